@@ -1,0 +1,12 @@
+import type { Items, Machine } from "../src/converge/declaration.js";
+import type { HostSpec } from "./host-spec.js";
+
+/** Where on a host a capability's items go. */
+export interface Place {
+  machine: Machine;
+  /** Hermes's data folder, `HERMES_HOME`. */
+  hermesHome: string;
+}
+
+/** Says what a host should hold. It is pure: it reads no host and no secret. */
+export type Capability = (spec: HostSpec, place: Place) => Items;

@@ -1,0 +1,44 @@
+import type { Declaration, Items, Target } from "../src/converge/declaration.js";
+import { FleetError } from "../src/errors.js";
+import { machineOf, type Account } from "./account.js";
+import type { Capability, Place } from "./capability.js";
+import { expand } from "./fields.js";
+import { gateway } from "./gateway.js";
+import { hermes } from "./hermes.js";
+import type { HostSpec } from "./host-spec.js";
+import { settings } from "./settings.js";
+
+const capabilities: Capability[] = [hermes, settings, gateway];
+
+export function placeOf(spec: HostSpec): Place {
+  const machine = machineOf(spec);
+  return { machine, hermesHome: expand(spec.hermes.home, machine.home) };
+}
+
+/** Everything that one host should hold. */
+export function declare(spec: HostSpec): Declaration {
+  const place = placeOf(spec);
+  return { scope: "hermes", machine: place.machine, ...combine(capabilities.map((render) => render(spec, place))) };
+}
+
+export function targetOf(name: string, account: Account, declaration: Declaration, sshConfig?: string): Target {
+  return { name, login: { ssh: account.ssh, admin: account.admin, sshConfig }, ...declaration };
+}
+
+/** Joins what several capabilities render. They may share a file of keys, but never an item. */
+export function combine(parts: Items[]): Items {
+  const whole: Record<string, object> = {};
+  for (const { keys = {}, ...sections } of parts) {
+    for (const [kind, items] of Object.entries(sections)) addAll((whole[kind] ??= {}), items);
+    for (const [path, owned] of Object.entries(keys)) {
+      addAll((((whole.keys ??= {}) as Record<string, object>)[path] ??= {}), owned);
+    }
+  }
+  return whole;
+}
+
+function addAll(section: object, items: object): void {
+  const clash = Object.keys(items).find((name) => Object.hasOwn(section, name));
+  if (clash) throw new FleetError(`${clash} is set by two parts of the declaration.`, "remove one of them.");
+  Object.assign(section, items);
+}

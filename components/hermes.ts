@@ -1,0 +1,71 @@
+import { z } from "zod";
+import type { Items } from "../src/converge/declaration.js";
+import { layoutOf } from "../src/converge/layout.js";
+import { requirementsOf } from "../src/hermes/channels.js";
+import { secretRefSchema } from "../src/secrets/reference.js";
+import { templateFile } from "../src/templates.js";
+import type { Place } from "./capability.js";
+import { expand, hostPath, oneLine, sha256, variableName } from "./fields.js";
+import type { HostSpec } from "./host-spec.js";
+
+const installerOnly = ["installer", "installerSha256"] as const;
+
+export const hermesSchema = z
+  .strictObject({
+    version: z
+      .string()
+      .regex(/^\d+\.\d+\.\d+[\w.+]*$/, "must be one exact version, such as 0.19.0")
+      .describe("The version that the release must report."),
+    method: z.enum(["installer", "pypi"]).default("installer").describe("Upstream's `install.sh`, or PyPI by uv or pip."),
+    commit: z
+      .string()
+      .regex(/^[0-9a-fA-F]{40}$/, "must be a whole commit: 40 hex digits")
+      .toLowerCase()
+      .optional()
+      .describe("The commit to install. The installer needs it; PyPI ignores it."),
+    home: hostPath.default("~/.hermes").describe("Where the agent's data lives (`HERMES_HOME`)."),
+    installEnv: z
+      .record(variableName, z.union([oneLine, secretRefSchema]))
+      .default({})
+      .describe("Variables for the install alone, such as the address of a mirror."),
+    installer: oneLine
+      .regex(/^(https?:\/\/|file:\/\/|\/|~\/)/, "must be a URL, or a path on the host that starts with / or ~/")
+      .optional()
+      .describe("A script to run in place of the pinned commit's own `install.sh`."),
+    installerSha256: sha256.optional().describe("The install script is refused unless it has this hash."),
+  })
+  .superRefine((hermes, context) => {
+    const refuse = (key: string, message: string): void => context.addIssue({ code: "custom", path: [key], message });
+    if (hermes.method === "installer" && !hermes.commit) {
+      refuse("commit", "is needed to pin upstream's installer; or set method: pypi");
+    }
+    for (const key of installerOnly) {
+      if (hermes.method === "pypi" && hermes[key]) refuse(key, "has no effect with method: pypi; set it to null");
+    }
+  });
+
+/** The pinned release, and the `hermes` command that runs it. */
+export function hermes(spec: HostSpec, { machine, hermesHome }: Place): Items {
+  const { version, method, commit, installEnv, installer, installerSha256 } = spec.hermes;
+  const fromInstaller = {
+    commit,
+    installer: installer?.startsWith("~/") ? expand(installer, machine.home) : installer,
+    installerSha256,
+  };
+  return {
+    release: {
+      version,
+      method,
+      ...(method === "installer" && fromInstaller),
+      ...requirementsOf(spec),
+      installEnv,
+      hermesHome,
+    },
+    files: {
+      [`${machine.home}/.local/bin/hermes`]: templateFile("755", "hermes-command.sh", {
+        hermesHome,
+        entry: layoutOf(machine).hermes,
+      }),
+    },
+  };
+}

@@ -1,0 +1,76 @@
+import { z } from "zod";
+import type { Items, OwnedKeys } from "../src/converge/declaration.js";
+import { envValueProblem } from "../src/converge/formats/env-value.js";
+import { joinKey } from "../src/converge/formats/key-path.js";
+import { isMap, type Json } from "../src/json.js";
+import { isSecretRef, secretRefSchema, type SecretRef } from "../src/secrets/reference.js";
+import type { Place } from "./capability.js";
+import { variableName } from "./fields.js";
+import type { HostSpec } from "./host-spec.js";
+
+export interface Config {
+  [key: string]: Json | SecretRef | Config;
+}
+export type Env = Record<string, string | SecretRef>;
+
+const configSchema = z.record(z.string(), z.custom<Config[string]>()).superRefine((config, context) => {
+  for (const [path, value] of leavesOf(config)) {
+    for (const problem of leafProblems(path, value)) context.addIssue({ code: "custom", ...problem });
+  }
+});
+
+const envSchema = z.record(variableName, z.union([z.string(), secretRefSchema])).superRefine((env, context) => {
+  for (const [name, value] of Object.entries(env)) {
+    const message = typeof value === "string" && envValueProblem(name, value);
+    if (message) context.addIssue({ code: "custom", path: [name], message });
+  }
+});
+
+export const settingsShape = {
+  config: configSchema.default({}).describe("Keys of Hermes's `config.yaml`. Keys that are not named are left alone."),
+  env: envSchema.default({}).describe("Keys of Hermes's `.env`. A value is text, or a reference to a secret."),
+};
+
+export function settings(spec: HostSpec, { hermesHome }: Place): Items {
+  return settingsIn(hermesHome, spec);
+}
+
+/** The owned keys of the two files that Hermes reads from a home or a profile's folder. */
+export function settingsIn(folder: string, { config, env }: { config: Config; env: Env }): Items {
+  const owned = Object.fromEntries(leavesOf(config).map(([path, value]) => [joinKey(path), value])) as OwnedKeys;
+  return { keys: { [`${folder}/config.yaml`]: owned, [`${folder}/.env`]: env } };
+}
+
+/** Maps are owned key by key; lists, scalars and secrets are owned whole. */
+function leavesOf(map: Record<string, unknown>, parent: string[] = []): [string[], unknown][] {
+  return Object.entries(map).flatMap(([key, value]): [string[], unknown][] => {
+    const path = [...parent, key];
+    if (value === undefined || value === null) return [];
+    return isMap(value) && !namesSecret(value) ? leavesOf(value, path) : [[path, value]];
+  });
+}
+
+// Hermes has settings of its own called `secret`, but those hold text.
+function namesSecret(value: Record<string, unknown>): boolean {
+  return isMap(value.secret) && !isSecretRef(value.secret) && Object.keys(value).length === 1;
+}
+
+function leafProblems(path: string[], value: unknown): { path: PropertyKey[]; message: string }[] {
+  if (path[0] === "_config_version") return [{ path, message: "belongs to Hermes, which sets it when it migrates" }];
+  if (isMap(value)) {
+    const issues = secretRefSchema.safeParse(value).error?.issues ?? [];
+    return issues.map((issue) => ({ ...issue, path: [...path, ...issue.path] }));
+  }
+  if (contains(value, isSecretRef)) {
+    return [{ path, message: "a secret cannot stand in a list; declare it under env, and write ${NAME} here" }];
+  }
+  if (contains(value, (member) => typeof member === "number" && !Number.isFinite(member))) {
+    return [{ path, message: "must be a finite number" }];
+  }
+  return [];
+}
+
+function contains(value: unknown, matches: (member: unknown) => boolean): boolean {
+  if (matches(value)) return true;
+  return typeof value === "object" && value !== null && Object.values(value).some((one) => contains(one, matches));
+}

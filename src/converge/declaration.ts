@@ -1,0 +1,84 @@
+// What a host should hold, as plain data. Components render it, Pulumi stores it, and `converge` makes it true.
+import type { Json, JsonMap } from "../json.js";
+import type { SecretRef } from "../secrets/reference.js";
+
+export interface Machine {
+  platform: "darwin-arm64" | "darwin-x64" | "linux-x64" | "linux-arm64";
+  user: string;
+  home: string;
+}
+
+/** A file that is wholly ours. */
+export interface FileItem {
+  /** In octal, as `chmod` takes it. */
+  mode: string;
+  sha256: string;
+  template: string;
+  values: JsonMap;
+}
+
+/** Our keys in a file that others write too, by dotted path. */
+export type OwnedKeys = Record<string, Json | SecretRef>;
+
+export interface GatewayRole {
+  /** The `HERMES_HOME` that it serves. */
+  home: string;
+  /** Each must connect before the gateway counts as healthy. */
+  channels: string[];
+  healthyWithinSeconds: number;
+  drainSeconds: number;
+}
+
+export interface ServiceItem {
+  manager: "systemd";
+  path: string;
+  definition: string;
+  state: "running";
+  /** Stands for what the operator declared. A definition that changes while this does not restarts nothing. */
+  restartOn: string;
+  /** Paths whose change restarts it. */
+  watches?: string[];
+  gateway?: GatewayRole;
+}
+
+export interface Release {
+  version: string;
+  method: "installer" | "pypi";
+  commit?: string;
+  installer?: string;
+  installerSha256?: string;
+  installEnv: Record<string, string | SecretRef>;
+  /** Python extras to install, and the modules that prove they are there. */
+  extras: string[];
+  modules: string[];
+  /** The home whose config a newer release migrates. */
+  hermesHome: string;
+}
+
+/** One section per kind of item. */
+export interface Items {
+  release?: Release;
+  /** By absolute path. */
+  files?: Record<string, FileItem>;
+  /** By absolute path. */
+  keys?: Record<string, OwnedKeys>;
+  /** By the service manager's name for each. */
+  services?: Record<string, ServiceItem>;
+}
+
+export interface Declaration extends Items {
+  /** Names the manifest that records these items. Scopes share a host, but never an item. */
+  scope: string;
+  machine: Machine;
+}
+
+/** A declaration, with the host that it is for. */
+export interface Target extends Declaration {
+  name: string;
+  login: {
+    ssh: string;
+    admin?: string;
+    /** As typed: `~/` and paths relative to the project are resolved when connecting. */
+    sshConfig?: string;
+  };
+}
