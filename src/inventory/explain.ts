@@ -1,0 +1,127 @@
+// Turns zod's issues into findings about particular keys, and picks the branch of a union that was meant.
+import { z } from "zod";
+import type { JsonMap } from "../json.js";
+import { merges } from "./merge.js";
+import { brokenRule, mismatch } from "./messages.js";
+import { choicesAt, keysAt, schemasAt } from "./shape.js";
+import { descend, isNull, type KeyPath, type MapNode } from "./tree.js";
+import { listed, nearest, unknownKey } from "./wording.js";
+
+type Issue = z.core.$ZodIssue;
+
+export interface Finding {
+  path: KeyPath;
+  message: string;
+  kind: "missing" | "unknown" | "wrong";
+  /** For an unknown key, the key that was probably meant. */
+  meant?: string;
+}
+
+export interface Subject {
+  schema: z.ZodType;
+  tree: MapNode;
+  values: JsonMap;
+  /** True for one layer of a host, which others may complete: only what is wrong in itself counts. */
+  partial: boolean;
+}
+
+/** Replaces zod's default wording, so that a message which the schema itself wrote can be told from it. */
+const unworded = "\0";
+export const parseOptions = { error: (): string => unworded };
+
+export function explain(issues: readonly Issue[], subject: Subject, base: KeyPath = []): Finding[] {
+  const findings = issues.flatMap((issue) => explainIssue(issue, [...base, ...issue.path], subject));
+  // A misspelt key is one mistake, though it also leaves the right key missing.
+  const meant = new Set(findings.map(({ path, meant }) => meant && [...path.slice(0, -1), meant].join(".")));
+  return findings.filter(({ kind, path }) => kind !== "missing" || !meant.has(path.join(".")));
+}
+
+function explainIssue(issue: Issue, path: KeyPath, subject: Subject): Finding[] {
+  if (issue.code === "unrecognized_keys") return issue.keys.map((key) => strayKey(key, path, subject));
+  const own = issue.message === unworded ? undefined : issue.message;
+  const { node, rest } = descend(subject.tree, path);
+
+  if (rest.length > 0 || (isNull(node) && canBeCompleted(path.slice(0, -1), subject))) {
+    if (subject.partial && canBeCompleted(path.slice(0, -1), subject)) return [];
+    const choices = choicesAt(subject.schema, path).map((choice) => JSON.stringify(choice));
+    const missing = choices.length > 0 ? `is missing; set it to ${listed(choices, "or")}` : "is missing";
+    if (issue.code === "custom") return [{ path, kind: "missing", message: own ?? missing }];
+    return [{ path, kind: "missing", message: own ? `is missing; ${own.replace(/^must/, "it must")}` : missing }];
+  }
+  if (issue.code === "custom" && subject.partial && !isWrongAlone(path, subject)) return [];
+
+  const wrong = (message: string): Finding[] => [{ path, kind: "wrong", message }];
+  if (issue.code === "invalid_key") {
+    const [rule = issue] = issue.issues;
+    return wrong(own ?? (rule.message === unworded ? `this name ${brokenRule(rule)}` : rule.message));
+  }
+  const wanted = wantedInstead(issue, path, subject);
+  if (wanted) {
+    const message = mismatch(node, wanted.types, wanted.choices);
+    // The schema's wording says what belongs here, but cannot name a cause or a near miss.
+    return wrong(own && !/quotes|did you mean/.test(message) ? own : message);
+  }
+  if (issue.code === "invalid_union") return explainUnion(issue.errors, path, subject);
+  return wrong(own ?? brokenRule(issue));
+}
+
+function strayKey(key: string, parent: KeyPath, { schema }: Subject): Finding {
+  const { known } = keysAt(schema, parent);
+  const path = [...parent, key];
+  if (known.includes(key)) return { path, kind: "unknown", message: "cannot be combined with the keys beside it" };
+  return { path, kind: "unknown", message: unknownKey(key, known), meant: nearest(key, known) };
+}
+
+/** What should have stood here, when the issue is that the value is none of the kinds allowed. */
+function wantedInstead(
+  issue: Issue,
+  path: KeyPath,
+  subject: Subject,
+): { types: string[]; choices: unknown[] } | undefined {
+  if (issue.code === "invalid_type") return { types: [issue.expected], choices: [] };
+  if (issue.code === "invalid_value") return { types: [], choices: issue.values };
+  if (issue.code !== "invalid_union") return undefined;
+  if (issue.errors.length === 0) return { types: [], choices: choicesAt(subject.schema, path) };
+  const branches = issue.errors.map((branch) => wantedByBranch(branch, path, subject));
+  if (!branches.every((branch) => branch !== undefined)) return undefined;
+  return { types: branches.flatMap(({ types }) => types), choices: branches.flatMap(({ choices }) => choices) };
+}
+
+function wantedByBranch([first]: Issue[], path: KeyPath, subject: Subject): ReturnType<typeof wantedInstead> {
+  return first?.path.length === 0 ? wantedInstead(first, path, subject) : undefined;
+}
+
+/** Of the branches that take this kind of value, the one that knows the most keys and has the least to say. */
+function explainUnion(branches: Issue[][], path: KeyPath, subject: Subject): Finding[] {
+  const strays = (findings: Finding[]) =>
+    findings.filter((finding) => finding.kind === "unknown" && finding.path.length === path.length + 1).length;
+  const candidates = branches
+    .filter((branch) => !wantedByBranch(branch, path, subject))
+    .map((branch) => explain(branch, subject, path))
+    .sort((a, b) => strays(a) - strays(b) || a.length - b.length);
+  const [best = []] = candidates;
+  if (candidates.length < 2) return best;
+  // With a stray key the branch is a guess, and so is whatever it lacks.
+  if (strays(best) > 0) return best.filter(({ kind }) => kind !== "missing");
+  if (!candidates.every((findings) => findings.length === 1 && findings[0]?.kind === "missing")) return best;
+  const keys = new Set(candidates.flat().map((finding) => String(finding.path.at(-1))));
+  return keys.size > 1 ? [{ path, kind: "wrong", message: `needs one of ${listed([...keys], "or")}` }] : best;
+}
+
+/** Whether another layer can add keys to the map at this path. */
+function canBeCompleted(path: KeyPath, { tree }: Subject): boolean {
+  for (let length = 1; length <= path.length; length++) {
+    const { node, rest } = descend(tree, path.slice(0, length));
+    if (rest.length > 0 || isNull(node)) return true;
+    if (!merges(node)) return false;
+  }
+  return true;
+}
+
+/** Tells a rule about one value from a rule that relates several keys, which another layer may yet satisfy. */
+function isWrongAlone(path: KeyPath, subject: Subject): boolean {
+  if (canBeCompleted(path, subject)) return false;
+  const value = path.reduce<unknown>((parent, step) => (parent as Record<PropertyKey, unknown>)[step], subject.values);
+  const schemas = schemasAt(subject.schema, path);
+  return schemas.every((schema) => !z.safeParse(schema, value).success);
+}

@@ -1,0 +1,89 @@
+// Defaults, groups and a host's own keys become one validated spec.
+import { hostSchema, type HostSpec, macOnlyKeys } from "../../components/host-spec.js";
+import { merge, without } from "./merge.js";
+import type { Problems } from "./problems.js";
+import type { Sections } from "./sections.js";
+import { isNull, type MapNode, type Node, printable, textOf } from "./tree.js";
+import { validate, validateDrops, validateLayer } from "./validate.js";
+import { didYouMean, nearest } from "./wording.js";
+
+export interface MergedHost {
+  name: string;
+  groups: string[];
+  tree: MapNode;
+  /** As typed, so that the host's stack can be checked even while its spec is wrong. */
+  platform: string | undefined;
+  /** Undefined when the host has problems. */
+  spec: HostSpec | undefined;
+}
+
+export function mergeHosts(sections: Sections, problems: Problems): MergedHost[] {
+  for (const layer of [sections.defaults, ...sections.groups.values()]) {
+    const groups = layer.entries.get("groups");
+    if (groups) problems.add(groups.place, "only a host can list groups");
+    validateLayer(hostSchema, layer, problems);
+    validateDrops(hostSchema, layer, problems);
+  }
+  return [...sections.hosts].map(([name, entry]) => mergeHost(name, entry, sections, problems));
+}
+
+function mergeHost(name: string, entry: MapNode, sections: Sections, problems: Problems): MergedHost {
+  const { layers, complete } = groupsOf(entry, sections, problems);
+  const own = without(entry, ["groups"]);
+  validateDrops(hostSchema, own, problems);
+
+  let tree = [sections.defaults, ...layers.values(), own].reduce(merge);
+  const platform = textOf(tree.entries.get("platform"));
+  if (platform?.startsWith("linux")) tree = withoutMacKeys(tree, own, name, problems);
+
+  // Without all of its layers, a host would be blamed for lacking what they hold.
+  if (!complete) validateLayer(hostSchema, own, problems);
+  const spec = complete ? validate(hostSchema, tree, problems, name) : undefined;
+  return { name, groups: [...layers.keys()], tree, platform, spec };
+}
+
+function groupsOf(
+  entry: MapNode,
+  sections: Sections,
+  problems: Problems,
+): { layers: Map<string, MapNode>; complete: boolean } {
+  const layers = new Map<string, MapNode>();
+  let { complete } = sections;
+  const reject = ({ place }: Node, message: string) => {
+    problems.add(place, message);
+    complete = false;
+  };
+
+  const list = entry.entries.get("groups");
+  if (!list) {
+    // `groups` is not in the schema, which therefore cannot suggest it.
+    for (const [key, node] of entry.entries) {
+      const meantGroups = !Object.hasOwn(hostSchema.shape, key) && nearest(key, ["groups"]);
+      if (meantGroups) reject(node, 'unknown key; did you mean "groups"?');
+    }
+  } else if (list.kind !== "list" && !isNull(list)) {
+    reject(list, "must be a list of group names; put it in [brackets]");
+  }
+
+  for (const item of list?.kind === "list" ? list.items : []) {
+    const name = textOf(item);
+    const group = sections.groups.get(name ?? "");
+    if (name === undefined) reject(item, "must be the name of a group");
+    else if (layers.has(name)) problems.add(item.place, `lists "${printable(name)}" twice; keep one`);
+    else if (group) layers.set(name, group);
+    else if (sections.complete) {
+      const advice = didYouMean(name, sections.groups.keys()) || '; declare it under the top-level "groups"';
+      reject(item, `unknown group "${printable(name)}"${advice}`);
+    }
+  }
+  return { layers, complete };
+}
+
+function withoutMacKeys(tree: MapNode, own: MapNode, host: string, problems: Problems): MapNode {
+  const refuseOwn = (node: Node) => {
+    if (!isNull(node)) problems.add(node.place, "applies only to Macs, and this host runs Linux; remove it", host);
+  };
+  const paths = macOnlyKeys.map((key) => key.split("."));
+  for (const path of paths) without(own, path, refuseOwn);
+  return paths.reduce((rest, path) => without(rest, path), tree);
+}

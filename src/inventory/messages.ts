@@ -1,0 +1,77 @@
+// zod's findings in plain English. No message repeats the value, which may be a secret.
+import type { z } from "zod";
+import { type Node, textOf } from "./tree.js";
+import { didYouMean, listed } from "./wording.js";
+
+type Issue = z.core.$ZodIssue;
+
+const typeNames: Record<string, string> = {
+  string: "text",
+  number: "a number",
+  int: "a whole number",
+  boolean: "true or false",
+  array: "a list",
+  tuple: "a list",
+  object: "a map",
+  record: "a map",
+};
+
+const formatNames: Record<string, string> = {
+  url: "a URL, such as https://example.net/path",
+  email: "an email address",
+  hostname: "a host name",
+};
+
+/** The value is of the wrong kind altogether. */
+export function mismatch(node: Node, types: string[], choices: unknown[]): string {
+  const words = choices.filter((choice) => typeof choice === "string");
+  const found = node.kind === "scalar" ? node.value : undefined;
+  const wantsText = types.includes("string") || words.includes(textOf(node) ?? "");
+  if (wantsText && typeof found === "number") return "YAML reads this as a number; put it in quotes";
+  if (wantsText && typeof found === "boolean") return "YAML reads this as true or false; put it in quotes";
+
+  const wanted = [
+    ...choices.map((choice) => JSON.stringify(choice)),
+    ...types.filter((type) => type !== "null").map((type) => typeNames[type] ?? `a ${type}`),
+  ];
+  const expected = `must be ${listed([...new Set(wanted)], "or") || "left out"}`;
+  const suggestion = typeof found === "string" ? didYouMean(found, words) : "";
+  return expected + (suggestion || hint(node, types, choices.length > 0));
+}
+
+function hint(node: Node, types: string[], hasChoices: boolean): string {
+  if (node.kind !== "scalar") return `, not a ${node.kind}`;
+  const quoted = node.bare === undefined ? String(node.value) : "";
+  if (types.includes("number") && /^-?\d+(\.\d+)?$/.test(quoted)) return "; remove the quotes";
+  if (types.includes("boolean") && /^(true|false)$/.test(quoted)) return "; remove the quotes";
+  return types.includes("array") && !hasChoices ? "; put it in [brackets]" : "";
+}
+
+/** The value is of the right kind, but breaks a rule. */
+export function brokenRule(issue: Issue): string {
+  switch (issue.code) {
+    case "too_small":
+      if (Number(issue.minimum) === 1 && !isNumeric(issue.origin)) return "must not be empty";
+      return bound(issue.inclusive === false ? "more than" : "at least", issue.minimum, issue.origin);
+    case "too_big":
+      return bound(issue.inclusive === false ? "less than" : "at most", issue.maximum, issue.origin);
+    case "not_multiple_of":
+      return `must be a multiple of ${issue.divisor}`;
+    case "invalid_format":
+      if ("prefix" in issue) return `must start with "${String(issue.prefix)}"`;
+      if ("suffix" in issue) return `must end with "${String(issue.suffix)}"`;
+      if (issue.format === "regex") return `must match the pattern ${issue.pattern}`;
+      return `must be ${formatNames[issue.format] ?? `a valid ${issue.format}`}`;
+    default:
+      return "is not allowed here";
+  }
+}
+
+function isNumeric(origin: string): boolean {
+  return origin === "number" || origin === "int";
+}
+
+function bound(relation: string, limit: number | bigint, origin: string): string {
+  if (isNumeric(origin)) return `must be ${relation} ${limit}`;
+  return `must have ${relation} ${limit} ${origin === "string" ? "character" : "item"}${limit === 1 ? "" : "s"}`;
+}

@@ -1,0 +1,82 @@
+// YAML as the operator wrote it: every value remembers its place, so merged values can still be traced to a line.
+
+export interface Place {
+  /** Relative to the project. */
+  file: string;
+  line: number;
+  column?: number;
+  /** The dotted path in that file, such as `hosts.box1.ssh`; empty for the file as a whole. */
+  key: string;
+}
+
+export interface ScalarNode {
+  kind: "scalar";
+  place: Place;
+  value: string | number | boolean | null;
+  /** The characters typed, when the value has no quotes or tag to say what type it is. */
+  bare?: string;
+}
+
+export interface ListNode {
+  kind: "list";
+  place: Place;
+  items: Node[];
+}
+
+export interface MapNode {
+  kind: "map";
+  place: Place;
+  entries: Map<string, Node>;
+}
+
+/** Nodes are shared between hosts and aliases, so they are never changed once built. */
+export type Node = ScalarNode | ListNode | MapNode;
+
+export type KeyPath = readonly PropertyKey[];
+
+export function emptyMap(place: Place): MapNode {
+  return { kind: "map", place, entries: new Map() };
+}
+
+export function isNull(node: Node): boolean {
+  return node.kind === "scalar" && node.value === null;
+}
+
+/** A scalar as it was typed, so that a name such as `007` stays whole. */
+export function textOf(node: Node | undefined): string | undefined {
+  return node?.kind === "scalar" && node.value !== null ? (node.bare ?? String(node.value)) : undefined;
+}
+
+/** Follows a path as far as it exists. `rest` is the part that does not. */
+export function descend(from: Node, path: KeyPath): { node: Node; rest: KeyPath } {
+  let node = from;
+  for (const [index, step] of path.entries()) {
+    const child = childOf(node, step);
+    if (!child) return { node, rest: path.slice(index) };
+    node = child;
+  }
+  return { node, rest: [] };
+}
+
+function childOf(node: Node, step: PropertyKey): Node | undefined {
+  if (node.kind === "map") return node.entries.get(String(step));
+  return node.kind === "list" ? node.items[Number(step)] : undefined;
+}
+
+/** Where a path was set, or where its nearest parent was, with the missing keys added to the name. */
+export function placeAt(from: Node, path: KeyPath): Place {
+  const { node, rest } = descend(from, path);
+  return { ...node.place, key: rest.reduce(childKey, node.place.key) };
+}
+
+export function childKey(parent: string, step: PropertyKey): string {
+  if (typeof step === "number") return `${parent}[${step}]`;
+  return parent ? `${parent}.${printable(String(step))}` : printable(String(step));
+}
+
+/** A name that is safe to print. `TOKEN=abc` typed as a key holds a value, so it is cut short. */
+export function printable(name: string): string {
+  if (/^[\w.@/-]+$/.test(name)) return name;
+  const visible = name.replace(/(?<!^hermes-fleet)([=:]).+/s, "$1...").replace(/(?! )[\p{C}\p{Z}]/gu, "?");
+  return visible === "" || visible.includes(" ") ? `"${visible}"` : visible;
+}
