@@ -1,0 +1,148 @@
+// The quick route: ssh2 in this process, for a host that plain keys reach with no hop between.
+import { connect, type Socket } from "node:net";
+import ssh2, { type Algorithms, type ClientChannel, type ConnectConfig } from "ssh2";
+import type { Route } from "./connection.js";
+import { cannotConnect, connectionClosed, connectionLost, untrustedKey } from "./failures.js";
+import { loginsFor } from "./identities.js";
+import { fingerprintOf, type KnownHost } from "./known-hosts.js";
+import type { Settings } from "./settings.js";
+import {
+  type Command,
+  exitCode,
+  HandshakeDropped,
+  KEEPALIVE_SECONDS,
+  SessionRefused,
+  SILENCE_SECONDS,
+  type Transport,
+} from "./transport.js";
+
+type Ssh2Error = Error & { level?: string; code?: string | number };
+
+// Quickest first. A server or a config that wants something else is left to the system's ssh.
+const KEY_EXCHANGES = ["curve25519-sha256", "curve25519-sha256@libssh.org", "ecdh-sha2-nistp256"] as const;
+const CIPHERS = ["aes128-gcm@openssh.com", "aes256-gcm@openssh.com", "aes128-ctr", "aes256-ctr"] as const;
+const MACS = ["hmac-sha2-256-etm@openssh.com", "hmac-sha2-512-etm@openssh.com", "hmac-sha2-256"] as const;
+const HOST_KEYS = [
+  "ssh-ed25519",
+  "ecdsa-sha2-nistp256",
+  "ecdsa-sha2-nistp384",
+  "ecdsa-sha2-nistp521",
+  "rsa-sha2-512",
+  "rsa-sha2-256",
+] as const;
+
+/** Resolves with nothing when ssh2 has no key or algorithm that the host takes, as the system's ssh still may. */
+export async function connectDirect(route: Route, settings: Settings, host: KnownHost): Promise<Transport | undefined> {
+  const logins = await loginsFor(settings);
+  const algorithms = algorithmsFor(settings, host);
+  if (logins.length === 0 || !algorithms) return undefined;
+
+  const { hostname, port, user, connectTimeoutMs, options } = settings;
+  const family = { inet: 4, inet6: 6 }[options.addressfamily ?? "any"];
+  const socket = connect({ host: hostname, port, family, noDelay: true });
+  const client = new ssh2.Client();
+
+  return new Promise<Transport | undefined>((resolve, reject) => {
+    let hostAnswered = false;
+    const fail = (error: Ssh2Error) => {
+      const isNetwork = error.level === "client-socket" || error.level === "client-timeout";
+      const hungUp = error.code === "ECONNRESET" || error.code === "EPIPE" || error.level === "protocol";
+      const reason = `${hostname} port ${port}: ${error.message || error.code}`;
+      if (hungUp && !hostAnswered) reject(new HandshakeDropped(reason));
+      else if (isNetwork) reject(cannotConnect(route, reason));
+      else resolve(undefined);
+      socket.destroy();
+    };
+    const closed = () => fail(Object.assign(new Error("the server hung up"), { level: "protocol" }));
+    const config: ConnectConfig = {
+      sock: socket,
+      username: user,
+      authHandler: logins,
+      algorithms,
+      readyTimeout: connectTimeoutMs,
+      keepaliveInterval: KEEPALIVE_SECONDS * 1000,
+      keepaliveCountMax: Infinity,
+      hostVerifier(key: Buffer) {
+        hostAnswered = true;
+        const fault = host.faultOf(key);
+        if (fault) reject(untrustedKey(route, fault, host.name, fingerprintOf(key)));
+        return !fault;
+      },
+    };
+    client.on("error", fail).on("close", closed);
+    client.on("ready", () => resolve(transportOver(client.off("error", fail).off("close", closed), socket)));
+    client.connect(config);
+  });
+}
+
+function algorithmsFor({ options }: Settings, host: KnownHost): Algorithms | undefined {
+  const allowed = <T extends string>(ours: readonly T[], theirs = "") =>
+    ours.filter((name) => theirs.split(",").includes(name));
+  const isKnown = (name: string) => host.keyTypes.includes(name.startsWith("rsa-") ? "ssh-rsa" : name);
+  const algorithms = {
+    kex: allowed(KEY_EXCHANGES, options.kexalgorithms),
+    cipher: allowed(CIPHERS, options.ciphers),
+    hmac: allowed(MACS, options.macs),
+    // A host has several keys, and shows the first kind that we ask for.
+    serverHostKey: allowed(HOST_KEYS, options.hostkeyalgorithms).sort((a, b) => +isKnown(b) - +isKnown(a)),
+  };
+  return Object.values(algorithms).every((names) => names.length > 0) ? algorithms : undefined;
+}
+
+function transportOver(client: ssh2.Client, socket: Socket): Transport {
+  let loss: Error | undefined;
+  const waiting = new Set<(error: Error) => void>();
+  const lose = (error: Error) => {
+    loss ??= error;
+    for (const reject of waiting) reject(loss);
+    socket.destroy();
+  };
+  client.on("error", (error) => lose(connectionLost(error.message)));
+  client.on("end", () => lose(connectionLost("the host hung up.")));
+  socket.prependListener("close", () => lose(connectionLost("the host hung up.")));
+  onSilence(socket, () => lose(connectionLost(`no answer for ${SILENCE_SECONDS} seconds.`)));
+
+  function unlessLost<T>(work: (resolve: (value: T) => void, reject: (error: Error) => void) => void): Promise<T> {
+    if (loss) return Promise.reject(loss);
+    let fail: (error: Error) => void;
+    return new Promise<T>((resolve, reject) => {
+      waiting.add((fail = reject));
+      work(resolve, reject);
+    }).finally(() => waiting.delete(fail));
+  }
+
+  const commandOn = (channel: ClientChannel): Command => ({
+    stdin: channel,
+    stdout: channel,
+    stderr: channel.stderr,
+    ended: unlessLost((resolve) => {
+      channel.on("close", (code?: number | null, signal?: string) => resolve(exitCode(code ?? null, signal)));
+    }),
+    abandon: () => channel.unpipe().resume().close(),
+  });
+
+  return {
+    start: (command) =>
+      unlessLost((resolve, reject) => {
+        client.exec(command, (error, channel) =>
+          error ? reject(new SessionRefused(error.message)) : resolve(commandOn(channel)),
+        );
+      }),
+    close() {
+      client.end();
+      lose(connectionClosed());
+    },
+  };
+}
+
+// ssh2 counts only replies to its keepalives, which wait behind an upload on a slow line. Any byte is a sign of life.
+function onSilence(socket: Socket, callback: () => void): void {
+  let bytesRead = 0;
+  let silentSeconds = 0;
+  const timer = setInterval(() => {
+    silentSeconds = socket.bytesRead === bytesRead ? silentSeconds + 1 : 1;
+    bytesRead = socket.bytesRead;
+    if (silentSeconds >= SILENCE_SECONDS) callback();
+  }, 1000);
+  socket.once("close", () => clearInterval(timer));
+}

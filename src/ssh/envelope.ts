@@ -1,0 +1,54 @@
+// What the host's sh reads from standard input: a script, wrapped.
+import { quote } from "../shell.js";
+import type { RunOptions } from "./connection.js";
+
+/** How long a script has between TERM and KILL. */
+const GRACE_SECONDS = 2;
+/** How long after its deadline a script is gone from a host that still runs. */
+export const STOPPED_WITHIN_MS = (GRACE_SECONDS + 2) * 1000;
+
+/** sh, bash, zsh, fish and csh all read this alike. With `exec`, the shell leads the session's process group. */
+export function shellCommand({ asRoot }: RunOptions): string {
+  return asRoot ? "exec sudo -n /bin/sh" : "exec /bin/sh";
+}
+
+/** The line that starts the script's own output, on both streams. */
+export function markerFor(nonce: string): string {
+  return `started-${nonce}\n`;
+}
+
+/**
+ * sh reads a group to its closing brace before it runs any of it, so a script that is cut short never starts, and
+ * whatever is sent after the marker is left for the script to read.
+ */
+export function envelope(script: string, nonce: string, options: RunOptions, input: "empty" | "open"): string {
+  const marker = `printf 'started-%s\\n' ${nonce}`;
+  // A login file that asks a question takes a blank line as its answer, and not the opening brace.
+  return `${"\n".repeat(8)}{
+(${watchdog(options)}) </dev/null >/dev/null 2>&1 &
+${marker}; ${marker} >&2
+(eval ${quote(` ${script}`)})${input === "empty" ? " </dev/null" : ""}
+set -- $?
+kill $! 2>/dev/null
+exit $1
+}
+`;
+}
+
+/** The host keeps the deadline itself: sshd stops nothing when a client leaves, and a Mac has no `timeout`. */
+function watchdog({ timeoutMs, asRoot }: RunOptions): string {
+  // A little late, so that the controller knows why the script ended.
+  const seconds = Math.ceil((timeoutMs + 250) / 1000);
+  // Never `kill 0`: under a server that gives sessions no group of their own, that would stop the server.
+  const targets = asRoot ? ["-$$", "-$PPID", "$$"] : ["-$$", "$$"];
+  const send = (signal: string) => targets.map((target) => `kill -s ${signal} -- ${target}`).join(" || ");
+  return `
+trap 'kill -s KILL $!; exit' TERM
+sleep ${seconds} &
+wait $! || exit
+trap '' TERM
+${send("TERM")}
+sleep ${GRACE_SECONDS}
+${send("KILL")}
+`;
+}

@@ -1,0 +1,144 @@
+// The route that reaches whatever ssh reaches: one master process, and a short-lived client of it per command.
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
+import { createInterface } from "node:readline";
+import type { Route } from "./connection.js";
+import { cannotConnect, connectionLost, sshArguments } from "./failures.js";
+import { DEFAULT_CONNECT_SECONDS, type Settings } from "./settings.js";
+import { failureIn, messagesIn } from "./system-log.js";
+import {
+  type Command,
+  commandOf,
+  ignore,
+  KEEPALIVE_SECONDS,
+  SessionRefused,
+  SILENCE_SECONDS,
+  type Transport,
+} from "./transport.js";
+
+const ON_EVERY_HOP = [
+  "BatchMode=yes",
+  "StrictHostKeyChecking=yes",
+  "NoHostAuthenticationForLocalhost=no",
+  "UpdateHostKeys=no",
+  "ControlMaster=no",
+  "ControlPersist=no",
+  "ClearAllForwardings=yes",
+  "FingerprintHash=sha256",
+  // Only at this level does ssh give the fingerprint of a key that it does not know.
+  "LogLevel=DEBUG1",
+];
+
+const MASTER = [
+  "ControlMaster=yes",
+  "PermitLocalCommand=yes",
+  "LocalCommand=echo ready",
+  `ServerAliveInterval=${KEEPALIVE_SECONDS}`,
+  `ServerAliveCountMax=${SILENCE_SECONDS / KEEPALIVE_SECONDS - 1}`,
+];
+
+// Standard input closes however the controller ends, and takes ssh, its hops and its folder with it.
+const SUPERVISOR = `folder=$1; shift
+{ "$@"; echo ended; } </dev/null &
+exec >/dev/null 2>&1
+read -r _
+trap '' TERM
+kill -s TERM 0
+rm -rf "$folder"`;
+
+/** A login may pass several hops, and wait for a finger on a hardware key. */
+const LOGIN_TIMEOUTS = 4;
+const SSH_FAILED = 255;
+const LOG_CHARACTERS = 65_536;
+
+export async function connectSystem(route: Route, settings: Settings): Promise<Transport> {
+  const config = configFor(route);
+  // A socket's path is limited to about 100 bytes, which $TMPDIR can use up.
+  const folder = mkdtempSync("/tmp/hermes-fleet-ssh-");
+  const [sshConfig, socket] = [`${folder}/config`, `${folder}/socket`];
+  writeFileSync(sshConfig, config);
+
+  const options = [...MASTER, ...strictProxy(settings)].flatMap((option) => ["-o", option]);
+  const ssh = ["ssh", "-N", "-T", "-S", socket, ...options, ...sshArguments({ ...route, sshConfig })];
+  const master = spawn("/bin/sh", ["-c", SUPERVISOR, "sh", folder, ...ssh], { detached: true });
+  let log = "";
+  master.stderr.setEncoding("utf8").on("data", (text: string) => (log = (log + text).slice(-LOG_CHARACTERS)));
+
+  const outcome = await login(master, LOGIN_TIMEOUTS * settings.connectTimeoutMs);
+  if (outcome === "ended") throw failureIn(log, route);
+  if (outcome === "late") throw cannotConnect(route, `the login timed out. ${messagesIn(log)}`.trim());
+  log = "";
+  return transportThrough(master, socket, () => messagesIn(log));
+}
+
+/** Jump hosts inherit `-F` but not `-o`, so our options lead a config of our own. The first value of each wins. */
+function configFor({ sshConfig }: Route): string {
+  // Copied, because `Include` is stricter than `-F` about who may write to the file.
+  const theirs = sshConfig ? readFileSync(sshConfig, "utf8") : "Include ~/.ssh/config /etc/ssh/ssh_config";
+  return [...ON_EVERY_HOP, theirs, "Host *", `ConnectTimeout ${DEFAULT_CONNECT_SECONDS}`, ""].join("\n");
+}
+
+/** `ProxyCommand ssh -W %h:%p gate` is a hop too, but reads a config of its own choosing. */
+function strictProxy({ options }: Settings): string[] {
+  const [, program, rest] = /^((?:exec\s+)?(?:\S*\/)?ssh)\s(.*)$/.exec(options.proxycommand ?? "") ?? [];
+  return program ? [`ProxyCommand=${program} -o ${ON_EVERY_HOP.join(" -o ")} ${rest}`] : [];
+}
+
+function login(master: ChildProcessWithoutNullStreams, timeoutMs: number): Promise<"ready" | "ended" | "late"> {
+  let deadline: NodeJS.Timeout;
+  return new Promise<"ready" | "ended" | "late">((resolve, reject) => {
+    deadline = setTimeout(() => {
+      resolve("late");
+      commandOf(master).abandon();
+    }, timeoutMs);
+    master.on("error", reject).on("close", () => resolve("ended"));
+    createInterface(master.stdout).on("line", (line) => {
+      if (line.endsWith("ready")) resolve("ready");
+      if (line.endsWith("ended")) master.stdin.destroy();
+    });
+  }).finally(() => clearTimeout(deadline));
+}
+
+function transportThrough(master: ChildProcessWithoutNullStreams, socket: string, lastWords: () => string): Transport {
+  // Without its master, a client would log in by itself. The proxy command makes it fail instead.
+  const client = ["-F", "/dev/null", "-T", "-S", socket, "-o", "ProxyCommand=false", "host"];
+
+  function start(line: string): Command {
+    const child = spawn("ssh", [...client, line], { detached: true });
+    const command = commandOf(child);
+    let wasRefused = false;
+    child.stderr.once("data", (text: Buffer) => (wasRefused = text.includes("Session open refused by peer")));
+    return {
+      ...command,
+      ended: command.ended.then((code) => {
+        if (code === SSH_FAILED && wasRefused) throw new SessionRefused("session open refused");
+        return code;
+      }),
+      abandon() {
+        child.kill();
+        command.abandon();
+      },
+    };
+  }
+
+  // ssh gives one code for a lost host, a killed command and `exit 255`. Only a host that answers tells them apart.
+  async function confirmHostAnswers(): Promise<void> {
+    const probe = start("exit 0");
+    probe.stdin.on("error", ignore).end();
+    probe.stdout.resume();
+    const code = await probe.ended.catch(ignore);
+    if (code === SSH_FAILED) throw connectionLost(lastWords() || "ssh ended.");
+  }
+
+  return {
+    start(line) {
+      const command = start(line);
+      const ended = command.ended.then(async (code) => {
+        if (code === SSH_FAILED) await confirmHostAnswers();
+        return code;
+      });
+      return Promise.resolve({ ...command, ended });
+    },
+    close: () => commandOf(master).abandon(),
+  };
+}
