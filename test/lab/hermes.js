@@ -1,0 +1,29 @@
+// What a host has in place of the internet. scripts/setup.d/host-image puts it there.
+import { execFileSync } from "node:child_process";
+import { cached } from "./cache.js";
+
+/** Paths inside a host. */
+export const hostPaths = {
+  wheels: "/opt/mirror/wheels",
+  repository: "/opt/mirror/hermes-agent.git",
+  uv: "/usr/local/bin/uv",
+};
+
+/** Upstream's installer makes uv ignore uv.toml, so it needs the mirror in its environment. */
+export const installEnv = { UV_OFFLINE: "1", UV_FIND_LINKS: hostPaths.wheels };
+
+/** The commits of the lab's repository, each with the path of its install.sh inside a host. 0.21.0 is a stand-in. */
+export const hermesReleases = {
+  "0.18.2": release("0.18.2"),
+  "0.19.0": release("0.19.0"),
+  "0.21.0": release("0.21.0"),
+};
+
+/** Versions in the wheelhouse that are not Hermes, but start in milliseconds and keep its files and signals. */
+export const standInVersions = { healthy: "0.19.900", crashing: "0.19.901", newerSchema: "0.19.902" };
+
+function release(version) {
+  const args = ["--git-dir", cached("hermes/hermes-agent.git"), "rev-parse", `v${version}`];
+  const commit = execFileSync("git", args, { encoding: "utf8" }).trim();
+  return { commit, installer: `/opt/mirror/installers/${version}/install.sh` };
+}

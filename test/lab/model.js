@@ -1,0 +1,103 @@
+// A model provider for real Hermes to call, and a client for the gateway's API server.
+import { EventEmitter, once } from "node:events";
+import { createServer } from "node:http";
+import { json } from "node:stream/consumers";
+import { output } from "./command.js";
+
+/**
+ * Serves OpenAI's chat completions. Give Hermes `model: { provider: "custom", default: ANY, base_url: url }`.
+ * @param {object} [options]
+ * @param {string} [options.address] Where to listen: `lab.controllerAddress` for hosts to reach it.
+ * @param {(key: string | undefined) => boolean} [options.rejectKey] Picks the bearer keys that get a 401.
+ * @param {(request: ModelRequest) => string} [options.reply] By default, "MODEL heard: LAST USER MESSAGE".
+ * @typedef {{ model: string, key: string | undefined, messages: { role: string, content: string }[] }} ModelRequest
+ */
+export async function startModel({ address = "127.0.0.1", rejectKey = () => false, reply = echo } = {}) {
+  /** @type {ModelRequest[]} */
+  const requests = [];
+  const events = new EventEmitter();
+  let released = Promise.resolve();
+
+  async function serve(incoming, response) {
+    if (incoming.method !== "POST" || incoming.url !== "/v1/chat/completions")
+      return refuse(response, 404, "Not found");
+    const { model, messages, stream } = await json(incoming);
+    const request = { model, key: incoming.headers.authorization?.replace(/^Bearer /, ""), messages };
+    requests.push(request);
+    if (rejectKey(request.key)) return refuse(response, 401, "Incorrect API key provided");
+    events.emit("request", request);
+    await released;
+    (stream ? sendEvents : sendWhole)(response, model, { role: "assistant", content: reply(request) });
+  }
+
+  const server = createServer((incoming, response) => {
+    serve(incoming, response).catch((error) => refuse(response, 400, error.message));
+  });
+  await once(server.listen(0, address), "listening");
+
+  return {
+    url: `http://${address}:${server.address().port}/v1`,
+    requests,
+    /** Keeps every reply back until `release()`. `arrived` resolves with the first request that has to wait. */
+    hold() {
+      let release;
+      released = new Promise((resolve) => (release = resolve));
+      return { arrived: once(events, "request").then(([request]) => request), release };
+    },
+    async close() {
+      server.close().closeAllConnections();
+      await once(server, "close");
+    },
+  };
+}
+
+function echo({ model, messages }) {
+  return `${model} heard: ${messages.findLast(({ role }) => role === "user")?.content}`;
+}
+
+function completion(object, model, choice) {
+  const usage = { prompt_tokens: 1, completion_tokens: 1, total_tokens: 2 };
+  return JSON.stringify({ id: "chatcmpl-lab", object, created: 0, model, choices: [{ index: 0, ...choice }], usage });
+}
+
+function sendWhole(response, model, message) {
+  response.writeHead(200, { "content-type": "application/json" });
+  response.end(completion("chat.completion", model, { message, finish_reason: "stop" }));
+}
+
+function sendEvents(response, model, delta) {
+  const chunk = (choice) => completion("chat.completion.chunk", model, choice);
+  const events = [chunk({ delta, finish_reason: null }), chunk({ delta: {}, finish_reason: "stop" }), "[DONE]"];
+  response.writeHead(200, { "content-type": "text/event-stream" });
+  response.end(events.map((data) => `data: ${data}\n\n`).join(""));
+}
+
+function refuse(response, status, message) {
+  response.writeHead(status, { "content-type": "application/json" });
+  response.end(JSON.stringify({ error: { message, type: "invalid_request_error" } }));
+}
+
+/**
+ * Takes one turn with the gateway on `host`, and returns its answer. It uses no login, which could itself start the
+ * user's services, and keeps the key out of every process's arguments.
+ * @param {import("./host.js").Host} host
+ * @param {{ key: string, text: string, port?: number, profile?: string, session?: string }} turn
+ *   `key` is the gateway's API_SERVER_KEY. Turns with the same `session` continue one conversation.
+ * @returns {Promise<string>}
+ */
+export async function ask(host, { key, text, port = 8642, profile, session }) {
+  const curlOptions = [
+    ["url", `http://127.0.0.1:${port}${profile ? `/p/${profile}` : ""}/v1/chat/completions`],
+    ["header", `Authorization: Bearer ${key}`],
+    ...(session ? [["header", `X-Hermes-Session-Id: ${session}`]] : []),
+    ["json", JSON.stringify({ messages: [{ role: "user", content: text }] })],
+  ];
+  const config = curlOptions.map(([name, value]) => `${name} = ${JSON.stringify(value)}`).join("\n");
+  const body = await output(
+    host.root(`curl --silent --show-error --fail-with-body --max-time 120 --config - <<'END'\n${config}\nEND`),
+  );
+  const [{ message, finish_reason: finish }] = JSON.parse(body).choices;
+  // Hermes answers 200 even when its model failed.
+  if (finish === "error") throw new Error(`Hermes on ${host.name} could not answer: ${body}`);
+  return message.content;
+}
