@@ -1,5 +1,6 @@
 // Rules that no host can break alone. To add one, write a function and put it in `checks`.
 import type { HostSpec } from "../../components/host-spec.js";
+import { userOf } from "../ssh/destination.js";
 
 interface Host {
   name: string;
@@ -26,7 +27,5 @@ function oneHostPerAccount(hosts: readonly Host[], report: Report): void {
 }
 
 function accountOf({ ssh, user }: HostSpec): string {
-  const destination = ssh.replace(/^ssh:\/\//, "");
-  const at = destination.lastIndexOf("@");
-  return `${at < 0 ? user : destination.slice(0, at)}@${destination.slice(at + 1).toLowerCase()}`;
+  return `${userOf(ssh) ?? user}@${ssh.replace(/^(ssh:\/\/)?(.*@)?/, "").toLowerCase()}`;
 }

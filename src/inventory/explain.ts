@@ -2,7 +2,7 @@
 import { z } from "zod";
 import type { JsonMap } from "../json.js";
 import { merges } from "./merge.js";
-import { brokenRule, mismatch } from "./messages.js";
+import { brokenRule, mismatch, misread, ownWording, type Wanted } from "./messages.js";
 import { choicesAt, keysAt, schemasAt } from "./shape.js";
 import { descend, isNull, type KeyPath, type MapNode } from "./tree.js";
 import { listed, nearest, unknownKey } from "./wording.js";
@@ -25,12 +25,12 @@ export interface Subject {
   partial: boolean;
 }
 
-/** Replaces zod's default wording, so that a message which the schema itself wrote can be told from it. */
-const unworded = "\0";
-export const parseOptions = { error: (): string => unworded };
-
 export function explain(issues: readonly Issue[], subject: Subject, base: KeyPath = []): Finding[] {
-  const findings = issues.flatMap((issue) => explainIssue(issue, [...base, ...issue.path], subject));
+  // zod goes on to measure the length of a value that is of the wrong type.
+  const mistyped = new Set(issues.filter(({ code }) => code === "invalid_type").map(({ path }) => path.join(".")));
+  const findings = issues
+    .filter(({ code, path }) => code === "invalid_type" || !mistyped.has(path.join(".")))
+    .flatMap((issue) => explainIssue(issue, [...base, ...issue.path], subject));
   // A misspelt key is one mistake, though it also leaves the right key missing.
   const meant = new Set(findings.map(({ path, meant }) => meant && [...path.slice(0, -1), meant].join(".")));
   return findings.filter(({ kind, path }) => kind !== "missing" || !meant.has(path.join(".")));
@@ -38,7 +38,7 @@ export function explain(issues: readonly Issue[], subject: Subject, base: KeyPat
 
 function explainIssue(issue: Issue, path: KeyPath, subject: Subject): Finding[] {
   if (issue.code === "unrecognized_keys") return issue.keys.map((key) => strayKey(key, path, subject));
-  const own = issue.message === unworded ? undefined : issue.message;
+  const own = ownWording(issue);
   const { node, rest } = descend(subject.tree, path);
 
   if (rest.length > 0 || (isNull(node) && canBeCompleted(path.slice(0, -1), subject))) {
@@ -53,16 +53,12 @@ function explainIssue(issue: Issue, path: KeyPath, subject: Subject): Finding[] 
   const wrong = (message: string): Finding[] => [{ path, kind: "wrong", message }];
   if (issue.code === "invalid_key") {
     const [rule = issue] = issue.issues;
-    return wrong(own ?? (rule.message === unworded ? `this name ${brokenRule(rule)}` : rule.message));
+    return wrong(own ?? `this key ${brokenRule(rule)}`);
   }
   const wanted = wantedInstead(issue, path, subject);
-  if (wanted) {
-    const message = mismatch(node, wanted.types, wanted.choices);
-    // The schema's wording says what belongs here, but cannot name a cause or a near miss.
-    return wrong(own && !/quotes|did you mean/.test(message) ? own : message);
-  }
+  if (wanted) return wrong(misread(node, wanted, schemasAt(subject.schema, path)) ?? mismatch(node, wanted, own));
   if (issue.code === "invalid_union") return explainUnion(issue.errors, path, subject);
-  return wrong(own ?? brokenRule(issue));
+  return wrong(brokenRule(issue));
 }
 
 function strayKey(key: string, parent: KeyPath, { schema }: Subject): Finding {
@@ -73,11 +69,7 @@ function strayKey(key: string, parent: KeyPath, { schema }: Subject): Finding {
 }
 
 /** What should have stood here, when the issue is that the value is none of the kinds allowed. */
-function wantedInstead(
-  issue: Issue,
-  path: KeyPath,
-  subject: Subject,
-): { types: string[]; choices: unknown[] } | undefined {
+function wantedInstead(issue: Issue, path: KeyPath, subject: Subject): Wanted | undefined {
   if (issue.code === "invalid_type") return { types: [issue.expected], choices: [] };
   if (issue.code === "invalid_value") return { types: [], choices: issue.values };
   if (issue.code !== "invalid_union") return undefined;
@@ -87,7 +79,7 @@ function wantedInstead(
   return { types: branches.flatMap(({ types }) => types), choices: branches.flatMap(({ choices }) => choices) };
 }
 
-function wantedByBranch([first]: Issue[], path: KeyPath, subject: Subject): ReturnType<typeof wantedInstead> {
+function wantedByBranch([first]: Issue[], path: KeyPath, subject: Subject): Wanted | undefined {
   return first?.path.length === 0 ? wantedInstead(first, path, subject) : undefined;
 }
 
@@ -121,7 +113,8 @@ function canBeCompleted(path: KeyPath, { tree }: Subject): boolean {
 /** Tells a rule about one value from a rule that relates several keys, which another layer may yet satisfy. */
 function isWrongAlone(path: KeyPath, subject: Subject): boolean {
   if (canBeCompleted(path, subject)) return false;
+  // The entries of a free-form map are judged one by one, though the rule is written on the map.
+  if (keysAt(subject.schema, path.slice(0, -1)).open) return true;
   const value = path.reduce<unknown>((parent, step) => (parent as Record<PropertyKey, unknown>)[step], subject.values);
-  const schemas = schemasAt(subject.schema, path);
-  return schemas.every((schema) => !z.safeParse(schema, value).success);
+  return schemasAt(subject.schema, path).some((schema) => !z.safeParse(schema, value).success);
 }

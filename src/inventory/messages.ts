@@ -1,5 +1,5 @@
 // zod's findings in plain English. No message repeats the value, which may be a secret.
-import type { z } from "zod";
+import { z } from "zod";
 import { type Node, textOf } from "./tree.js";
 import { didYouMean, listed } from "./wording.js";
 
@@ -22,21 +22,38 @@ const formatNames: Record<string, string> = {
   hostname: "a host name",
 };
 
-/** The value is of the wrong kind altogether. */
-export function mismatch(node: Node, types: string[], choices: unknown[]): string {
-  const words = choices.filter((choice) => typeof choice === "string");
-  const found = node.kind === "scalar" ? node.value : undefined;
-  const wantsText = types.includes("string") || words.includes(textOf(node) ?? "");
-  if (wantsText && typeof found === "number") return "YAML reads this as a number; put it in quotes";
-  if (wantsText && typeof found === "boolean") return "YAML reads this as true or false; put it in quotes";
+/** The kinds and fixed values that a key accepts. */
+export interface Wanted {
+  types: string[];
+  choices: unknown[];
+}
 
+/** The message that the schema's author wrote, if any. Ours continue a key's name; zod's start with a capital. */
+export function ownWording({ message }: Issue): string | undefined {
+  return /^(Invalid|Too (small|big)|Unrecognized)\b/.test(message) ? undefined : message;
+}
+
+/** The value was meant as text, and YAML took it for something else. */
+export function misread(node: Node, { types, choices }: Wanted, schemas: z.core.$ZodType[]): string | undefined {
+  const text = textOf(node);
+  if (node.kind !== "scalar" || text === undefined || typeof node.value === "string") return undefined;
+  if (!types.includes("string") && !choices.includes(text)) return undefined;
+  const cause = `YAML reads this as ${typeNames[typeof node.value]}`;
+  const [rule] = schemas.flatMap((schema) => z.safeParse(schema, text).error?.issues ?? []);
+  const more = rule && brokenRule(rule).replace(/^must/, "it must");
+  return more ? `${cause}, and quotes alone will not do: ${more}` : `${cause}; put it in quotes`;
+}
+
+/** The value is of the wrong kind altogether. */
+export function mismatch(node: Node, { types, choices }: Wanted, own: string | undefined): string {
   const wanted = [
     ...choices.map((choice) => JSON.stringify(choice)),
-    ...types.filter((type) => type !== "null").map((type) => typeNames[type] ?? `a ${type}`),
+    ...types.flatMap((type) => (type === "null" ? [] : (typeNames[type] ?? `a ${type}`).split(" or "))),
   ];
   const expected = `must be ${listed([...new Set(wanted)], "or") || "left out"}`;
-  const suggestion = typeof found === "string" ? didYouMean(found, words) : "";
-  return expected + (suggestion || hint(node, types, choices.length > 0));
+  const words = choices.filter((choice) => typeof choice === "string");
+  const suggestion = didYouMean(textOf(node) ?? "", words);
+  return (own ?? expected) + (suggestion || (own ? "" : hint(node, types, choices.length > 0)));
 }
 
 function hint(node: Node, types: string[], hasChoices: boolean): string {
@@ -49,6 +66,10 @@ function hint(node: Node, types: string[], hasChoices: boolean): string {
 
 /** The value is of the right kind, but breaks a rule. */
 export function brokenRule(issue: Issue): string {
+  return ownWording(issue) ?? usualWording(issue);
+}
+
+function usualWording(issue: Issue): string {
   switch (issue.code) {
     case "too_small":
       if (Number(issue.minimum) === 1 && !isNumeric(issue.origin)) return "must not be empty";

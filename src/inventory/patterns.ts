@@ -7,10 +7,8 @@ export function isGlob(pattern: string): boolean {
 
 /** `a, box{1,2}` is two patterns: a comma inside braces belongs to its glob. */
 export function splitPatterns(text: string): string[] {
-  return text
-    .split(/,(?![^{]*\})/)
-    .map((pattern) => pattern.trim())
-    .filter((pattern) => pattern !== "");
+  const parts = text.match(/(?:\{[^{}]*\}|[^,])+/g) ?? [];
+  return parts.map((pattern) => pattern.trim()).filter((pattern) => pattern !== "");
 }
 
 /** Indexes the hosts once, and returns a function that finds those a pattern names. */

@@ -1,5 +1,6 @@
 // Questions about a zod schema, answered from its definition, so that a new key needs no change to the loader.
-import type { z } from "zod";
+import { z } from "zod";
+import { secretRefSchema } from "../secrets/reference.js";
 import type { KeyPath } from "./tree.js";
 
 type Schema = z.core.$ZodType;
@@ -16,7 +17,11 @@ function formsOf(schema: Schema): Definition[] {
   return [def];
 }
 
+const freeForm = z.custom();
+
 function childrenOf(form: Definition, step: PropertyKey): Schema[] {
+  // A free-form value, such as `config`, may hold a reference to a secret at any depth.
+  if (form.type === "custom") return [freeForm, ...schemasAt(secretRefSchema, [step])];
   if (form.type === "array") return typeof step === "number" ? [form.element] : [];
   if (form.type === "record") return [form.valueType];
   if (form.type !== "object") return [];

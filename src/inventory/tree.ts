@@ -71,12 +71,12 @@ export function placeAt(from: Node, path: KeyPath): Place {
 
 export function childKey(parent: string, step: PropertyKey): string {
   if (typeof step === "number") return `${parent}[${step}]`;
-  return parent ? `${parent}.${printable(String(step))}` : printable(String(step));
+  const name = String(step);
+  const shown = /^[\w.-]+$/.test(name) ? name : printable(name).replace(/^(.* .*|)$/, '"$1"');
+  return parent ? `${parent}.${shown}` : shown;
 }
 
 /** A name that is safe to print. `TOKEN=abc` typed as a key holds a value, so it is cut short. */
 export function printable(name: string): string {
-  if (/^[\w.@/-]+$/.test(name)) return name;
-  const visible = name.replace(/(?<!^hermes-fleet)([=:]).+/s, "$1...").replace(/(?! )[\p{C}\p{Z}]/gu, "?");
-  return visible === "" || visible.includes(" ") ? `"${visible}"` : visible;
+  return name.replace(/(?<!^hermes-fleet)([=:]).+/s, "$1...").replace(/(?! )[\p{C}\p{Z}]/gu, "?");
 }

@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { explain, parseOptions } from "./explain.js";
+import { explain } from "./explain.js";
 import type { Problems } from "./problems.js";
 import { keysAt } from "./shape.js";
 import { isNull, type KeyPath, type MapNode, placeAt } from "./tree.js";
@@ -33,7 +33,7 @@ function parse<T>(
   { partial, host }: { partial: boolean; host?: string },
 ): T | undefined {
   const values = toValues(tree, problems);
-  const result = schema.safeParse(values, parseOptions);
+  const result = schema.safeParse(values);
   for (const { path, message } of explain(result.error?.issues ?? [], { schema, tree, values, partial })) {
     problems.add(placeAt(tree, path), message, host);
   }
