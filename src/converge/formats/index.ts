@@ -1,0 +1,11 @@
+import { envFormat } from "./env.js";
+import type { Format } from "./shared-file.js";
+import { yamlFormat } from "./yaml.js";
+
+export { BrokenFileError, type Format, type SharedFile } from "./shared-file.js";
+
+export function formatOf(path: string): Format {
+  if (/\.ya?ml$/.test(path)) return yamlFormat;
+  if (path.endsWith(".env")) return envFormat;
+  throw new RangeError(`no format is known for ${path}`);
+}

@@ -1,0 +1,111 @@
+import { isAlias, isMap, isScalar, isSeq, type Pair, type ParsedNode, type Scalar, type YAMLMap } from "yaml";
+import { brokenAt, type BrokenFileError } from "./shared-file.js";
+import { readScalar, typeOfPlain, type ScalarValue } from "./yaml-scalar.js";
+import { readSyntax, type Syntax } from "./yaml-syntax.js";
+
+export type Value = ScalarValue | Value[] | ValueMap;
+export type ValueMap = Map<string, Value>;
+export type Entry = Pair<ParsedNode, ParsedNode | null>;
+
+const STANDARD_TAG = "tag:yaml.org,2002:";
+const MOST_VALUES = 1_000_000;
+
+/** A YAML file's text, its nodes, and the data that PyYAML loads from it. */
+export class YamlSource {
+  readonly syntax: Syntax;
+  readonly data: ValueMap;
+  private steps = 0;
+
+  constructor(readonly text: string) {
+    this.syntax = readSyntax(text);
+    const data = this.valueOf(this.syntax.root) ?? new Map<string, Value>();
+    if (!(data instanceof Map)) throw this.broken(this.syntax.root, "the top level is not a map of keys");
+    this.data = data;
+  }
+
+  resolve(node: ParsedNode | null): ParsedNode | null {
+    return isAlias(node) ? (this.syntax.aliases.get(node) ?? null) : node;
+  }
+
+  /** The map's entries by name, with those that it inherits through `<<`. */
+  entries(map: YAMLMap.Parsed): Map<string, Entry> {
+    const inherited = new Map<string, Entry>();
+    const own = new Map<string, Entry>();
+    const [merge, secondMerge] = map.items.filter(({ key }) => isScalar(key) && this.typeOf(key) === "merge");
+    if (secondMerge) throw this.broken(secondMerge.key, "a key appears twice in one map");
+    for (const entry of map.items) {
+      this.countStep(entry.key);
+      if (entry === merge) {
+        for (const parent of this.mergedMaps(entry).reverse()) {
+          for (const [name, parentEntry] of this.entries(parent)) inherited.set(name, parentEntry);
+        }
+        continue;
+      }
+      const name = this.nameOf(entry.key);
+      if (own.has(name)) throw this.broken(entry.key, "a key appears twice in one map");
+      own.set(name, entry);
+    }
+    return new Map([...inherited, ...own]);
+  }
+
+  /** A type such as `int`, or the whole tag where it is not one of YAML's own. */
+  typeOf(scalar: Scalar.Parsed): string {
+    if (scalar.tag) return scalar.tag.replace(STANDARD_TAG, "");
+    return scalar.type === "PLAIN" ? typeOfPlain(scalar.source) : "str";
+  }
+
+  /** A `|` or `>` scalar that ends a file without a final newline has none either, though the yaml package adds one. */
+  textOf(scalar: Scalar.Parsed): string {
+    const unended = scalar.srcToken?.type === "block-scalar" && scalar.range[1] === this.text.length;
+    const lastLine = this.text.slice(this.text.lastIndexOf("\n") + 1);
+    return unended && lastLine.trim() ? scalar.source.replace(/\n$/, "") : scalar.source;
+  }
+
+  private valueOf(reference: ParsedNode | null): Value {
+    const node = this.resolve(reference);
+    this.countStep(reference);
+    if (isScalar(node)) return this.scalarValue(node);
+    if (node?.tag && node.tag !== STANDARD_TAG + (isSeq(node) ? "seq" : "map")) {
+      throw this.broken(node, "a value has a tag that is not plain data");
+    }
+    if (isSeq(node)) return node.items.map((item) => this.valueOf(item));
+    if (!isMap(node)) return null;
+    return new Map([...this.entries(node)].map(([name, { value }]) => [name, this.valueOf(value)]));
+  }
+
+  private scalarValue(scalar: Scalar.Parsed): ScalarValue {
+    const value = readScalar(this.typeOf(scalar), this.textOf(scalar));
+    if (value !== undefined) return value;
+    throw this.broken(
+      scalar,
+      scalar.tag
+        ? "a value does not fit its tag, or starts with ! and needs quotes"
+        : "a value looks like a date, number or YAML symbol but is none, and needs quotes",
+    );
+  }
+
+  /** Keys that are not strings, such as chat IDs, are named as JSON would name them. */
+  private nameOf(key: ParsedNode): string {
+    const node = this.resolve(key);
+    if (!isScalar(node)) throw this.broken(key, "a key is a list or a map");
+    const value = this.scalarValue(node);
+    return typeof value === "object" && value !== null ? Object.values(value).join() : String(value);
+  }
+
+  private mergedMaps({ key, value }: Entry): YAMLMap.Parsed[] {
+    const node = this.resolve(value);
+    return (isSeq(node) ? node.items : [node]).map((item) => {
+      const map = this.resolve(item);
+      if (!isMap(map)) throw this.broken(key, "<< needs a map, or a list of maps");
+      return map;
+    });
+  }
+
+  private countStep(node: ParsedNode | null): void {
+    if (++this.steps > MOST_VALUES) throw this.broken(node, "aliases multiply into too many values");
+  }
+
+  private broken(node: ParsedNode | null, reason: string): BrokenFileError {
+    return brokenAt(this.text, node?.range[0] ?? 0, reason);
+  }
+}
