@@ -1,0 +1,90 @@
+import { isUtf8 } from "node:buffer";
+import { spawn } from "node:child_process";
+import { readFile } from "node:fs/promises";
+import pLimit from "p-limit";
+import { projectPath } from "../project.js";
+import { describeSource, type SecretSource } from "./reference.js";
+
+export type Resolution = { value: string } | { missing: string };
+
+/** A failure is worded to follow the source's description. */
+type Reading = { value: string } | { failure: string };
+
+const COMMAND_DEADLINE_S = 60;
+const MOST_OUTPUT_BYTES = 1024 * 1024;
+const fewAtOnce = pLimit(4);
+// One per process, failures included: a password manager is asked once, however many hosts share the secret.
+const readings = new Map<string, Promise<Reading>>();
+
+export class SecretResolver {
+  // Private to the runtime too, so that printing a resolver shows no value.
+  readonly #pulumiValues: Map<string, string>;
+
+  constructor(
+    private readonly root: string,
+    pulumiValues: Record<string, string> = {},
+  ) {
+    this.#pulumiValues = new Map(Object.entries(pulumiValues));
+  }
+
+  async resolve(source: SecretSource): Promise<Resolution> {
+    const reading = await this.read(source);
+    if ("value" in reading && reading.value !== "") return { value: reading.value };
+    const empty = "command" in source ? "printed nothing" : "is empty";
+    return { missing: `${describeSource(source)} ${"failure" in reading ? reading.failure : empty}` };
+  }
+
+  private read(source: SecretSource): Reading | Promise<Reading> {
+    if ("env" in source) return ifSet(process.env[source.env]);
+    if ("pulumi" in source) return ifSet(this.#pulumiValues.get(source.pulumi));
+    const id = JSON.stringify([this.root, source]);
+    const reading =
+      readings.get(id) ??
+      fewAtOnce(() => ("file" in source ? load(projectPath(this.root, source.file)) : run(source.command, this.root)));
+    readings.set(id, reading);
+    return reading;
+  }
+}
+
+function ifSet(value: unknown): Reading {
+  return typeof value === "string" ? { value } : { failure: "is not set" };
+}
+
+function asText(bytes: Buffer): Reading {
+  if (!isUtf8(bytes)) return { failure: "does not give UTF-8 text" };
+  return { value: new TextDecoder().decode(bytes).replace(/\r?\n$/, "") };
+}
+
+function load(path: string): Promise<Reading> {
+  return readFile(path).then(asText, ({ code }: NodeJS.ErrnoException) => ({
+    failure: code === "ENOENT" ? "does not exist" : `cannot be read (${code})`,
+  }));
+}
+
+/** The command stays in our session, where a password manager can ask on the terminal and Ctrl-C reaches it. */
+function run(command: string | string[], cwd: string): Promise<Reading> {
+  const [program = "", ...args] = typeof command === "string" ? ["/bin/sh", "-c", command] : command;
+  return new Promise((resolve) => {
+    const child = spawn(program, args, { cwd, stdio: ["ignore", "pipe", "ignore"] });
+    const deadline = setTimeout(() => stop(`did not finish in ${COMMAND_DEADLINE_S} s`), COMMAND_DEADLINE_S * 1000);
+    let output = Buffer.alloc(0);
+
+    function stop(failure: string): void {
+      clearTimeout(deadline);
+      if (child.pid) child.kill("SIGKILL");
+      child.stdout.destroy();
+      resolve({ failure });
+    }
+
+    child.stdout.on("data", (chunk: Buffer) => {
+      output = Buffer.concat([output, chunk]);
+      if (output.length > MOST_OUTPUT_BYTES) stop("printed more than 1 MB");
+    });
+    child.on("error", ({ code }: NodeJS.ErrnoException) => stop(`could not be started (${code})`));
+    child.on("close", (status, signal) => {
+      clearTimeout(deadline);
+      const ending = signal ? `was ended by ${signal}` : `exited with status ${status}`;
+      resolve(status === 0 ? asText(output) : { failure: `${ending} (run it yourself to see why)` });
+    });
+  });
+}
