@@ -1,0 +1,78 @@
+import { isMap } from "../json.js";
+import { CHANNEL_KINDS, type ChannelKind } from "./channel-table.js";
+
+/** The declared keys of one profile's config.yaml and .env. A reference to a secret counts as a value that is set. */
+export interface Settings {
+  config?: Record<string, unknown>;
+  env?: Record<string, unknown>;
+}
+
+export interface Channel extends ChannelKind {
+  /** The port that it listens on with these settings, unless there is none or a secret hides it. */
+  port?: number;
+}
+
+type Lookup = (key: string) => unknown;
+
+/** The channels that Hermes starts with these settings, sorted by name. */
+export function declaredChannels(settings: Settings): Channel[] {
+  return CHANNEL_KINDS.flatMap((kind) => {
+    const lookUp = lookupFor(kind.name, settings);
+    return isEnabled(kind, lookUp) ? [{ ...kind, port: portOf(kind, lookUp) }] : [];
+  });
+}
+
+/** The extras to install for these settings, and the Python modules that show they are there. */
+export function requirementsOf(settings: Settings): { extras: string[]; modules: string[] } {
+  const needs: Pick<ChannelKind, "extras" | "modules">[] = declaredChannels(settings);
+  const servers = settings.config?.mcp_servers;
+  if (isMap(servers) && Object.keys(servers).length > 0) needs.push({ extras: ["mcp"], modules: ["mcp"] });
+  const all = (field: "extras" | "modules") => [...new Set(needs.flatMap((need) => need[field] ?? []))].sort();
+  return { extras: all("extras"), modules: all("modules") };
+}
+
+/** Hermes takes a channel's block from three places. The top-level one can switch it, but holds no `extra`. */
+function lookupFor(name: string, { config, env }: Settings): Lookup {
+  return (key) => {
+    if (/^[A-Z]/.test(key)) return env?.[key];
+    const blocks = [...(key === "enabled" ? [name] : []), `platforms.${name}`, `gateway.platforms.${name}`];
+    return blocks.map((block) => dig(config, `${block}.${key}`)).find((value) => value !== undefined);
+  };
+}
+
+function dig(config: unknown, key: string): unknown {
+  return key.split(".").reduce((value, name) => (isMap(value) ? value[name] : undefined), config);
+}
+
+function isEnabled(kind: ChannelKind, lookUp: Lookup): boolean {
+  const holds = (key: string) => (key.endsWith("_ENABLED") ? isTrue(lookUp(key)) : isSet(lookUp(key)));
+  const anyGroup = (groups: string[][] = []) => groups.some((group) => group.every(holds));
+  // Only WhatsApp has a variable that turns it off.
+  if (kind.name === "whatsapp" && /^(false|0|no)$/.test(textOf(lookUp("WHATSAPP_ENABLED")))) return false;
+  if (anyGroup(kind.forcedBy)) return true;
+  const enabled = lookUp("enabled");
+  return enabled === undefined ? anyGroup(kind.enabledBy) : isTrue(enabled);
+}
+
+function portOf({ listens }: ChannelKind, lookUp: Lookup): number | undefined {
+  if (!listens) return undefined;
+  const firstSet = (keys: string[]) => keys.map(lookUp).find(isSet);
+  if (listens.onlyWith) {
+    const mode = firstSet(listens.onlyWith.keys);
+    if (mode === undefined || (listens.onlyWith.value && textOf(mode) !== listens.onlyWith.value)) return undefined;
+  }
+  return Number(textOf(firstSet(listens.keys) ?? listens.default)) || undefined;
+}
+
+function isSet(value: unknown): boolean {
+  return value !== undefined && value !== null && value !== "";
+}
+
+function isTrue(value: unknown): boolean {
+  return isMap(value) || /^(1|true|yes|on)$/.test(textOf(value));
+}
+
+function textOf(value: unknown): string {
+  const isScalar = typeof value === "string" || typeof value === "number" || typeof value === "boolean";
+  return isScalar ? String(value).trim().toLowerCase() : "";
+}
