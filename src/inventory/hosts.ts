@@ -32,7 +32,7 @@ function mergeHost(name: string, entry: MapNode, sections: Sections, problems: P
   const own = without(entry, ["groups"]);
   validateDrops(hostSchema, own, problems);
 
-  let tree = [sections.defaults, ...layers.values(), own].reduce(merge);
+  let tree = [...layers.values(), own].reduce((base, layer) => merge(base, layer, problems), sections.defaults);
   const platform = textOf(tree.entries.get("platform"));
   if (platform?.startsWith("linux")) tree = withoutMacKeys(tree, own, name, problems);
 

@@ -1,11 +1,17 @@
+import type { Problems } from "./problems.js";
 import type { MapNode, Node } from "./tree.js";
 
 /** Lays one layer over another. A `null` stays in the tree, with its line, until the tree becomes plain values. */
-export function merge(base: MapNode, over: MapNode): MapNode {
+export function merge(base: MapNode, over: MapNode, problems: Problems): MapNode {
   const entries = new Map(base.entries);
   for (const [key, node] of over.entries) {
     const inherited = entries.get(key);
-    entries.set(key, inherited && merges(inherited) && merges(node) ? merge(inherited, node) : node);
+    const open = inherited && merges(inherited) ? inherited : undefined;
+    // Commenting out the last line under `env:` leaves a null, which would take every inherited key with it.
+    if (open?.entries.size && node.kind === "scalar" && node.bare === "") {
+      problems.add(node.place, "is empty; write null to drop all that it inherits, or remove the line to keep it");
+    }
+    entries.set(key, open && merges(node) ? merge(open, node, problems) : node);
   }
   return { kind: "map", place: over.place, entries };
 }

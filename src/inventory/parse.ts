@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import { isAlias, isMap, isScalar, isSeq, type ParsedNode, type Scalar, type YAMLMap } from "yaml";
 import { limits, tooDeep } from "./limits.js";
 import { type Problems, refuse } from "./problems.js";
-import { parseSyntax, type Syntax } from "./syntax.js";
+import { oddSpace, parseSyntax, type Syntax } from "./syntax.js";
 import { childKey, emptyMap, type MapNode, type Node, type Place, type ScalarNode } from "./tree.js";
 
 /** What aliases have added so far. Files that are read together share one. */
@@ -156,8 +156,5 @@ function keyFault(name: string, earlier: Node | undefined): string | undefined {
     return `duplicate key, already set on line ${earlier.place.line}; ${fix}`;
   }
   if (name === "__proto__") return "this name is reserved; choose another";
-  if (/^[\u00a0\u200b\ufeff]|:\u00a0/.test(name)) {
-    return "has a non-breaking or invisible space, as text copied from a web page may; retype it with plain spaces";
-  }
-  return undefined;
+  return /^[\u00a0\u200b\ufeff]|:\u00a0/.test(name) ? oddSpace : undefined;
 }

@@ -31,6 +31,10 @@ function format({ file, line, key, message, hosts = [] }: Problem): string {
 export class Problems {
   private readonly byPlace = new Map<string, Problem[]>();
 
+  get isEmpty(): boolean {
+    return this.byPlace.size === 0;
+  }
+
   add(place: Place, message: string, host?: string): void {
     const id = `${place.file}:${place.line}:${place.column}:${place.key}`;
     const here = this.byPlace.get(id) ?? [];
@@ -54,7 +58,7 @@ export class Problems {
   }
 
   throwIfAny(): void {
-    if (this.byPlace.size === 0) return;
+    if (this.isEmpty) return;
     const inReadingOrder = (a: Problem, b: Problem) =>
       Number(a.file > b.file) - Number(a.file < b.file) || a.line - b.line || (a.column ?? 0) - (b.column ?? 0);
     throw new InventoryError([...this.byPlace.values()].flat().sort(inReadingOrder));

@@ -22,6 +22,7 @@ export function readSections(root: string, settingKeys: string[], problems: Prob
   const named = { groups: new Map<string, Node>(), hosts: new Map<string, Node>() };
   const aliased = { values: 0 };
   let complete = true;
+  let listsHosts = false;
 
   function asMap(node: Node, expected = 'must be a map of "key: value" settings'): MapNode {
     if (node.kind === "map") return node;
@@ -42,6 +43,7 @@ export function readSections(root: string, settingKeys: string[], problems: Prob
     const tree = readTree(root, file, problems, aliased);
     if (!tree) complete = false;
     for (const [key, node] of tree?.entries ?? []) {
+      listsHosts ||= key === "hosts";
       if (key === "hosts" || key === "groups") {
         const { entries } = asMap(node, 'must be a map from names to settings, with "name:" and no dash before it');
         for (const [name, entry] of entries) claim(named[key], name, entry);
@@ -58,6 +60,10 @@ export function readSections(root: string, settingKeys: string[], problems: Prob
   if (extra) refuse(extra.place, `the inventory has more than ${limits.hosts.toLocaleString("en")} hosts, the limit`);
   checkNames(named.groups, problems);
   checkNames(named.hosts, problems);
+  // A file that was emptied by accident must not read as an order to remove every host.
+  if (!listsHosts && problems.isEmpty) {
+    problems.add(start, 'the inventory has no "hosts"; add some, or write "hosts: {}" for a fleet with none');
+  }
 
   const asMaps = (nodes: Map<string, Node>) => new Map([...nodes].map(([name, node]) => [name, asMap(node)]));
   const defaults = asMap(single.get("defaults") ?? emptyMap(start));

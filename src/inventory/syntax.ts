@@ -12,11 +12,9 @@ export interface Syntax {
 // The library's check for duplicate keys is quadratic, and its merge keys forget their lines: parse.ts does both.
 const options = { schema: "core", stringKeys: true, uniqueKeys: false, merge: false, resolveKnownTags: false };
 
-const misaligned = 'check the indentation, and put quotes around text that contains ": "';
 const causes: Partial<Record<ErrorCode, string>> = {
-  TAB_AS_INDENT: "this line is indented with a tab; use spaces",
   BAD_INDENT: "this line does not line up with those above it, or a bracket above is not closed",
-  BLOCK_AS_IMPLICIT_KEY: misaligned,
+  BLOCK_AS_IMPLICIT_KEY: 'check the indentation, and put quotes around text that contains ": "',
   MULTILINE_IMPLICIT_KEY: 'a key needs ": " after it, and the same indentation as its neighbours',
   MISSING_CHAR: "a closing quote or bracket, a comma, a colon or a space is missing here or just above",
   BAD_DQ_ESCAPE: "a backslash starts an escape inside double quotes; use single quotes",
@@ -37,9 +35,8 @@ export function parseSyntax(file: string, text: string): Syntax {
     // Errors after the first are mostly its echoes.
     const error = document.errors[0] ?? document.warnings.find(({ code }) => code === "TAG_RESOLVE_FAILED");
     if (error) {
-      const indent = text.slice(error.pos[0] - lines.linePos(error.pos[0]).col + 1);
-      const cause = causes[/^ *\t/.test(indent) ? "TAB_AS_INDENT" : error.code];
-      refuse(placeOf(error.pos[0]), `not valid YAML: ${cause ?? "check the indentation, brackets and quotes"}`);
+      const place = placeOf(error.pos[0]);
+      refuse(place, `not valid YAML: ${causeOf(error.code, text.split("\n", place.line).at(-1) ?? "")}`);
     }
     if (!document.contents || (isScalar(document.contents) && document.contents.value === null)) continue;
     if (contents) {
@@ -48,6 +45,17 @@ export function parseSyntax(file: string, text: string): Syntax {
     contents = document.contents;
   }
   return { contents, placeOf };
+}
+
+export const oddSpace = "has a non-breaking or invisible space, as text from a web page may; retype it";
+
+/** What is hard to see in the line comes first, since the parser reports only its effect. */
+function causeOf(code: ErrorCode, line: string): string {
+  if (/^ *\t/.test(line) || code === "TAB_AS_INDENT") return "this line is indented with a tab; use spaces";
+  if (/^ *\u00a0|:\u00a0/.test(line)) return `this line ${oddSpace}`;
+  if (line.startsWith("```")) return "this line is a Markdown fence; remove it and its twin";
+  if (/^(<{7}|={7}|>{7})/.test(line)) return "this line is left from a merge conflict; resolve it";
+  return causes[code] ?? "check the indentation, brackets and quotes";
 }
 
 /** Feeds the parser by hand, to stop at deep nesting before anything recurses into it. */

@@ -119,6 +119,17 @@ describe("a file that cannot be read", () => {
     ["a bare @", "sshConfig: @a", "1: not valid YAML: text that starts with a symbol"],
     ["a tag", "sshConfig: !vault a", "1: not valid YAML: tags are not supported"],
     ["a template", "sshConfig: {{ a }}", "1: not valid YAML: a key must be plain text"],
+    ["a Markdown fence", `\`\`\`yaml\n${clean}\`\`\`\n`, "1: not valid YAML: this line is a Markdown fence"],
+    [
+      "a conflict",
+      `${defaults}<<<<<<< HEAD\nhosts: {}\n`,
+      "3: not valid YAML: this line is left from a merge conflict",
+    ],
+    [
+      "a non-breaking space",
+      `${defaults}sshConfig:\u00a0a\nhosts: {}`,
+      "3: not valid YAML: this line has a non-breaking",
+    ],
     ["a stray bracket", "]", "1: not valid YAML: check the indentation, brackets and quotes"],
     ["two documents", `${defaults}---\nhosts: {}\n`, "3: a second YAML document starts here"],
     ["a list", "- box\n", '1: the file must hold "key: value" lines'],
@@ -140,6 +151,8 @@ describe("a file that cannot be read", () => {
   });
 
   test("no inventory at all is an error, not an empty fleet", () => {
+    expect(complaints("")).toEqual([expect.stringContaining('1: the inventory has no "hosts"')]);
+    expect(load("hosts: {}").hosts).toEqual([]);
     expect(complaints({})).toEqual([expect.stringContaining("inventory:1: does not exist")]);
     expect(complaints({ "inventory/notes.txt": "" })).toEqual([expect.stringContaining("holds no .yaml file")]);
   });

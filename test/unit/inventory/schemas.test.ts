@@ -64,7 +64,7 @@ test("a bare off and a bare time are text", () => {
 
 test("a group may hold half a map, which a host can complete, but not half a list's item", () => {
   const group = "groups: { eu: { extra: { awake: { from: a }, store: {}, jobs: [{ from: a, to: b }, { from: a }] } } }";
-  expect(complaints(defaults + group)).toEqual(["3: groups.eu.extra.jobs[1].to: is missing"]);
+  expect(complaints(`${defaults}${group}\nhosts:`)).toEqual(["3: groups.eu.extra.jobs[1].to: is missing"]);
 });
 
 describe("a Mac-only key", () => {
