@@ -11,6 +11,7 @@ import {
   exitCode,
   HandshakeDropped,
   KEEPALIVE_SECONDS,
+  LOGIN_TIMEOUTS,
   SessionRefused,
   SILENCE_SECONDS,
   type Transport,
@@ -39,7 +40,8 @@ export async function connectDirect(route: Route, settings: Settings, host: Know
 
   const { hostname, port, user, connectTimeoutMs, options } = settings;
   const family = { inet: 4, inet6: 6 }[options.addressfamily ?? "any"];
-  const socket = connect({ host: hostname, port, family, noDelay: true });
+  const socket = connect({ host: hostname, port, family, noDelay: true, timeout: connectTimeoutMs });
+  socket.on("timeout", () => socket.destroy(new Error("timed out")));
   const client = new ssh2.Client();
 
   return new Promise<Transport | undefined>((resolve, reject) => {
@@ -59,11 +61,12 @@ export async function connectDirect(route: Route, settings: Settings, host: Know
       username: user,
       authHandler: logins,
       algorithms,
-      readyTimeout: connectTimeoutMs,
+      readyTimeout: LOGIN_TIMEOUTS * connectTimeoutMs,
       keepaliveInterval: KEEPALIVE_SECONDS * 1000,
       keepaliveCountMax: Infinity,
       hostVerifier(key: Buffer) {
         hostAnswered = true;
+        socket.setTimeout(0);
         const fault = host.faultOf(key);
         if (fault) reject(untrustedKey(route, fault, host.name, fingerprintOf(key)));
         return !fault;

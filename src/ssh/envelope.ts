@@ -22,11 +22,12 @@ export function markerFor(nonce: string): string {
  * whatever is sent after the marker is left for the script to read.
  */
 export function envelope(script: string, nonce: string, options: RunOptions, input: "empty" | "open"): string {
+  // Standard output gets it last: the controller may hang up on seeing it, and a later write would end the shell.
   const marker = `printf 'started-%s\\n' ${nonce}`;
   // A login file that asks a question takes a blank line as its answer, and not the opening brace.
   return `${"\n".repeat(8)}{
 (${watchdog(options)}) </dev/null >/dev/null 2>&1 &
-${marker}; ${marker} >&2
+${marker} >&2; ${marker}
 (eval ${quote(` ${script}`)})${input === "empty" ? " </dev/null" : ""}
 set -- $?
 kill $! 2>/dev/null

@@ -63,7 +63,7 @@ function ask(questions: Question[]): void {
     const [stuck, ...rest] = questions.splice(0);
     stuck?.reject(sshFailed(stuck.route, "reading the ssh config did not end. A `Match exec` command may be stuck."));
     rest.forEach(enqueue);
-    if (shell.pid && shell.exitCode === null) process.kill(-shell.pid, "SIGKILL");
+    if (shell.pid && shell.exitCode === null && !shell.signalCode) process.kill(-shell.pid, "SIGKILL");
   }, ANSWER_WITHIN_MS);
 
   const lines: string[] = [];

@@ -1,6 +1,7 @@
 // The route that reaches whatever ssh reaches: one master process, and a short-lived client of it per command.
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
+import { userInfo } from "node:os";
 import { createInterface } from "node:readline";
 import type { Route } from "./connection.js";
 import { cannotConnect, connectionLost, sshArguments } from "./failures.js";
@@ -11,6 +12,7 @@ import {
   commandOf,
   ignore,
   KEEPALIVE_SECONDS,
+  LOGIN_TIMEOUTS,
   SessionRefused,
   SILENCE_SECONDS,
   type Transport,
@@ -46,8 +48,6 @@ trap '' TERM
 kill -s TERM 0
 rm -rf "$folder"`;
 
-/** A login may pass several hops, and wait for a finger on a hardware key. */
-const LOGIN_TIMEOUTS = 4;
 const SSH_FAILED = 255;
 const LOG_CHARACTERS = 65_536;
 
@@ -74,7 +74,9 @@ export async function connectSystem(route: Route, settings: Settings): Promise<T
 /** Jump hosts inherit `-F` but not `-o`, so our options lead a config of our own. The first value of each wins. */
 function configFor({ sshConfig }: Route): string {
   // Copied, because `Include` is stricter than `-F` about who may write to the file.
-  const theirs = sshConfig ? readFileSync(sshConfig, "utf8") : "Include ~/.ssh/config /etc/ssh/ssh_config";
+  const theirs = sshConfig
+    ? readFileSync(sshConfig, "utf8")
+    : `Include "${userInfo().homedir}/.ssh/config" /etc/ssh/ssh_config`;
   return [...ON_EVERY_HOP, theirs, "Host *", `ConnectTimeout ${DEFAULT_CONNECT_SECONDS}`, ""].join("\n");
 }
 

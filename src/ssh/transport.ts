@@ -25,6 +25,8 @@ export class SessionRefused extends Error {}
 /** The server hung up before it said who it was, as sshd does to a burst of handshakes. */
 export class HandshakeDropped extends Error {}
 
+/** In multiples of `ConnectTimeout`. A login may pass several hops, or wait for someone to approve a key. */
+export const LOGIN_TIMEOUTS = 4;
 export const KEEPALIVE_SECONDS = 5;
 /** How long a host may leave keepalives unanswered before it counts as gone. */
 export const SILENCE_SECONDS = 20;

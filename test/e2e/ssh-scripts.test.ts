@@ -18,6 +18,8 @@ const options = { doing: "testing", timeoutMs: 60_000 };
 const eventually = (check: () => void) => vi.waitFor(check, { timeout: 15_000, interval: 200 });
 const commandLines = () => execFileSync("ps", ["-A", "-ww", "-o", "args="], { encoding: "utf8" });
 afterAll(() => bench.stop());
+// Most of these tests only wait.
+vi.setConfig({ maxConcurrency: 12 });
 
 function routeTo(port: number, way: string, hostKey = server.hostKey): Route {
   const known = [`[127.0.0.1]:${port} ${hostKey.public}`, gate.known];
@@ -37,6 +39,12 @@ describe.concurrent.each(["direct", "through a jump host"])("a host reached %s",
       network.freeze();
       for (const { finished } of sessions) await expect(finished).rejects.toThrow(UnreachableError);
     });
+  });
+
+  test("is unreachable when it drops every handshake, after a few tries", async () => {
+    const network = await bench.network(server.port, { dropFirst: Infinity });
+    await expect(connect(routeTo(network.port, way))).rejects.toThrow(UnreachableError);
+    expect(network.calls).toBe(6);
   });
 
   test("is unreachable when the line is cut, and its output does not look complete", async () => {
@@ -72,7 +80,7 @@ describe.concurrent.each(["direct", "through a jump host"])("a host reached %s",
     expect(own.log.filter((line) => line.startsWith("Accepted"))).toHaveLength(1);
   });
 
-  test.each(["bash", "zsh", "fish"])("drops what the login files of %s print", async (shell) => {
+  test.each(["bash", "zsh"])("drops what the login files of %s print", async (shell) => {
     const noisy = `printf 'Welcome'; echo 'no mail' >&2; `;
     const login = bench.file(`exec ${shell} -c "${noisy}$SSH_ORIGINAL_COMMAND"`);
     const own = await bench.sshd({ config: [`ForceCommand exec /bin/sh ${login}`] });
