@@ -8,7 +8,7 @@ export type ValueMap = Map<string, Value>;
 export type Entry = Pair<ParsedNode, ParsedNode | null>;
 
 const STANDARD_TAG = "tag:yaml.org,2002:";
-const MOST_VALUES = 1_000_000;
+const MOST_VALUES = 200_000;
 
 /** A YAML file's text, its nodes, and the data that PyYAML loads from it. */
 export class YamlSource {
