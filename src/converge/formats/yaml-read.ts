@@ -1,4 +1,4 @@
-import { isAlias, isMap, isScalar, isSeq, type Pair, type ParsedNode, type Scalar, type YAMLMap } from "yaml";
+import { CST, isAlias, isMap, isScalar, isSeq, type Pair, type ParsedNode, type Scalar, type YAMLMap } from "yaml";
 import { brokenAt, type BrokenFileError } from "./shared-file.js";
 import { readScalar, typeOfPlain, type ScalarValue } from "./yaml-scalar.js";
 import { readSyntax, type Syntax } from "./yaml-syntax.js";
@@ -54,9 +54,18 @@ export class YamlSource {
     return scalar.type === "PLAIN" ? typeOfPlain(scalar.source) : "str";
   }
 
-  /** A `|` or `>` scalar that ends a file without a final newline has none either, though the yaml package adds one. */
+  /** The scalar's text, corrected in the two places where the yaml package and PyYAML differ. */
   textOf(scalar: Scalar.Parsed): string {
-    const unended = scalar.srcToken?.type === "block-scalar" && scalar.range[1] === this.text.length;
+    const token = scalar.srcToken;
+    if (token?.type === "double-quoted-scalar" && token.source.includes("\\\n")) {
+      // Each blank line after an escaped line break is a newline.
+      const source = token.source.replace(/\\\n((?:[ \t]*\n)*)|\\./g, (escape, blanks?: string) =>
+        blanks ? `${blanks.replace(/[ \t]*\n/g, "\\n")}\\\n` : escape,
+      );
+      return CST.resolveAsScalar({ ...token, source }).value;
+    }
+    // A `|` or `>` scalar that ends a file without a final newline has none either.
+    const unended = token?.type === "block-scalar" && scalar.range[1] === this.text.length;
     const lastLine = this.text.slice(this.text.lastIndexOf("\n") + 1);
     return unended && lastLine.trim() ? scalar.source.replace(/\n$/, "") : scalar.source;
   }
@@ -88,6 +97,7 @@ export class YamlSource {
   private nameOf(key: ParsedNode): string {
     const node = this.resolve(key);
     if (!isScalar(node)) throw this.broken(key, "a key is a list or a map");
+    if (node.type === "PLAIN" && node.source === "") throw this.broken(key, "a colon has no key before it");
     const value = this.scalarValue(node);
     return typeof value === "object" && value !== null ? Object.values(value).join() : String(value);
   }

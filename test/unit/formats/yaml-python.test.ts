@@ -75,6 +75,8 @@ test("reads scalars, tags, merges and mistakes as PyYAML does", () => {
     "a: [http://example.net/?q]\n",
     "a: &x 1\nb: &x 2\n",
     "a: x\ty\n",
+    "a: 1\n: 2\n",
+    'a: "x\\\n\n \n  y\\\\\n\n  z"\n',
     "a: 'x\ty' # \t\nb: |\n  \tz\n",
     ...["|", ">", "|+", "|-"].flatMap((style) =>
       ["", "\n", "\n\n", "\n  "].map((end) => `a: ${style}\n  x\n  y${end}`),
