@@ -10,7 +10,8 @@ const libraryFolders = ["lib", "lib64"].filter((name) => fs.existsSync(`/${name}
 const emptyFolders = `Applications Library/LaunchAgents Library/LaunchDaemons Library/Keychains Library/Logs
   Library/Preferences Volumes dev/pts dev/shm opt proc usr/local/bin private/etc/newsyslog.d private/tmp private/var/tmp
   private/var/db/com.apple.xpc.launchd private/var/empty private/var/log private/var/root private/var/run
-  private/var/lab/login-items-off private/var/lab/tcc private/var/folders/root/T`.split(/\s+/);
+  private/var/lab/login-items-off private/var/lab/tcc private/var/lab/tcc-user
+  private/var/lab/opened-apps private/var/folders/root/T`.split(/\s+/);
 
 const links = {
   etc: "private/etc",
@@ -86,10 +87,15 @@ export class Disk {
 export function installMacos(disk, settings, { hostKey, loginKey }) {
   for (const path of emptyFolders) disk.folder(path);
   for (const [path, target] of Object.entries({ ...links, ...programLinks(settings) })) disk.link(path, target);
+  for (const folder of ["tcc", "tcc-user"]) disk.file(`private/var/lab/${folder}/TCC.db`, "");
   disk.file("dev/console", "", 0o600);
   for (const name of devices) disk.bind(`/dev/${name}`, `/dev/${name}`);
   addLinux(disk);
   addAccounts(disk, settings, loginKey);
+  // From macOS 27 the user's privacy database is out of reach.
+  if (parseInt(settings.macosVersion) < 27) {
+    disk.link(`Users/${settings.user}/Library/Application Support/com.apple.TCC`, "/private/var/lab/tcc-user");
+  }
   disk.file("private/etc/hosts", `127.0.0.1 localhost ${settings.name} ${settings.name}.local\n`);
   disk.file("private/etc/ssh/sshd_config", sshdConfig);
   disk.file("private/etc/ssh/ssh_host_ed25519_key", hostKey, 0o600);
@@ -130,5 +136,7 @@ function addAccounts(disk, { user, administrator }, loginKey) {
       disk.folder(`Users/${name}/${folder}`);
     }
     disk.folder(`private/var/folders/${name}/T`);
+    // No password opens it: only a login at the console does.
+    disk.file(`Users/${name}/Library/Keychains/login.keychain-db`, JSON.stringify({ id: name, password: null }));
   }
 }

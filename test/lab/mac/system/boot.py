@@ -40,7 +40,9 @@ def main(disk, hostname, binds):
     socket.sethostname(hostname)
     mount_disk(disk, json.loads(binds))
     python = "/System/Linux/bin/python3"
-    os.execve(python, [python, "-BS", "/System/Lab/system/launchd"], {"PYTHONPATH": "/System/Lab/lib", "PYTHONUTF8": "1"})
+    os.execve(
+        python, [python, "-BS", "/System/Lab/system/launchd"], {"PYTHONPATH": "/System/Lab/lib", "PYTHONUTF8": "1"}
+    )
 
 
 main(*sys.argv[1:])

@@ -24,7 +24,9 @@ def prepare_boot():
         identity = os.urandom(16).hex().upper()
         groups = [identity[start:end] for start, end in ((0, 8), (8, 12), (12, 16), (16, 20), (20, 32))]
         file.write(f"{lab.now():.6f} {'-'.join(groups)}\n")
-    subprocess.run([f"{lab.LINUX}/find", "/private/tmp", "/Volumes", "-mindepth", "1", "-delete"], stderr=subprocess.DEVNULL)
+    subprocess.run(
+        [f"{lab.LINUX}/find", "/private/tmp", "/Volumes", "-mindepth", "1", "-delete"], stderr=subprocess.DEVNULL
+    )
 
 
 async def answer_launchctl(mac, reader, writer):

@@ -59,7 +59,9 @@ class Domain:
         if _is_switched_off(definition.label):
             raise Refusal(5)
         # An unknown UserName loads, and then fails to spawn.
-        account = self._accounts.get(definition.plist.get("UserName", "root")) if self.kind == "system" else self.account
+        account = (
+            self._accounts.get(definition.plist.get("UserName", "root")) if self.kind == "system" else self.account
+        )
         job = self.jobs[definition.label] = Job(definition, self, account)
         if start and definition.runs_at_load:
             job.request_start()

@@ -8,7 +8,15 @@ import time
 import lab
 import spawn
 
-CRASH_SIGNALS = {signal.SIGILL, signal.SIGTRAP, signal.SIGABRT, signal.SIGFPE, signal.SIGBUS, signal.SIGSEGV, signal.SIGSYS}
+CRASH_SIGNALS = {
+    signal.SIGILL,
+    signal.SIGTRAP,
+    signal.SIGABRT,
+    signal.SIGFPE,
+    signal.SIGBUS,
+    signal.SIGSEGV,
+    signal.SIGSYS,
+}
 GUI_EXIT_TIMEOUT_CAP = 60
 # bootstrap returns before the first spawn.
 FIRST_SPAWN_DELAY = 0.05
@@ -117,6 +125,7 @@ class Job:
             spawn.send(-self.pid, signal.Signals[lab.setting("processGroupSignal")])
         if self._kill:
             self._kill.cancel()
+        spawn.forget_session(self.pid)
         self.pid, self.wait_status, self.terminating = None, wait_status, False
         if self.unloading:
             self.domain.forget(self)

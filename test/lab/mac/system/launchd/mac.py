@@ -21,7 +21,7 @@ class Mac:
         self.user = accounts[lab.setting("user")]
         self.domains = {}
         self._apps = []
-        self._minute = int(lab.now() // 60)
+        self._minute = None
         self._set_console("root")
 
     async def unlock_disk(self):
@@ -75,6 +75,7 @@ class Mac:
             raise RuntimeError("nobody is logged in at the console")
         with open(f"{bundle}/Contents/Info.plist", "rb") as file:
             executable = f"{bundle}/Contents/MacOS/{plistlib.load(file)['CFBundleExecutable']}"
+        os.symlink(bundle, f"{lab.STATE}/opened-apps/{os.urandom(4).hex()}")
         alias = f"{lab.RUN}/apps/{os.path.basename(executable)}"
         if not os.path.lexists(alias):
             os.symlink(f"{lab.LINUX}/cat", alias)

@@ -95,7 +95,9 @@ def domain(domain):
 
 
 def table(jobs):
-    return "\n".join(["PID\tStatus\tLabel", *(f"{job.pid or '-'}\t{_last_status(job)}\t{label}" for label, job in jobs.items())])
+    return "\n".join(
+        ["PID\tStatus\tLabel", *(f"{job.pid or '-'}\t{_last_status(job)}\t{label}" for label, job in jobs.items())]
+    )
 
 
 def legacy_service(job):

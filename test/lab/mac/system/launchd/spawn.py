@@ -3,6 +3,7 @@
 import os
 import resource
 import signal
+from pathlib import Path
 
 import lab
 
@@ -49,6 +50,11 @@ def send(pid, number):
         os.kill(pid, number)
     except ProcessLookupError:
         pass
+
+
+def forget_session(pid):
+    """Its number may come round again, for an SSH command."""
+    Path(f"{lab.RUN}/sessions/{pid}").unlink(missing_ok=True)
 
 
 def _redirect(descriptor, path, flags):
