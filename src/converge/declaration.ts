@@ -1,6 +1,10 @@
 // What a host should hold, as plain data. Components render it, Pulumi stores it, and `converge` makes it true.
 import type { Json, JsonMap } from "../json.js";
 import type { SecretRef } from "../secrets/reference.js";
+import type { BackupItems } from "./backups/index.js";
+import type { PowerItems } from "./power/index.js";
+import type { ProfileItems } from "./profiles/index.js";
+import type { TccItems } from "./tcc/index.js";
 
 export interface Machine {
   platform: "darwin-arm64" | "darwin-x64" | "linux-x64" | "linux-arm64";
@@ -30,10 +34,12 @@ export interface GatewayRole {
 }
 
 export interface ServiceItem {
-  manager: "systemd";
+  /** systemd's user manager, or one of launchd's domains. */
+  manager: "systemd" | "gui" | "system";
   path: string;
   definition: string;
-  state: "running";
+  /** `waiting` is loaded, and runs only when its timer fires. */
+  state: "running" | "waiting";
   /** Stands for what the operator declared. A definition that changes while this does not restarts nothing. */
   restartOn: string;
   /** Paths whose change restarts it. */
@@ -53,10 +59,12 @@ export interface Release {
   modules: string[];
   /** The home whose config a newer release migrates. */
   hermesHome: string;
+  /** Choices for upstream's installer. One that is left out keeps the installer's default. */
+  options?: { browser?: boolean; computerUse?: boolean; desktop?: boolean; branch?: string };
 }
 
 /** One section per kind of item. */
-export interface Items {
+export interface Items extends ProfileItems, BackupItems, PowerItems, TccItems {
   release?: Release;
   /** By absolute path. */
   files?: Record<string, FileItem>;

@@ -1,0 +1,209 @@
+import { FleetError, messageOf, UnreachableError } from "../errors.js";
+import { canonical } from "../hash.js";
+import { sh } from "../shell.js";
+import type { Host } from "./host.js";
+import { inspect, type Inspection } from "./inspect.js";
+import { withLock } from "./lock.js";
+import { formatManifest, manifestFormat, manifestPath, type Manifest, type Owner } from "./manifest.js";
+import type { Change, Plan, Step, Write } from "./plan.js";
+import { writeReceipt } from "./receipts.js";
+import { replaceFile } from "./scripts.js";
+import { Transaction } from "./transaction.js";
+
+export interface Request {
+  owner: Owner;
+  /** Remove the scope, if `owner` still holds it. */
+  leaving?: boolean;
+  /** Asked before taking a scope over from another owner. It refuses by throwing. */
+  mayTakeOver?: (manifest: Manifest) => Promise<void>;
+}
+
+export interface Outcome {
+  changes: Change[];
+  restarts: string[];
+  notes: string[];
+}
+
+const swapAttempts = 3;
+
+/** Makes a host match its declaration: wholly, or, after a rollback, not at all. */
+export async function apply(host: Host, request: Request): Promise<Outcome> {
+  try {
+    return await withLock(host, (token) => new Run(host, request, token).carryOut());
+  } catch (error) {
+    throw host.redacted(error);
+  }
+}
+
+/** Whether the host's manifest already says what this owner would write. */
+export function isRecorded({ manifests: { own }, record }: Inspection, owner: Owner): boolean {
+  return canonical({ ...own, ...record, owner }) === canonical(own ?? null);
+}
+
+class Run {
+  private readonly action: string;
+
+  constructor(
+    private readonly host: Host,
+    private readonly request: Request,
+    private readonly token: string,
+  ) {
+    this.action = request.leaving ? "remove" : "apply";
+  }
+
+  async carryOut(): Promise<Outcome> {
+    const found = await this.vet();
+    if (!found) return { changes: [], restarts: [], notes: [] };
+    const { changes, restarts, notes } = found.plan;
+    if (changes.length === 0 && !this.request.leaving) {
+      if (!isRecorded(found, this.request.owner)) await this.recordOnly(found);
+      return { changes, restarts, notes };
+    }
+
+    await this.receipt("started", { changes, restarts });
+    try {
+      const staged = await this.stage(found);
+      const { tidy } = await this.commit(staged);
+      await this.receipt("confirmed");
+      await this.runSteps(tidy);
+      return { changes, restarts, notes };
+    } catch (error) {
+      await this.receiptIfPossible("failed", error);
+      throw error;
+    }
+  }
+
+  /** Looks at the host, and refuses or declines before anything changes. */
+  private async vet(): Promise<Inspection | undefined> {
+    const { owner, leaving, mayTakeOver } = this.request;
+    try {
+      const found = await this.lookWhenSettled();
+      const { own } = found.manifests;
+      if (leaving && own?.owner.token !== owner.token) return undefined;
+      if (own && own.owner.token !== owner.token) await mayTakeOver?.(own);
+      const missing = found.secrets.missing();
+      if (missing) throw missing;
+      for (const path of found.plan.brokenFiles) await this.host.run("saving a broken file", sh`keep_copy ${path}`);
+      requireNoRefusal(found.plan);
+      return found;
+    } catch (error) {
+      await this.receiptIfPossible("refused", error);
+      throw error;
+    }
+  }
+
+  private async lookWhenSettled(): Promise<Inspection> {
+    const found = await this.look();
+    if (!found.changing) return found;
+    this.host.progress("waiting for the host to undo an earlier change");
+    await Transaction.settle(this.host);
+    return this.look();
+  }
+
+  private async stage(found: Inspection): Promise<Inspection> {
+    if (found.plan.stage.length === 0) return found;
+    await this.runSteps(found.plan.stage);
+    const staged = await this.look();
+    requireNoRefusal(staged.plan);
+    const [unfinished] = staged.plan.stage;
+    if (unfinished) throw new FleetError(`${unfinished.doing} reported success, but the host does not show it.`);
+    return staged;
+  }
+
+  private async commit(staged: Inspection): Promise<Plan> {
+    const { host } = this;
+    const { drain, migrate } = staged.plan;
+    const transaction = await Transaction.begin(host, this.token, staged.plan);
+    try {
+      await this.runSteps(drain);
+      for (const step of migrate) {
+        await transaction.remember(step.changes ?? []);
+        await this.runSteps([step]);
+      }
+      const plan = await this.swap(transaction, drain.length + migrate.length > 0 ? await this.look() : staged);
+      await this.runSteps(plan.confirm);
+      await this.readBack();
+      await transaction.confirm();
+      return plan;
+    } catch (error) {
+      throw await this.rollBack(transaction, staged.plan, error);
+    }
+  }
+
+  private async swap(transaction: Transaction, current: Inspection, attempt = 1): Promise<Plan> {
+    const { plan } = current;
+    requireNoRefusal(plan);
+    this.host.progress(plan.restarts.length > 0 ? `restarting ${plan.restarts.join(", ")}` : "writing the changes");
+    if (await transaction.swap({ ...plan, writes: [...plan.writes, this.manifestWrite(current)] })) return plan;
+    if (attempt === swapAttempts) throw new FleetError("a shared file kept changing while we tried to write it.");
+    return this.swap(transaction, await this.look(), attempt + 1);
+  }
+
+  /** An exit code is no proof: the change counts only if the host now matches. */
+  private async readBack(): Promise<void> {
+    const [left] = (await this.look()).plan.changes;
+    if (left) throw new FleetError(`after the change, ${[left.item, left.key].join(" ").trim()} still differs.`);
+  }
+
+  private async rollBack(transaction: Transaction, { undo, afterUndo }: Plan, error: unknown): Promise<FleetError> {
+    const problem = messageOf(error);
+    if (error instanceof UnreachableError) {
+      return new UnreachableError(`${error.problem}\n  Unless the change was confirmed, the host undoes it by itself.`);
+    }
+    try {
+      this.host.progress("rolling back");
+      await transaction.abort();
+      await this.runSteps([...undo, ...afterUndo]);
+    } catch (failure) {
+      return new FleetError(`${problem}\n  The rollback did not end well either: ${messageOf(failure)}`);
+    }
+    const serving = afterUndo.length > 0 ? ", and the previous gateway serves again" : "";
+    return new FleetError(`${problem}\n  The change was rolled back${serving}.`);
+  }
+
+  /** A new name, stack or owner changes the manifest and nothing else. */
+  private async recordOnly(found: Inspection): Promise<void> {
+    const { path, content } = this.manifestWrite(found);
+    await this.receipt("confirmed", { changes: [] });
+    await this.host.run(
+      "recording the owner",
+      `${sh`mkdir -p ${this.host.layout.manifests}`}\n${replaceFile(path, content!)}`,
+    );
+  }
+
+  private manifestWrite({ manifests, record }: Inspection): Write {
+    const { scope } = this.host.target;
+    const { owner, leaving } = this.request;
+    const path = manifestPath(this.host.layout, scope);
+    if (leaving) return { path };
+    const generation = (manifests.own?.generation ?? 0) + 1;
+    const content = formatManifest({ format: manifestFormat, scope, owner, generation, ...record });
+    return { path, content, keepCopy: manifests.damaged };
+  }
+
+  private look(): Promise<Inspection> {
+    return inspect(this.host, { leaving: this.request.leaving });
+  }
+
+  private async runSteps(steps: Step[]): Promise<void> {
+    for (const step of steps) {
+      this.host.progress(step.doing);
+      await step.run(this.host);
+    }
+  }
+
+  private receipt(outcome: "started" | "confirmed", details: Partial<Outcome> = {}): Promise<void> {
+    return writeReceipt(this.host, { run: this.token, action: this.action, outcome, ...details });
+  }
+
+  /** The error that is being recorded matters more than a failure to record it. */
+  private async receiptIfPossible(outcome: "refused" | "failed", error: unknown): Promise<void> {
+    if (error instanceof UnreachableError) return;
+    const entry = { run: this.token, action: this.action, outcome, problem: messageOf(error) };
+    await writeReceipt(this.host, entry).catch(() => undefined);
+  }
+}
+
+function requireNoRefusal({ refusals: [first, ...more] }: Plan): void {
+  if (first) throw more.length > 0 ? new FleetError([first, ...more].map(messageOf).join("\n")) : first;
+}

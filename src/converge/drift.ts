@@ -1,0 +1,28 @@
+import { messageOf, UnreachableError } from "../errors.js";
+import type { Target } from "./declaration.js";
+import type { Controller } from "./host.js";
+import type { Change } from "./plan.js";
+import { examine } from "./preview.js";
+
+export interface Drift {
+  host: string;
+  /** `unreachable` and `unchecked` say nothing about the host's state. */
+  status: "clean" | "drifted" | "unreachable" | "unchecked";
+  changes: Change[];
+  notes: string[];
+  problem?: string;
+}
+
+/** Compares one host with its declaration. It takes no lock and writes nothing. */
+export async function driftOf(target: Target, controller: Controller): Promise<Drift> {
+  const host = target.name;
+  try {
+    const [{ plan }] = await examine(target, controller);
+    const { changes, notes, refusals } = plan;
+    const problem = refusals.map(messageOf).join("\n") || undefined;
+    return { host, status: changes.length > 0 ? "drifted" : problem ? "unchecked" : "clean", changes, notes, problem };
+  } catch (error) {
+    const status = error instanceof UnreachableError ? "unreachable" : "unchecked";
+    return { host, status, changes: [], notes: [], problem: messageOf(error) };
+  }
+}

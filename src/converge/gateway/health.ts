@@ -1,0 +1,120 @@
+import { z } from "zod";
+import { sh } from "../../shell.js";
+import type { GatewayRole, Machine } from "../declaration.js";
+import type { Host } from "../host.js";
+import { managerOf } from "../managers/index.js";
+import type { ServiceRef, ServiceStatus } from "../managers/manager.js";
+import { observe, type Observed, type Probe } from "../observe.js";
+
+const text = z.string().nullish();
+const reportSchema = z.object({
+  pid: z.number(),
+  gateway_state: text,
+  exit_reason: text,
+  active_agents: z.number().nullish(),
+  updated_at: text,
+  platforms: z.record(z.string(), z.object({ state: text, error_message: text, updated_at: text })).default({}),
+});
+
+/** What a gateway last wrote about itself. The file outlives its writer, and entries carry over between runs. */
+export type Report = z.infer<typeof reportSchema>;
+
+/** The live gateway that wrote the report: its own pid, then its ancestors'. Empty when it is gone. */
+export type Lineage = number[];
+
+export interface Health {
+  state: "serving" | "starting" | "draining" | "disconnected" | "crash-looping" | "failed" | "stopped" | "unloaded";
+  /** In Hermes's own words where it gave any. Not redacted. */
+  reason?: string;
+  /** Waiting will not help. */
+  hopeless?: boolean;
+  /** Turns and jobs in flight. */
+  work: number;
+}
+
+const reportPath = (home: string): string => `${home}/gateway_state.json`;
+const readReport = (home: string): string => sh`cat ${reportPath(home)}`;
+const traceWriter = (home: string): string => sh`
+  pid=$(sed -n 's/.*"pid": *\\([0-9][0-9]*\\).*/\\1/p' ${`${home}/gateway.pid`})
+  case $(command_of "$pid") in *gateway*)
+    while [ -n "$pid" ] && [ "$pid" -gt 1 ]; do echo "$pid"; pid=$(parent_of "$pid"); done ;;
+  esac`;
+
+export function healthProbes(home: string): Probe[] {
+  return [{ script: readReport(home) }, { script: traceWriter(home) }];
+}
+
+export function lineageOf(home: string, observed: Observed): Lineage {
+  return observed.output(traceWriter(home)).split("\n").filter(Boolean).map(Number);
+}
+
+export function healthOf(role: GatewayRole, status: ServiceStatus, observed: Observed): Health {
+  return judge(
+    role.channels,
+    status,
+    parseReport(observed.output(readReport(role.home))),
+    lineageOf(role.home, observed),
+  );
+}
+
+export function probesForGateway(service: ServiceRef, role: GatewayRole, machine: Machine): Probe[] {
+  return [...managerOf(machine).probes([service], machine), ...healthProbes(role.home)];
+}
+
+export function readGateway(
+  service: ServiceRef,
+  role: GatewayRole,
+  observed: Observed,
+  machine: Machine,
+): [Health, ServiceStatus] {
+  const status = managerOf(machine).read([service], observed, machine).get(service.name)!;
+  return [healthOf(role, status, observed), status];
+}
+
+export async function checkGateway(
+  host: Host,
+  service: ServiceRef,
+  role: GatewayRole,
+): Promise<[Health, ServiceStatus]> {
+  return readGateway(service, role, await observe(host, probesForGateway(service, role, host.machine)), host.machine);
+}
+
+function parseReport(json: string): Report | undefined {
+  try {
+    return reportSchema.parse(JSON.parse(json));
+  } catch {
+    return undefined;
+  }
+}
+
+/** Serving means that the service's own process wrote `running`, and `connected` for each channel, since it started. */
+export function judge(channels: string[], status: ServiceStatus, report: Report | undefined, lineage: Lineage): Health {
+  const isRecent = (time?: string | null): boolean => Date.parse(time ?? "") / 1000 >= (status.startedAt ?? 0);
+  const recent = isRecent(report?.updated_at) ? report : undefined;
+  const lastWords = recent?.exit_reason ?? (status.lastExit ? `it exited with ${status.lastExit}` : undefined);
+
+  if (status.state === "restarting") return { state: "crash-looping", reason: lastWords, hopeless: true, work: 0 };
+  if (status.state !== "running") return { state: status.state, reason: lastWords, hopeless: true, work: 0 };
+
+  const own = recent && recent.pid === lineage[0] && lineage.includes(status.pid ?? 0) ? recent : undefined;
+  const work = own?.active_agents ?? 0;
+  if (own?.gateway_state === "draining") return { state: "draining", reason: `${work} in flight`, work };
+  if (own?.gateway_state !== "running") {
+    const reason = own?.exit_reason ?? `it has ${own ? `reported ${own.gateway_state}` : "not reported yet"}`;
+    return { state: status.restarts > 1 ? "crash-looping" : "starting", reason, hopeless: status.restarts > 1, work };
+  }
+
+  const down = channels
+    .map((name) => ({ name, ...(isRecent(own.platforms[name]?.updated_at) && own.platforms[name]) }))
+    .filter(({ state }) => state !== "connected");
+  if (down.length === 0) return { state: "serving", work };
+  const reasons = down.map(({ name, state, error_message }) =>
+    [`${name} is ${state ?? "not started"}`, error_message].filter(Boolean).join(": "),
+  );
+  return {
+    state: "disconnected",
+    reason: reasons.join("; "),
+    hopeless: down.some(({ state }) => state === "fatal"),
+    work,
+  };
+}

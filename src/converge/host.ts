@@ -1,0 +1,121 @@
+import { FleetError, messageOf, UnreachableError } from "../errors.js";
+import { projectPath } from "../project.js";
+import { Redactor } from "../secrets/redact.js";
+import type { Connection, Route, Session } from "../ssh/connection.js";
+import type { Machine, Target } from "./declaration.js";
+import { layoutOf, type Layout } from "./layout.js";
+import { prelude } from "./scripts.js";
+
+/** What a host needs from the machine that runs the toolkit. */
+export interface Controller {
+  /** The project's folder. */
+  root: string;
+  connect: (route: Route) => Promise<Connection>;
+  /** Values for secrets whose source is `pulumi`. */
+  pulumiSecrets?: Record<string, string>;
+  /** Told what is happening, in a few words. */
+  progress?: (doing: string) => void;
+}
+
+export interface Limits {
+  timeoutMs?: number;
+}
+
+const usualTimeoutMs = 60_000;
+const shownLines = 20;
+
+export function routeTo(target: Pick<Target, "login" | "machine">, root: string): Route {
+  const { ssh, sshConfig } = target.login;
+  return { ssh, user: target.machine.user, sshConfig: sshConfig && projectPath(root, sshConfig) };
+}
+
+/** One account on one machine, connected. Its scripts start with the prelude, and its errors are redacted. */
+export class Host {
+  readonly machine: Machine;
+  readonly layout: Layout;
+  readonly redactor = new Redactor();
+
+  private constructor(
+    readonly target: Target,
+    readonly controller: Controller,
+    private readonly connection: Connection,
+  ) {
+    this.machine = target.machine;
+    this.layout = layoutOf(target.machine);
+  }
+
+  static async connect(target: Target, controller: Controller): Promise<Host> {
+    return new Host(target, controller, await controller.connect(routeTo(target, controller.root)));
+  }
+
+  progress(doing: string): void {
+    this.controller.progress?.(this.redactor.text(doing));
+  }
+
+  /** Runs a script that must succeed, under `set -e`, and returns what it printed. */
+  async run(doing: string, script: string, limits: Limits = {}): Promise<string> {
+    return (await this.runForBytes(doing, `set -e\n${script}`, limits)).toString();
+  }
+
+  async runForBytes(doing: string, script: string, limits: Limits = {}): Promise<Buffer> {
+    return this.execute(this.connection, doing, script, limits);
+  }
+
+  /** Starts a script and leaves its standard input open. */
+  open(doing: string, script: string, timeoutMs: number): Promise<Session> {
+    return this.connection.open(`${prelude(this.machine)}\n${script}`, { doing, timeoutMs });
+  }
+
+  get hasAdmin(): boolean {
+    return this.target.login.admin !== undefined;
+  }
+
+  /** Runs a script as root, through the `admin` login. */
+  async runAsRoot(doing: string, script: string, limits: Limits = {}): Promise<string> {
+    const { admin } = this.target.login;
+    if (!admin) throw new FleetError(`${doing} needs root.`, "set admin for this host to a login that has sudo.");
+    const { sshConfig } = routeTo(this.target, this.controller.root);
+    const connection = await this.controller.connect({ ssh: admin, sshConfig });
+    return (await this.execute(connection, doing, `set -e\n${script}`, { ...limits, asRoot: true })).toString();
+  }
+
+  /** The same error, with no secret in its text. */
+  redacted(error: unknown): FleetError {
+    const [problem, next] = error instanceof FleetError ? [error.problem, error.next] : [messageOf(error)];
+    const Kind = error instanceof UnreachableError ? UnreachableError : FleetError;
+    return new Kind(this.redactor.text(problem), next && this.redactor.text(next));
+  }
+
+  private async execute(
+    connection: Connection,
+    doing: string,
+    script: string,
+    { timeoutMs = usualTimeoutMs, asRoot }: Limits & { asRoot?: boolean },
+  ): Promise<Buffer> {
+    const { code, stdout, stderr } = await connection.run(`${prelude(this.machine)}\n${script}`, {
+      doing,
+      timeoutMs,
+      asRoot,
+    });
+    if (code !== 0) throw new ScriptError(doing, code, this.redactor.text(stderr));
+    return stdout;
+  }
+}
+
+export class ScriptError extends FleetError {
+  constructor(
+    doing: string,
+    readonly code: number,
+    output: string,
+  ) {
+    super(`${doing} failed (exit ${code}):\n${lastLines(output)}`);
+  }
+}
+
+export function lastLines(output: string): string {
+  const lines = output.split("\n").filter((line) => line.trim());
+  return lines
+    .slice(-shownLines)
+    .map((line) => `    ${line.slice(0, 500)}`)
+    .join("\n");
+}

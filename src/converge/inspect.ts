@@ -1,0 +1,76 @@
+import { randomBytes } from "node:crypto";
+import { FleetError } from "../errors.js";
+import { sh } from "../shell.js";
+import type { Items } from "./declaration.js";
+import type { Host } from "./host.js";
+import { identityProbe, requireIdentity } from "./identity.js";
+import { kinds } from "./kinds/index.js";
+import type { Planning } from "./kinds/kind.js";
+import { manifestProbes, readManifests, type Manifest, type Manifests } from "./manifest.js";
+import { observe, type Observed, type Probe } from "./observe.js";
+import { Plan } from "./plan.js";
+import { Secrets } from "./secrets.js";
+
+/** Declared, last applied and observed, compared. Preview, drift and apply all start from this. */
+export interface Inspection {
+  plan: Plan;
+  manifests: Manifests;
+  /** What the manifest should record once the plan is carried out. */
+  record: Pick<Manifest, "salt" | "claims" | "applied">;
+  /** A change is in progress, or was cut short and is not yet undone. The host is between two states. */
+  changing: boolean;
+  observed: Observed;
+  secrets: Secrets;
+}
+
+export interface InspectOptions {
+  /** Plan the removal of the whole scope. */
+  leaving?: boolean;
+  /** More to ask in the same round trip. */
+  probes?: Probe[];
+}
+
+/** Reads the host in one round trip, or two when its manifest names items that are no longer declared. */
+export async function inspect(host: Host, { leaving = false, probes = [] }: InspectOptions = {}): Promise<Inspection> {
+  const { target, machine, layout, redactor, controller } = host;
+  const declared: Items = leaving ? {} : target;
+  const site = { machine, layout };
+  const probesFor = (applied: Manifest["applied"] = {}): Probe[] =>
+    kinds.flatMap(([section, kind]) => kind.probes(declared[section], applied[section], site));
+  const isChanging = sh`[ -d ${layout.transaction} ]`;
+
+  const first = [
+    identityProbe,
+    { script: isChanging },
+    ...manifestProbes(layout, target.scope),
+    ...probesFor(),
+    ...probes,
+  ];
+  const [secrets, observed] = await Promise.all([Secrets.resolve(declared, controller), observe(host, first)]);
+  for (const value of [...secrets.values(), ...Object.values(controller.pulumiSecrets ?? {})]) redactor.add(value);
+  requireIdentity(machine, observed);
+  const manifests = readManifests(layout, target.scope, observed);
+  const last = manifests.own?.applied ?? {};
+  await observed.add(host, probesFor(last));
+
+  const plan = new Plan();
+  const salt = manifests.own?.salt ?? randomBytes(16).toString("hex");
+  const planning: Planning = { ...site, observed, plan, secrets, redactor, salt, leaving, root: controller.root };
+  const applied = Object.fromEntries(
+    kinds.map(([section, kind]) => [section, kind.plan(declared[section], last[section], planning)]),
+  );
+  if (manifests.damaged)
+    plan.changes.push({ kind: "manifest", item: target.scope, action: "change", cause: "edited", observed: "damaged" });
+  refuseOthersItems(plan, manifests.others);
+  const record = { salt, claims: plan.claims.toSorted(), applied };
+  return { plan, manifests, record, changing: observed.succeeded(isChanging), observed, secrets };
+}
+
+function refuseOthersItems(plan: Plan, others: Manifest[]): void {
+  for (const { claims, owner } of others) {
+    const shared = claims.find((claim) => plan.claims.includes(claim));
+    if (!shared) continue;
+    const problem = `${shared} already belongs to ${owner.name} in stack ${owner.stack}.`;
+    plan.refusals.push(new FleetError(problem, "declare it in one place only."));
+  }
+}

@@ -1,0 +1,30 @@
+import { z } from "zod";
+import { renderTemplate } from "../../templates.js";
+import type { FileItem } from "../declaration.js";
+import { namesIn, type Kind } from "./kind.js";
+import { planOwnedFile } from "./owned-file.js";
+
+/** Files that are wholly ours. The manifest records the hash of each. */
+export const files: Kind<Record<string, FileItem>, Record<string, string>> = {
+  applied: z.record(z.string(), z.string()),
+
+  probes: (declared, applied) => namesIn(declared, applied).map((file) => ({ file })),
+
+  plan(declared = {}, applied = {}, planning) {
+    for (const path of namesIn(declared, applied)) {
+      const item = declared[path];
+      const file = {
+        label: { kind: "file", item: path },
+        path,
+        declared: item && { ...item, content: () => contentOf(item) },
+        appliedSha256: applied[path],
+      };
+      planOwnedFile(file, planning);
+    }
+    return Object.fromEntries(Object.entries(declared).map(([path, item]) => [path, item.sha256]));
+  },
+};
+
+export function contentOf(item: FileItem): string {
+  return renderTemplate(item.template, item.values);
+}

@@ -1,0 +1,27 @@
+import { backupKinds } from "../backups/index.js";
+import type { Items } from "../declaration.js";
+import { powerKinds } from "../power/index.js";
+import { profileKinds } from "../profiles/index.js";
+import { tccKinds } from "../tcc/index.js";
+import { files } from "./files.js";
+import { keys } from "./keys.js";
+import type { Kind } from "./kind.js";
+import { release } from "./release.js";
+import { services } from "./services.js";
+
+/**
+ * In planning order. Keys come first, because the redactor learns the host's own secrets from them. Services come
+ * last, because they restart for what the others change.
+ */
+const bySection = {
+  keys,
+  release,
+  ...profileKinds,
+  files,
+  ...backupKinds,
+  ...powerKinds,
+  ...tccKinds,
+  services,
+} satisfies Record<keyof Items, unknown>;
+
+export const kinds = Object.entries(bySection) as [keyof Items, Kind<unknown, unknown>][];

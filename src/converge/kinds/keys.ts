@@ -1,0 +1,199 @@
+import { z } from "zod";
+import { FleetError } from "../../errors.js";
+import { canonical, sha256 } from "../../hash.js";
+import type { Json } from "../../json.js";
+import { saltedHash } from "../../secrets/hash.js";
+import { looksSecret } from "../../secrets/redact.js";
+import { describeSource, isSecretRef } from "../../secrets/reference.js";
+import type { OwnedKeys } from "../declaration.js";
+import { envValueProblem } from "../formats/env-value.js";
+import { BrokenFileError, formatOf, type SharedFile } from "../formats/index.js";
+import { actionOf, causeOf } from "../plan.js";
+import { namesIn, type Kind, type Planning } from "./kind.js";
+import { modeChange } from "./owned-file.js";
+
+const appliedKey = z.object({ hash: z.string(), secret: z.literal(true).optional() });
+type AppliedKeys = Record<string, z.infer<typeof appliedKey>>;
+
+const privateMode = "600";
+
+/** Our keys in files that Hermes and its user also write. The manifest records a salted hash of each value. */
+export const keys: Kind<Record<string, OwnedKeys>, Record<string, AppliedKeys>> = {
+  applied: z.record(z.string(), z.record(z.string(), appliedKey)),
+
+  probes: (declared, applied) => namesIn(declared, applied).map((file) => ({ file })),
+
+  plan(declared = {}, applied = {}, planning) {
+    const holdsSecrets = (path: string): boolean => Object.values(applied[path] ?? {}).some((key) => key.secret);
+    const paths = namesIn(declared, applied).filter((path) => !planning.leaving || holdsSecrets(path));
+    const parsed = paths.map((path) => [path, parse(path, planning)] as const);
+    // Every file's secrets are learnt before any file's values are reported.
+    for (const [path, file] of parsed) {
+      if (!(file instanceof BrokenFileError)) learnSecrets(file, declared[path], applied[path], planning);
+    }
+    planning.plan.sharedFiles.push(...Object.keys(declared));
+    const records: Record<string, AppliedKeys> = {};
+    for (const [path, file] of parsed) {
+      const record =
+        file instanceof BrokenFileError
+          ? refuseBroken(path, file, applied[path], planning)
+          : planFile({ path, file, declared: declared[path], applied: applied[path] }, planning);
+      if (declared[path]) records[path] = record;
+    }
+    return records;
+  },
+};
+
+function parse(path: string, { observed }: Planning): SharedFile | BrokenFileError {
+  try {
+    return formatOf(path).parse(observed.file(path)?.bytes ?? Buffer.alloc(0));
+  } catch (error) {
+    if (error instanceof BrokenFileError) return error;
+    throw error;
+  }
+}
+
+function learnSecrets(file: SharedFile, declared: OwnedKeys = {}, applied: AppliedKeys = {}, planning: Planning): void {
+  const ours = namesIn(declared, applied).filter((key) => isSecretRef(declared[key]) || applied[key]?.secret);
+  const theirs = Object.entries(file.values()).flatMap(([key, value]) => (looksSecret(key) ? [value] : []));
+  for (const value of [...ours.map((key) => file.get(key)), ...theirs]) {
+    if (typeof value === "string") planning.redactor.add(value);
+  }
+}
+
+function refuseBroken(
+  path: string,
+  broken: BrokenFileError,
+  applied: AppliedKeys | undefined,
+  planning: Planning,
+): AppliedKeys {
+  const { plan, layout } = planning;
+  const observed = `broken at line ${broken.line}: ${broken.reason}`;
+  plan.changes.push({ kind: "keys", item: path, action: "change", cause: "edited", observed });
+  plan.brokenFiles.push(path);
+  plan.refusals.push(
+    new FleetError(
+      `${path} is ${observed}. Hermes may be running without its settings.`,
+      `correct that line on the host, and apply again. An apply keeps a copy of the broken file in ${layout.saved}.`,
+    ),
+  );
+  return applied ?? {};
+}
+
+interface Subject {
+  path: string;
+  file: SharedFile;
+  declared?: OwnedKeys;
+  applied?: AppliedKeys;
+}
+
+function planFile(subject: Subject, planning: Planning): AppliedKeys {
+  const { path, file, declared, applied } = subject;
+  const { plan, observed } = planning;
+  const record: AppliedKeys = {};
+  const edits = new Map<string, Json | undefined>();
+  // Removals first, since a dropped key may be the parent or child of a new one.
+  const names = namesIn(declared, applied).sort((a, b) => Number(owns(declared, a)) - Number(owns(declared, b)));
+  for (const key of names) {
+    const kept = owns(declared, key)
+      ? planKey(key, subject, edits, planning)
+      : planRemoval(key, subject, edits, planning);
+    if (kept) record[key] = kept;
+  }
+
+  const found = observed.file(path);
+  const readAs = found ? sha256(found.bytes) : null;
+  const exposed = found && declared && found.mode !== privateMode;
+  if (exposed) plan.changes.push(modeChange({ kind: "keys", item: path }, privateMode, found.mode, Boolean(applied)));
+  if (edits.size > 0) {
+    const displacesTheirs = [...edits.keys()].some((key) => !owns(applied, key) && file.get(key) !== undefined);
+    plan.replace({ path, content: file.edit(edits), mode: privateMode, readAs, keepCopy: displacesTheirs });
+  } else if (exposed) {
+    plan.writes.push({ path, content: found.bytes, mode: privateMode, readAs });
+  }
+  return record;
+}
+
+type Edits = Map<string, Json | undefined>;
+
+function planKey(key: string, subject: Subject, edits: Edits, planning: Planning): AppliedKeys[string] | undefined {
+  const { path, file, declared = {}, applied = {} } = subject;
+  const { plan, secrets, salt } = planning;
+  const wanted = declared[key]!;
+  const last = owns(applied, key) ? applied[key] : undefined;
+  const foundHash = hashOf(file.get(key), salt);
+  plan.claims.push(`${key} in ${path}`);
+
+  if (!isSecretRef(wanted)) {
+    const hash = hashOf(wanted, salt)!;
+    if (foundHash !== hash) {
+      report(key, subject, wanted, planning);
+      edits.set(key, wanted);
+    }
+    return { hash };
+  }
+
+  const shown = `(secret from ${describeSource(wanted.secret)})`;
+  const secret = secrets.of(wanted.secret);
+  if ("missing" in secret) {
+    // Without its source, a secret can still be compared with what was last applied.
+    plan.notes.push(`${key} in ${path} was not checked against its source: ${secret.missing}`);
+    if (foundHash === undefined || (last && foundHash !== last.hash)) {
+      report(key, subject, shown, planning);
+      plan.changedPaths.add(path);
+    }
+    return last;
+  }
+  const problem = path.endsWith(".env") && envValueProblem(key, secret.value);
+  if (problem) {
+    plan.refusals.push(new FleetError(`${key} ${shown} cannot be written: ${problem}`, "change it at its source."));
+    return last;
+  }
+  const hash = hashOf(secret.value, salt)!;
+  if (foundHash !== hash) {
+    report(key, subject, shown, planning);
+    edits.set(key, secret.value);
+  }
+  return { hash, secret: true };
+}
+
+function planRemoval(key: string, subject: Subject, edits: Edits, planning: Planning): undefined {
+  // A host that leaves the fleet keeps its settings, which the agent's data may need, and loses only our secrets.
+  if (planning.leaving && !subject.applied?.[key]?.secret) return;
+  const overlaps = (other: string): boolean => other.startsWith(`${key}.`) || key.startsWith(`${other}.`);
+  if (subject.file.get(key) === undefined || Object.keys(subject.declared ?? {}).some(overlaps)) return;
+  report(key, subject, undefined, planning);
+  edits.set(key, undefined);
+}
+
+function report(key: string, subject: Subject, shown: Json | undefined, { plan, redactor, salt }: Planning): void {
+  const { path, file, declared = {}, applied = {} } = subject;
+  const found = file.get(key);
+  const last = owns(applied, key) ? applied[key] : undefined;
+  const isSecret = isSecretRef(declared[key]) || last?.secret;
+  plan.changes.push({
+    kind: "keys",
+    item: path,
+    key,
+    action: actionOf(shown, found),
+    cause: causeOf(last?.hash, hashOf(found, salt)),
+    declared: shown === undefined || isSecretRef(declared[key]) ? shown : redactor.value(key, shown),
+    observed:
+      found === undefined
+        ? undefined
+        : isSecret
+          ? shown === undefined
+            ? "(secret)"
+            : "(another value)"
+          : redactor.value(key, found),
+    at: ["keys", path, key],
+  });
+}
+
+function owns(section: object | undefined, key: string): boolean {
+  return section !== undefined && Object.hasOwn(section, key);
+}
+
+function hashOf(value: Json | undefined, salt: string): string | undefined {
+  return value === undefined ? undefined : saltedHash(salt, canonical(value));
+}

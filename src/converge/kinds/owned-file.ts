@@ -1,0 +1,49 @@
+import { structuredPatch } from "diff";
+import { sha256 } from "../../hash.js";
+import { actionOf, causeOf, type Change } from "../plan.js";
+import type { Planning } from "./kind.js";
+
+export interface OwnedFile {
+  /** How changes to it are reported. */
+  label: Pick<Change, "kind" | "item">;
+  path: string;
+  declared?: { sha256: string; mode: string; content: () => string | Buffer };
+  appliedSha256?: string;
+}
+
+/** Plans one file that is wholly ours. Returns the change to its content, if there is one. */
+export function planOwnedFile(file: OwnedFile, { observed, plan, redactor }: Planning): Change | undefined {
+  const { label, path, declared, appliedSha256 } = file;
+  const found = observed.file(path);
+  const foundSha256 = found && sha256(found.bytes);
+  if (declared) plan.claims.push(path);
+
+  if (foundSha256 === declared?.sha256) {
+    if (found && declared && found.mode !== declared.mode) {
+      plan.changes.push(modeChange(label, declared.mode, found.mode, appliedSha256 !== undefined));
+      plan.writes.push({ path, content: found.bytes, mode: declared.mode });
+    }
+    return undefined;
+  }
+
+  const content = declared?.content();
+  const change: Change = {
+    ...label,
+    action: actionOf(declared, found),
+    cause: causeOf(appliedSha256, foundSha256),
+    diff: found && content !== undefined ? lineDiff(redactor.text(found.bytes.toString()), content) : undefined,
+  };
+  plan.changes.push(change);
+  plan.replace({ path, content, mode: declared?.mode, keepCopy: found && foundSha256 !== appliedSha256 });
+  return change;
+}
+
+export function modeChange(label: OwnedFile["label"], declared: string, observed: string, applied: boolean): Change {
+  return { ...label, key: "mode", action: "change", cause: applied ? "edited" : "pending", declared, observed };
+}
+
+function lineDiff(observed: string, declared: string | Buffer): string | undefined {
+  if (observed.includes("\0") || declared.includes("\0")) return undefined;
+  const patch = structuredPatch("", "", observed, declared.toString(), "", "", { context: 1, maxEditLength: 400 });
+  return patch?.hunks.flatMap((hunk) => [`@@ line ${hunk.oldStart}`, ...hunk.lines]).join("\n");
+}

@@ -1,0 +1,116 @@
+import { posix } from "node:path";
+import { z } from "zod";
+import type { Release } from "../declaration.js";
+import { actionOf } from "../plan.js";
+import {
+  describeRelease,
+  readReleases,
+  releaseProbes,
+  satisfies,
+  type Installed,
+  type Releases,
+} from "../release/installed.js";
+import { install, migrate, prune } from "../release/steps.js";
+import type { Kind, Planning } from "./kind.js";
+
+const appliedRelease = z.object({
+  folder: z.string(),
+  description: z.string(),
+  /** Kept on disk, so that going back needs no network. */
+  previous: z.string().optional(),
+});
+type Applied = z.infer<typeof appliedRelease>;
+
+const label = { kind: "release", item: "hermes" };
+
+/** Hermes's code: a folder per release, and a link to the one in use. */
+export const release: Kind<Release, Applied> = {
+  applied: appliedRelease,
+
+  probes: (declared, applied, { layout }) => (declared || applied ? releaseProbes(layout) : []),
+
+  plan(declared, applied, planning) {
+    if (!declared && !applied) return undefined;
+    const { plan, layout, observed, secrets } = planning;
+    const releases = readReleases(layout, observed);
+    const { current } = releases;
+    if (!declared) return planRemoval(releases, planning);
+
+    const description = describeRelease(declared);
+    const previousTo = ({ folder }: Installed): string | undefined =>
+      applied?.folder === folder ? applied.previous : applied?.folder;
+    if (current && satisfies(current, declared)) {
+      return { folder: current.folder, description, previous: previousTo(current) };
+    }
+
+    report(declared, applied, releases, planning);
+    plan.changedPaths.add(layout.current);
+    const next = releases.all.find((installed) => satisfies(installed, declared));
+    if (!next) {
+      plan.stage.push(install(declared, layout, secrets));
+      return applied;
+    }
+
+    const path = `${layout.releases}/${next.folder}`;
+    const previous = previousTo(next);
+    plan.writes.push({ path: layout.current, link: path });
+    planMigration(declared, path, next.configSchema, current?.configSchema, planning);
+    if (releases.all.length > 2) plan.tidy.push(prune(layout, [next.folder, previous ?? []].flat()));
+    return { folder: next.folder, description, previous };
+  },
+};
+
+function report(
+  declared: Release,
+  applied: Applied | undefined,
+  releases: Releases,
+  { plan, redactor }: Planning,
+): void {
+  const { current, currentPath } = releases;
+  const wanted = describeRelease(declared);
+  const found = current ? `${describeRelease(current)}${current.runnable ? "" : ", damaged"}` : currentPath;
+  const cause = applied && applied.description !== found ? "edited" : "pending";
+  if (current && found === wanted) {
+    plan.changes.push({
+      ...label,
+      key: "extras",
+      action: "change",
+      cause,
+      declared: declared.extras,
+      observed: current.extras,
+    });
+    return;
+  }
+  const observed = found && redactor.text(found);
+  plan.changes.push({
+    ...label,
+    action: actionOf(wanted, found),
+    cause,
+    declared: wanted,
+    observed,
+    at: ["release", "version"],
+  });
+}
+
+/** A config's own stamp says which schema it has. One with no stamp has that of the release that was reading it. */
+function planMigration(
+  declared: Release,
+  path: string,
+  schema: number,
+  before: number | undefined,
+  planning: Planning,
+): void {
+  const outdated = planning.plan.sharedFiles.flatMap((file) => {
+    if (posix.basename(file) !== "config.yaml") return [];
+    const text = planning.observed.file(file)?.bytes.toString();
+    const stamp = text && Number(/^["']?_config_version["']?: *(\d+)/m.exec(text)?.[1] ?? before ?? schema);
+    return stamp && stamp < schema ? [posix.dirname(file)] : [];
+  });
+  if (outdated.length > 0) planning.plan.migrate.push(migrate(path, declared.hermesHome, outdated));
+}
+
+function planRemoval({ currentPath }: Releases, { plan, layout }: Planning): undefined {
+  if (currentPath) plan.changes.push({ ...label, action: "remove", cause: "pending" });
+  plan.writes.push({ path: layout.current });
+  plan.tidy.push(prune(layout, []));
+}

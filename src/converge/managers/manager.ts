@@ -1,0 +1,54 @@
+import type { Machine, ServiceItem } from "../declaration.js";
+import type { Planning } from "../kinds/kind.js";
+import type { Observed, Probe } from "../observe.js";
+
+/** Enough to find a service, whether or not it is still declared. */
+export interface ServiceRef extends Pick<ServiceItem, "manager" | "path"> {
+  name: string;
+}
+
+export interface ServiceStatus {
+  /** `failed` has stopped and will not be restarted; `restarting` has stopped and will be. */
+  state: "running" | "restarting" | "failed" | "stopped" | "unloaded";
+  /** It starts by itself after a reboot. */
+  enabled: boolean;
+  /** The manager holds another definition than the one in the file. */
+  stale: boolean;
+  /** Files that override parts of the definition. */
+  overrides: string[];
+  pid?: number;
+  /** When the process started, in seconds by the host's clock. */
+  startedAt?: number;
+  /** How often the manager has restarted it since it was last started on purpose. */
+  restarts: number;
+  lastExit?: number;
+}
+
+/** What a plan does to one service. `item` is undefined when the service is being removed. */
+export interface Transition extends ServiceRef {
+  item?: ServiceItem;
+  was: ServiceStatus;
+  /** Its process is replaced or started. Otherwise only its definition and enablement are put right. */
+  starts: boolean;
+}
+
+export interface GuardScripts {
+  /** Starts the guard, detached from the login, and makes it run at boot. Harmless if it already runs. */
+  arm: string;
+  disarm: string;
+}
+
+export interface ServiceManager {
+  /** Asks after all these services at once. */
+  probes(services: ServiceRef[], machine: Machine): Probe[];
+  /** The status of each, by name. */
+  read(services: ServiceRef[], observed: Observed, machine: Machine): Map<string, ServiceStatus>;
+  /** Plans what the manager itself needs, such as linger. It is called only while a service is declared. */
+  prepare(services: ServiceRef[], planning: Planning, appliedBefore: boolean): void;
+  /** Adds to the plan's scripts. The definition files are already among its writes. */
+  carryOut(transitions: Transition[], planning: Planning): void;
+  /** Shell that prints what the service has written since a time on the host's clock. */
+  output(service: ServiceRef, since: number): string;
+  /** `guard` is the script's path; it takes `check` or `watch`. */
+  guard(machine: Machine, guard: string, before: string[]): GuardScripts;
+}

@@ -1,0 +1,172 @@
+import { posix } from "node:path";
+import { FleetError } from "../../errors.js";
+import { sh } from "../../shell.js";
+import { renderTemplate } from "../../templates.js";
+import type { Machine } from "../declaration.js";
+import { ScriptError, type Host } from "../host.js";
+import { writeBytes } from "../scripts.js";
+import type { ServiceManager, ServiceRef, ServiceStatus, Transition } from "./manager.js";
+import { unitPath, unitWords } from "./systemd-syntax.js";
+
+const properties = [
+  "Id,LoadState,ActiveState,NeedDaemonReload",
+  "MainPID,NRestarts,ExecMainStatus,ExecMainStartTimestamp",
+].join(",");
+
+const namesOf = (services: ServiceRef[]): string[] => services.map((service) => service.name);
+const showUnits = (services: ServiceRef[]): string =>
+  sh`TZ=UTC systemctl --user show --property=${properties} ${namesOf(services)}`;
+// systemd remembers whether a unit is enabled, and would miss a link that was removed by hand.
+const listLinksAndDropIns = (services: ServiceRef[]): string =>
+  services
+    .map(
+      (unit) =>
+        sh`for file in ${wantsLink(unit)} ${unit.path}.d/*.conf; do [ ! -f "$file" ] || printf '%s\\n' "$file"; done`,
+    )
+    .join("\n");
+const lingers = ({ user }: Machine): string => sh`[ -e ${`/var/lib/systemd/linger/${user}`} ]`;
+
+export const systemd: ServiceManager = {
+  probes: (services, machine) =>
+    [showUnits(services), listLinksAndDropIns(services), lingers(machine)].map((script) => ({ script })),
+
+  read(services, observed, machine) {
+    // Without linger there may be no user manager, and then nothing runs. With it, silence proves nothing.
+    if (!observed.succeeded(showUnits(services)) && observed.succeeded(lingers(machine))) {
+      throw new FleetError(
+        `systemd's user manager for ${machine.user} does not answer.`,
+        `as root on the host, run: systemctl restart user@$(id -u ${machine.user}).service`,
+      );
+    }
+    const units = parseShow(observed.output(showUnits(services)));
+    const files = observed.output(listLinksAndDropIns(services)).split("\n");
+    return new Map(
+      services.map(({ name, path }) => {
+        const overrides = files.filter((file) => posix.dirname(file) === `${path}.d`);
+        const hasTimer = services.some(
+          (other) => other.name === name.replace(/\.service$/, ".timer") && other.name !== name,
+        );
+        const enabled = hasTimer || files.includes(wantsLink({ name, path }));
+        return [name, { ...statusOf(units.find((unit) => unit.Id === name) ?? {}), enabled, overrides }];
+      }),
+    );
+  },
+
+  prepare(_services, { observed, machine, plan }, appliedBefore) {
+    if (observed.succeeded(lingers(machine))) return;
+    const cause = appliedBefore ? "edited" : "pending";
+    plan.changes.push({ kind: "account", item: "linger", action: "change", cause, declared: "on", observed: "off" });
+    plan.stage.unshift({ doing: "enabling linger", run: enableLinger });
+  },
+
+  carryOut(transitions, { plan }) {
+    const { scripts } = plan;
+    const removed = transitions.filter(({ item }) => !item);
+    const kept = transitions.filter(({ item }) => item);
+    const started = kept.filter(({ starts }) => starts);
+    const interrupted = [...removed, ...started];
+    const wasUp = interrupted.filter(({ was }) => was.state === "running" || was.state === "restarting");
+
+    plan.guarded.push(...namesOf(transitions));
+    for (const transition of transitions) planEnablement(transition, plan.writes);
+    scripts.stop.push(...systemctl("stop", wasUp));
+    scripts.start.push(reload, ...forgetFailure(interrupted), ...systemctl("start", started));
+    scripts.undoStop.push(...systemctl("stop", interrupted));
+    // At boot the units are ordered after the guard, so it must not wait for them.
+    scripts.undoStart.push(reload, ...forgetFailure(interrupted), ...systemctl("start --no-block", wasUp));
+  },
+
+  output: ({ name }, since) =>
+    sh`journalctl --user --unit=${name} --since=${`@${since}`} --lines=40 --output=cat --quiet`,
+
+  guard(machine, guard, before) {
+    // A name of its own, so that systemd loads it without a reload.
+    const name = `hermes-fleet-${posix.basename(guard)}.service`;
+    const unlessFinished = ["/bin/sh", "-c", '[ ! -f "$0" ] || exec /bin/sh "$0" "$1"', guard];
+    const path = unitPath(machine, name);
+    const link = wantsLink({ name, path });
+    const unit = renderTemplate("systemd-guard.service", {
+      before,
+      check: unitWords([...unlessFinished, "check"]),
+      watch: unitWords([...unlessFinished, "watch"]),
+    });
+    return {
+      arm: [
+        sh`mkdir -p ${posix.dirname(link)}`,
+        writeBytes(path, unit),
+        sh`ln -sf ${path} ${link}`,
+        sh`flush ${path} ${posix.dirname(link)}`,
+        sh`systemctl --user start ${name}`,
+      ].join("\n"),
+      disarm: sh`rm -f ${link} ${path}`,
+    };
+  },
+};
+
+const reload = "systemctl --user daemon-reload";
+
+function systemctl(verb: string, services: ServiceRef[]): string[] {
+  return services.length > 0 ? [sh`systemctl --user ${verb.split(" ")} ${namesOf(services)}`] : [];
+}
+
+function forgetFailure(services: ServiceRef[]): string[] {
+  return systemctl("reset-failed", services).map((command) => `${command} 2>/dev/null || true`);
+}
+
+function wantsLink({ name, path }: Pick<ServiceRef, "name" | "path">): string {
+  return `${posix.dirname(path)}/default.target.wants/${name}`;
+}
+
+/** `systemctl enable` only makes a link. As a write of ours, the link is undone with everything else. */
+function planEnablement(transition: Transition, writes: { path: string; link?: string }[]): void {
+  if (!transition.item) writes.push({ path: wantsLink(transition) });
+  else if (!transition.was.enabled) writes.push({ path: wantsLink(transition), link: transition.path });
+}
+
+type Unit = Partial<Record<string, string>>;
+
+function parseShow(output: string): Unit[] {
+  return output
+    .split("\n\n")
+    .map((block) => Object.fromEntries([...block.matchAll(/^(\w+)=(.*)$/gm)].map(([, name, value]) => [name!, value])));
+}
+
+function statusOf(unit: Unit): Omit<ServiceStatus, "enabled" | "overrides"> {
+  const started = /(\d{4}-\d\d-\d\d) (\d\d:\d\d:\d\d) UTC/.exec(unit.ExecMainStartTimestamp ?? "");
+  return {
+    state: stateOf(unit),
+    stale: unit.NeedDaemonReload === "yes",
+    pid: Number(unit.MainPID) || undefined,
+    startedAt: started ? Date.parse(`${started[1]}T${started[2]}Z`) / 1000 : undefined,
+    restarts: Number(unit.NRestarts ?? 0),
+    lastExit: Number(unit.ExecMainStatus) || undefined,
+  };
+}
+
+function stateOf({ ActiveState, LoadState }: Unit): ServiceStatus["state"] {
+  if (ActiveState === "active" || ActiveState === "reloading") return "running";
+  if (ActiveState === "activating" || ActiveState === "deactivating") return "restarting";
+  if (ActiveState === "failed") return "failed";
+  return LoadState === "loaded" ? "stopped" : "unloaded";
+}
+
+async function enableLinger(host: Host): Promise<void> {
+  const { user } = host.machine;
+  const command = sh`loginctl enable-linger ${user}`;
+  try {
+    await host.run("enabling linger", `${command} --no-ask-password`);
+  } catch (error) {
+    if (!(error instanceof ScriptError)) throw error;
+    if (!host.hasAdmin) {
+      throw new FleetError(
+        `${user} may not enable linger, and without it services stop at logout and stay down after a reboot.`,
+        `set admin for this host, or have an administrator run: sudo ${command}`,
+      );
+    }
+    await host.runAsRoot("enabling linger", command);
+  }
+  await host.run(
+    "waiting for systemd's user manager",
+    "until systemctl --user show --property=Version >/dev/null; do sleep 1; done",
+  );
+}

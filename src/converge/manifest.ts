@@ -1,0 +1,79 @@
+import { z } from "zod";
+import { FleetError } from "../errors.js";
+import { isMap } from "../json.js";
+import { sh } from "../shell.js";
+import { kinds } from "./kinds/index.js";
+import type { Layout } from "./layout.js";
+import type { Observed, Probe } from "./observe.js";
+
+export const manifestFormat = 1;
+
+const ownerSchema = z.object({
+  /** The Pulumi resource's ID. Only its holder may remove the scope. */
+  token: z.string(),
+  name: z.string(),
+  stack: z.string(),
+});
+
+const manifestSchema = z.object({
+  format: z.literal(manifestFormat),
+  scope: z.string(),
+  owner: ownerSchema,
+  /** Counts the confirmed changes. */
+  generation: z.number(),
+  salt: z.string(),
+  claims: z.array(z.string()),
+  applied: z.strictObject(Object.fromEntries(kinds.map(([section, kind]) => [section, kind.applied.optional()]))),
+});
+
+export type Owner = z.infer<typeof ownerSchema>;
+
+/** The host's own record of what one scope last applied. It holds hashes, never values. */
+export type Manifest = z.infer<typeof manifestSchema>;
+
+export interface Manifests {
+  own?: Manifest;
+  /** There is a file, but it is no manifest. An apply sets it aside and makes a new one from the host. */
+  damaged: boolean;
+  others: Manifest[];
+}
+
+export function manifestPath(layout: Layout, scope: string): string {
+  return `${layout.manifests}/${scope}.json`;
+}
+
+const readOthers = (layout: Layout, scope: string): string => sh`
+  for file in ${layout.manifests}/*.json; do
+    [ "$file" = ${manifestPath(layout, scope)} ] || [ ! -f "$file" ] || cat "$file"
+  done`;
+
+export function manifestProbes(layout: Layout, scope: string): Probe[] {
+  return [{ file: manifestPath(layout, scope) }, { script: readOthers(layout, scope) }];
+}
+
+export function readManifests(layout: Layout, scope: string, observed: Observed): Manifests {
+  const file = observed.file(manifestPath(layout, scope));
+  const own = file && parseManifest(file.bytes.toString());
+  const others = observed.output(readOthers(layout, scope)).split("\n");
+  return { own, damaged: Boolean(file && !own), others: others.flatMap((line) => parseManifest(line) ?? []) };
+}
+
+/** One line, so that several can be read together. */
+export function formatManifest(manifest: Manifest): string {
+  return `${JSON.stringify(manifest)}\n`;
+}
+
+export function parseManifest(text: string): Manifest | undefined {
+  let data: unknown;
+  try {
+    data = JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+  const parsed = manifestSchema.safeParse(data);
+  const hasUnknownKinds = parsed.error?.issues.some((issue) => issue.code === "unrecognized_keys");
+  if (hasUnknownKinds || (isMap(data) && Number(data.format) > manifestFormat)) {
+    throw new FleetError("its manifest was written by a newer hermes-fleet.", "upgrade hermes-fleet here.");
+  }
+  return parsed.data;
+}

@@ -1,0 +1,64 @@
+import { execFile } from "node:child_process";
+import { hostname, userInfo } from "node:os";
+import { promisify } from "node:util";
+import { packageVersion } from "../package.js";
+import { sh } from "../shell.js";
+import type { Host } from "./host.js";
+import type { Change } from "./plan.js";
+
+/** One line of the host's `receipts.jsonl`. A run's lines share its `run`; the guard adds `undone` by itself. */
+export interface Receipt {
+  format: 1;
+  run: string;
+  at: string;
+  outcome: "started" | "confirmed" | "refused" | "failed" | "undone";
+  action?: string;
+  by?: string;
+  /** The fleet repository's commit, ending in `-dirty` if it had uncommitted changes. */
+  commit?: string;
+  toolkit?: string;
+  host?: string;
+  scope?: string;
+  /** Names only, never values. */
+  changes?: Pick<Change, "kind" | "item" | "key" | "action" | "cause">[];
+  restarts?: string[];
+  problem?: string;
+}
+
+export type Entry = Pick<Receipt, "run" | "outcome" | "action" | "restarts" | "problem"> & { changes?: Change[] };
+
+export function operator(): string {
+  return `${userInfo().username}@${hostname()}`;
+}
+
+const commits = new Map<string, Promise<string | undefined>>();
+
+function commitOf(root: string): Promise<string | undefined> {
+  const describe = ["describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"];
+  // A project need not be in git.
+  const commit =
+    commits.get(root) ??
+    promisify(execFile)("git", describe, { cwd: root }).then(
+      ({ stdout }) => stdout.trim(),
+      () => undefined,
+    );
+  commits.set(root, commit);
+  return commit;
+}
+
+/** Appends a receipt. It throws if the line cannot be written, so that no change goes unrecorded. */
+export async function writeReceipt(host: Host, { changes, problem, ...entry }: Entry): Promise<void> {
+  const receipt: Receipt = {
+    format: 1,
+    at: new Date().toISOString(),
+    ...entry,
+    by: operator(),
+    commit: await commitOf(host.controller.root),
+    toolkit: packageVersion,
+    host: host.target.name,
+    scope: host.target.scope,
+    changes: changes?.map(({ kind, item, key, action, cause }) => ({ kind, item, key, action, cause })),
+    problem: problem && host.redactor.text(problem),
+  };
+  await host.run("writing a receipt", sh`printf '%s\\n' ${JSON.stringify(receipt)} >>${host.layout.receipts}`);
+}

@@ -1,0 +1,82 @@
+import { sh } from "../../shell.js";
+import type { Release } from "../declaration.js";
+import type { Layout } from "../layout.js";
+import type { Observed, Probe } from "../observe.js";
+
+/** A release folder on a host. */
+export interface Installed {
+  folder: string;
+  method: string;
+  /** What the folder holds now, which a manual update changes. */
+  version?: string;
+  commit?: string;
+  extras: string[];
+  /** Its `_config_version`. */
+  configSchema: number;
+  runnable: boolean;
+}
+
+export interface Releases {
+  all: Installed[];
+  /** Where the `current` link points, which may be no release of ours. */
+  currentPath?: string;
+  current?: Installed;
+}
+
+// No Python and no git: everything is read from names and first lines, by the shell itself.
+const listReleases = ({ releases }: Layout): string => sh`
+  for folder in ${releases}/*; do
+    read -r method version extras schema entry <"$folder/release" || continue
+    head=- runnable=no
+    [ ! -f "$folder/src/.git/HEAD" ] || read -r head <"$folder/src/.git/HEAD"
+    [ ! -x "$folder/hermes" ] || [ ! -x "$folder/$entry" ] || runnable=yes
+    [ "$method" = installer ] || version=-
+    for info in "$folder"/venv/lib/*/site-packages/hermes_agent-*.dist-info; do
+      [ ! -d "$info" ] || { version=\${info##*/hermes_agent-}; version=\${version%.dist-info}; }
+    done
+    echo "\${folder##*/} $method $version $extras $schema $runnable \${head#ref: }"
+  done`;
+const readCurrent = ({ current }: Layout): string => sh`readlink ${current}`;
+
+export function releaseProbes(layout: Layout): Probe[] {
+  return [{ script: listReleases(layout) }, { script: readCurrent(layout) }];
+}
+
+export function readReleases(layout: Layout, observed: Observed): Releases {
+  const known = (field?: string): string | undefined => (field === "-" ? undefined : field);
+  const lines = observed.output(listReleases(layout)).split("\n").filter(Boolean);
+  const all = lines.map((line): Installed => {
+    const [folder = "", method = "", version, extras, schema, runnable, commit] = line.split(" ");
+    return {
+      folder,
+      method,
+      version: known(version),
+      commit: known(commit),
+      extras: known(extras)?.split(",") ?? [],
+      configSchema: Number(schema),
+      runnable: runnable === "yes",
+    };
+  });
+  const currentPath = observed.output(readCurrent(layout)).replace(/\/?\n$/, "") || undefined;
+  const isCurrent = ({ folder }: Installed): boolean =>
+    [`${layout.releases}/${folder}`, `releases/${folder}`].includes(currentPath ?? "");
+  return { all, currentPath, current: all.find(isCurrent) };
+}
+
+/** The start of a release's marker, which `listReleases` reads back. */
+export function identityOf({ method, version, extras }: Release): string {
+  return [method, version, extras.join(",") || "-"].join(" ");
+}
+
+/** How it was fetched does not matter, nor do extras that are no longer needed. */
+export function satisfies(installed: Installed, release: Release): boolean {
+  return (
+    installed.runnable &&
+    describeRelease(installed) === describeRelease(release) &&
+    release.extras.every((extra) => installed.extras.includes(extra))
+  );
+}
+
+export function describeRelease({ method, version, commit }: Pick<Installed, "method" | "version" | "commit">): string {
+  return `${version ?? "no version"} ${method === "pypi" ? "from PyPI" : `at ${commit}`}`;
+}

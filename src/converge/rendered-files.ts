@@ -1,0 +1,23 @@
+import { posix } from "node:path";
+import { describeSource, isSecretRef } from "../secrets/reference.js";
+import type { Declaration } from "./declaration.js";
+import { formatOf } from "./formats/index.js";
+import { contentOf } from "./kinds/files.js";
+import { layoutOf } from "./layout.js";
+
+/** A declaration as files, by absolute path. Shared files show our keys alone, and secrets show only their source. */
+export function renderedFiles(declaration: Declaration): Map<string, string | Buffer> {
+  const { files = {}, keys = {}, services = {}, release, machine } = declaration;
+  const rendered = new Map<string, string | Buffer>();
+  for (const [path, file] of Object.entries(files)) rendered.set(path, contentOf(file));
+  for (const { path, definition } of Object.values(services)) rendered.set(path, definition);
+  for (const [path, owned] of Object.entries(keys)) {
+    const values = Object.entries(owned).map(
+      ([key, value]) => [key, isSecretRef(value) ? `(secret from ${describeSource(value.secret)})` : value] as const,
+    );
+    if (values.length > 0) rendered.set(path, formatOf(path).parse(Buffer.alloc(0)).edit(new Map(values)));
+  }
+  if (release)
+    rendered.set(posix.join(layoutOf(machine).root, "release.json"), `${JSON.stringify(release, null, 2)}\n`);
+  return rendered;
+}

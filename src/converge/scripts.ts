@@ -1,0 +1,29 @@
+import { quote, sh } from "../shell.js";
+import { templateSource } from "../templates.js";
+import type { Machine } from "./declaration.js";
+import { layoutOf } from "./layout.js";
+
+/** One of the sh files in `templates/host/`, after the variables that it takes. */
+export function hostScript(name: string, variables: Record<string, string> = {}): string {
+  const assignments = Object.entries(variables).map(([variable, value]) => `${variable}=${quote(value)}`);
+  return [...assignments, templateSource(`host/${name}.sh`)].join("\n");
+}
+
+/** The functions that every script on a host may call. */
+export function prelude(machine: Machine): string {
+  const system = machine.platform.startsWith("darwin") ? "darwin" : "linux";
+  return [hostScript(system), hostScript("common", { fleet: layoutOf(machine).root })].join("\n");
+}
+
+/** Shell that writes any bytes to a path. `printf` is built into sh, so they are in no process's arguments. */
+export function writeBytes(path: string, content: string | Buffer): string {
+  return typeof content === "string"
+    ? sh`printf %s ${content} >${path}`
+    : sh`printf %s ${content.toString("base64")} | base64 --decode >${path}`;
+}
+
+/** Shell that replaces a file in one step. */
+export function replaceFile(path: string, content: string | Buffer): string {
+  const temporary = `${path}.new`;
+  return [writeBytes(temporary, content), sh`flush ${temporary}`, sh`mv -f ${temporary} ${path}`].join(" && ");
+}

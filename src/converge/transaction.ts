@@ -1,0 +1,95 @@
+import { fingerprint } from "../hash.js";
+import { sh } from "../shell.js";
+import type { Host } from "./host.js";
+import { managerOf } from "./managers/index.js";
+import type { Plan } from "./plan.js";
+import { hostScript, prelude, writeBytes } from "./scripts.js";
+import { editedMeanwhile, swapScript, type Swap } from "./swap.js";
+
+/** Long enough for a service to stop, slowly, and start again. */
+const restartLimit = { timeoutMs: 5 * 60_000 };
+
+/** A change that the host undoes by itself unless it is confirmed. The host's side is `templates/host/guard.sh`. */
+export class Transaction {
+  private readonly folder: string;
+
+  private constructor(private readonly host: Host) {
+    this.folder = host.layout.transaction;
+  }
+
+  static async begin(host: Host, token: string, plan: Plan): Promise<Transaction> {
+    const folder = host.layout.transaction;
+    const draft = `${folder}.new`;
+    const guard = `guard.${token}`;
+    const { arm, disarm } = managerOf(host.machine).guard(host.machine, `${folder}/${guard}`, plan.guarded);
+    const parts = {
+      [guard]: hostScript("guard", { token }),
+      arm: `set -e\n${arm}`,
+      disarm,
+      undrain: plan.scripts.undrain.join("\n"),
+      "undo-stop": "",
+      "undo-start": "",
+    };
+    const script = [
+      sh`holds_lock ${token} || fail "the lock was lost"`,
+      sh`rm -rf ${draft} && mkdir ${draft} && : >${draft}/armed`,
+      ...Object.entries(parts).map(([name, body]) => writeBytes(`${draft}/${name}`, standalone(host, body))),
+      sh`flush ${draft}/* ${draft}`,
+      sh`mv ${draft} ${folder}`,
+      sh`/bin/sh ${folder}/arm || { /bin/sh ${folder}/disarm; rm -rf ${folder}; exit 1; }`,
+    ];
+    await host.run("arming the rollback guard", script.join("\n"));
+    return new Transaction(host);
+  }
+
+  /** Waits until an unconfirmed change is undone, and starts its guard again in case that has gone. */
+  static async settle(host: Host): Promise<void> {
+    const folder = host.layout.transaction;
+    const script = sh`
+      waited=0
+      while [ -d ${folder} ]; do
+        if [ "$waited" = 3 ] && [ ! -f ${folder}/confirmed ]; then /bin/sh ${folder}/arm || [ ! -d ${folder} ]; fi
+        if [ "$waited" = 3 ] && [ -f ${folder}/confirmed ]; then close_transaction; fi
+        sleep 1
+        waited=$((waited + 1))
+      done`;
+    await host.run("waiting for the host to undo a change", script, restartLimit);
+  }
+
+  /** Keeps these files as they are now, before a step changes them in place. */
+  async remember(paths: string[]): Promise<void> {
+    const lines = paths.map((path) => sh`remember ${fingerprint(path)} "$(real_file ${path})"`);
+    await this.host.run("keeping the files to be changed", [hostScript("swap"), "require_armed", ...lines].join("\n"));
+  }
+
+  /** Stops services, moves every file into place and starts them. False if a shared file changed since it was read. */
+  async swap(change: Swap): Promise<boolean> {
+    const file = `${this.folder}/swap`;
+    const swap = standalone(this.host, swapScript(this.folder, change));
+    const output = await this.host.run(
+      "swapping in the change",
+      [writeBytes(file, swap), sh`/bin/sh ${file}`].join("\n"),
+      restartLimit,
+    );
+    return !output.includes(editedMeanwhile);
+  }
+
+  async confirm(): Promise<void> {
+    const script = sh`
+      mv ${this.folder}/armed ${this.folder}/confirmed 2>/dev/null || fail "the host has already undone this change"
+      flush ${this.folder}
+      close_transaction`;
+    await this.host.run("confirming the change", script);
+  }
+
+  /** Has the guard undo the change, so that a rollback is the same whether or not the controller is still there. */
+  async abort(): Promise<void> {
+    // A rename, because it works on a full disk.
+    await this.host.run("rolling back", sh`mv ${this.folder}/armed ${this.folder}/undoing 2>/dev/null || true`);
+    await Transaction.settle(this.host);
+  }
+}
+
+function standalone(host: Host, script: string): string {
+  return `${prelude(host.machine)}\n${script}\n`;
+}

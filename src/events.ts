@@ -1,0 +1,28 @@
+import type { Change } from "./converge/plan.js";
+
+/** What one command found or did on one host. It holds no secret. */
+export interface HostResult {
+  host: string;
+  status: "unchanged" | "changed" | "removed" | "released" | "unreachable" | "failed" | "skipped";
+  changes: Change[];
+  /** Running services that were, or would be, restarted. */
+  restarts: string[];
+  notes: string[];
+  problem?: string;
+}
+
+export type FleetEvent =
+  | { type: "progress"; host: string; doing: string }
+  /** The host was read, matches, and needs no apply. */
+  | { type: "same"; host: string }
+  | ({ type: "result" } & HostResult);
+
+/** Names the socket on which the CLI listens to the provider. */
+export const eventsVariable = "HERMES_FLEET_EVENTS";
+
+/** Names the hosts to which the CLI has limited the engine, so that the program need not declare the rest. */
+export const targetsVariable = "HERMES_FLEET_TARGETS";
+
+export function resultOf(host: string, status: HostResult["status"], details: Partial<HostResult> = {}): HostResult {
+  return { host, status, changes: [], restarts: [], notes: [], ...details };
+}

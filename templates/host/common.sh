@@ -1,0 +1,45 @@
+# shellcheck shell=sh
+# Shared by every script that runs on a host. `fleet` is our folder there.
+: "${fleet:?}"
+umask 077
+
+fail() {
+  printf '%s\n' "$*" >&2
+  exit 1
+}
+
+hash_of() { hash_files <"$1" | cut -c1-64; }
+
+exists() { [ -e "$1" ] || [ -L "$1" ]; }
+
+# A plain mv onto a link to a folder would move the file into that folder.
+move_over() {
+  if [ -L "$2" ]; then rm -f "$2"; fi
+  mv -f "$1" "$2"
+}
+
+keep_copy() {
+  [ -f "$1" ] || return 0
+  mkdir -p "$fleet/saved"
+  _name=${1##*/}
+  cat "$1" >"$fleet/saved/${_name#.}.$(hash_of "$1" | cut -c1-12)"
+}
+
+# The folder goes by a rename, so that a crash cannot leave half a transaction.
+close_transaction() {
+  /bin/sh "$fleet/transaction/disarm"
+  rm -rf "$fleet/transaction.closed"
+  mv "$fleet/transaction" "$fleet/transaction.closed" && rm -rf "$fleet/transaction.closed"
+}
+
+# Sets lock_pid, lock_token and lock_holder. Succeeds only if the run that holds the lock is alive: its process is
+# here, and its controller was heard from within the last minute.
+lock_is_live() {
+  lock_pid='' lock_token='' lock_holder=''
+  # shellcheck disable=SC2034 # Callers report the holder.
+  { read -r lock_pid && read -r lock_token && read -r lock_holder; } 2>/dev/null <"$fleet/lock" || return 1
+  case $(command_of "$lock_pid") in *"$lock_token"*) ;; *) return 1 ;; esac
+  _heard=$(modified_at "$fleet/lock" 2>/dev/null) && [ $(($(date +%s) - _heard)) -lt 60 ]
+}
+
+holds_lock() { lock_is_live && [ "$lock_token" = "$1" ]; }

@@ -1,0 +1,63 @@
+# shellcheck shell=sh
+# Undoes a change whose controller gave up on it or went away. `guard check` looks once; `guard watch` keeps looking.
+#
+# The transaction's state is the name of one file: armed, then confirmed or undoing. The controller and this script
+# each claim it by a rename, so exactly one of them decides. Every step here can be repeated after a crash.
+: "${fleet:?}" "${token:?}"
+transaction=$fleet/transaction
+
+run_part() { /bin/sh "$transaction/$1"; }
+
+swap_is_running() {
+  read -r pid <"$transaction/swapping" && case $(command_of "$pid") in *"$transaction/swap"*) ;; *) false ;; esac
+} 2>/dev/null
+
+restore() {
+  [ -s "$1/path" ] || return 0
+  path=$(cat "$1/path")
+  if [ -f "$1/written" ] && [ -f "$path" ] && [ "$(hash_of "$path")" != "$(cat "$1/written")" ]; then
+    # Someone edited our new version. It cannot stay, but it is not ours to lose.
+    keep_copy "$path"
+  fi
+  rm -f "$1/written"
+  if exists "$1/old"; then move_over "$1/old" "$path"; elif [ -f "$1/absent" ]; then rm -f "$path"; fi && rm "$1/path"
+}
+
+move_back() {
+  [ -s "$1/to" ] || return 0
+  from=$(cat "$1/from") to=$(cat "$1/to")
+  if exists "$to" && ! exists "$from"; then mv "$to" "$from" || return; fi
+  rm "$1/to"
+}
+
+undo() {
+  while swap_is_running; do sleep 1; done
+  run_part undo-stop
+  for slot in "$transaction"/originals/*; do
+    restore "$slot" || return
+  done
+  for note in "$transaction"/moves/*; do
+    move_back "$note" || return
+  done
+  run_part undrain
+  run_part undo-start
+  printf '{"format":1,"run":"%s","at":"%s","outcome":"undone"}\n' "$token" "$(date -u +%Y-%m-%dT%H:%M:%SZ)" \
+    >>"$fleet/receipts.jsonl"
+  return 0
+}
+
+while [ -f "$transaction/guard.$token" ]; do
+  if [ -f "$transaction/armed" ] && ! holds_lock "$token"; then
+    mv "$transaction/armed" "$transaction/undoing"
+  fi
+  if [ -f "$transaction/undoing" ]; then
+    undo && close_transaction
+    exit
+  fi
+  if [ -f "$transaction/confirmed" ] && ! holds_lock "$token"; then
+    close_transaction
+    exit
+  fi
+  [ "${1:-}" = watch ] || exit 0
+  sleep 1
+done
