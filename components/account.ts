@@ -40,5 +40,9 @@ export function checkAccount({ ssh, user }: Account, context: z.RefinementCtx): 
 export function machineOf(account: Account): Machine {
   const user = userOf(account.ssh) ?? account.user ?? "";
   const usualHome = account.platform.startsWith("darwin") ? `/Users/${user}` : `/home/${user}`;
-  return { platform: account.platform, user, home: expand(account.home ?? (user === "root" ? "/root" : usualHome), "") };
+  return {
+    platform: account.platform,
+    user,
+    home: expand(account.home ?? (user === "root" ? "/root" : usualHome), ""),
+  };
 }

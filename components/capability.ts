@@ -4,6 +4,8 @@ import type { HostSpec } from "./host-spec.js";
 /** Where on a host a capability's items go. */
 export interface Place {
   machine: Machine;
+  /** On a Mac, the launchd domain of every job that we install. */
+  domain: "gui" | "system";
   /** Hermes's data folder, `HERMES_HOME`. */
   hermesHome: string;
 }

@@ -1,28 +1,41 @@
 import type { Declaration, Items, Target } from "../src/converge/declaration.js";
 import { FleetError } from "../src/errors.js";
 import { machineOf, type Account } from "./account.js";
+import { backups } from "./backup/render.js";
 import type { Capability, Place } from "./capability.js";
 import { expand } from "./fields.js";
 import { gateway } from "./gateway.js";
 import { hermes } from "./hermes.js";
 import type { HostSpec } from "./host-spec.js";
+import { keepAwake } from "./keep-awake/render.js";
+import { profiles } from "./profile/render.js";
 import { settings } from "./settings.js";
+import { tcc } from "./tcc/render.js";
 
-const capabilities: Capability[] = [hermes, settings, gateway];
+const capabilities: Capability[] = [hermes, settings, gateway, profiles, backups, keepAwake, tcc];
 
 export function placeOf(spec: HostSpec): Place {
   const machine = machineOf(spec);
-  return { machine, hermesHome: expand(spec.hermes.home, machine.home) };
+  return { machine, domain: spec.domain, hermesHome: expand(spec.hermes.home, machine.home) };
 }
 
 /** Everything that one host should hold. */
 export function declare(spec: HostSpec): Declaration {
   const place = placeOf(spec);
-  return { scope: "hermes", machine: place.machine, ...combine(capabilities.map((render) => render(spec, place))) };
+  const items = combine(capabilities.map((render) => render(spec, place)));
+  if (spec.parked) delete items.services;
+  return { scope: "hermes", machine: place.machine, ...items };
 }
 
 export function targetOf(name: string, account: Account, declaration: Declaration, sshConfig?: string): Target {
   return { name, login: { ssh: account.ssh, admin: account.admin, sshConfig }, ...declaration };
+}
+
+export function targetIn(
+  { sshConfig }: { sshConfig?: string },
+  { name, spec }: { name: string; spec: HostSpec },
+): Target {
+  return targetOf(name, spec, declare(spec), sshConfig);
 }
 
 /** Joins what several capabilities render. They may share a file of keys, but never an item. */

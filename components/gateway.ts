@@ -5,8 +5,7 @@ import { declaredChannels } from "../src/hermes/channels.js";
 import type { Place } from "./capability.js";
 import { duration, oneLine, seconds, variableName } from "./fields.js";
 import type { HostSpec } from "./host-spec.js";
-import { renderService } from "./service.js";
-import { systemdOverridesSchema } from "./systemd-unit/render.js";
+import { overridesShape, renderService } from "./service.js";
 
 export const gatewaySchema = z.strictObject({
   healthyWithin: duration.default("2m").describe("How long a change has to become healthy before it is rolled back."),
@@ -15,12 +14,14 @@ export const gatewaySchema = z.strictObject({
     .record(variableName, oneLine)
     .default({})
     .describe("Variables in the service definition, which is no place for secrets. `PATH` replaces ours."),
-  systemd: systemdOverridesSchema.optional(),
+  ...overridesShape,
 });
 
 const systemPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
-export function gateway(spec: HostSpec, { machine, hermesHome }: Place): Items {
+export function gateway(spec: HostSpec, place: Place): Items {
+  const { machine, hermesHome } = place;
+  const { healthyWithin, drainLimit, environment, ...overrides } = spec.gateway;
   const layout = layoutOf(machine);
   return renderService(
     {
@@ -30,23 +31,23 @@ export function gateway(spec: HostSpec, { machine, hermesHome }: Place): Items {
       command: [layout.hermes, "-p", "default", "gateway", "run"],
       workingDirectory: hermesHome,
       environment: {
-        PATH: `${machine.home}/.local/bin:${systemPath}`,
+        PATH: `${machine.home}/.local/bin:${machine.platform === "darwin-arm64" ? "/opt/homebrew/bin:" : ""}${systemPath}`,
         HERMES_SUPERVISED_CHILD: "1",
         HERMES_GATEWAY_EXTERNAL_SUPERVISOR: "1",
         // The service manager spaces restarts. Hermes's own back-off would hold up a rollback.
         HERMES_GATEWAY_MAX_STARTS: "0",
-        ...spec.gateway.environment,
+        ...environment,
         HERMES_HOME: hermesHome,
       },
       watches: [layout.current, `${hermesHome}/config.yaml`, `${hermesHome}/.env`],
       gateway: {
         home: hermesHome,
         channels: declaredChannels(spec).map((channel) => channel.name),
-        healthyWithinSeconds: seconds(spec.gateway.healthyWithin),
-        drainSeconds: seconds(spec.gateway.drainLimit),
+        healthyWithinSeconds: seconds(healthyWithin),
+        drainSeconds: seconds(drainLimit),
       },
-      systemd: spec.gateway.systemd,
+      ...overrides,
     },
-    machine,
+    place,
   );
 }

@@ -16,7 +16,10 @@ export const hermesSchema = z
       .string()
       .regex(/^\d+\.\d+\.\d+[\w.+]*$/, "must be one exact version, such as 0.19.0")
       .describe("The version that the release must report."),
-    method: z.enum(["installer", "pypi"]).default("installer").describe("Upstream's `install.sh`, or PyPI by uv or pip."),
+    method: z
+      .enum(["installer", "pypi"])
+      .default("installer")
+      .describe("Upstream's `install.sh`, or PyPI by uv or pip."),
     commit: z
       .string()
       .regex(/^[0-9a-fA-F]{40}$/, "must be a whole commit: 40 hex digits")

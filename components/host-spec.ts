@@ -1,8 +1,13 @@
 import { z } from "zod";
 import { accountShape, checkAccount } from "./account.js";
+import { backupsShape, checkBackups } from "./backup/render.js";
 import { gatewaySchema } from "./gateway.js";
 import { hermesSchema } from "./hermes.js";
+import { checkKeepAwake, keepAwakeMacOnlyKeys, keepAwakeShape } from "./keep-awake/render.js";
+import { checkProfiles, profilesShape } from "./profile/render.js";
+import { domainSchema } from "./service.js";
 import { settingsShape } from "./settings.js";
+import { checkTcc, tccMacOnlyKeys, tccShape } from "./tcc/render.js";
 
 export { platforms } from "./account.js";
 
@@ -14,10 +19,18 @@ export const hostSchema = z
     hermes: hermesSchema,
     ...settingsShape,
     gateway: gatewaySchema.prefault({}),
+    domain: domainSchema,
+    parked: z.boolean().default(false).describe("Turn every service off, and keep the data."),
+    ...profilesShape,
+    ...backupsShape,
+    ...keepAwakeShape,
+    ...tccShape,
   })
-  .superRefine(checkAccount);
+  .superRefine((spec, context) => {
+    for (const check of [checkAccount, checkProfiles, checkBackups, checkKeepAwake, checkTcc]) check(spec, context);
+  });
 
 export type HostSpec = z.output<typeof hostSchema>;
 
 /** Dotted keys that mean nothing on Linux. */
-export const macOnlyKeys: string[] = [];
+export const macOnlyKeys: string[] = ["domain", "gateway.launchd", ...keepAwakeMacOnlyKeys, ...tccMacOnlyKeys];

@@ -1,8 +1,12 @@
+import { z } from "zod";
 import type { GatewayRole, Items, Machine } from "../src/converge/declaration.js";
-import { renderSystemdUnit, type SystemdOverrides } from "./systemd-unit/render.js";
+import type { Place } from "./capability.js";
+import { expand, hostPath, oneLine, variableName } from "./fields.js";
+import type { Schedule } from "./schedule.js";
+import { renderSystemdUnit, systemdOverridesSchema } from "./systemd-unit/render.js";
 
 /** A supervised program, described once for every service manager. */
-export interface Service {
+export interface Service extends Overrides {
   /** Becomes `hermes-fleet-<name>.service`. */
   name: string;
   description: string;
@@ -10,13 +14,47 @@ export interface Service {
   command: string[];
   workingDirectory: string;
   environment: Record<string, string>;
+  /** Makes it a timer: it runs to its end at these times, instead of being kept running. */
+  schedule?: Schedule;
   /** Paths whose change restarts it. */
   watches?: string[];
   /** Present when the program is a Hermes gateway, which is drained, and must prove its health. */
   gateway?: GatewayRole;
-  systemd?: SystemdOverrides;
 }
 
-export function renderService(service: Service, machine: Machine): Items {
+/** The one way to reach the raw unit or plist. */
+export const overridesShape = { systemd: systemdOverridesSchema.optional() };
+export type Overrides = z.infer<z.ZodObject<typeof overridesShape>>;
+
+export const domainSchema = z
+  .enum(["gui", "system"])
+  .default("gui")
+  .describe(
+    "On a Mac: `gui` can drive the desktop, but needs its user logged in. `system` starts at boot, and needs `admin`.",
+  );
+
+/** How an operator describes a service of their own. */
+export const serviceShape = {
+  name: z
+    .string()
+    .regex(/^[a-z0-9][a-z0-9_-]{0,63}$/, "must be lower-case letters, digits, - and _")
+    .optional()
+    .describe("The service's name on the host, after our prefix. It defaults to the resource's name."),
+  description: oneLine.optional(),
+  command: z
+    .tuple([hostPath], z.string().regex(/^[^\0]*$/, "must not hold NUL"))
+    .describe("The program and its arguments. No shell is involved, so `$HOME` and `*` stay literal."),
+  workingDirectory: hostPath.default("~/"),
+  environment: z.record(variableName, oneLine).default({}).describe("Readable on the host, so no place for secrets."),
+};
+
+export function serviceFrom(spec: z.output<z.ZodObject<typeof serviceShape>>, { home }: Machine): Service {
+  const { name = "", description = name, command, environment } = spec;
+  const [program, ...words] = command;
+  const workingDirectory = expand(spec.workingDirectory, home);
+  return { name, description, command: [expand(program, home), ...words], workingDirectory, environment };
+}
+
+export function renderService(service: Service, { machine }: Pick<Place, "machine" | "domain">): Items {
   return renderSystemdUnit(service, machine);
 }

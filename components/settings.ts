@@ -52,7 +52,7 @@ function leavesOf(map: Record<string, unknown>, parent: string[] = []): [string[
 
 // Hermes has settings of its own called `secret`, but those hold text.
 function namesSecret(value: Record<string, unknown>): boolean {
-  return isMap(value.secret) && !isSecretRef(value.secret) && Object.keys(value).length === 1;
+  return isMap(value.secret) && !isSecretRef(value.secret);
 }
 
 function leafProblems(path: string[], value: unknown): { path: PropertyKey[]; message: string }[] {

@@ -4,6 +4,7 @@ import { unitPath, unitWords } from "../../src/converge/managers/systemd-syntax.
 import { fingerprint } from "../../src/hash.js";
 import { renderTemplate } from "../../src/templates.js";
 import { oneLine } from "../fields.js";
+import type { Schedule } from "../schedule.js";
 import type { Service } from "../service.js";
 
 const directiveValue = z.union([
@@ -33,7 +34,39 @@ export function renderSystemdUnit(service: Service, machine: Machine): Items {
   });
   const restartOn = fingerprint({ command, workingDirectory, environment, systemd });
   const path = unitPath(machine, unit);
-  return { services: { [unit]: { manager: "systemd", path, definition, state: "running", restartOn, watches, gateway } } };
+  if (!service.schedule) {
+    return {
+      services: { [unit]: { manager: "systemd", path, definition, state: "running", restartOn, watches, gateway } },
+    };
+  }
+  const timer = `hermes-fleet-${name}.timer`;
+  const triggers = triggersOf(service.schedule);
+  return {
+    services: {
+      [unit]: { manager: "systemd", path, definition, state: "waiting", restartOn },
+      [timer]: {
+        manager: "systemd",
+        path: unitPath(machine, timer),
+        definition: renderTemplate("systemd.timer", { ...service, triggers }),
+        state: "running",
+        restartOn: fingerprint(triggers),
+      },
+    },
+  };
+}
+
+const weekdays = ["Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"];
+
+function triggersOf(schedule: Schedule): string[] {
+  if ("everySeconds" in schedule) {
+    return [`OnActiveSec=${schedule.everySeconds}`, `OnUnitActiveSec=${schedule.everySeconds}`];
+  }
+  const field = (value?: number): string => value?.toString().padStart(2, "0") ?? "*";
+  const times = schedule.at.map(({ minute, hour, weekday, day }) =>
+    `${weekdays[weekday ?? -1] ?? ""} *-*-${field(day)} ${field(hour)}:${field(minute)}:00`.trim(),
+  );
+  // A time that passed while the host was off is made up for.
+  return [...times.map((time) => `OnCalendar=${time}`), "Persistent=true"];
 }
 
 function linesOf(section: SystemdOverrides["Service"] = {}): string[] {

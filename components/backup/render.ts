@@ -1,0 +1,12 @@
+import type { z } from "zod";
+import type { Items } from "../../src/converge/declaration.js";
+import type { Place } from "../capability.js";
+import type { HostSpec } from "../host-spec.js";
+
+export const backupsShape = {};
+
+export function checkBackups(_spec: object, _context: z.RefinementCtx): void {}
+
+export function backups(_spec: HostSpec, _place: Place): Items {
+  return {};
+}

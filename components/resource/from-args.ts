@@ -1,0 +1,76 @@
+import * as pulumi from "@pulumi/pulumi";
+import { z } from "zod";
+import type { Target } from "../../src/converge/declaration.js";
+import { joinKey } from "../../src/converge/formats/key-path.js";
+import { isMap } from "../../src/json.js";
+import { splitTarget } from "../../src/provider/inputs.js";
+import { configSecretsOf } from "./config-secrets.js";
+import type { ScopeInputs } from "./scope.js";
+
+/** Any part of a component's arguments may be another resource's output. */
+export type Args<Shape> = { [Key in keyof Shape]: DeepInput<Shape[Key]> };
+type DeepInput<T> = pulumi.Input<T> | (T extends object ? Args<T> : never);
+
+/** Where a secret can be replaced by a reference, which leaves the rest of the diff readable. */
+const holdsReferences = new Set(["env", "config", "installEnv"]);
+
+/** Validates a component's arguments once they are known, and renders them. Secrets among them stay secret. */
+export function inputsFrom<Spec>(
+  name: string,
+  args: object,
+  schema: z.ZodType<Spec>,
+  render: (spec: Spec, sshConfig?: string) => Target,
+): ScopeInputs {
+  const rendered = pulumi
+    .all([pulumi.unsecret(pulumi.output(args)), secretPathsIn(args, [])])
+    .apply(([plain, paths]) => {
+      const lifted: Lifted = { paths: new Set(paths), values: {}, sealed: false };
+      const { sshConfig, ...rest } = lift(plain, [], false, lifted) as { sshConfig?: string };
+      const parsed = schema.safeParse(rest);
+      if (!parsed.success) throw new pulumi.RunError(`${name}:\n${z.prettifyError(parsed.error)}`);
+      return { ...splitTarget(render(parsed.data, sshConfig)), lifted };
+    });
+  const part = <Key extends "host" | "declared">(key: Key): ScopeInputs[Key] =>
+    rendered.apply((all) => (all.lifted.sealed ? pulumi.secret(all[key]) : all[key])) as ScopeInputs[Key];
+  const secrets = rendered.apply(
+    ({ declared, lifted }) => secretMap({ ...configSecretsOf(declared), ...lifted.values }) ?? pulumi.output(undefined),
+  ) as ScopeInputs["secrets"];
+  return { host: part("host"), declared: part("declared"), secrets };
+}
+
+export function secretMap(
+  values: Record<string, pulumi.Input<string>>,
+): pulumi.Output<Record<string, string>> | undefined {
+  return Object.keys(values).length > 0 ? pulumi.secret(values) : undefined;
+}
+
+async function secretPathsIn(value: unknown, path: string[]): Promise<string[]> {
+  if (pulumi.Output.isInstance(value)) return (await pulumi.isSecret(value)) ? [joinKey(path)] : [];
+  if (value instanceof Promise) return secretPathsIn(await value, path);
+  if (typeof value !== "object" || value === null) return [];
+  return (await Promise.all(Object.entries(value).map(([key, one]) => secretPathsIn(one, [...path, key])))).flat();
+}
+
+interface Lifted {
+  paths: Set<string>;
+  values: Record<string, string>;
+  /** A secret stands where no reference can, so the whole declaration must be secret. */
+  sealed: boolean;
+}
+
+function lift(value: unknown, path: string[], inSecret: boolean, lifted: Lifted, inList = false): unknown {
+  const key = joinKey(path);
+  const isSecret = inSecret || lifted.paths.has(key);
+  if (Array.isArray(value)) return value.map((one, index) => lift(one, [...path, `${index}`], isSecret, lifted, true));
+  if (isMap(value)) {
+    return Object.fromEntries(
+      Object.entries(value).map(([name, one]) => [name, lift(one, [...path, name], isSecret, lifted, inList)]),
+    );
+  }
+  if (!isSecret || value === undefined) return value;
+  if (typeof value === "string") lifted.values[key] = value;
+  if (typeof value === "string" && !inList && path.some((name) => holdsReferences.has(name)))
+    return { secret: { pulumi: key } };
+  lifted.sealed = true;
+  return value;
+}

@@ -1,0 +1,28 @@
+import type * as pulumi from "@pulumi/pulumi";
+import type { z } from "zod";
+import { declare, targetOf } from "../declare.js";
+import { hostSchema } from "../host-spec.js";
+import { inputsFrom, type Args } from "./from-args.js";
+import { Scope } from "./scope.js";
+
+/** The keys of a host in the inventory, and `sshConfig`. Values under `env` and `config` may be Pulumi secrets. */
+export type HermesHostArgs = Args<z.input<typeof hostSchema> & { sshConfig?: string }>;
+
+/**
+ * Hermes on one host: its release, settings and gateway, changed as one transaction.
+ * @example
+ * new HermesHost("box1", {
+ *   ssh: "agent@box1.example.net",
+ *   platform: "linux-x64",
+ *   hermes: { version: "0.19.0", method: "pypi" },
+ *   env: { OPENROUTER_API_KEY: config.requireSecret("openrouterKey") },
+ * });
+ */
+export class HermesHost extends Scope {
+  constructor(name: string, args: HermesHostArgs, opts?: pulumi.CustomResourceOptions) {
+    const inputs = inputsFrom(name, args, hostSchema, (spec, sshConfig) =>
+      targetOf(name, spec, declare(spec), sshConfig),
+    );
+    super("HermesHost", name, inputs, opts);
+  }
+}

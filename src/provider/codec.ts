@@ -1,0 +1,72 @@
+// The one place where Pulumi's wire format is known: secrets, unknowns, and our inputs' echo in the outputs.
+import { FleetError } from "../errors.js";
+import { isMap } from "../json.js";
+import type { Inputs } from "./inputs.js";
+
+const signatureKey = "4dabf18193072939515e22adb298388d";
+const secretSignature = "1b47061264138c4ac30d75fd1eb44270";
+const stateFormat = 1;
+
+export type Properties = Record<string, unknown>;
+
+export interface State {
+  inputs: Inputs;
+  /** Some input besides `secrets` was secret, so all that we hand back must be. */
+  sealed: boolean;
+  /** Why the declaration has not reached the host. */
+  pending?: string;
+  /** No apply has ever connected, so the host holds nothing of this resource's. */
+  untouched?: boolean;
+}
+
+export function decodeInputs(properties: Properties): State {
+  const { secrets: _, ...open } = properties;
+  return { inputs: reveal(properties) as Inputs, sealed: holdsSecret(open) };
+}
+
+export function encodeInputs({ secrets, ...open }: Inputs & Properties, sealed: boolean): Properties {
+  const entries = Object.entries(open).map(([key, value]) => [key, sealed ? conceal(value) : value] as const);
+  return withoutUndefined({ ...Object.fromEntries(entries), secrets: secrets && conceal(secrets) });
+}
+
+/** `read`, `diff` and `delete` are given old outputs alone, so the outputs echo the inputs, hidden by their `__`. */
+export function encodeOutputs({ inputs: { secrets, ...inputs }, sealed, pending, untouched }: State): Properties {
+  const echo = JSON.stringify({ format: stateFormat, inputs, untouched });
+  const mask = sealed ? conceal : (value: unknown): unknown => value;
+  return withoutUndefined({
+    __state: mask(echo),
+    secrets: secrets && conceal(secrets),
+    pending: pending && mask(pending),
+  });
+}
+
+export function decodeOutputs(properties: Properties): State {
+  const { __state, secrets, pending } = reveal(properties) as { __state: string } & Pick<Inputs, "secrets"> &
+    Pick<State, "pending">;
+  const { format, inputs, untouched } = JSON.parse(__state) as { format: number } & State;
+  if (format > stateFormat) throw new FleetError("This stack was written by a newer hermes-fleet.", "upgrade it here.");
+  return { inputs: { ...inputs, secrets }, sealed: holdsSecret(properties.__state), pending, untouched };
+}
+
+function isWrapped(value: unknown): value is { value: unknown } {
+  return isMap(value) && value[signatureKey] === secretSignature;
+}
+
+function conceal(value: unknown): unknown {
+  return { [signatureKey]: secretSignature, value };
+}
+
+function reveal(value: unknown): unknown {
+  if (isWrapped(value)) return reveal(value.value);
+  if (Array.isArray(value)) return value.map(reveal);
+  return isMap(value) ? Object.fromEntries(Object.entries(value).map(([key, one]) => [key, reveal(one)])) : value;
+}
+
+function holdsSecret(value: unknown): boolean {
+  return isWrapped(value) || (typeof value === "object" && value !== null && Object.values(value).some(holdsSecret));
+}
+
+/** Protobuf has no undefined. */
+export function withoutUndefined(value: object): Properties {
+  return JSON.parse(JSON.stringify(value)) as Properties;
+}

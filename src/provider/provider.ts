@@ -1,0 +1,174 @@
+import { randomUUID } from "node:crypto";
+import type { provider as sdk } from "@pulumi/pulumi";
+import pLimit, { type LimitFunction } from "p-limit";
+import { apply, isRecorded, type Outcome, type Request } from "../converge/apply.js";
+import { Host, type Controller } from "../converge/host.js";
+import type { Manifest, Owner } from "../converge/manifest.js";
+import type { Change } from "../converge/plan.js";
+import { examine, failureOf, preview } from "../converge/preview.js";
+import { Secrets } from "../converge/secrets.js";
+import { messageOf, UnreachableError } from "../errors.js";
+import { resultOf, type FleetEvent, type HostResult } from "../events.js";
+import { canonical } from "../hash.js";
+import { packageVersion } from "../package.js";
+import { ConnectionPool } from "../ssh/pool.js";
+import {
+  decodeInputs,
+  decodeOutputs,
+  encodeInputs,
+  encodeOutputs,
+  withoutUndefined,
+  type Properties,
+  type State,
+} from "./codec.js";
+import { planFunction, targetFrom, type Inputs } from "./inputs.js";
+import { observedInputs } from "./observed-inputs.js";
+import { heirOf, requireAbandoned } from "./ownership.js";
+
+/** A thin shell over `converge`. Every resource type of the package is one scope on one host. */
+export class FleetProvider implements sdk.Provider {
+  readonly version = packageVersion;
+  private readonly pool = new ConnectionPool();
+  /** Scopes on one host share its lock, so they take turns. */
+  private readonly queues = new Map<string, LimitFunction>();
+  /** URNs that this run read and found clean. */
+  private readonly clean = new Set<string>();
+  /** URNs that the program has declared. Before that, a diff is only part of the refresh. */
+  private readonly checked = new Set<string>();
+  /** Tokens that this run took a host over from. Their resources have nothing left to delete. */
+  private readonly superseded = new Set<string>();
+
+  constructor(
+    private readonly root: string,
+    private readonly emit: (event: FleetEvent) => void,
+  ) {}
+
+  async invoke(token: string, properties: Properties): Promise<sdk.InvokeResult> {
+    if (token === planFunction) {
+      const { inputs } = decodeInputs(properties);
+      return { outputs: withoutUndefined(this.report(await preview(targetFrom(inputs), this.controllerFor(inputs)))) };
+    }
+    const secrets = await Secrets.resolve(properties, { root: this.root });
+    return { outputs: withoutUndefined({ problem: secrets.missing()?.message }) };
+  }
+
+  /** Never throws: one failed read would abort the run for every host. */
+  async read(id: string, urn: string, properties: Properties): Promise<sdk.ReadResult> {
+    const state = { ...decodeOutputs(properties), pending: undefined as string | undefined };
+    const { inputs, sealed } = state;
+    let changes: Change[] = [];
+    try {
+      const [inspection] = await examine(targetFrom(inputs), this.controllerFor(inputs));
+      changes = inspection.plan.changes;
+      if (changes.length === 0 && !isRecorded(inspection, ownerOf(id, urn, inputs))) changes = [outdatedManifest];
+      if (changes.length === 0 && inspection.plan.refusals.length === 0) this.clean.add(urn);
+      state.pending = inspection.plan.refusals[0]?.message;
+    } catch (error) {
+      state.pending = messageOf(error);
+    }
+    return { id, props: encodeOutputs(state), inputs: encodeInputs({ ...observedInputs(inputs, changes) }, sealed) };
+  }
+
+  check(urn: string, _olds: Properties, news: Properties): Promise<sdk.CheckResult> {
+    this.checked.add(urn);
+    return Promise.resolve({ inputs: news });
+  }
+
+  /** Leaves the comparison to the engine, which then shows it key by key. */
+  diff(_id: string, urn: string, olds: Properties, news: Properties): Promise<sdk.DiffResult> {
+    const { inputs, pending } = decodeOutputs(olds);
+    const isSame = canonical(inputs) === canonical(decodeInputs(news).inputs);
+    if (isSame && this.clean.has(urn) && this.checked.has(urn)) this.emit({ type: "same", host: inputs.host.name });
+    return Promise.resolve({ changes: pending ? true : undefined });
+  }
+
+  async create(urn: string, properties: Properties): Promise<sdk.CreateResult> {
+    const id = randomUUID();
+    return { id, outs: await this.converge(id, urn, { ...decodeInputs(properties), untouched: true }) };
+  }
+
+  async update(id: string, urn: string, olds: Properties, news: Properties): Promise<sdk.UpdateResult> {
+    return { outs: await this.converge(id, urn, { ...decodeInputs(news), untouched: decodeOutputs(olds).untouched }) };
+  }
+
+  async delete(id: string, urn: string, properties: Properties): Promise<void> {
+    const { inputs, untouched } = decodeOutputs(properties);
+    const { name } = inputs.host;
+    const owner = ownerOf(id, urn, inputs);
+    if (this.superseded.has(id)) return;
+    try {
+      const heir = await heirOf(inputs.host, owner.stack, this.root);
+      if (heir || untouched) {
+        this.report(
+          resultOf(name, "released", { notes: heir ? [`it is now ${heir.name} in stack ${heir.stack}`] : [] }),
+        );
+        return;
+      }
+      const outcome = await this.applyInTurn(await this.connect(inputs), { owner, leaving: true });
+      this.report(resultOf(name, outcome.changes.length > 0 ? "removed" : "released", outcome));
+    } catch (error) {
+      throw this.fail(name, error);
+    }
+  }
+
+  private async converge(id: string, urn: string, state: State): Promise<Properties> {
+    const { inputs } = state;
+    const { name } = inputs.host;
+    let host: Host | undefined;
+    let previous: Manifest | undefined;
+    try {
+      const { controller } = (host = await this.connect(inputs));
+      const mayTakeOver = (manifest: Manifest): Promise<void> =>
+        requireAbandoned((previous = manifest), inputs.host, controller);
+      const outcome = await this.applyInTurn(host, { owner: ownerOf(id, urn, inputs), mayTakeOver });
+      if (previous) this.superseded.add(previous.owner.token);
+      this.report(resultOf(name, outcome.changes.length > 0 ? "changed" : "unchanged", outcome));
+      return encodeOutputs({ ...state, untouched: undefined });
+    } catch (error) {
+      // Thrown without an ID, a failure leaves the state as it was, and the next run tries again.
+      if (!inputs.mayWait || (host && !(error instanceof UnreachableError))) throw this.fail(name, error);
+      const { problem } = this.report(failureOf(name, error));
+      return encodeOutputs({ ...state, pending: problem, untouched: host ? undefined : state.untouched });
+    }
+  }
+
+  private connect(inputs: Inputs): Promise<Host> {
+    return Host.connect(targetFrom(inputs), this.controllerFor(inputs));
+  }
+
+  private applyInTurn(host: Host, request: Request): Promise<Outcome> {
+    const account = canonical([host.target.login.ssh, host.machine.user]);
+    const queue = this.queues.get(account) ?? pLimit(1);
+    this.queues.set(account, queue);
+    return queue(() => apply(host, request));
+  }
+
+  private controllerFor({ host, secrets }: Inputs): Controller {
+    const progress = (doing: string): void => this.emit({ type: "progress", host: host.name, doing });
+    return { root: this.root, connect: this.pool.connect, pulumiSecrets: secrets, progress };
+  }
+
+  private report(result: HostResult): HostResult {
+    this.emit({ type: "result", ...result });
+    return result;
+  }
+
+  private fail(name: string, error: unknown): Error {
+    const failure = new Error(`${name}: ${this.report(failureOf(name, error)).problem}`);
+    // The SDK prints a stack along with the message, and the operator has no use for ours.
+    failure.stack = "";
+    return failure;
+  }
+}
+
+const outdatedManifest: Change = {
+  kind: "manifest",
+  item: "manifest",
+  action: "change",
+  cause: "pending",
+  observed: "out of date",
+};
+
+function ownerOf(token: string, urn: string, { host }: Inputs): Owner {
+  return { token, name: host.name, stack: /^urn:pulumi:(.*?)::/.exec(urn)?.[1] ?? "" };
+}

@@ -1,0 +1,2 @@
+config:
+  hermes-fleet:platforms: [linux-x64, linux-arm64]

@@ -1,0 +1,2 @@
+config:
+  hermes-fleet:platforms: [darwin-arm64]

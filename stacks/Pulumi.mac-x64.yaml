@@ -1,0 +1,2 @@
+config:
+  hermes-fleet:platforms: [darwin-x64]
