@@ -1,0 +1,16 @@
+import { plural } from "../../report/text.js";
+import type { Options, Report } from "../run.js";
+import { select, targetsOf } from "../selection.js";
+
+export function run(options: Options): Report {
+  const selection = select(options);
+  // Rendering finds what no schema can, such as two capabilities that claim one key.
+  targetsOf(selection);
+  const hosts = selection.hosts.map(({ name, stack, spec }) => ({ host: name, stack, platform: spec.platform }));
+  const stacks = new Set(hosts.map(({ stack }) => stack));
+  return {
+    exitCode: 0,
+    text: `The inventory is valid: ${plural(hosts.length, "host")} in ${plural(stacks.size, "stack")}.`,
+    json: { hosts },
+  };
+}

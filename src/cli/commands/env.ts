@@ -1,0 +1,15 @@
+import { engineVariables, ensureStacks, listStacks, succeed } from "../../engine/pulumi.js";
+import { quote } from "../../shell.js";
+import type { Options, Report } from "../run.js";
+import { select } from "../selection.js";
+
+/** For `eval "$(hermes-fleet env)"`. It also creates missing stacks, and selects the stack if there is just one. */
+export async function run(options: Options): Promise<Report> {
+  const { inventory, hosts } = select(options);
+  const stacks = options.stack ?? [...new Set(hosts.map(({ stack }) => stack))];
+  await ensureStacks(inventory.root, stacks, await listStacks(inventory.root));
+  if (stacks.length === 1) await succeed(inventory.root, ["stack", "select", ...stacks]);
+  const variables = engineVariables();
+  const exports = Object.entries(variables).map(([name, value]) => `export ${name}=${quote(value)}`);
+  return { exitCode: 0, text: exports.join("\n"), json: { variables, stacks } };
+}

@@ -1,0 +1,28 @@
+import { Secrets, sourcesIn } from "../../converge/secrets.js";
+import { printable } from "../../report/changes.js";
+import { confirm, requireTerminal } from "../confirm.js";
+import { rollOut } from "../rollout.js";
+import type { Options, Report } from "../run.js";
+import { select, targetsOf, type Selection } from "../selection.js";
+
+export async function run(options: Options & { yes?: boolean }): Promise<Report> {
+  const selection = select(options);
+  await requireSecrets(selection);
+  if (!options.yes) {
+    requireTerminal();
+    console.error(printable((await rollOut("preview", selection, options)).text));
+    await confirm("Apply these changes?");
+  }
+  return rollOut("up", selection, options);
+}
+
+/** Each stack checks its own secrets, but by then an earlier stack has been changed. */
+async function requireSecrets(selection: Selection): Promise<void> {
+  const outsidePulumi = sourcesIn(targetsOf(selection)).filter((source) => !("pulumi" in source));
+  const secrets = await Secrets.resolve(
+    outsidePulumi.map((secret) => ({ secret })),
+    selection.inventory,
+  );
+  const missing = secrets.missing();
+  if (missing) throw missing;
+}

@@ -1,0 +1,16 @@
+import { createInterface } from "node:readline/promises";
+import { FleetError } from "../errors.js";
+
+/** With nobody to ask, a command refuses rather than waits. */
+export function requireTerminal(): void {
+  if (!process.stdin.isTTY)
+    throw new FleetError("There is no terminal on which to ask first.", "add --yes to go ahead.");
+}
+
+export async function confirm(question: string): Promise<void> {
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  // Ctrl-C and Ctrl-D reject, and mean no.
+  const answer = await terminal.question(`${question} [y/N] `).catch(() => "");
+  terminal.close();
+  if (!/^y(es)?$/i.test(answer.trim())) throw new FleetError("Nothing was changed.");
+}

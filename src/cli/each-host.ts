@@ -1,0 +1,27 @@
+import pLimit from "p-limit";
+import type { Target } from "../converge/declaration.js";
+import { routeTo, type Controller } from "../converge/host.js";
+import { endpointOf } from "../ssh/connect.js";
+import { ConnectionPool } from "../ssh/pool.js";
+import type { Options } from "./run.js";
+import { targetsOf, type Selection } from "./selection.js";
+
+/** Works on the chosen hosts directly, with no engine and no state, a limited number at a time. */
+export function eachHost<Result>(
+  selection: Selection,
+  { parallel }: Pick<Options, "parallel">,
+  work: (target: Target, controller: Controller) => Promise<Result>,
+): Promise<Result[]> {
+  const { root } = selection.inventory;
+  const targets = targetsOf(selection);
+  // Asked together, these share one process. A route that does not resolve fails again when it is used.
+  void Promise.allSettled(targets.map((target) => endpointOf(routeTo(target, root))));
+  return pLimit(parallel).map(targets, async (target) => {
+    const pool = new ConnectionPool();
+    try {
+      return await work(target, { root, connect: pool.connect });
+    } finally {
+      await pool.close();
+    }
+  });
+}

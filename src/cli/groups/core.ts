@@ -1,0 +1,32 @@
+import type { Command } from "commander";
+import { command, hostCommand } from "../define.js";
+
+export function coreCommands(program: Command): void {
+  command(program, "check", "validate the inventory, offline", () => import("../commands/check.js"));
+  command(
+    program,
+    "render <dir>",
+    "write each host's files to <dir>/<host>/, offline",
+    () => import("../commands/render.js"),
+  );
+  hostCommand(
+    program,
+    "preview",
+    "show what would change, and what would restart",
+    () => import("../commands/preview.js"),
+  );
+  hostCommand(
+    program,
+    "up",
+    "apply the inventory: every stack, canaries first",
+    () => import("../commands/up.js"),
+  ).option("-y, --yes", "apply without showing a preview and asking");
+  hostCommand(
+    program,
+    "drift",
+    "compare hosts with the inventory; exit 0 clean, 2 drifted, 3 could not check",
+    () => import("../commands/drift.js"),
+  );
+  hostCommand(program, "status", "say whether each gateway is really serving", () => import("../commands/status.js"));
+  command(program, "env", "print the shell exports that plain `pulumi` needs", () => import("../commands/env.js"));
+}

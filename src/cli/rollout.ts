@@ -1,0 +1,123 @@
+import { ensureStacks, listStacks } from "../engine/pulumi.js";
+import { runEngine, type EngineRun } from "../engine/run.js";
+import { resultOf, type FleetEvent, type HostResult } from "../events.js";
+import type { InventoryHost } from "../inventory/load.js";
+import { changeJson, changeLines, restartLine } from "../report/changes.js";
+import { hostBlock, tally } from "../report/text.js";
+import { showProgress } from "./progress.js";
+import type { Options, Report } from "./run.js";
+import type { Selection } from "./selection.js";
+
+type Operation = EngineRun["operation"];
+type Pass = Pick<EngineRun, "stack" | "only">;
+
+/** Runs the engine over every chosen stack. No stack's other hosts change before every stack's canaries have. */
+export async function rollOut(operation: Operation, selection: Selection, options: Options): Promise<Report> {
+  const { inventory, hosts } = selection;
+  const { root } = inventory;
+  const main = await passesOver(selection, options);
+  const canaries = hosts.filter(({ spec }) => spec.canary);
+  // Within one stack, the program keeps this order itself.
+  const first = operation === "up" && main.length > 1 ? passesFor(canaries) : [];
+
+  const results = new Map<string, HostResult>();
+  const errors: string[] = [];
+  const progress = await showProgress(
+    hosts.map(({ name }) => name),
+    options.json,
+  );
+  const onEvent = (event: FleetEvent): void => {
+    progress.onEvent(event);
+    if (event.type !== "progress") record(results, event);
+  };
+  let interrupted = false;
+  // The engine gets the same signal, and finishes the hosts that it has begun.
+  const onInterrupt = (): void => void (interrupted = true);
+  process.on("SIGINT", onInterrupt);
+  try {
+    for (const passes of [first, main]) {
+      if (errors.length > 0) break;
+      for (const pass of passes) {
+        if (interrupted) break;
+        const said = await runEngine({ root, operation, parallel: options.parallel, onEvent, ...pass });
+        if (said) errors.push(...(said.length > 0 ? said : [`pulumi failed on stack ${pass.stack}`]));
+      }
+    }
+  } finally {
+    process.off("SIGINT", onInterrupt);
+    await progress.finish();
+  }
+
+  const declared = hosts.map(({ name }) => results.get(name) ?? resultOf(name, "skipped"));
+  return report(operation, [...new Set([...declared, ...results.values()])], errors);
+}
+
+/** A canary is met twice, and a moved host by two stacks. The first thing that happened to it is the news. */
+function record(results: Map<string, HostResult>, event: Exclude<FleetEvent, { type: "progress" }>): void {
+  const result = event.type === "same" ? resultOf(event.host, "unchanged") : resultOf(event.host, event.status, event);
+  const earlier = results.get(event.host);
+  const isQuiet = ["unchanged", "released"].includes(result.status);
+  if (!earlier || !isQuiet || (earlier.status === "released" && result.status === "unchanged"))
+    results.set(event.host, result);
+}
+
+async function passesOver({ inventory, hosts }: Selection, options: Options): Promise<Pass[]> {
+  const populated = passesFor(hosts);
+  const names = populated.map(({ stack }) => stack);
+  const existing = await listStacks(inventory.root);
+  await ensureStacks(inventory.root, names, existing);
+  if (options.host) return populated;
+  // A stack that has lost its last host still has that host to remove. It runs last, after any stack that took it in.
+  const emptied = inventory.stacks
+    .map(({ name }) => name)
+    .filter((name) => !names.includes(name) && existing.includes(name) && (options.stack?.includes(name) ?? true));
+  return [...names, ...emptied].map((stack) => ({ stack }));
+}
+
+function passesFor(hosts: InventoryHost[]): Pass[] {
+  return [...new Set(hosts.map(({ stack }) => stack))].map((stack) => ({
+    stack,
+    only: hosts.filter((host) => host.stack === stack).map(({ name }) => name),
+  }));
+}
+
+function report(operation: Operation, hosts: HostResult[], engineErrors: string[]): Report {
+  const troubled = hosts.filter(({ status }) => status === "failed" || status === "unreachable");
+  // The engine repeats each host's failure in its own words. Only a failure that no host explains is news.
+  const errors = troubled.length > 0 ? engineErrors.filter((error) => !isEcho(error, troubled)) : engineErrors;
+  const failed = engineErrors.length > 0 || troubled.length > 0 || hosts.some(({ status }) => status === "skipped");
+  const verdicts = hosts.map(({ status }) => (operation === "preview" ? (inPreview[status] ?? status) : status));
+  return {
+    exitCode: failed ? 1 : 0,
+    text: [...hosts.map((host, index) => describe(operation, host, verdicts[index]!)), ...errors, tally(verdicts)].join(
+      "\n",
+    ),
+    json: { hosts: hosts.map(resultJson), errors },
+  };
+}
+
+const inPreview: Partial<Record<HostResult["status"], string>> = {
+  changed: "to change",
+  removed: "to remove",
+  failed: "refused",
+};
+
+function isEcho(error: string, troubled: HostResult[]): boolean {
+  return /(update|preview) failed$|errors? occurred/.test(error) || troubled.some(({ host }) => error.includes(host));
+}
+
+function describe(operation: Operation, result: HostResult, verdict: string): string {
+  const { host, changes, restarts, notes, problem } = result;
+  const restarted = restarts.length > 0 ? `restarted ${restarts.join(", ")}` : undefined;
+  const restart = operation === "preview" ? restartLine(result) : restarted;
+  return hostBlock(host, verdict, [
+    ...changes.flatMap(changeLines),
+    restart,
+    problem,
+    ...notes.map((note) => `note: ${note}`),
+  ]);
+}
+
+function resultJson({ host, status, changes, restarts, notes, problem }: HostResult): HostResult {
+  return { host, status, changes: changes.map(changeJson), restarts, notes, problem };
+}

@@ -1,0 +1,78 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { text } from "node:stream/consumers";
+import { FleetError } from "../errors.js";
+import { projectPath } from "../project.js";
+
+export interface Invocation {
+  env?: Record<string, string>;
+  onLine?: (line: string) => void;
+}
+
+/** What plain `pulumi` needs and `Pulumi.yaml` cannot say. Whatever the operator has set is left as it is. */
+export function engineVariables(): Record<string, string> {
+  const wanted: Record<string, string> = {
+    // Otherwise one failed host stops the rest.
+    PULUMI_CONTINUE_ON_ERROR: "true",
+    PULUMI_SKIP_UPDATE_CHECK: "true",
+    // Hosts wait on the network, not on this machine's cores.
+    PULUMI_PARALLEL: "50",
+    // State holds no secret unless one comes from Pulumi config, and an empty passphrase is refused then.
+    ...(process.env.PULUMI_CONFIG_PASSPHRASE_FILE === undefined && { PULUMI_CONFIG_PASSPHRASE: "" }),
+  };
+  return Object.fromEntries(Object.entries(wanted).filter(([name]) => process.env[name] === undefined));
+}
+
+/** Runs the `pulumi` on PATH in the project's folder. */
+export async function pulumi(
+  root: string,
+  args: string[],
+  { env, onLine }: Invocation = {},
+): Promise<{ code: number; stderr: string }> {
+  const child = spawn("pulumi", [...args, "--non-interactive"], {
+    cwd: root,
+    env: { ...process.env, ...engineVariables(), ...env },
+    stdio: ["ignore", "pipe", "pipe"],
+  });
+  createInterface(child.stdout).on("line", (line) => onLine?.(line));
+  try {
+    const [[code], stderr] = await Promise.all([once(child, "close") as Promise<[number | null]>, text(child.stderr)]);
+    return { code: code ?? 1, stderr };
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
+    throw new FleetError(
+      "There is no pulumi on PATH.",
+      "install Pulumi 3.125 or later: https://www.pulumi.com/docs/install/",
+    );
+  }
+}
+
+/** Creates those of these stacks that the backend does not have. */
+export async function ensureStacks(root: string, names: string[], existing: string[]): Promise<void> {
+  for (const name of names.filter((one) => !existing.includes(one))) {
+    await succeed(root, ["stack", "init", name, "--no-select"]);
+  }
+}
+
+export async function listStacks(root: string): Promise<string[]> {
+  makeLocalBackend(root);
+  const stacks = JSON.parse(await succeed(root, ["stack", "ls", "--json"])) as { name: string }[];
+  return stacks.map(({ name }) => name.slice(name.lastIndexOf("/") + 1));
+}
+
+export async function succeed(root: string, args: string[]): Promise<string> {
+  const lines: string[] = [];
+  const { code, stderr } = await pulumi(root, args, { onLine: (line) => lines.push(line) });
+  if (code !== 0) throw new FleetError(`pulumi ${args.slice(0, 2).join(" ")} failed:\n${stderr.trim()}`);
+  return lines.join("\n");
+}
+
+/** Pulumi does not make a file backend's folder, and git does not keep an empty one. */
+function makeLocalBackend(root: string): void {
+  const url = process.env.PULUMI_BACKEND_URL ?? readFileSync(join(root, "Pulumi.yaml"), "utf8");
+  const folder = /^[^#\n]*file:\/\/([^\s"'?},]+)/m.exec(url)?.[1];
+  if (folder) mkdirSync(projectPath(root, folder), { recursive: true });
+}

@@ -1,0 +1,82 @@
+import { once } from "node:events";
+import { mkdtemp, rm } from "node:fs/promises";
+import { createServer } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { eventsVariable, resultOf, targetsVariable, type FleetEvent } from "../events.js";
+import { projectName } from "../inventory/stacks.js";
+import { pulumi } from "./pulumi.js";
+
+export interface EngineRun {
+  root: string;
+  operation: "preview" | "up";
+  stack: string;
+  /** Limits the run to these hosts. Without it, the run also removes hosts that are no longer declared. */
+  only?: string[];
+  parallel: number;
+  onEvent: (event: FleetEvent) => void;
+}
+
+/** The few fields of Pulumi's engine events that we read. */
+interface EngineEvent {
+  diagnosticEvent?: { severity: string; message: string };
+  resourcePreEvent?: { metadata: { op: string; urn: string; type: string } };
+}
+
+const hostType = "hermes-fleet:index:HermesHost";
+
+/** Runs the engine on one stack. Returns what it said if it failed. */
+export async function runEngine({
+  root,
+  operation,
+  stack,
+  only,
+  parallel,
+  onEvent,
+}: EngineRun): Promise<string[] | undefined> {
+  const fleetUrn = `urn:pulumi:${stack}::${projectName(root)}::hermes-fleet:index:Fleet`;
+  const targets = only ? [`${fleetUrn}::fleet`, ...only.map((name) => `${fleetUrn}$${hostType}::${name}`)] : [];
+  const args = [
+    ...(operation === "up" ? ["up", "--yes", "--skip-preview", "--continue-on-error"] : ["preview"]),
+    ...["--stack", stack, "--refresh", "--json", "--parallel", `${parallel}`, "--color", "never"],
+    ...targets.flatMap((urn) => ["--target", urn]),
+  ];
+
+  const errors: string[] = [];
+  const onLine = (line: string): void => {
+    const { diagnosticEvent, resourcePreEvent } = line.startsWith('{"') ? (JSON.parse(line) as EngineEvent) : {};
+    if (diagnosticEvent?.severity === "error") errors.push(diagnosticEvent.message.trim());
+    const { op, type, urn = "" } = resourcePreEvent?.metadata ?? {};
+    // A preview never asks the provider about a delete.
+    if (operation === "preview" && op === "delete" && type === hostType) {
+      onEvent({ type: "result", ...resultOf(urn.slice(urn.lastIndexOf("::") + 2), "removed") });
+    }
+  };
+  const { code, stderr } = await listening(onEvent, (socket) => {
+    const env = {
+      [eventsVariable]: socket,
+      PULUMI_ENABLE_STREAMING_JSON_PREVIEW: "true",
+      ...(only && { [targetsVariable]: only.join() }),
+    };
+    return pulumi(root, args, { env, onLine });
+  });
+  return code === 0 ? undefined : [...errors, stderr.trim()].filter(Boolean);
+}
+
+/** The provider is the engine's child, not ours, so it reports through a socket. */
+async function listening<T>(onEvent: (event: FleetEvent) => void, work: (socket: string) => Promise<T>): Promise<T> {
+  const folder = await mkdtemp(join(tmpdir(), "hermes-fleet-"));
+  const socket = join(folder, "events");
+  const server = createServer((client) => {
+    // A provider that is killed leaves half a line.
+    createInterface(client).on("line", (line) => line.endsWith("}") && onEvent(JSON.parse(line) as FleetEvent));
+  });
+  try {
+    await once(server.listen(socket), "listening");
+    return await work(socket);
+  } finally {
+    await once(server.close(), "close");
+    await rm(folder, { recursive: true });
+  }
+}
