@@ -63,6 +63,7 @@ class Run {
     await this.receipt("started", { changes, restarts });
     try {
       const staged = await this.stage(found);
+      await this.runSteps(staged.plan.safeguards);
       const { tidy } = await this.commit(staged);
       await this.receipt("confirmed");
       await this.runSteps(tidy);
@@ -112,7 +113,7 @@ class Run {
 
   private async commit(staged: Inspection): Promise<Plan> {
     const { host } = this;
-    const { drain, migrate } = staged.plan;
+    const { safeguards, drain, migrate } = staged.plan;
     const transaction = await Transaction.begin(host, this.token, staged.plan);
     try {
       await this.runSteps(drain);
@@ -120,7 +121,10 @@ class Run {
         await transaction.remember(step.changes ?? []);
         await this.runSteps([step]);
       }
-      const plan = await this.swap(transaction, drain.length + migrate.length > 0 ? await this.look() : staged);
+      const plan = await this.swap(
+        transaction,
+        safeguards.length + drain.length + migrate.length > 0 ? await this.look() : staged,
+      );
       await this.runSteps(plan.confirm);
       await this.readBack();
       await transaction.confirm();

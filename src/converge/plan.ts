@@ -68,6 +68,8 @@ export class Plan {
 
   /** Runs while the old services still serve. Nothing here is undone, and a new plan must find it done. */
   readonly stage: Step[] = [];
+  /** Runs after staging and before anything is touched, such as a backup. A failure here blocks the change. */
+  readonly safeguards: Step[] = [];
   /** Runs once the guard is armed. */
   readonly drain: Step[] = [];
   readonly migrate: Step[] = [];
