@@ -1,0 +1,58 @@
+// Everything that differs between Hermes releases. No other file compares versions.
+
+export interface Abilities {
+  /** Marks `profiles/NAME/gateway.parked` as offline. Without it, only a folder that is moved away is not served. */
+  parksByMarker: boolean;
+  /**
+   * Serves some profiles from one gateway while others have their own. Without it, a multiplexing gateway serves every
+   * profile's folder, and one that does not multiplex serves none.
+   */
+  mixesLayouts: boolean;
+  /** A multiplexing gateway runs every profile's scheduled jobs, and not only those of the default profile. */
+  runsSecondaryJobs: boolean;
+  /** `gateway_state.json` has an entry for each profile's channel, as `PROFILE:CHANNEL`, and not one for them all. */
+  reportsChannelsByProfile: boolean;
+  /** Serves a secondary profile's webhooks on the default profile's listener. Without it, that profile is skipped. */
+  routesSecondaryWebhooks: boolean;
+  /** Well-known keys of `config.yaml` that the release does not read. */
+  unknownKeys: readonly string[];
+}
+
+const v019: Abilities = {
+  parksByMarker: false,
+  mixesLayouts: false,
+  runsSecondaryJobs: false,
+  reportsChannelsByProfile: false,
+  routesSecondaryWebhooks: false,
+  unknownKeys: [
+    "approvals.single_query_mode",
+    "approvals.unattended_mode",
+    "agent.restart_after_turn_timeout",
+    "agent.cron_drain_timeout",
+    "desktop.macos_signing_identity",
+    "gateway.auto_multiplex_migration",
+    "runtime.nofile_soft_limit",
+    "updates.check",
+  ],
+};
+
+/** Newest first. Each row holds from its version up to the row above it. */
+const table: [since: string, Abilities][] = [
+  [
+    "0.21.0",
+    {
+      parksByMarker: true,
+      mixesLayouts: true,
+      runsSecondaryJobs: true,
+      reportsChannelsByProfile: true,
+      routesSecondaryWebhooks: true,
+      unknownKeys: [],
+    },
+  ],
+  ["0.20.0", { ...v019, unknownKeys: [] }],
+  ["0.0.0", v019],
+];
+
+export function abilitiesOf(version: string): Abilities {
+  return table.find(([since]) => version.localeCompare(since, "en", { numeric: true }) >= 0)?.[1] ?? v019;
+}
