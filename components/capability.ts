@@ -8,6 +8,8 @@ export interface Place {
   domain: "gui" | "system";
   /** Hermes's data folder, `HERMES_HOME`. */
   hermesHome: string;
+  /** The project's folder, where personas and skills are. By default, the one around the working folder. */
+  root?: string;
 }
 
 /** Says what a host should hold. It is pure: it reads no host and no secret. */

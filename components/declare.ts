@@ -20,8 +20,8 @@ export function placeOf(spec: HostSpec): Place {
 }
 
 /** Everything that one host should hold. */
-export function declare(spec: HostSpec): Declaration {
-  const place = placeOf(spec);
+export function declare(spec: HostSpec, root?: string): Declaration {
+  const place = { ...placeOf(spec), root };
   const items = combine(capabilities.map((render) => render(spec, place)));
   if (spec.parked) delete items.services;
   return { scope: "hermes", machine: place.machine, ...items };
@@ -32,10 +32,10 @@ export function targetOf(name: string, account: Account, declaration: Declaratio
 }
 
 export function targetIn(
-  { sshConfig }: { sshConfig?: string },
+  { sshConfig, root }: { sshConfig?: string; root?: string },
   { name, spec }: { name: string; spec: HostSpec },
 ): Target {
-  return targetOf(name, spec, declare(spec), sshConfig);
+  return targetOf(name, spec, declare(spec, root), sshConfig);
 }
 
 /** Joins what several capabilities render. They may share a file of keys, but never an item. */

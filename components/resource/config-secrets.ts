@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import * as pulumi from "@pulumi/pulumi";
 import { sourcesIn } from "../../src/converge/secrets.js";
+import { programError } from "./program-error.js";
 
 /** The stack's config secrets that a declaration refers to, by key. One that is not set is left out. */
 export function configSecretsOf(declared: object): Record<string, pulumi.Output<string>> {
@@ -10,7 +11,7 @@ export function configSecretsOf(declared: object): Record<string, pulumi.Output<
       const [name = "", namespace] = key.split(":").reverse();
       const value = new pulumi.Config(namespace).getSecret(name);
       if (value && hasEmptyPassphrase()) {
-        throw new pulumi.RunError(
+        throw programError(
           `The secret ${key} comes from Pulumi config, but the passphrase is empty, so anyone could decrypt it.\n` +
             "  Next: give the stack a passphrase with `pulumi stack change-secrets-provider passphrase`, or take the secret from env, file or command.",
         );

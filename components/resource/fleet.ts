@@ -11,6 +11,7 @@ import { targetIn } from "../declare.js";
 import { configSecretsOf } from "./config-secrets.js";
 import { secretMap } from "./from-args.js";
 import type { HermesHost } from "./hermes-host.js";
+import { programError } from "./program-error.js";
 import { Scope } from "./scope.js";
 
 /** Every host that the project's inventory gives to the current stack. Canaries go first. */
@@ -21,20 +22,32 @@ export class Fleet extends pulumi.ComponentResource {
     const members = readMembers();
     super("hermes-fleet:index:Fleet", name, {}, opts);
 
-    const secretsFound = pulumi.output(pulumi.runtime.isDryRun() ? undefined : this.requireSecrets(members));
-    const add = ({ host, declared, canary }: Member, dependsOn: Scope[]): Scope => {
-      const inputs = {
-        host: secretsFound.apply(() => ({ ...host, inInventory: true })),
-        declared,
-        secrets: secretMap(configSecretsOf(declared)),
-        mayWait: !canary,
-      };
-      return (this.hosts[host.name] = new Scope("HermesHost", host.name, inputs, { parent: this, dependsOn }));
+    const isPreview = pulumi.runtime.isDryRun();
+    const add = (members: Member[], turn: Promise<void>): void => {
+      for (const { host, declared, canary } of members) {
+        const inputs = {
+          host: turn.then(() => ({ ...host, inInventory: true })),
+          declared,
+          secrets: secretMap(configSecretsOf(declared)),
+          mayWait: !canary,
+        };
+        this.hosts[host.name] = new Scope("HermesHost", host.name, inputs, { parent: this });
+      }
     };
-    const canaries = members.filter(({ canary }) => canary).map((member) => add(member, []));
-    for (const member of members.filter(({ canary }) => !canary)) add(member, canaries);
+    const after = (check: () => Promise<void>): Promise<void> => (isPreview ? Promise.resolve() : onlyIf(check()));
 
-    if (!pulumi.runtime.isDryRun()) this.failIfAnyPending();
+    const start = after(() => this.requireSecrets(members));
+    add(
+      members.filter(({ canary }) => canary),
+      start,
+    );
+    const canaries = Object.entries(this.hosts);
+    add(
+      members.filter(({ canary }) => !canary),
+      after(() => start.then(() => requireApplied(canaries))),
+    );
+
+    if (!isPreview) this.failIfAnyPending();
     this.registerOutputs();
   }
 
@@ -47,7 +60,7 @@ export class Fleet extends pulumi.ComponentResource {
     const { problem } = (await pulumi.runtime.invoke(requireSecretsFunction, { references }, { parent: this })) as {
       problem?: string;
     };
-    if (problem) throw new pulumi.RunError(problem);
+    if (problem) throw programError(problem);
   }
 
   /** An absent host must not hold up the others, so the run fails for it only after the last one. */
@@ -60,9 +73,29 @@ export class Fleet extends pulumi.ComponentResource {
     );
     pulumi.all(pending).apply((lists) => {
       const names = lists.flat();
-      if (names.length > 0) throw new pulumi.RunError(`Not applied: ${names.join(", ")}. A later run catches up.`);
+      if (names.length > 0) throw programError(`Not applied: ${names.join(", ")}. A later run catches up.`);
     });
   }
+}
+
+/**
+ * Resolves if the check passes. Otherwise its error ends the program, once and in its own words, and the hosts that
+ * were waiting are never sent to the engine, which deletes nothing after a program has failed.
+ */
+function onlyIf(check: Promise<void>): Promise<void> {
+  return new Promise((resolve) => void check.then(resolve));
+}
+
+/** Order is kept here rather than by `dependsOn`, which is stored, and would then keep `--target` from working. */
+async function requireApplied(hosts: [string, Scope][]): Promise<void> {
+  const applied = await Promise.all(hosts.map(([, host]) => succeeded(host)));
+  const failed = hosts.filter((_, index) => !applied[index]).map(([name]) => name);
+  if (failed.length > 0) throw programError(`The other hosts were left as they were, because of ${failed.join(", ")}.`);
+}
+
+/** A resource that failed under `--continue-on-error` shows it only by having outputs that are not known. */
+function succeeded(host: Scope): Promise<boolean> {
+  return (host.pending as unknown as { isKnown: Promise<boolean> }).isKnown;
 }
 
 interface Member extends Pick<Inputs, "host" | "declared"> {
@@ -77,7 +110,7 @@ function readMembers(): Member[] {
       canary: host.spec.canary,
     }));
   } catch (error) {
-    throw error instanceof FleetError ? new pulumi.RunError(printable(error.message)) : error;
+    throw error instanceof FleetError ? programError(error.message) : error;
   }
 }
 

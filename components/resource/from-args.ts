@@ -5,6 +5,7 @@ import { joinKey } from "../../src/converge/formats/key-path.js";
 import { isMap } from "../../src/json.js";
 import { splitTarget } from "../../src/provider/inputs.js";
 import { configSecretsOf } from "./config-secrets.js";
+import { programError } from "./program-error.js";
 import type { ScopeInputs } from "./scope.js";
 
 /** Any part of a component's arguments may be another resource's output. */
@@ -27,7 +28,7 @@ export function inputsFrom<Spec>(
       const lifted: Lifted = { paths: new Set(paths), values: {}, sealed: false };
       const { sshConfig, ...rest } = lift(plain, [], false, lifted) as { sshConfig?: string };
       const parsed = schema.safeParse(rest);
-      if (!parsed.success) throw new pulumi.RunError(`${name}:\n${z.prettifyError(parsed.error)}`);
+      if (!parsed.success) throw programError(`${name}:\n${z.prettifyError(parsed.error)}`);
       return { ...splitTarget(render(parsed.data, sshConfig)), lifted };
     });
   const part = <Key extends "host" | "declared">(key: Key): ScopeInputs[Key] =>

@@ -1,4 +1,4 @@
-import { ensureStacks, listStacks } from "../engine/pulumi.js";
+import { ensureStacks } from "../engine/pulumi.js";
 import { runEngine, type EngineRun } from "../engine/run.js";
 import { resultOf, type FleetEvent, type HostResult } from "../events.js";
 import type { InventoryHost } from "../inventory/load.js";
@@ -15,7 +15,8 @@ type Pass = Pick<EngineRun, "stack" | "only">;
 export async function rollOut(operation: Operation, selection: Selection, options: Options): Promise<Report> {
   const { inventory, hosts } = selection;
   const { root } = inventory;
-  const main = await passesOver(selection, options);
+  const sizes = await ensureStacks(root, [...new Set(hosts.map(({ stack }) => stack))]);
+  const main = passesOver(selection, sizes, options);
   const canaries = hosts.filter(({ spec }) => spec.canary);
   // Within one stack, the program keeps this order itself.
   const first = operation === "up" && main.length > 1 ? passesFor(canaries) : [];
@@ -39,7 +40,14 @@ export async function rollOut(operation: Operation, selection: Selection, option
       if (errors.length > 0) break;
       for (const pass of passes) {
         if (interrupted) break;
-        const said = await runEngine({ root, operation, parallel: options.parallel, onEvent, ...pass });
+        const said = await runEngine({
+          root,
+          operation,
+          isNew: sizes.get(pass.stack)! < 2,
+          parallel: options.parallel,
+          onEvent,
+          ...pass,
+        });
         if (said) errors.push(...(said.length > 0 ? said : [`pulumi failed on stack ${pass.stack}`]));
       }
     }
@@ -61,16 +69,14 @@ function record(results: Map<string, HostResult>, event: Exclude<FleetEvent, { t
     results.set(event.host, result);
 }
 
-async function passesOver({ inventory, hosts }: Selection, options: Options): Promise<Pass[]> {
+function passesOver({ inventory, hosts }: Selection, sizes: Map<string, number>, options: Options): Pass[] {
   const populated = passesFor(hosts);
   const names = populated.map(({ stack }) => stack);
-  const existing = await listStacks(inventory.root);
-  await ensureStacks(inventory.root, names, existing);
   if (options.host) return populated;
   // A stack that has lost its last host still has that host to remove. It runs last, after any stack that took it in.
   const emptied = inventory.stacks
     .map(({ name }) => name)
-    .filter((name) => !names.includes(name) && existing.includes(name) && (options.stack?.includes(name) ?? true));
+    .filter((name) => !names.includes(name) && sizes.get(name) && (options.stack?.includes(name) ?? true));
   return [...names, ...emptied].map((stack) => ({ stack }));
 }
 

@@ -40,13 +40,13 @@ export function isRecorded({ manifests: { own }, record }: Inspection, owner: Ow
   return canonical({ ...own, ...record, owner }) === canonical(own ?? null);
 }
 
-class Run {
-  private readonly action: string;
+export class Run {
+  protected readonly action: string;
 
   constructor(
-    private readonly host: Host,
-    private readonly request: Request,
-    private readonly token: string,
+    protected readonly host: Host,
+    protected readonly request: Request,
+    protected readonly token: string,
   ) {
     this.action = request.leaving ? "remove" : "apply";
   }
@@ -75,7 +75,7 @@ class Run {
   }
 
   /** Looks at the host, and refuses or declines before anything changes. */
-  private async vet(): Promise<Inspection | undefined> {
+  protected async vet(): Promise<Inspection | undefined> {
     const { owner, leaving, mayTakeOver } = this.request;
     try {
       const found = await this.lookWhenSettled();
@@ -93,7 +93,7 @@ class Run {
     }
   }
 
-  private async lookWhenSettled(): Promise<Inspection> {
+  protected async lookWhenSettled(): Promise<Inspection> {
     const found = await this.look();
     if (!found.changing) return found;
     this.host.progress("waiting for the host to undo an earlier change");
@@ -101,7 +101,7 @@ class Run {
     return this.look();
   }
 
-  private async stage(found: Inspection): Promise<Inspection> {
+  protected async stage(found: Inspection): Promise<Inspection> {
     if (found.plan.stage.length === 0) return found;
     await this.runSteps(found.plan.stage);
     const staged = await this.look();
@@ -111,30 +111,35 @@ class Run {
     return staged;
   }
 
-  private async commit(staged: Inspection): Promise<Plan> {
+  protected async commit(staged: Inspection): Promise<Plan> {
     const { host } = this;
-    const { safeguards, drain, migrate } = staged.plan;
     const transaction = await Transaction.begin(host, this.token, staged.plan);
     try {
-      await this.runSteps(drain);
-      for (const step of migrate) {
-        await transaction.remember(step.changes ?? []);
-        await this.runSteps([step]);
-      }
-      const plan = await this.swap(
-        transaction,
-        safeguards.length + drain.length + migrate.length > 0 ? await this.look() : staged,
-      );
-      await this.runSteps(plan.confirm);
-      await this.readBack();
-      await transaction.confirm();
-      return plan;
+      await this.runSteps(staged.plan.drain);
+      return await this.finish(transaction, staged);
     } catch (error) {
       throw await this.rollBack(transaction, staged.plan, error);
     }
   }
 
-  private async swap(transaction: Transaction, current: Inspection, attempt = 1): Promise<Plan> {
+  /** From the migration to the confirmation. */
+  protected async finish(transaction: Transaction, staged: Inspection): Promise<Plan> {
+    const { safeguards, drain, migrate } = staged.plan;
+    for (const step of migrate) {
+      await transaction.remember(step.changes ?? []);
+      await this.runSteps([step]);
+    }
+    const plan = await this.swap(
+      transaction,
+      safeguards.length + drain.length + migrate.length > 0 ? await this.look() : staged,
+    );
+    await this.runSteps(plan.confirm);
+    await this.readBack();
+    await transaction.confirm();
+    return plan;
+  }
+
+  protected async swap(transaction: Transaction, current: Inspection, attempt = 1): Promise<Plan> {
     const { plan } = current;
     requireNoRefusal(plan);
     this.host.progress(plan.restarts.length > 0 ? `restarting ${plan.restarts.join(", ")}` : "writing the changes");
@@ -144,12 +149,12 @@ class Run {
   }
 
   /** An exit code is no proof: the change counts only if the host now matches. */
-  private async readBack(): Promise<void> {
+  protected async readBack(): Promise<void> {
     const [left] = (await this.look()).plan.changes;
     if (left) throw new FleetError(`after the change, ${[left.item, left.key].join(" ").trim()} still differs.`);
   }
 
-  private async rollBack(transaction: Transaction, { undo, afterUndo }: Plan, error: unknown): Promise<FleetError> {
+  protected async rollBack(transaction: Transaction, { undo, afterUndo }: Plan, error: unknown): Promise<FleetError> {
     const problem = messageOf(error);
     if (error instanceof UnreachableError) {
       return new UnreachableError(`${error.problem}\n  Unless the change was confirmed, the host undoes it by itself.`);
@@ -166,7 +171,7 @@ class Run {
   }
 
   /** A new name, stack or owner changes the manifest and nothing else. */
-  private async recordOnly(found: Inspection): Promise<void> {
+  protected async recordOnly(found: Inspection): Promise<void> {
     const { path, content } = this.manifestWrite(found);
     await this.receipt("confirmed", { changes: [] });
     await this.host.run(
@@ -175,7 +180,7 @@ class Run {
     );
   }
 
-  private manifestWrite({ manifests, record }: Inspection): Write {
+  protected manifestWrite({ manifests, record }: Inspection): Write {
     const { scope } = this.host.target;
     const { owner, leaving } = this.request;
     const path = manifestPath(this.host.layout, scope);
@@ -185,29 +190,29 @@ class Run {
     return { path, content, keepCopy: manifests.damaged };
   }
 
-  private look(): Promise<Inspection> {
+  protected look(): Promise<Inspection> {
     return inspect(this.host, { leaving: this.request.leaving });
   }
 
-  private async runSteps(steps: Step[]): Promise<void> {
+  protected async runSteps(steps: Step[]): Promise<void> {
     for (const step of steps) {
       this.host.progress(step.doing);
       await step.run(this.host);
     }
   }
 
-  private receipt(outcome: "started" | "confirmed", details: Partial<Outcome> = {}): Promise<void> {
+  protected receipt(outcome: "started" | "confirmed", details: Partial<Outcome> = {}): Promise<void> {
     return writeReceipt(this.host, { run: this.token, action: this.action, outcome, ...details });
   }
 
   /** The error that is being recorded matters more than a failure to record it. */
-  private async receiptIfPossible(outcome: "refused" | "failed", error: unknown): Promise<void> {
+  protected async receiptIfPossible(outcome: "refused" | "failed", error: unknown): Promise<void> {
     if (error instanceof UnreachableError) return;
     const entry = { run: this.token, action: this.action, outcome, problem: messageOf(error) };
     await writeReceipt(this.host, entry).catch(() => undefined);
   }
 }
 
-function requireNoRefusal({ refusals: [first, ...more] }: Plan): void {
+export function requireNoRefusal({ refusals: [first, ...more] }: Plan): void {
   if (first) throw more.length > 0 ? new FleetError([first, ...more].map(messageOf).join("\n")) : first;
 }

@@ -29,6 +29,8 @@ export interface GatewayRole {
   home: string;
   /** Each must connect before the gateway counts as healthy. */
   channels: string[];
+  /** The secondary profiles that it serves too. */
+  profiles?: string[];
   healthyWithinSeconds: number;
   drainSeconds: number;
 }

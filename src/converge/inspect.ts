@@ -61,6 +61,7 @@ export async function inspect(host: Host, { leaving = false, probes = [] }: Insp
   );
   if (manifests.damaged)
     plan.changes.push({ kind: "manifest", item: target.scope, action: "change", cause: "edited", observed: "damaged" });
+  for (const change of plan.changes) change.diff &&= redactor.text(change.diff);
   refuseOthersItems(plan, manifests.others);
   const record = { salt, claims: plan.claims.toSorted(), applied };
   return { plan, manifests, record, changing: observed.succeeded(isChanging), observed, secrets };

@@ -3,6 +3,8 @@ import { createInterface } from "node:readline";
 import { FleetError } from "../errors.js";
 import { sh } from "../shell.js";
 import { ScriptError, type Host } from "./host.js";
+import { identityProbe, requireIdentity } from "./identity.js";
+import { observe } from "./observe.js";
 import { operator } from "./receipts.js";
 import { hostScript, prelude } from "./scripts.js";
 
@@ -15,6 +17,8 @@ const longestRunMs = 24 * 60 * 60 * 1000;
  * heartbeat does, so a run that dies lets go by itself, and a live one is never overridden.
  */
 export async function withLock<T>(host: Host, work: (token: string) => Promise<T>): Promise<T> {
+  // The lock is the first thing written, and must not be written on the wrong host.
+  requireIdentity(host.machine, await observe(host, [identityProbe]));
   const token = randomUUID();
   const holder = `${operator()} (process ${process.pid}) since ${new Date().toISOString()}`;
   // A shell of its own, with the token in its arguments, which is how others see that the holder lives.

@@ -31,6 +31,8 @@ export interface Write {
   link?: string;
   /** For a file that others write: its hash when we read it, or null if absent. The swap needs it unchanged. */
   readAs?: string | null;
+  /** Where it was read, if a move brings it to `path`. */
+  readFrom?: string;
   /** We did not write what is there, so a copy is kept. */
   keepCopy?: boolean;
 }

@@ -9,8 +9,8 @@ export const editedMeanwhile = "edited meanwhile";
 
 /** The one script between the old services and the new. The new files are ready before anything stops. */
 export function swapScript(folder: string, { scripts, moves, writes }: Swap): string {
-  const requireUnchanged = writes.flatMap(({ path, readAs }) =>
-    readAs === undefined ? [] : sh`unchanged ${path} ${readAs ?? ""} || { echo ${editedMeanwhile}; exit; }`,
+  const requireUnchanged = writes.flatMap(({ path, readAs, readFrom = path }) =>
+    readAs === undefined ? [] : sh`unchanged ${readFrom} ${readAs ?? ""} || { echo ${editedMeanwhile}; exit; }`,
   );
   const append = (part: string, lines: string[]): string => sh`printf '%s\\n' ${lines} >>${folder}/${part}`;
   return [

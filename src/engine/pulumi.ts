@@ -50,17 +50,19 @@ export async function pulumi(
   }
 }
 
-/** Creates those of these stacks that the backend does not have. */
-export async function ensureStacks(root: string, names: string[], existing: string[]): Promise<void> {
-  for (const name of names.filter((one) => !existing.includes(one))) {
-    await succeed(root, ["stack", "init", name, "--no-select"]);
-  }
-}
-
-export async function listStacks(root: string): Promise<string[]> {
+/** Creates those of these stacks that the backend lacks. Returns how many resources each stack there holds. */
+export async function ensureStacks(root: string, names: string[]): Promise<Map<string, number>> {
   makeLocalBackend(root);
-  const stacks = JSON.parse(await succeed(root, ["stack", "ls", "--json"])) as { name: string }[];
-  return stacks.map(({ name }) => name.slice(name.lastIndexOf("/") + 1));
+  const listed = JSON.parse(await succeed(root, ["stack", "ls", "--json"])) as {
+    name: string;
+    resourceCount?: number;
+  }[];
+  const sizes = new Map(listed.map(({ name, resourceCount = 0 }) => [name.split("/").at(-1)!, resourceCount]));
+  for (const name of names.filter((one) => !sizes.has(one))) {
+    await succeed(root, ["stack", "init", name, "--no-select"]);
+    sizes.set(name, 0);
+  }
+  return sizes;
 }
 
 export async function succeed(root: string, args: string[]): Promise<string> {

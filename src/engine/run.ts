@@ -5,7 +5,6 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { eventsVariable, resultOf, targetsVariable, type FleetEvent } from "../events.js";
-import { projectName } from "../inventory/stacks.js";
 import { pulumi } from "./pulumi.js";
 
 export interface EngineRun {
@@ -14,6 +13,8 @@ export interface EngineRun {
   stack: string;
   /** Limits the run to these hosts. Without it, the run also removes hosts that are no longer declared. */
   only?: string[];
+  /** The stack has never been applied. */
+  isNew: boolean;
   parallel: number;
   onEvent: (event: FleetEvent) => void;
 }
@@ -32,11 +33,16 @@ export async function runEngine({
   operation,
   stack,
   only,
+  isNew,
   parallel,
   onEvent,
 }: EngineRun): Promise<string[] | undefined> {
-  const fleetUrn = `urn:pulumi:${stack}::${projectName(root)}::hermes-fleet:index:Fleet`;
-  const targets = only ? [`${fleetUrn}::fleet`, ...only.map((name) => `${fleetUrn}$${hostType}::${name}`)] : [];
+  // As patterns, because the engine refuses to refresh a plain URN that is not in the stack yet.
+  const fleetUrn = "**::hermes-fleet:index:Fleet";
+  // A targeted Fleet would take all its hosts with it, so it is targeted only to create it.
+  const targets = only
+    ? [...(isNew ? [`${fleetUrn}::fleet`] : []), ...only.map((name) => `${fleetUrn}$${hostType}::${name}`)]
+    : [];
   const args = [
     ...(operation === "up" ? ["up", "--yes", "--skip-preview", "--continue-on-error"] : ["preview"]),
     ...["--stack", stack, "--refresh", "--json", "--parallel", `${parallel}`, "--color", "never"],

@@ -1,4 +1,4 @@
-import { engineVariables, ensureStacks, listStacks, succeed } from "../../engine/pulumi.js";
+import { engineVariables, ensureStacks, succeed } from "../../engine/pulumi.js";
 import { quote } from "../../shell.js";
 import type { Options, Report } from "../run.js";
 import { select } from "../selection.js";
@@ -7,7 +7,7 @@ import { select } from "../selection.js";
 export async function run(options: Options): Promise<Report> {
   const { inventory, hosts } = select(options);
   const stacks = options.stack ?? [...new Set(hosts.map(({ stack }) => stack))];
-  await ensureStacks(inventory.root, stacks, await listStacks(inventory.root));
+  await ensureStacks(inventory.root, stacks);
   if (stacks.length === 1) await succeed(inventory.root, ["stack", "select", ...stacks]);
   const variables = engineVariables();
   const exports = Object.entries(variables).map(([name, value]) => `export ${name}=${quote(value)}`);
