@@ -1,12 +1,100 @@
-import type { z } from "zod";
+import { z } from "zod";
+import { programFiles } from "../../src/converge/backups/program.js";
+import { defaultKeep, type Backups } from "../../src/converge/backups/settings.js";
 import type { Items } from "../../src/converge/declaration.js";
+import { layoutOf } from "../../src/converge/layout.js";
+import { fingerprint } from "../../src/hash.js";
+import { machineOf, type Account } from "../account.js";
 import type { Place } from "../capability.js";
+import { duration, expand, hostPath, oneLine, seconds } from "../fields.js";
 import type { HostSpec } from "../host-spec.js";
+import { renderService } from "../service.js";
+import { longestGapSeconds, scheduleSchema, timesOf } from "./schedule.js";
 
-export const backupsShape = {};
+export const timerShape = {
+  schedule: scheduleSchema
+    .default("03:00")
+    .describe('When, in the host\'s local time: "03:00", "*:15", "Mon-Fri 03:00", "day 1 03:00", "every 6h", or a list.'),
+  keep: z.int().min(1, "must be 1 or more").default(defaultKeep).describe("How many scheduled archives stay on the host."),
+  folder: hostPath.optional().describe("Where archives go, when not in `~/.hermes-fleet/backups`."),
+  exclude: z
+    .array(oneLine.regex(/^(?!~?\/)./, "must be a path within the Hermes home, such as workspace/downloads"))
+    .default([])
+    .describe("Paths within the Hermes home to leave out. `*` matches anything, `/` included."),
+  overdueAfter: duration
+    .optional()
+    .describe("The age at which `status` fails. By default the schedule's longest gap, a quarter more, and an hour."),
+  ship: z
+    .array(oneLine)
+    .refine((words) => words.some((word) => word.includes("{archive}")), "must say with {archive} where the path goes")
+    .optional()
+    .describe('Run on the host after each scheduled backup, with no shell: `[rclone, copy, "{archive}", "b2:agents"]`.'),
+};
 
-export function checkBackups(_spec: object, _context: z.RefinementCtx): void {}
+type TimerSpec = z.output<z.ZodObject<typeof timerShape>>;
 
-export function backups(_spec: HostSpec, _place: Place): Items {
-  return {};
+export const backupsShape = {
+  backups: z
+    .strictObject({
+      ...timerShape,
+      recipients: z
+        .array(z.string().regex(/^age1[a-z0-9]{58,}$/, "must be an age public key, which starts with age1"))
+        .default([])
+        .describe("Copies that `hermes-fleet backup --to` fetches are encrypted for these keys."),
+    })
+    .optional()
+    .describe("Verified backups of the whole Hermes home, taken by a timer on the host."),
+};
+
+export function checkBackups(
+  spec: Account & { hermes: { home: string }; backups?: TimerSpec },
+  context: z.RefinementCtx,
+): void {
+  const message = spec.backups && folderProblem(spec, spec.hermes.home, spec.backups.folder);
+  if (message) context.addIssue({ code: "custom", path: ["backups", "folder"], message });
+}
+
+export function folderProblem(account: Account, hermesHome: string, folder?: string): string | undefined {
+  const { home } = machineOf(account);
+  const isInside = folder && `${expand(folder, home)}/`.startsWith(`${expand(hermesHome, home)}/`);
+  return isInside ? "must be outside the Hermes home, or the archives would be lost with it" : undefined;
+}
+
+export function backups(spec: HostSpec, place: Place): Items {
+  const folder = `${layoutOf(place.machine).root}/backups`;
+  if (spec.backups) return renderBackup("backup", { ...spec.backups, folder: spec.backups.folder ?? folder }, place);
+  return { backups: { home: place.hermesHome, folder, keep: defaultKeep, exclude: [] } };
+}
+
+/** A timer called `name`, and the program that it runs. */
+export function renderBackup(name: string, spec: TimerSpec & { folder: string }, place: Place): Items {
+  const { machine, hermesHome } = place;
+  const at = timesOf(spec.schedule);
+  const program = `${layoutOf(machine).root}/programs/${name}`;
+  const timer = {
+    program,
+    fingerprint: "",
+    overdueSeconds: spec.overdueAfter ? seconds(spec.overdueAfter) : longestGapSeconds(at) * 1.25 + 3600,
+    ship: spec.ship?.map((word) => (word.startsWith("~/") ? `${machine.home}${word.slice(1)}` : word)),
+  };
+  const backups: Backups = {
+    home: hermesHome,
+    folder: expand(spec.folder, machine.home),
+    keep: spec.keep,
+    exclude: spec.exclude.map((pattern) => pattern.replace(/^\.\/|\/+$/g, "")),
+    timer,
+  };
+  timer.fingerprint = fingerprint(programFiles(backups, machine));
+  const service = {
+    name,
+    description: "Hermes Agent backup",
+    command: ["/bin/sh", `${program}/run`],
+    workingDirectory: machine.home,
+    environment: {
+      HOME: machine.home,
+      PATH: `${machine.home}/.local/bin:/opt/homebrew/bin:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin`,
+    },
+    schedule: { at },
+  };
+  return { backups, ...renderService(service, place) };
 }

@@ -1,7 +1,12 @@
 import type { StatusCheck } from "../status/check.js";
+import { backups } from "./kind.js";
+import type { Backups } from "./settings.js";
+import { backupStatus } from "./status.js";
 
-export type BackupItems = object;
+export interface BackupItems {
+  backups?: Backups;
+}
 
-export const backupKinds = {};
+export const backupKinds = { backups };
 
-export const backupChecks: StatusCheck[] = [];
+export const backupChecks: StatusCheck[] = [backupStatus];

@@ -1,0 +1,69 @@
+import { resolve } from "node:path";
+import { encrypterFor } from "../../backups/age.js";
+import { download, save } from "../../backups/transfer.js";
+import { listArchives, readArchives, type Archive } from "../../converge/backups/archives.js";
+import { backupsOf } from "../../converge/backups/program.js";
+import { takeBackup } from "../../converge/backups/take.js";
+import { Host } from "../../converge/host.js";
+import { identityProbe, requireIdentity } from "../../converge/identity.js";
+import { observe } from "../../converge/observe.js";
+import { FleetError, messageOf, UnreachableError } from "../../errors.js";
+import { hostBlock, plural, tally } from "../../report/text.js";
+import { eachHost } from "../each-host.js";
+import type { Options, Report } from "../run.js";
+import { select } from "../selection.js";
+
+type BackupOptions = Options & { to?: string; list?: boolean };
+
+interface Result {
+  host: string;
+  status: "backed up" | "listed" | "failed" | "unreachable";
+  /** On the host. One that was taken is here even if it could not be fetched. */
+  archives: (Archive & { path: string })[];
+  fetchedTo?: string;
+  problem?: string;
+}
+
+export async function run(options: BackupOptions): Promise<Report> {
+  if (options.list && options.to) throw new FleetError("--list fetches nothing.", "leave out --list or --to.");
+  const selection = select(options);
+  const recipients = new Map(selection.hosts.map(({ name, spec }) => [name, spec.backups?.recipients ?? []]));
+  const hosts = await eachHost(selection, options, async (target, controller) => {
+    const result: Result = { host: target.name, status: options.list ? "listed" : "backed up", archives: [] };
+    try {
+      await backUp(await Host.connect(target, controller), options, recipients.get(target.name)!, result);
+    } catch (error) {
+      result.status = error instanceof UnreachableError ? "unreachable" : "failed";
+      result.problem = messageOf(error);
+    }
+    return result;
+  });
+  return {
+    exitCode: hosts.some(({ problem }) => problem) ? 1 : 0,
+    text: [...hosts.map(describe), tally(hosts.map(({ status }) => status))].join("\n"),
+    json: { hosts },
+  };
+}
+
+async function backUp(host: Host, { to, list }: BackupOptions, recipients: string[], result: Result): Promise<void> {
+  const { folder } = backupsOf(host);
+  const encrypt = to !== undefined && recipients.length > 0 ? await encrypterFor(recipients) : undefined;
+  const observed = await observe(host, [identityProbe, { script: listArchives(folder) }]);
+  requireIdentity(host.machine, observed);
+  const archives = list ? readArchives(folder, observed) : [await takeBackup(host, "manual")];
+  result.archives = archives.map((archive) => ({ ...archive, path: `${folder}/${archive.name}` }));
+  if (to === undefined) return;
+
+  const bytes = download(host, archives[0]!);
+  const path = resolve(to, host.target.name, `${archives[0]!.name}${encrypt ? ".age" : ""}`);
+  await save(encrypt ? encrypt(bytes) : bytes, path);
+  result.fetchedTo = path;
+}
+
+function describe({ host, status, archives, fetchedTo, problem }: Result): string {
+  return hostBlock(host, status === "listed" ? plural(archives.length, "archive") : status, [
+    ...archives.map(({ path, files, bytes }) => `${path} (${plural(files, "file")}, ${(bytes / 1e6).toFixed(1)} MB)`),
+    fetchedTo && `fetched to ${fetchedTo}`,
+    problem,
+  ]);
+}

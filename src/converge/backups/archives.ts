@@ -1,0 +1,43 @@
+import { z } from "zod";
+import { sh } from "../../shell.js";
+import type { Observed } from "../observe.js";
+
+/** The record beside a verified archive. */
+export const archiveSchema = z.object({
+  name: z.string().regex(/^[\w-]+\.zip$/),
+  /** In seconds, by the host's clock. */
+  takenAt: z.number(),
+  reason: z.string(),
+  /** Set when it holds one profile, and not the whole home. */
+  profile: z.string().nullish(),
+  home: z.string(),
+  files: z.number(),
+  bytes: z.number(),
+  sha256: z.string(),
+});
+
+export type Archive = z.infer<typeof archiveSchema>;
+
+/** Prints each archive's size on disk, and then its record. */
+export const listArchives = (folder: string): string => sh`
+  for record in ${folder}/hermes-*.zip.json; do
+    [ ! -f "\${record%.json}" ] || printf '%s %s\\n' "$(wc -c <"\${record%.json}")" "$(cat "$record")"
+  done`;
+
+/** Newest first. An archive that is no longer the size at which it was verified does not count. */
+export function readArchives(folder: string, observed: Observed): Archive[] {
+  return [...observed.output(listArchives(folder)).matchAll(/^ *(\d+) (.*)$/gm)]
+    .flatMap(([, size, record]) => {
+      const archive = parseRecord(archiveSchema, record!);
+      return archive?.bytes === Number(size) ? [archive] : [];
+    })
+    .sort((a, b) => b.takenAt - a.takenAt);
+}
+
+export function parseRecord<Shape>(schema: z.ZodType<Shape>, text: string): Shape | undefined {
+  try {
+    return schema.parse(JSON.parse(text));
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,42 @@
+import { z } from "zod";
+import { sha256 } from "../../hash.js";
+import type { Machine } from "../declaration.js";
+import { namesIn, type Kind } from "../kinds/kind.js";
+import { planOwnedFile } from "../kinds/owned-file.js";
+import { programFiles } from "./program.js";
+import type { Backups } from "./settings.js";
+import { backupGate, holdsData } from "./take.js";
+
+function filesOf(declared: Backups | undefined, machine: Machine): Record<string, string> {
+  if (!declared?.timer) return {};
+  const { program } = declared.timer;
+  return Object.fromEntries(
+    Object.entries(programFiles(declared, machine)).map(([name, text]) => [`${program}/${name}`, text]),
+  );
+}
+
+/** The timer's program, by the hash of each file, and the backup that guards an update. Archives are never removed. */
+export const backups: Kind<Backups, Record<string, string>> = {
+  applied: z.record(z.string(), z.string()),
+
+  probes: (declared, applied, { machine }) => [
+    ...namesIn(filesOf(declared, machine), applied).map((file) => ({ file })),
+    ...(declared ? [{ script: holdsData(declared.home) }] : []),
+  ],
+
+  plan(declared, applied = {}, planning) {
+    const { plan, layout, observed, machine } = planning;
+    if (declared && plan.changedPaths.has(layout.current) && observed.succeeded(holdsData(declared.home))) {
+      plan.safeguards.push(backupGate());
+    }
+
+    const files = filesOf(declared, machine);
+    const hashes = Object.fromEntries(Object.entries(files).map(([path, text]) => [path, sha256(text)]));
+    for (const path of namesIn(files, applied)) {
+      const text = files[path];
+      const file = text === undefined ? undefined : { sha256: hashes[path]!, mode: "700", content: () => text };
+      planOwnedFile({ label: { kind: "file", item: path }, path, declared: file, appliedSha256: applied[path] }, planning);
+    }
+    return declared?.timer && hashes;
+  },
+};

@@ -1,0 +1,74 @@
+import { z } from "zod";
+import { plural } from "../../report/text.js";
+import { sh } from "../../shell.js";
+import type { Finding, StatusCheck } from "../status/check.js";
+import { listArchives, parseRecord, readArchives } from "./archives.js";
+import type { Backups, BackupTimer } from "./settings.js";
+
+const attemptSchema = z.object({ workedAt: z.number().nullish(), problem: z.string().optional() });
+
+/** How the timer's last try at something ended. */
+type Attempt = z.infer<typeof attemptSchema>;
+
+/** Times are in seconds, by the host's clock. */
+export interface History {
+  now: number;
+  /** When the timer was installed. Nothing is overdue until it has had its chance. */
+  installedAt?: number;
+  lastGoodAt?: number;
+  run?: Attempt;
+  shipment?: Attempt;
+}
+
+const scriptsOf = ({ folder }: Backups, { program }: BackupTimer) => ({
+  now: "date +%s",
+  installedAt: sh`modified_at ${program}/run`,
+  archives: listArchives(folder),
+  run: sh`cat ${folder}/last-run.json`,
+  shipment: sh`cat ${folder}/last-shipment.json`,
+});
+
+export const backupStatus: StatusCheck = {
+  probes: ({ backups }) =>
+    backups?.timer ? Object.values(scriptsOf(backups, backups.timer)).map((script) => ({ script })) : [],
+
+  findings({ backups, services }, observed, redactor) {
+    if (!backups?.timer) return [];
+    const scripts = scriptsOf(backups, backups.timer);
+    const archives = readArchives(backups.folder, observed);
+    const history = {
+      now: Number(observed.output(scripts.now)),
+      installedAt: Number(observed.output(scripts.installedAt)) || undefined,
+      lastGoodAt: archives.find(({ profile, home }) => !profile && home === backups.home)?.takenAt,
+      run: parseRecord(attemptSchema, observed.output(scripts.run)),
+      shipment: parseRecord(attemptSchema, observed.output(scripts.shipment)),
+    };
+    // A parked host has no timer, and its data does not change.
+    const timer = services ? backups.timer : { overdueSeconds: Infinity };
+    return judgeBackups(timer, history).map((finding) => ({ ...finding, text: redactor.text(finding.text) }));
+  },
+};
+
+export function judgeBackups(timer: Pick<BackupTimer, "overdueSeconds" | "ship">, history: History): Finding[] {
+  const { now, installedAt, lastGoodAt, run, shipment } = history;
+  const judge = (topic: string, noun: string, workedAt?: number | null, problem?: string): Finding => {
+    const isOverdue = now - (workedAt ?? installedAt ?? 0) > timer.overdueSeconds;
+    const parts = [
+      workedAt ? `last good ${noun} ${describeAge(now - workedAt)} ago` : `no good ${noun} yet`,
+      isOverdue && "the next is overdue",
+      problem && `the timer's last try failed: ${problem}`,
+    ];
+    const level = isOverdue || (problem && !workedAt) ? "failing" : problem ? "warning" : "ok";
+    return { topic, level, text: parts.filter(Boolean).join("; ") };
+  };
+  return [
+    judge("backup", "backup", lastGoodAt, run?.problem),
+    ...(timer.ship ? [judge("shipping", "shipment", shipment?.workedAt, shipment?.problem)] : []),
+  ];
+}
+
+function describeAge(seconds: number): string {
+  const minutes = Math.max(0, Math.floor(seconds / 60));
+  if (minutes < 120) return plural(minutes, "minute");
+  return minutes < 48 * 60 ? plural(Math.floor(minutes / 60), "hour") : plural(Math.floor(minutes / 1440), "day");
+}

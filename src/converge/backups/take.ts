@@ -1,0 +1,33 @@
+import { FleetError } from "../../errors.js";
+import { sh } from "../../shell.js";
+import type { Host } from "../host.js";
+import type { Step } from "../plan.js";
+import { archiveSchema, type Archive } from "./archives.js";
+import { backupsOf, ProgramProblem, runProgram, takeArguments } from "./program.js";
+import type { Reason } from "./settings.js";
+
+const keptBeforeUpdates = 3;
+const remedy = "put that right on the host. A file that need not be saved can be named in backups.exclude.";
+
+/** Succeeds if there is anything in a home to lose. */
+export const holdsData = (home: string): string =>
+  ["config.yaml", ".env", "state.db"].map((name) => sh`exists ${`${home}/${name}`}`).join(" || ");
+
+/** Takes a backup while the gateway runs. It returns only once the archive is verified. */
+export async function takeBackup(host: Host, reason: Reason, profile?: string): Promise<Archive> {
+  const backups = backupsOf(host);
+  const keep = reason === "update" ? Math.min(backups.keep, keptBeforeUpdates) : backups.keep;
+  const args = { ...takeArguments({ ...backups, keep }, host.machine), reason, profile };
+  try {
+    return archiveSchema.parse(await runProgram(host, "taking a backup", "take", args));
+  } catch (error) {
+    if (!(error instanceof ProgramProblem)) throw error;
+    const consequence = reason === "manual" ? "" : `, so the ${reason} did not start`;
+    throw new FleetError(`the backup failed${consequence}: ${error.problem}.`, remedy);
+  }
+}
+
+/** For `plan.safeguards`: whatever follows it runs only if the home has just been backed up. */
+export function backupGate(): Step {
+  return { doing: "taking a backup", run: async (host) => void (await takeBackup(host, "update")) };
+}

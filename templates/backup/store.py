@@ -1,0 +1,132 @@
+"""The folder of archives. An archive counts once it has a record beside it, and only then are older ones removed."""
+
+import fcntl
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+from contents import CHUNK, Listing, Problem, explain
+from pack import pack
+
+
+def take(home, userHome, folder, manifest, keep, exclude, reason, profile=None):
+    folder = Path(folder)
+    if not os.path.isdir(home):
+        raise Problem(f"{home} is not there")
+    folder.mkdir(parents=True, exist_ok=True)
+    with open(folder / ".lock", "a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        taken_at, name = free_name(folder, reason, profile)
+        host = read_json(manifest).get("owner", {}).get("name")
+        facts = {"takenAt": taken_at, "reason": reason, "profile": profile, "host": host, "home": home}
+        scratch = folder / ".unfinished"
+        shutil.rmtree(scratch, ignore_errors=True)
+        try:
+            scratch.mkdir()
+            draft = scratch / name
+            files = pack(str(draft), lambda: Listing(home, userHome, profile, exclude), {**facts, "userHome": userHome})
+            record = {"name": name, **facts, "files": files, "bytes": draft.stat().st_size, "sha256": hash_of(draft)}
+            flush(draft)
+            # The record goes first: without its archive it counts for nothing, and the next run removes it.
+            write_json(folder / f"{name}.json", record)
+            draft.rename(folder / name)
+            flush(folder)
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
+        prune(folder, record, keep)
+    return record
+
+
+def free_name(folder, reason, profile):
+    while True:
+        now = int(time.time())
+        words = ["hermes", time.strftime("%Y%m%dT%H%M%SZ", time.gmtime(now)), reason, profile]
+        name = "-".join(filter(None, words)) + ".zip"
+        if not (folder / name).exists():
+            return now, name
+        time.sleep(0.2)
+
+
+def prune(folder, newest, keep):
+    """Each reason has its own count, so that a day of updates does not push out last week."""
+    earlier = []
+    for path in sorted(folder.glob("hermes-*.zip.json"), reverse=True):
+        record, archive = read_json(path), path.with_suffix("")
+        if not archive.exists():
+            path.unlink()
+        elif archive.name != newest["name"] and all(record.get(key) == newest[key] for key in ("reason", "profile", "home")):
+            earlier.append((archive, path))
+    for archive, path in earlier[keep - 1 :]:
+        archive.unlink()
+        path.unlink()
+
+
+def scheduled(ship=None, shipSeconds=None, **settings):
+    """What the timer runs. Nobody is watching, so each outcome is left where `status` reads it."""
+    folder = Path(settings["folder"])
+    folder.mkdir(parents=True, exist_ok=True)
+    record = noting(folder / "last-run.json", lambda: take(reason="scheduled", **settings))
+    if ship:
+        noting(folder / "last-shipment.json", lambda: send(ship, str(folder / record["name"]), shipSeconds))
+    return record
+
+
+def noting(path, work):
+    try:
+        result = work()
+    except Exception as error:
+        write_json(path, {"workedAt": read_json(path).get("workedAt"), "problem": explain(error)})
+        raise
+    write_json(path, {"workedAt": int(time.time())})
+    return result
+
+
+def send(command, archive, seconds):
+    words = [word.replace("{archive}", archive) for word in command]
+    with tempfile.TemporaryFile() as output:
+        try:
+            code = subprocess.call(words, stdin=subprocess.DEVNULL, stdout=output, stderr=output, timeout=seconds)
+        except subprocess.TimeoutExpired:
+            raise Problem(f"{words[0]} did not finish within {seconds} seconds") from None
+        if code != 0:
+            output.seek(max(0, output.tell() - 4096))
+            last_line = output.read().decode(errors="replace").strip().rpartition("\n")[2]
+            raise Problem(f"{words[0]} exited with {code}: {last_line}")
+
+
+def hash_of(path):
+    digest = hashlib.sha256()
+    with open(path, "rb") as file:
+        while chunk := file.read(CHUNK):
+            digest.update(chunk)
+    return digest.hexdigest()
+
+
+def read_json(path):
+    try:
+        return dict(json.loads(Path(path).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}
+
+
+def write_json(path, data):
+    draft = path.with_name(f".{path.name}.new")
+    try:
+        draft.write_text(json.dumps(data) + "\n")
+        flush(draft)
+        draft.rename(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def flush(path):
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
