@@ -14,8 +14,14 @@ import { longestGapSeconds, scheduleSchema, timesOf } from "./schedule.js";
 export const timerShape = {
   schedule: scheduleSchema
     .default("03:00")
-    .describe('When, in the host\'s local time: "03:00", "*:15", "Mon-Fri 03:00", "day 1 03:00", "every 6h", or a list.'),
-  keep: z.int().min(1, "must be 1 or more").default(defaultKeep).describe("How many scheduled archives stay on the host."),
+    .describe(
+      'When, in the host\'s local time: "03:00", "*:15", "Mon-Fri 03:00", "day 1 03:00", "every 6h", or a list.',
+    ),
+  keep: z
+    .int()
+    .min(1, "must be 1 or more")
+    .default(defaultKeep)
+    .describe("How many scheduled archives stay on the host."),
   folder: hostPath.optional().describe("Where archives go, when not in `~/.hermes-fleet/backups`."),
   exclude: z
     .array(oneLine.regex(/^(?!~?\/)./, "must be a path within the Hermes home, such as workspace/downloads"))
@@ -28,7 +34,9 @@ export const timerShape = {
     .array(oneLine)
     .refine((words) => words.some((word) => word.includes("{archive}")), "must say with {archive} where the path goes")
     .optional()
-    .describe('Run on the host after each scheduled backup, with no shell: `[rclone, copy, "{archive}", "b2:agents"]`.'),
+    .describe(
+      'Run on the host after each scheduled backup, with no shell: `[rclone, copy, "{archive}", "b2:agents"]`.',
+    ),
 };
 
 type TimerSpec = z.output<z.ZodObject<typeof timerShape>>;

@@ -8,7 +8,10 @@ const forms = 'must be a time such as "03:00", "*:15", "Mon-Fri 03:00", "day 1 0
 const inexpressible: [RegExp, string][] = [
   [/:\d\d:\d\d/, "names seconds, which launchd cannot express; use HH:MM"],
   [/:\d\d ?(z|utc|gmt|[+-]\d.*|[a-z]+\/\S+|[a-z]{2,3}t)$/, "names a time zone, but launchd knows only the host's own"],
-  [/^(?=.*\bday \d)(?=.*\b(sun|mon|tue|wed|thu|fri|sat))/, "names a weekday and a day: launchd would take either, and systemd both"],
+  [
+    /^(?=.*\bday \d)(?=.*\b(sun|mon|tue|wed|thu|fri|sat))/,
+    "names a weekday and a day: launchd would take either, and systemd both",
+  ],
 ];
 
 const range = (length: number, step = 1): number[] => Array.from({ length: length / step }, (_, index) => index * step);
@@ -67,7 +70,9 @@ export function longestGapSeconds(times: CalendarTime[]): number {
   const minutes = range(times.some(({ day }) => day) ? 62 : 14).flatMap((date) =>
     times
       .filter(({ weekday = date % 7, day = (date % 31) + 1 }) => weekday === date % 7 && day === (date % 31) + 1)
-      .flatMap(({ hour, minute }) => (hour === undefined ? range(24) : [hour]).map((h) => (date * 24 + h) * 60 + minute)),
+      .flatMap(({ hour, minute }) =>
+        (hour === undefined ? range(24) : [hour]).map((h) => (date * 24 + h) * 60 + minute),
+      ),
   );
   minutes.sort((a, b) => a - b);
   return 60 * minutes.reduce((longest, minute, index) => Math.max(longest, minute - (minutes[index - 1] ?? minute)), 0);

@@ -24,7 +24,10 @@ export async function* download(host: Host, archive: Pick<Archive, "name" | "sha
   const { code, stderr } = await session.finished;
   if (code !== 0) throw new ScriptError(doing, code, stderr);
   if (hash.digest("hex") !== archive.sha256) {
-    throw new FleetError(`${archive.name} arrived with another SHA-256 than it was verified with.`, "take a new backup.");
+    throw new FleetError(
+      `${archive.name} arrived with another SHA-256 than it was verified with.`,
+      "take a new backup.",
+    );
   }
 }
 

@@ -15,6 +15,7 @@ from store import hash_of
 
 def unpack(archive, into, present, profile=None, sha256=None):
     """Fills `into`/restored. `present` is the folder that it will replace, which is only read."""
+    require_same_disk(into, present)
     if sha256 and hash_of(archive) != sha256:
         raise Problem("its SHA-256 is not the one that was recorded, so it is damaged")
     try:
@@ -36,6 +37,15 @@ def unpack(archive, into, present, profile=None, sha256=None):
         "hasExternal": any(is_within(name, EXTERNAL) for name in entries),
         "linksLeftOut": make_links({place_of(name, into, profile): to for name, to in links.items()}, restored, present),
     }
+
+
+def require_same_disk(into, present):
+    """Across disks a move is a copy and a deletion, which a crash can leave half done."""
+    parent = os.path.dirname(present)
+    while not os.path.exists(parent):
+        parent = os.path.dirname(parent)
+    if os.path.ismount(present) or os.stat(parent).st_dev != os.stat(into).st_dev:
+        raise Problem(f"{present} is on a disk of its own, so it cannot be replaced by a rename")
 
 
 def describe(archive, profile):

@@ -61,7 +61,10 @@ test("a bad run displaces no good archive, and status fails once the last good o
     shipping: { level: "warning", text: expect.stringContaining("cp exited with 1") },
   });
 
-  await read(host, `rm -f .hermes/unreadable && sed -i 's/"takenAt": [0-9]*/"takenAt": 1700000000/' ${folder}/*.zip.json`);
+  await read(
+    host,
+    `rm -f .hermes/unreadable && sed -i 's/"takenAt": [0-9]*/"takenAt": 1700000000/' ${folder}/*.zip.json`,
+  );
   expect((await findings(1)).backup).toMatchObject({ level: "failing", text: expect.stringContaining("overdue") });
 });
 
@@ -81,7 +84,8 @@ test("a fetched copy is private, and opens with unzip, or with age when recipien
   const { project } = fleet;
   const plain = (await exits(0, project.json("backup", "--to", "copies"))).hosts.h1.fetchedTo;
   const large = await read(fleet.hosts[0], "sha256sum <.hermes/large");
-  const hashInside = (zip: string) => execFileSync("sh", ["-c", 'unzip -p "$0" large | sha256sum', zip]).toString().trim();
+  const hashInside = (zip: string) =>
+    execFileSync("sh", ["-c", 'unzip -p "$0" large | sha256sum', zip]).toString().trim();
   expect(hashInside(plain)).toBe(large);
   expect(statSync(plain).mode & 0o777).toBe(0o600);
 

@@ -35,7 +35,10 @@ export const backups: Kind<Backups, Record<string, string>> = {
     for (const path of namesIn(files, applied)) {
       const text = files[path];
       const file = text === undefined ? undefined : { sha256: hashes[path]!, mode: "700", content: () => text };
-      planOwnedFile({ label: { kind: "file", item: path }, path, declared: file, appliedSha256: applied[path] }, planning);
+      planOwnedFile(
+        { label: { kind: "file", item: path }, path, declared: file, appliedSha256: applied[path] },
+        planning,
+      );
     }
     return declared?.timer && hashes;
   },

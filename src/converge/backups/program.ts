@@ -16,11 +16,20 @@ const sourceOf = (name: string): string => templateSource(`backup/${name}`);
 const isolated = ["-I", "-S", "-B", "-X", "utf8"];
 
 function findPython(machine: Machine, home: string): string {
-  return [sh`fleet=${layoutOf(machine).root} hermes_home=${home}`, sourceOf("find-python.sh"), "find_python"].join("\n");
+  return [sh`fleet=${layoutOf(machine).root} hermes_home=${home}`, sourceOf("find-python.sh"), "find_python"].join(
+    "\n",
+  );
 }
 
 export function takeArguments({ home, folder, keep, exclude }: Backups, machine: Machine): object {
-  return { home, folder, keep, exclude, userHome: machine.home, manifest: `${layoutOf(machine).manifests}/hermes.json` };
+  return {
+    home,
+    folder,
+    keep,
+    exclude,
+    userHome: machine.home,
+    manifest: `${layoutOf(machine).manifests}/hermes.json`,
+  };
 }
 
 /** The files of the timer's program, by name. The timer runs `run`. */
