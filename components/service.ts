@@ -2,12 +2,13 @@ import { z } from "zod";
 import type { GatewayRole, Items, Machine } from "../src/converge/declaration.js";
 import type { Place } from "./capability.js";
 import { expand, hostPath, oneLine, variableName } from "./fields.js";
-import type { Schedule } from "./schedule.js";
+import { launchdOverridesSchema, renderLaunchAgent } from "./launch-agent/render.js";
+import { scheduleSchema, type Schedule } from "./schedule.js";
 import { renderSystemdUnit, systemdOverridesSchema } from "./systemd-unit/render.js";
 
 /** A supervised program, described once for every service manager. */
 export interface Service extends Overrides {
-  /** Becomes `hermes-fleet-<name>.service`. */
+  /** Becomes `hermes-fleet-<name>.service`, or the label `ai.hermes.fleet.<name>`. */
   name: string;
   description: string;
   /** The program, by absolute path, and its arguments. No shell reads them. */
@@ -16,6 +17,8 @@ export interface Service extends Overrides {
   environment: Record<string, string>;
   /** Makes it a timer: it runs to its end at these times, instead of being kept running. */
   schedule?: Schedule;
+  /** On a Mac, it must reach other machines on the LAN. A gateway does by default. */
+  localNetwork?: boolean;
   /** Paths whose change restarts it. */
   watches?: string[];
   /** Present when the program is a Hermes gateway, which is drained, and must prove its health. */
@@ -23,7 +26,10 @@ export interface Service extends Overrides {
 }
 
 /** The one way to reach the raw unit or plist. */
-export const overridesShape = { systemd: systemdOverridesSchema.optional() };
+export const overridesShape = {
+  systemd: systemdOverridesSchema.optional(),
+  launchd: launchdOverridesSchema.optional(),
+};
 export type Overrides = z.infer<z.ZodObject<typeof overridesShape>>;
 
 export const domainSchema = z
@@ -32,6 +38,12 @@ export const domainSchema = z
   .describe(
     "On a Mac: `gui` can drive the desktop, but needs its user logged in. `system` starts at boot, and needs `admin`.",
   );
+
+export function checkDomain({ domain, admin }: { domain?: string; admin?: string }, context: z.RefinementCtx): void {
+  if (domain !== "system" || admin) return;
+  const message = "is system, where only root can install a job; set admin to a login that has passwordless sudo";
+  context.addIssue({ code: "custom", path: ["domain"], message });
+}
 
 /** How an operator describes a service of their own. */
 export const serviceShape = {
@@ -46,15 +58,19 @@ export const serviceShape = {
     .describe("The program and its arguments. No shell is involved, so `$HOME` and `*` stay literal."),
   workingDirectory: hostPath.default("~/"),
   environment: z.record(variableName, oneLine).default({}).describe("Readable on the host, so no place for secrets."),
+  schedule: scheduleSchema
+    .optional()
+    .describe("Runs the program to its end at these times, instead of keeping it running."),
 };
 
 export function serviceFrom(spec: z.output<z.ZodObject<typeof serviceShape>>, { home }: Machine): Service {
-  const { name = "", description = name, command, environment } = spec;
+  const { name = "", description = name, command, environment, schedule } = spec;
   const [program, ...words] = command;
   const workingDirectory = expand(spec.workingDirectory, home);
-  return { name, description, command: [expand(program, home), ...words], workingDirectory, environment };
+  return { name, description, command: [expand(program, home), ...words], workingDirectory, environment, schedule };
 }
 
-export function renderService(service: Service, { machine }: Pick<Place, "machine" | "domain">): Items {
-  return renderSystemdUnit(service, machine);
+export function renderService(service: Service, { machine, domain }: Pick<Place, "machine" | "domain">): Items {
+  const isMac = machine.platform.startsWith("darwin");
+  return isMac ? renderLaunchAgent(service, machine, domain) : renderSystemdUnit(service, machine);
 }

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import Handlebars from "handlebars";
 import type { FileItem } from "./converge/declaration.js";
+import { perlString, plistXml } from "./converge/managers/launchd/syntax.js";
 import { unitString, unitText } from "./converge/managers/systemd-syntax.js";
 import { sha256 } from "./hash.js";
 import type { JsonMap } from "./json.js";
@@ -10,7 +11,7 @@ import { quote } from "./shell.js";
 
 const handlebars = Handlebars.create();
 // Nothing is escaped unasked: each template names the escaping of its own syntax.
-handlebars.registerHelper({ shellWord: quote, unitText, unitString });
+handlebars.registerHelper({ shellWord: quote, unitText, unitString, plistXml, perlString });
 
 const compiled = new Map<string, HandlebarsTemplateDelegate>();
 const sources = new Map<string, string>();

@@ -11,3 +11,24 @@ flush() { sync; }
 flush_tree() { sync; }
 command_of() { ps -ww -p "$1" -o command=; } 2>/dev/null
 parent_of() { ps -p "$1" -o ppid= | tr -d ' '; } 2>/dev/null
+
+# launchd_domain gui|user|system
+launchd_domain() { if [ "$1" = system ]; then echo system; else echo "$1/${_uid:-$(id -u)}"; fi; }
+
+# Sums a plist together with the definition in a `launchctl print` on standard input. Apple does not promise that
+# layout, so it is only ever compared with what the same Mac printed when the job was loaded.
+loaded_sum() {
+  awk '/^\t(arguments|environment) = [{]$/ { inside = 1 }
+    /^\t[}]$/ { inside = 0 }
+    inside || /^\t+"(Minute|Hour|Day|Weekday|Month)" => / { print }
+    /^\t(program|working directory|std(out|err) path|username|minimum runtime|exit timeout|run interval) = / { print }' |
+    LC_ALL=C sort | cat - "$1" | cksum
+}
+
+# Prints the pid of the launcher at this path, if one is running its program.
+launcher_pid() {
+  read -r _pid _ <"$1.run" && case $(command_of "$_pid") in *"/${1##*/}"*) echo "$_pid" ;; *) false ;; esac
+} 2>/dev/null
+
+# The system domain is shared by all accounts. Succeeds if this plist starts another's launcher than this one.
+is_anothers_daemon() { [ -f "$1" ] && grep -qF /.hermes-fleet/jobs/ "$1" && ! grep -qF -e "$2" "$1"; }

@@ -25,7 +25,7 @@ export function confirmStarted(service: ServiceRef): Step {
 
 /** An error that carries what the service itself said, which is usually the real cause. */
 export async function withOutput(host: Host, service: ServiceRef, problem: string, since: number): Promise<FleetError> {
-  const script = managerOf(host.machine).output(service, since);
+  const script = managerOf(host.machine).output(service, since, host.machine);
   const output = host.redactor.text((await observe(host, [{ script }])).output(script));
   return new FleetError(output.trim() ? `${problem} Its last output:\n${lastLines(output)}` : problem);
 }

@@ -50,7 +50,7 @@ export const services: Kind<Declared, Applied> = {
         : planRemoval(ref, applied[ref.name]!, status, planning);
       if (item?.gateway)
         planGateway({ ref, role: item.gateway, status, all: [...statuses.values()] }, transition, planning);
-      else if (transition?.starts && !ref.name.endsWith(".timer")) plan.confirm.push(confirmStarted(ref));
+      else if (transition?.starts) plan.confirm.push(confirmStarted(ref));
       return transition ?? [];
     });
     if (transitions.length > 0) manager.carryOut(transitions, planning);
@@ -76,7 +76,7 @@ function planService(
   was: ServiceStatus,
   planning: Planning,
 ): Transition | undefined {
-  const { plan, observed, redactor } = planning;
+  const { plan, observed, redactor, machine } = planning;
   const label = { kind: "service", item: ref.name };
   const changesBefore = plan.changes.length;
   const differs = (key: string, declared: string, found: string, at?: string[]): void => {
@@ -92,7 +92,8 @@ function planService(
   };
 
   const declared = { sha256: sha256(item.definition), mode: "644", content: () => item.definition };
-  const rewritten = planOwnedFile({ label, path: ref.path, declared, appliedSha256: last?.sha256 }, planning);
+  const appliedSha256 = last?.path === ref.path ? last.sha256 : undefined;
+  const rewritten = planOwnedFile({ label, path: ref.path, declared, appliedSha256 }, planning);
   const found = observed.file(ref.path);
   if (rewritten && found) {
     rewritten.at = ["services", ref.name, "definition"];
@@ -109,10 +110,23 @@ function planService(
     plan.writes.push({ path, keepCopy: true });
   }
 
-  // New text for an unchanged declaration comes from a newer toolkit. It is loaded, and waits for the next restart.
-  const redefined = rewritten && (rewritten.cause === "edited" || last?.restartOn !== item.restartOn);
+  for (const domain of was.elsewhere ?? []) {
+    const cause = last?.manager === domain ? "pending" : "edited";
+    plan.changes.push({ ...label, key: "domain", action: "change", cause, declared: item.manager, observed: domain });
+  }
+
+  const manager = managerOf(machine);
+  const parts = manager.filesOf(ref, machine);
+  const rewrites = plan.changes.filter(
+    (change) => change === rewritten || (parts.includes(change.item) && !change.key),
+  );
+  // New text for an unchanged declaration comes from a newer toolkit. Where it can, it waits for the next restart.
+  const redefined =
+    rewrites.some(({ cause }) => cause === "edited" || last?.restartOn !== item.restartOn) ||
+    (manager.reloadRestarts && (rewritten !== undefined || was.stale));
+  const displaced = was.overrides.length > 0 || Boolean(was.elsewhere?.length);
   const watchedChanged = item.watches?.some((path) => plan.changedPaths.has(path));
-  const starts = item.state === "running" && Boolean(isDown || redefined || watchedChanged || was.overrides.length > 0);
+  const starts = item.state === "running" && Boolean(isDown || redefined || watchedChanged || displaced);
   if (starts && was.state === "running") plan.restarts.push(ref.name);
   return starts || plan.changes.length > changesBefore ? { ...ref, item, was, starts } : undefined;
 }

@@ -1,9 +1,8 @@
 import type { Machine } from "../declaration.js";
+import { launchd } from "./launchd/index.js";
 import type { ServiceManager } from "./manager.js";
 import { systemd } from "./systemd.js";
 
-const managers: Partial<Record<string, ServiceManager>> = { linux: systemd };
-
 export function managerOf(machine: Machine): ServiceManager {
-  return managers[machine.platform.split("-")[0]!]!;
+  return machine.platform.startsWith("darwin") ? launchd : systemd;
 }

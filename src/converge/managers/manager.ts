@@ -16,6 +16,8 @@ export interface ServiceStatus {
   stale: boolean;
   /** Files that override parts of the definition. */
   overrides: string[];
+  /** Other launchd domains that hold a job of this name. */
+  elsewhere?: string[];
   pid?: number;
   /** When the process started, in seconds by the host's clock. */
   startedAt?: number;
@@ -39,6 +41,10 @@ export interface GuardScripts {
 }
 
 export interface ServiceManager {
+  /** A running service cannot take a new definition without a restart. */
+  reloadRestarts: boolean;
+  /** Declared files that hold part of the service's definition. */
+  filesOf(service: ServiceRef, machine: Machine): string[];
   /** Asks after all these services at once. */
   probes(services: ServiceRef[], machine: Machine): Probe[];
   /** The status of each, by name. */
@@ -48,7 +54,7 @@ export interface ServiceManager {
   /** Adds to the plan's scripts. The definition files are already among its writes. */
   carryOut(transitions: Transition[], planning: Planning): void;
   /** Shell that prints what the service has written since a time on the host's clock. */
-  output(service: ServiceRef, since: number): string;
+  output(service: ServiceRef, since: number, machine: Machine): string;
   /** `guard` is the script's path; it takes `check` or `watch`. */
   guard(machine: Machine, guard: string, before: string[]): GuardScripts;
 }

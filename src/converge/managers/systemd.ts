@@ -27,6 +27,10 @@ const listLinksAndDropIns = (services: ServiceRef[]): string =>
 const lingers = ({ user }: Machine): string => sh`[ -e ${`/var/lib/systemd/linger/${user}`} ]`;
 
 export const systemd: ServiceManager = {
+  reloadRestarts: false,
+
+  filesOf: () => [],
+
   probes: (services, machine) =>
     [showUnits(services), listLinksAndDropIns(services), lingers(machine)].map((script) => ({ script })),
 
@@ -64,7 +68,9 @@ export const systemd: ServiceManager = {
     const removed = transitions.filter(({ item }) => !item);
     const kept = transitions.filter(({ item }) => item);
     const started = kept.filter(({ starts }) => starts);
-    const interrupted = [...removed, ...started];
+    // A scheduled run counts as starting, never as running. So this one ran all the time before it got its schedule.
+    const nowScheduled = kept.filter(({ item, was }) => item?.state === "waiting" && was.state === "running");
+    const interrupted = [...removed, ...started, ...nowScheduled];
     const wasUp = interrupted.filter(({ was }) => was.state === "running" || was.state === "restarting");
 
     plan.guarded.push(...namesOf(transitions));
@@ -76,8 +82,11 @@ export const systemd: ServiceManager = {
     scripts.undoStart.push(reload, ...forgetFailure(interrupted), ...systemctl("start --no-block", wasUp));
   },
 
-  output: ({ name }, since) =>
-    sh`journalctl --user --unit=${name} --since=${`@${since}`} --lines=40 --output=cat --quiet`,
+  output({ name }, since) {
+    // journald cannot tell the unit of a process that has already exited, but it keeps the identifier.
+    const matches = [`SYSLOG_IDENTIFIER=${posix.parse(name).name}`, "+", `USER_UNIT=${name}`];
+    return sh`journalctl --user --since=${`@${since}`} --lines=40 --output=cat --quiet ${matches}`;
+  },
 
   guard(machine, guard, before) {
     // A name of its own, so that systemd loads it without a reload.
@@ -119,8 +128,10 @@ function wantsLink({ name, path }: Pick<ServiceRef, "name" | "path">): string {
 
 /** `systemctl enable` only makes a link. As a write of ours, the link is undone with everything else. */
 function planEnablement(transition: Transition, writes: { path: string; link?: string }[]): void {
-  if (!transition.item) writes.push({ path: wantsLink(transition) });
-  else if (!transition.was.enabled) writes.push({ path: wantsLink(transition), link: transition.path });
+  writes.push({
+    path: wantsLink(transition),
+    link: transition.item?.state === "running" ? transition.path : undefined,
+  });
 }
 
 type Unit = Partial<Record<string, string>>;

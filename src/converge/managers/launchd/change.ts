@@ -1,0 +1,156 @@
+// How one job is stopped, reloaded, moved or removed, and how that is undone.
+import { posix } from "node:path";
+import { sha256 } from "../../../hash.js";
+import { sh } from "../../../shell.js";
+import type { ServiceItem } from "../../declaration.js";
+import type { Planning } from "../../kinds/kind.js";
+import type { Plan } from "../../plan.js";
+import type { Transition } from "../manager.js";
+import { asRoot, asUser, installPlist, removeDaemon, requireRoot, restorePlist } from "./daemon.js";
+import { domains, sightingOf, straysOf, type AnyDomain, type Sighting } from "./read.js";
+
+interface JobChange {
+  job: Sighting;
+  item?: ServiceItem;
+  wasUp: boolean;
+  /** launchd keeps the definition that it loaded, so a new one means unloading first. */
+  loads: boolean;
+  starts: boolean;
+  /** The domains that it leaves for good. */
+  leaves: AnyDomain[];
+}
+
+const when = (condition: unknown, ...lines: string[]): string[] => (condition ? lines : []);
+const unload = ({ label }: Sighting, domain: AnyDomain): string => sh`unload_job ${domain} ${label}`;
+const load = ({ label, plist }: Sighting, domain: "gui" | "system"): string =>
+  sh`load_job ${domain} ${label} ${plist[domain]}`;
+const noteLoaded = ({ label, plist, launcher }: Sighting, domain: "gui" | "system"): string =>
+  sh`note_loaded ${domain} ${label} ${plist[domain]} ${launcher}`;
+const start = ({ label, launcher }: Sighting, domain: AnyDomain): string =>
+  sh`start_job ${domain} ${label} ${launcher}`;
+const release = ({ launcher, log }: Sighting): string =>
+  sh`mkdir -p ${posix.dirname(log)} && forget_run ${launcher} && release_job ${launcher}`;
+
+export function planJob(transition: Transition, planning: Planning): void {
+  const { plan, observed, machine } = planning;
+  const { item, was } = transition;
+  const job = sightingOf(transition, observed, machine);
+  const loads = Boolean(item) && (!job.loaded[job.domain] || job.stale || plan.changedPaths.has(job.plist[job.domain]));
+  const change: JobChange = {
+    job,
+    item,
+    wasUp: was.state === "running" || was.state === "restarting",
+    loads,
+    starts: item?.state === "running" && (transition.starts || loads),
+    leaves: item ? straysOf(job) : [...straysOf(job), job.domain],
+  };
+
+  if (transition.starts || loads || !item) planInterruption(change, plan);
+  planLeaving(change, plan);
+  if (!item) return;
+  if (job.domain === "gui") plan.scripts.start.push(...startAgent(change));
+  else planDaemon(change, planning);
+}
+
+/** Stops the job by signal, since a bootout would not wait for a program behind osascript. */
+function planInterruption({ job, item, wasUp, loads, leaves }: JobChange, { scripts }: Plan): void {
+  const { loaded, launcher } = job;
+  const reloadsAgent = (loads && job.domain === "gui") || leaves.includes("gui");
+  const stop = [sh`stop_job ${launcher}`, ...when(reloadsAgent, unload(job, "gui"))];
+  scripts.stop.push(...stop);
+  scripts.undoStop.push(...stop.map((line) => `(${line})`));
+
+  const former = [job.domain, ...domains].find((domain) => loaded[domain] && domain !== "user");
+  const isNew = !job.hasPlist.gui && !job.hasPlist.system && !former;
+  // A timer that was cut short waits for its next time.
+  const restarts = former && wasUp && item?.state !== "waiting";
+  const undo = [
+    ...when(!job.stopped, isNew ? sh`forget_job ${launcher}` : release(job)),
+    ...when(reloadsAgent && loaded.gui, load(job, "gui"), noteLoaded(job, "gui")),
+    ...when(restarts, start(job, former ?? job.domain)),
+  ];
+  // One job that will not come back must not keep the others down.
+  if (undo.length > 0) scripts.undoStart.push(`(${undo.join(" && ")})`);
+}
+
+function planLeaving({ job, item, leaves }: JobChange, plan: Plan): void {
+  if (leaves.includes("user")) plan.scripts.stop.push(unload(job, "user"));
+  if (leaves.includes("gui") && job.domain !== "gui") {
+    plan.scripts.stop.push(unload(job, "gui"));
+    plan.writes.push({ path: job.plist.gui });
+  }
+  if (leaves.includes("system")) takeWrite(plan, job.plist.system);
+  // The daemon goes last, because the guard could not bring it back.
+  if (leaves.includes("system") && (job.hasPlist.system || job.loaded.system)) {
+    const doing = `removing the daemon ${job.label}`;
+    needRoot(plan);
+    plan.scripts.start.push(sh`: >"$fleet"/transaction/leaving.${job.label}`);
+    plan.tidy.push({ doing, run: (host) => asRoot(host, doing, job, removeDaemon(job)) });
+  }
+  if (item) return;
+  const doing = `clearing up after ${job.label}`;
+  plan.tidy.push({ doing, run: (host) => asUser(host, doing, [sh`forget_job ${job.launcher}`]) });
+}
+
+function startAgent({ job, loads, starts }: JobChange): string[] {
+  return [
+    release(job),
+    ...when(loads, load(job, "gui"), noteLoaded(job, "gui")),
+    ...when(!loads && job.disabled, sh`enable_job gui ${job.label}`),
+    ...when(starts, start(job, "gui")),
+  ];
+}
+
+function planDaemon({ job, item, wasUp, loads, starts }: JobChange, { plan, observed }: Planning): void {
+  const { label } = job;
+  const rewrites = takeWrite(plan, job.plist.system);
+  if (!rewrites && !loads && !job.disabled) {
+    plan.scripts.start.push(release(job), ...when(starts, start(job, "system")));
+    return;
+  }
+
+  const doing = `installing the daemon ${label}`;
+  needRoot(plan);
+  plan.confirm.unshift({
+    doing,
+    async run(host) {
+      await asUser(host, doing, [...when(rewrites?.keepCopy, sh`keep_copy ${job.plist.system}`), release(job)]);
+      await asRoot(host, doing, job, [
+        ...when(loads, unload(job, "system")),
+        ...when(rewrites, ...installPlist(job, item!.definition)),
+        loads ? load(job, "system") : sh`enable_job system ${label}`,
+      ]);
+      await asUser(host, doing, [...when(loads, noteLoaded(job, "system")), ...when(starts, start(job, "system"))]);
+    },
+  });
+
+  const before = rewrites && observed.file(job.plist.system);
+  const undoing = `putting back the daemon ${label}`;
+  plan.undo.push({
+    doing: undoing,
+    async run(host) {
+      if (!job.hasPlist.system) return asRoot(host, undoing, job, removeDaemon(job));
+      const reload = `${sh`is_loaded system ${label}`} || ${load(job, "system")}`;
+      await asRoot(host, undoing, job, [
+        ...(before ? [restorePlist(job, sha256(before.bytes))] : []),
+        ...when(job.loaded.system, reload),
+      ]);
+      const restarts = wasUp && item?.state === "running";
+      await asUser(
+        host,
+        undoing,
+        when(job.loaded.system, noteLoaded(job, "system"), ...when(restarts, start(job, "system"))),
+      );
+    },
+  });
+}
+
+/** The swap runs as the agent, which cannot write a daemon's plist. */
+function takeWrite({ writes }: Plan, path: string): Plan["writes"][number] | undefined {
+  const index = writes.findIndex((write) => write.path === path);
+  return index < 0 ? undefined : writes.splice(index, 1)[0];
+}
+
+function needRoot({ drain }: Plan): void {
+  if (!drain.includes(requireRoot)) drain.unshift(requireRoot);
+}
