@@ -13,7 +13,7 @@ export type Args<Shape> = { [Key in keyof Shape]: DeepInput<Shape[Key]> };
 type DeepInput<T> = pulumi.Input<T> | (T extends object ? Args<T> : never);
 
 /** Where a secret can be replaced by a reference, which leaves the rest of the diff readable. */
-const holdsReferences = new Set(["env", "config", "installEnv"]);
+const holdsReferences = new Set(["env", "config", "installEnv", "signing"]);
 
 /** Validates a component's arguments once they are known, and renders them. Secrets among them stay secret. */
 export function inputsFrom<Spec>(

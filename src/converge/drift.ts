@@ -18,7 +18,8 @@ export async function driftOf(target: Target, controller: Controller): Promise<D
   const host = target.name;
   try {
     const [{ plan }] = await examine(target, controller);
-    const { changes, notes, refusals } = plan;
+    const { notes, refusals } = plan;
+    const changes = [...plan.changes, ...plan.postponed];
     const problem = refusals.map(messageOf).join("\n") || undefined;
     return { host, status: changes.length > 0 ? "drifted" : problem ? "unchecked" : "clean", changes, notes, problem };
   } catch (error) {

@@ -53,6 +53,8 @@ export interface Step {
 /** What to do to one host, in the order of its fields. Making a plan touches nothing. */
 export class Plan {
   readonly changes: Change[] = [];
+  /** Drift that an apply leaves alone until a person acts. A note says what to do. */
+  readonly postponed: Change[] = [];
   /** Worth knowing, but not drift. */
   readonly notes: string[] = [];
   /** Any of these stops an apply before it changes anything. */

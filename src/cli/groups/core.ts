@@ -21,12 +21,5 @@ export function coreCommands(program: Command): void {
     "apply the inventory: every stack, canaries first",
     () => import("../commands/up.js"),
   ).option("-y, --yes", "apply without showing a preview and asking");
-  hostCommand(
-    program,
-    "drift",
-    "compare hosts with the inventory; exit 0 clean, 2 drifted, 3 could not check",
-    () => import("../commands/drift.js"),
-  );
-  hostCommand(program, "status", "say whether each gateway is really serving", () => import("../commands/status.js"));
   command(program, "env", "print the shell exports that plain `pulumi` needs", () => import("../commands/env.js"));
 }

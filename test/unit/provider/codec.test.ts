@@ -1,0 +1,42 @@
+import { expect, test } from "vitest";
+import { decodeInputs, decodeOutputs, encodeOutputs } from "../../../src/provider/codec.js";
+import { observedInputs } from "../../../src/provider/observed-inputs.js";
+
+const wrapped = (value) => ({ "4dabf18193072939515e22adb298388d": "1b47061264138c4ac30d75fd1eb44270", value });
+const inputs = { host: { name: "box" }, declared: { keys: { "/h/.env": { A: "1", B: "2" } } } };
+
+test("the outputs give the inputs back, and secret values travel apart from the rest", () => {
+  const outputs = encodeOutputs(decodeInputs({ ...inputs, secrets: wrapped({ key: "hush" }) }));
+  expect(outputs.secrets).toEqual(wrapped({ key: "hush" }));
+  expect(outputs.__state).not.toContain("hush");
+  expect(decodeOutputs(outputs).inputs).toEqual({ ...inputs, secrets: { key: "hush" } });
+});
+
+test("a secret anywhere else makes every output secret", () => {
+  const state = decodeInputs({ ...inputs, host: { name: "box", login: { ssh: wrapped("hush") } } });
+  expect(encodeOutputs({ ...state, pending: "hush is off" })).toEqual({
+    __state: wrapped(expect.stringContaining("hush")),
+    pending: wrapped("hush is off"),
+  });
+});
+
+test("state from a newer toolkit is refused", () => {
+  expect(() => decodeOutputs({ __state: '{"format":2}' })).toThrow("newer hermes-fleet");
+});
+
+test.each([
+  { when: "a key was edited", change: { at: ["keys", "/h/.env", "A"], observed: "9" }, keys: { A: "9", B: "2" } },
+  { when: "a key was deleted", change: { at: ["keys", "/h/.env", "A"] }, keys: { B: "2" } },
+  {
+    when: "a key was emptied",
+    change: { at: ["keys", "/h/.env", "A"], observed: null },
+    keys: { A: "(null)", B: "2" },
+  },
+])("the engine is shown what the host holds when $when", ({ change, keys }) => {
+  expect(observedInputs(inputs, [change]).declared.keys["/h/.env"]).toEqual(keys);
+});
+
+test("a change with no place in the declaration still makes a difference", () => {
+  const change = { item: "/h/.env", key: "mode", action: "change", observed: "644" };
+  expect(observedInputs(inputs, [change])).toEqual({ ...inputs, found: { "/h/.env: mode": "644" } });
+});
