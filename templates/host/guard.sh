@@ -26,7 +26,11 @@ restore() {
 move_back() {
   [ -s "$1/to" ] || return 0
   from=$(cat "$1/from") to=$(cat "$1/to")
-  if exists "$to" && ! exists "$from"; then mv "$to" "$from" || return; fi
+  if exists "$to"; then
+    # Something made the folder anew while it was away.
+    if exists "$from"; then mv "$from" "$to.displaced.$token" || return; fi
+    mv "$to" "$from" || return
+  fi
   rm "$1/to"
 }
 

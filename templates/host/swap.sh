@@ -27,7 +27,7 @@ remember() {
 flush_originals() {
   set --
   for file in "$transaction"/originals/*/* "$transaction"/originals/* "$transaction/originals" "$transaction"; do
-    [ -L "$file" ] || set -- "$@" "$file"
+    [ -L "$file" ] || [ ! -e "$file" ] || set -- "$@" "$file"
   done
   flush "$@"
 }
