@@ -1,14 +1,70 @@
-import type { z } from "zod";
+import { z } from "zod";
 import type { Items } from "../../src/converge/declaration.js";
+import { layoutOf } from "../../src/converge/layout.js";
+import { pmsetSchema } from "../../src/converge/power/pmset-settings.js";
+import { keepAwakeName } from "../../src/converge/power/awake.js";
+import { templateFile } from "../../src/templates.js";
 import type { Place } from "../capability.js";
-import type { HostSpec } from "../host-spec.js";
+import { checkDomain, renderService } from "../service.js";
 
-export const keepAwakeShape = {};
+const time = "(?:[01]\\d|2[0-3]):[0-5]\\d";
+const choices = new RegExp(`^(?:always|while-running|on-ac|off|${time}-${time})$`);
+const choicesInWords = "must be always, while-running, on-ac, off, or daily hours such as 08:00-18:30";
 
-export function checkKeepAwake(_spec: object, _context: z.RefinementCtx): void {}
+export const keepAwakeShape = {
+  keepAwake: z
+    .string({ error: choicesInWords })
+    .regex(choices, choicesInWords)
+    .refine((when) => !/^(.+)-\1$/.test(when), "starts and ends at the same time; write always or off")
+    .default("off")
+    .describe(
+      "When the host may not sleep: `always`, `while-running`, `on-ac`, daily hours as `08:00-18:30`, or `off`.",
+    ),
+  keepDisplayAwake: z
+    .boolean()
+    .default(false)
+    .describe("On a Mac, the display stays on too, whenever `keepAwake` holds."),
+  pmset: pmsetSchema.default({}),
+};
 
-export function keepAwake(_spec: HostSpec, _place: Place): Items {
-  return {};
+export type KeepAwakeSpec = z.output<z.ZodObject<typeof keepAwakeShape>>;
+
+export const keepAwakeMacOnlyKeys: string[] = ["keepDisplayAwake", "pmset"];
+
+export function checkKeepAwake(
+  spec: KeepAwakeSpec & { domain?: string; admin?: string },
+  context: z.RefinementCtx,
+): void {
+  checkDomain(spec, context);
+  if (Object.keys(spec.pmset).length > 0 && !spec.admin) {
+    const message = "needs root; set admin to a login that has passwordless sudo";
+    context.addIssue({ code: "custom", path: ["pmset"], message });
+  }
 }
 
-export const keepAwakeMacOnlyKeys: string[] = [];
+export function keepAwake(spec: KeepAwakeSpec, place: Pick<Place, "machine" | "domain">): Items {
+  const pmset = Object.keys(spec.pmset).length > 0 ? { pmset: spec.pmset } : {};
+  if (spec.keepAwake === "off") return pmset;
+
+  const { machine, domain } = place;
+  const fleet = layoutOf(machine).root;
+  const script = `${fleet}/jobs/keep-awake.sh`;
+  const { files, services } = renderService(
+    {
+      name: keepAwakeName,
+      description: "Keeps this host awake",
+      command: ["/bin/sh", script],
+      workingDirectory: machine.home,
+      environment: {},
+      watches: [script],
+    },
+    place,
+  );
+  const values = {
+    manager: machine.platform.startsWith("darwin") ? domain : "systemd",
+    when: spec.keepAwake,
+    display: spec.keepDisplayAwake ? "yes" : "",
+    fleet,
+  };
+  return { ...pmset, services, files: { ...files, [script]: templateFile("600", "keep-awake.sh", values) } };
+}

@@ -13,21 +13,39 @@ export interface Rival {
 }
 
 // Hermes writes its home into each service definition that it makes.
-const listStockServices = ({ home }: Machine): string => sh`
+const listStockUnits = ({ home }: Machine): string => sh`
   for file in ${home}/.config/systemd/user/hermes-gateway*.service /etc/systemd/system/hermes-gateway*.service; do
     [ ! -f "$file" ] || grep -H HERMES_HOME= "$file"
   done`;
+
+const listStockPlists = ({ home }: Machine): string => sh`
+  for file in ${home}/Library/LaunchAgents/ai.hermes.gateway*.plist /Library/Launch*/ai.hermes.gateway*.plist; do
+    [ ! -f "$file" ] || printf '%s:HERMES_HOME=%s\\n' "$file" "$(plutil -extract EnvironmentVariables.HERMES_HOME raw "$file")"
+  done`;
+const listStockServices = (machine: Machine): string =>
+  machine.platform.startsWith("darwin") ? listStockPlists(machine) : listStockUnits(machine);
+
+function commandToStop(path: string): string {
+  const name = posix.basename(path, ".plist");
+  if (path.startsWith("/Library/LaunchDaemons/")) return sh`sudo launchctl bootout system/${name}`;
+  if (path.endsWith(".plist")) return sh`launchctl bootout gui/$UID/${name} || launchctl bootout user/$UID/${name}`;
+  return `${path.startsWith("/etc/") ? "sudo systemctl" : "systemctl --user"} ${sh`disable --now ${name}`}`;
+}
 
 export function rivalProbes(machine: Machine): Probe[] {
   return [{ script: listStockServices(machine) }];
 }
 
-export function rivalsOf({ role, all }: Gateway, { observed, machine }: Planning): Rival[] {
-  const services = [...observed.output(listStockServices(machine)).matchAll(/^(.+?\.service):.*HERMES_HOME=(.*?)"?$/gm)]
+export function rivalsOf(
+  { role, all }: Pick<Gateway, "role" | "all">,
+  { observed, machine }: Pick<Planning, "observed" | "machine">,
+): Rival[] {
+  const services = [
+    ...observed.output(listStockServices(machine)).matchAll(/^(.+?\.(?:service|plist)):.*HERMES_HOME=(.*?)"?$/gm),
+  ]
     .filter(([, , home]) => home === role.home)
     .map(([, path]) => {
-      const systemctl = path!.startsWith("/etc/") ? "sudo systemctl" : "systemctl --user";
-      const command = `${systemctl} ${sh`disable --now ${posix.basename(path!)}`}`;
+      const command = commandToStop(path!);
       return { name: path!, remedy: `on the host, run "${command}", move that file away, and apply again.` };
     });
   const lineage = lineageOf(role.home, observed);
