@@ -64,6 +64,8 @@ export function hermes(spec: HostSpec, { machine, hermesHome }: Place): Items {
       installEnv,
       hermesHome,
     },
+    // Linux distributions put ~/.local/bin on the PATH themselves.
+    ...(machine.platform.startsWith("darwin") && { loginPath: { [`${machine.home}/.zprofile`]: true } }),
     files: {
       [`${machine.home}/.local/bin/hermes`]: templateFile("755", "hermes-command.sh", {
         hermesHome,

@@ -5,7 +5,7 @@ import { gatewaySchema } from "./gateway.js";
 import { hermesSchema } from "./hermes.js";
 import { checkKeepAwake, keepAwakeMacOnlyKeys, keepAwakeShape } from "./keep-awake/render.js";
 import { checkProfiles, profilesShape } from "./profile/render.js";
-import { domainSchema } from "./service.js";
+import { checkDomain, domainSchema } from "./service.js";
 import { settingsShape } from "./settings.js";
 import { checkTcc, tccMacOnlyKeys, tccShape } from "./tcc/render.js";
 
@@ -27,7 +27,8 @@ export const hostSchema = z
     ...tccShape,
   })
   .superRefine((spec, context) => {
-    for (const check of [checkAccount, checkProfiles, checkBackups, checkKeepAwake, checkTcc]) check(spec, context);
+    for (const check of [checkAccount, checkDomain, checkProfiles, checkBackups, checkKeepAwake, checkTcc])
+      check(spec, context);
   });
 
 export type HostSpec = z.output<typeof hostSchema>;

@@ -72,6 +72,8 @@ export interface Items extends ProfileItems, BackupItems, PowerItems, TccItems {
   files?: Record<string, FileItem>;
   /** By absolute path. */
   keys?: Record<string, OwnedKeys>;
+  /** Shell start-up files that must put `~/.local/bin` on the PATH, by absolute path. */
+  loginPath?: Record<string, true>;
   /** By the service manager's name for each. */
   services?: Record<string, ServiceItem>;
 }

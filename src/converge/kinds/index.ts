@@ -6,6 +6,7 @@ import { tccKinds } from "../tcc/index.js";
 import { files } from "./files.js";
 import { keys } from "./keys.js";
 import type { Kind } from "./kind.js";
+import { loginPath } from "./login-path.js";
 import { release } from "./release.js";
 import { services } from "./services.js";
 
@@ -18,6 +19,7 @@ const bySection = {
   release,
   ...profileKinds,
   files,
+  loginPath,
   ...backupKinds,
   ...powerKinds,
   ...tccKinds,
