@@ -5,10 +5,11 @@ import { requirementsOf } from "../src/hermes/channels.js";
 import { secretRefSchema } from "../src/secrets/reference.js";
 import { templateFile } from "../src/templates.js";
 import type { Place } from "./capability.js";
-import { expand, hostPath, oneLine, sha256, variableName } from "./fields.js";
+import { downloadSource, locate } from "./tcc/download-source.js";
+import { hostPath, oneLine, sha256, variableName } from "./fields.js";
 import type { HostSpec } from "./host-spec.js";
 
-const installerOnly = ["installer", "installerSha256"] as const;
+const installerOnly = ["installer", "installerSha256", "branch", "browser", "computerUse"] as const;
 
 export const hermesSchema = z
   .strictObject({
@@ -31,11 +32,17 @@ export const hermesSchema = z
       .record(variableName, z.union([oneLine, secretRefSchema]))
       .default({})
       .describe("Variables for the install alone, such as the address of a mirror."),
-    installer: oneLine
-      .regex(/^(https?:\/\/|file:\/\/|\/|~\/)/, "must be a URL, or a path on the host that starts with / or ~/")
+    installer: downloadSource
       .optional()
       .describe("A script to run in place of the pinned commit's own `install.sh`."),
     installerSha256: sha256.optional().describe("The install script is refused unless it has this hash."),
+    branch: z
+      .string()
+      .regex(/^\w[\w./+-]*$/, "must be the name of a branch")
+      .optional()
+      .describe("The branch that holds the commit, if that is not main."),
+    browser: z.boolean().optional().describe("Install the browser tools, or leave them out."),
+    computerUse: z.boolean().optional().describe("Install the computer-use driver, or leave it out."),
   })
   .superRefine((hermes, context) => {
     const refuse = (key: string, message: string): void => context.addIssue({ code: "custom", path: [key], message });
@@ -49,11 +56,13 @@ export const hermesSchema = z
 
 /** The pinned release, and the `hermes` command that runs it. */
 export function hermes(spec: HostSpec, { machine, hermesHome }: Place): Items {
-  const { version, method, commit, installEnv, installer, installerSha256 } = spec.hermes;
+  const { version, method, commit, installEnv, installer, installerSha256, branch, browser, computerUse } = spec.hermes;
+  const options = { branch, browser, computerUse, desktop: spec.desktop?.build || undefined };
   const fromInstaller = {
     commit,
-    installer: installer?.startsWith("~/") ? expand(installer, machine.home) : installer,
+    installer: installer && locate(installer, machine.home),
     installerSha256,
+    ...(Object.values(options).some((option) => option !== undefined) && { options }),
   };
   return {
     release: {

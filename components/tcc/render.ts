@@ -1,14 +1,80 @@
-import type { z } from "zod";
+import { z } from "zod";
 import type { Items } from "../../src/converge/declaration.js";
+import { permissionNames } from "../../src/converge/tcc/clients.js";
+import { isMap } from "../../src/json.js";
 import type { Place } from "../capability.js";
 import type { HostSpec } from "../host-spec.js";
+import { checkBundle, desktopSchema, renderDesktop, type Refuse } from "./desktop.js";
+import { identityKey, renderSigning, signingSchema } from "./signing.js";
 
-export const tccShape = {};
+const permissions = z.array(z.enum(permissionNames)).optional();
 
-export function checkTcc(_spec: object, _context: z.RefinementCtx): void {}
+export const tccShape = {
+  signing: signingSchema
+    .default(false)
+    .describe("Keep a code-signing certificate on the Mac, so that the app's privacy grants outlast its updates."),
+  desktop: desktopSchema.optional().describe("Install the desktop app."),
+  grants: z
+    .strictObject({
+      app: permissions.describe("What Hermes.app needs."),
+      gateway: permissions.describe("What the gateway needs. The app's grants do not cover it."),
+      computerUse: permissions.describe("What the computer-use driver needs. `hermes.computerUse` implies both."),
+    })
+    .optional()
+    .describe("Privacy grants to report on. Only a person at the Mac, or MDM, can give them."),
+};
 
-export function tcc(_spec: HostSpec, _place: Place): Items {
-  return {};
+export const tccMacOnlyKeys: string[] = Object.keys(tccShape);
+
+type Spec = z.output<z.ZodObject<typeof tccShape>> & Pick<HostSpec, "hermes" | "config" | "domain" | "platform">;
+
+export function checkTcc(checked: object, context: z.RefinementCtx): void {
+  const spec = checked as Spec;
+  const { signing, desktop, hermes, config, platform } = spec;
+  const refuse: Refuse = (path, message) => context.addIssue({ code: "custom", path, message });
+  if (signing && isMap(config.desktop) && config.desktop.macos_signing_identity != null) {
+    refuse(["config", ...identityKey.split(".")], "is set by signing; remove it, or set signing: false");
+  }
+  if (desktop?.build && hermes.method === "pypi") refuse(["desktop", "build"], "needs hermes.method: installer");
+  if (desktop && !desktop.build) checkBundle(desktop, platform, (path, text) => refuse(["desktop", ...path], text));
+  for (const path of spec.domain === "system" ? computerUseKeys(spec) : []) {
+    refuse(path, "asks for computer use, but a job in domain: system has no desktop; use domain: gui");
+  }
 }
 
-export const tccMacOnlyKeys: string[] = [];
+function computerUseKeys({ hermes, grants, config }: Spec): string[][] {
+  const byPlatform = isMap(config.platform_toolsets) ? Object.entries(config.platform_toolsets) : [];
+  const namesIt = (toolsets: unknown): boolean => Array.isArray(toolsets) && toolsets.includes("computer_use");
+  return [
+    hermes.computerUse && ["hermes", "computerUse"],
+    grants?.computerUse?.length && ["grants", "computerUse"],
+    namesIt(config.toolsets) && ["config", "toolsets"],
+    ...byPlatform.map(([name, toolsets]) => namesIt(toolsets) && ["config", "platform_toolsets", name]),
+  ].filter((path) => Array.isArray(path));
+}
+
+/** What only a Mac has: a signing identity, the desktop app, privacy grants and zsh. */
+export function tcc(spec: HostSpec, { machine, hermesHome }: Place): Items {
+  if (!machine.platform.startsWith("darwin")) return {};
+  const { signing, desktop, hermes } = spec;
+  const identity = renderSigning(signing, hermesHome);
+  const config = `${hermesHome}/config.yaml`;
+  const grants = {
+    ...(hermes.computerUse && { computerUse: ["accessibility" as const, "screenRecording" as const] }),
+    ...spec.grants,
+  };
+  return {
+    ...identity,
+    ...(desktop && renderDesktop(desktop, machine, Boolean(signing), hermes.commit)),
+    ...(Object.keys(grants).length > 0 && { grants }),
+    keys: { [config]: { ...identity.keys?.[config], ...shellFiles(spec) } },
+  };
+}
+
+/** Hermes reads only bash's files, so a PATH set for zsh is invisible to it. A list replaces its own, hence both. */
+function shellFiles({ config: { terminal = {} } }: HostSpec): Record<string, string[]> {
+  if (!isMap(terminal) || terminal.shell_init_files != null || terminal.auto_source_bashrc != null) return {};
+  return {
+    "terminal.shell_init_files": ["~/.profile", "~/.bash_profile", "~/.bashrc", "~/.zshenv", "~/.zprofile", "~/.zshrc"],
+  };
+}

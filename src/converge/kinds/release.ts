@@ -3,6 +3,7 @@ import { z } from "zod";
 import type { Release } from "../declaration.js";
 import { actionOf } from "../plan.js";
 import {
+  describeOptions,
   describeRelease,
   readReleases,
   releaseProbes,
@@ -10,6 +11,7 @@ import {
   type Installed,
   type Releases,
 } from "../release/installed.js";
+import { developerToolsProbes, onMac, pythonWarning, requireDeveloperTools } from "../release/mac.js";
 import { install, migrate, prune } from "../release/steps.js";
 import type { Kind, Planning } from "./kind.js";
 
@@ -27,11 +29,14 @@ const label = { kind: "release", item: "hermes" };
 export const release: Kind<Release, Applied> = {
   applied: appliedRelease,
 
-  probes: (declared, applied, { layout }) => (declared || applied ? releaseProbes(layout) : []),
+  probes: (declared, applied, { layout, machine }) => [
+    ...(declared || applied ? releaseProbes(layout) : []),
+    ...(declared ? developerToolsProbes(declared, machine) : []),
+  ],
 
   plan(declared, applied, planning) {
     if (!declared && !applied) return undefined;
-    const { plan, layout, observed, secrets } = planning;
+    const { plan, layout, observed, machine } = planning;
     const releases = readReleases(layout, observed);
     const { current } = releases;
     if (!declared) return planRemoval(releases, planning);
@@ -46,8 +51,11 @@ export const release: Kind<Release, Applied> = {
     report(declared, applied, releases, planning);
     plan.changedPaths.add(layout.current);
     const next = releases.all.find((installed) => satisfies(installed, declared));
+    const warning = onMac(machine) && pythonWarning(declared, current, next);
+    if (warning) plan.notes.push(warning);
     if (!next) {
-      plan.stage.push(install(declared, layout, secrets));
+      requireDeveloperTools(declared, planning);
+      plan.stage.push(install(declared, planning));
       return applied;
     }
 
@@ -71,14 +79,12 @@ function report(
   const found = current ? `${describeRelease(current)}${current.runnable ? "" : ", damaged"}` : currentPath;
   const cause = applied && applied.description !== found ? "edited" : "pending";
   if (current && found === wanted) {
-    plan.changes.push({
-      ...label,
-      key: "extras",
-      action: "change",
-      cause,
-      declared: declared.extras,
-      observed: current.extras,
-    });
+    const options = describeOptions(declared);
+    const difference =
+      options === current.options
+        ? { key: "extras", declared: declared.extras, observed: current.extras }
+        : { key: "options", declared: options, observed: current.options };
+    plan.changes.push({ ...label, action: "change", cause, ...difference });
     return;
   }
   const observed = found && redactor.text(found);

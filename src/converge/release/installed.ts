@@ -11,9 +11,15 @@ export interface Installed {
   version?: string;
   commit?: string;
   extras: string[];
+  /** The installer options that it was built with, as `describeOptions` puts them. */
+  options: string;
   /** Its `_config_version`. */
   configSchema: number;
   runnable: boolean;
+  /** It has a package manager of its own, which pins its Python. */
+  hasOwnTools: boolean;
+  /** The real path of its interpreter. On a Mac, privacy grants follow it. */
+  python?: string;
 }
 
 export interface Releases {
@@ -23,18 +29,20 @@ export interface Releases {
   current?: Installed;
 }
 
-// No Python and no git: everything is read from names and first lines, by the shell itself.
+// No Python and no git: everything is read from names, first lines and links.
 const listReleases = ({ releases }: Layout): string => sh`
   for folder in ${releases}/*; do
-    read -r method version extras schema entry <"$folder/release" || continue
-    head=- runnable=no
+    read -r method version extras options schema entry <"$folder/release" || continue
+    head=- runnable=no pm=no python=
+    [ ! -d "$folder/src/pm" ] || pm=yes
+    [ ! -e "$folder/python" ] || python=$(readlink -f "$folder/python")
     [ ! -f "$folder/src/.git/HEAD" ] || read -r head <"$folder/src/.git/HEAD"
     [ ! -x "$folder/hermes" ] || [ ! -x "$folder/$entry" ] || runnable=yes
     [ "$method" = installer ] || version=-
     for info in "$folder"/venv/lib/*/site-packages/hermes_agent-*.dist-info; do
       [ ! -d "$info" ] || { version=\${info##*/hermes_agent-}; version=\${version%.dist-info}; }
     done
-    echo "\${folder##*/} $method $version $extras $schema $runnable \${head#ref: }"
+    echo "\${folder##*/} $method $version $extras $options $schema $runnable $pm \${head#ref: } $python"
   done`;
 const readCurrent = ({ current }: Layout): string => sh`readlink ${current}`;
 
@@ -46,15 +54,18 @@ export function readReleases(layout: Layout, observed: Observed): Releases {
   const known = (field?: string): string | undefined => (field === "-" ? undefined : field);
   const lines = observed.output(listReleases(layout)).split("\n").filter(Boolean);
   const all = lines.map((line): Installed => {
-    const [folder = "", method = "", version, extras, schema, runnable, commit] = line.split(" ");
+    const [folder = "", method = "", version, extras, options = "", schema, runnable, pm, commit, ...python] = line.split(" ");
     return {
       folder,
       method,
       version: known(version),
       commit: known(commit),
       extras: known(extras)?.split(",") ?? [],
+      options,
       configSchema: Number(schema),
       runnable: runnable === "yes",
+      hasOwnTools: pm === "yes",
+      python: python.join(" ") || undefined,
     };
   });
   const currentPath = observed.output(readCurrent(layout)).replace(/\/?\n$/, "") || undefined;
@@ -64,8 +75,13 @@ export function readReleases(layout: Layout, observed: Observed): Releases {
 }
 
 /** The start of a release's marker, which `listReleases` reads back. */
-export function identityOf({ method, version, extras }: Release): string {
-  return [method, version, extras.join(",") || "-"].join(" ");
+export function identityOf(release: Release): string {
+  return [release.method, release.version, release.extras.join(",") || "-", describeOptions(release)].join(" ");
+}
+
+export function describeOptions({ options = {} }: Release): string {
+  const chosen = Object.entries(options).flatMap(([name, value]) => (value === undefined ? [] : `${name}=${value}`));
+  return chosen.sort().join(",") || "defaults";
 }
 
 /** How it was fetched does not matter, nor do extras that are no longer needed. */
@@ -73,6 +89,7 @@ export function satisfies(installed: Installed, release: Release): boolean {
   return (
     installed.runnable &&
     describeRelease(installed) === describeRelease(release) &&
+    installed.options === describeOptions(release) &&
     release.extras.every((extra) => installed.extras.includes(extra))
   );
 }

@@ -1,55 +1,54 @@
 import { randomBytes } from "node:crypto";
-import { setTimeout as sleep } from "node:timers/promises";
 import { isSecretRef } from "../../secrets/reference.js";
 import { quote, sh } from "../../shell.js";
 import type { Release } from "../declaration.js";
-import { ScriptError } from "../host.js";
+import type { Planning } from "../kinds/kind.js";
 import type { Layout } from "../layout.js";
 import type { Step } from "../plan.js";
 import { hostScript } from "../scripts.js";
-import type { Secrets } from "../secrets.js";
 import { identityOf } from "./installed.js";
+import { onMac } from "./mac.js";
+import { downloadLimit, runWithRetries } from "./retry.js";
 
-const installLimit = { timeoutMs: 30 * 60_000 };
-const worthRetrying = 75;
-const retryAfterSeconds = [2, 8];
+/** A release with its download cache. The installer's may also hold Node and a browser. */
+const megabytesNeeded = { pypi: 1000, installer: 2000 };
 
-export function install(release: Release, layout: Layout, secrets: Secrets): Step {
+export function install(release: Release, { machine, layout, secrets }: Planning): Step {
   const doing = `installing Hermes ${release.version}`;
   return {
     doing,
-    async run(host) {
+    run(host) {
       const exports = Object.entries(release.installEnv).map(
         ([name, value]) => `export ${name}=${quote(isSecretRef(value) ? secrets.valueOf(value.secret) : value)}`,
       );
-      for (let attempt = 0; ; attempt++) {
-        try {
-          await host.run(doing, [...exports, installScript(release, layout)].join("\n"), installLimit);
-          return;
-        } catch (error) {
-          const pause = retryAfterSeconds[attempt];
-          if (!(error instanceof ScriptError && error.code === worthRetrying && pause)) throw error;
-          host.progress(`${doing} failed; trying again in ${pause}s`);
-          await sleep(pause * 1000);
-        }
-      }
+      const tools = hostScript("install-tools", { system: onMac(machine) ? "darwin" : "linux" });
+      return runWithRetries(host, doing, [...exports, tools, installScript(release, layout)].join("\n"));
     },
   };
 }
 
 function installScript(release: Release, layout: Layout): string {
-  return hostScript("install", {
+  const { browser, computerUse, desktop, branch } = release.options ?? {};
+  const upstream = hostScript("install-upstream", {
     // Never reused: a venv cannot be moved, and a damaged release may be the one that is serving.
     release: `${layout.releases}/${release.version}-${randomBytes(4).toString("hex")}`,
-    identity: identityOf(release),
-    version: release.version,
-    method: release.method,
     commit: release.commit ?? "",
     installer: release.installer ?? "",
     installer_sha256: release.installerSha256 ?? "",
+    branch: branch ?? "",
+    browser: String(browser ?? ""),
+    computer_use: String(computerUse ?? ""),
+    desktop: String(desktop ?? ""),
+  });
+  const build = hostScript("install", {
+    identity: identityOf(release),
+    version: release.version,
+    method: release.method,
+    megabytes: String(megabytesNeeded[release.method]),
     extras: release.extras.join(","),
     modules: release.modules.join(","),
   });
+  return `${upstream}\n${build}`;
 }
 
 /** Lets a newer release rewrite a home's config. Hermes drops the comments as it does, so a copy is kept. */
@@ -77,5 +76,5 @@ export function prune(layout: Layout, keep: string[]): Step {
       for kept in ${keep}; do [ "\${folder##*/}" != "$kept" ] || continue 2; done
       rm -f "$folder/release" && rm -rf "$folder"
     done`;
-  return { doing, run: async (host) => void (await host.run(doing, script, installLimit)) };
+  return { doing, run: async (host) => void (await host.run(doing, script, downloadLimit)) };
 }

@@ -1,0 +1,34 @@
+import { clientNames, clients, permissions, type Permission } from "../../converge/tcc/clients.js";
+import { grantTitle } from "../../converge/tcc/grants.js";
+import { resetGrants } from "../../converge/tcc/reset.js";
+import { FleetError } from "../../errors.js";
+import { hostBlock, plural } from "../../report/text.js";
+import { confirm, requireTerminal } from "../confirm.js";
+import { eachMac, selectMacs } from "../each-mac.js";
+import type { Options, Report } from "../run.js";
+
+export async function run(
+  options: Options & { grant?: Permission; yes?: boolean },
+  [bundleId = ""]: string[],
+): Promise<Report> {
+  const client = clientNames.find((name) => clients[name].bundleId === bundleId);
+  if (!client) {
+    const ours = clientNames.flatMap((name) => clients[name].bundleId ?? []);
+    throw new FleetError(`"${bundleId}" is not one of Hermes's apps.`, `name ${ours.join(" or ")}.`);
+  }
+  const macs = selectMacs(options);
+  // A grant that is not seen to be stale may be working, and only a person can give it back.
+  if (options.grant && !options.yes) {
+    requireTerminal();
+    await confirm(`Clear ${permissions[options.grant].title} for ${bundleId} on ${plural(macs.hosts.length, "Mac")}?`);
+  }
+  const hosts = await eachMac(macs, options, async (host) => {
+    const grants = await resetGrants(host, client, bundleId, options.grant);
+    return { status: grants.length > 0 ? "cleared" : "no stale grant seen", grants };
+  });
+  const blocks = hosts.map((mac) => {
+    const details = "problem" in mac ? [mac.problem] : mac.grants.map((one) => `${grantTitle(one)}: ${one.todo}.`);
+    return hostBlock(mac.host, mac.status, details);
+  });
+  return { exitCode: hosts.some((mac) => "problem" in mac) ? 1 : 0, text: blocks.join("\n"), json: { hosts } };
+}

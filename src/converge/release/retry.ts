@@ -1,0 +1,22 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { ScriptError, type Host } from "../host.js";
+import { hostScript } from "../scripts.js";
+
+export const downloadLimit = { timeoutMs: 30 * 60_000 };
+const worthRetrying = 75;
+const retryAfterSeconds = [2, 8];
+
+/** Runs a script that may use `templates/host/download.sh`, and runs it again if it says that this may help. */
+export async function runWithRetries(host: Host, doing: string, script: string): Promise<void> {
+  for (let attempt = 0; ; attempt++) {
+    try {
+      await host.run(doing, `${hostScript("download")}\n${script}`, downloadLimit);
+      return;
+    } catch (error) {
+      const pause = retryAfterSeconds[attempt];
+      if (!(error instanceof ScriptError && error.code === worthRetrying && pause)) throw error;
+      host.progress(`${doing} failed; trying again in ${pause}s`);
+      await sleep(pause * 1000);
+    }
+  }
+}

@@ -1,0 +1,34 @@
+import { messageOf, UnreachableError } from "../../errors.js";
+import type { Target } from "../declaration.js";
+import { Host, type Controller } from "../host.js";
+import { identityProbe, requireIdentity } from "../identity.js";
+import { observe } from "../observe.js";
+import type { Grants } from "./clients.js";
+import { grantProbes, readGrants, type Grant } from "./grants.js";
+
+/** A Mac's grants, in one round trip. It takes no lock and writes nothing. */
+export async function survey(host: Host, grants?: Grants): Promise<Grant[]> {
+  const observed = await observe(host, [identityProbe, ...grantProbes(host.target, grants)]);
+  requireIdentity(host.machine, observed);
+  return readGrants(host.target, observed, grants);
+}
+
+export interface Trouble {
+  host: string;
+  status: "unreachable" | "failed";
+  problem: string;
+}
+
+/** One Mac's trouble is a result like any other. */
+export async function visit<Result>(
+  target: Target,
+  controller: Controller,
+  work: (host: Host) => Promise<Result>,
+): Promise<(Result & { host: string }) | Trouble> {
+  try {
+    return { host: target.name, ...(await work(await Host.connect(target, controller))) };
+  } catch (error) {
+    const status = error instanceof UnreachableError ? "unreachable" : "failed";
+    return { host: target.name, status, problem: messageOf(error) };
+  }
+}
