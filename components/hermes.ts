@@ -32,9 +32,7 @@ export const hermesSchema = z
       .record(variableName, z.union([oneLine, secretRefSchema]))
       .default({})
       .describe("Variables for the install alone, such as the address of a mirror."),
-    installer: downloadSource
-      .optional()
-      .describe("A script to run in place of the pinned commit's own `install.sh`."),
+    installer: downloadSource.optional().describe("A script to run in place of the pinned commit's own `install.sh`."),
     installerSha256: sha256.optional().describe("The install script is refused unless it has this hash."),
     branch: z
       .string()

@@ -40,6 +40,8 @@ export function checkBundle(desktop: Desktop, platform: string, refuse: Refuse):
 
 export function renderDesktop(desktop: Desktop, machine: Machine, sign: boolean, commit = ""): Items {
   const download = desktop.build ? undefined : desktop[architectureOf(machine.platform)];
-  const origin = download ? { ...download, url: locate(download.url, machine.home), teamId: desktop.teamId } : { commit };
+  const origin = download
+    ? { ...download, url: locate(download.url, machine.home), teamId: desktop.teamId }
+    : { commit };
   return { desktop: { path: `${expand(desktop.folder, machine.home)}/Hermes.app`, sign, ...origin } };
 }

@@ -124,7 +124,7 @@ test("an app that was signed again ad hoc is drift, and is repaired once it is q
   const pid = await mac.openApp(`${mac.home}/Applications/Hermes.app`);
   expect((await applyTo(project, mac)).notes).toEqual([expect.stringContaining("is open, so it is left as it is")]);
   expect(await requirementOf(mac)).toContain("cdhash");
-  expect((await driftOn(project, mac)).notes).toEqual([expect.stringContaining("quit it")]);
+  expect(await driftOn(project, mac)).toMatchObject({ status: "drifted", notes: [expect.stringContaining("quit it")] });
 
   await read(mac, `kill ${pid}`);
   await applyTo(project, mac);

@@ -19,7 +19,9 @@ export function tccCommands(program: Command): void {
     "clear one app's stale privacy grants, so that they can be given again",
     () => import("../commands/tcc-reset.js"),
   )
-    .addOption(new Option("--grant <name>", "clear this grant, even if it is not seen to be stale").choices(permissionNames))
+    .addOption(
+      new Option("--grant <name>", "clear this grant, even if it is not seen to be stale").choices(permissionNames),
+    )
     .option("-y, --yes", "with --grant, do not ask first");
   hostCommand(
     tcc,

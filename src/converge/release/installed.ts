@@ -54,7 +54,8 @@ export function readReleases(layout: Layout, observed: Observed): Releases {
   const known = (field?: string): string | undefined => (field === "-" ? undefined : field);
   const lines = observed.output(listReleases(layout)).split("\n").filter(Boolean);
   const all = lines.map((line): Installed => {
-    const [folder = "", method = "", version, extras, options = "", schema, runnable, pm, commit, ...python] = line.split(" ");
+    const [folder = "", method = "", version, extras, options = "", schema, runnable, pm, commit, ...python] =
+      line.split(" ");
     return {
       folder,
       method,

@@ -28,7 +28,8 @@ export function requireDeveloperTools(release: Release, { machine, observed, pla
 export function pythonWarning(declared: Release, current?: Installed, next?: Installed): string | undefined {
   if (!current?.python || next?.python === current.python) return undefined;
   const consequence = "privacy grants given to the gateway lapse: see `hermes-fleet tcc` afterwards";
-  if (next?.python) return `the gateway's executable changes from ${current.python} to ${next.python}, so ${consequence}`;
+  if (next?.python)
+    return `the gateway's executable changes from ${current.python} to ${next.python}, so ${consequence}`;
   if (!next && declared.method === "pypi" && !current.hasOwnTools) return undefined;
   return `this release may need another Python than ${current.python}. If so, ${consequence}`;
 }

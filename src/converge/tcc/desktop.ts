@@ -44,7 +44,8 @@ const workspace = ({ root }: Layout): string => `${root}/desktop`;
 const stagingOf = ({ sha256, teamId, commit }: Desktop, layout: Layout): string =>
   `${workspace(layout)}/${fingerprint([sha256, teamId, commit])}`;
 
-const readApp = (path: string): string => `(${hostScript("app")}${sh`
+const readApp = (path: string): string =>
+  `(${hostScript("app")}${sh`
   folder=${posix.dirname(path)}
   while [ ! -e "$folder" ]; do folder=$(dirname "$folder"); done
   [ ! -w "$folder" ] || printf 'writable '
@@ -52,7 +53,8 @@ const readApp = (path: string): string => `(${hostScript("app")}${sh`
   echo
   seal_of ${path}`})`;
 
-const readStaging = (staging: string, layout: Layout): string => `(${hostScript("app")}${sh`
+const readStaging = (staging: string, layout: Layout): string =>
+  `(${hostScript("app")}${sh`
   printf '%s\\n' "$(cat ${staging}/seal)" "$(cat ${provedPath(layout)})"
   [ ! -d ${staging}/Hermes.app ] || seal_of ${staging}/Hermes.app`})`;
 
@@ -147,6 +149,7 @@ function planRemoval({ path }: Applied, planning: Planning): boolean {
 }
 
 function postpone(change: Change, { plan }: Planning): void {
+  plan.postponed.push(change);
   plan.notes.push(leftAlone(change.item));
 }
 

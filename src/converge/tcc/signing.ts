@@ -99,7 +99,10 @@ export const signing: Kind<Signing, Applied> = {
   },
 };
 
-function suppliedIn({ name, certificate, key }: Signing, { secrets, plan }: Planning): Supplied | FleetError | undefined {
+function suppliedIn(
+  { name, certificate, key }: Signing,
+  { secrets, plan }: Planning,
+): Supplied | FleetError | undefined {
   if (!certificate || !key) return undefined;
   const [missing] = [certificate, key].map(({ secret }) => secrets.of(secret)).filter((one) => "missing" in one);
   if (!missing) return readSupplied(name, secrets.valueOf(certificate.secret), secrets.valueOf(key.secret));
