@@ -63,7 +63,7 @@ export async function endpointOf(route: Route): Promise<Endpoint> {
 }
 
 async function logIn(route: Route, settings: Settings): Promise<Transport> {
-  const host = needsSystemSsh(settings) ? undefined : knownHost(settings);
+  const host = route.keyLog || needsSystemSsh(settings) ? undefined : knownHost(settings, route.knownHosts);
   if (!host || host.hasAuthority) return connectSystem(route, settings);
   const { connectDirect } = await import("./direct.js");
   return (await connectDirect(route, settings, host)) ?? connectSystem(route, settings);

@@ -6,6 +6,20 @@ import { userOf } from "./destination.js";
 
 export type KeyFault = "unknown" | "changed" | "revoked";
 
+export class UntrustedKeyError extends FleetError {
+  constructor(
+    readonly fault: KeyFault,
+    readonly fingerprint: string,
+    problem: string,
+    next: string,
+  ) {
+    super(problem, next);
+  }
+}
+
+/** A server with a trusted key did not let us in. */
+export class LoginRefusedError extends FleetError {}
+
 /** The arguments that make `ssh` take this route. */
 export function sshArguments({ ssh, user, sshConfig }: Route): string[] {
   return [...(sshConfig ? ["-F", sshConfig] : []), ...(user && !userOf(ssh) ? ["-l", user] : []), ssh];
@@ -17,20 +31,23 @@ function byHand(route: Route): string {
 
 export function untrustedKey(route: Route, fault: KeyFault, name: string, fingerprint: string): FleetError {
   const compare = "compare that fingerprint with `ssh-keygen -lf` of the host's key in /etc/ssh, on the host itself";
-  const accept = `run ${byHand(route)} once and accept the key`;
   const { state, next } = {
-    unknown: { state: "is not in known_hosts", next: `${compare}. If they match, ${accept}.` },
+    unknown: {
+      state: "is not in known_hosts",
+      next: `${compare}. If they match, run \`hermes-fleet trust\`, or accept the key in ${byHand(route)}.`,
+    },
     changed: {
       state: "has changed, so this may be another machine",
-      next: `${compare}. If they match, remove the old key with \`ssh-keygen -R ${quote(name)}\`, then ${accept}.`,
+      next: `${compare}. If they match, run \`hermes-fleet trust --replace-changed\`. \`ssh-keygen -R ${quote(name)}\` removes the old key from your own known_hosts.`,
     },
     revoked: { state: "is revoked", next: "give the host a new key, and put that one in known_hosts." },
   }[fault];
-  return new FleetError(`The host key of ${name} ${state}. It offered ${fingerprint}. Nothing was sent.`, next);
+  const problem = `The host key of ${name} ${state}. It offered ${fingerprint}. Nothing was sent.`;
+  return new UntrustedKeyError(fault, fingerprint, problem, next);
 }
 
 export function loginRefused(route: Route, reason: string): FleetError {
-  return new FleetError(
+  return new LoginRefusedError(
     `The SSH login was refused: ${reason}`,
     `make ${byHand(route)} work without a prompt. A key with a passphrase must be in the agent (\`ssh-add\`).`,
   );

@@ -22,9 +22,11 @@ export interface KnownHost {
 
 const entriesIn = cachedByFile((text) => text.split("\n").flatMap(parseLine));
 
-export function knownHost(settings: Settings): KnownHost {
+export function knownHost(settings: Settings, extraFile?: string): KnownHost {
   const { hostname, port, options } = settings;
-  const entries = filesOf(settings).flatMap((file) => entriesIn(file) ?? []);
+  const { userknownhostsfile, globalknownhostsfile } = options;
+  const files = [userknownhostsfile, globalknownhostsfile].flatMap((list) => filesIn(list, settings));
+  const entries = [...files, ...(extraFile ? [extraFile] : [])].flatMap((file) => entriesIn(file) ?? []);
   const bareName = options.hostkeyalias ?? hostname;
   const name = options.hostkeyalias || port === 22 ? bareName : `[${hostname}]:${port}`;
   const named = (wanted: string) => entries.filter((entry) => entry.matches(wanted.toLowerCase()));
@@ -46,14 +48,18 @@ export function knownHost(settings: Settings): KnownHost {
   };
 }
 
+/** The key that a line of known_hosts gives to this name, if it gives one. */
+export function keyOnLine(line: string, name: string): Buffer | undefined {
+  return parseLine(line).find((entry) => !entry.marker && entry.matches(name.toLowerCase()))?.key;
+}
+
 export function fingerprintOf(key: Buffer): string {
   return `SHA256:${createHash("sha256").update(key).digest("base64").replace(/=+$/, "")}`;
 }
 
 // `ssh -G` joins paths with spaces, and does not quote those that hold one.
-function filesOf(settings: Settings): string[] {
-  return [settings.options.userknownhostsfile, settings.options.globalknownhostsfile]
-    .flatMap((list) => list?.split(/ (?=[/~])/) ?? [])
+export function filesIn(list: string | undefined, settings: Settings): string[] {
+  return (list?.split(/ (?=[/~])/) ?? [])
     .map((path) => (path.startsWith("~") ? expandPath(path, settings) : path))
     .flatMap((path) => (path.includes(" ") && !existsSync(path) ? path.split(" ") : path));
 }

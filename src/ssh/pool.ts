@@ -1,6 +1,7 @@
 import { canonical } from "../hash.js";
 import { connect } from "./connect.js";
 import type { Connection, Route } from "./connection.js";
+import { LoginRefusedError } from "./failures.js";
 
 /** One connection per route. A failure is remembered too, so that an absent host costs one time-out in a run. */
 export class ConnectionPool {
@@ -8,7 +9,11 @@ export class ConnectionPool {
 
   readonly connect = (route: Route): Promise<Connection> => {
     const key = canonical(route);
-    const connection = this.connections.get(key) ?? connect(route);
+    const known = this.connections.get(key);
+    if (known) return known;
+    const connection = connect(route);
+    // A refusal comes quickly, and the account may be made later in the same run.
+    connection.catch((error) => error instanceof LoginRefusedError && this.connections.delete(key));
     this.connections.set(key, connection);
     return connection;
   };

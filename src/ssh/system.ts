@@ -3,8 +3,10 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { userInfo } from "node:os";
 import { createInterface } from "node:readline";
+import { quote } from "../shell.js";
 import type { Route } from "./connection.js";
 import { cannotConnect, connectionLost, sshArguments } from "./failures.js";
+import { filesIn } from "./known-hosts.js";
 import { DEFAULT_CONNECT_SECONDS, type Settings } from "./settings.js";
 import { failureIn, messagesIn } from "./system-log.js";
 import {
@@ -52,13 +54,14 @@ const SSH_FAILED = 255;
 const LOG_CHARACTERS = 65_536;
 
 export async function connectSystem(route: Route, settings: Settings): Promise<Transport> {
-  const config = configFor(route);
+  const onEveryHop = [...ON_EVERY_HOP, ...keyOptions(route, settings)];
+  const config = configFor(route, onEveryHop);
   // A socket's path is limited to about 100 bytes, which $TMPDIR can use up.
   const folder = mkdtempSync("/tmp/hermes-fleet-ssh-");
   const [sshConfig, socket] = [`${folder}/config`, `${folder}/socket`];
   writeFileSync(sshConfig, config);
 
-  const options = [...MASTER, ...strictProxy(settings)].flatMap((option) => ["-o", option]);
+  const options = [...MASTER, ...strictProxy(settings, onEveryHop)].flatMap((option) => ["-o", option]);
   const ssh = ["ssh", "-N", "-T", "-S", socket, ...options, ...sshArguments({ ...route, sshConfig })];
   const master = spawn("/bin/sh", ["-c", SUPERVISOR, "sh", folder, ...ssh], { detached: true });
   let log = "";
@@ -71,19 +74,37 @@ export async function connectSystem(route: Route, settings: Settings): Promise<T
   return transportThrough(master, socket, () => messagesIn(log));
 }
 
+function keyOptions({ knownHosts, keyLog }: Route, settings: Settings): string[] {
+  const word = (text: string): string => `"${text.replace(/["\\]/g, "\\$&")}"`;
+  const { globalknownhostsfile, knownhostscommand } = settings.options;
+  const options: string[] = [];
+  // Naming files replaces the list. The global one is seldom set for one hop alone, as the user's often is.
+  if (knownHosts) {
+    options.push(
+      `GlobalKnownHostsFile=${[knownHosts, ...filesIn(globalknownhostsfile, settings)].map(word).join(" ")}`,
+    );
+  }
+  // This command is the only place where ssh shows a key that it goes on to refuse.
+  if (keyLog && !knownhostscommand) {
+    options.push(`KnownHostsCommand=/bin/sh -c 'echo "$*" >>"$0"' ${word(keyLog.replaceAll("%", "%%"))} %I %H %t %K`);
+  }
+  return options;
+}
+
 /** Jump hosts inherit `-F` but not `-o`, so our options lead a config of our own. The first value of each wins. */
-function configFor({ sshConfig }: Route): string {
+function configFor({ sshConfig }: Route, onEveryHop: string[]): string {
   // Copied, because `Include` is stricter than `-F` about who may write to the file.
   const theirs = sshConfig
     ? readFileSync(sshConfig, "utf8")
     : `Include "${userInfo().homedir}/.ssh/config" /etc/ssh/ssh_config`;
-  return [...ON_EVERY_HOP, theirs, "Host *", `ConnectTimeout ${DEFAULT_CONNECT_SECONDS}`, ""].join("\n");
+  return [...onEveryHop, theirs, "Host *", `ConnectTimeout ${DEFAULT_CONNECT_SECONDS}`, ""].join("\n");
 }
 
 /** `ProxyCommand ssh -W %h:%p gate` is a hop too, but reads a config of its own choosing. */
-function strictProxy({ options }: Settings): string[] {
+function strictProxy({ options }: Settings, onEveryHop: string[]): string[] {
   const [, program, rest] = /^((?:exec\s+)?(?:\S*\/)?ssh)\s(.*)$/.exec(options.proxycommand ?? "") ?? [];
-  return program ? [`ProxyCommand=${program} -o ${ON_EVERY_HOP.join(" -o ")} ${rest}`] : [];
+  const ours = onEveryHop.map((option) => `-o ${quote(option).replaceAll("%", "%%")}`);
+  return program ? [`ProxyCommand=${program} ${ours.join(" ")} ${rest}`] : [];
 }
 
 function login(master: ChildProcessWithoutNullStreams, timeoutMs: number): Promise<"ready" | "ended" | "late"> {
