@@ -1,3 +1,4 @@
+import { prepareEngine } from "../../engine/install.js";
 import { engineVariables, ensureStacks, succeed } from "../../engine/pulumi.js";
 import { quote } from "../../shell.js";
 import type { Options, Report } from "../run.js";
@@ -7,9 +8,10 @@ import { select } from "../selection.js";
 export async function run(options: Options): Promise<Report> {
   const { inventory, hosts } = select(options);
   const stacks = options.stack ?? [...new Set(hosts.map(({ stack }) => stack))];
+  const fetched = await prepareEngine(inventory.root);
   await ensureStacks(inventory.root, stacks);
   if (stacks.length === 1) await succeed(inventory.root, ["stack", "select", ...stacks]);
-  const variables = engineVariables();
+  const variables = { ...engineVariables(), ...(fetched && { PATH: process.env.PATH! }) };
   const exports = Object.entries(variables).map(([name, value]) => `export ${name}=${quote(value)}`);
   return { exitCode: 0, text: exports.join("\n"), json: { variables, stacks } };
 }
