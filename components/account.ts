@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Machine } from "../src/converge/declaration.js";
 import { destinationProblem, userOf } from "../src/ssh/destination.js";
+import { bareShape } from "./bare.js";
 import { expand, hostPath } from "./fields.js";
 
 export const platforms = ["darwin-arm64", "darwin-x64", "linux-x64", "linux-arm64"] as const;
@@ -19,6 +20,7 @@ export const accountShape = {
     .optional()
     .describe("The account that runs the agent. Needed unless `ssh` names it as `user@`."),
   admin: destination.optional().describe("A login with passwordless sudo, for the few steps that need root."),
+  ...bareShape,
   platform: z.enum(platforms).describe("Checked against the host before any change."),
   home: hostPath
     .refine((path) => !path.startsWith("~"), "must be an absolute path")

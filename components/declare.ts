@@ -28,7 +28,8 @@ export function declare(spec: HostSpec, root?: string): Declaration {
 }
 
 export function targetOf(name: string, account: Account, declaration: Declaration, sshConfig?: string): Target {
-  return { name, login: { ssh: account.ssh, admin: account.admin, sshConfig }, ...declaration };
+  const { ssh, admin, authorizedKeys } = account;
+  return { name, login: { ssh, admin, authorizedKeys, sshConfig }, ...declaration };
 }
 
 export function targetIn(

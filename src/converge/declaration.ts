@@ -90,6 +90,8 @@ export interface Target extends Declaration {
   login: {
     ssh: string;
     admin?: string;
+    /** For an account that `admin` has to create. */
+    authorizedKeys?: string[];
     /** As typed: `~/` and paths relative to the project are resolved when connecting. */
     sshConfig?: string;
   };

@@ -1,7 +1,7 @@
 import { FleetError, messageOf, UnreachableError } from "../errors.js";
-import { projectPath } from "../project.js";
 import { Redactor } from "../secrets/redact.js";
 import type { Connection, Route, Session } from "../ssh/connection.js";
+import { routeIn } from "../ssh/routes.js";
 import type { Machine, Target } from "./declaration.js";
 import { layoutOf, type Layout } from "./layout.js";
 import { prelude } from "./scripts.js";
@@ -26,7 +26,7 @@ const shownLines = 20;
 
 export function routeTo(target: Pick<Target, "login" | "machine">, root: string): Route {
   const { ssh, sshConfig } = target.login;
-  return { ssh, user: target.machine.user, sshConfig: sshConfig && projectPath(root, sshConfig) };
+  return routeIn(root, { ssh, user: target.machine.user, sshConfig });
 }
 
 /** One account on one machine, connected. Its scripts start with the prelude, and its errors are redacted. */
@@ -72,10 +72,9 @@ export class Host {
 
   /** Runs a script as root, through the `admin` login. */
   async runAsRoot(doing: string, script: string, limits: Limits = {}): Promise<string> {
-    const { admin } = this.target.login;
+    const { admin, sshConfig } = this.target.login;
     if (!admin) throw new FleetError(`${doing} needs root.`, "set admin for this host to a login that has sudo.");
-    const { sshConfig } = routeTo(this.target, this.controller.root);
-    const connection = await this.controller.connect({ ssh: admin, sshConfig });
+    const connection = await this.controller.connect(routeIn(this.controller.root, { ssh: admin, sshConfig }));
     return (await this.execute(connection, doing, `set -e\n${script}`, { ...limits, asRoot: true })).toString();
   }
 

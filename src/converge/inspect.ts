@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { FleetError } from "../errors.js";
 import { sh } from "../shell.js";
+import { planPrerequisites } from "./bare/packages.js";
 import type { Items } from "./declaration.js";
 import type { Host } from "./host.js";
 import { identityProbe, requireIdentity } from "./identity.js";
@@ -59,6 +60,7 @@ export async function inspect(host: Host, { leaving = false, probes = [] }: Insp
   const applied = Object.fromEntries(
     kinds.map(([section, kind]) => [section, kind.plan(declared[section], last[section], planning)]),
   );
+  await planPrerequisites(host, plan, observed);
   if (manifests.damaged)
     plan.changes.push({ kind: "manifest", item: target.scope, action: "change", cause: "edited", observed: "damaged" });
   for (const change of plan.changes) change.diff &&= redactor.text(change.diff);

@@ -1,5 +1,6 @@
 import { FleetError, messageOf, UnreachableError } from "../errors.js";
 import { resultOf, type HostResult } from "../events.js";
+import { previewAccount } from "./bare/account.js";
 import type { Target } from "./declaration.js";
 import { Host, type Controller } from "./host.js";
 import { inspect, type Inspection, type InspectOptions } from "./inspect.js";
@@ -34,7 +35,7 @@ export async function preview(target: Target, controller: Controller): Promise<H
     const status = problem ? "failed" : changes.length > 0 ? "changed" : "unchanged";
     return resultOf(target.name, status, { changes, restarts, notes, problem });
   } catch (error) {
-    return failureOf(target.name, error);
+    return previewAccount(target, controller, error).catch((cause) => failureOf(target.name, cause));
   }
 }
 

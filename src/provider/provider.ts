@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { provider as sdk } from "@pulumi/pulumi";
 import pLimit, { type LimitFunction } from "p-limit";
 import { apply, isRecorded, type Outcome, type Request } from "../converge/apply.js";
+import { prepareAccount } from "../converge/bare/account.js";
 import { Host, type Controller } from "../converge/host.js";
 import type { Manifest, Owner } from "../converge/manifest.js";
 import type { Change } from "../converge/plan.js";
@@ -117,10 +118,12 @@ export class FleetProvider implements sdk.Provider {
     let host: Host | undefined;
     let previous: Manifest | undefined;
     try {
+      const prepared = await prepareAccount(targetFrom(inputs), this.controllerFor(inputs));
       const { controller } = (host = await this.connect(inputs));
       const mayTakeOver = (manifest: Manifest): Promise<void> =>
         requireAbandoned((previous = manifest), inputs.host, controller);
       const outcome = await this.applyInTurn(host, { owner: ownerOf(id, urn, inputs), mayTakeOver });
+      outcome.changes.unshift(...prepared);
       if (previous) this.superseded.add(previous.owner.token);
       this.report(resultOf(name, outcome.changes.length > 0 ? "changed" : "unchanged", outcome));
       return encodeOutputs({ ...state, untouched: undefined });
