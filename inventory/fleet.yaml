@@ -6,8 +6,26 @@ defaults:
     approvals: { mode: smart, cron_mode: deny }
   env:
     OPENROUTER_API_KEY: { secret: { env: OPENROUTER_API_KEY } }
+  backups: { schedule: "03:00", keep: 7 }
+
+groups:
+  macs: { keepAwake: always }
 
 hosts:
+  studio:
+    ssh: ada@studio.example.net
+    platform: darwin-arm64
+    groups: [macs]
+
+  # Nobody logs in at this one, so its jobs start at boot.
+  mini:
+    ssh: ada@mini.example.net
+    admin: admin@mini.example.net
+    platform: darwin-x64
+    groups: [macs]
+    domain: system
+    pmset: { autorestart: 1 }
+
   box1:
     ssh: box1.example.net
     user: agent

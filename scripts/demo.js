@@ -1,0 +1,99 @@
+// The example inventory, applied by plain `pulumi up` to throw-away hosts that run real Hermes with a mock model.
+import { randomBytes } from "node:crypto";
+import { cpSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { parse } from "yaml";
+import { ask, hermesReleases, output, startLab, startModel } from "../test/lab/index.js";
+import { freePort } from "../test/lab/free-port.js";
+import { startMac } from "../test/lab/mac/index.js";
+import { checkout, Project } from "../test/support/project.js";
+
+const key = randomBytes(16).toString("hex");
+const project = new Project({ OPENROUTER_API_KEY: "not-a-real-key", DEMO_API_KEY: key });
+const cleanUps = [() => project.remove()];
+
+const heading = (text) => console.log(`\n== ${text}`);
+
+/** Shows a command and its output as it runs, and stops the demo if it does not end as expected. */
+async function show(line, expectedCode = 0) {
+  console.log(`\n$ ${line}`);
+  const [program, ...args] = line.split(" ");
+  const { child, finished } = project.start(
+    program === "pulumi" ? program : join(checkout, "bin/hermes-fleet.js"),
+    args,
+  );
+  for (const stream of [child.stdout, child.stderr]) stream.pipe(process.stdout);
+  const { code } = await finished;
+  if (code !== expectedCode) throw new Error(`"${line}" exited with ${code}, not ${expectedCode}.`);
+}
+
+async function started(starting) {
+  const thing = await starting;
+  cleanUps.unshift(() => (thing.stop ?? thing.close).call(thing));
+  return thing;
+}
+
+/** The example as it stands, but for what the lab must differ in: addresses, the mirror's commit, and the model. */
+async function declareExample(machines, sshConfigs, model) {
+  cpSync(join(checkout, "inventory"), join(project.root, "inventory"), { recursive: true });
+  const inventory = parse(readFileSync(join(checkout, "inventory/fleet.yaml"), "utf8"));
+  const { defaults, hosts } = inventory;
+  defaults.hermes.commit = hermesReleases[defaults.hermes.version].commit;
+  defaults.config.model = { provider: "custom", default: "mock", base_url: model.url };
+  defaults.env.API_SERVER_KEY = { secret: { env: "DEMO_API_KEY" } };
+  for (const [name, host] of Object.entries(hosts)) {
+    const machine = machines[name];
+    if (!machine) {
+      delete hosts[name];
+      continue;
+    }
+    for (const login of ["ssh", "admin"]) host[login] &&= host[login].replace(/[^@]*$/, machine.name);
+    // Simulated Macs share this machine's ports.
+    machine.apiPort = await freePort();
+    host.env = { ...host.env, API_SERVER_PORT: machine.apiPort };
+  }
+  project.write("ssh_config", sshConfigs.map((path) => `Include "${path}"\n`).join(""));
+  project.declare({ ...inventory, sshConfig: "ssh_config" });
+}
+
+try {
+  heading("Starting throw-away hosts");
+  const studio = await started(startMac({ name: "studio", arch: "arm64" }));
+  const mini = await started(startMac({ name: "mini", arch: "x64", consoleLogin: false }));
+  const lab = process.getuid() === 0 ? await started(startLab({ hosts: 1 })) : undefined;
+  console.log(lab ? "Two simulated Macs and a Linux host." : "Two simulated Macs. A Linux host would need root.");
+  const model = await started(startModel({ address: lab?.controllerAddress }));
+  const machines = { studio, mini, ...(lab && { box1: lab.hosts[0] }) };
+  await declareExample(
+    machines,
+    [studio, mini, lab].flatMap((one) => one?.sshConfig ?? []),
+    model,
+  );
+  const stacks = [...(lab ? ["linux"] : []), "mac-arm64", "mac-x64"];
+
+  heading("Applying the inventory");
+  await show("hermes-fleet check");
+  await show("hermes-fleet env");
+  for (const stack of stacks) await show(`pulumi up --yes --skip-preview --stack ${stack}`);
+  await show("hermes-fleet status");
+
+  heading("Asking each agent");
+  for (const [name, machine] of Object.entries(machines)) {
+    console.log(`${name} answers: ${await ask(machine, { key, port: machine.apiPort, text: `hello, ${name}` })}`);
+  }
+
+  heading("A second run changes nothing");
+  for (const stack of stacks) await show(`pulumi up --yes --skip-preview --expect-no-changes --stack ${stack}`);
+
+  heading("Someone turns approvals off on studio, by hand");
+  await output(studio.run("~/.local/bin/hermes config set approvals.mode off"));
+  await show("hermes-fleet drift", 2);
+  await show("pulumi preview --diff --stack mac-arm64");
+
+  heading("Repairing it");
+  await show("pulumi up --yes --skip-preview --stack mac-arm64");
+  await show("hermes-fleet drift");
+} finally {
+  heading("Cleaning up");
+  for (const cleanUp of cleanUps) await cleanUp();
+}
