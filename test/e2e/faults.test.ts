@@ -1,0 +1,21 @@
+// A seeded sample. test/slow/faults.test.ts strikes every kind of fault all along every scenario.
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { Harness } from "../faults/harness.js";
+import { useFleet } from "../support/fleet.js";
+
+const fleet = useFleet({ hosts: 3 });
+let harness;
+
+beforeAll(async () => void (harness = await Harness.on(fleet, 1)));
+afterAll(() => harness?.close());
+
+test.each([
+  { scenario: "first install", killController: false },
+  { scenario: "config change", killController: false },
+  { scenario: "update", killController: true },
+  { scenario: "restore", killController: false },
+])("hosts end wholly old or wholly new when a $scenario is interrupted", async ({ scenario, killController }) => {
+  await harness.rehearse(scenario);
+  await harness.round(scenario, { killController });
+  expect(harness.struck.filter((fault) => fault.scenario === scenario)).toHaveLength(3);
+});

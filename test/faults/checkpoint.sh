@@ -1,0 +1,14 @@
+#!/bin/sh
+# Installed on a host under the name of each command that marks a step. It runs the real command, but at the chosen
+# step of an SSH session it first tells the harness, and waits until the fault has been struck.
+name=${0##*/} folder=/run/faults
+
+if [ -n "${SSH_CONNECTION:-}" ] && [ -f $folder/target ] && [ "$name ${2:-}" != "systemctl show" ]; then
+  echo "$name $*" >>$folder/steps
+  read -r target <$folder/target
+  if [ "$(wc -l <$folder/steps)" = "$target" ]; then
+    echo "$name $*" >$folder/reached
+    while [ -f $folder/target ]; do sleep 0.1; done
+  fi
+fi
+exec "/usr/bin/$name" "$@"
