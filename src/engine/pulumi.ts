@@ -6,6 +6,7 @@ import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { FleetError } from "../errors.js";
 import { projectPath } from "../project.js";
+import { prepareEngine } from "./install.js";
 
 export interface Invocation {
   env?: Record<string, string>;
@@ -50,14 +51,20 @@ export async function pulumi(
   }
 }
 
-/** Creates those of these stacks that the backend lacks. Returns how many resources each stack there holds. */
-export async function ensureStacks(root: string, names: string[]): Promise<Map<string, number>> {
+/** How many resources each of the backend's stacks holds. */
+export async function listStacks(root: string): Promise<Map<string, number>> {
+  await prepareEngine(root);
   makeLocalBackend(root);
   const listed = JSON.parse(await succeed(root, ["stack", "ls", "--json"])) as {
     name: string;
     resourceCount?: number;
   }[];
-  const sizes = new Map(listed.map(({ name, resourceCount = 0 }) => [name.split("/").at(-1)!, resourceCount]));
+  return new Map(listed.map(({ name, resourceCount = 0 }) => [name.split("/").at(-1)!, resourceCount]));
+}
+
+/** Creates those of these stacks that the backend lacks, and lists them all. */
+export async function ensureStacks(root: string, names: string[]): Promise<Map<string, number>> {
+  const sizes = await listStacks(root);
   for (const name of names.filter((one) => !sizes.has(one))) {
     await succeed(root, ["stack", "init", name, "--no-select"]);
     sizes.set(name, 0);
