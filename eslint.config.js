@@ -3,6 +3,11 @@ import { defineConfig } from "eslint/config";
 import globals from "globals";
 import typescript from "typescript-eslint";
 
+const mayNotImport = (files, message, group) => ({
+  files,
+  rules: { "no-restricted-imports": ["error", { patterns: [{ group, message }] }] },
+});
+
 export default defineConfig(
   { ignores: ["dist", "state"] },
   js.configs.recommended,
@@ -19,4 +24,16 @@ export default defineConfig(
       "@typescript-eslint/explicit-module-boundary-types": "error",
     },
   },
+  // The folder rules of docs/architecture.md.
+  mayNotImport(["components/**", "src/inventory/**"], "Rendering touches no host.", [
+    "ssh2",
+    ...["connect", "pool"].map((name) => `**/ssh/${name}.js`),
+    ...["host", "observe", "inspect", "apply"].map((name) => `**/converge/${name}.js`),
+  ]),
+  mayNotImport(["src/converge/**"], "converge knows neither Pulumi nor the CLI.", [
+    "@pulumi/*",
+    "commander",
+    "listr2",
+    ...["cli", "engine", "provider"].map((folder) => `**/${folder}/**`),
+  ]),
 );
