@@ -1,10 +1,13 @@
 import { z } from "zod";
-import type { Items } from "../src/converge/declaration.js";
+import type { GatewayRole, Items } from "../src/converge/declaration.js";
 import { layoutOf } from "../src/converge/layout.js";
-import { declaredChannels } from "../src/hermes/channels.js";
+import { declaredChannels, type Settings } from "../src/hermes/channels.js";
+import { defaultProfile, readAtStart, servedFolder } from "../src/hermes/profile-folders.js";
+import { abilitiesOf } from "../src/hermes/releases.js";
 import type { Place } from "./capability.js";
 import { duration, oneLine, seconds, variableName } from "./fields.js";
 import type { HostSpec } from "./host-spec.js";
+import { profilesThatAre } from "./profile/layout.js";
 import { overridesShape, renderService } from "./service.js";
 
 export const gatewaySchema = z.strictObject({
@@ -19,30 +22,64 @@ export const gatewaySchema = z.strictObject({
 
 const systemPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
+type GatewaySpec = z.output<typeof gatewaySchema>;
+
+/** The default profile's gateway, which also serves every multiplexed profile. */
 export function gateway(spec: HostSpec, place: Place): Items {
-  const { machine, hermesHome } = place;
-  const { healthyWithin, drainLimit, environment, ...overrides } = spec.gateway;
-  const layout = layoutOf(machine);
+  const { reportsChannelsByProfile } = abilitiesOf(spec.hermes.version);
+  const others = profilesThatAre("multiplexed", spec);
+  const channels = [
+    ...channelsOf(spec),
+    ...others.flatMap(([name, profile]) =>
+      channelsOf(profile).map((channel) => (reportsChannelsByProfile ? `${name}:${channel}` : channel)),
+    ),
+  ];
+  const serves = { channels: [...new Set(channels)], profiles: others.map(([name]) => name) };
+  return gatewayOf(defaultProfile, serves, spec.gateway, place);
+}
+
+export function channelsOf(settings: Settings): string[] {
+  return declaredChannels(settings).map((channel) => channel.name);
+}
+
+/** What any Hermes process that we supervise starts with. */
+export function environmentOf({ environment }: GatewaySpec, { machine, hermesHome }: Place): Record<string, string> {
+  return {
+    PATH: `${machine.home}/.local/bin:${machine.platform === "darwin-arm64" ? "/opt/homebrew/bin:" : ""}${systemPath}`,
+    ...environment,
+    HERMES_HOME: hermesHome,
+  };
+}
+
+export function gatewayOf(
+  profile: string,
+  { channels, profiles = [] }: Pick<GatewayRole, "channels" | "profiles">,
+  spec: GatewaySpec,
+  place: Place,
+): Items {
+  const { healthyWithin, drainLimit, environment: _, ...overrides } = spec;
+  const layout = layoutOf(place.machine);
+  const home = servedFolder(place.hermesHome, profile);
+  const isDefault = profile === defaultProfile;
   return renderService(
     {
-      name: "gateway",
-      description: "Hermes Agent gateway",
+      name: isDefault ? "gateway" : `gateway-${profile}`,
+      description: isDefault ? "Hermes Agent gateway" : `Hermes Agent gateway for ${profile}`,
       // Without `-p default`, a restart would follow whatever `hermes profile use` last chose.
-      command: [layout.hermes, "-p", "default", "gateway", "run"],
-      workingDirectory: hermesHome,
+      command: [layout.hermes, "-p", profile, "gateway", "run"],
+      workingDirectory: home,
       environment: {
-        PATH: `${machine.home}/.local/bin:${machine.platform === "darwin-arm64" ? "/opt/homebrew/bin:" : ""}${systemPath}`,
         HERMES_SUPERVISED_CHILD: "1",
         HERMES_GATEWAY_EXTERNAL_SUPERVISOR: "1",
         // The service manager spaces restarts. Hermes's own back-off would hold up a rollback.
         HERMES_GATEWAY_MAX_STARTS: "0",
-        ...environment,
-        HERMES_HOME: hermesHome,
+        ...environmentOf(spec, place),
       },
-      watches: [layout.current, `${hermesHome}/config.yaml`, `${hermesHome}/.env`],
+      watches: [layout.current, ...[...readAtStart, ...(isDefault ? ["profiles"] : [])].map((name) => `${home}/${name}`)],
       gateway: {
-        home: hermesHome,
-        channels: declaredChannels(spec).map((channel) => channel.name),
+        home,
+        channels,
+        ...(profiles.length > 0 && { profiles }),
         healthyWithinSeconds: seconds(healthyWithin),
         drainSeconds: seconds(drainLimit),
       },

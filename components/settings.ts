@@ -7,6 +7,7 @@ import { isSecretRef, secretRefSchema, type SecretRef } from "../src/secrets/ref
 import type { Place } from "./capability.js";
 import { variableName } from "./fields.js";
 import type { HostSpec } from "./host-spec.js";
+import { defaultSettings } from "./profile/inherit.js";
 
 export interface Config {
   [key: string]: Json | SecretRef | Config;
@@ -31,8 +32,9 @@ export const settingsShape = {
   env: envSchema.default({}).describe("Keys of Hermes's `.env`. A value is text, or a reference to a secret."),
 };
 
+/** The default profile's. */
 export function settings(spec: HostSpec, { hermesHome }: Place): Items {
-  return settingsIn(hermesHome, spec);
+  return settingsIn(hermesHome, defaultSettings(spec));
 }
 
 /** The owned keys of the two files that Hermes reads from a home or a profile's folder. */
@@ -42,7 +44,7 @@ export function settingsIn(folder: string, { config, env }: { config: Config; en
 }
 
 /** Maps are owned key by key; lists, scalars and secrets are owned whole. */
-function leavesOf(map: Record<string, unknown>, parent: string[] = []): [string[], unknown][] {
+export function leavesOf(map: Record<string, unknown>, parent: string[] = []): [string[], unknown][] {
   return Object.entries(map).flatMap(([key, value]): [string[], unknown][] => {
     const path = [...parent, key];
     if (value === undefined || value === null) return [];

@@ -1,12 +1,66 @@
-import type { z } from "zod";
 import type { Items } from "../../src/converge/declaration.js";
+import { layoutOf } from "../../src/converge/layout.js";
+import { holdMarker, runsFolder } from "../../src/converge/profiles/job-runner.js";
+import { servedFolder } from "../../src/hermes/profile-folders.js";
+import { abilitiesOf } from "../../src/hermes/releases.js";
+import { templateFile } from "../../src/templates.js";
 import type { Place } from "../capability.js";
+import { combine } from "../declare.js";
+import { seconds } from "../fields.js";
+import { channelsOf, environmentOf, gatewayOf } from "../gateway.js";
 import type { HostSpec } from "../host-spec.js";
+import { renderService } from "../service.js";
+import { settingsIn } from "../settings.js";
+import { agentItems } from "./agent.js";
+import { profileSettings } from "./inherit.js";
+import { profilesOf, profilesThatAre, stateOf, type ProfileHost } from "./layout.js";
+import type { ProfileSpec } from "./schema.js";
 
-export const profilesShape = {};
+export { checkProfiles } from "./check.js";
+export { profilesShape } from "./schema.js";
 
-export function checkProfiles(_spec: object, _context: z.RefinementCtx): void {}
+export function profiles(spec: HostSpec, place: Place): Items {
+  const { hermesHome } = place;
+  const own = agentItems(hermesHome, spec, place);
+  const all = profilesOf(spec);
+  if (all.length === 0) return own;
 
-export function profiles(_spec: HostSpec, _place: Place): Items {
-  return {};
+  const multiplexed = profilesThatAre("multiplexed", spec).map(([name]) => name);
+  const needsRunner = multiplexed.length > 0 && !abilitiesOf(spec.hermes.version).runsSecondaryJobs;
+  const states = Object.fromEntries(all.map(([name, profile]) => [name, stateOf(profile)]));
+  return combine([
+    own,
+    ...all.map(([name, profile]) => profileItems(name, profile, spec, place)),
+    needsRunner ? jobRunner(multiplexed, spec, place) : {},
+    { profiles: { hermesHome, states, ...(needsRunner && { jobsDrainSeconds: seconds(spec.gateway.drainLimit) }) } },
+  ]);
+}
+
+export function profileItems(
+  name: string,
+  profile: ProfileSpec,
+  host: ProfileHost & Pick<HostSpec, "gateway">,
+  place: Place,
+): Items {
+  const folder = servedFolder(place.hermesHome, name);
+  return combine([
+    settingsIn(folder, profileSettings(host, profile)),
+    agentItems(folder, profile, place),
+    stateOf(profile) === "standalone" ? gatewayOf(name, { channels: channelsOf(profile) }, host.gateway, place) : {},
+  ]);
+}
+
+function jobRunner(names: string[], spec: HostSpec, place: Place): Items {
+  const layout = layoutOf(place.machine);
+  const script = `${layout.root}/run-jobs`;
+  const values = { hermes: layout.hermes, runs: runsFolder(layout), hold: holdMarker(layout) };
+  const service = {
+    name: "jobs",
+    description: "Scheduled jobs of Hermes Agent's secondary profiles",
+    command: ["/bin/sh", script, ...names],
+    workingDirectory: place.machine.home,
+    environment: environmentOf(spec.gateway, place),
+    watches: [layout.current],
+  };
+  return combine([{ files: { [script]: templateFile("700", "run-jobs.sh", values) } }, renderService(service, place)]);
 }

@@ -4,9 +4,10 @@ import type { Declaration } from "./declaration.js";
 import { formatOf } from "./formats/index.js";
 import { contentOf } from "./kinds/files.js";
 import { layoutOf } from "./layout.js";
+import { withProfiles } from "./profiles/rendered.js";
 
 /** A declaration as files, by absolute path. Shared files show our keys alone, and secrets show only their source. */
-export function renderedFiles(declaration: Declaration): Map<string, string | Buffer> {
+export function renderedFiles(declaration: Declaration, root?: string): Map<string, string | Buffer> {
   const { files = {}, keys = {}, services = {}, release, machine } = declaration;
   const rendered = new Map<string, string | Buffer>();
   for (const [path, file] of Object.entries(files)) rendered.set(path, contentOf(file));
@@ -19,5 +20,5 @@ export function renderedFiles(declaration: Declaration): Map<string, string | Bu
   }
   if (release)
     rendered.set(posix.join(layoutOf(machine).root, "release.json"), `${JSON.stringify(release, null, 2)}\n`);
-  return rendered;
+  return withProfiles(rendered, declaration, root);
 }

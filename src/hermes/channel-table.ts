@@ -193,3 +193,17 @@ export const CHANNEL_KINDS: readonly ChannelKind[] = [
     lockedBy: ["YUANBAO_APP_ID"],
   },
 ];
+
+/** Where Hermes looks for a key of `lockedBy` that .env lacks. */
+export const IDENTITY_ALSO_AT: Readonly<Record<Key, Key[]>> = {
+  DISCORD_BOT_TOKEN: ["token"],
+  FEISHU_APP_ID: ["extra.app_id"],
+  IRC_NICKNAME: ["extra.nickname"],
+  IRC_SERVER: ["extra.server"],
+  LINE_CHANNEL_ACCESS_TOKEN: ["extra.channel_access_token"],
+  QQ_APP_ID: ["extra.app_id"],
+  SIGNAL_ACCOUNT: ["extra.account"],
+  TELEGRAM_BOT_TOKEN: ["token"],
+  WEIXIN_TOKEN: ["token", "extra.token"],
+  YUANBAO_APP_ID: ["YUANBAO_APP_KEY", "extra.app_id"],
+};

@@ -1,5 +1,5 @@
 import { isMap } from "../json.js";
-import { CHANNEL_KINDS, type ChannelKind } from "./channel-table.js";
+import { CHANNEL_KINDS, IDENTITY_ALSO_AT, type ChannelKind } from "./channel-table.js";
 
 /** The declared keys of one profile's config.yaml and .env. A reference to a secret counts as a value that is set. */
 export interface Settings {
@@ -7,9 +7,17 @@ export interface Settings {
   env?: Record<string, unknown>;
 }
 
+/** One agent as the inventory has it. A host is one too, and holds the others. */
+interface Agent extends Settings {
+  mcpServers?: object;
+  profiles?: Record<string, Agent>;
+}
+
 export interface Channel extends ChannelKind {
   /** The port that it listens on with these settings, unless there is none or a secret hides it. */
   port?: number;
+  /** The values of `lockedBy`, as text or references to secrets. Empty when the first is not declared. */
+  identity: unknown[];
 }
 
 type Lookup = (key: string) => unknown;
@@ -18,15 +26,17 @@ type Lookup = (key: string) => unknown;
 export function declaredChannels(settings: Settings): Channel[] {
   return CHANNEL_KINDS.flatMap((kind) => {
     const lookUp = lookupFor(kind.name, settings);
-    return isEnabled(kind, lookUp) ? [{ ...kind, port: portOf(kind, lookUp) }] : [];
+    return isEnabled(kind, lookUp) ? [{ ...kind, port: portOf(kind, lookUp), identity: identityOf(kind, lookUp) }] : [];
   });
 }
 
-/** The extras to install for these settings, and the Python modules that show they are there. */
-export function requirementsOf(settings: Settings): { extras: string[]; modules: string[] } {
-  const needs: Pick<ChannelKind, "extras" | "modules">[] = declaredChannels(settings);
-  const servers = settings.config?.mcp_servers;
-  if (isMap(servers) && Object.keys(servers).length > 0) needs.push({ extras: ["mcp"], modules: ["mcp"] });
+/** The extras to install for a host and its profiles, and the Python modules that show they are there. */
+export function requirementsOf(host: Agent): { extras: string[]; modules: string[] } {
+  // Parked profiles count, so that parking installs nothing.
+  const agents = [host, ...Object.values(host.profiles ?? {})];
+  const needs: Pick<ChannelKind, "extras" | "modules">[] = agents.flatMap(declaredChannels);
+  const servers = agents.flatMap(({ config, mcpServers }) => [config?.mcp_servers, mcpServers]);
+  if (servers.some((named) => isMap(named) && Object.keys(named).length > 0)) needs.push({ extras: ["mcp"], modules: ["mcp"] });
   const all = (field: "extras" | "modules") => [...new Set(needs.flatMap((need) => need[field] ?? []))].sort();
   return { extras: all("extras"), modules: all("modules") };
 }
@@ -36,11 +46,13 @@ function lookupFor(name: string, { config, env }: Settings): Lookup {
   return (key) => {
     if (/^[A-Z]/.test(key)) return env?.[key];
     const blocks = [...(key === "enabled" ? [name] : []), `platforms.${name}`, `gateway.platforms.${name}`];
-    return blocks.map((block) => dig(config, `${block}.${key}`)).find((value) => value !== undefined);
+    const value = blocks.map((block) => dig(config, `${block}.${key}`)).find((one) => one !== undefined);
+    const variable = typeof value === "string" && /^\$\{(\w+)\}$/.exec(value)?.[1];
+    return variable ? (env?.[variable] ?? value) : value;
   };
 }
 
-function dig(config: unknown, key: string): unknown {
+export function dig(config: unknown, key: string): unknown {
   return key.split(".").reduce((value, name) => (isMap(value) ? value[name] : undefined), config);
 }
 
@@ -64,11 +76,16 @@ function portOf({ listens }: ChannelKind, lookUp: Lookup): number | undefined {
   return Number(textOf(firstSet(listens.keys) ?? listens.default)) || undefined;
 }
 
+function identityOf({ lockedBy = [] }: ChannelKind, lookUp: Lookup): unknown[] {
+  const parts = lockedBy.map((key) => [key, ...(IDENTITY_ALSO_AT[key] ?? [])].map(lookUp).find(isSet) ?? "");
+  return parts[0] ? parts : [];
+}
+
 function isSet(value: unknown): boolean {
   return value !== undefined && value !== null && value !== "";
 }
 
-function isTrue(value: unknown): boolean {
+export function isTrue(value: unknown): boolean {
   return isMap(value) || /^(1|true|yes|on)$/.test(textOf(value));
 }
 

@@ -19,8 +19,11 @@ export function profileFolder(hermesHome: string, profile: string, { parked }: {
   return parked ? parkedFolder(hermesHome, profile) : servedFolder(hermesHome, profile);
 }
 
-/** The secondary profile that a path belongs to, parked or not. */
-export function profileOfPath(hermesHome: string, path: string): string | undefined {
-  const prefix = `${hermesHome}/profiles/`;
-  return path.startsWith(prefix) ? /^(?:\.off\/)?([^/]+)/.exec(path.slice(prefix.length))?.[1] : undefined;
+/** The secondary profile whose `servedFolder` this is. */
+export function profileAt(folder: string): { hermesHome: string; profile: string } | undefined {
+  const [, hermesHome, profile] = /^(.+)\/profiles\/([^/.]+)$/.exec(folder) ?? [];
+  return hermesHome && profile ? { hermesHome, profile } : undefined;
 }
+
+/** What a gateway reads from a profile's folder when it starts, and may not look at again. */
+export const readAtStart = ["config.yaml", ".env", "skills", "plugins"];

@@ -1,8 +1,6 @@
 // Everything that differs between Hermes releases. No other file compares versions.
 
 export interface Abilities {
-  /** Marks `profiles/NAME/gateway.parked` as offline. Without it, only a folder that is moved away is not served. */
-  parksByMarker: boolean;
   /**
    * Serves some profiles from one gateway while others have their own. Without it, a multiplexing gateway serves every
    * profile's folder, and one that does not multiplex serves none.
@@ -12,18 +10,20 @@ export interface Abilities {
   runsSecondaryJobs: boolean;
   /** `gateway_state.json` has an entry for each profile's channel, as `PROFILE:CHANNEL`, and not one for them all. */
   reportsChannelsByProfile: boolean;
-  /** Serves a secondary profile's webhooks on the default profile's listener. Without it, that profile is skipped. */
-  routesSecondaryWebhooks: boolean;
+  /** A multiplexing gateway loads each profile's own plugins and MCP servers, and not only the default profile's. */
+  loadsToolsByProfile: boolean;
+  /** A multiplexing gateway skips a secondary profile in which one of these channels listens on a port. */
+  defaultOnlyChannels: readonly string[];
   /** Well-known keys of `config.yaml` that the release does not read. */
   unknownKeys: readonly string[];
 }
 
 const v019: Abilities = {
-  parksByMarker: false,
   mixesLayouts: false,
   runsSecondaryJobs: false,
   reportsChannelsByProfile: false,
-  routesSecondaryWebhooks: false,
+  loadsToolsByProfile: false,
+  defaultOnlyChannels: ["api_server", "bluebubbles", "feishu", "line", "msgraph_webhook", "sms", "webhook", "wecom_callback", "whatsapp_cloud"],
   unknownKeys: [
     "approvals.single_query_mode",
     "approvals.unattended_mode",
@@ -41,11 +41,11 @@ const table: [since: string, Abilities][] = [
   [
     "0.21.0",
     {
-      parksByMarker: true,
       mixesLayouts: true,
       runsSecondaryJobs: true,
       reportsChannelsByProfile: true,
-      routesSecondaryWebhooks: true,
+      loadsToolsByProfile: true,
+      defaultOnlyChannels: ["api_server", "webhook"],
       unknownKeys: [],
     },
   ],

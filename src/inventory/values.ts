@@ -7,22 +7,27 @@ import { isNull, type MapNode, type Node, type ScalarNode } from "./tree.js";
 /** `text` keeps every scalar as typed; `config` follows Hermes's own reader, which is YAML 1.1. */
 type Reading = "spec" | "text" | "config";
 
-const environmentKeys = new Set(["env", "installEnv", "environment"]);
+/** A profile inherits its host's config only when it is rendered, so a `null` there has yet to drop its value. */
+const keepsNulls = /^profiles\.[^.]+\.config$/;
+
+const environmentKeys = new Set(["env", "installEnv", "environment", "headers"]);
 const keysWhereOffIsAWord = /(mode|(^|\.)pre_update_backup)$/;
 
 export function toValues(tree: MapNode, problems: Problems): JsonMap {
   // Within a list nothing is inherited, so there `null` is a value like any other.
-  function convert(node: Node, key: string, reading: Reading, inList: boolean): Json {
+  function convert(node: Node, path: string[], reading: Reading, withNulls: boolean): Json {
+    const key = path.at(-1) ?? "";
     if (node.kind === "scalar") return scalarValue(node, key, reading, problems);
-    if (node.kind === "list") return node.items.map((item) => convert(item, key, reading, true));
+    if (node.kind === "list") return node.items.map((item) => convert(item, path, reading, true));
     const inner = readingOf(node, key, reading);
+    const keep = withNulls || (path.length === 3 && keepsNulls.test(path.join(".")));
     const values: JsonMap = {};
     for (const [name, child] of node.entries) {
-      if (inList || !isNull(child)) values[name] = convert(child, name, inner, inList);
+      if (keep || !isNull(child)) values[name] = convert(child, [...path, name], inner, keep);
     }
     return values;
   }
-  return convert(tree, "", "spec", false) as JsonMap;
+  return convert(tree, [], "spec", false) as JsonMap;
 }
 
 function readingOf(map: MapNode, key: string, outer: Reading): Reading {

@@ -6,7 +6,7 @@ const CHANGES_WHEN_BARE = new RegExp(`^['"#${PYTHON_BLANK}]|[${PYTHON_BLANK}](?:
 const PYTHON_LINE_BREAK = /[\n-\r\x1c-\x1e\x85\u2028\u2029]/;
 
 /** Why Hermes could not load this value exactly from .env. The text follows the variable's name, and omits the value. */
-export function envValueProblem(name: string, value: string): string | undefined {
+export function envValueProblem(name: string, value: string, inProfile = false): string | undefined {
   if (/[\r\n]/.test(value)) return "holds a line break, and Hermes rewrites .env line by line";
   if (value.includes("\0")) return "holds a NUL character, which Hermes removes";
   if (/\p{Surrogate}/u.test(value)) return "holds half of a Unicode character, which UTF-8 cannot store";
@@ -14,6 +14,9 @@ export function envValueProblem(name: string, value: string): string | undefined
   if (value.endsWith("\\")) return "ends in a backslash, which Hermes can take for an escaped closing quote";
   if (/_(KEY|TOKEN|SECRET)$/.test(name) && /\P{ASCII}/u.test(value)) {
     return "holds a character outside ASCII, which Hermes drops from a credential";
+  }
+  if (inProfile && !survivesLineParser(value)) {
+    return "mixes quotes or line separators in a way that Hermes cannot read back from a secondary profile's .env";
   }
   return undefined;
 }

@@ -13,6 +13,7 @@ const reportSchema = z.object({
   exit_reason: text,
   active_agents: z.number().nullish(),
   updated_at: text,
+  served_profiles: z.array(z.string()).nullish(),
   platforms: z.record(z.string(), z.object({ state: text, error_message: text, updated_at: text })).default({}),
 });
 
@@ -54,6 +55,7 @@ export function healthOf(role: GatewayRole, status: ServiceStatus, observed: Obs
     status,
     parseReport(observed.output(readReport(role.home))),
     lineageOf(role.home, observed),
+    role.profiles,
   );
 }
 
@@ -88,7 +90,7 @@ function parseReport(json: string): Report | undefined {
 }
 
 /** Serving means that the service's own process wrote `running`, and `connected` for each channel, since it started. */
-export function judge(channels: string[], status: ServiceStatus, report: Report | undefined, lineage: Lineage): Health {
+export function judge(channels: string[], status: ServiceStatus, report: Report | undefined, lineage: Lineage, profiles: string[] = []): Health {
   const isRecent = (time?: string | null): boolean => Date.parse(time ?? "") / 1000 >= (status.startedAt ?? 0);
   const recent = isRecent(report?.updated_at) ? report : undefined;
   const lastWords = recent?.exit_reason ?? (status.lastExit ? `it exited with ${status.lastExit}` : undefined);
@@ -107,13 +109,14 @@ export function judge(channels: string[], status: ServiceStatus, report: Report 
   const down = channels
     .map((name) => ({ name, ...(isRecent(own.platforms[name]?.updated_at) && own.platforms[name]) }))
     .filter(({ state }) => state !== "connected");
-  if (down.length === 0) return { state: "serving", work };
+  const skipped = profiles.filter((profile) => own.served_profiles?.includes(profile) === false);
+  if (down.length + skipped.length === 0) return { state: "serving", work };
   const reasons = down.map(({ name, state, error_message }) =>
     [`${name} is ${state ?? "not started"}`, error_message].filter(Boolean).join(": "),
   );
   return {
     state: "disconnected",
-    reason: reasons.join("; "),
+    reason: [...reasons, ...skipped.map((profile) => `profile ${profile} is not served`)].join("; "),
     hopeless: down.some(({ state }) => state === "fatal"),
     work,
   };

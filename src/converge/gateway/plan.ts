@@ -43,5 +43,5 @@ export function planGateway(gateway: Gateway, transition: Transition | undefined
   plan.scripts.undrain.push(undrain(role));
   plan.scripts.start.push(sh`mkdir -p ${role.home}`);
   plan.confirm.push(confirmHealthy(ref, role));
-  if (state === "serving") plan.afterUndo.push(confirmHealthy(ref, { ...role, channels: [] }));
+  if (state === "serving") plan.afterUndo.push(confirmHealthy(ref, { ...role, channels: [], profiles: [] }));
 }

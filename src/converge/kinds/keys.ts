@@ -1,6 +1,8 @@
+import { posix } from "node:path";
 import { z } from "zod";
 import { FleetError } from "../../errors.js";
 import { canonical, sha256 } from "../../hash.js";
+import { profileAt } from "../../hermes/profile-folders.js";
 import type { Json } from "../../json.js";
 import { saltedHash } from "../../secrets/hash.js";
 import { looksSecret } from "../../secrets/redact.js";
@@ -8,9 +10,11 @@ import { describeSource, isSecretRef } from "../../secrets/reference.js";
 import type { OwnedKeys } from "../declaration.js";
 import { envValueProblem } from "../formats/env-value.js";
 import { BrokenFileError, formatOf, type SharedFile } from "../formats/index.js";
+import { splitMemberKey } from "../formats/members.js";
 import { actionOf, causeOf } from "../plan.js";
+import { ownerOf, probesWherever, whereNow } from "../profiles/whereabouts.js";
 import { namesIn, type Kind, type Planning } from "./kind.js";
-import { modeChange } from "./owned-file.js";
+import { modeChange, type Label } from "./owned-file.js";
 
 const appliedKey = z.object({ hash: z.string(), secret: z.literal(true).optional() });
 type AppliedKeys = Record<string, z.infer<typeof appliedKey>>;
@@ -21,7 +25,10 @@ const privateMode = "600";
 export const keys: Kind<Record<string, OwnedKeys>, Record<string, AppliedKeys>> = {
   applied: z.record(z.string(), z.record(z.string(), appliedKey)),
 
-  probes: (declared, applied) => namesIn(declared, applied).map((file) => ({ file })),
+  probes: (declared, applied) =>
+    namesIn(declared, applied).flatMap((path) =>
+      probesWherever(posix.dirname(path), (folder) => ({ file: `${folder}/${posix.basename(path)}` })),
+    ),
 
   plan(declared = {}, applied = {}, planning) {
     const holdsSecrets = (path: string): boolean => Object.values(applied[path] ?? {}).some((key) => key.secret);
@@ -31,7 +38,8 @@ export const keys: Kind<Record<string, OwnedKeys>, Record<string, AppliedKeys>> 
     for (const [path, file] of parsed) {
       if (!(file instanceof BrokenFileError)) learnSecrets(file, declared[path], applied[path], planning);
     }
-    planning.plan.sharedFiles.push(...Object.keys(declared));
+    const inPlace = Object.keys(declared).filter((path) => whereIs(path, planning) === path);
+    planning.plan.sharedFiles.push(...inPlace);
     const records: Record<string, AppliedKeys> = {};
     for (const [path, file] of parsed) {
       const record =
@@ -44,9 +52,17 @@ export const keys: Kind<Record<string, OwnedKeys>, Record<string, AppliedKeys>> 
   },
 };
 
-function parse(path: string, { observed }: Planning): SharedFile | BrokenFileError {
+function whereIs(path: string, { observed }: Planning): string {
+  return `${whereNow(posix.dirname(path), observed)}/${posix.basename(path)}`;
+}
+
+function labelFor(path: string, planning: Planning): Label {
+  return { kind: "keys", item: whereIs(path, planning), ...ownerOf(posix.dirname(path)) };
+}
+
+function parse(path: string, planning: Planning): SharedFile | BrokenFileError {
   try {
-    return formatOf(path).parse(observed.file(path)?.bytes ?? Buffer.alloc(0));
+    return formatOf(path).parse(planning.observed.file(whereIs(path, planning))?.bytes ?? Buffer.alloc(0));
   } catch (error) {
     if (error instanceof BrokenFileError) return error;
     throw error;
@@ -69,11 +85,12 @@ function refuseBroken(
 ): AppliedKeys {
   const { plan, layout } = planning;
   const observed = `broken at line ${broken.line}: ${broken.reason}`;
-  plan.changes.push({ kind: "keys", item: path, action: "change", cause: "edited", observed });
-  plan.brokenFiles.push(path);
+  const label = labelFor(path, planning);
+  plan.changes.push({ ...label, action: "change", cause: "edited", observed });
+  plan.brokenFiles.push(label.item);
   plan.refusals.push(
     new FleetError(
-      `${path} is ${observed}. Hermes may be running without its settings.`,
+      `${label.item} is ${observed}. Hermes may be running without its settings.`,
       `correct that line on the host, and apply again. An apply keeps a copy of the broken file in ${layout.saved}.`,
     ),
   );
@@ -101,15 +118,16 @@ function planFile(subject: Subject, planning: Planning): AppliedKeys {
     if (kept) record[key] = kept;
   }
 
-  const found = observed.file(path);
+  const label = labelFor(path, planning);
+  const found = observed.file(label.item);
   const readAs = found ? sha256(found.bytes) : null;
   const exposed = found && declared && found.mode !== privateMode;
-  if (exposed) plan.changes.push(modeChange({ kind: "keys", item: path }, privateMode, found.mode, Boolean(applied)));
+  if (exposed) plan.changes.push(modeChange(label, privateMode, found.mode, Boolean(applied)));
   if (edits.size > 0) {
-    const displacesTheirs = [...edits.keys()].some((key) => !owns(applied, key) && file.get(key) !== undefined);
-    plan.replace({ path, content: file.edit(edits), mode: privateMode, readAs, keepCopy: displacesTheirs });
+    const displacesTheirs = [...edits.keys()].some((key) => !owns(applied, key) && !splitMemberKey(key) && file.get(key) !== undefined);
+    plan.replace({ path: label.item, content: file.edit(edits), mode: privateMode, readAs, keepCopy: displacesTheirs });
   } else if (exposed) {
-    plan.writes.push({ path, content: found.bytes, mode: privateMode, readAs });
+    plan.writes.push({ path: label.item, content: found.bytes, mode: privateMode, readAs });
   }
   return record;
 }
@@ -140,11 +158,11 @@ function planKey(key: string, subject: Subject, edits: Edits, planning: Planning
     plan.notes.push(`${key} in ${path} was not checked against its source: ${secret.missing}`);
     if (foundHash === undefined || (last && foundHash !== last.hash)) {
       report(key, subject, shown, planning);
-      plan.changedPaths.add(path);
+      plan.changedPaths.add(whereIs(path, planning));
     }
     return last;
   }
-  const problem = path.endsWith(".env") && envValueProblem(key, secret.value);
+  const problem = path.endsWith(".env") && envValueProblem(key, secret.value, profileAt(posix.dirname(path)) !== undefined);
   if (problem) {
     plan.refusals.push(new FleetError(`${key} ${shown} cannot be written: ${problem}`, "change it at its source."));
     return last;
@@ -161,19 +179,21 @@ function planRemoval(key: string, subject: Subject, edits: Edits, planning: Plan
   // A host that leaves the fleet keeps its settings, which the agent's data may need, and loses only our secrets.
   if (planning.leaving && !subject.applied?.[key]?.secret) return;
   const overlaps = (other: string): boolean => other.startsWith(`${key}.`) || key.startsWith(`${other}.`);
-  if (subject.file.get(key) === undefined || Object.keys(subject.declared ?? {}).some(overlaps)) return;
+  const found = subject.file.get(key);
+  const isGone = found === undefined || (found === false && splitMemberKey(key) !== undefined);
+  if (isGone || Object.keys(subject.declared ?? {}).some(overlaps)) return;
   report(key, subject, undefined, planning);
   edits.set(key, undefined);
 }
 
-function report(key: string, subject: Subject, shown: Json | undefined, { plan, redactor, salt }: Planning): void {
+function report(key: string, subject: Subject, shown: Json | undefined, planning: Planning): void {
+  const { plan, redactor, salt } = planning;
   const { path, file, declared = {}, applied = {} } = subject;
   const found = file.get(key);
   const last = owns(applied, key) ? applied[key] : undefined;
   const isSecret = isSecretRef(declared[key]) || last?.secret;
   plan.changes.push({
-    kind: "keys",
-    item: path,
+    ...labelFor(path, planning),
     key,
     action: actionOf(shown, found),
     cause: causeOf(last?.hash, hashOf(found, salt)),

@@ -3,9 +3,11 @@ import { sha256 } from "../../hash.js";
 import { actionOf, causeOf, type Change } from "../plan.js";
 import type { Planning } from "./kind.js";
 
+/** How changes to an item are reported. */
+export type Label = Pick<Change, "kind" | "item" | "profile">;
+
 export interface OwnedFile {
-  /** How changes to it are reported. */
-  label: Pick<Change, "kind" | "item">;
+  label: Label;
   path: string;
   declared?: { sha256: string; mode: string; content: () => string | Buffer };
   appliedSha256?: string;
@@ -38,11 +40,11 @@ export function planOwnedFile(file: OwnedFile, { observed, plan, redactor }: Pla
   return change;
 }
 
-export function modeChange(label: OwnedFile["label"], declared: string, observed: string, applied: boolean): Change {
+export function modeChange(label: Label, declared: string, observed: string, applied: boolean): Change {
   return { ...label, key: "mode", action: "change", cause: applied ? "edited" : "pending", declared, observed };
 }
 
-function lineDiff(observed: string, declared: string | Buffer): string | undefined {
+export function lineDiff(observed: string, declared: string | Buffer): string | undefined {
   if (observed.includes("\0") || declared.includes("\0")) return undefined;
   const patch = structuredPatch("", "", observed, declared.toString(), "", "", { context: 1, maxEditLength: 400 });
   return patch?.hunks.flatMap((hunk) => [`@@ line ${hunk.oldStart}`, ...hunk.lines]).join("\n");

@@ -1,7 +1,22 @@
 import type { StatusCheck } from "../status/check.js";
+import { content, type Content } from "./content.js";
+import { folders, type Folders } from "./folders.js";
+import { jobs, type Job } from "./jobs.js";
+import { logins } from "./logins.js";
+import { plugins, type Plugin } from "./plugins.js";
 
-export type ProfileItems = object;
+/** A profile's items are named by the folder that it is served from, even while it is parked. */
+export interface ProfileItems {
+  /** By folder. */
+  content?: Record<string, Content>;
+  /** By folder, then by name. */
+  plugins?: Record<string, Record<string, Plugin>>;
+  /** By folder, then by name. A folder with none is listed too, because a change of model can break its other jobs. */
+  jobs?: Record<string, Record<string, Job>>;
+  profiles?: Folders;
+}
 
-export const profileKinds = {};
+/** `profiles` comes last: it moves folders, and redirects what the others plan to write in them. */
+export const profileKinds = { content, plugins, jobs, profiles: folders };
 
-export const profileChecks: StatusCheck[] = [];
+export const profileChecks: StatusCheck[] = [logins];

@@ -1,0 +1,37 @@
+// Which gateway serves which profile.
+import type { ProfileState } from "../../src/converge/profiles/folders.js";
+import { abilitiesOf } from "../../src/hermes/releases.js";
+import type { AgentSpec, ProfileSpec } from "./schema.js";
+
+/** The part of a host that its profiles depend on. */
+export interface ProfileHost extends AgentSpec {
+  hermes: { version: string };
+  profiles: Record<string, ProfileSpec>;
+}
+
+export function stateOf({ parked, standalone }: ProfileSpec): ProfileState {
+  if (parked) return "parked";
+  return standalone ? "standalone" : "multiplexed";
+}
+
+/** Sorted by name, each with the variables that it asks its host for. */
+export function profilesOf(host: ProfileHost): [string, ProfileSpec][] {
+  return Object.entries(host.profiles)
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .map(([name, profile]) => {
+      const inherited = Object.entries(host.env).filter(([variable]) => profile.inheritEnv.includes(variable));
+      return [name, { ...profile, env: { ...Object.fromEntries(inherited), ...profile.env } }];
+    });
+}
+
+export function profilesThatAre(state: ProfileState, host: ProfileHost): [string, ProfileSpec][] {
+  return profilesOf(host).filter(([, profile]) => stateOf(profile) === state);
+}
+
+/** The value that `gateway.multiplex_profiles` must have, if it matters. */
+export function multiplexes(host: ProfileHost): boolean | undefined {
+  const states = Object.values(host.profiles).map(stateOf);
+  if (states.includes("multiplexed")) return true;
+  // A release that mixes layouts rewrites `false`, and leaves standalone profiles alone anyway.
+  return states.includes("standalone") && !abilitiesOf(host.hermes.version).mixesLayouts ? false : undefined;
+}

@@ -1,0 +1,146 @@
+import { z } from "zod";
+import { sh } from "../../shell.js";
+import { namesIn, type Kind, type Planning } from "../kinds/kind.js";
+import { lineDiff, modeChange } from "../kinds/owned-file.js";
+import type { Observed } from "../observe.js";
+import { actionOf, causeOf } from "../plan.js";
+import { readPinned, readSkills, readText, type LocalFile, type Pinned } from "./local-files.js";
+import { planStale } from "./stale.js";
+import { ownerOf, probesWherever, whereNow } from "./whereabouts.js";
+
+export interface Content {
+  persona?: Pinned;
+  /** `names` are the entries that each source makes in `skills/`. */
+  skills?: (Pinned & { names: string[] })[];
+}
+
+/** The hash of each file that we wrote, by its path within the profile's folder. */
+type Hashes = Record<string, string>;
+
+const persona = "SOUL.md";
+
+/** Personas and skills, owned file by file: what the agent adds beside them is its own. */
+export const content: Kind<Record<string, Content>, Record<string, Hashes>> = {
+  applied: z.record(z.string(), z.record(z.string(), z.string())),
+
+  probes: (declared = {}, applied = {}) =>
+    namesIn(declared, applied).flatMap((folder) =>
+      probesWherever(folder, (place) =>
+        Object.values(scriptsFor(place, entriesOf(declared[folder], applied[folder]))).map((script) => ({ script })),
+      ),
+    ),
+
+  plan(declared = {}, applied = {}, planning) {
+    // An agent whose host leaves the fleet stays who it is.
+    if (planning.leaving) return undefined;
+    const records: Record<string, Hashes> = {};
+    for (const folder of namesIn(declared, applied)) {
+      const files = filesOf(declared[folder] ?? {}, planning.root);
+      if (files) planFolder(folder, files, entriesOf(declared[folder], applied[folder]), applied[folder], planning);
+      else planStale("a persona or skill", planning.plan);
+      const hashes = files ? Object.fromEntries([...files].map(([name, file]) => [name, file.sha256])) : applied[folder];
+      if (declared[folder] && hashes) records[folder] = hashes;
+    }
+    return Object.keys(records).length > 0 ? records : undefined;
+  },
+};
+
+/** The files that some content stands for, by path within the profile's folder. */
+export function filesOf(declared: Content, root: string): Map<string, LocalFile> | undefined {
+  const files = new Map<string, LocalFile>();
+  if (declared.persona) {
+    const found = readPinned(readText, root, declared.persona);
+    if (!found) return undefined;
+    files.set(persona, { bytes: Buffer.from(found.text), sha256: found.sha256, executable: false });
+  }
+  for (const source of declared.skills ?? []) {
+    const found = readPinned(readSkills, root, source);
+    if (!found) return undefined;
+    for (const [name, file] of found.files) files.set(`skills/${name}`, file);
+  }
+  return files;
+}
+
+function entriesOf(declared: Content = {}, applied: Hashes = {}): string[] {
+  const entries = [
+    ...(declared.persona ? [persona] : []),
+    ...(declared.skills ?? []).flatMap(({ names }) => names.map((name) => `skills/${name}`)),
+    ...Object.keys(applied).map((path) => path.split("/", 2).join("/")),
+  ];
+  return [...new Set(entries)].sort();
+}
+
+/** A fixed number of processes, however many files there are. The text serves only for diffs. */
+function scriptsFor(folder: string, entries: string[]): Record<"hashes" | "executables" | "text", string> {
+  const find = sh`find -L ${entries} -type f`;
+  const inFolder = (script: string): string => `( ${sh`cd ${folder}`} || exit\n${script} )`;
+  return {
+    hashes: inFolder(`IFS='\n'; set -f; set -- $(${find}); [ $# = 0 ] || hash_files "$@"`),
+    executables: inFolder(`${find} -perm -100`),
+    text: inFolder(`${find} -size -128 -exec grep -I -H --null '' {} +`),
+  };
+}
+
+interface Found {
+  sha256: string;
+  executable: boolean;
+  text?: string;
+}
+
+function readFolder(folder: string, entries: string[], observed: Observed): Map<string, Found> {
+  const scripts = scriptsFor(folder, entries);
+  const executables = new Set(observed.output(scripts.executables).split("\n"));
+  const found = new Map<string, Found>();
+  for (const [, sha256, name] of observed.output(scripts.hashes).matchAll(/^(\w{64}) [ *]([^\n]*)/gm)) {
+    found.set(name!, { sha256: sha256!, executable: executables.has(name!) });
+  }
+  for (const line of observed.output(scripts.text).split("\n")) {
+    const [name = "", text] = line.split("\0");
+    const file = found.get(name);
+    if (file) file.text = `${file.text ?? ""}${text}\n`;
+  }
+  return found;
+}
+
+function planFolder(
+  folder: string,
+  files: Map<string, LocalFile>,
+  entries: string[],
+  applied: Hashes = {},
+  { plan, observed, redactor, layout }: Planning,
+): void {
+  const place = whereNow(folder, observed);
+  const present = readFolder(place, entries, observed);
+  if (files.size > 0) plan.claims.push(`the persona and skills in ${folder}`);
+  for (const name of namesIn(Object.fromEntries(files), applied)) {
+    const [file, found, path] = [files.get(name), present.get(name), `${place}/${name}`];
+    const label = { kind: name === persona ? "persona" : "skill", item: path, ...ownerOf(folder) };
+    const write = { path, content: file?.bytes, mode: modeOf(file) };
+    if (file?.sha256 === found?.sha256) {
+      if (file?.executable === found?.executable) continue;
+      plan.changes.push(modeChange(label, modeOf(file), modeOf(found), name in applied));
+      plan.writes.push(write);
+      continue;
+    }
+
+    const isTheirs = found !== undefined && found.sha256 !== applied[name];
+    if (isTheirs && !file) {
+      plan.notes.push(`${path} is no longer declared, but was changed on the host, so it stays`);
+      continue;
+    }
+    if (isTheirs) plan.notes.push(`${path} holds text that we did not write; an apply keeps a copy in ${layout.saved}`);
+    const diff = file && found?.text !== undefined ? diffOf(found.text, file, redactor) : undefined;
+    plan.changes.push({ ...label, action: actionOf(file, found), cause: causeOf(applied[name], found?.sha256), diff });
+    plan.writes.push({ ...write, keepCopy: isTheirs });
+    if (name !== persona) plan.changedPaths.add(`${place}/skills`);
+  }
+}
+
+function modeOf(file?: { executable: boolean }): string {
+  return file?.executable ? "700" : "600";
+}
+
+function diffOf(found: string, { bytes }: LocalFile, redactor: Planning["redactor"]): string | undefined {
+  // grep ended the last line of the host's text, whether or not the file does.
+  return lineDiff(redactor.text(found), redactor.text(bytes.toString().replace(/\n?$/, "\n")));
+}

@@ -1,0 +1,140 @@
+import { z } from "zod";
+import { FleetError } from "../../errors.js";
+import { canonical } from "../../hash.js";
+import { parseJobSchedule } from "../../hermes/job-schedule.js";
+import { parkedFolder, profileAt } from "../../hermes/profile-folders.js";
+import type { JsonMap } from "../../json.js";
+import { saltedHash } from "../../secrets/hash.js";
+import { namesIn, type Kind, type Planning } from "../kinds/kind.js";
+import { lineDiff } from "../kinds/owned-file.js";
+import { causeOf, type Change } from "../plan.js";
+import { definitionOf, editJobs, idOf, jobsIn, storePath, storeProbe, type Definition } from "./job-store.js";
+import { readPinned, readText, type Pinned } from "./local-files.js";
+import { noteJobsBrokenByModel } from "./model-change.js";
+import { planStale } from "./stale.js";
+import { ownerOf, probesWherever, whereNow } from "./whereabouts.js";
+
+export interface Job {
+  schedule: string;
+  prompt: string | Pinned;
+  enabled?: boolean;
+  deliver?: string;
+  skills?: string[];
+  model?: string;
+  provider?: string;
+  workdir?: string;
+}
+
+type Hashes = Record<string, string>;
+
+/** Scheduled jobs, owned one by one. The manifest records a salted hash of each definition. */
+export const jobs: Kind<Record<string, Record<string, Job>>, Record<string, Hashes>> = {
+  applied: z.record(z.string(), z.record(z.string(), z.string())),
+
+  probes: (declared, applied) => namesIn(declared, applied).flatMap((folder) => probesWherever(folder, storeProbe)),
+
+  plan(declared = {}, applied = {}, planning) {
+    // With no gateway left they do not run, and they are part of the agent's data.
+    if (planning.leaving) return undefined;
+    const records = namesIn(declared, applied)
+      .map((folder) => [folder, planFolder(folder, declared[folder] ?? {}, applied[folder] ?? {}, planning)] as const)
+      .filter(([, hashes]) => Object.keys(hashes).length > 0);
+    return records.length > 0 ? Object.fromEntries(records) : undefined;
+  },
+};
+
+/** Undefined when its prompt's file is no longer what was pinned. */
+export function declaredDefinition(name: string, job: Job, root: string): Definition | undefined {
+  const prompt = typeof job.prompt === "string" ? job.prompt : readPinned(readText, root, job.prompt)?.text;
+  if (prompt === undefined) return undefined;
+  return definitionOf({ ...job, name, prompt, schedule: parseJobSchedule(job.schedule) });
+}
+
+function planFolder(folder: string, declared: Record<string, Job>, applied: Hashes, planning: Planning): Hashes {
+  const { plan, observed, salt, root } = planning;
+  const place = whereNow(folder, observed);
+  const label = { kind: "job", item: storePath(place), ...ownerOf(folder) };
+  const names = namesIn(declared, applied);
+  const stored = jobsIn(place, observed);
+  if (!stored) {
+    if (names.length > 0) refuseBroken(label, planning);
+    return applied;
+  }
+  noteJobsBrokenByModel(place, stored, planning);
+
+  const hashOf = (definition?: Definition): string | undefined => definition && saltedHash(salt, canonical(definition));
+  const record: Hashes = {};
+  const edits: Edit[] = [];
+  for (const name of names) {
+    const job = declared[name];
+    const wanted = job && declaredDefinition(name, job, root);
+    if (job && !wanted) {
+      planStale(`the prompt of job ${name}`, plan);
+      if (applied[name]) record[name] = applied[name];
+      continue;
+    }
+    const copies = stored.filter(({ id }) => id === idOf(name));
+    const found = copies[0] && definitionOf(copies[0]);
+    if (wanted) {
+      record[name] = hashOf(wanted)!;
+      plan.claims.push(`job ${name} in ${folder}`);
+      noteNamesakes(name, stored, label.item, planning);
+    }
+    if (hashOf(wanted) === hashOf(found) && copies.length < 2) continue;
+    const cause = copies.length > 1 ? "edited" : causeOf(applied[name], hashOf(found));
+    plan.changes.push(...differences(name, wanted, found, planning).map((one) => ({ ...label, cause, ...one })));
+    edits.push({ id: idOf(name), wanted, found });
+  }
+  if (edits.length > 0) planEdits(folder, edits, planning);
+  return record;
+}
+
+interface Edit {
+  id: string;
+  wanted?: Definition;
+  found?: Definition;
+}
+
+/** A rollback edits the jobs back, since restoring the file would lose whatever ran or was added meanwhile. */
+function planEdits(folder: string, edits: Edit[], { plan, layout }: Planning): void {
+  const at = profileAt(folder);
+  const places = at ? [folder, parkedFolder(at.hermesHome, at.profile)] : [folder];
+  const script = (side: "wanted" | "found"): string =>
+    editJobs(layout, places, Object.fromEntries(edits.map((edit) => [edit.id, edit[side] ?? null])));
+  plan.scripts.start.push(script("wanted"));
+  plan.scripts.undoStop.push(script("found"));
+}
+
+type Difference = Pick<Change, "key" | "action" | "declared" | "observed" | "diff">;
+
+function differences(
+  name: string,
+  wanted: Definition | undefined,
+  found: Definition | undefined,
+  { redactor }: Planning,
+): Difference[] {
+  if (!wanted || !found) return [{ key: name, action: wanted ? "add" : "remove" }];
+  const fields = (Object.keys(wanted) as (keyof Definition)[]).filter(
+    (field) => canonical(wanted[field]) !== canonical(found[field]),
+  );
+  if (fields.length === 0) return [{ key: name, action: "change", observed: "duplicated" }];
+  return fields.map((field) => {
+    const [declared, observed] = [redactor.value(field, wanted[field]), redactor.value(field, found[field])];
+    const isText = field === "prompt" && typeof declared === "string" && typeof observed === "string";
+    const shown = isText ? { diff: lineDiff(`${observed}\n`, `${declared}\n`) } : { declared, observed };
+    return { key: `${name}.${field}`, action: "change", ...shown };
+  });
+}
+
+function noteNamesakes(name: string, stored: JsonMap[], path: string, { plan }: Planning): void {
+  if (!stored.some((job) => job.name === name && job.id !== idOf(name))) return;
+  plan.notes.push(`${path} has another job called ${name}, made on the host; both run until it is removed there`);
+}
+
+function refuseBroken(label: Pick<Change, "kind" | "item" | "profile">, { plan }: Planning): void {
+  plan.changes.push({ ...label, action: "change", cause: "edited", observed: "broken" });
+  plan.brokenFiles.push(label.item);
+  plan.refusals.push(
+    new FleetError(`${label.item} cannot be read as Hermes's list of jobs.`, "repair it on the host, and apply again."),
+  );
+}
