@@ -20,7 +20,7 @@ export function checkProfiles(host: ProfileHost, context: z.RefinementCtx): void
   }
 }
 
-export function checkProfile(profile: ProfileSpec, refuse: Refuse): void {
+export function checkProfile(profile: AgentSpec, refuse: Refuse): void {
   checkAgent(profile, refuse);
   for (const [name, value] of Object.entries(profile.env)) {
     const message = typeof value === "string" && !envValueProblem(name, value) && envValueProblem(name, value, true);

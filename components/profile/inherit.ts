@@ -59,11 +59,11 @@ function layoutConfig(host: ProfileHost, profile: ProfileSpec): object {
 }
 
 function withoutCredentials(config: Config, env: Env): Config {
-  const kept = Object.entries(config).flatMap(([key, value]) => {
+  const kept = Object.entries(config).flatMap(([key, value]): [string, Config[string]][] => {
     if (isMap(value) && !isSecretRef(value)) return [[key, withoutCredentials(value as Config, env)]];
     return holdsCredential(key, value, env) ? [] : [[key, value]];
   });
-  return Object.fromEntries(kept) as Config;
+  return Object.fromEntries(kept);
 }
 
 /** A `${NAME}` that the profile lacks counts: a shared gateway would fill it in from the default profile. */

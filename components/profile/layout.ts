@@ -1,5 +1,6 @@
 // Which gateway serves which profile.
 import type { ProfileState } from "../../src/converge/profiles/folders.js";
+import { defaultProfile } from "../../src/hermes/profile-folders.js";
 import { abilitiesOf } from "../../src/hermes/releases.js";
 import type { AgentSpec, ProfileSpec } from "./schema.js";
 
@@ -34,4 +35,25 @@ export function multiplexes(host: ProfileHost): boolean | undefined {
   if (states.includes("multiplexed")) return true;
   // A release that mixes layouts rewrites `false`, and leaves standalone profiles alone anyway.
   return states.includes("standalone") && !abilitiesOf(host.hermes.version).mixesLayouts ? false : undefined;
+}
+
+export interface Agent {
+  profile: string;
+  /** What comes before its keys, within the host's. */
+  prefix: string;
+  state: ProfileState | "default";
+  /** As declared for it, without the config that it inherits. */
+  settings: AgentSpec;
+}
+
+/** The default profile and every other that is not parked. A parked host has none. */
+export function agentsInService(host: ProfileHost & { parked: boolean }): Agent[] {
+  return host.parked ? [] : agentsOf(host).filter(({ state }) => state !== "parked");
+}
+
+export function agentsOf(host: ProfileHost): Agent[] {
+  const others = profilesOf(host).map(
+    ([profile, settings]): Agent => ({ profile, prefix: `profiles.${profile}.`, state: stateOf(settings), settings }),
+  );
+  return [{ profile: defaultProfile, prefix: "", state: "default", settings: host }, ...others];
 }

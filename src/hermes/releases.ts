@@ -18,12 +18,15 @@ export interface Abilities {
   unknownKeys: readonly string[];
 }
 
+/** Channels that a multiplexing gateway never gives a port of their own in a secondary profile. */
+export const webhookChannels: readonly string[] = ["api_server", "bluebubbles", "feishu", "line", "msgraph_webhook", "sms", "webhook", "wecom_callback", "whatsapp_cloud"];
+
 const v019: Abilities = {
   mixesLayouts: false,
   runsSecondaryJobs: false,
   reportsChannelsByProfile: false,
   loadsToolsByProfile: false,
-  defaultOnlyChannels: ["api_server", "bluebubbles", "feishu", "line", "msgraph_webhook", "sms", "webhook", "wecom_callback", "whatsapp_cloud"],
+  defaultOnlyChannels: webhookChannels,
   unknownKeys: [
     "approvals.single_query_mode",
     "approvals.unattended_mode",

@@ -1,9 +1,17 @@
 // Rules that no host can break alone. To add one, write a function and put it in `checks`.
 import type { HostSpec } from "../../components/host-spec.js";
+import { pinSkills } from "../../components/profile/agent.js";
+import { agentsInService, agentsOf } from "../../components/profile/layout.js";
+import { readText } from "../converge/profiles/local-files.js";
+import { FleetError } from "../errors.js";
+import { declaredChannels } from "../hermes/channels.js";
+import { webhookChannels } from "../hermes/releases.js";
 import { userOf } from "../ssh/destination.js";
+import { claimsOf, clashesByReference } from "./single-owner.js";
 
-interface Host {
+export interface Host {
   name: string;
+  stack?: string;
   spec: HostSpec;
 }
 
@@ -11,9 +19,9 @@ interface Host {
 type Report = (host: string, key: string, message: string) => void;
 
 /** Sees every host whose spec is valid. There may be 10,000, so it indexes them rather than comparing pairs. */
-type Check = (hosts: readonly Host[], report: Report) => void;
+type Check = (hosts: readonly Host[], report: Report, root: string) => void;
 
-export const checks: readonly Check[] = [oneHostPerAccount];
+export const checks: readonly Check[] = [oneHostPerAccount, oneUserPerCredential, oneListenerPerPort, localFilesExist];
 
 /** Two hosts in one account would overwrite each other's files and services. */
 function oneHostPerAccount(hosts: readonly Host[], report: Report): void {
@@ -26,6 +34,57 @@ function oneHostPerAccount(hosts: readonly Host[], report: Report): void {
   }
 }
 
-function accountOf({ ssh, user }: HostSpec): string {
-  return `${userOf(ssh) ?? user}@${ssh.replace(/^(ssh:\/\/)?(.*@)?/, "").toLowerCase()}`;
+function oneUserPerCredential(hosts: readonly Host[], report: Report): void {
+  for (const [{ host, key }, message] of clashesByReference(claimsOf(hosts))) report(host, key, message);
+}
+
+/** Accounts on one machine share its ports. A machine is known only by its name in `ssh`. */
+function oneListenerPerPort(hosts: readonly Host[], report: Report): void {
+  const listeners = new Map<string, string>();
+  for (const { name, spec } of hosts) {
+    for (const { profile, prefix, state, settings } of agentsInService(spec)) {
+      for (const { name: channel, port, listens, forcedBy = [] } of declaredChannels(settings)) {
+        // In a shared gateway these use the default profile's listener, or are refused.
+        if (!port || (state === "multiplexed" && webhookChannels.includes(channel))) continue;
+        const address = `${machineOf(spec)} ${port}`;
+        const first = listeners.get(address);
+        if (first === undefined) {
+          listeners.set(address, `${channel} of profile ${profile} on ${name}`);
+          continue;
+        }
+        const variable = [...listens!.keys, ...forcedBy.flat()].find((key) => key in settings.env);
+        const key = prefix + (variable ? `env.${variable}` : `config.platforms.${channel}`);
+        report(name, key, `makes ${channel} listen on port ${port}, as ${first} does; give one another port`);
+      }
+    }
+  }
+}
+
+function localFilesExist(hosts: readonly Host[], report: Report, root: string): void {
+  for (const { name, spec } of hosts) {
+    for (const { prefix, settings } of agentsOf(spec)) {
+      const tryReading = (key: string, read: () => unknown): void => {
+        try {
+          read();
+        } catch (error) {
+          if (!(error instanceof FleetError)) throw error;
+          report(name, prefix + key, error.problem);
+        }
+      };
+      const { persona, skills, jobs = {} } = settings;
+      if (persona) tryReading("persona", () => readText(root, persona));
+      if (skills) tryReading("skills", () => pinSkills([skills].flat(), root));
+      for (const [job, { promptFile }] of Object.entries(jobs)) {
+        if (promptFile) tryReading(`jobs.${job}.promptFile`, () => readText(root, promptFile));
+      }
+    }
+  }
+}
+
+function accountOf(spec: HostSpec): string {
+  return `${userOf(spec.ssh) ?? spec.user}@${machineOf(spec)}`;
+}
+
+function machineOf({ ssh }: HostSpec): string {
+  return ssh.replace(/^(ssh:\/\/)?(.*@)?/, "").toLowerCase();
 }

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import type { HostSpec } from "../../components/host-spec.js";
-import { checks } from "./checks.js";
-import { type MergedHost, mergeHosts } from "./hosts.js";
+import { checks, type Host } from "./checks.js";
+import { mergeHosts } from "./hosts.js";
+import { enforce, policySchema, warningsOf, type Warning } from "./policy.js";
 import { Problems } from "./problems.js";
 import { readSections } from "./sections.js";
 import { assignStacks, type Stack } from "./stacks.js";
@@ -14,12 +15,15 @@ export type { Stack } from "./stacks.js";
 /** The top-level keys beside `defaults`, `groups` and `hosts`. A key added here appears on `Inventory`. */
 export const settingsSchema = z.strictObject({
   sshConfig: z.string().min(1).optional().describe("An ssh config file to use instead of your own, as `ssh -F`."),
+  policy: policySchema.optional(),
 });
 
 export interface Inventory extends z.output<typeof settingsSchema> {
   root: string;
   hosts: InventoryHost[];
   stacks: Stack[];
+  /** About these hosts, as far as `policy` leaves them warnings. */
+  warnings(hosts: readonly { name: string }[]): Warning[];
 }
 
 export interface InventoryHost {
@@ -42,7 +46,9 @@ export function loadInventory(root: string): Inventory {
   const merged = mergeHosts(sections, problems);
   const groups = sections.complete ? [...sections.groups.keys()] : undefined;
   const { stacks, stackOf } = assignStacks(root, merged, groups, problems);
-  checkAcrossHosts(merged, problems);
+  const valid = merged.flatMap(({ name, spec, tree }) => (spec ? [{ name, spec, tree, stack: stackOf.get(name) }] : []));
+  checkAcrossHosts(valid, root, problems);
+  enforce(valid, settings?.policy, problems);
   problems.throwIfAny();
 
   const hosts = merged.map(({ name, groups, spec, tree }): InventoryHost => {
@@ -50,14 +56,17 @@ export function loadInventory(root: string): Inventory {
     if (!spec || !stack) throw new Error(`Host ${name} was rejected, but no problem was recorded.`);
     return { name, groups, stack, spec, locate: locator(tree) };
   });
-  return { ...settings, root, hosts, stacks };
+  const warnings: Inventory["warnings"] = (chosen) => {
+    const names = new Set(chosen.map(({ name }) => name));
+    return warningsOf(valid.filter(({ name }) => names.has(name)), settings?.policy);
+  };
+  return { ...settings, root, hosts, stacks, warnings };
 }
 
-function checkAcrossHosts(hosts: MergedHost[], problems: Problems): void {
-  const valid = hosts.flatMap(({ name, spec }) => (spec ? [{ name, spec }] : []));
+function checkAcrossHosts(hosts: (Host & { tree: MapNode })[], root: string, problems: Problems): void {
   const trees = new Map(hosts.map(({ name, tree }) => [name, tree]));
   for (const check of checks) {
-    check(valid, (host, key, message) => problems.add(placeAt(trees.get(host)!, key.split(".")), message, host));
+    check(hosts, (host, key, message) => problems.add(placeAt(trees.get(host)!, key.split(".")), message, host), root);
   }
 }
 

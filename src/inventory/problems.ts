@@ -20,7 +20,7 @@ export function refuse(place: Place, message: string): never {
   throw new InventoryError([{ ...place, message }]);
 }
 
-function format({ file, line, key, message, hosts = [] }: Problem): string {
+export function format({ file, line, key, message, hosts = [] }: Problem): string {
   const keyNamesHost = hosts.length === 1 && `${key}.`.startsWith(`hosts.${hosts[0]}.`);
   const shown = hosts.length > 4 ? [...hosts.slice(0, 3), `${hosts.length - 3} more`] : hosts;
   const affected = hosts.length === 0 || keyNamesHost ? "" : ` (for ${listed(shown, "and")})`;
@@ -58,9 +58,12 @@ export class Problems {
   }
 
   throwIfAny(): void {
-    if (this.isEmpty) return;
+    if (!this.isEmpty) throw new InventoryError(this.all());
+  }
+
+  all(): Problem[] {
     const inReadingOrder = (a: Problem, b: Problem) =>
       Number(a.file > b.file) - Number(a.file < b.file) || a.line - b.line || (a.column ?? 0) - (b.column ?? 0);
-    throw new InventoryError([...this.byPlace.values()].flat().sort(inReadingOrder));
+    return [...this.byPlace.values()].flat().sort(inReadingOrder);
   }
 }

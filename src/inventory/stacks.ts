@@ -5,7 +5,7 @@ import { platforms } from "../../components/host-spec.js";
 import type { MergedHost } from "./hosts.js";
 import { readTree, unreadable } from "./parse.js";
 import { hostFinder, isGlob, splitPatterns } from "./patterns.js";
-import { Problems, refuse } from "./problems.js";
+import { type Problems, refuse } from "./problems.js";
 import { isNull, type MapNode, type Node, type Place, placeAt, printable, textOf } from "./tree.js";
 import { didYouMean, listed } from "./wording.js";
 
@@ -23,14 +23,6 @@ interface Selector {
 const projectFile = "Pulumi.yaml";
 const hostsKey = "hermes-fleet:hosts";
 const platformsKey = "hermes-fleet:platforms";
-
-/** The `name` in Pulumi.yaml. */
-export function projectName(root: string): string {
-  const problems = new Problems();
-  const name = textOf(readTree(root, projectFile, problems)?.entries.get("name"));
-  problems.throwIfAny();
-  return name ?? refuse({ file: projectFile, line: 1, key: "name" }, "is missing; give the project a name");
-}
 
 /** The project's stacks, and each host's stack by host name. `groups` is undefined if the inventory is unreadable. */
 export function assignStacks(

@@ -1,3 +1,4 @@
+import { format } from "../../inventory/problems.js";
 import { plural } from "../../report/text.js";
 import type { Options, Report } from "../run.js";
 import { select, targetsOf } from "../selection.js";
@@ -8,9 +9,12 @@ export function run(options: Options): Report {
   targetsOf(selection);
   const hosts = selection.hosts.map(({ name, stack, spec }) => ({ host: name, stack, platform: spec.platform }));
   const stacks = new Set(hosts.map(({ stack }) => stack));
+  const warnings = selection.inventory.warnings(selection.hosts);
+  const lines = warnings.map((warning) => `warning: ${format(warning)} [${warning.name}]`);
+  const verdict = `The inventory is valid: ${plural(hosts.length, "host")} in ${plural(stacks.size, "stack")}.`;
   return {
     exitCode: 0,
-    text: `The inventory is valid: ${plural(hosts.length, "host")} in ${plural(stacks.size, "stack")}.`,
-    json: { hosts },
+    text: [...lines, verdict].join("\n"),
+    json: { hosts, warnings },
   };
 }

@@ -44,6 +44,7 @@ export const folders: Kind<Folders, Folders> = {
       applied: stateIn(last, name),
     }));
     const moves = profiles.flatMap((profile) => planFolder(profile, planning) ?? []);
+    refuseMigrationInMotion(plan, moves);
     redirect(plan, moves);
     if (profiles.some((profile) => concernsMultiplexer(profile, plan))) plan.changedPaths.add(`${hermesHome}/profiles`);
 
@@ -94,6 +95,15 @@ function planFolder(profile: Profile, { plan, observed }: Planning): Move | unde
 function create(name: string, parked: string): Step {
   const doing = `creating profile ${name}`;
   return { doing, run: async (host) => void (await host.run(doing, sh`mkdir -p ${parked} && : >${parked}/config.yaml`)) };
+}
+
+/** A rollback could not put the unmigrated config back into a folder that has moved since. */
+function refuseMigrationInMotion(plan: Plan, moves: Move[]): void {
+  const migrated = plan.migrate.flatMap(({ changes = [] }) => changes);
+  for (const { from } of moves.filter((move) => migrated.includes(`${move.from}/config.yaml`))) {
+    const problem = `${from} would be parked by the same change that migrates its config to a newer Hermes.`;
+    plan.refusals.push(new FleetError(problem, "park it first, and change the version in another apply."));
+  }
 }
 
 /** The other kinds planned against the folders as they were found. Their writes land after these moves. */

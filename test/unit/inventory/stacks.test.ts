@@ -1,7 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { type HostFilter, selectHosts } from "../../../src/inventory/select.js";
-import { projectName } from "../../../src/inventory/stacks.js";
-import { complaints, defaults, type Files, load, project } from "./project.js";
+import { complaints, defaults, type Files, load } from "./project.js";
 
 const fleet = `${defaults}groups: { edge: , spare: }
 hosts:
@@ -62,11 +61,6 @@ describe("stacks", () => {
     [{ linux: "hermes-fleet:hosts: [@edge]" }, "stacks/Pulumi.linux.yaml:2: not valid YAML: text that starts with"],
   ])("refuses %j", (stacks, message) => {
     expect(complaints(withStacks(stacks))).toEqual([expect.stringContaining(message)]);
-  });
-
-  test("the project's name comes from Pulumi.yaml", () => {
-    expect(projectName(project(fleet))).toBe("my-fleet");
-    expect(() => projectName(project({ "Pulumi.yaml": "runtime: nodejs" }))).toThrow("Pulumi.yaml:1: name: is missing");
   });
 });
 

@@ -1,0 +1,109 @@
+// What is valid, but dangerous or ineffective on a host that nobody watches. The names are stable: fleets refer to them.
+import { ownConfig } from "../../components/profile/inherit.js";
+import { agentsOf, type Agent, type ProfileHost } from "../../components/profile/layout.js";
+import { leavesOf } from "../../components/settings.js";
+import { isMap } from "../json.js";
+import { findCredentials, isHarmless, looksSecret } from "../secrets/credentials.js";
+import { isSecretRef } from "../secrets/reference.js";
+import { declaredChannels, dig, isTrue } from "./channels.js";
+import { abilitiesOf } from "./releases.js";
+
+type Found = [key: string | string[], message: string];
+type Rule = (agent: Agent, version: string) => Found[];
+
+const rules = {
+  "approvals-off": approvalsOff,
+  "unattended-approve": unattendedApprove,
+  "open-api-server": openApiServer,
+  "open-bot": openBot,
+  "literal-secret": literalSecret,
+  "ignored-key": ignoredKey,
+  "tools-not-loaded": toolsNotLoaded,
+} satisfies Record<string, Rule>;
+
+export type WarningName = keyof typeof rules;
+export const warningNames = Object.keys(rules) as WarningName[];
+
+export interface HostWarning {
+  name: WarningName;
+  /** Within the host's keys. */
+  path: string[];
+  message: string;
+}
+
+/** A value that profiles inherit is blamed once, where it is declared. */
+export function warningsFor(host: ProfileHost, names: readonly WarningName[]): HostWarning[] {
+  return agentsOf(host).flatMap((agent) =>
+    names.flatMap((name) =>
+      rules[name](agent, host.hermes.version).map(([key, message]) => {
+        const path = typeof key === "string" ? key.split(".") : key;
+        return { name, path: [...agent.prefix.split(".").slice(0, -1), ...path], message };
+      }),
+    ),
+  );
+}
+
+function approvalsOff({ settings }: Agent): Found[] {
+  const mode = dig(settings.config, "approvals.mode");
+  const keys = [
+    ...(mode === "off" || mode === false ? ["config.approvals.mode"] : []),
+    ...(isTrue(settings.env.HERMES_YOLO_MODE) ? ["env.HERMES_YOLO_MODE"] : []),
+  ];
+  return keys.map((key) => [key, "lets the agent run any command without asking"]);
+}
+
+function unattendedApprove({ settings }: Agent): Found[] {
+  return ["cron_mode", "single_query_mode", "unattended_mode"]
+    .map((name) => `config.approvals.${name}`)
+    .filter((key) => dig(settings, key) === "approve")
+    .map((key) => [key, "approves dangerous commands when nobody is there to see them"]);
+}
+
+function openApiServer({ settings }: Agent): Found[] {
+  const { env, config } = settings;
+  const keys = [env.API_SERVER_KEY, ...["", "gateway."].map((at) => dig(config, `${at}platforms.api_server.extra.key`))];
+  if (keys.some(Boolean) || !declaredChannels(settings).some(({ name }) => name === "api_server")) return [];
+  const key = env.API_SERVER_ENABLED ? "env.API_SERVER_ENABLED" : "config.platforms.api_server";
+  return [[key, "turns on the API server, which runs commands, with no key declared; set env.API_SERVER_KEY"]];
+}
+
+function openBot({ settings: { env, config } }: Agent): Found[] {
+  const isEveryone = (value: unknown): boolean =>
+    [value].flat().some((list) => typeof list === "string" && list.split(",").some((one) => one.trim() === "*"));
+  const opens = (name: string, value: unknown): boolean =>
+    (/allow_all_users$/i.test(name) && !isSecretRef(value) && isTrue(value)) ||
+    (/(allowed_users|allow_from)$/i.test(name) && isEveryone(value)) ||
+    (/dm_policy$/i.test(name) && value === "open");
+  return leavesOf({ env, config })
+    .filter(([path, value]) => opens(path.at(-1)!, value))
+    .map(([path]) => [path, "lets anyone who finds the bot use the agent; list the allowed users instead"]);
+}
+
+function literalSecret({ settings }: Agent): Found[] {
+  const { env, config, mcpServers, gateway } = settings as Agent["settings"] & { gateway?: { environment: object } };
+  const reveals = (name: string, value: unknown): boolean => {
+    if (isSecretRef(value)) return false;
+    if (Array.isArray(value)) return value.some((member) => reveals(name, member));
+    if (isMap(value)) return Object.entries(value).some(([key, member]) => reveals(key, member));
+    if (typeof value !== "string") return false;
+    return (looksSecret(name) && !isHarmless(value)) || findCredentials(value).length > 0;
+  };
+  return leavesOf({ env, config, mcpServers, gateway: { environment: gateway?.environment } })
+    .filter(([path, value]) => reveals(path.join("."), value))
+    .map(([path]) => [path, "looks like a credential, and would be readable in Pulumi's state; use { secret: ... }"]);
+}
+
+function ignoredKey({ settings }: Agent, version: string): Found[] {
+  return abilitiesOf(version)
+    .unknownKeys.filter((key) => (dig(settings.config, key) ?? undefined) !== undefined)
+    .map((key) => [`config.${key}`, `has no effect, because Hermes ${version} does not read it`]);
+}
+
+function toolsNotLoaded({ state, settings }: Agent, version: string): Found[] {
+  if (state !== "multiplexed" || abilitiesOf(version).loadsToolsByProfile) return [];
+  const declared = { plugins: settings.plugins, mcpServers: ownConfig(settings).mcp_servers };
+  const message = `reach only this profile's jobs and command line: the shared gateway of Hermes ${version} loads the default profile's. For chat, make it standalone`;
+  return Object.entries(declared).flatMap(([key, named]): Found[] =>
+    isMap(named) && Object.keys(named).length > 0 ? [[key, message]] : [],
+  );
+}

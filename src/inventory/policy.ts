@@ -1,0 +1,41 @@
+// What a fleet does about each warning.
+import { z } from "zod";
+import type { HostSpec } from "../../components/host-spec.js";
+import { warningNames, warningsFor, type WarningName } from "../hermes/policy.js";
+import { Problems, type Problem } from "./problems.js";
+import { placeAt, type MapNode } from "./tree.js";
+
+export const policySchema = z
+  .partialRecord(z.enum(warningNames), z.enum(["error", "warn", "ignore"]))
+  .describe("What to do about each warning, by its name. The default is `warn`.");
+
+type Policy = z.output<typeof policySchema>;
+
+interface Host {
+  name: string;
+  spec: HostSpec;
+  tree: MapNode;
+}
+
+export interface Warning extends Problem {
+  name: WarningName;
+}
+
+export function enforce(hosts: Host[], policy: Policy = {}, problems: Problems): void {
+  const names = warningNames.filter((name) => policy[name] === "error");
+  for (const { name: host, spec, tree } of hosts) {
+    for (const { name, path, message } of warningsFor(spec, names)) {
+      problems.add(placeAt(tree, path), `${message} [${name}, an error by this fleet's policy]`, host);
+    }
+  }
+}
+
+/** A line that many hosts inherit gives one warning. */
+export function warningsOf(hosts: Host[], policy: Policy = {}): Warning[] {
+  const names = warningNames.filter((name) => (policy[name] ?? "warn") === "warn");
+  const found = new Map(names.map((name) => [name, new Problems()]));
+  for (const { name: host, spec, tree } of hosts) {
+    for (const { name, path, message } of warningsFor(spec, names)) found.get(name)!.add(placeAt(tree, path), message, host);
+  }
+  return [...found].flatMap(([name, problems]) => problems.all().map((problem) => ({ ...problem, name })));
+}
