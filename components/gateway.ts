@@ -75,7 +75,10 @@ export function gatewayOf(
         HERMES_GATEWAY_MAX_STARTS: "0",
         ...environmentOf(spec, place),
       },
-      watches: [layout.current, ...[...readAtStart, ...(isDefault ? ["profiles"] : [])].map((name) => `${home}/${name}`)],
+      watches: [
+        layout.current,
+        ...[...readAtStart, ...(isDefault ? ["profiles"] : [])].map((name) => `${home}/${name}`),
+      ],
       gateway: {
         home,
         channels,

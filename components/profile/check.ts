@@ -42,7 +42,8 @@ function checkAgainstHost(profile: ProfileSpec, host: ProfileHost, refuse: Refus
     refuse(["inheritEnv"], `names ${name}, which is not in the host's env`);
   }
   for (const key of ["gateway.standalone", "gateway.multiplex_profiles", "multiplex_profiles"]) {
-    if (dig(profile.config, key)) refuse(["config", ...key.split(".")], "follows from the profile's standalone; remove it");
+    if (dig(profile.config, key))
+      refuse(["config", ...key.split(".")], "follows from the profile's standalone; remove it");
   }
   if (stateOf(profile) !== "multiplexed") return;
   for (const { name, port } of declaredChannels(profile)) {
@@ -69,7 +70,11 @@ function checkLayout(host: ProfileHost, refuse: Refuse): void {
   }
   const needed = multiplexes(host);
   if (needed === undefined) return;
-  for (const key of ["config.gateway.multiplex_profiles", "config.multiplex_profiles", "env.GATEWAY_MULTIPLEX_PROFILES"]) {
+  for (const key of [
+    "config.gateway.multiplex_profiles",
+    "config.multiplex_profiles",
+    "env.GATEWAY_MULTIPLEX_PROFILES",
+  ]) {
     const value = dig(host, key);
     if (value === undefined || isTrue(value) === needed) continue;
     refuse(key.split("."), "contradicts the profiles, whose standalone decides the layout; remove it");

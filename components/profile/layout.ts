@@ -52,8 +52,11 @@ export function agentsInService(host: ProfileHost & { parked: boolean }): Agent[
 }
 
 export function agentsOf(host: ProfileHost): Agent[] {
-  const others = profilesOf(host).map(
-    ([profile, settings]): Agent => ({ profile, prefix: `profiles.${profile}.`, state: stateOf(settings), settings }),
-  );
+  const others = profilesOf(host).map(([profile, settings]): Agent => ({
+    profile,
+    prefix: `profiles.${profile}.`,
+    state: stateOf(settings),
+    settings,
+  }));
   return [{ profile: defaultProfile, prefix: "", state: "default", settings: host }, ...others];
 }

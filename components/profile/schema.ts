@@ -52,7 +52,10 @@ const jobSchema = z
   .strictObject({
     schedule: z
       .string()
-      .refine(parseJobSchedule, 'must recur: five cron fields in numbers, such as "0 9 * * 1-5", or such as "every 30m"')
+      .refine(
+        parseJobSchedule,
+        'must recur: five cron fields in numbers, such as "0 9 * * 1-5", or such as "every 30m"',
+      )
       .describe("Five cron fields, or `every` with a number of `m`, `h` or `d`."),
     prompt: z.string().trim().min(1).max(500, "is too long for the inventory; use promptFile").optional(),
     promptFile: localPath.optional().describe("A file in the project that holds the prompt."),

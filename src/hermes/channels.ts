@@ -36,7 +36,8 @@ export function requirementsOf(host: Agent): { extras: string[]; modules: string
   const agents = [host, ...Object.values(host.profiles ?? {})];
   const needs: Pick<ChannelKind, "extras" | "modules">[] = agents.flatMap(declaredChannels);
   const servers = agents.flatMap(({ config, mcpServers }) => [config?.mcp_servers, mcpServers]);
-  if (servers.some((named) => isMap(named) && Object.keys(named).length > 0)) needs.push({ extras: ["mcp"], modules: ["mcp"] });
+  if (servers.some((named) => isMap(named) && Object.keys(named).length > 0))
+    needs.push({ extras: ["mcp"], modules: ["mcp"] });
   const all = (field: "extras" | "modules") => [...new Set(needs.flatMap((need) => need[field] ?? []))].sort();
   return { extras: all("extras"), modules: all("modules") };
 }

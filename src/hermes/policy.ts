@@ -61,7 +61,10 @@ function unattendedApprove({ settings }: Agent): Found[] {
 
 function openApiServer({ settings }: Agent): Found[] {
   const { env, config } = settings;
-  const keys = [env.API_SERVER_KEY, ...["", "gateway."].map((at) => dig(config, `${at}platforms.api_server.extra.key`))];
+  const keys = [
+    env.API_SERVER_KEY,
+    ...["", "gateway."].map((at) => dig(config, `${at}platforms.api_server.extra.key`)),
+  ];
   if (keys.some(Boolean) || !declaredChannels(settings).some(({ name }) => name === "api_server")) return [];
   const key = env.API_SERVER_ENABLED ? "env.API_SERVER_ENABLED" : "config.platforms.api_server";
   return [[key, "turns on the API server, which runs commands, with no key declared; set env.API_SERVER_KEY"]];

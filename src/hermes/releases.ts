@@ -19,7 +19,17 @@ export interface Abilities {
 }
 
 /** Channels that a multiplexing gateway never gives a port of their own in a secondary profile. */
-export const webhookChannels: readonly string[] = ["api_server", "bluebubbles", "feishu", "line", "msgraph_webhook", "sms", "webhook", "wecom_callback", "whatsapp_cloud"];
+export const webhookChannels: readonly string[] = [
+  "api_server",
+  "bluebubbles",
+  "feishu",
+  "line",
+  "msgraph_webhook",
+  "sms",
+  "webhook",
+  "wecom_callback",
+  "whatsapp_cloud",
+];
 
 const v019: Abilities = {
   mixesLayouts: false,

@@ -46,7 +46,9 @@ export function loadInventory(root: string): Inventory {
   const merged = mergeHosts(sections, problems);
   const groups = sections.complete ? [...sections.groups.keys()] : undefined;
   const { stacks, stackOf } = assignStacks(root, merged, groups, problems);
-  const valid = merged.flatMap(({ name, spec, tree }) => (spec ? [{ name, spec, tree, stack: stackOf.get(name) }] : []));
+  const valid = merged.flatMap(({ name, spec, tree }) =>
+    spec ? [{ name, spec, tree, stack: stackOf.get(name) }] : [],
+  );
   checkAcrossHosts(valid, root, problems);
   enforce(valid, settings?.policy, problems);
   problems.throwIfAny();
@@ -58,7 +60,10 @@ export function loadInventory(root: string): Inventory {
   });
   const warnings: Inventory["warnings"] = (chosen) => {
     const names = new Set(chosen.map(({ name }) => name));
-    return warningsOf(valid.filter(({ name }) => names.has(name)), settings?.policy);
+    return warningsOf(
+      valid.filter(({ name }) => names.has(name)),
+      settings?.policy,
+    );
   };
   return { ...settings, root, hosts, stacks, warnings };
 }

@@ -5,8 +5,10 @@ import { warningNames, warningsFor, type WarningName } from "../hermes/policy.js
 import { Problems, type Problem } from "./problems.js";
 import { placeAt, type MapNode } from "./tree.js";
 
+const response = z.enum(["error", "warn", "ignore"]).optional();
+
 export const policySchema = z
-  .partialRecord(z.enum(warningNames), z.enum(["error", "warn", "ignore"]))
+  .strictObject(Object.fromEntries(warningNames.map((name) => [name, response])))
   .describe("What to do about each warning, by its name. The default is `warn`.");
 
 type Policy = z.output<typeof policySchema>;
@@ -35,7 +37,8 @@ export function warningsOf(hosts: Host[], policy: Policy = {}): Warning[] {
   const names = warningNames.filter((name) => (policy[name] ?? "warn") === "warn");
   const found = new Map(names.map((name) => [name, new Problems()]));
   for (const { name: host, spec, tree } of hosts) {
-    for (const { name, path, message } of warningsFor(spec, names)) found.get(name)!.add(placeAt(tree, path), message, host);
+    for (const { name, path, message } of warningsFor(spec, names))
+      found.get(name)!.add(placeAt(tree, path), message, host);
   }
   return [...found].flatMap(([name, problems]) => problems.all().map((problem) => ({ ...problem, name })));
 }

@@ -54,7 +54,10 @@ export async function clashByValue(
     return "value" in resolution ? resolution.value.trim() : undefined;
   };
   const resolved = await Promise.all(
-    claims.map(async (claim): Promise<Known> => [claim, await Promise.all(claim.identity.map((part) => valueOf(part, claim)))]),
+    claims.map(async (claim): Promise<Known> => [
+      claim,
+      await Promise.all(claim.identity.map((part) => valueOf(part, claim))),
+    ]),
   );
   const found = clashes(resolved.filter(([, identity]) => !identity.includes(undefined)));
   if (found.length === 0) return undefined;

@@ -117,7 +117,10 @@ jobs.append({"id": "abcdef012345", "name": "from chat", "prompt": "Hi", "model_s
   await up();
 
   expect(await onHost(`cat ${coder}/config.yaml`)).toContain("# my comment");
-  expect(await configIn(coder)).toMatchObject({ approvals: { mode: "manual" }, plugins: { enabled: ["theirs", "notes"] } });
+  expect(await configIn(coder)).toMatchObject({
+    approvals: { mode: "manual" },
+    plugins: { enabled: ["theirs", "notes"] },
+  });
   expect(await onHost(`cd ${coder}/skills && find . -type f | sort`)).toBe(
     "./own/SKILL.md\n./review/SKILL.md\n./review/learnt.md",
   );
@@ -152,24 +155,32 @@ test("standalone profiles each get a gateway, and a parked one gets none", async
   await up();
 
   expect(await configIn("~/.hermes")).toMatchObject({ gateway: { multiplex_profiles: false } });
-  expect(await onHost("cd ~/.hermes && find . -name gateway.pid | sort")).toBe("./gateway.pid\n./profiles/coder/gateway.pid");
+  expect(await onHost("cd ~/.hermes && find . -name gateway.pid | sort")).toBe(
+    "./gateway.pid\n./profiles/coder/gateway.pid",
+  );
   expect(await onHost("ls ~/.hermes/profiles")).toBe("coder");
   expect(await runOf(fleet.hosts[0], jobsUnit)).toBe("");
 });
 
 test("a dropped profile stops being served and loses our secret, and its data stays until it is erased by name", async () => {
   const { project } = fleet;
-  await onHost(`mkdir ${coder}/memories && echo remembered >${coder}/memories/MEMORY.md && echo THEIRS=1 >>${coder}/.env`);
+  await onHost(
+    `mkdir ${coder}/memories && echo remembered >${coder}/memories/MEMORY.md && echo THEIRS=1 >>${coder}/.env`,
+  );
   const refusal = await exits(1, project.fleet("profile", "erase", "coder", "--host", "h1", "--yes"));
   expect(refusal.output).toContain("still in the inventory");
   delete spec().profiles.coder;
   spec().profiles.writer = { config: { model: { provider: "nous" } } };
   project.declare();
-  expect((await exits(1, project.fleet("profile", "erase", "coder", "--host", "h1", "--yes"))).output).toContain("apply");
+  expect((await exits(1, project.fleet("profile", "erase", "coder", "--host", "h1", "--yes"))).output).toContain(
+    "apply",
+  );
   await up();
 
   expect(await onHost("cd ~/.hermes && find . -name gateway.pid; ls profiles")).toBe("./gateway.pid\nwriter");
-  expect(await onHost(`cd ${parkedCoder} && cat .env memories/MEMORY.md skills/own/SKILL.md`)).toBe("THEIRS=1\nremembered\nown");
+  expect(await onHost(`cd ${parkedCoder} && cat .env memories/MEMORY.md skills/own/SKILL.md`)).toBe(
+    "THEIRS=1\nremembered\nown",
+  );
   await drift(0);
 
   await exits(1, project.fleet("profile", "erase", "coder", "--host", "h1"));
@@ -179,8 +190,10 @@ test("a dropped profile stops being served and loses our secret, and its data st
 });
 
 test("status lists who needs to log in, and a parked host has every service off and its login untouched", async () => {
-  const logins = async () => (await exits(0, fleet.project.json("status"))).hosts.h1.findings.filter(({ topic }) => topic === "login");
-  const store = (state) => `echo '${JSON.stringify({ providers: { nous: state } })}' >~/.hermes/profiles/writer/auth.json`;
+  const logins = async () =>
+    (await exits(0, fleet.project.json("status"))).hosts.h1.findings.filter(({ topic }) => topic === "login");
+  const store = (state) =>
+    `echo '${JSON.stringify({ providers: { nous: state } })}' >~/.hermes/profiles/writer/auth.json`;
   await onHost(store({ last_auth_error: "revoked", refresh_token: "" }));
   expect(await logins()).toMatchObject([{ profile: "writer", text: expect.stringContaining("auth add nous") }]);
   await onHost(store({ refresh_token: "rotating" }));
@@ -189,5 +202,7 @@ test("status lists who needs to log in, and a parked host has every service off 
   spec().parked = true;
   await up();
   expect([await runOf(fleet.hosts[0]), await runOf(fleet.hosts[0], jobsUnit)]).toEqual(["", ""]);
-  expect(await onHost("grep -rl rotating ~/.hermes ~/.hermes-fleet/saved")).toBe("/home/agent/.hermes/profiles/writer/auth.json");
+  expect(await onHost("grep -rl rotating ~/.hermes ~/.hermes-fleet/saved")).toBe(
+    "/home/agent/.hermes/profiles/writer/auth.json",
+  );
 });

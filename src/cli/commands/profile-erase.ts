@@ -11,10 +11,15 @@ import { select } from "../selection.js";
 export async function run(options: Options & { yes?: boolean }, [profile = ""]: string[]): Promise<Report> {
   if (profile === defaultProfile) throw new FleetError("The default profile is the whole home, and is never erased.");
   if (!profileNamePattern.test(profile)) throw new FleetError(`${JSON.stringify(profile)} is not a profile's name.`);
-  if (!options.host) throw new FleetError("Erasing cannot be undone, so it needs to be told where.", "add --host NAME.");
+  if (!options.host)
+    throw new FleetError("Erasing cannot be undone, so it needs to be told where.", "add --host NAME.");
   const selection = select(options);
   const declaring = selection.hosts.filter(({ spec }) => Object.hasOwn(spec.profiles, profile));
-  const namesOf = (hosts: { name: string }[]): string => listed(hosts.map(({ name }) => name), "and");
+  const namesOf = (hosts: { name: string }[]): string =>
+    listed(
+      hosts.map(({ name }) => name),
+      "and",
+    );
   if (declaring.length > 0) {
     const problem = `Profile ${profile} is still in the inventory for ${namesOf(declaring)}.`;
     throw new FleetError(problem, "remove it there, apply, and then erase it.");

@@ -90,7 +90,13 @@ function parseReport(json: string): Report | undefined {
 }
 
 /** Serving means that the service's own process wrote `running`, and `connected` for each channel, since it started. */
-export function judge(channels: string[], status: ServiceStatus, report: Report | undefined, lineage: Lineage, profiles: string[] = []): Health {
+export function judge(
+  channels: string[],
+  status: ServiceStatus,
+  report: Report | undefined,
+  lineage: Lineage,
+  profiles: string[] = [],
+): Health {
   const isRecent = (time?: string | null): boolean => Date.parse(time ?? "") / 1000 >= (status.startedAt ?? 0);
   const recent = isRecent(report?.updated_at) ? report : undefined;
   const lastWords = recent?.exit_reason ?? (status.lastExit ? `it exited with ${status.lastExit}` : undefined);

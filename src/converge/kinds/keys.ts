@@ -124,7 +124,9 @@ function planFile(subject: Subject, planning: Planning): AppliedKeys {
   const exposed = found && declared && found.mode !== privateMode;
   if (exposed) plan.changes.push(modeChange(label, privateMode, found.mode, Boolean(applied)));
   if (edits.size > 0) {
-    const displacesTheirs = [...edits.keys()].some((key) => !owns(applied, key) && !splitMemberKey(key) && file.get(key) !== undefined);
+    const displacesTheirs = [...edits.keys()].some(
+      (key) => !owns(applied, key) && !splitMemberKey(key) && file.get(key) !== undefined,
+    );
     plan.replace({ path: label.item, content: file.edit(edits), mode: privateMode, readAs, keepCopy: displacesTheirs });
   } else if (exposed) {
     plan.writes.push({ path: label.item, content: found.bytes, mode: privateMode, readAs });
@@ -162,7 +164,8 @@ function planKey(key: string, subject: Subject, edits: Edits, planning: Planning
     }
     return last;
   }
-  const problem = path.endsWith(".env") && envValueProblem(key, secret.value, profileAt(posix.dirname(path)) !== undefined);
+  const problem =
+    path.endsWith(".env") && envValueProblem(key, secret.value, profileAt(posix.dirname(path)) !== undefined);
   if (problem) {
     plan.refusals.push(new FleetError(`${key} ${shown} cannot be written: ${problem}`, "change it at its source."));
     return last;

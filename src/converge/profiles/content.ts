@@ -38,7 +38,9 @@ export const content: Kind<Record<string, Content>, Record<string, Hashes>> = {
       const files = filesOf(declared[folder] ?? {}, planning.root);
       if (files) planFolder(folder, files, entriesOf(declared[folder], applied[folder]), applied[folder], planning);
       else planStale("a persona or skill", planning.plan);
-      const hashes = files ? Object.fromEntries([...files].map(([name, file]) => [name, file.sha256])) : applied[folder];
+      const hashes = files
+        ? Object.fromEntries([...files].map(([name, file]) => [name, file.sha256]))
+        : applied[folder];
       if (declared[folder] && hashes) records[folder] = hashes;
     }
     return Object.keys(records).length > 0 ? records : undefined;

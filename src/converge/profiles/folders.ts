@@ -94,7 +94,10 @@ function planFolder(profile: Profile, { plan, observed }: Planning): Move | unde
 /** A new profile starts out parked, so that a rollback leaves no half-made folder for the gateway to serve. */
 function create(name: string, parked: string): Step {
   const doing = `creating profile ${name}`;
-  return { doing, run: async (host) => void (await host.run(doing, sh`mkdir -p ${parked} && : >${parked}/config.yaml`)) };
+  return {
+    doing,
+    run: async (host) => void (await host.run(doing, sh`mkdir -p ${parked} && : >${parked}/config.yaml`)),
+  };
 }
 
 /** A rollback could not put the unmigrated config back into a folder that has moved since. */

@@ -21,19 +21,18 @@ const readShape = (folder: string): string =>
   sh`sed -E ${String.raw`s/": *"([^"\\]|\\.)+"/":"x"/g`} ${folder}/auth.json`;
 
 export const logins: StatusCheck = {
-  probes: (target) => needsOf(target).flatMap(({ folders }) => folders.map((folder) => ({ script: readShape(folder) }))),
+  probes: (target) =>
+    needsOf(target).flatMap(({ folders }) => folders.map((folder) => ({ script: readShape(folder) }))),
 
   findings: (target, observed) =>
     needsOf(target)
       .filter(({ provider, folders }) => !folders.some((folder) => hasLogin(folder, provider, observed)))
-      .map(
-        ({ profile, provider }): Finding => ({
-          topic: "login",
-          level: "warning",
-          profile,
-          text: `profile ${profile} needs to log in: on the host, run "hermes -p ${profile} auth add ${provider}"`,
-        }),
-      ),
+      .map(({ profile, provider }): Finding => ({
+        topic: "login",
+        level: "warning",
+        profile,
+        text: `profile ${profile} needs to log in: on the host, run "hermes -p ${profile} auth add ${provider}"`,
+      })),
 };
 
 function needsOf({ keys = {}, profiles, services }: Target): Need[] {

@@ -28,7 +28,10 @@ export function withProfiles(rendered: Files, items: ProfileItems, root?: string
   return new Map([...all].map(([path, bytes]) => [placed(path, profiles), bytes]));
 }
 
-function placed(path: string, { hermesHome, states }: ProfileItems["profiles"] = { hermesHome: "", states: {} }): string {
+function placed(
+  path: string,
+  { hermesHome, states }: ProfileItems["profiles"] = { hermesHome: "", states: {} },
+): string {
   const inside = (name: string): boolean => path.startsWith(`${servedFolder(hermesHome, name)}/`);
   const name = Object.keys(states).find((one) => states[one] === "parked" && inside(one));
   return name ? parkedFolder(hermesHome, name) + path.slice(servedFolder(hermesHome, name).length) : path;

@@ -9,18 +9,24 @@ const fleet = (a: string, b: string, sshOfB = "b"): string =>
 const bot = (source = "env: BOT"): string => `env: { TELEGRAM_BOT_TOKEN: { secret: { ${source} } } }`;
 
 describe("a credential that can have one user", () => {
-  test.each(CHANNEL_KINDS.filter(({ lockedBy }) => lockedBy))("of $name is refused on a second host, unprinted", (kind) => {
-    const variables = new Set([...(kind.forcedBy ?? kind.enabledBy)![0]!, ...kind.lockedBy!]);
-    const env = `env: { ${[...variables].map((name) => `${name}: value-marker`).join(", ")} }`;
-    const lines = complaints(fleet(env, env));
-    expect(lines).toEqual([expect.stringContaining(`${kind.name} credential that profile default on a uses too`)]);
-    expect(lines.join()).not.toContain("marker");
-  });
+  test.each(CHANNEL_KINDS.filter(({ lockedBy }) => lockedBy))(
+    "of $name is refused on a second host, unprinted",
+    (kind) => {
+      const variables = new Set([...(kind.forcedBy ?? kind.enabledBy)![0]!, ...kind.lockedBy!]);
+      const env = `env: { ${[...variables].map((name) => `${name}: value-marker`).join(", ")} }`;
+      const lines = complaints(fleet(env, env));
+      expect(lines).toEqual([expect.stringContaining(`${kind.name} credential that profile default on a uses too`)]);
+      expect(lines.join()).not.toContain("marker");
+    },
+  );
 
   test.each([
     ["a profile asks for its host's", box(`${bot()}\nprofiles: { p: { inheritEnv: [TELEGRAM_BOT_TOKEN] } }`)],
     ["two hosts inherit it", `${fleet("groups: [g]", "groups: [g]")}groups: { g: { ${bot()} } }`],
-    ["one has it in its config", fleet(bot(), "config: { platforms: { telegram: { enabled: true, token: { secret: { env: BOT } } } } }")],
+    [
+      "one has it in its config",
+      fleet(bot(), "config: { platforms: { telegram: { enabled: true, token: { secret: { env: BOT } } } } }"),
+    ],
   ])("is refused when %s", (_, inventory) => {
     expect(complaints(inventory)).toEqual([expect.stringContaining("can have only one user")]);
   });
@@ -41,7 +47,9 @@ describe("a credential that can have one user", () => {
       return clashByValue(claimsOf(hosts), new SecretResolver(root));
     };
     const clash = await clashWith({ one: "value-marker", two: "value-marker\n" });
-    expect(clash?.message).toContain("b: profiles.p.env.TELEGRAM_BOT_TOKEN is the telegram credential that profile default on a");
+    expect(clash?.message).toContain(
+      "b: profiles.p.env.TELEGRAM_BOT_TOKEN is the telegram credential that profile default on a",
+    );
     expect(clash?.message).not.toContain("marker");
     expect(await clashWith({ one: "value-marker", two: "another" })).toBeUndefined();
     expect(await clashWith({})).toBeUndefined();
@@ -79,7 +87,10 @@ describe("policy", () => {
     ['env: { TELEGRAM_ALLOWED_USERS: "1, *" }', "open-bot env.TELEGRAM_ALLOWED_USERS"],
     ["config: { whatsapp: { dm_policy: open } }", "open-bot config.whatsapp.dm_policy"],
     ["env: { OPENROUTER_API_KEY: value-marker }", "literal-secret env.OPENROUTER_API_KEY"],
-    ["mcpServers: { a: { url: u, headers: { Authorization: value-marker } } }", "literal-secret mcpServers.a.headers.Authorization"],
+    [
+      "mcpServers: { a: { url: u, headers: { Authorization: value-marker } } }",
+      "literal-secret mcpServers.a.headers.Authorization",
+    ],
     ["config: { approvals: { unattended_mode: deny } }", "ignored-key config.approvals.unattended_mode"],
     ["profiles: { p: { mcpServers: { a: { command: b } } } }", "tools-not-loaded profiles.p.mcpServers"],
   ])("warns of %j, unless the fleet ignores it or makes it an error", (keys, warning) => {

@@ -17,14 +17,29 @@ function render(keys: string, files: Files = {}) {
 describe("what a profile inherits", () => {
   test.each([
     ["a model", "model: { default: big }", "{}", { "model.default": "big" }],
-    ["a model, in part", "model: { default: big, provider: x }", "{ config: { model: { default: small } } }", { "model.default": "small", "model.provider": "x" }],
-    ["no key that it drops", "model: { default: big, base_url: u }", "{ config: { model: { base_url: null } } }", { "model.default": "big" }],
+    [
+      "a model, in part",
+      "model: { default: big, provider: x }",
+      "{ config: { model: { default: small } } }",
+      { "model.default": "small", "model.provider": "x" },
+    ],
+    [
+      "no key that it drops",
+      "model: { default: big, base_url: u }",
+      "{ config: { model: { base_url: null } } }",
+      { "model.default": "big" },
+    ],
     ["no secret", `model: { api_key: ${secret("A")} }`, "{}", {}],
     ["no literal key", "model: { api_key: hunter2hunter2 }", "{}", {}],
     ["no password in an address", 'model: { base_url: "https://me:pw@example.net" }', "{}", {}],
     ["no list that holds a key", "fallback_providers: [{ model: m, api_key: abc123 }]", "{}", {}],
     ["no placeholder that it cannot fill", 'model: { api_key: "${KEY}" }', "{}", {}],
-    ["a placeholder that it can", 'model: { api_key: "${KEY}" }', "{ inheritEnv: [KEY] }", { "model.api_key": "${KEY}" }],
+    [
+      "a placeholder that it can",
+      'model: { api_key: "${KEY}" }',
+      "{ inheritEnv: [KEY] }",
+      { "model.api_key": "${KEY}" },
+    ],
     ["no bots or tools", "discord: { require_mention: true }, mcp_servers: { a: { command: b } }", "{}", {}],
   ])("%s", (_, config, profile, expected) => {
     const { keysOf } = render(`config: { ${config} }\nenv: { KEY: ${secret("A")} }\nprofiles: { coder: ${profile} }`);
@@ -32,7 +47,9 @@ describe("what a profile inherits", () => {
   });
 
   test("only the variables that it asks for", () => {
-    const { keysOf } = render("env: { A: a, B: b }\nprofiles: { coder: { inheritEnv: [B], env: { C: 007 } }, bare: {} }");
+    const { keysOf } = render(
+      "env: { A: a, B: b }\nprofiles: { coder: { inheritEnv: [B], env: { C: 007 } }, bare: {} }",
+    );
     expect(keysOf("profiles/coder/.env")).toEqual({ B: "b", C: "007" });
     expect(keysOf("profiles/bare/.env")).toEqual({});
   });
@@ -63,7 +80,10 @@ describe("layouts", () => {
     const { target, keysOf } = render(keys);
     expect(target.release!.extras).toEqual(["mcp", "messaging"]);
     expect(target.services![gateway]!.gateway).toMatchObject({ channels: ["telegram"], profiles: ["a", "b"] });
-    expect(keysOf("profiles/b/config.yaml")).toEqual({ "mcp_servers.fs.command": "fs", "platforms.telegram.enabled": false });
+    expect(keysOf("profiles/b/config.yaml")).toEqual({
+      "mcp_servers.fs.command": "fs",
+      "platforms.telegram.enabled": false,
+    });
     expect(render(later + keys).target.services![gateway]!.gateway!.channels).toEqual(["a:telegram"]);
   });
 });
@@ -75,12 +95,9 @@ describe("local files", () => {
   test("are rendered where the profile is kept, and declared by hash alone", () => {
     const { target, root } = render(keys, files);
     const rendered = [...renderedFiles(target, root)].filter(([path]) => path.includes("/profiles/"));
-    expect(rendered.map(([path, bytes]) => `${path.replace(`${home}/profiles/.off/a/`, "")} ${bytes.toString()}`)).toEqual([
-      "SOUL.md Be kind.\n",
-      "skills/one/SKILL.md 1",
-      "skills/x/SKILL.md 2",
-      "skills/x/run.sh 3",
-    ]);
+    expect(
+      rendered.map(([path, bytes]) => `${path.replace(`${home}/profiles/.off/a/`, "")} ${bytes.toString()}`),
+    ).toEqual(["SOUL.md Be kind.\n", "skills/one/SKILL.md 1", "skills/x/SKILL.md 2", "skills/x/run.sh 3"]);
     expect(JSON.stringify(target)).not.toContain("Be kind");
   });
 
@@ -105,7 +122,10 @@ describe("local files", () => {
 });
 
 test.each([
-  ...["hermes", "test", "tmp", "root", "sudo", "env", "config"].map((name) => [`profiles: { ${name}: {} }`, "reserved name"]),
+  ...["hermes", "test", "tmp", "root", "sudo", "env", "config"].map((name) => [
+    `profiles: { ${name}: {} }`,
+    "reserved name",
+  ]),
   ["profiles: { default: {} }", "the host's own keys describe the default profile"],
   ["profiles: { Coder: {} }", "lower-case"],
   ["profiles: { a: { standalone: true }, b: {} }", "serve it twice"],
