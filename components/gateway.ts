@@ -24,6 +24,11 @@ const systemPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
 
 type GatewaySpec = z.output<typeof gatewaySchema>;
 
+interface GatewayHost {
+  gateway: GatewaySpec;
+  hermes: { version: string };
+}
+
 /** The default profile's gateway, which also serves every multiplexed profile. */
 export function gateway(spec: HostSpec, place: Place): Items {
   const { reportsChannelsByProfile } = abilitiesOf(spec.hermes.version);
@@ -35,7 +40,7 @@ export function gateway(spec: HostSpec, place: Place): Items {
     ),
   ];
   const serves = { channels: [...new Set(channels)], profiles: others.map(([name]) => name) };
-  return gatewayOf(defaultProfile, serves, spec.gateway, place);
+  return gatewayOf(defaultProfile, serves, spec, place);
 }
 
 export function channelsOf(settings: Settings): string[] {
@@ -54,12 +59,14 @@ export function environmentOf({ environment }: GatewaySpec, { machine, hermesHom
 export function gatewayOf(
   profile: string,
   { channels, profiles = [] }: Pick<GatewayRole, "channels" | "profiles">,
-  spec: GatewaySpec,
+  { gateway: spec, hermes }: GatewayHost,
   place: Place,
 ): Items {
   const { healthyWithin, drainLimit, environment: _, ...overrides } = spec;
   const layout = layoutOf(place.machine);
   const home = servedFolder(place.hermesHome, profile);
+  // Where the drain cannot see API turns, the stop waits for them instead. The API server allows a minute at most.
+  const stopWaits = !abilitiesOf(hermes.version).countsAllWork && seconds(drainLimit) > 5;
   const isDefault = profile === defaultProfile;
   return renderService(
     {
@@ -73,6 +80,7 @@ export function gatewayOf(
         HERMES_GATEWAY_EXTERNAL_SUPERVISOR: "1",
         // The service manager spaces restarts. Hermes's own back-off would hold up a rollback.
         HERMES_GATEWAY_MAX_STARTS: "0",
+        ...(stopWaits && { HERMES_GATEWAY_ADAPTER_DISCONNECT_TIMEOUT: `${Math.min(seconds(drainLimit), 60)}` }),
         ...environmentOf(spec, place),
       },
       watches: [

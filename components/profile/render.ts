@@ -46,7 +46,7 @@ export function profileItems(
   return combine([
     settingsIn(folder, profileSettings(host, profile)),
     agentItems(folder, profile, place),
-    stateOf(profile) === "standalone" ? gatewayOf(name, { channels: channelsOf(profile) }, host.gateway, place) : {},
+    stateOf(profile) === "standalone" ? gatewayOf(name, { channels: channelsOf(profile) }, host, place) : {},
   ]);
 }
 

@@ -1,6 +1,8 @@
 // Everything that differs between Hermes releases. No other file compares versions.
 
 export interface Abilities {
+  /** A draining gateway counts API turns and scheduled jobs as work in flight, and not only chat turns. */
+  countsAllWork: boolean;
   /**
    * Serves some profiles from one gateway while others have their own. Without it, a multiplexing gateway serves every
    * profile's folder, and one that does not multiplex serves none.
@@ -32,6 +34,7 @@ export const webhookChannels: readonly string[] = [
 ];
 
 const v019: Abilities = {
+  countsAllWork: true,
   mixesLayouts: false,
   runsSecondaryJobs: false,
   reportsChannelsByProfile: false,
@@ -54,6 +57,7 @@ const table: [since: string, Abilities][] = [
   [
     "0.21.0",
     {
+      countsAllWork: true,
       mixesLayouts: true,
       runsSecondaryJobs: true,
       reportsChannelsByProfile: true,
@@ -63,7 +67,8 @@ const table: [since: string, Abilities][] = [
     },
   ],
   ["0.20.0", { ...v019, unknownKeys: [] }],
-  ["0.0.0", v019],
+  ["0.19.0", v019],
+  ["0.0.0", { ...v019, countsAllWork: false }],
 ];
 
 export function abilitiesOf(version: string): Abilities {

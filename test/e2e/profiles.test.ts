@@ -149,6 +149,18 @@ test("a change that fails puts back parked folders, files and jobs", async () =>
   await drift(0);
 });
 
+test("a profile that another gateway serves, declared or not, is not served a second time", async () => {
+  const start = (name) =>
+    `systemd-run --user --quiet --unit=by-hand-${name} ~/.local/bin/hermes -p ${name} gateway run`;
+  await onHost(`mkdir ~/.hermes/profiles/theirs && ${start("writer")} && ${start("theirs")}`);
+  await expect.poll(() => onHost("find ~/.hermes/profiles -name gateway.pid | wc -l"), { timeout: 60_000 }).toBe("2");
+
+  const { changes, problem } = await drift(2);
+  expect(changes.map(({ kind, profile }) => `${kind} ${profile}`)).toEqual(["rival writer", "rival theirs"]);
+  expect(problem).toContain("another gateway is set to serve profile writer");
+  await onHost("systemctl --user stop by-hand-writer by-hand-theirs && rm -r ~/.hermes/profiles/theirs");
+});
+
 test("standalone profiles each get a gateway, and a parked one gets none", async () => {
   spec().profiles.coder.standalone = true;
   spec().profiles.writer.parked = true;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { sh } from "../../shell.js";
+import { quote, sh } from "../../shell.js";
 import type { GatewayRole, Machine } from "../declaration.js";
 import type { Host } from "../host.js";
 import { managerOf } from "../managers/index.js";
@@ -35,9 +35,12 @@ export interface Health {
 
 const reportPath = (home: string): string => `${home}/gateway_state.json`;
 const readReport = (home: string): string => sh`cat ${reportPath(home)}`;
-const traceWriter = (home: string): string => sh`
-  pid=$(sed -n 's/.*"pid": *\\([0-9][0-9]*\\).*/\\1/p' ${`${home}/gateway.pid`})
-  case $(command_of "$pid") in *gateway*)
+const traceWriter = (home: string): string => traceGateway(quote(home));
+
+/** Shell that prints the lineage of the gateway in a folder, which is given as a shell word. */
+export const traceGateway = (folder: string): string => `
+  pid=$(sed -n 's/.*"pid": *\\([0-9][0-9]*\\).*/\\1/p' ${folder}/gateway.pid)
+  case $(command_of "$pid") in (*gateway*)
     while [ -n "$pid" ] && [ "$pid" -gt 1 ]; do echo "$pid"; pid=$(parent_of "$pid"); done ;;
   esac`;
 

@@ -4,9 +4,11 @@ import type { GatewayRole, Machine } from "../declaration.js";
 import type { Planning } from "../kinds/kind.js";
 import type { ServiceRef, ServiceStatus, Transition } from "../managers/manager.js";
 import type { Observed, Probe } from "../observe.js";
+import { ownerOf } from "../profiles/whereabouts.js";
 import { confirmHealthy } from "./confirm.js";
 import { drain, undrain } from "./drain.js";
 import { healthOf, healthProbes } from "./health.js";
+import { profileRivalProbes, profileRivalsOf } from "./profile-rivals.js";
 import { rivalProbes, rivalsOf } from "./rivals.js";
 
 export interface Gateway {
@@ -18,7 +20,7 @@ export interface Gateway {
 }
 
 export function gatewayProbes(role: GatewayRole, machine: Machine): Probe[] {
-  return [...healthProbes(role.home), ...rivalProbes(machine)];
+  return [...healthProbes(role.home), ...rivalProbes(machine), ...profileRivalProbes(role)];
 }
 
 /** A gateway that crashes over and over is running for part of the time, and must not pass for sound then. */
@@ -31,9 +33,14 @@ export function planGateway(gateway: Gateway, transition: Transition | undefined
   const { ref, role, status } = gateway;
   const { plan, observed } = planning;
 
-  for (const rival of rivalsOf(gateway, planning)) {
-    plan.changes.push({ kind: "rival", item: rival.name, action: "remove", cause: "edited" });
-    plan.refusals.push(new FleetError(`another gateway is set to serve ${role.home}: ${rival.name}.`, rival.remedy));
+  const owner = ownerOf(role.home);
+  for (const change of plan.changes) if (change.item === ref.name) Object.assign(change, owner);
+
+  const ownRivals = rivalsOf(gateway, planning).map((rival) => ({ ...rival, ...owner }));
+  for (const { name, remedy, profile } of [...ownRivals, ...profileRivalsOf(gateway, planning)]) {
+    const served = profile ? `profile ${profile}` : role.home;
+    plan.changes.push({ kind: "rival", item: name, ...(profile && { profile }), action: "remove", cause: "edited" });
+    plan.refusals.push(new FleetError(`another gateway is set to serve ${served}: ${name}.`, remedy));
   }
   if (!transition?.starts) return;
 
