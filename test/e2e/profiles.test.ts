@@ -1,7 +1,12 @@
 // Several agents on one Linux host. The tiny stand-in serves here; profiles-hermes.test.ts has real Hermes answer.
 import { rmSync } from "node:fs";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { parse } from "yaml";
+import { targetIn } from "../../components/declare.js";
+import { driftOf } from "../../src/converge/drift.js";
+import { loadInventory } from "../../src/inventory/load.js";
+import { ConnectionPool } from "../../src/ssh/pool.js";
+import { applyTo, refusalOf } from "../support/direct.js";
 import { exits, gatewayUnit, read, runOf, useFleet } from "../support/fleet.js";
 
 const coderKey = "coder-marker-81d0b6f2c7a94e35";
@@ -16,9 +21,9 @@ const configIn = async (folder) => parse(await onHost(`cat ${folder}/config.yaml
 const jobsIn = async (folder) => JSON.parse(await onHost(`cat ${folder}/cron/jobs.json`)).jobs;
 const drift = async (code) => (await exits(code, fleet.project.json("drift"))).hosts.h1;
 
-async function up(code = 0) {
+async function up() {
   fleet.project.declare();
-  return (await exits(code, fleet.project.json("up", "--yes"))).hosts.h1;
+  return (await exits(0, fleet.project.json("up", "--yes"))).hosts.h1;
 }
 
 /** Edits a profile's jobs as Hermes would. `jobs` is the list. */
@@ -140,7 +145,7 @@ test("a change that fails puts back parked folders, files and jobs", async () =>
   spec().profiles.coder.jobs = { other: { schedule: "every 5m", prompt: "Other." } };
   spec().profiles.newcomer = {};
   spec().env = { API_SERVER_PORT: "22" };
-  expect((await up(1)).problem).toContain("rolled back");
+  expect(await refusalOf(fleet.project, fleet.hosts[0])).toContain("rolled back");
 
   expect(await onHost(snapshot)).toBe(was);
   expect((await jobsIn(coder)).map(({ name }) => name).sort()).toEqual(["digest", "from chat"]);
@@ -164,7 +169,7 @@ test("a profile that another gateway serves, declared or not, is not served a se
 test("standalone profiles each get a gateway, and a parked one gets none", async () => {
   spec().profiles.coder.standalone = true;
   spec().profiles.writer.parked = true;
-  await up();
+  await applyTo(fleet.project, fleet.hosts[0]);
 
   expect(await configIn("~/.hermes")).toMatchObject({ gateway: { multiplex_profiles: false } });
   expect(await onHost("cd ~/.hermes && find . -name gateway.pid | sort")).toBe(
@@ -187,7 +192,7 @@ test("a dropped profile stops being served and loses our secret, and its data st
   expect((await exits(1, project.fleet("profile", "erase", "coder", "--host", "h1", "--yes"))).output).toContain(
     "apply",
   );
-  await up();
+  await applyTo(fleet.project, fleet.hosts[0]);
 
   expect(await onHost("cd ~/.hermes && find . -name gateway.pid; ls profiles")).toBe("./gateway.pid\nwriter");
   expect(await onHost(`cd ${parkedCoder} && cat .env memories/MEMORY.md skills/own/SKILL.md`)).toBe(
@@ -212,9 +217,38 @@ test("status lists who needs to log in, and a parked host has every service off 
   expect(await logins()).toEqual([]);
 
   spec().parked = true;
-  await up();
+  await applyTo(fleet.project, fleet.hosts[0]);
   expect([await runOf(fleet.hosts[0]), await runOf(fleet.hosts[0], jobsUnit)]).toEqual(["", ""]);
   expect(await onHost("grep -rl rotating ~/.hermes ~/.hermes-fleet/saved")).toBe(
     "/home/agent/.hermes/profiles/writer/auth.json",
   );
+});
+
+test("a host with 20 profiles is observed in one round trip, like a host with one", async () => {
+  async function roundTripsWith(count) {
+    const profile = (index) => ({
+      parked: index % 5 === 4,
+      persona: "personas/coder.md",
+      skills: "skills",
+      jobs: { digest: { schedule: "every 1d", prompt: "Sum up." } },
+    });
+    spec().parked = false;
+    spec().profiles = Object.fromEntries(Array.from({ length: count }, (_, index) => [`p${index}`, profile(index)]));
+    await applyTo(fleet.project, fleet.hosts[0]);
+
+    const inventory = loadInventory(fleet.project.root);
+    const pool = new ConnectionPool();
+    const runs = [];
+    const connect = async (route) => {
+      const connection = await pool.connect(route);
+      runs.push(vi.spyOn(connection, "run"), vi.spyOn(connection, "open"));
+      return connection;
+    };
+    const found = await driftOf(targetIn(inventory, inventory.hosts[0]), { root: inventory.root, connect });
+    await pool.close();
+    expect(found).toMatchObject({ status: "clean" });
+    return runs.flatMap(({ mock }) => mock.calls).length;
+  }
+
+  expect([await roundTripsWith(1), await roundTripsWith(20)]).toEqual([1, 1]);
 });
