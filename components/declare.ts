@@ -9,10 +9,11 @@ import { hermes } from "./hermes.js";
 import type { HostSpec } from "./host-spec.js";
 import { keepAwake } from "./keep-awake/render.js";
 import { profiles } from "./profile/render.js";
+import { rollout } from "./rollout.js";
 import { settings } from "./settings.js";
 import { tcc } from "./tcc/render.js";
 
-const capabilities: Capability[] = [hermes, settings, gateway, profiles, backups, keepAwake, tcc];
+const capabilities: Capability[] = [hermes, settings, gateway, profiles, backups, keepAwake, tcc, rollout];
 
 export function placeOf(spec: HostSpec): Place {
   const machine = machineOf(spec);

@@ -5,6 +5,7 @@ import { gatewaySchema } from "./gateway.js";
 import { hermesSchema } from "./hermes.js";
 import { checkKeepAwake, keepAwakeMacOnlyKeys, keepAwakeShape } from "./keep-awake/render.js";
 import { checkProfiles, profilesShape } from "./profile/render.js";
+import { rolloutShape } from "./rollout.js";
 import { checkDomain, domainSchema } from "./service.js";
 import { settingsShape } from "./settings.js";
 import { checkTcc, tccMacOnlyKeys, tccShape } from "./tcc/render.js";
@@ -16,6 +17,7 @@ export const hostSchema = z
   .strictObject({
     ...accountShape,
     canary: z.boolean().default(false).describe("Change this host first, and no other unless it ends up healthy."),
+    ...rolloutShape,
     hermes: hermesSchema,
     ...settingsShape,
     gateway: gatewaySchema.prefault({}),

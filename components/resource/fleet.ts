@@ -5,16 +5,17 @@ import { targetsVariable } from "../../src/events.js";
 import { canonical } from "../../src/hash.js";
 import { loadInventory, type Inventory, type InventoryHost } from "../../src/inventory/load.js";
 import { findProject } from "../../src/project.js";
-import { requireSecretsFunction, splitTarget, type Inputs } from "../../src/provider/inputs.js";
+import { canaryFunction, requireSecretsFunction, splitTarget, type Inputs } from "../../src/provider/inputs.js";
 import { printable } from "../../src/report/changes.js";
 import { targetIn } from "../declare.js";
+import { inWaves } from "../rollout.js";
 import { configSecretsOf } from "./config-secrets.js";
 import { secretMap } from "./from-args.js";
 import type { HermesHost } from "./hermes-host.js";
 import { programError } from "./program-error.js";
 import { Scope } from "./scope.js";
 
-/** Every host that the project's inventory gives to the current stack. Canaries go first. */
+/** Every host that the project's inventory gives to the current stack. Canaries go first, then waves. */
 export class Fleet extends pulumi.ComponentResource {
   readonly hosts: Record<string, HermesHost> = {};
 
@@ -23,32 +24,49 @@ export class Fleet extends pulumi.ComponentResource {
     super("hermes-fleet:index:Fleet", name, {}, opts);
 
     const isPreview = pulumi.runtime.isDryRun();
-    const add = (members: Member[], turn: Promise<void>): void => {
-      for (const { host, declared, canary } of members) {
-        const inputs = {
-          host: turn.then(() => ({ ...host, inInventory: true })),
-          declared,
-          secrets: secretMap(configSecretsOf(declared)),
-          mayWait: !canary,
-        };
-        this.hosts[host.name] = new Scope("HermesHost", host.name, inputs, { parent: this });
-      }
-    };
-    const after = (check: () => Promise<void>): Promise<void> => (isPreview ? Promise.resolve() : onlyIf(check()));
+    const after = (earlier: Promise<void>, check: () => Promise<void>): Promise<void> =>
+      isPreview ? earlier : onlyIf(earlier.then(check));
+    const canaries = members.filter(({ canary }) => canary);
 
-    const start = after(() => this.requireSecrets(members));
-    add(
-      members.filter(({ canary }) => canary),
-      start,
-    );
-    const canaries = Object.entries(this.hosts);
-    add(
-      members.filter(({ canary }) => !canary),
-      after(() => start.then(() => requireApplied(canaries))),
-    );
+    let turn = after(Promise.resolve(), () => this.requireSecrets(members));
+    for (const wave of [canaries, ...inWaves(members.filter(({ canary }) => !canary))]) {
+      for (const member of wave) this.add(member, turn);
+      turn = after(turn, () => this.requirePassed(wave));
+    }
 
     if (!isPreview) this.failIfAnyPending();
     this.registerOutputs();
+  }
+
+  /** Order is kept by `turn` rather than by `dependsOn`, which is stored, and would keep `--target` from working. */
+  private add({ host, declared, canary }: Member, turn: Promise<void>): void {
+    const inputs = {
+      host: turn.then(() => ({ ...host, inInventory: true })),
+      declared,
+      secrets: secretMap(configSecretsOf(declared)),
+      mayWait: !canary,
+    };
+    this.hosts[host.name] = new Scope("HermesHost", host.name, inputs, { parent: this });
+  }
+
+  /** An absent host passes, unless it is a canary. */
+  private async requirePassed(wave: Member[]): Promise<void> {
+    const passed = await Promise.all(
+      wave.map(async (member) => {
+        const applied = await succeeded(this.hosts[member.host.name]!);
+        return applied && (!member.canary || this.serves(member));
+      }),
+    );
+    const failed = wave.filter((_, index) => !passed[index]).map(({ host }) => host.name);
+    if (failed.length > 0)
+      throw programError(`The rollout stopped at ${failed.join(", ")}. No later host was changed.`);
+  }
+
+  private async serves({ host, declared }: Member): Promise<boolean> {
+    const inputs = { host, declared, secrets: secretMap(configSecretsOf(declared)) };
+    const { problem } = (await pulumi.runtime.invoke(canaryFunction, inputs, { parent: this })) as { problem?: string };
+    if (problem) await pulumi.log.warn(printable(`${host.name}: ${problem}`), this.hosts[host.name]);
+    return !problem;
   }
 
   /** No host is changed unless every host's secrets can be had. */
@@ -86,13 +104,6 @@ function onlyIf(check: Promise<void>): Promise<void> {
   return new Promise((resolve) => void check.then(resolve));
 }
 
-/** Order is kept here rather than by `dependsOn`, which is stored, and would then keep `--target` from working. */
-async function requireApplied(hosts: [string, Scope][]): Promise<void> {
-  const applied = await Promise.all(hosts.map(([, host]) => succeeded(host)));
-  const failed = hosts.filter((_, index) => !applied[index]).map(([name]) => name);
-  if (failed.length > 0) throw programError(`The other hosts were left as they were, because of ${failed.join(", ")}.`);
-}
-
 /** A resource that failed under `--continue-on-error` shows it only by having outputs that are not known. */
 function succeeded(host: Scope): Promise<boolean> {
   return (host.pending as unknown as { isKnown: Promise<boolean> }).isKnown;
@@ -100,6 +111,7 @@ function succeeded(host: Scope): Promise<boolean> {
 
 interface Member extends Pick<Inputs, "host" | "declared"> {
   canary: boolean;
+  waveSize?: number;
 }
 
 function readMembers(): Member[] {
@@ -108,6 +120,7 @@ function readMembers(): Member[] {
     return hostsOfStack(inventory).map((host) => ({
       ...splitTarget(targetIn(inventory, host)),
       canary: host.spec.canary,
+      waveSize: host.spec.rollout.waveSize,
     }));
   } catch (error) {
     throw error instanceof FleetError ? programError(error.message) : error;

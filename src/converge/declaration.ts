@@ -4,6 +4,7 @@ import type { SecretRef } from "../secrets/reference.js";
 import type { BackupItems } from "./backups/index.js";
 import type { PowerItems } from "./power/index.js";
 import type { ProfileItems } from "./profiles/index.js";
+import type { RolloutItems } from "./rollout/index.js";
 import type { TccItems } from "./tcc/index.js";
 
 export interface Machine {
@@ -66,7 +67,7 @@ export interface Release {
 }
 
 /** One section per kind of item. */
-export interface Items extends ProfileItems, BackupItems, PowerItems, TccItems {
+export interface Items extends ProfileItems, BackupItems, PowerItems, TccItems, RolloutItems {
   release?: Release;
   /** By absolute path. */
   files?: Record<string, FileItem>;

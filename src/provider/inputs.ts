@@ -2,6 +2,7 @@
 import type { Items, Target } from "../converge/declaration.js";
 
 export const planFunction = "hermes-fleet:index:plan";
+export const canaryFunction = "hermes-fleet:index:checkCanary";
 export const requireSecretsFunction = "hermes-fleet:index:requireSecrets";
 
 export interface HostInput extends Pick<Target, "name" | "login" | "scope" | "machine"> {

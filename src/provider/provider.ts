@@ -7,6 +7,7 @@ import { Host, type Controller } from "../converge/host.js";
 import type { Manifest, Owner } from "../converge/manifest.js";
 import type { Change } from "../converge/plan.js";
 import { examine, failureOf, preview } from "../converge/preview.js";
+import { canaryFault } from "../converge/rollout/canary.js";
 import { Secrets } from "../converge/secrets.js";
 import { messageOf, UnreachableError } from "../errors.js";
 import { resultOf, type FleetEvent, type HostResult } from "../events.js";
@@ -22,7 +23,7 @@ import {
   type Properties,
   type State,
 } from "./codec.js";
-import { planFunction, targetFrom, type Inputs } from "./inputs.js";
+import { canaryFunction, planFunction, targetFrom, type Inputs } from "./inputs.js";
 import { observedInputs } from "./observed-inputs.js";
 import { heirOf, requireAbandoned } from "./ownership.js";
 
@@ -48,6 +49,11 @@ export class FleetProvider implements sdk.Provider {
     if (token === planFunction) {
       const { inputs } = decodeInputs(properties);
       return { outputs: withoutUndefined(this.report(await preview(targetFrom(inputs), this.controllerFor(inputs)))) };
+    }
+    if (token === canaryFunction) {
+      const { inputs } = decodeInputs(properties);
+      const fault = await canaryFault(targetFrom(inputs), this.controllerFor(inputs));
+      return { outputs: withoutUndefined({ problem: fault && this.report(fault).problem }) };
     }
     const secrets = await Secrets.resolve(properties, { root: this.root });
     return { outputs: withoutUndefined({ problem: secrets.missing()?.message }) };

@@ -2,6 +2,7 @@ import { backupKinds } from "../backups/index.js";
 import type { Items } from "../declaration.js";
 import { powerKinds } from "../power/index.js";
 import { profileKinds } from "../profiles/index.js";
+import { rolloutKinds } from "../rollout/index.js";
 import { tccKinds } from "../tcc/index.js";
 import { files } from "./files.js";
 import { keys } from "./keys.js";
@@ -24,6 +25,7 @@ const bySection = {
   ...powerKinds,
   ...tccKinds,
   services,
+  ...rolloutKinds,
 } satisfies Record<keyof Items, unknown>;
 
 export const kinds = Object.entries(bySection) as [keyof Items, Kind<unknown, unknown>][];

@@ -1,0 +1,104 @@
+import { z } from "zod";
+import { FleetError } from "../../errors.js";
+import { sh } from "../../shell.js";
+import { formatOf } from "../formats/index.js";
+import { lastLines, type Host } from "../host.js";
+import { observe } from "../observe.js";
+import type { Step } from "../plan.js";
+
+export interface Prompt {
+  text: string;
+  /** The gateway's own variables, such as a proxy, which a turn taken outside it needs too. */
+  environment?: Record<string, string>;
+}
+
+export interface Respondent {
+  /** The profile's own folder: the Hermes home, or a folder in its `profiles/`. */
+  home: string;
+  /** A gateway for this very folder runs the API server. */
+  hasApi?: boolean;
+}
+
+const doing = "asking the test prompt";
+const answerWithinSeconds = 180;
+const limits = { timeoutMs: (answerWithinSeconds + 10) * 1000 };
+
+/** One real turn, with one profile's model and keys: through the running gateway if it can, else by `hermes -z`. */
+export function testPrompt(prompt: Prompt, { home, hasApi }: Respondent): Step {
+  return {
+    doing,
+    async run(host) {
+      const api = hasApi ? await findApi(host, home) : undefined;
+      const failure = await (api ? askGateway(host, api, prompt) : askCommand(host, home, prompt));
+      if (failure === undefined) return;
+      const said = lastLines(host.redactor.text(failure));
+      throw new FleetError(`Hermes in ${home} did not answer the test prompt${said ? `:\n${said}` : "."}`);
+    },
+  };
+}
+
+interface Api {
+  url: string;
+  key: string;
+}
+
+async function findApi(host: Host, home: string): Promise<Api | undefined> {
+  const paths = [`${home}/.env`, `${home}/config.yaml`];
+  const findCurl = "command -v curl";
+  const observed = await observe(host, [...paths.map((file) => ({ file })), { script: findCurl }]);
+  const [env, config] = paths.map((path) => formatOf(path).parse(observed.file(path)?.bytes ?? Buffer.alloc(0)));
+  const setting = (name: string): string | undefined => {
+    const value = env!.get(`API_SERVER_${name.toUpperCase()}`) || config!.get(`platforms.api_server.extra.${name}`);
+    return typeof value === "string" || typeof value === "number" ? String(value) : undefined;
+  };
+  const key = setting("key");
+  if (!key || key.includes("${") || !observed.succeeded(findCurl)) return undefined;
+  host.redactor.add(key);
+  const bound = setting("host") ?? "127.0.0.1";
+  const address = { "0.0.0.0": "127.0.0.1", "::": "[::1]" }[bound] ?? (bound.includes(":") ? `[${bound}]` : bound);
+  return { url: `http://${address}:${setting("port") ?? 8642}/v1/chat/completions`, key };
+}
+
+const completion = z.object({
+  choices: z.array(z.object({ finish_reason: z.string(), message: z.object({ content: z.string().nullable() }) })),
+});
+
+/** Returns what went wrong, if anything did. */
+async function askGateway(host: Host, { url, key }: Api, { text }: Prompt): Promise<string | undefined> {
+  const options = [
+    ["url", url],
+    ["header", `Authorization: Bearer ${key}`],
+    ["header", "Content-Type: application/json"],
+    ["data", JSON.stringify({ messages: [{ role: "user", content: text }] })],
+  ];
+  // On standard input, which keeps the key out of curl's arguments.
+  const config = options.map(([name, value]) => `${name} = ${JSON.stringify(value)}`);
+  const curl = sh`curl -q --silent --show-error --globoff --noproxy '*' --max-time ${answerWithinSeconds} --config -`;
+  const body = await host.run(doing, `${sh`printf '%s\\n' ${config}`} | ${curl}`, limits);
+  const [choice] = parsed(completion, body)?.choices ?? [];
+  // Hermes answers 200 even when its model is dead, with the error as the message.
+  if (choice && choice.finish_reason !== "error" && choice.message.content?.trim()) return undefined;
+  return choice?.message.content ?? body;
+}
+
+async function askCommand(host: Host, home: string, { text, environment = {} }: Prompt): Promise<string | undefined> {
+  const [, root = home, profile = "default"] = /^(.+)\/profiles\/([^/]+)$/.exec(home) ?? [];
+  const variables = Object.entries({ ...environment, HERMES_HOME: root }).map(([name, value]) => `${name}=${value}`);
+  // A one-shot turn skips every approval, so it gets no tool but a to-do list. It exits 0 even when its model failed.
+  const script = sh`
+    report=$(mktemp ${host.layout.root}/prompt.XXXXXX)
+    trap 'rm -f "$report"' EXIT
+    cd ${home}
+    said=$(env ${variables} ${host.layout.hermes} -p ${profile} --toolsets todo --usage-file "$report" ${`--oneshot=${text}`} </dev/null 2>&1) || : >"$report"
+    printf '%s\\n%s' "$(tr -d '\\n' <"$report")" "$said"`;
+  const [report = "", ...said] = (await host.run(doing, script, limits)).split("\n");
+  return parsed(z.object({ failed: z.literal(false) }), report) ? undefined : said.join("\n");
+}
+
+function parsed<T>(schema: z.ZodType<T>, json: string): T | undefined {
+  try {
+    return schema.parse(JSON.parse(json));
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,28 @@
+import { checkGateway } from "../gateway/health.js";
+import { withOutput } from "../kinds/confirm-started.js";
+import type { Step } from "../plan.js";
+import { poll } from "../poll.js";
+import { gatewaysOf } from "./gateways.js";
+
+/** Every gateway must be serving each time we look, and as the same process: a restart between looks is a crash. */
+export function soak(seconds: number): Step {
+  return {
+    doing: `soaking for ${seconds}s`,
+    async run(host) {
+      const gateways = gatewaysOf(host.target);
+      if (gateways.length === 0) return;
+      const first = new Map<string, { pid?: number; startedAt?: number }>();
+      for await (const elapsed of poll(seconds)) {
+        for (const { ref, role } of gateways) {
+          const [{ state, reason }, status] = await checkGateway(host, ref, role);
+          const { pid, startedAt = 0 } = first.get(ref.name) ?? status;
+          first.set(ref.name, { pid, startedAt });
+          if (state === "serving" && status.pid === pid) continue;
+          const finding = state === "serving" ? "had restarted" : `was ${state}${reason ? ` (${reason})` : ""}`;
+          const problem = `${Math.round(elapsed)}s into a soak of ${seconds}s, ${ref.name} ${finding}.`;
+          throw await withOutput(host, ref, problem, startedAt);
+        }
+      }
+    },
+  };
+}
