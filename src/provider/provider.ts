@@ -12,7 +12,9 @@ import { Secrets } from "../converge/secrets.js";
 import { messageOf, UnreachableError } from "../errors.js";
 import { resultOf, type FleetEvent, type HostResult } from "../events.js";
 import { canonical } from "../hash.js";
+import { clashByValue } from "../inventory/single-owner.js";
 import { packageVersion } from "../package.js";
+import { SecretResolver } from "../secrets/resolve.js";
 import { ConnectionPool } from "../ssh/pool.js";
 import {
   decodeInputs,
@@ -23,7 +25,7 @@ import {
   type Properties,
   type State,
 } from "./codec.js";
-import { canaryFunction, planFunction, targetFrom, type Inputs } from "./inputs.js";
+import { canaryFunction, planFunction, targetFrom, type Inputs, type SecretsQuestion } from "./inputs.js";
 import { observedInputs } from "./observed-inputs.js";
 import { heirOf, requireAbandoned } from "./ownership.js";
 
@@ -55,8 +57,11 @@ export class FleetProvider implements sdk.Provider {
       const fault = await canaryFault(targetFrom(inputs), this.controllerFor(inputs));
       return { outputs: withoutUndefined({ problem: fault && this.report(fault).problem }) };
     }
-    const secrets = await Secrets.resolve(properties, { root: this.root });
-    return { outputs: withoutUndefined({ problem: secrets.missing()?.message }) };
+    const { references, claims = [], stack, secrets } = decodeInputs(properties).inputs as unknown as SecretsQuestion;
+    const problem =
+      (await Secrets.resolve(references, { root: this.root })).missing() ??
+      (await clashByValue(claims, new SecretResolver(this.root, secrets), stack));
+    return { outputs: withoutUndefined({ problem: problem?.message }) };
   }
 
   /** Never throws: one failed read would abort the run for every host. */

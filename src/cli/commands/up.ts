@@ -1,5 +1,7 @@
 import { Secrets, sourcesIn } from "../../converge/secrets.js";
+import { claimsOf, clashByValue } from "../../inventory/single-owner.js";
 import { printable } from "../../report/changes.js";
+import { SecretResolver } from "../../secrets/resolve.js";
 import { confirm, requireTerminal } from "../confirm.js";
 import { rollOut } from "../rollout.js";
 import type { Options, Report } from "../run.js";
@@ -23,6 +25,7 @@ async function requireSecrets(selection: Selection): Promise<void> {
     outsidePulumi.map((secret) => ({ secret })),
     selection.inventory,
   );
-  const missing = secrets.missing();
-  if (missing) throw missing;
+  const { hosts, root } = selection.inventory;
+  const problem = secrets.missing() ?? (await clashByValue(claimsOf(hosts), new SecretResolver(root)));
+  if (problem) throw problem;
 }
