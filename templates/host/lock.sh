@@ -8,11 +8,24 @@ is_ours() { { read -r _ && read -r found; } 2>/dev/null <"$lock" && [ "$found" =
 mkdir -p "$fleet" || exit
 printf '%s\n' "$$" "$token" "$holder" >"$lock.$token" || { rm -f "$lock.$token" && exit 1; }
 
-# Of several runs that find one dead lock, only the one that makes this folder may remove it.
-if [ -e "$lock" ] && ! lock_is_live && breaking=$lock.dead.${lock_token:-} && mkdir "$breaking" 2>/dev/null; then
-  lock_is_live || rm -f "$lock"
-  rmdir "$breaking"
-fi
+names_a_process() {
+  { read -r pid && read -r found; } 2>/dev/null <"$1" || return
+  case $(command_of "$pid") in *"$found"*) ;; *) false ;; esac
+}
+
+# Of several runs that find one dead lock, only the one that makes the claim may remove it. A claim whose maker died
+# is never reused: the next name is claimed instead.
+break_lock() {
+  claim=$lock.dead.$1
+  until ln "$lock.$token" "$claim" 2>/dev/null; do
+    if [ ! -e "$claim" ] || names_a_process "$claim"; then return; fi
+    claim=$claim+
+  done
+  if [ -e "$lock" ] && ! lock_is_live && [ "${lock_token:-}" = "$1" ]; then rm -f "$lock"; fi
+  rm -f "$lock.dead.$1" "$lock.dead.$1"+*
+}
+
+if [ -e "$lock" ] && ! lock_is_live; then break_lock "${lock_token:-}"; fi
 
 # A link is made whole or not at all, and fails if the name is taken.
 if ln "$lock.$token" "$lock" 2>/dev/null; then answer=held; else answer="busy $(sed -n 3p "$lock")"; fi
