@@ -56,7 +56,13 @@ export async function rollOut(operation: Operation, selection: Selection, option
     await progress.finish();
   }
 
-  const declared = hosts.map(({ name }) => results.get(name) ?? resultOf(name, "skipped"));
+  const blockers = hosts.filter(({ name, spec }) => {
+    const status = results.get(name)?.status;
+    return status === "failed" || (spec.canary && status === "unreachable");
+  });
+  const notes =
+    blockers.length > 0 ? [`left as it was, because of ${blockers.map(({ name }) => name).join(", ")}`] : [];
+  const declared = hosts.map(({ name }) => results.get(name) ?? resultOf(name, "skipped", { notes }));
   return report(operation, [...new Set([...declared, ...results.values()])], errors);
 }
 
@@ -109,6 +115,7 @@ const inPreview: Partial<Record<HostResult["status"], string>> = {
 };
 
 function isEcho(error: string, troubled: HostResult[]): boolean {
+  if (/^Stack \S+ is locked/.test(error)) return false;
   return /(update|preview) failed$|errors? occurred/.test(error) || troubled.some(({ host }) => error.includes(host));
 }
 

@@ -19,8 +19,8 @@ export interface Receipt {
   toolkit?: string;
   host?: string;
   scope?: string;
-  /** Names only, never values. */
-  changes?: Pick<Change, "kind" | "item" | "key" | "action" | "cause">[];
+  /** Names only, never values; but a release says which it was, `from` and `to`. */
+  changes?: (Pick<Change, "kind" | "item" | "key" | "action" | "cause"> & { from?: string; to?: string })[];
   restarts?: string[];
   problem?: string;
 }
@@ -57,8 +57,15 @@ export async function writeReceipt(host: Host, { changes, problem, ...entry }: E
     toolkit: packageVersion,
     host: host.target.name,
     scope: host.target.scope,
-    changes: changes?.map(({ kind, item, key, action, cause }) => ({ kind, item, key, action, cause })),
+    changes: changes?.map(summaryOf),
     problem: problem && host.redactor.text(problem),
   };
   await host.run("writing a receipt", sh`printf '%s\\n' ${JSON.stringify(receipt)} >>${host.layout.receipts}`);
+}
+
+function summaryOf({ kind, item, key, action, cause, observed, declared }: Change): NonNullable<Receipt["changes"]>[0] {
+  const [from, to] = [observed, declared].map((value) =>
+    kind === "release" && typeof value === "string" ? value : undefined,
+  );
+  return { kind, item, key, action, cause, from, to };
 }

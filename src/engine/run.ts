@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { eventsVariable, resultOf, targetsVariable, type FleetEvent } from "../events.js";
+import { lockError, locksIn } from "./locks.js";
 import { pulumi } from "./pulumi.js";
 
 export interface EngineRun {
@@ -67,7 +68,10 @@ export async function runEngine({
     };
     return pulumi(root, args, { env, onLine });
   });
-  return code === 0 ? undefined : [...errors, stderr.trim()].filter(Boolean);
+  if (code === 0) return undefined;
+  const locks = locksIn(stderr);
+  if (locks.length > 0) return locks.map((lock) => lockError(stack, lock).message);
+  return [...errors, stderr.trim()].filter(Boolean);
 }
 
 /** The provider is the engine's child, not ours, so it reports through a socket. */

@@ -1,3 +1,4 @@
+import { sh } from "../../shell.js";
 import { checkGateway } from "../gateway/health.js";
 import { withOutput } from "../kinds/confirm-started.js";
 import type { Step } from "../plan.js";
@@ -13,6 +14,11 @@ export function soak(seconds: number): Step {
       if (gateways.length === 0) return;
       const first = new Map<string, { pid?: number; startedAt?: number }>();
       for await (const elapsed of poll(seconds)) {
+        // If the run has lost its lock, the guard has put the old gateway back, and that must not pass for the new.
+        await host.run(
+          "soaking",
+          sh`[ -f ${host.layout.transaction}/armed ] || fail "the host has undone this change"`,
+        );
         for (const { ref, role } of gateways) {
           const [{ state, reason }, status] = await checkGateway(host, ref, role);
           const { pid, startedAt = 0 } = first.get(ref.name) ?? status;

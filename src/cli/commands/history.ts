@@ -1,0 +1,63 @@
+import type { Target } from "../../converge/declaration.js";
+import { Host, type Controller } from "../../converge/host.js";
+import { identityProbe, requireIdentity } from "../../converge/identity.js";
+import { observe } from "../../converge/observe.js";
+import { readHistory, type PastRun } from "../../converge/rollout/history.js";
+import { messageOf } from "../../errors.js";
+import { hostBlock, plural } from "../../report/text.js";
+import { sh } from "../../shell.js";
+import { eachHost } from "../each-host.js";
+import type { Options, Report } from "../run.js";
+import { select } from "../selection.js";
+
+interface HostHistory {
+  host: string;
+  runs: PastRun[];
+  unreadable: number;
+  problem?: string;
+}
+
+export async function run(options: Options & { limit: number }): Promise<Report> {
+  const hosts = await eachHost(select(options), options, historyOf);
+  const all = hosts
+    .flatMap(({ host, runs }) => runs.map((one) => ({ host, ...one })))
+    .sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
+  const runs = all.slice(-options.limit);
+  const gaps = hosts.flatMap(({ host, unreadable, problem }) => {
+    if (problem) return hostBlock(host, "could not be read", [problem]);
+    return unreadable > 0 ? `${host}: skipped ${plural(unreadable, "unreadable line")}` : [];
+  });
+  const total = runs.length < all.length ? `the last ${runs.length} of ${all.length} runs` : plural(all.length, "run");
+  return {
+    exitCode: hosts.some(({ problem }) => problem) ? 1 : 0,
+    text: [...runs.map(describe), ...gaps, total].join("\n"),
+    json: { runs, hosts: hosts.map(({ runs, ...host }) => ({ ...host, runs: runs.length })) },
+  };
+}
+
+async function historyOf(target: Target, controller: Controller): Promise<HostHistory> {
+  try {
+    const host = await Host.connect(target, controller);
+    requireIdentity(host.machine, await observe(host, [identityProbe]));
+    const { receipts } = host.layout;
+    const text = await host.run("reading the receipts", sh`if exists ${receipts}; then cat ${receipts}; fi`);
+    return { host: target.name, ...readHistory(text) };
+  } catch (error) {
+    return { host: target.name, runs: [], unreadable: 0, problem: messageOf(error) };
+  }
+}
+
+function describe(run: PastRun & { host: string }): string {
+  const { host, at, action = "run", outcome, by, commit, changes = [], restarts = [], problem } = run;
+  const source = commit && `from ${commit.replace(/^([0-9a-f]{12})[0-9a-f]+/, "$1")}`;
+  const verdict = [`${action} ${outcome}`, by && `by ${by}`, source].filter(Boolean).join(", ");
+  const changed = changes.map(({ action, item, key, from, to }) =>
+    [action, item, key, from && `from ${from}`, to && `to ${to}`].filter(Boolean).join(" "),
+  );
+  // The file is the host's, so nothing in it may pass for the heading of another run.
+  return hostBlock(`${at.slice(0, 19)}Z ${host}`, verdict.replaceAll("\n", "\\n"), [
+    ...changed,
+    ...restarts.map((service) => `restart ${service}`),
+    problem,
+  ]);
+}

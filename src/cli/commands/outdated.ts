@@ -1,0 +1,34 @@
+import type { HostSpec } from "../../../components/host-spec.js";
+import { resolveFor } from "../../pins/repositories.js";
+import { compareVersions, type Pin } from "../../pins/upstream.js";
+import { tally } from "../../report/text.js";
+import type { Options, Report } from "../run.js";
+import { select } from "../selection.js";
+
+type Standing = "behind" | "current" | "ahead" | "off the release";
+
+export async function run(options: Options): Promise<Report> {
+  const { inventory, hosts } = select(options);
+  const pins = await resolveFor(hosts, inventory.root, "latest");
+  const results = hosts.map(({ name, spec: { hermes } }) => {
+    const latest = pins.get(name)!;
+    return { host: name, status: standingOf(hermes, latest), version: hermes.version, latest };
+  });
+  const statuses = results.map(({ status }) => status);
+  const lines = results.map(({ host, status, version, latest }) =>
+    status === "current"
+      ? `${host}: current, ${version}`
+      : `${host}: ${status}, ${version}; the latest is ${latest.version} (${latest.name})`,
+  );
+  return {
+    exitCode: statuses.includes("behind") ? 2 : 0,
+    text: [...lines, tally(statuses)].join("\n"),
+    json: { hosts: results },
+  };
+}
+
+function standingOf({ version, method, commit }: HostSpec["hermes"], latest: Pin): Standing {
+  const order = compareVersions(version, latest.version);
+  if (order !== 0) return order < 0 ? "behind" : "ahead";
+  return method === "pypi" || commit === latest.commit ? "current" : "off the release";
+}
