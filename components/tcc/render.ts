@@ -62,6 +62,7 @@ export function tcc(spec: HostSpec, { machine, hermesHome }: Place): Items {
   const grants = {
     ...(hermes.computerUse && { computerUse: ["accessibility" as const, "screenRecording" as const] }),
     ...spec.grants,
+    ...(spec.grants?.gateway && { python: spec.grants.gateway }),
   };
   return {
     ...identity,

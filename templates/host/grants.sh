@@ -10,7 +10,7 @@ describe_client() {
   client=$1 code=''
   shift
   for candidate; do
-    if [ -e "$candidate" ]; then code=$(readlink -f "$candidate") && break; fi
+    if [ -e "$candidate" ]; then code=$candidate && break; fi
   done
   printf '%s\n' "$code" "$(codesign -d -r- "$code" | sed -n 's/^\(# \)\{0,1\}designated => //p')"
   [ -n "$code" ] || return 0

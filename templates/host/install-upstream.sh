@@ -79,6 +79,8 @@ build_products() {
   in_private_home run_stage products
   restore_tool "$browser" agent-browser chromium
   restore_tool "$computer_use" cua-driver
+  # Releases share the tools, so one that chose otherwise is built again before it is used again.
+  echo "${browser:-true} ${computer_use:-true}" | tee choices >"$tools/choices"
 }
 
 # An older installer fetches the browser tools in a stage that only warns when it fails.

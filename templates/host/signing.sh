@@ -43,7 +43,9 @@ import_identity() {
 prove() {
   security_unseen set-key-partition-list -S apple-tool:,apple: -s -k "$(cat "$signing/password")" "$keychain"
   cp /usr/bin/true "$work/proof"
-  sign_with "$sha1" "$work/proof" || fail "certificate $sha1 cannot sign code"
+  sign_with "$sha1" "$work/proof" && return
+  printf '%s\n' "$held_before" | grep -qx "$sha1" || security delete-identity -Z "$sha1" "$keychain"
+  fail "certificate $sha1 cannot sign code: it must be in date, and allow digitalSignature and codeSigning"
 }
 
 # Hermes picks the identity by name, which fails when two share it.
@@ -58,6 +60,7 @@ drop_others() {
 rm -rf "$work"
 mkdir -p "$work" "${keychain%/*}"
 trap 'rm -rf "$work"' EXIT
+held_before=$(identities 2>/dev/null)
 if [ -n "$sha1" ]; then
   unlock || fail "the password in $signing does not unlock $keychain"
 else

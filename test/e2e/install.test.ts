@@ -119,6 +119,13 @@ test("a manual update is drift, and is repaired", async () => {
   expect(await version()).toContain("v0.19.900");
 });
 
+test("a release whose Python is gone is drift", async () => {
+  const python = "~/.hermes-fleet/current/venv/bin/python";
+  await read(host, `mv ${python} ${python}.off`);
+  expect((await driftOn(project, host)).changes).toMatchObject([{ observed: "0.19.900 from PyPI, damaged" }]);
+  await read(host, `mv ${python}.off ${python}`);
+});
+
 test("upstream's installer builds the pinned commit, leaves the user's files alone, and old releases go", async () => {
   const sum = await read(host, `sha256sum <${installer} | cut -c1-64`);
   defaults.hermes = { ...real, installer: `file://${installer}`, installerSha256: sum };

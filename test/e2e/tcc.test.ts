@@ -4,7 +4,7 @@ import { afterEach, beforeAll, expect, test, vi } from "vitest";
 import { appPath, bundleId, keychain, publish, requirementOf, signerOf } from "../support/desktop.js";
 import { applyTo, driftOn, refusalOf } from "../support/direct.js";
 import { apiKey, exits, read } from "../support/fleet.js";
-import { useMacs } from "../support/mac.js";
+import { printJob, useMacs } from "../support/mac.js";
 
 const fleet = useMacs({ macs: [{ fullDiskAccess: true }] });
 const driver = "/Applications/CuaDriver.app";
@@ -47,6 +47,7 @@ test("tcc lists what a person must click, and claims no grant that it has not se
   const python = await read(mac, "readlink -f ~/.hermes-fleet/current/python");
   await mac.makeApp(driver, { bundleId: "com.trycua.driver", signature: "ad-hoc" });
   await mac.grant("SystemPolicyAllFiles", `${mac.home}/Applications/Hermes.app`);
+  await mac.grant("SystemPolicyAllFiles", (await printJob(mac)).program);
   await mac.grant("Accessibility", driver);
   await mac.deny("ScreenCapture", driver);
   await mac.makeApp(driver, { bundleId: "com.trycua.driver", signature: "ad-hoc", version: "2.0.0" });
@@ -54,16 +55,17 @@ test("tcc lists what a person must click, and claims no grant that it has not se
   const { hosts } = await exits(2, project.json("tcc"));
   expect(statesIn(hosts.m1)).toEqual([
     "app fullDiskAccess granted",
-    "gateway fullDiskAccess unknown",
+    "gateway fullDiskAccess granted",
+    "python fullDiskAccess unknown",
     "computerUse accessibility stale",
     "computerUse screenRecording denied",
   ]);
-  expect(hosts.m1.grants[1].todo).toContain(`add ${python} in System Settings`);
-  expect(hosts.m1.grants[2].todo).toContain("hermes-fleet tcc reset com.trycua.driver --host m1");
+  expect(hosts.m1.grants[2].todo).toContain(`add ${python} in System Settings`);
+  expect(hosts.m1.grants[3].todo).toContain("hermes-fleet tcc reset com.trycua.driver --host m1");
 
   mac.set({ fullDiskAccess: false });
   const blind = await exits(2, project.fleet("tcc"));
-  expect(blind.stdout.match(/: (granted|denied|stale|unknown)$/gm)).toEqual(Array(4).fill(": unknown"));
+  expect(blind.stdout.match(/: (granted|denied|stale|unknown)$/gm)).toEqual(Array(5).fill(": unknown"));
   expect(blind.stdout).toContain("Allow full disk access for remote users");
   mac.set({ fullDiskAccess: true });
   await mac.grant("SystemPolicyAllFiles", python);
@@ -75,7 +77,7 @@ test("tcc reset clears the stale grant of one app, and nothing else", async () =
   const { hosts } = await exits(0, project.json("tcc", "reset", "com.trycua.driver", "--host", "m1"));
   expect(statesIn(hosts.m1)).toEqual(["computerUse accessibility unknown"]);
   const rows = `sqlite3 '/Library/Application Support/com.apple.TCC/TCC.db' 'SELECT service FROM access ORDER BY 1'`;
-  expect(await read(mac, rows)).toMatch(/^kTCCServiceScreenCapture(\nkTCCServiceSystemPolicyAllFiles){2}$/);
+  expect(await read(mac, rows)).toMatch(/^kTCCServiceScreenCapture(\nkTCCServiceSystemPolicyAllFiles){3}$/);
 });
 
 test("tcc profile writes what MDM may grant, and names the rest", async () => {
@@ -92,6 +94,7 @@ test("tcc profile writes what MDM may grant, and names the rest", async () => {
         CodeRequirement: `identifier "${bundleId}" and certificate leaf = H"${sha1}"`,
         Allowed: true,
       },
+      expect.objectContaining({ IdentifierType: "path", Identifier: "/usr/bin/osascript" }),
       expect.objectContaining({ IdentifierType: "path", Identifier: expect.stringMatching(/\/python3\.11$/) }),
     ],
   });
@@ -109,7 +112,7 @@ test("an update of Hermes and of the app keeps the requirement, and so the grant
   expect(await read(mac, "hdiutil info; ls ~/.hermes-fleet/desktop | wc -l")).toBe("1");
   const { stdout } = await exits(0, project.fleet("status"));
   expect(stdout).toContain("Full Disk Access for Hermes.app: granted");
-  expect(stdout).toContain("Full Disk Access for the gateway: granted");
+  expect(stdout).toContain("Full Disk Access for the gateway's Python: granted");
   expect(stdout).toContain("warning: Screen Recording for the computer-use driver: denied");
 });
 

@@ -50,7 +50,7 @@ export const release: Kind<Release, Applied> = {
 
     report(declared, applied, releases, planning);
     plan.changedPaths.add(layout.current);
-    const next = releases.all.find((installed) => satisfies(installed, declared));
+    const next = releases.all.find((installed) => satisfies(installed, declared) && installed.toolsMatch);
     const warning = onMac(machine) && pythonWarning(declared, current, next);
     if (warning) plan.notes.push(warning);
     if (!next) {
@@ -99,12 +99,12 @@ function report(
 }
 
 /** A config's own stamp says which schema it has. One with no stamp has that of the release that was reading it. */
-function planMigration(
+export function planMigration(
   declared: Release,
   path: string,
   schema: number,
   before: number | undefined,
-  planning: Planning,
+  planning: Pick<Planning, "plan" | "observed">,
 ): void {
   const outdated = planning.plan.sharedFiles.flatMap((file) => {
     if (posix.basename(file) !== "config.yaml") return [];

@@ -18,6 +18,8 @@ export interface Installed {
   runnable: boolean;
   /** It has a package manager of its own, which pins its Python. */
   hasOwnTools: boolean;
+  /** False once another release has changed which optional tools are in the store that they share. */
+  toolsMatch: boolean;
   /** The real path of its interpreter. On a Mac, privacy grants follow it. */
   python?: string;
 }
@@ -30,14 +32,17 @@ export interface Releases {
 }
 
 // No Python and no git: everything is read from names, first lines and links.
-const listReleases = ({ releases }: Layout): string => sh`
+const listReleases = ({ releases, tools }: Layout): string => sh`
+  stored=
+  read -r stored <${tools}/choices
   for folder in ${releases}/*; do
     read -r method version extras options schema entry <"$folder/release" || continue
     head=- runnable=no pm=no python=
-    [ ! -d "$folder/src/pm" ] || pm=yes
+    if read -r chosen <"$folder/choices"; then pm=outdated; [ "$chosen" != "$stored" ] || pm=yes; fi
     [ ! -e "$folder/python" ] || python=$(readlink -f "$folder/python")
     [ ! -f "$folder/src/.git/HEAD" ] || read -r head <"$folder/src/.git/HEAD"
     [ ! -x "$folder/hermes" ] || [ ! -x "$folder/$entry" ] || runnable=yes
+    [ ! -L "$folder/python" ] || [ -n "$python" ] || runnable=no
     [ "$method" = installer ] || version=-
     for info in "$folder"/venv/lib/*/site-packages/hermes_agent-*.dist-info; do
       [ ! -d "$info" ] || { version=\${info##*/hermes_agent-}; version=\${version%.dist-info}; }
@@ -65,7 +70,8 @@ export function readReleases(layout: Layout, observed: Observed): Releases {
       options,
       configSchema: Number(schema),
       runnable: runnable === "yes",
-      hasOwnTools: pm === "yes",
+      hasOwnTools: pm !== "no",
+      toolsMatch: pm !== "outdated",
       python: python.join(" ") || undefined,
     };
   });

@@ -27,9 +27,8 @@ export function requireDeveloperTools(release: Release, { machine, observed, pla
 /** `next` is undefined until the release is built. From PyPI it is built on the Python that serves now. */
 export function pythonWarning(declared: Release, current?: Installed, next?: Installed): string | undefined {
   if (!current?.python || next?.python === current.python) return undefined;
-  const consequence = "privacy grants given to the gateway lapse: see `hermes-fleet tcc` afterwards";
-  if (next?.python)
-    return `the gateway's executable changes from ${current.python} to ${next.python}, so ${consequence}`;
+  const consequence = "privacy grants given to it lapse: see `hermes-fleet tcc` afterwards";
+  if (next?.python) return `the gateway's Python changes from ${current.python} to ${next.python}, so ${consequence}`;
   if (!next && declared.method === "pypi" && !current.hasOwnTools) return undefined;
   return `this release may need another Python than ${current.python}. If so, ${consequence}`;
 }

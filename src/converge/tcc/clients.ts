@@ -9,10 +9,14 @@ export const permissions = {
 export type Permission = keyof typeof permissions;
 export const permissionNames = Object.keys(permissions) as Permission[];
 
-/** A client with no bundle id is known to macOS by its path. */
+/**
+ * A client with no bundle id is known to macOS by its path. The gateway is two: macOS holds a launchd job's own program
+ * responsible for what it starts, and yet grants are reported to lapse when Python moves.
+ */
 export const clients = {
   app: { title: "Hermes.app", bundleId: "com.nousresearch.hermes" },
   gateway: { title: "the gateway", bundleId: undefined },
+  python: { title: "the gateway's Python", bundleId: undefined },
   computerUse: { title: "the computer-use driver", bundleId: "com.trycua.driver" },
 };
 export type Client = keyof typeof clients;

@@ -21,12 +21,14 @@ export interface Grant {
 const withGrants = (script: string): string => `(${hostScript("grants")}\n${script})`;
 const databaseOpens = (): string => withGrants("query 'SELECT count(*) FROM access'");
 
-function describeClient(client: Client, { machine, desktop }: Target): string {
+function describeClient(client: Client, { machine, desktop, services = {} }: Target): string {
+  const plist = Object.values(services).find(({ gateway }) => gateway)?.path ?? "";
   const { current, tools } = layoutOf(machine);
   const installedAs = (app: string): string[] => [`/Applications/${app}`, `${machine.home}/Applications/${app}`];
   const places = {
     app: sh`${desktop ? [desktop.path] : installedAs("Hermes.app")}`,
-    gateway: sh`${current}/python`,
+    gateway: sh`"$(plutil -extract ProgramArguments.0 raw -o - ${plist})"`,
+    python: sh`"$(readlink -f ${current}/python)"`,
     computerUse: sh`${installedAs("CuaDriver.app")} ${tools}/tools/cua-driver-*/CuaDriver.app`,
   };
   return withGrants(`${sh`describe_client ${clients[client].bundleId ?? ""}`} ${places[client]}`);

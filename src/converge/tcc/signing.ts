@@ -76,7 +76,7 @@ export const signing: Kind<Signing, Applied> = {
     if (wantsAnother) {
       report({ declared: supplied?.sha1 ?? "(a new one)" });
       if (known && known !== supplied?.sha1) plan.notes.push(`privacy grants tied to certificate ${known} will lapse`);
-      plan.changedPaths.add(provedPath(layout));
+      if (!supplied || supplied.sha1 !== proved) plan.changedPaths.add(provedPath(layout));
       plan.stage.push(setUp({ name, certificate: supplied?.certificate ?? "", key: supplied?.key ?? "" }));
       return applied;
     }

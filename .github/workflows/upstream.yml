@@ -1,0 +1,70 @@
+# Installs the tip of upstream's main branch with its own installer, which the tests know only through a stand-in.
+name: Upstream
+
+on:
+  schedule:
+    - cron: "23 5 * * *"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  install:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    env:
+      PULUMI_CONFIG_PASSPHRASE: ""
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+          cache: npm
+      - uses: pulumi/actions@v6
+      - run: npm ci && npm run build
+      - name: Make an account for the agent, reached over SSH
+        run: |
+          sudo useradd --create-home --shell /bin/bash agent
+          sudo loginctl enable-linger agent
+          # The runner's image points every login at the runner's own folders.
+          sudo sed -i '/^XDG_/d' /etc/environment
+          sudo systemctl start ssh
+          mkdir -p ~/.ssh
+          ssh-keygen -q -t ed25519 -N '' -f ~/.ssh/id_ed25519
+          sudo install -d -o agent -m 700 /home/agent/.ssh
+          sudo install -o agent -m 600 ~/.ssh/id_ed25519.pub /home/agent/.ssh/authorized_keys
+          ssh -o BatchMode=yes -o StrictHostKeyChecking=accept-new agent@localhost true
+      - name: Declare upstream's newest commit
+        run: |
+          upstream=$RUNNER_TEMP/upstream
+          git clone --quiet --filter=blob:none https://github.com/NousResearch/hermes-agent.git "$upstream"
+          version=$(sed -n 's/^version = "\(.*\)"/\1/p' "$upstream/pyproject.toml")
+          if [ "${version:-0.0.0}" = 0.0.0 ]; then
+            version=$(git -C "$upstream" describe --tags --abbrev=0 --match 'v[0-9].*')
+          fi
+          rm -r inventory && mkdir inventory
+          tee inventory/fleet.yaml <<END
+          hosts:
+            runner:
+              ssh: agent@localhost
+              platform: linux-x64
+              hermes: { version: "${version#v}", commit: "$(git -C "$upstream" rev-parse HEAD)" }
+              config:
+                model: { provider: custom, default: none, base_url: "http://127.0.0.1:9/v1" }
+              env:
+                API_SERVER_KEY: { secret: { command: [cat, "$RUNNER_TEMP/api-key"] } }
+          END
+          openssl rand -hex 24 >"$RUNNER_TEMP/api-key"
+      - run: bin/hermes-fleet.js up --yes
+      - run: bin/hermes-fleet.js status
+      - run: bin/hermes-fleet.js drift
+      - name: Show the gateway's log
+        if: failure()
+        run: sudo journalctl --no-pager --lines 200 _SYSTEMD_USER_UNIT=hermes-fleet-gateway.service
