@@ -6,11 +6,18 @@ import signal
 import sys
 
 from contents import Problem, explain
+from logins import keep_logins
 from store import scheduled, take
 from unpack import unpack
 from writers import stop_writers
 
-COMMANDS = {"take": take, "scheduled": scheduled, "unpack": unpack, "stop-writers": stop_writers}
+COMMANDS = {
+    "take": take,
+    "scheduled": scheduled,
+    "unpack": unpack,
+    "stop-writers": stop_writers,
+    "keep-logins": keep_logins,
+}
 
 
 def main(command, arguments):

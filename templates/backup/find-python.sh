@@ -3,8 +3,7 @@
 : "${fleet:?}" "${hermes_home:?}"
 
 find_python() {
-  for python in "$fleet"/current/venv/bin/python "$fleet"/current/src/venv/bin/python \
-    "$fleet"/releases/*/venv/bin/python "$fleet"/releases/*/src/venv/bin/python "$fleet"/tools/tools/python-*/bin/python3 \
+  for python in "$fleet"/current/python "$fleet"/releases/*/python \
     "$hermes_home"/hermes-agent/venv/bin/python "${fleet%/*}"/.local/share/uv/python/*/bin/python3 \
     /opt/homebrew/bin/python3 /usr/local/bin/python3 "$(command -v python3)"; do
     [ -x "$python" ] || continue

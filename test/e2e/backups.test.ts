@@ -119,6 +119,14 @@ test("an update is preceded by a backup even with none declared, and a failed on
   expect(await read(host, "ls .config/systemd/user")).not.toContain("backup");
 });
 
+test("an archive from before the update has its config migrated when it is restored", async () => {
+  const { project } = fleet;
+  project.write("config.yaml", "_config_version: 33\n");
+  execFileSync("python3", ["-m", "zipfile", "-c", "old.zip", "config.yaml"], { cwd: project.root });
+  await exits(0, project.fleet("restore", "old.zip", "--host", "h1", "--yes"));
+  expect(await read(fleet.hosts[0], "cat .hermes/config.yaml")).toContain("added_by_schema_34");
+});
+
 test("archives outlive the host's removal, and a home with no release of ours can still be backed up", async () => {
   const { project, hosts } = fleet;
   const before = await archives();
@@ -127,4 +135,16 @@ test("archives outlive the host's removal, and a home with no release of ours ca
   expect(await archives()).toEqual(before);
   await exits(0, project.fleet("backup"));
   expect((await project.json("backup", "--list")).hosts.h1.archives).toHaveLength(before.length + 1);
+});
+
+test("the Backup component gives another Pulumi program a timer of its own", async () => {
+  const { project, lab, hosts } = fleet;
+  project.write(
+    "stacks/index.js",
+    `import { Backup } from "hermes-fleet";
+     new Backup("nightly", { ssh: "agent@h1", platform: "linux-x64", sshConfig: "${lab.sshConfig}", schedule: "Sun 04:00" });`,
+  );
+  await exits(0, project.pulumi("up", "--yes", "--skip-preview", "--stack", "linux"));
+  await read(hosts[0], "systemctl --user start hermes-fleet-backup-nightly.service");
+  expect(await read(hosts[0], `ls ${folder}/nightly`)).toMatch(/-scheduled\.zip$/m);
 });

@@ -11,7 +11,7 @@ import type { Backups } from "./settings.js";
 /** Long enough for a home of many gigabytes on a slow disk or line. */
 export const longestCopyMs = 12 * 60 * 60 * 1000;
 
-const modules = ["__main__.py", "contents.py", "pack.py", "store.py", "unpack.py", "writers.py"];
+const modules = ["__main__.py", "contents.py", "logins.py", "pack.py", "store.py", "unpack.py", "writers.py"];
 const sourceOf = (name: string): string => templateSource(`backup/${name}`);
 const isolated = ["-I", "-S", "-B", "-X", "utf8"];
 

@@ -1,0 +1,57 @@
+import type { Host } from "../converge/host.js";
+import { identityProbe, requireIdentity } from "../converge/identity.js";
+import type { Planning } from "../converge/kinds/kind.js";
+import { release } from "../converge/kinds/release.js";
+import { services } from "../converge/kinds/services.js";
+import { manifestProbes, readManifests, type Manifest } from "../converge/manifest.js";
+import { observe } from "../converge/observe.js";
+import { Plan } from "../converge/plan.js";
+import { Secrets } from "../converge/secrets.js";
+import { Transaction } from "../converge/transaction.js";
+import { sh } from "../shell.js";
+
+export interface Survey {
+  /** Plans the release, and a restart of every service that reads the home. */
+  plan: Plan;
+  manifest?: Manifest;
+}
+
+type Applied<Section extends { probes(declared: never, applied: never, site: never): unknown }> = Parameters<
+  Section["probes"]
+>[1];
+
+/** An inspection that reads none of the agent's files, and so works on a home in any state. It needs the lock. */
+export async function survey(host: Host): Promise<Survey> {
+  const { target, machine, layout, redactor, controller } = host;
+  const isChanging = sh`[ -d ${layout.transaction} ]`;
+  const observed = await observe(host, [
+    identityProbe,
+    { script: isChanging },
+    ...manifestProbes(layout, target.scope),
+  ]);
+  requireIdentity(machine, observed);
+  if (observed.succeeded(isChanging)) {
+    host.progress("waiting for the host to undo an earlier change");
+    await Transaction.settle(host);
+    return survey(host);
+  }
+
+  const secrets = await Secrets.resolve(target, controller);
+  for (const value of secrets.values()) redactor.add(value);
+  const manifest = readManifests(layout, target.scope, observed).own;
+  const last = (manifest?.applied ?? {}) as { release?: Applied<typeof release>; services?: Applied<typeof services> };
+  await observed.add(host, [
+    ...release.probes(target.release, last.release, host),
+    ...services.probes(target.services, last.services, host),
+  ]);
+
+  const plan = new Plan();
+  const { root } = controller;
+  const planning: Planning = { machine, layout, observed, plan, secrets, redactor, root, salt: "", leaving: false };
+  release.plan(target.release, last.release, planning);
+  for (const path of Object.values(target.services ?? {}).flatMap(({ watches }) => watches ?? [])) {
+    plan.changedPaths.add(path);
+  }
+  services.plan(target.services, last.services, planning);
+  return { plan, manifest };
+}
