@@ -84,3 +84,22 @@ export function gatewayRunOf(mac, home = "~/.hermes") {
     case $(ps -p "$pid" -o command= 2>/dev/null) in *"gateway run"*) echo "$run" ;; esac`,
   );
 }
+
+/** Where each of our jobs is loaded, and where it has a plist, as sorted lines such as `gui gateway`. */
+export async function jobsOf(mac) {
+  const listing = await read(
+    mac,
+    `for domain in gui/${mac.uid} user/${mac.uid} system; do
+      launchctl print $domain 2>/dev/null | sed -n "s|^[^\\"]*ai.hermes.fleet.|\${domain%/*} |p"
+    done
+    ls ~/Library/LaunchAgents 2>/dev/null | sed 's/^ai.hermes.fleet./agent /'
+    ls /Library/LaunchDaemons | sed 's/^ai.hermes.fleet./daemon /'`,
+  );
+  return listing.split("\n").filter(Boolean).sort();
+}
+
+/** The types of the power assertions that caffeinate processes hold, sorted. Two holders list a type twice. */
+export async function assertionsOf(mac) {
+  const listing = await read(mac, "pmset -g assertions");
+  return [...listing.matchAll(/\(caffeinate\).* (\w+) named/g)].map(([, type]) => type).sort();
+}
