@@ -5,7 +5,7 @@ import { pmsetSchema } from "../../src/converge/power/pmset-settings.js";
 import { keepAwakeName } from "../../src/converge/power/awake.js";
 import { templateFile } from "../../src/templates.js";
 import type { Place } from "../capability.js";
-import { checkDomain, renderService } from "../service.js";
+import { renderService } from "../service.js";
 
 const time = "(?:[01]\\d|2[0-3]):[0-5]\\d";
 const choices = new RegExp(`^(?:always|while-running|on-ac|off|${time}-${time})$`);
@@ -31,11 +31,7 @@ export type KeepAwakeSpec = z.output<z.ZodObject<typeof keepAwakeShape>>;
 
 export const keepAwakeMacOnlyKeys: string[] = ["keepDisplayAwake", "pmset"];
 
-export function checkKeepAwake(
-  spec: KeepAwakeSpec & { domain?: string; admin?: string },
-  context: z.RefinementCtx,
-): void {
-  checkDomain(spec, context);
+export function checkKeepAwake(spec: KeepAwakeSpec & { admin?: string }, context: z.RefinementCtx): void {
   if (Object.keys(spec.pmset).length > 0 && !spec.admin) {
     const message = "needs root; set admin to a login that has passwordless sudo";
     context.addIssue({ code: "custom", path: ["pmset"], message });

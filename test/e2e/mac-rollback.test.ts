@@ -1,7 +1,7 @@
 // A change that does not end well is undone on a Mac, in either domain, with or without its controller.
 import { beforeAll, describe, expect, test } from "vitest";
 import { ConnectionPool } from "../../src/ssh/pool.js";
-import { applyNow, differences, statusNow, targetNamed } from "../support/direct.js";
+import { applyNow, differences, statusNow, targetNamed } from "../support/targets.js";
 import { read } from "../support/fleet.js";
 import { gatewayRunOf, useMacs } from "../support/mac.js";
 
@@ -81,6 +81,16 @@ describe.each(["gui", "system"])("in the %s domain", (domain) => {
     await mac.powerOn();
     await expect.poll(() => gatewayRunOf(mac), patience).not.toBe("");
     expect(await read(mac, "mv ~/entry ~/.hermes-fleet/current/hermes; cat ~/starts")).toBe("started with BAD=");
+    await expectUndone();
+  });
+
+  test("after a power cut in the middle of removing every job, the gateway comes back", async () => {
+    let cut;
+    // The power settings change after the jobs have gone, and before that is confirmed.
+    const progress = (doing) => void (doing.includes("power settings") && (cut ??= mac.powerOff({ hard: true })));
+    await expect(applyNow(changed({ parked: true, pmset: { womp: 1 } }), { progress })).rejects.toThrow();
+    await cut;
+    await mac.powerOn();
     await expectUndone();
   });
 });

@@ -1,8 +1,6 @@
 // Simulated Macs, with Linux hosts if wanted, in one project; and the questions that tests ask of a Mac.
-import { randomInt } from "node:crypto";
-import { once } from "node:events";
-import { createServer } from "node:net";
 import { afterAll, beforeAll } from "vitest";
+import { freePort } from "../lab/free-port.js";
 import { startLab, startModel } from "../lab/index.js";
 import { startMac } from "../lab/mac/index.js";
 import { apiKey, read, tinyHermes } from "./fleet.js";
@@ -50,20 +48,6 @@ export function useMacs({ macs = [{}], linux = 0, hermes = tinyHermes, env = {} 
     await Promise.all([...fleet.macs.map((mac) => mac.stop()), fleet.lab?.stop()]);
   });
   return fleet;
-}
-
-/** Below the ports that the kernel hands out, and those of the Macs' sshd. */
-async function freePort() {
-  const port = randomInt(12000, 20000);
-  const server = createServer().listen(port, "127.0.0.1");
-  try {
-    await once(server, "listening");
-  } catch (error) {
-    if (error.code === "EADDRINUSE") return freePort();
-    throw error;
-  }
-  await once(server.close(), "close");
-  return port;
 }
 
 /** The top-level fields of `launchctl print`, such as `state` and `pid`. Undefined when the job is not loaded. */

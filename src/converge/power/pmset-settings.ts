@@ -26,6 +26,6 @@ export const showSettings = "pmset -g custom && pmset -g | sed -n /SleepDisabled
 /** The settings on mains power. A key that this model lacks is absent. */
 export function parseSettings(output: string): Partial<Record<string, number>> {
   const mains = /^AC Power:\n((?: .*\n?)*)/m.exec(output)?.[1] ?? "";
-  const rows = [...mains.matchAll(/^ (\w+) +(\d+)\b/gm)].map(([, key, value]) => [key!, Number(value)] as const);
+  const rows = [...mains.matchAll(/^ ([a-z]+) +(\d+)\b/gm)].map(([, key, value]) => [key!, Number(value)] as const);
   return { ...Object.fromEntries(rows), disablesleep: Number(/^ SleepDisabled\s+(\d+)/m.exec(output)?.[1] ?? 0) };
 }

@@ -1,12 +1,11 @@
 import { spawn } from "node:child_process";
-import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import { mkdtempSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { toolEnv } from "../command.js";
 import { createKey } from "../disk.js";
+import { freePort } from "../free-port.js";
 import { Disk, installMacos } from "./disk.js";
 import { Mac } from "./mac.js";
 import { addMirror } from "./mirror.js";
@@ -54,20 +53,6 @@ function claimFolder() {
     if ((await ended)[0] !== 0) throw new Error(`Could not remove ${dir}.`);
   }
   return { dir, remove };
-}
-
-/** Below the range that the kernel hands out, so that no connection takes the port while the Mac is off. */
-async function freePort() {
-  const port = randomInt(20000, 32000);
-  const server = createServer().listen(port, "127.0.0.1");
-  try {
-    await once(server, "listening");
-  } catch (error) {
-    if (error.code === "EADDRINUSE") return freePort();
-    throw error;
-  }
-  await once(server.close(), "close");
-  return port;
 }
 
 async function prepareSsh(dir, { name, user, port }) {

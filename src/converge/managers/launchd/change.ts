@@ -88,8 +88,11 @@ function planLeaving({ job, item, leaves }: JobChange, plan: Plan): void {
     plan.tidy.push({ doing, run: (host) => asRoot(host, doing, job, removeDaemon(job)) });
   }
   if (item) return;
+  // These stay until the change is confirmed, because after a reboot it is a launcher that starts the guard.
+  const files = [job.plist.gui, job.launcher].flatMap((path) => takeWrite(plan, path) ?? []);
+  const removals = files.flatMap(({ path, keepCopy }) => [...when(keepCopy, sh`keep_copy ${path}`), sh`rm -f ${path}`]);
   const doing = `clearing up after ${job.label}`;
-  plan.tidy.push({ doing, run: (host) => asUser(host, doing, [sh`forget_job ${job.launcher}`]) });
+  plan.tidy.push({ doing, run: (host) => asUser(host, doing, [...removals, sh`forget_job ${job.launcher}`]) });
 }
 
 function startAgent({ job, loads, starts }: JobChange): string[] {
@@ -145,7 +148,7 @@ function planDaemon({ job, item, wasUp, loads, starts }: JobChange, { plan, obse
   });
 }
 
-/** The swap runs as the agent, which cannot write a daemon's plist. */
+/** Takes a file out of the swap, which runs as the agent and so cannot write a daemon's plist. */
 function takeWrite({ writes }: Plan, path: string): Plan["writes"][number] | undefined {
   const index = writes.findIndex((write) => write.path === path);
   return index < 0 ? undefined : writes.splice(index, 1)[0];

@@ -10,6 +10,7 @@ export interface Job {
   plist: Record<Domain, string>;
   /** The account's own script, which holds the command. It can be changed and rolled back without root. */
   launcher: string;
+  /** Not under ~/Library/Logs, which people empty: launchd cannot start a job whose log has no folder. */
   log: string;
 }
 
@@ -25,13 +26,14 @@ export function jobOf(label: string, machine: Machine): Job {
   if (!label.startsWith(prefix) || !/^\w[\w.-]*$/.test(name)) {
     throw new FleetError(`${JSON.stringify(label)} is not the label of a hermes-fleet job.`);
   }
+  const { root } = layoutOf(machine);
   return {
     label,
     plist: {
       gui: `${machine.home}/Library/LaunchAgents/${label}.plist`,
       system: `/Library/LaunchDaemons/${label}.plist`,
     },
-    launcher: `${layoutOf(machine).root}/jobs/hermes-fleet-${name}`,
-    log: `${machine.home}/Library/Logs/hermes-fleet/${name}.log`,
+    launcher: `${root}/jobs/hermes-fleet-${name}`,
+    log: `${root}/logs/${name}.log`,
   };
 }

@@ -27,5 +27,6 @@ export function plistXml(value: PlistValue): string {
 }
 
 export function perlString(text: string): string {
-  return `'${text.replace(/['\\]/g, "\\$&")}'`;
+  // Perl drops a carriage return from the end of a source line, even within quotes.
+  return `'${text.replace(/['\\]/g, "\\$&").replaceAll("\r", `'."\\r".'`)}'`;
 }

@@ -1,4 +1,4 @@
-// Applies and checks a declaration from the test's own process, which spares the cost of the Pulumi engine.
+// Applies and checks any target from the test's own process, such as one that holds a single service.
 import { combine, targetIn } from "../../components/declare.js";
 import { apply } from "../../src/converge/apply.js";
 import { driftOf } from "../../src/converge/drift.js";
