@@ -18,6 +18,7 @@ is_searched() { search_list | grep -q '/hermes-fleet\.keychain-db$'; }
 
 # Not `-v`: that hides an untrusted certificate, which signs just as well. Trusting one would open a dialog.
 identities() {
+  [ -f "$keychain" ] || return 0
   security find-identity -p codesigning "$keychain" | sed -n 's/^ *[0-9]*) \([0-9A-F]\{40\}\) .*/\1/p' |
     tr A-F a-f | sort -u
 }

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { afterEach, beforeAll, expect, test, vi } from "vitest";
 import { appPath, bundleId, keychain, publish, requirementOf, signerOf } from "../support/desktop.js";
-import { applyTo, driftOn, refusalOf } from "../support/direct.js";
+import { applyTo, driftOn, refusalOf, roundTripsOfDrift } from "../support/direct.js";
 import { apiKey, exits, read } from "../support/fleet.js";
 import { printJob, useMacs } from "../support/mac.js";
 
@@ -40,6 +40,7 @@ test("one apply makes a certificate and signs a locally built app, with no dialo
 
   await read(mac, "touch /tmp/before");
   await exits(0, project.fleet("drift"));
+  expect(await roundTripsOfDrift(project, mac)).toBe(1);
   expect(await read(mac, "find ~/.hermes-fleet ~/Applications ~/Library/Keychains -newer /tmp/before")).toBe("");
 });
 

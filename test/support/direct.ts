@@ -1,8 +1,9 @@
 // Applies a project's inventory in this process. It is what `up` does to a host, without the cost of Pulumi's engine.
+import { vi } from "vitest";
 import { targetIn } from "../../components/declare.js";
 import { apply } from "../../src/converge/apply.js";
 import { driftOf, type Drift } from "../../src/converge/drift.js";
-import { Host, type Controller } from "../../src/converge/host.js";
+import { Host, routeTo, type Controller } from "../../src/converge/host.js";
 import { messageOf } from "../../src/errors.js";
 import { loadInventory } from "../../src/inventory/load.js";
 import { ConnectionPool } from "../../src/ssh/pool.js";
@@ -35,4 +36,12 @@ export function refusalOf(project: Project, host: { name: string }): Promise<str
 
 export function driftOn(project: Project, { name }: { name: string }): Promise<Drift> {
   return reach(project, name, driftOf);
+}
+
+export function roundTripsOfDrift(project: Project, { name }: { name: string }): Promise<number> {
+  return reach(project, name, async (target, controller) => {
+    const run = vi.spyOn(await controller.connect(routeTo(target, controller.root)), "run");
+    await driftOf(target, controller);
+    return run.mock.calls.length;
+  });
 }
