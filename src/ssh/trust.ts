@@ -1,0 +1,113 @@
+// First trust. A hop is never logged in to before its key is accepted, so hosts behind a new one take another round.
+import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import pLimit from "p-limit";
+import type { Route } from "./connection.js";
+import { keyOnLine } from "./known-hosts.js";
+import { knownHostsFile, routeIn } from "./routes.js";
+import { surveyKeys, type OfferedKey } from "./survey.js";
+
+export interface KeyFinding extends Pick<OfferedKey, "name" | "type" | "fingerprint"> {
+  /** `kept` was in the file already. `copied` was trusted on this machine. `changed` was left untrusted. */
+  status: "kept" | "copied" | "new" | "replaced" | "changed";
+  /** The hosts that are reached through it. */
+  hosts: string[];
+}
+
+export interface TrustRequest {
+  root: string;
+  /** As the inventory gives them. */
+  logins: { host: string; route: Route }[];
+  parallel: number;
+  replaceChanged?: boolean;
+  /** Asked before each write. It declines by throwing. */
+  approve: (keys: KeyFinding[]) => Promise<void>;
+}
+
+export interface TrustOutcome {
+  keys: KeyFinding[];
+  problems: { host: string; problem: string }[];
+}
+
+type Finding = KeyFinding & OfferedKey;
+
+export async function trustKeys({
+  root,
+  logins,
+  parallel,
+  replaceChanged,
+  approve,
+}: TrustRequest): Promise<TrustOutcome> {
+  const file = join(root, knownHostsFile);
+  const findings = new Map<string, Finding>();
+  const problems: TrustOutcome["problems"] = [];
+
+  for (let waiting = logins; waiting.length > 0;) {
+    const surveys = await pLimit(parallel).map(waiting, async (login) => ({
+      login,
+      ...(await surveyKeys(routeIn(root, login.route))),
+    }));
+    const lines = existsSync(file) ? readFileSync(file, "utf8").split(/\r?\n/) : [];
+    const fresh: Finding[] = [];
+    waiting = [];
+    for (const { login, keys, error } of surveys) {
+      const { host } = login;
+      let problem = error?.message;
+      for (const key of keys) {
+        let finding = findings.get(key.name);
+        if (!finding) {
+          findings.set(key.name, (finding = { ...key, status: statusOf(key, lines, replaceChanged), hosts: [] }));
+          if (finding.status !== "kept" && finding.status !== "changed") fresh.push(finding);
+        }
+        if (finding.base64 !== key.base64) {
+          problem = `two machines answer as ${key.name}.\n  Next: give each a HostKeyAlias in the ssh config.`;
+          break;
+        }
+        if (!finding.hosts.includes(host)) finding.hosts.push(host);
+        if (key.fault && fresh.includes(finding)) {
+          problem = undefined;
+          waiting.push(login);
+        }
+      }
+      if (problem && !problems.some((one) => one.host === host)) problems.push({ host, problem });
+    }
+    if (fresh.length === 0) break;
+    await approve(fresh);
+    writeFileSync(`${file}.new`, withKeys(lines, fresh));
+    renameSync(`${file}.new`, file);
+  }
+  const keys = [...findings.values()].map(({ name, type, fingerprint, status, hosts }) => ({
+    name,
+    type,
+    fingerprint,
+    status,
+    hosts,
+  }));
+  return { keys, problems };
+}
+
+function statusOf(
+  { name, type, base64, fault }: OfferedKey,
+  lines: string[],
+  replaceChanged = false,
+): KeyFinding["status"] {
+  const listed = lines.filter((line) => line.includes(type)).flatMap((line) => keyOnLine(line, name) ?? []);
+  if (listed.some((key) => key.toString("base64") === base64)) return "kept";
+  if (fault === "changed" || listed.length > 0) return replaceChanged ? "replaced" : "changed";
+  return fault ? "new" : "copied";
+}
+
+function withKeys(lines: string[], keys: Finding[]): string {
+  const replaced = keys.filter(({ status }) => status === "replaced");
+  const kept = replaced.reduce((rest, { name }) => rest.flatMap((line) => withoutName(line, name)), lines);
+  const added = keys.map(({ name, type, base64 }) => `${name} ${type} ${base64}`);
+  return [kept.join("\n").trimEnd(), ...added, ""].join("\n").trimStart();
+}
+
+/** A line may serve other names too, which keep their key. */
+function withoutName(line: string, name: string): string[] {
+  if (!keyOnLine(line, name)) return [line];
+  const [names = "", ...rest] = line.trim().split(/\s+/);
+  const others = names.startsWith("|") ? [] : names.split(",").filter((one) => one.toLowerCase() !== name);
+  return others.length > 0 ? [[others.join(), ...rest].join(" ")] : [];
+}
