@@ -66,8 +66,7 @@ export async function prepareAccount(target: Target, controller: Controller): Pr
 }
 
 async function planAccount(target: Target, controller: Controller, refusal: unknown): Promise<AccountPlan> {
-  const { machine } = target;
-  const login: Target["login"] & { authorizedKeys?: string[] } = target.login;
+  const { login, machine } = target;
   if (!(refusal instanceof LoginRefusedError) || !login.admin) throw refusal;
   const found = await readAccount(target, controller);
   if (found.platform !== machine.platform) {

@@ -1,0 +1,135 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { createInterface } from "node:readline/promises";
+import { parseDocument } from "yaml";
+import { linkToolkit, pinsToolkit } from "../../engine/install.js";
+import { FleetError } from "../../errors.js";
+import { detectHost, nameFor, type Detected, type Login } from "../../init/detect.js";
+import {
+  hasInventory,
+  ignoreNotes,
+  projectFiles,
+  releaseFrom,
+  writeNew,
+  type ReleaseChoice,
+} from "../../init/project.js";
+import { checkChoices, workflowFiles, type WorkflowChoices } from "../../init/workflows.js";
+import { loadInventory } from "../../inventory/load.js";
+import { LOCAL } from "../../ssh/destination.js";
+import { UntrustedKeyError } from "../../ssh/failures.js";
+import { knownHostsFile } from "../../ssh/routes.js";
+import { trustKeys } from "../../ssh/trust.js";
+import type { Report } from "../run.js";
+import { approval, keyTable } from "./trust.js";
+
+interface Options extends Partial<Login>, ReleaseChoice, WorkflowChoices {
+  name?: string;
+  backend?: string;
+  github?: boolean;
+  yes?: boolean;
+}
+
+interface Made {
+  written: string[];
+  kept: string[];
+  notes: string[];
+}
+
+export async function run(options: Options): Promise<Report> {
+  const root = process.cwd();
+  const existing = existingProject(root);
+  if (options.ssh && (existing || hasInventory(root))) {
+    throw new FleetError(
+      "This folder has an inventory already, and init changes no file.",
+      "add the host under inventory/.",
+    );
+  }
+  const backend = options.backend ?? existing?.backend;
+  if (options.github) checkChoices(options, backend);
+
+  const parts = existing ? [] : [await startProject(root, options)];
+  if (options.github) parts.push(addWorkflows(root, options, backend!));
+  const all = (key: keyof Made): string[] => parts.flatMap((part) => part[key]);
+  const [written, kept, notes] = [all("written"), all("kept"), all("notes")];
+  if (existing && options.backend && options.backend !== existing.backend) {
+    notes.push(
+      "Pulumi.yaml names another backend. Set its backend.url to the same one, so that you and CI share state.",
+    );
+  }
+  if (!pinsToolkit(root)) linkToolkit(root);
+
+  const lines = [
+    ...written.map((path) => `wrote ${path}`),
+    ...kept.map((path) => `kept your ${path}`),
+    ...notes.map((note) => `note: ${note}`),
+    nextStep(root, existing !== undefined, options),
+  ];
+  return { exitCode: 0, text: lines.join("\n"), json: { written, kept, notes } };
+}
+
+function existingProject(root: string): { backend?: string } | undefined {
+  const path = join(root, "Pulumi.yaml");
+  if (!existsSync(path)) return undefined;
+  const text = readFileSync(path, "utf8");
+  if (!text.includes("hermes-fleet")) {
+    throw new FleetError("This folder holds another Pulumi project.", "run init in a folder of its own.");
+  }
+  return { backend: parseDocument(text).getIn(["backend", "url"]) as string | undefined };
+}
+
+async function startProject(root: string, options: Options): Promise<Made> {
+  const release = releaseFrom(options);
+  const ssh = options.ssh ?? (hasInventory(root) ? undefined : await askForHost());
+  const name = options.name ?? nameFor(ssh ?? "");
+  if (!/^\w[\w.-]{0,99}$/.test(name)) throw new FleetError('--name takes up to 100 letters, digits, ".", "_" and "-".');
+  const found = ssh ? await meetHost(root, name, { ...options, ssh }) : undefined;
+  const files = projectFiles(root, { ...options, release, host: found && { name, entry: found.entry } });
+  const { written, kept } = writeNew(root, files);
+  const notes = [...(found?.notes ?? []), ...ignoreNotes(root)];
+  return { written, kept: kept.filter((path) => path !== "package.json"), notes };
+}
+
+async function askForHost(): Promise<string | undefined> {
+  if (!process.stdin.isTTY) return undefined;
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  try {
+    return (await terminal.question("First host, as you would give it to ssh (or Enter for an example): ")).trim();
+  } catch {
+    throw new FleetError("Nothing was written.");
+  } finally {
+    terminal.close();
+  }
+}
+
+/** A host that this machine has never met is trusted first, in the same deliberate way as by `trust`. */
+async function meetHost(root: string, host: string, options: Options & Login): Promise<Detected> {
+  try {
+    return await detectHost(root, options);
+  } catch (error) {
+    if (!(error instanceof UntrustedKeyError && error.fault === "unknown")) throw error;
+  }
+  const { ssh, admin, sshConfig } = options;
+  const logins = [ssh, admin].flatMap((one) => (one && one !== LOCAL ? { host, route: { ssh: one, sshConfig } } : []));
+  const { keys } = await trustKeys({ root, logins, parallel: 2, approve: approval(options) });
+  const { entry, notes } = await detectHost(root, options);
+  return { entry, notes: [[`${knownHostsFile} now trusts:`, ...keyTable(keys)].join("\n  "), ...notes] };
+}
+
+function addWorkflows(root: string, options: Options, backend: string): Made {
+  const { files, secrets } = workflowFiles(loadInventory(root), options, backend);
+  const notes = [
+    `add these secrets to the repository on GitHub: ${secrets.join(", ")}.`,
+    !pinsToolkit(root) && "the jobs run `npm ci`, so first pin hermes-fleet here: `npm install` its git URL.",
+    !existsSync(join(root, knownHostsFile)) &&
+      `the jobs trust only ${knownHostsFile}, which \`hermes-fleet trust\` writes.`,
+  ];
+  return { ...writeNew(root, files), notes: notes.filter((note) => note !== false) };
+}
+
+function nextStep(root: string, existed: boolean, { github }: Options): string {
+  if (existed)
+    return github ? "Next: commit the files, and push." : "This is a fleet already. --github adds workflows to it.";
+  const up = `\`${pinsToolkit(root) ? "npx " : ""}hermes-fleet up\``;
+  const first = loadInventory(root).hosts.length > 0 ? "choose a model" : "add a host and choose a model";
+  return `Next: ${first} in inventory/fleet.yaml, then run ${up}.`;
+}

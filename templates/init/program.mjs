@@ -1,0 +1,3 @@
+import { Fleet } from "hermes-fleet";
+
+new Fleet();
