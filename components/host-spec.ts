@@ -23,6 +23,7 @@ export const hostSchema = z
     gateway: gatewaySchema.prefault({}),
     domain: domainSchema,
     parked: z.boolean().default(false).describe("Turn every service off, and keep the data."),
+    adopt: z.boolean().default(false).describe("Back up, then retire a gateway that is not ours and serves this home."),
     ...profilesShape,
     ...backupsShape,
     ...keepAwakeShape,

@@ -32,6 +32,8 @@ export interface GatewayRole {
   channels: string[];
   /** The secondary profiles that it serves too. */
   profiles?: string[];
+  /** Another gateway for this home is retired, rather than refused. */
+  adopt?: boolean;
   healthyWithinSeconds: number;
   drainSeconds: number;
 }
