@@ -1,14 +1,13 @@
 import { randomUUID } from "node:crypto";
-import { posix } from "node:path";
 import { z } from "zod";
 import { requireNoRefusal, Run } from "../converge/apply.js";
 import { backupsOf, ProgramProblem, runProgram } from "../converge/backups/program.js";
 import type { Host } from "../converge/host.js";
 import type { Inspection } from "../converge/inspect.js";
+import { planMigration } from "../converge/kinds/release.js";
 import { withLock } from "../converge/lock.js";
 import type { Change, Plan } from "../converge/plan.js";
 import { readReleases } from "../converge/release/installed.js";
-import { migrate } from "../converge/release/steps.js";
 import { Secrets, sourcesIn } from "../converge/secrets.js";
 import { Transaction } from "../converge/transaction.js";
 import { FleetError, UnreachableError } from "../errors.js";
@@ -143,22 +142,17 @@ class Restore extends Run {
     const staged = await this.stage(found);
     // An update that was pending happens too, and the other profiles' data is in no archive of this run.
     if (profile) await this.runSteps(staged.plan.safeguards);
-    if (staged.plan.migrate.length === 0) this.migrateOlderConfigs(staged);
+    this.migrateOlderConfigs(staged);
     first.undo.unshift(...staged.plan.undo);
     return staged;
   }
 
   /** The archive may be from an earlier release. */
   private migrateOlderConfigs({ plan, observed }: Inspection): void {
-    const { layout } = this.host;
+    const { layout, target } = this.host;
     const { current } = readReleases(layout, observed);
     if (!current || plan.changedPaths.has(layout.current)) return;
-    const outdated = plan.sharedFiles.filter((file) => {
-      const text = posix.basename(file) === "config.yaml" ? observed.file(file)?.bytes.toString() : undefined;
-      return Number(/^["']?_config_version["']?: *(\d+)/m.exec(text ?? "")?.[1]) < current.configSchema;
-    });
-    const folders = outdated.map((file) => posix.dirname(file));
-    if (folders.length > 0) plan.migrate.push(migrate(layout.current, backupsOf(this.host).home, folders));
+    planMigration(target.release!, layout.current, current.configSchema, undefined, { plan, observed });
   }
 
   protected override async readBack(): Promise<void> {
