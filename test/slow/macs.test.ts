@@ -1,5 +1,5 @@
 // Real Hermes on a Mac, each way in which Macs are reported to differ, and the conditions of keepAwake.
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { ask } from "../lab/index.js";
 import { apiKey, read, realHermes } from "../support/fleet.js";
 import { assertionsOf, gatewayLabel, gatewayRunOf, jobsOf, printJob, useMacs } from "../support/mac.js";
@@ -123,15 +123,16 @@ describe("a laptop", () => {
     await expectAwake(false);
   });
 
-  test("stays awake during its hours, which may cross midnight", async () => {
-    await mac().setClock(new Date("2030-01-01T08:09:00Z"));
-    await applyNow(target({ keepAwake: "22:00-08:30" }));
+  test.each([
+    { hours: "22:00-08:30", inside: "08:09", outside: "08:30" },
+    { hours: "08:00-18:00", inside: "08:00", outside: "07:30" },
+  ])("with $hours, is awake at $inside and may sleep at $outside", async ({ hours, inside, outside }) => {
+    onTestFinished(() => mac().set({ clockOffset: 0 }));
+    await applyNow(target({ keepAwake: hours }));
+    await mac().setClock(new Date(`2030-01-01T${inside}:00Z`));
     await expectAwake(true);
-    await mac().setClock(new Date("2030-01-01T08:30:00Z"));
+    await mac().setClock(new Date(`2030-01-01T${outside}:00Z`));
     await expectAwake(false);
-    await applyNow(target({ keepAwake: "08:00-18:00" }));
-    await expectAwake(true);
-    mac().set({ clockOffset: 0 });
   });
 
   test("stays awake for as long as the gateway runs, with one hold across its restarts", async () => {

@@ -4,6 +4,7 @@ import type { ServiceItem } from "../declaration.js";
 import { gatewayProbes, planGateway, seeThroughCrashLoop } from "../gateway/plan.js";
 import { managerOf } from "../managers/index.js";
 import type { ServiceRef, ServiceStatus, Transition } from "../managers/manager.js";
+import { ownerOf } from "../profiles/whereabouts.js";
 import { confirmStarted } from "./confirm-started.js";
 import { namesIn, type Kind, type Planning } from "./kind.js";
 import { planOwnedFile } from "./owned-file.js";
@@ -13,6 +14,7 @@ const appliedService = z.object({
   path: z.string(),
   sha256: z.string(),
   restartOn: z.string(),
+  profile: z.string().optional(),
 });
 type AppliedService = z.infer<typeof appliedService>;
 type Declared = Record<string, ServiceItem>;
@@ -65,8 +67,8 @@ function refsOf(declared: Declared, applied: Applied): ServiceRef[] {
   });
 }
 
-function recordOf({ manager, path, definition, restartOn }: ServiceItem): AppliedService {
-  return { manager, path, sha256: sha256(definition), restartOn };
+function recordOf({ manager, path, definition, restartOn, gateway }: ServiceItem): AppliedService {
+  return { manager, path, sha256: sha256(definition), restartOn, ...(gateway && ownerOf(gateway.home)) };
 }
 
 function planService(
@@ -132,7 +134,7 @@ function planService(
 }
 
 function planRemoval(ref: ServiceRef, last: AppliedService, was: ServiceStatus, planning: Planning): Transition {
-  const label = { kind: "service", item: ref.name };
+  const label = { kind: "service", item: ref.name, ...(last.profile && { profile: last.profile }) };
   const removed = planOwnedFile({ label, path: ref.path, appliedSha256: last.sha256 }, planning);
   if (!removed && was.state === "running") planning.plan.changes.push({ ...label, action: "remove", cause: "pending" });
   return { ...ref, was, starts: false };
