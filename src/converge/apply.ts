@@ -22,6 +22,8 @@ export interface Outcome {
   changes: Change[];
   restarts: string[];
   notes: string[];
+  /** Who holds the host, since when and why. It was left alone. */
+  held?: string;
 }
 
 const swapAttempts = 3;

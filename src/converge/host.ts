@@ -6,6 +6,8 @@ import type { Machine, Target } from "./declaration.js";
 import { layoutOf, type Layout } from "./layout.js";
 import { prelude } from "./scripts.js";
 
+export type Override = "drain" | "canaries" | "backup";
+
 /** What a host needs from the machine that runs the toolkit. */
 export interface Controller {
   /** The project's folder. */
@@ -13,6 +15,8 @@ export interface Controller {
   connect: (route: Route) => Promise<Connection>;
   /** Values for secrets whose source is `pulumi`. */
   pulumiSecrets?: Record<string, string>;
+  /** Safeguards that the operator has switched off for this run. The receipt records each. */
+  overrides?: Override[];
   /** Told what is happening, in a few words. */
   progress?: (doing: string) => void;
 }

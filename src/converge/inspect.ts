@@ -20,6 +20,8 @@ export interface Inspection {
   record: Pick<Manifest, "salt" | "claims" | "applied">;
   /** A change is in progress, or was cut short and is not yet undone. The host is between two states. */
   changing: boolean;
+  /** Who holds the host, since when and why. */
+  held?: string;
   observed: Observed;
   secrets: Secrets;
 }
