@@ -23,7 +23,7 @@ export function inputsFrom<Spec>(
   render: (spec: Spec, sshConfig?: string) => Target,
 ): ScopeInputs {
   const rendered = pulumi
-    .all([pulumi.unsecret(pulumi.output(args)), secretPathsIn(args, [])])
+    .all([pulumi.unsecret(pulumi.output(withAddresses(args))), secretPathsIn(args, [])])
     .apply(([plain, paths]) => {
       const lifted: Lifted = { paths: new Set(paths), values: {}, sealed: false };
       const { sshConfig, ...rest } = lift(plain, [], false, lifted) as { sshConfig?: string };
@@ -36,7 +36,22 @@ export function inputsFrom<Spec>(
   const secrets = rendered.apply(
     ({ declared, lifted }) => secretMap({ ...configSecretsOf(declared), ...lifted.values }) ?? pulumi.output(undefined),
   ) as ScopeInputs["secrets"];
-  return { host: part("host"), declared: part("declared"), secrets };
+  // The host waits for the real addresses, so nothing is ever asked of a stand-in for one.
+  const { ssh, admin } = args as Addresses;
+  const host = pulumi.all([part("host"), pulumi.unsecret(pulumi.output([ssh, admin]))]).apply(([known]) => known);
+  return { host: host as ScopeInputs["host"], declared: part("declared"), secrets };
+}
+
+type Addresses = Partial<Record<"ssh" | "admin" | "user", pulumi.Input<string>>>;
+
+/** No declaration depends on an address, so a preview can show it for a machine that is yet to be made. */
+function withAddresses(args: Addresses): object {
+  if (!pulumi.runtime.isDryRun()) return args;
+  const orStandIn = async (address: pulumi.Input<string>): Promise<pulumi.Input<string>> =>
+    (await (pulumi.output(address) as unknown as { isKnown: Promise<boolean> }).isKnown) ? address : "unknown.invalid";
+  const { ssh, admin, user } = args;
+  // Without `user`, the account's name is part of what is unknown.
+  return { ...args, ...(ssh && user && { ssh: orStandIn(ssh) }), ...(admin && { admin: orStandIn(admin) }) };
 }
 
 export function secretMap(

@@ -1,0 +1,13 @@
+name: library-example
+description: Hermes on a machine that the same program makes
+runtime:
+  name: nodejs
+  options:
+    typescript: false
+main: index.js
+options:
+  refresh: always
+plugins:
+  providers:
+    - name: hermes-fleet
+      path: node_modules/hermes-fleet/bin
