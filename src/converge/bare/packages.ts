@@ -37,7 +37,8 @@ const needs: Record<string, Need> = {
   }),
   python: {
     // Debian ships Python without the module that gives a venv its pip.
-    present: "has uv || any /usr/lib*/python3.1[123]/ensurepip || { has_python && ! any /usr/bin/python3.1[123]; }",
+    present:
+      'has uv || { has_python && { [ "${python%/*}" != /usr/bin ] || any /usr/lib*/"${python##*/}"/ensurepip; }; }',
     apt: ["python3", "python3-venv"],
     dnf: ["python3.12"],
     only: "pypi",
@@ -53,7 +54,7 @@ const helpers = `
   PATH=$PATH:$HOME/.local/bin:$HOME/.cargo/bin:/opt/homebrew/bin:/usr/local/bin
   has() { command -v "$1" >/dev/null; }
   any() { for path; do [ ! -e "$path" ] || return 0; done; return 1; }
-  has_python() { has python3.13 || has python3.12 || has python3.11; }`;
+  has_python() { python=$(command -v python3.13 || command -v python3.12 || command -v python3.11); }`;
 
 interface Missing {
   manager?: "apt" | "dnf";
