@@ -4,6 +4,7 @@ import { FleetError } from "../../src/errors.js";
 import { targetsVariable } from "../../src/events.js";
 import { canonical } from "../../src/hash.js";
 import { loadInventory, type Inventory, type InventoryHost } from "../../src/inventory/load.js";
+import { claimsOf, type Claim } from "../../src/inventory/single-owner.js";
 import { findProject } from "../../src/project.js";
 import { canaryFunction, requireSecretsFunction, splitTarget, type Inputs } from "../../src/provider/inputs.js";
 import { printable } from "../../src/report/changes.js";
@@ -20,7 +21,7 @@ export class Fleet extends pulumi.ComponentResource {
   readonly hosts: Record<string, HermesHost> = {};
 
   constructor(name = "fleet", opts?: pulumi.ComponentResourceOptions) {
-    const members = readMembers();
+    const { members, claims } = readFleet();
     super("hermes-fleet:index:Fleet", name, {}, opts);
 
     const isPreview = pulumi.runtime.isDryRun();
@@ -28,7 +29,7 @@ export class Fleet extends pulumi.ComponentResource {
       isPreview ? earlier : onlyIf(earlier.then(check));
     const canaries = members.filter(({ canary }) => canary);
 
-    let turn = after(Promise.resolve(), () => this.requireSecrets(members));
+    let turn = after(Promise.resolve(), () => this.requireSecrets(members, claims));
     for (const wave of [canaries, ...inWaves(members.filter(({ canary }) => !canary))]) {
       for (const member of wave) this.add(member, turn);
       turn = after(turn, () => this.requirePassed(wave));
@@ -69,13 +70,14 @@ export class Fleet extends pulumi.ComponentResource {
     return !problem;
   }
 
-  /** No host is changed unless every host's secrets can be had. */
-  private async requireSecrets(members: Member[]): Promise<void> {
+  /** No host is changed unless every host's secrets can be had, and no bot's credential has two users. */
+  private async requireSecrets(members: Member[], claims: Claim[]): Promise<void> {
     const fromConfig = configSecretsOf(members);
     const needed = sourcesIn(members).filter((source) => !("pulumi" in source && source.pulumi in fromConfig));
     const references = [...new Map(needed.map((secret) => [canonical(secret), { secret }])).values()];
-    if (references.length === 0) return;
-    const { problem } = (await pulumi.runtime.invoke(requireSecretsFunction, { references }, { parent: this })) as {
+    if (references.length === 0 && claims.length === 0) return;
+    const question = { references, claims, stack: pulumi.getStack(), secrets: secretMap(fromConfig) };
+    const { problem } = (await pulumi.runtime.invoke(requireSecretsFunction, question, { parent: this })) as {
       problem?: string;
     };
     if (problem) throw programError(problem);
@@ -114,14 +116,15 @@ interface Member extends Pick<Inputs, "host" | "declared"> {
   waveSize?: number;
 }
 
-function readMembers(): Member[] {
+function readFleet(): { members: Member[]; claims: Claim[] } {
   try {
     const inventory = loadInventory(findProject());
-    return hostsOfStack(inventory).map((host) => ({
+    const members = hostsOfStack(inventory).map((host) => ({
       ...splitTarget(targetIn(inventory, host)),
       canary: host.spec.canary,
       waveSize: host.spec.rollout.waveSize,
     }));
+    return { members, claims: claimsOf(inventory.hosts) };
   } catch (error) {
     throw error instanceof FleetError ? programError(error.message) : error;
   }

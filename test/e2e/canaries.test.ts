@@ -43,6 +43,24 @@ test("a canary whose release fails goes back, and the other four are neither cha
   project.inventory.defaults.hermes.version = standInVersions.healthy;
 });
 
+test("one bot token under two names stops the run before even the canary changes", async () => {
+  const { project, hosts } = fleet;
+  const token = "123456:token-marker-7d2e90b1";
+  Object.assign(project.env, { BOT_ONE: token, BOT_TWO: token });
+  const withBot = (ssh, env) => ({ ssh, env: { TELEGRAM_BOT_TOKEN: { secret: { env } } } });
+  const clean = structuredClone(project.inventory);
+  project.inventory.defaults.env.ROUND = "bots";
+  Object.assign(project.inventory.hosts, { h2: withBot("h2", "BOT_ONE"), h3: withBot("h3", "BOT_TWO") });
+  project.declare();
+
+  const before = await Promise.all(hosts.map(receiptsOf));
+  const { output } = await heldBack(hosts, () => up("--continue-on-error"));
+  expect(output).toMatch(/h3: env.TELEGRAM_BOT_TOKEN is the telegram credential that profile default on h2 uses too/);
+  expect(output).not.toContain(token);
+  expect(await Promise.all(hosts.map(receiptsOf))).toEqual(before);
+  project.declare(clean);
+});
+
 test("a canary that dies while it soaks goes back", async () => {
   const { project, hosts } = fleet;
   project.inventory.defaults.env.ROUND = "soak";
