@@ -90,7 +90,7 @@ export const scenarios = {
       before: declaredState(project, recent),
       after: declaredState(project, archived),
       start: () =>
-        victims.map(({ name }) => project.start(bin, ["restore", hosts[name].fetched, "--host", name, "--yes"])),
+        victims.map(({ name }) => project.start(bin, ["restore", hosts[name].fetchedTo, "--host", name, "--yes"])),
     };
   },
 };
