@@ -3,24 +3,37 @@ import { backupChecks } from "../backups/index.js";
 import type { Target } from "../declaration.js";
 import { probesForGateway, readGateway, type Health } from "../gateway/health.js";
 import { Host, type Controller } from "../host.js";
-import { inspect } from "../inspect.js";
+import { inspect, type Inspection } from "../inspect.js";
+import type { ServiceStatus } from "../managers/manager.js";
 import { powerChecks } from "../power/index.js";
 import { profileChecks } from "../profiles/index.js";
 import { describeRelease, readReleases } from "../release/installed.js";
 import { tccChecks } from "../tcc/index.js";
 import type { Finding, StatusCheck } from "./check.js";
+import { diskCheck } from "./disk.js";
 
-const checks: StatusCheck[] = [...profileChecks, ...backupChecks, ...powerChecks, ...tccChecks];
+const checks: StatusCheck[] = [diskCheck, ...profileChecks, ...backupChecks, ...powerChecks, ...tccChecks];
 
-export interface GatewayStatus extends Pick<Health, "state" | "reason"> {
+/** Hermes exits with this when trying again cannot help, and its supervisor then leaves it off. */
+const exitForBadConfig = 78;
+
+const usualReasons: Partial<Record<Health["state"], string>> = {
+  unloaded: "the service manager does not have it, so nothing keeps it running; apply to put it back",
+  stopped: "it was stopped, and stays so; apply to start it",
+  "crash-looping": "it keeps exiting, and being started again",
+};
+
+export interface GatewayStatus {
   service: string;
+  state: Health["state"] | "self-parked";
+  reason?: string;
   pid?: number;
 }
 
 export interface Status {
   host: string;
   /** `serving` only if every gateway is; otherwise the state of the first that is not. `parked` has none declared. */
-  status: Health["state"] | "parked" | "unreachable" | "unchecked";
+  status: GatewayStatus["state"] | "parked" | "unreachable" | "unchecked";
   release?: string;
   gateways: GatewayStatus[];
   findings: Finding[];
@@ -41,18 +54,44 @@ export async function statusOf(target: Target, controller: Controller): Promise<
       ...declared.flatMap(({ ref, role }) => probesForGateway(ref, role, machine)),
       ...checks.flatMap((check) => check.probes(target)),
     ];
-    const { observed } = await inspect(host, { probes });
+    const inspection = await inspect(host, { probes });
+    const { observed } = inspection;
     const gateways = declared.map(({ ref, role }): GatewayStatus => {
-      const [{ state, reason }, { pid }] = readGateway(ref, role, observed, machine);
-      return { service: ref.name, state, reason: reason && redactor.text(reason), pid };
+      const [health, service] = readGateway(ref, role, observed, machine);
+      const { state, reason } = explained(health, service);
+      return { service: ref.name, state, reason: reason && redactor.text(reason), pid: service.pid };
     });
     const { current } = readReleases(layout, observed);
     const status =
       gateways.find(({ state }) => state !== "serving")?.state ?? (gateways.length > 0 ? "serving" : "parked");
-    const findings = checks.flatMap((check) => check.findings(target, observed, redactor));
+    const findings = [
+      ...caveats(inspection, status === "parked").map((text): Finding => ({
+        topic: "gateway",
+        level: "warning",
+        text: redactor.text(text),
+      })),
+      ...checks.flatMap((check) => check.findings(target, observed, redactor)),
+    ];
     return { host: name, status, release: current && describeRelease(current), gateways, findings };
   } catch (error) {
     const status = error instanceof UnreachableError ? "unreachable" : "unchecked";
     return { host: name, status, gateways: [], findings: [], problem: messageOf(host?.redacted(error) ?? error) };
   }
+}
+
+function explained({ state, reason }: Health, { lastExit }: ServiceStatus): Pick<GatewayStatus, "state" | "reason"> {
+  if (state !== "failed" || lastExit !== exitForBadConfig) return { state, reason: reason ?? usualReasons[state] };
+  return { state: "self-parked", reason: `it parked itself, and stays off until the next apply: ${reason}` };
+}
+
+/** What makes the gateways' own state less than the whole truth. */
+function caveats({ plan, changing }: Inspection, parked: boolean): string[] {
+  const itemsOf = (kind: string): string[] => plan.changes.filter((one) => one.kind === kind).map(({ item }) => item);
+  return [
+    ...(changing ? ["a change is in progress there, or being undone"] : []),
+    ...itemsOf("rival").map((name) => `a gateway that is not ours is set to serve the same data: ${name}`),
+    ...(parked
+      ? itemsOf("service").map((name) => `the inventory parks this host, but ${name} stays until an apply`)
+      : []),
+  ];
 }
