@@ -1,5 +1,5 @@
-import { InvalidArgumentError, type Command } from "commander";
-import { runCommand, type Load } from "./run.js";
+import { InvalidArgumentError, Option, type Command } from "commander";
+import { formats, runCommand, type Load } from "./run.js";
 
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
@@ -9,19 +9,37 @@ export function count(value: string): number {
 }
 
 /** Each command's code is loaded only when it runs, which keeps `--help` and the quick commands quick. */
-export function command(parent: Command, usage: string, description: string, load: Load): Command {
+export function plainCommand(parent: Command, usage: string, description: string, load: Load): Command {
   return parent
     .command(usage)
     .description(description)
-    .option("--host <name|glob|@group>", "only these hosts; may be repeated", collect)
-    .option("--stack <name>", "only the hosts of this stack; may be repeated", collect)
     .option("--json", "print one JSON document")
     .action(function () {
       return runCommand(this.name(), load, this.opts(), this.args);
     });
 }
 
+/** A command that works on all hosts, or on those chosen. */
+export function command(parent: Command, usage: string, description: string, load: Load): Command {
+  return plainCommand(parent, usage, description, load)
+    .option("--host <name|glob|@group>", "only these hosts; may be repeated", collect)
+    .option("--stack <name>", "only the hosts of this stack; may be repeated", collect);
+}
+
 /** A command that connects to hosts. */
 export function hostCommand(parent: Command, usage: string, description: string, load: Load): Command {
   return command(parent, usage, description, load).option("--parallel <count>", "hosts to work on at once", count, 50);
+}
+
+export function formatOption(): Option {
+  return new Option("--format <name>", "how to print the report").choices(formats).conflicts("json");
+}
+
+export function notifyOption(): Option {
+  const description = "unless all is well, run this shell command with the report on its standard input";
+  return new Option("--notify <command>", description).argParser((line) => {
+    // An unset variable in a CI job must not turn the alarm off unnoticed.
+    if (!line.trim()) throw new InvalidArgumentError("It is empty.");
+    return line;
+  });
 }

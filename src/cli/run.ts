@@ -1,10 +1,16 @@
 import { FleetError } from "../errors.js";
 import { printable } from "../report/changes.js";
+import type { Sheet } from "../report/sheet.js";
+
+export const formats = ["text", "json", "markdown", "junit", "html"] as const;
+type Format = (typeof formats)[number];
 
 export interface Options {
   host?: string[];
   stack?: string[];
   json?: boolean;
+  format?: Format;
+  notify?: string;
   parallel: number;
 }
 
@@ -13,6 +19,8 @@ export interface Report {
   exitCode: number;
   text: string;
   json: object;
+  /** For the commands that take `--format`. */
+  sheet?: Sheet;
 }
 
 export type Load = () => Promise<{ run(options: never, args: string[]): Report | Promise<Report> }>;
@@ -25,17 +33,45 @@ export async function runCommand(command: string, load: Load, options: Options, 
   process.stdout.on("error", (error: NodeJS.ErrnoException) => {
     if (error.code !== "EPIPE") throw error;
   });
-  const printJson = (fields: object): void =>
-    console.log(JSON.stringify({ version: jsonVersion, command, ...fields }, null, 2));
+  const format = options.json ? "json" : (options.format ?? "text");
+  let report: Report;
+  let failed = false;
   try {
-    const report = await (await load()).run(options as never, args);
-    if (options.json) printJson(report.json);
-    else if (report.text) console.log(printable(report.text));
-    process.exitCode = report.exitCode;
+    report = await (await load()).run(options as never, args);
   } catch (error) {
     if (!(error instanceof FleetError)) throw error;
-    if (options.json) printJson({ error: { ...error, message: error.message } });
+    report = reportOfFailure(command, error);
+    failed = true;
     console.error(printable(error.message));
-    process.exitCode = 1;
   }
+
+  // In JSON too, where what this writes in place of a control character is an escape that means the same.
+  const output = printable(await inFormat(format, command, report));
+  if (output && !(failed && format === "text")) console.log(output);
+  const { exitCode } = report;
+  process.exitCode = exitCode;
+  if (options.notify && exitCode !== 0) {
+    const { notify } = await import("../report/notify.js");
+    const problem = notify(options.notify, `${output}\n`, { command, exitCode });
+    if (problem) console.error(`The notify command failed, so nobody may have been told: ${problem}.`);
+  }
+}
+
+function reportOfFailure(command: string, error: FleetError): Report {
+  const { message } = error;
+  const title = `hermes-fleet ${command}`;
+  return {
+    exitCode: 1,
+    text: message,
+    json: { error: { ...error, message } },
+    sheet: { title, summary: "could not run", capabilities: [], rows: [], notes: [], problem: message },
+  };
+}
+
+async function inFormat(format: Format, command: string, { text, json, sheet }: Report): Promise<string> {
+  if (format === "json") return JSON.stringify({ version: jsonVersion, command, ...json }, null, 2);
+  if (format === "text" || !sheet) return text;
+  if (format === "markdown") return (await import("../report/markdown.js")).markdownOf(sheet);
+  if (format === "junit") return (await import("../report/junit.js")).junitOf(sheet);
+  return (await import("../report/html.js")).htmlOf(sheet);
 }

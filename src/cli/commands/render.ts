@@ -11,10 +11,15 @@ import { select, targetsOf } from "../selection.js";
 const marker = ".rendered";
 
 export function run(options: Options, [folder = ""]: string[]): Report {
-  const targets = targetsOf(select(options));
+  const selection = select(options);
+  const { root } = selection.inventory;
+  const targets = targetsOf(selection);
   try {
     for (const { name } of targets) requireReplaceable(join(folder, name));
-    const hosts = targets.map((target) => ({ host: target.name, files: write(target, join(folder, target.name)) }));
+    const hosts = targets.map((target) => ({
+      host: target.name,
+      files: write(target, root, join(folder, target.name)),
+    }));
     return {
       exitCode: 0,
       text: `Rendered ${plural(hosts.length, "host")} into ${folder}.`,
@@ -32,11 +37,11 @@ function requireReplaceable(folder: string): void {
 }
 
 /** Files in the account's home keep their path within it. Others go under `_root`. */
-function write(target: Target, folder: string): string[] {
+function write(target: Target, root: string, folder: string): string[] {
   rmSync(folder, { recursive: true, force: true });
   mkdirSync(folder, { recursive: true });
   writeFileSync(join(folder, marker), "");
-  return [...renderedFiles(target)].map(([path, content]) => {
+  return [...renderedFiles(target, root)].map(([path, content]) => {
     const inHome = posix.relative(target.machine.home, path);
     const file = inHome.startsWith("../") ? `_root${path}` : inHome;
     mkdirSync(dirname(join(folder, file)), { recursive: true });

@@ -1,0 +1,17 @@
+import { findProject } from "../../project.js";
+import { diffSheet, diffText } from "../../report/diff.js";
+import { groupAlike } from "../../report/sheet.js";
+import { review } from "../../review/compare.js";
+import type { Options, Report } from "../run.js";
+
+export function run({ base, host, stack }: Options & { base: string }): Report {
+  const found = review(findProject(), base, { hosts: host, stacks: stack });
+  const sheet = diffSheet(found);
+  const groups = groupAlike(found.hosts.map(({ host, changes }) => ({ host, items: changes })));
+  return {
+    exitCode: 0,
+    text: diffText(sheet),
+    json: { ...found, groups: groups.map(({ hosts, items }) => ({ hosts, changes: items })) },
+    sheet,
+  };
+}

@@ -1,0 +1,87 @@
+import type { HostDiff, Review } from "../review/compare.js";
+import type { Difference } from "../review/differences.js";
+import { capabilityOf, usualCapabilities } from "./capability.js";
+import { changeLines } from "./changes.js";
+import { entryLines, groupsOf, someOf, type Entry, type Note, type Row, type Sheet } from "./sheet.js";
+import { hostBlock, plural, tally } from "./text.js";
+
+const wholeHost: Partial<Record<HostDiff["status"], string>> = {
+  added: "+ joins the fleet",
+  removed: "- leaves the fleet: its services stop and our secrets go; the agent's data stays",
+};
+
+export function diffSheet(review: Review): Sheet {
+  const { base, hosts } = review;
+  return {
+    title: `hermes-fleet diff against ${base.commit.slice(0, 12)}`,
+    summary: tally(hosts.map(({ status }) => status).sort()),
+    capabilities: usualCapabilities,
+    meanings: { good: "no difference", notice: "changes" },
+    rows: hosts.map(rowOf),
+    notes: [...toolkitNote(review), ...restartNote(review)],
+  };
+}
+
+export function diffText(sheet: Sheet): string {
+  const changes = groupsOf(sheet).map(({ hosts, items }) => {
+    const lines = items.flatMap(entryLines);
+    if (hosts.length > 1) return hostBlock(plural(hosts.length, "host"), someOf(hosts), lines);
+    return hostBlock("1 host", hosts[0]!, lines);
+  });
+  const notes = sheet.notes.map(({ heading, lines }) =>
+    [`${heading}:`, ...lines.map((line) => `  ${line}`)].join("\n"),
+  );
+  return [...changes, ...notes, sheet.summary].join("\n");
+}
+
+function rowOf({ host, status, changes, restarts }: HostDiff): Row {
+  const whole = wholeHost[status];
+  return {
+    host,
+    verdict: status,
+    tone: status === "unchanged" ? "good" : "notice",
+    examined: !whole,
+    entries: [
+      ...(whole ? [{ tone: "notice", text: whole } as const] : []),
+      ...changes.map(entryOf),
+      ...restarts.map((name): Entry => ({ tone: "good", text: `restarts ${name}` })),
+    ],
+  };
+}
+
+function entryOf(difference: Difference): Entry {
+  const { before, after, diff } = difference;
+  const [text = ""] = changeLines({ ...difference, cause: "pending", observed: before, declared: after });
+  return { capability: capabilityOf(difference), tone: "notice", text, diff };
+}
+
+function toolkitNote({ toolkit }: Review): Note[] {
+  if (!toolkit) return [];
+  const lines = [
+    `hermes-fleet ${toolkit.before ?? "(none)"} => ${toolkit.after ?? "(none)"}`,
+    "One toolkit rendered both sides. For what its own templates change, run: hermes-fleet preview",
+  ];
+  return [{ heading: "Toolkit", lines }];
+}
+
+function restartNote({ hosts, order }: Review): Note[] {
+  if (order.length === 0) {
+    const changes = hosts.some(({ status }) => status === "changed");
+    return changes ? [{ heading: "Restarts", lines: ["none"] }] : [];
+  }
+  const restarts = new Map(hosts.map(({ host, restarts }) => [host, restarts.map(shortName)]));
+  const lines = order.map(({ name, hosts }, index) => {
+    const services = [...new Set(hosts.flatMap((host) => restarts.get(host) ?? []))];
+    const where = services.map((service) => {
+      const on = hosts.filter((host) => restarts.get(host)?.includes(service));
+      return `${service} on ${someOf(on)}`;
+    });
+    return `${index + 1}. ${name}: ${where.join("; ")}`;
+  });
+  return [{ heading: "Restarts, in order", lines }];
+}
+
+/** The name that a unit and a launchd label have in common. */
+function shortName(service: string): string {
+  return service.replace(/^hermes-fleet-|^ai\.hermes\.fleet\.|\.service$/g, "");
+}

@@ -1,0 +1,54 @@
+import { printable } from "./changes.js";
+import { entryLines, type Row, type Sheet, type Tone } from "./sheet.js";
+
+const outcomes: Partial<Record<Tone, string>> = { bad: "failure", unknown: "error" };
+
+/** One test case for each host. One that could not be checked is an error, which is neither a pass nor a failure. */
+export function junitOf({ title, summary, rows, notes, problem }: Sheet): string {
+  const stopped: Row[] = problem
+    ? [
+        {
+          host: title,
+          verdict: summary,
+          tone: "unknown",
+          examined: false,
+          entries: [{ tone: "unknown", text: problem }],
+        },
+      ]
+    : [];
+  const cases = [...stopped, ...rows];
+  const count = (tone: Tone): number => cases.filter((row) => row.tone === tone).length;
+  const totals = `name="${attribute(title)}" tests="${cases.length}" failures="${count("bad")}" errors="${count("unknown")}"`;
+  const said = [summary, ...notes.flatMap(({ heading, lines }) => [`${heading}:`, ...lines])];
+  return [
+    '<?xml version="1.0" encoding="UTF-8"?>',
+    `<testsuites ${totals}>`,
+    `  <testsuite ${totals}>`,
+    ...cases.map((row) => `    ${caseOf(row, title)}`),
+    `    <system-out>${text(said.join("\n"))}</system-out>`,
+    "  </testsuite>",
+    "</testsuites>",
+  ].join("\n");
+}
+
+function caseOf({ host, verdict, tone, entries }: Row, suite: string): string {
+  const details = text(entries.flatMap(entryLines).join("\n"));
+  const outcome = outcomes[tone];
+  const inside = outcome
+    ? `<${outcome} message="${attribute(verdict)}">${details}</${outcome}>`
+    : details && `<system-out>${details}</system-out>`;
+  return `<testcase classname="${attribute(suite)}" name="${attribute(host)}">${inside}</testcase>`;
+}
+
+const reference = (character: string): string => `&#${character.charCodeAt(0)};`;
+
+/** XML has no way to write control characters, half a surrogate pair, U+FFFE or U+FFFF. */
+function text(value: string): string {
+  return printable(value)
+    .replace(/[\p{Cs}\ufffe\uffff]/gu, "\ufffd")
+    .replace(/[<>&]/g, reference);
+}
+
+function attribute(value: string): string {
+  return text(value).replace(/["\n\t]/g, reference);
+}

@@ -1,0 +1,89 @@
+// What `drift`, `diff` and `status` found, in the one shape that Markdown, JUnit and HTML are made from.
+
+/** `notice` is worth a look and fails nothing. `unknown` could not be seen. */
+export type Tone = "good" | "notice" | "unknown" | "bad";
+
+export interface Entry {
+  /** Its column. An entry about the host as a whole has none. */
+  capability?: string;
+  tone: Tone;
+  text: string;
+  /** Lines that start with `+`, `-`, a space or `@@`. */
+  diff?: string;
+}
+
+export interface Row {
+  host: string;
+  verdict: string;
+  tone: Tone;
+  /** Whether a capability with no entry was looked at. If not, nothing is claimed about it. */
+  examined: boolean;
+  entries: Entry[];
+}
+
+/** Something said about the whole fleet. */
+export interface Note {
+  heading: string;
+  lines: string[];
+}
+
+export interface Sheet {
+  title: string;
+  summary: string;
+  /** Columns that every host has. Others appear when some host has an entry in them. */
+  capabilities: string[];
+  /** What a cell's tone means here, where the usual words are too vague. */
+  meanings?: Partial<Record<Tone, string>>;
+  rows: Row[];
+  notes: Note[];
+  /** Why the command could not run at all. */
+  problem?: string;
+}
+
+export interface Group<Item> {
+  hosts: string[];
+  items: Item[];
+}
+
+const worstFirst: Tone[] = ["bad", "unknown", "notice", "good"];
+
+export function byTone(a: { tone: Tone }, b: { tone: Tone }): number {
+  return worstFirst.indexOf(a.tone) - worstFirst.indexOf(b.tone);
+}
+
+/** Says each distinct item once, beside the hosts that have it. Groups with the most hosts come first. */
+export function groupAlike<Item>(hosts: { host: string; items: Item[] }[]): Group<Item>[] {
+  const byItem = new Map<string, { item: Item; hosts: Set<string> }>();
+  for (const { host, items } of hosts) {
+    for (const item of items) {
+      const id = JSON.stringify(item);
+      const alike = byItem.get(id) ?? { item, hosts: new Set() };
+      byItem.set(id, alike);
+      alike.hosts.add(host);
+    }
+  }
+  const byHosts = new Map<string, Group<Item>>();
+  for (const { item, hosts } of byItem.values()) {
+    const id = JSON.stringify([...hosts]);
+    const group = byHosts.get(id) ?? { hosts: [...hosts], items: [] };
+    byHosts.set(id, group);
+    group.items.push(item);
+  }
+  return [...byHosts.values()].sort((a, b) => b.hosts.length - a.hosts.length);
+}
+
+/** What needs a look, grouped. */
+export function groupsOf({ rows }: Sheet): Group<Entry>[] {
+  return groupAlike(rows.map(({ host, entries }) => ({ host, items: entries.filter(({ tone }) => tone !== "good") })));
+}
+
+/** "a, b, c and 47 more". */
+export function someOf(names: string[], most = 5): string {
+  return names.length <= most
+    ? names.join(", ")
+    : `${names.slice(0, most - 1).join(", ")} and ${names.length - most + 1} more`;
+}
+
+export function entryLines({ text, diff }: Entry): string[] {
+  return [...text.split("\n"), ...(diff?.split("\n").map((line) => `    ${line}`) ?? [])];
+}

@@ -1,0 +1,73 @@
+import type { Finding } from "../converge/status/check.js";
+import type { Status } from "../converge/status/status.js";
+import { capitalised } from "./capability.js";
+import type { Entry, Row, Sheet, Tone } from "./sheet.js";
+import { hostBlock, tally } from "./text.js";
+
+const tones: Record<Finding["level"], Tone> = { ok: "good", unknown: "unknown", warning: "notice", failing: "bad" };
+
+export function isWell(host: Status): boolean {
+  return isAsDeclared(host) && host.findings.every(({ level }) => level !== "failing");
+}
+
+export function statusText(hosts: Status[]): string {
+  return [...hosts.map(describe), summaryOf(hosts)].join("\n");
+}
+
+export function statusSheet(hosts: Status[]): Sheet {
+  return {
+    title: "hermes-fleet status",
+    summary: summaryOf(hosts),
+    capabilities: ["Gateway", "Disk"],
+    rows: hosts.map(rowOf),
+    notes: [],
+  };
+}
+
+function isAsDeclared({ status }: Status): boolean {
+  return status === "serving" || status === "parked";
+}
+
+function summaryOf(hosts: Status[]): string {
+  const failing = hosts.flatMap((host) => failingTopics(host).map((topic) => `failing on ${topic}`));
+  return [tally(hosts.map(({ status }) => status)), ...(failing.length > 0 ? [tally(failing)] : [])].join("; ");
+}
+
+function failingTopics({ findings }: Status): string[] {
+  return [...new Set(findings.filter(({ level }) => level === "failing").map(({ topic }) => topic))];
+}
+
+function findingLine({ level, text }: Finding): string {
+  return level === "ok" ? text : `${level}: ${text}`;
+}
+
+function describe({ host, status, release, gateways, findings, problem }: Status): string {
+  const reasons = gateways.map(({ service, reason }) => reason && `${service}: ${reason}`);
+  return hostBlock(host, release ? `${status}, Hermes ${release}` : status, [
+    ...reasons,
+    ...findings.map(findingLine),
+    problem,
+  ]);
+}
+
+function rowOf(found: Status): Row {
+  const { host, status, release, gateways, findings, problem } = found;
+  const examined = status !== "unreachable" && status !== "unchecked";
+  const entries: (Entry | undefined)[] = [
+    ...gateways.map(({ service, state, reason }): Entry => {
+      const text = `${service} is ${state}${reason ? `: ${reason}` : ""}`;
+      return { capability: "Gateway", tone: state === "serving" ? "good" : "bad", text };
+    }),
+    status === "parked" ? { capability: "Gateway", tone: "notice", text: "parked by the inventory" } : undefined,
+    release ? { tone: "good", text: `Hermes ${release}` } : undefined,
+    ...findings.map((one) => ({ capability: capitalised(one.topic), tone: tones[one.level], text: findingLine(one) })),
+    problem ? { tone: "unknown", text: problem } : undefined,
+  ];
+  return {
+    host,
+    verdict: isAsDeclared(found) && !isWell(found) ? `${status}, but failing` : status,
+    tone: isWell(found) ? "good" : examined ? "bad" : "unknown",
+    examined,
+    entries: entries.filter((entry) => entry !== undefined),
+  };
+}
