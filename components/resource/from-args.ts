@@ -39,7 +39,7 @@ export function inputsFrom<Spec>(
   // The host waits for the real addresses, so nothing is ever asked of a stand-in for one.
   const { ssh, admin } = args as Addresses;
   const host = pulumi.all([part("host"), pulumi.unsecret(pulumi.output([ssh, admin]))]).apply(([known]) => known);
-  return { host: host as ScopeInputs["host"], declared: part("declared"), secrets };
+  return { host, declared: part("declared"), secrets };
 }
 
 type Addresses = Partial<Record<"ssh" | "admin" | "user", pulumi.Input<string>>>;
