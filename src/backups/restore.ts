@@ -2,10 +2,12 @@ import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import { requireNoRefusal, Run } from "../converge/apply.js";
 import { backupsOf, ProgramProblem, runProgram } from "../converge/backups/program.js";
+import { describeHolds, holdProbe, readHolds } from "../converge/holds/hold.js";
 import type { Host } from "../converge/host.js";
 import type { Inspection } from "../converge/inspect.js";
 import { planMigration } from "../converge/kinds/release.js";
 import { withLock } from "../converge/lock.js";
+import { observe } from "../converge/observe.js";
 import type { Change, Plan } from "../converge/plan.js";
 import { readReleases } from "../converge/release/installed.js";
 import { Secrets, sourcesIn } from "../converge/secrets.js";
@@ -86,6 +88,7 @@ class Restore extends Run {
   /** All that can be done while the old gateway serves. The release comes first: a new host may have no Python. */
   private async prepare(request: RestoreRequest, { plan }: Survey, staging: Staging): Promise<Unpacked> {
     try {
+      await this.requireNoHold();
       await this.requireSecrets();
       requireNoRefusal(plan);
       await this.runSteps(plan.stage);
@@ -97,6 +100,14 @@ class Restore extends Run {
       await this.receiptIfPossible("refused", error);
       throw error;
     }
+  }
+
+  /** A restore applies the inventory and starts the agent, which is what a hold is there to prevent. */
+  private async requireNoHold(): Promise<void> {
+    const { layout, target } = this.host;
+    const held = describeHolds(readHolds(layout, await observe(this.host, [holdProbe(layout)])));
+    if (held)
+      throw new FleetError(`it is held: ${held}.`, `lift the hold with: hermes-fleet start --host ${target.name}`);
   }
 
   /** Those in Pulumi's config cannot be read without the stack, and keep the archive's value until the next apply. */

@@ -1,6 +1,7 @@
 import { FleetError, messageOf, UnreachableError } from "../errors.js";
 import { canonical } from "../hash.js";
 import { sh } from "../shell.js";
+import { keepPrevious, previousPath } from "./holds/previous.js";
 import type { Host } from "./host.js";
 import { inspect, type Inspection } from "./inspect.js";
 import { withLock } from "./lock.js";
@@ -44,6 +45,8 @@ export function isRecorded({ manifests: { own }, record }: Inspection, owner: Ow
 
 export class Run {
   protected readonly action: string;
+  /** The host as this run found it, before any migration. */
+  private original?: Inspection;
 
   constructor(
     protected readonly host: Host,
@@ -56,6 +59,8 @@ export class Run {
   async carryOut(): Promise<Outcome> {
     const found = await this.vet();
     if (!found) return { changes: [], restarts: [], notes: [] };
+    if (this.leavesAlone(found)) return { changes: [], restarts: [], notes: [], held: found.held };
+    this.original = found;
     const { changes, restarts, notes } = found.plan;
     if (changes.length === 0 && !this.request.leaving) {
       if (!isRecorded(found, this.request.owner)) await this.recordOnly(found);
@@ -83,6 +88,7 @@ export class Run {
       const found = await this.lookWhenSettled();
       const { own } = found.manifests;
       if (leaving && own?.owner.token !== owner.token) return undefined;
+      if (this.leavesAlone(found)) return found;
       if (own && own.owner.token !== owner.token) await mayTakeOver?.(own);
       const missing = found.secrets.missing();
       if (missing) throw missing;
@@ -93,6 +99,11 @@ export class Run {
       await this.receiptIfPossible("refused", error);
       throw error;
     }
+  }
+
+  /** A removal goes ahead, or a stopped agent would have to be started before it could lose our secrets. */
+  private leavesAlone({ held }: Inspection): boolean {
+    return held !== undefined && !this.request.leaving;
   }
 
   protected async lookWhenSettled(): Promise<Inspection> {
@@ -145,7 +156,7 @@ export class Run {
     const { plan } = current;
     requireNoRefusal(plan);
     this.host.progress(plan.restarts.length > 0 ? `restarting ${plan.restarts.join(", ")}` : "writing the changes");
-    if (await transaction.swap({ ...plan, writes: [...plan.writes, this.manifestWrite(current)] })) return plan;
+    if (await transaction.swap({ ...plan, writes: [...plan.writes, ...this.records(current)] })) return plan;
     if (attempt === swapAttempts) throw new FleetError("a shared file kept changing while we tried to write it.");
     return this.swap(transaction, await this.look(), attempt + 1);
   }
@@ -174,12 +185,20 @@ export class Run {
 
   /** A new name, stack or owner changes the manifest and nothing else. */
   protected async recordOnly(found: Inspection): Promise<void> {
-    const { path, content } = this.manifestWrite(found);
-    await this.receipt("confirmed", { changes: [] });
-    await this.host.run(
-      "recording the owner",
-      `${sh`mkdir -p ${this.host.layout.manifests}`}\n${replaceFile(path, content!)}`,
+    const writes = this.records(found).map(({ path, content }) =>
+      content === undefined ? sh`rm -f ${path}` : `${replaceFile(path, content)} || exit`,
     );
+    await this.receipt("confirmed", { changes: [] });
+    await this.host.run("recording the owner", [sh`mkdir -p ${this.host.layout.manifests}`, ...writes].join("\n"));
+  }
+
+  /** Our own files that change with the host. What is kept for `rollback` leaves with it, and so does a hold. */
+  private records(current: Inspection): Write[] {
+    const { layout, target } = this.host;
+    const path = previousPath(layout, target.scope);
+    const manifest = this.manifestWrite(current);
+    if (!this.request.leaving) return [...keepPrevious(path, this.original ?? current, current.record), manifest];
+    return [{ path }, ...(current.manifests.others.length === 0 ? [{ path: layout.hold }] : []), manifest];
   }
 
   protected manifestWrite({ manifests, record }: Inspection): Write {

@@ -3,13 +3,14 @@ import { FleetError } from "../errors.js";
 import { sh } from "../shell.js";
 import { planPrerequisites } from "./bare/packages.js";
 import type { Items } from "./declaration.js";
+import { describeHolds, holdProbe, readHolds } from "./holds/hold.js";
 import type { Host } from "./host.js";
 import { identityProbe, requireIdentity } from "./identity.js";
 import { kinds } from "./kinds/index.js";
 import type { Planning } from "./kinds/kind.js";
 import { manifestProbes, readManifests, type Manifest, type Manifests } from "./manifest.js";
 import { observe, type Observed, type Probe } from "./observe.js";
-import { Plan } from "./plan.js";
+import { Plan, type Step } from "./plan.js";
 import { Secrets } from "./secrets.js";
 
 /** Declared, last applied and observed, compared. Preview, drift and apply all start from this. */
@@ -36,7 +37,8 @@ export interface InspectOptions {
 /** Reads the host in one round trip, or two when its manifest names items that are no longer declared. */
 export async function inspect(host: Host, { leaving = false, probes = [] }: InspectOptions = {}): Promise<Inspection> {
   const { target, machine, layout, redactor, controller } = host;
-  const declared: Items = leaving ? {} : target;
+  const { overrides = [] } = controller;
+  const declared: Items = leaving ? {} : { ...target, ...(overrides.includes("canaries") && { trial: undefined }) };
   const site = { machine, layout };
   const probesFor = (applied: Manifest["applied"] = {}): Probe[] =>
     kinds.flatMap(([section, kind]) => kind.probes(declared[section], applied[section], site));
@@ -45,6 +47,7 @@ export async function inspect(host: Host, { leaving = false, probes = [] }: Insp
   const first = [
     identityProbe,
     { script: isChanging },
+    holdProbe(layout),
     ...manifestProbes(layout, target.scope),
     ...probesFor(),
     ...probes,
@@ -68,7 +71,15 @@ export async function inspect(host: Host, { leaving = false, probes = [] }: Insp
   for (const change of plan.changes) change.diff &&= redactor.text(change.diff);
   refuseOthersItems(plan, manifests.others);
   const record = { salt, claims: plan.claims.toSorted(), applied };
-  return { plan, manifests, record, changing: observed.succeeded(isChanging), observed, secrets };
+  if (overrides.includes("drain")) keepRequired(plan.drain);
+  if (overrides.includes("backup")) keepRequired(plan.safeguards);
+  const holds = describeHolds(readHolds(layout, observed));
+  const held = holds && redactor.text(holds);
+  return { plan, manifests, record, changing: observed.succeeded(isChanging), held, observed, secrets };
+}
+
+function keepRequired(steps: Step[]): void {
+  steps.splice(0, steps.length, ...steps.filter(({ required }) => required));
 }
 
 function refuseOthersItems(plan: Plan, others: Manifest[]): void {

@@ -13,6 +13,8 @@ export interface Layout {
   manifests: string;
   lock: string;
   receipts: string;
+  /** Exists while `stop` or `rollback` holds the host. */
+  hold: string;
   /** Exists from the start of a change until it is confirmed or undone. */
   transaction: string;
   /** Copies of what we replaced and had not written ourselves. */
@@ -30,6 +32,7 @@ export function layoutOf({ home }: Machine): Layout {
     manifests: `${root}/manifests`,
     lock: `${root}/lock`,
     receipts: `${root}/receipts.jsonl`,
+    hold: `${root}/hold.json`,
     transaction: `${root}/transaction`,
     saved: `${root}/saved`,
   };

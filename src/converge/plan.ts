@@ -48,6 +48,8 @@ export interface Step {
   run(host: Host): Promise<void>;
   /** Files that the step changes, and that a rollback must restore. */
   changes?: string[];
+  /** It runs even when the operator overrides the drain or the backup that it stands among. */
+  required?: boolean;
 }
 
 /** What to do to one host, in the order of its fields. Making a plan touches nothing. */

@@ -3,7 +3,7 @@ import { hostname, userInfo } from "node:os";
 import { promisify } from "node:util";
 import { packageVersion } from "../package.js";
 import { sh } from "../shell.js";
-import type { Host } from "./host.js";
+import type { Host, Override } from "./host.js";
 import type { Change } from "./plan.js";
 
 /** One line of the host's `receipts.jsonl`. A run's lines share its `run`; the guard adds `undone` by itself. */
@@ -22,10 +22,17 @@ export interface Receipt {
   /** Names only, never values; but a release says which it was, `from` and `to`. */
   changes?: (Pick<Change, "kind" | "item" | "key" | "action" | "cause"> & { from?: string; to?: string })[];
   restarts?: string[];
+  /** The safeguards that the operator switched off. */
+  overrides?: Override[];
+  /** The one profile that a `stop`, `start`, `restart` or `rollback` was for. */
+  profile?: string;
+  reason?: string;
   problem?: string;
 }
 
-export type Entry = Pick<Receipt, "run" | "outcome" | "action" | "restarts" | "problem"> & { changes?: Change[] };
+export type Entry = Pick<Receipt, "run" | "outcome" | "action" | "restarts" | "profile" | "reason" | "problem"> & {
+  changes?: Change[];
+};
 
 export function operator(): string {
   return `${userInfo().username}@${hostname()}`;
@@ -47,7 +54,12 @@ function commitOf(root: string): Promise<string | undefined> {
 }
 
 /** Appends a receipt. It throws if the line cannot be written, so that no change goes unrecorded. */
-export async function writeReceipt(host: Host, { changes, problem, ...entry }: Entry): Promise<void> {
+export async function writeReceipt(host: Host, entry: Entry): Promise<void> {
+  await host.run("writing a receipt", await receiptScript(host, entry));
+}
+
+export async function receiptScript(host: Host, { changes, problem, ...entry }: Entry): Promise<string> {
+  const { overrides } = host.controller;
   const receipt: Receipt = {
     format: 1,
     at: new Date().toISOString(),
@@ -58,9 +70,10 @@ export async function writeReceipt(host: Host, { changes, problem, ...entry }: E
     host: host.target.name,
     scope: host.target.scope,
     changes: changes?.map(summaryOf),
+    overrides: overrides?.length ? overrides : undefined,
     problem: problem && host.redactor.text(problem),
   };
-  await host.run("writing a receipt", sh`printf '%s\\n' ${JSON.stringify(receipt)} >>${host.layout.receipts}`);
+  return sh`printf '%s\\n' ${JSON.stringify(receipt)} >>${host.layout.receipts}`;
 }
 
 function summaryOf({ kind, item, key, action, cause, observed, declared }: Change): NonNullable<Receipt["changes"]>[0] {

@@ -56,6 +56,9 @@ function describe(run: PastRun & { host: string }): string {
   );
   // The file is the host's, so nothing in it may pass for the heading of another run.
   return hostBlock(`${at.slice(0, 19)}Z ${host}`, verdict.replaceAll("\n", "\\n"), [
+    run.profile && `profile ${run.profile}`,
+    run.reason && `reason: ${run.reason}`,
+    run.overrides && `skipped: ${run.overrides.join(", ")}`,
     ...changed,
     ...restarts.map((service) => `restart ${service}`),
     problem,

@@ -15,8 +15,19 @@ const appliedService = z.object({
   sha256: z.string(),
   restartOn: z.string(),
   profile: z.string().optional(),
+  /** These two let `stop`, `start` and `restart` work from what was applied, whatever the inventory says by then. */
+  state: z.enum(["running", "waiting"]).optional(),
+  gateway: z
+    .looseObject({
+      home: z.string(),
+      channels: z.array(z.string()),
+      profiles: z.array(z.string()).optional(),
+      healthyWithinSeconds: z.number(),
+      drainSeconds: z.number(),
+    })
+    .optional(),
 });
-type AppliedService = z.infer<typeof appliedService>;
+export type AppliedService = z.infer<typeof appliedService>;
 type Declared = Record<string, ServiceItem>;
 type Applied = Record<string, AppliedService>;
 
@@ -67,8 +78,15 @@ function refsOf(declared: Declared, applied: Applied): ServiceRef[] {
   });
 }
 
-function recordOf({ manager, path, definition, restartOn, gateway }: ServiceItem): AppliedService {
-  return { manager, path, sha256: sha256(definition), restartOn, ...(gateway && ownerOf(gateway.home)) };
+function recordOf({ manager, path, definition, restartOn, state, gateway }: ServiceItem): AppliedService {
+  return {
+    manager,
+    path,
+    sha256: sha256(definition),
+    restartOn,
+    state,
+    ...(gateway && { gateway: { ...gateway }, ...ownerOf(gateway.home) }),
+  };
 }
 
 function planService(

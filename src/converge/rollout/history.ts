@@ -22,6 +22,9 @@ const line = z.object({
   scope: text,
   changes: z.array(change).optional(),
   restarts: z.array(z.string()).optional(),
+  overrides: z.array(z.string()).optional(),
+  profile: text,
+  reason: text,
   problem: text,
 });
 type Line = z.infer<typeof line>;

@@ -24,6 +24,7 @@ export async function asRoot(host: Host, doing: string, job: Job, lines: string[
 /** Finds out that root is not to be had while the old services still serve. */
 export const requireRoot: Step = {
   doing: "checking the admin login",
+  required: true,
   run: async (host) => void (await host.runAsRoot("changing a LaunchDaemon", ":")),
 };
 
