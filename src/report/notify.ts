@@ -14,6 +14,6 @@ export function notify(line: string, report: string, about: { command: string; e
   });
   if (status === 0) return undefined;
   if (status !== null) return `it exited with ${status}`;
-  if ((error as NodeJS.ErrnoException | undefined)?.code === "ETIMEDOUT") return `it took over ${limitSeconds} seconds`;
+  if (error && "code" in error && error.code === "ETIMEDOUT") return `it took over ${limitSeconds} seconds`;
   return signal ? `it was ended by ${signal}` : error?.message;
 }
