@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../schema/inventory.json
 # An example fleet: replace it with your own. Defaults apply first, then each host's groups, then the host itself.
 defaults:
   hermes: { version: 0.19.0, commit: 3ef6bbd201263d354fd83ec55b3c306ded2eb72a }
