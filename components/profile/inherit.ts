@@ -60,7 +60,7 @@ function layoutConfig(host: ProfileHost, profile: ProfileSpec): object {
 
 function withoutCredentials(config: Config, env: Env): Config {
   const kept = Object.entries(config).flatMap(([key, value]): [string, Config[string]][] => {
-    if (isMap(value) && !isSecretRef(value)) return [[key, withoutCredentials(value as Config, env)]];
+    if (isMap(value) && !isSecretRef(value)) return [[key, withoutCredentials(value, env)]];
     return holdsCredential(key, value, env) ? [] : [[key, value]];
   });
   return Object.fromEntries(kept);

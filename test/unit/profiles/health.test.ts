@@ -8,6 +8,12 @@ test.each([
   [["default", "coder"], { state: "serving" }],
   [["default"], { state: "disconnected", reason: "profile coder is not served" }],
 ])("a shared gateway that reports %j", (served_profiles, health) => {
-  const report = { pid: 7, gateway_state: "running", updated_at: "2030-01-01T00:00:00Z", platforms: {}, served_profiles };
+  const report = {
+    pid: 7,
+    gateway_state: "running",
+    updated_at: "2030-01-01T00:00:00Z",
+    platforms: {},
+    served_profiles,
+  };
   expect(judge([], status, report, [7], ["coder"])).toMatchObject(health);
 });

@@ -8,7 +8,7 @@ import { editJobs, type Definition } from "../../../src/converge/profiles/job-st
 import { declaredDefinition } from "../../../src/converge/profiles/jobs.js";
 import { project } from "../inventory/project.js";
 
-const daily = { schedule: "0 9 * * *", prompt: "It's \"$HOME\" `now` \\ é\n" };
+const daily = { schedule: "0 9 * * *", prompt: 'It\'s "$HOME" `now` \\ é\n' };
 const history = { last_status: "ok", next_run_at: "2030-01-01T09:00:00+00:00" };
 
 function store() {
@@ -29,7 +29,11 @@ const defined = (changes: object = {}): Definition => declaredDefinition("ours",
 
 test.each([
   ["a new prompt keeps the next run", { prompt: "New." }, history],
-  ["a new schedule has it worked out again", { schedule: "every 2h" }, { next_run_at: null, schedule_display: "every 120m" }],
+  [
+    "a new schedule has it worked out again",
+    { schedule: "every 2h" },
+    { next_run_at: null, schedule_display: "every 120m" },
+  ],
   ["a pause is one that Hermes knows", { enabled: false }, { state: "paused", last_status: "ok" }],
 ])("%s", async (_, change, expected) => {
   const jobs = store();
