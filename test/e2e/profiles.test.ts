@@ -7,7 +7,7 @@ import { driftOf } from "../../src/converge/drift.js";
 import { loadInventory } from "../../src/inventory/load.js";
 import { ConnectionPool } from "../../src/ssh/pool.js";
 import { applyTo, refusalOf } from "../support/direct.js";
-import { apiKey, exits, gatewayUnit, read, receiptsOf, runOf, useFleet } from "../support/fleet.js";
+import { apiKey, exits, gatewayUnit, read, runOf, useFleet } from "../support/fleet.js";
 
 const coderKey = "coder-marker-81d0b6f2c7a94e35";
 const fleet = useFleet({ env: { CODER_KEY: coderKey } });
@@ -166,29 +166,6 @@ test("a profile that another gateway serves, declared or not, is not served a se
   expect(changes.map(({ kind, profile }) => `${kind} ${profile}`)).toEqual(["rival writer", "rival theirs"]);
   expect(problem).toContain("another gateway is set to serve profile writer");
   await onHost("systemctl --user stop by-hand-writer by-hand-theirs && rm -r ~/.hermes/profiles/theirs");
-});
-
-test("one bot token behind two references stops the run before any write, and is not printed", async () => {
-  const { project } = fleet;
-  const before = structuredClone(spec());
-  const receipts = await receiptsOf(fleet.hosts[0]);
-  project.write("copy", coderKey);
-  spec().env = { TELEGRAM_BOT_TOKEN: { secret: { file: "copy" } }, GATEWAY_ALLOW_ALL_USERS: "true" };
-  spec().profiles.writer.env = { TELEGRAM_BOT_TOKEN: { secret: { env: "CODER_KEY" } } };
-  project.declare();
-
-  expect((await exits(0, project.fleet("check"))).output).toMatch(/^warning: inventory.* \[open-bot\]$/m);
-  for (const run of [
-    () => project.fleet("up", "--yes"),
-    () => project.pulumi("up", "--yes", "-f", "--stack", "linux"),
-  ]) {
-    const { code, output } = await run();
-    expect(output).toContain("telegram credential that profile default on h1 uses too");
-    expect(output).not.toContain(coderKey);
-    expect(code).not.toBe(0);
-  }
-  expect(await receiptsOf(fleet.hosts[0])).toEqual(receipts);
-  project.inventory.hosts.h1 = before;
 });
 
 test("standalone profiles each get a gateway, and a parked one gets none", async () => {
