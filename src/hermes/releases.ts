@@ -14,6 +14,8 @@ export interface Abilities {
   reportsChannelsByProfile: boolean;
   /** A multiplexing gateway loads each profile's own plugins and MCP servers, and not only the default profile's. */
   loadsToolsByProfile: boolean;
+  /** SIGUSR2 makes a gateway write its stacks and go on. 0.19 dies of it; 0.20 and early 0.21 write them and then die. */
+  dumpsStacks: boolean;
   /** A multiplexing gateway skips a secondary profile in which one of these channels listens on a port. */
   defaultOnlyChannels: readonly string[];
   /** Well-known keys of `config.yaml` that the release does not read. */
@@ -39,6 +41,7 @@ const v019: Abilities = {
   runsSecondaryJobs: false,
   reportsChannelsByProfile: false,
   loadsToolsByProfile: false,
+  dumpsStacks: false,
   defaultOnlyChannels: webhookChannels,
   unknownKeys: [
     "approvals.single_query_mode",
@@ -52,20 +55,21 @@ const v019: Abilities = {
   ],
 };
 
+const v021: Abilities = {
+  countsAllWork: true,
+  mixesLayouts: true,
+  runsSecondaryJobs: true,
+  reportsChannelsByProfile: true,
+  loadsToolsByProfile: true,
+  dumpsStacks: false,
+  defaultOnlyChannels: ["api_server", "webhook"],
+  unknownKeys: [],
+};
+
 /** Newest first. Each row holds from its version up to the row above it. */
 const table: [since: string, Abilities][] = [
-  [
-    "0.21.0",
-    {
-      countsAllWork: true,
-      mixesLayouts: true,
-      runsSecondaryJobs: true,
-      reportsChannelsByProfile: true,
-      loadsToolsByProfile: true,
-      defaultOnlyChannels: ["api_server", "webhook"],
-      unknownKeys: [],
-    },
-  ],
+  ["0.21.5", { ...v021, dumpsStacks: true }],
+  ["0.21.0", v021],
   ["0.20.0", { ...v019, unknownKeys: [] }],
   ["0.19.0", v019],
   ["0.0.0", { ...v019, countsAllWork: false }],

@@ -20,7 +20,7 @@ import {
   type Transport,
 } from "./transport.js";
 
-const ON_EVERY_HOP = [
+export const ON_EVERY_HOP = [
   "BatchMode=yes",
   "StrictHostKeyChecking=yes",
   "NoHostAuthenticationForLocalhost=no",
@@ -74,7 +74,7 @@ export async function connectSystem(route: Route, settings: Settings): Promise<T
   return transportThrough(master, socket, () => messagesIn(log));
 }
 
-function keyOptions({ knownHosts, keyLog }: Route, settings: Settings): string[] {
+export function keyOptions({ knownHosts, keyLog }: Route, settings: Settings): string[] {
   const word = (text: string): string => `"${text.replace(/["\\]/g, "\\$&")}"`;
   const { globalknownhostsfile, knownhostscommand } = settings.options;
   const options: string[] = [];
@@ -92,7 +92,7 @@ function keyOptions({ knownHosts, keyLog }: Route, settings: Settings): string[]
 }
 
 /** Jump hosts inherit `-F` but not `-o`, so our options lead a config of our own. The first value of each wins. */
-function configFor({ sshConfig }: Route, onEveryHop: string[]): string {
+export function configFor({ sshConfig }: Route, onEveryHop: string[]): string {
   // Copied, because `Include` is stricter than `-F` about who may write to the file.
   const theirs = sshConfig
     ? readFileSync(sshConfig, "utf8")
@@ -101,7 +101,7 @@ function configFor({ sshConfig }: Route, onEveryHop: string[]): string {
 }
 
 /** `ProxyCommand ssh -W %h:%p gate` is a hop too, but reads a config of its own choosing. */
-function strictProxy({ options }: Settings, onEveryHop: string[]): string[] {
+export function strictProxy({ options }: Settings, onEveryHop: string[]): string[] {
   const [, program, rest] = /^((?:exec\s+)?(?:\S*\/)?ssh)\s(.*)$/.exec(options.proxycommand ?? "") ?? [];
   const ours = onEveryHop.map((option) => `-o ${quote(option).replaceAll("%", "%%")}`);
   return program ? [`ProxyCommand=${program} ${ours.join(" ")} ${rest}`] : [];

@@ -1,0 +1,115 @@
+// A closer look at one host, for a gateway that hangs.
+import type { GatewayRole, Target } from "../../converge/declaration.js";
+import { lineageOf, probesForGateway, readGateway } from "../../converge/gateway/health.js";
+import type { Controller, Host } from "../../converge/host.js";
+import type { ServiceRef } from "../../converge/managers/manager.js";
+import { observe } from "../../converge/observe.js";
+import { abilitiesOf } from "../../hermes/releases.js";
+import { sh } from "../../shell.js";
+import { runLine } from "../exec.js";
+import { formatLine, readLogs } from "../logs/read.js";
+import { sourcesOf } from "../logs/sources.js";
+import { reach } from "../reach.js";
+import { fromError, ok, problem, unknown, warning, type Check } from "./check.js";
+
+const shownErrors = 20;
+const doctorMs = 120_000;
+/** A gateway's event loop rewrites its heartbeat every 30 seconds. */
+const silentSeconds = 120;
+
+export async function lookCloser(target: Target, controller: Controller): Promise<Check[]> {
+  const checks: Check[] = [];
+  let host: Host | undefined;
+  try {
+    host = await reach(target, controller);
+    const isInstalled = sh`[ -x ${host.layout.hermes} ]`;
+    if (!(await observe(host, [{ script: isInstalled }])).succeeded(isInstalled)) {
+      return [ok("gateway", "Hermes is not installed yet")];
+    }
+    checks.push(await lastErrors(host, target), await ownDoctor(host, target));
+    for (const [name, { manager, path, gateway }] of Object.entries(target.services ?? {})) {
+      if (gateway) checks.push(...(await checkGateway(host, { name, manager, path }, gateway)));
+    }
+    return checks;
+  } catch (error) {
+    return [...checks, fromError("gateway", host?.redacted(error) ?? error, "run doctor again.", "unknown")];
+  }
+}
+
+async function lastErrors(host: Host, target: Target): Promise<Check> {
+  const topic = "last errors";
+  const { lines, unread } = await readLogs(host, sourcesOf(target, undefined, "errors.log"), shownErrors);
+  const output = lines.map((line) => formatLine(line)).join("\n") || undefined;
+  if (unread.length === 0) return { ...ok(topic, output ? "as logged" : "none logged"), output };
+  return { ...unknown(topic, `could not read ${unread.join(", or ")}`, "read that as root on the host."), output };
+}
+
+async function ownDoctor(host: Host, { name, release }: Target): Promise<Check> {
+  const topic = "hermes doctor";
+  const line = sh`HERMES_HOME=${release!.hermesHome} NO_COLOR=1 ${host.layout.hermes} -p default doctor 2>&1`;
+  const { status, exitCode, stdout, problem } = await runLine(host, line, doctorMs);
+  const output = stdout.trimEnd() || undefined;
+  if (problem) return unknown(topic, problem, `run \`hermes-fleet hermes ${name} -- doctor\` to watch it.`);
+  if (status === "ok") return { ...ok(topic, "it ran; read its report, as some releases exit 0 regardless"), output };
+  return { ...warning(topic, `it exited with ${exitCode}`, "follow its advice, through the inventory."), output };
+}
+
+async function checkGateway(host: Host, ref: ServiceRef, role: GatewayRole): Promise<Check[]> {
+  const { machine, redactor, target } = host;
+  const readReport = sh`cat ${role.home}/gateway_state.json`;
+  const silence = sh`beat=$(modified_at ${role.home}/state/gateway.heartbeat) && echo $(($(date +%s) - beat))`;
+  const probes = [...probesForGateway(ref, role, machine), { script: readReport }, { script: silence }];
+  const observed = await observe(host, probes);
+  const [{ state, reason }, service] = readGateway(ref, role, observed, machine);
+  const lineage = lineageOf(role.home, observed);
+  const silent = Number(observed.output(silence));
+
+  const text = redactor.text([`${ref.name} is ${state}`, reason].filter(Boolean).join(": "));
+  const restart = `\`hermes-fleet restart --host ${target.name}\``;
+  const health =
+    state !== "serving"
+      ? problem("gateway", text, `mend what its last errors name, then run \`hermes-fleet up\` or ${restart}.`)
+      : silent > silentSeconds
+        ? problem(
+            "gateway",
+            `${ref.name} is hung: no heartbeat for ${silent} s`,
+            `keep this report, and run ${restart}.`,
+          )
+        : ok("gateway", text);
+  if (!lineage.includes(service.pid ?? 0)) return [health];
+  return [health, await stacksOf(host, role.home, lineage[0]!, observed.output(readReport))];
+}
+
+/**
+ * The signal kills a gateway that does not expect it. So only the process's own word counts, not the release that is
+ * declared or on disk, and only once it has started. Releases that report no version all die.
+ */
+export function survivesSignal(pid: number, report: string): boolean {
+  try {
+    const { pid: writer, code_version: version, gateway_state: state } = JSON.parse(report) as Record<string, unknown>;
+    const hasStarted = state === "running" || state === "degraded" || state === "draining";
+    const isVersion = typeof version === "string" && /^\d+\.\d+\.\d+/.test(version);
+    return writer === pid && hasStarted && isVersion && abilitiesOf(version).dumpsStacks;
+  } catch {
+    return false;
+  }
+}
+
+async function stacksOf(host: Host, home: string, pid: number, report: string): Promise<Check> {
+  const topic = "stacks";
+  const fromOutside = `as root on the host, \`py-spy dump --pid ${pid}\` shows them.`;
+  if (!survivesSignal(pid, report)) {
+    return ok(topic, `not asked for, because the signal could kill this gateway; ${fromOutside}`);
+  }
+  const dump = await host.run(
+    "asking for the gateway's stacks",
+    sh`log=${home}/logs/gateway_faulthandler.log
+    size() { cat "$log" 2>/dev/null | wc -c | tr -d ' '; }
+    before=$(size)
+    kill -s USR2 ${pid}
+    for _ in 1 2 3 4 5; do sleep 1; [ "$(size)" = "$before" ] || break; done
+    [ "$(size)" = "$before" ] || tail -c "+$((before + 1))" "$log"`,
+  );
+  if (!dump.trim()) return unknown(topic, `process ${pid} wrote none`, fromOutside);
+  return { ...ok(topic, `of process ${pid}`), output: host.redactor.text(dump.trimEnd()) };
+}
