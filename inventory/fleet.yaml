@@ -10,13 +10,19 @@ defaults:
   backups: { schedule: "03:00", keep: 7 }
 
 groups:
-  macs: { keepAwake: always }
+  macs: { keepAwake: always, signing: true }
 
 hosts:
   studio:
     ssh: ada@studio.example.net
     platform: darwin-arm64
     groups: [macs]
+    profiles:
+      coder:
+        inheritEnv: [OPENROUTER_API_KEY]
+        persona: inventory/personas/coder.md
+        jobs:
+          digest: { schedule: "0 9 * * 1-5", prompt: Sum up yesterday's commits. }
 
   # Nobody logs in at this one, so its jobs start at boot.
   mini:
