@@ -1,5 +1,6 @@
 import type { Declaration, Items, Target } from "../src/converge/declaration.js";
 import { FleetError } from "../src/errors.js";
+import { modelKeysIn } from "../src/leave/model-keys.js";
 import { machineOf, type Account } from "./account.js";
 import { backups } from "./backup/render.js";
 import type { Capability, Place } from "./capability.js";
@@ -25,12 +26,19 @@ export function declare(spec: HostSpec, root?: string): Declaration {
   const place = { ...placeOf(spec), root };
   const items = combine(capabilities.map((render) => render(spec, place)));
   if (spec.parked) delete items.services;
+  const keys = spec.parked || !spec.rollout.proveKeys ? {} : modelKeysIn(items);
+  if (Object.keys(keys).length > 0) items.keyProof = { keys, environment: spec.gateway.environment };
   return { scope: "hermes", machine: place.machine, ...items };
 }
 
-export function targetOf(name: string, account: Account, declaration: Declaration, sshConfig?: string): Target {
-  const { ssh, admin, authorizedKeys } = account;
-  return { name, login: { ssh, admin, authorizedKeys, sshConfig }, ...declaration };
+export function targetOf(
+  name: string,
+  account: Account & { mayBeAway?: boolean },
+  declaration: Declaration,
+  sshConfig?: string,
+): Target {
+  const { ssh, admin, authorizedKeys, mayBeAway } = account;
+  return { name, login: { ssh, admin, authorizedKeys, sshConfig, ...(mayBeAway && { mayBeAway }) }, ...declaration };
 }
 
 export function targetIn(

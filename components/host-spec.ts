@@ -17,6 +17,10 @@ export const hostSchema = z
   .strictObject({
     ...accountShape,
     canary: z.boolean().default(false).describe("Change this host first, and no other unless it ends up healthy."),
+    mayBeAway: z
+      .boolean()
+      .default(false)
+      .describe("A laptop: list it as away when it does not answer, and fail no run."),
     ...rolloutShape,
     hermes: hermesSchema,
     ...settingsShape,
@@ -32,6 +36,10 @@ export const hostSchema = z
   .superRefine((spec, context) => {
     for (const check of [checkAccount, checkDomain, checkProfiles, checkBackups, checkKeepAwake, checkTcc])
       check(spec, context);
+    if (spec.canary && spec.mayBeAway) {
+      const message = "cannot be true with mayBeAway, because an absent canary holds every other host back";
+      context.addIssue({ code: "custom", path: ["canary"], message });
+    }
   });
 
 export type HostSpec = z.output<typeof hostSchema>;

@@ -16,6 +16,10 @@ export const rolloutShape = {
         .regex(/\S/, "must not be blank")
         .optional()
         .describe("A message that a changed canary must answer, through its real model, or else go back."),
+      proveKeys: z
+        .boolean()
+        .default(true)
+        .describe("On any host, a changed model key must answer one real turn for each profile, or else go back."),
     })
     .prefault({}),
 };

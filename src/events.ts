@@ -1,13 +1,15 @@
+import type { Override } from "./converge/host.js";
 import type { Change } from "./converge/plan.js";
 
 /** What one command found or did on one host. It holds no secret. */
 export interface HostResult {
   host: string;
-  status: "unchanged" | "changed" | "removed" | "released" | "unreachable" | "failed" | "skipped";
+  status: "unchanged" | "changed" | "removed" | "released" | "away" | "held" | "unreachable" | "failed" | "skipped";
   changes: Change[];
   /** Running services that were, or would be, restarted. */
   restarts: string[];
   notes: string[];
+  /** What went wrong, or why it is `away` or `held`. */
   problem?: string;
 }
 
@@ -22,6 +24,14 @@ export const eventsVariable = "HERMES_FLEET_EVENTS";
 
 /** Names the hosts to which the CLI has limited the engine, so that the program need not declare the rest. */
 export const targetsVariable = "HERMES_FLEET_TARGETS";
+
+/** Names the safeguards that the operator has switched off, for the program and the provider. */
+export const overridesVariable = "HERMES_FLEET_OVERRIDES";
+
+export function overridesOfRun(): Override[] {
+  const named = process.env[overridesVariable]?.split(",") ?? [];
+  return (["drain", "canaries", "backup"] as const).filter((override) => named.includes(override));
+}
 
 export function resultOf(host: string, status: HostResult["status"], details: Partial<HostResult> = {}): HostResult {
   return { host, status, changes: [], restarts: [], notes: [], ...details };

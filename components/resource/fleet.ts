@@ -1,10 +1,11 @@
 import * as pulumi from "@pulumi/pulumi";
 import { sourcesIn } from "../../src/converge/secrets.js";
 import { FleetError } from "../../src/errors.js";
-import { targetsVariable } from "../../src/events.js";
+import { overridesOfRun, targetsVariable } from "../../src/events.js";
 import { canonical } from "../../src/hash.js";
 import { loadInventory, type Inventory, type InventoryHost } from "../../src/inventory/load.js";
 import { claimsOf, type Claim } from "../../src/inventory/single-owner.js";
+import { isExcused } from "../../src/leave/excuses.js";
 import { findProject } from "../../src/project.js";
 import { canaryFunction, requireSecretsFunction, splitTarget, type Inputs } from "../../src/provider/inputs.js";
 import { printable } from "../../src/report/changes.js";
@@ -83,12 +84,12 @@ export class Fleet extends pulumi.ComponentResource {
     if (problem) throw programError(problem);
   }
 
-  /** An absent host must not hold up the others, so the run fails for it only after the last one. */
+  /** An absent host must not hold up the others, so the run fails for it only after the last one, if at all. */
   private failIfAnyPending(): void {
     const pending = Object.entries(this.hosts).map(([name, host]) =>
       host.pending.apply(async (problem) => {
         if (problem) await pulumi.log.warn(printable(`${name}: ${problem}`), host);
-        return problem ? [name] : [];
+        return problem && !isExcused(problem) ? [name] : [];
       }),
     );
     pulumi.all(pending).apply((lists) => {
@@ -121,7 +122,7 @@ function readFleet(): { members: Member[]; claims: Claim[] } {
     const inventory = loadInventory(findProject());
     const members = hostsOfStack(inventory).map((host) => ({
       ...splitTarget(targetIn(inventory, host)),
-      canary: host.spec.canary,
+      canary: host.spec.canary && !overridesOfRun().includes("canaries"),
       waveSize: host.spec.rollout.waveSize,
     }));
     return { members, claims: claimsOf(inventory.hosts) };

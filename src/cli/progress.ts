@@ -26,7 +26,7 @@ async function spinners(hosts: string[]): Promise<Progress> {
       const settle = (status: HostResult["status"]): void => {
         running.delete(host);
         task.title = `${host}: ${status}`;
-        if (status === "skipped") task.skip(task.title);
+        if (["skipped", "away", "held"].includes(status)) task.skip(task.title);
         if (status === "failed" || status === "unreachable") reject(new Error(task.title));
         else resolve();
       };

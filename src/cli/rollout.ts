@@ -1,3 +1,4 @@
+import type { Override } from "../converge/host.js";
 import { ensureStacks } from "../engine/pulumi.js";
 import { runEngine, type EngineRun } from "../engine/run.js";
 import { resultOf, type FleetEvent, type HostResult } from "../events.js";
@@ -12,16 +13,22 @@ type Operation = EngineRun["operation"];
 type Pass = Pick<EngineRun, "stack" | "only">;
 
 /** Runs the engine over every chosen stack. No stack's other hosts change before every stack's canaries have. */
-export async function rollOut(operation: Operation, selection: Selection, options: Options): Promise<Report> {
+export async function rollOut(
+  operation: Operation,
+  selection: Selection,
+  options: Options,
+  overrides: Override[] = [],
+): Promise<Report> {
   const { inventory, hosts } = selection;
   const { root } = inventory;
   const sizes = await ensureStacks(root, [...new Set(hosts.map(({ stack }) => stack))]);
   const main = passesOver(selection, sizes, options);
-  const canaries = hosts.filter(({ spec }) => spec.canary);
+  const canaries = overrides.includes("canaries") ? [] : hosts.filter(({ spec }) => spec.canary);
   // Within one stack, the program keeps this order itself.
   const first = operation === "up" && main.length > 1 ? passesFor(canaries) : [];
 
   const results = new Map<string, HostResult>();
+  const begun = new Set<string>();
   const errors: string[] = [];
   const progress = await showProgress(
     hosts.map(({ name }) => name),
@@ -29,11 +36,15 @@ export async function rollOut(operation: Operation, selection: Selection, option
   );
   const onEvent = (event: FleetEvent): void => {
     progress.onEvent(event);
-    if (event.type !== "progress") record(results, event);
+    if (event.type === "progress") begun.add(event.host);
+    else record(results, event);
   };
   let interrupted = false;
   // The engine gets the same signal, and finishes the hosts that it has begun.
-  const onInterrupt = (): void => void (interrupted = true);
+  const onInterrupt = (): void => {
+    if (!interrupted) console.error("Stopping once the hosts in hand have finished. Another Ctrl-C abandons them.");
+    interrupted = true;
+  };
   process.on("SIGINT", onInterrupt);
   try {
     for (const passes of [first, main]) {
@@ -45,6 +56,7 @@ export async function rollOut(operation: Operation, selection: Selection, option
           operation,
           isNew: sizes.get(pass.stack)! < 2,
           parallel: options.parallel,
+          overrides,
           onEvent,
           ...pass,
         });
@@ -56,12 +68,14 @@ export async function rollOut(operation: Operation, selection: Selection, option
     await progress.finish();
   }
 
-  const blockers = hosts.filter(({ name, spec }) => {
-    const status = results.get(name)?.status;
-    return status === "failed" || (spec.canary && status === "unreachable");
+  const blockers = hosts.filter((host) => {
+    const status = results.get(host.name)?.status;
+    return status === "failed" || (canaries.includes(host) && (status === "unreachable" || status === "held"));
   });
-  const notes =
-    blockers.length > 0 ? [`left as it was, because of ${blockers.map(({ name }) => name).join(", ")}`] : [];
+  const causes = [...blockers.map(({ name }) => name), ...(interrupted ? ["Ctrl-C"] : [])];
+  const notes = causes.length > 0 ? [`left as it was, because of ${causes.join(", ")}`] : [];
+  const problem = "the run ended in the middle of its change. Unless that was confirmed, the host undoes it by itself.";
+  for (const name of begun) if (!results.has(name)) results.set(name, resultOf(name, "failed", { problem }));
   const declared = hosts.map(({ name }) => results.get(name) ?? resultOf(name, "skipped", { notes }));
   return report(operation, [...new Set([...declared, ...results.values()])], errors);
 }

@@ -1,5 +1,6 @@
 // What a host should hold, as plain data. Components render it, Pulumi stores it, and `converge` makes it true.
 import type { Json, JsonMap } from "../json.js";
+import type { KeyProof } from "../leave/key-proof.js";
 import type { SecretRef } from "../secrets/reference.js";
 import type { BackupItems } from "./backups/index.js";
 import type { PowerItems } from "./power/index.js";
@@ -79,6 +80,7 @@ export interface Items extends ProfileItems, BackupItems, PowerItems, TccItems, 
   loginPath?: Record<string, true>;
   /** By the service manager's name for each. */
   services?: Record<string, ServiceItem>;
+  keyProof?: KeyProof;
 }
 
 export interface Declaration extends Items {
@@ -97,5 +99,7 @@ export interface Target extends Declaration {
     authorizedKeys?: string[];
     /** As typed: `~/` and paths relative to the project are resolved when connecting. */
     sshConfig?: string;
+    /** Its silence is no failure. */
+    mayBeAway?: true;
   };
 }

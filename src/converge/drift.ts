@@ -1,4 +1,5 @@
 import { messageOf, UnreachableError } from "../errors.js";
+import { awayText, heldText, isAway } from "../leave/excuses.js";
 import type { Target } from "./declaration.js";
 import type { Controller } from "./host.js";
 import type { Change } from "./plan.js";
@@ -6,8 +7,8 @@ import { examine } from "./preview.js";
 
 export interface Drift {
   host: string;
-  /** `unreachable` and `unchecked` say nothing about the host's state. */
-  status: "clean" | "drifted" | "unreachable" | "unchecked";
+  /** `away`, `unreachable` and `unchecked` say nothing about the host's state. */
+  status: "clean" | "drifted" | "held" | "away" | "unreachable" | "unchecked";
   changes: Change[];
   notes: string[];
   problem?: string;
@@ -17,12 +18,14 @@ export interface Drift {
 export async function driftOf(target: Target, controller: Controller): Promise<Drift> {
   const host = target.name;
   try {
-    const [{ plan }] = await examine(target, controller);
+    const [{ plan, held }] = await examine(target, controller);
     const { notes, refusals } = plan;
     const changes = [...plan.changes, ...plan.postponed];
+    if (held) return { host, status: "held", changes, notes, problem: heldText(held) };
     const problem = refusals.map(messageOf).join("\n") || undefined;
     return { host, status: changes.length > 0 ? "drifted" : problem ? "unchecked" : "clean", changes, notes, problem };
   } catch (error) {
+    if (isAway(target, error)) return { host, status: "away", changes: [], notes: [], problem: awayText() };
     const status = error instanceof UnreachableError ? "unreachable" : "unchecked";
     return { host, status, changes: [], notes: [], problem: messageOf(error) };
   }

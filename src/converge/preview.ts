@@ -1,5 +1,6 @@
 import { FleetError, messageOf, UnreachableError } from "../errors.js";
 import { resultOf, type HostResult } from "../events.js";
+import { awayText, heldText, isAway } from "../leave/excuses.js";
 import { previewAccount } from "./bare/account.js";
 import type { Target } from "./declaration.js";
 import { Host, type Controller } from "./host.js";
@@ -27,7 +28,8 @@ export async function examine(
 /** What an apply would do. It never throws: one host's trouble is a result like any other. */
 export async function preview(target: Target, controller: Controller): Promise<HostResult> {
   try {
-    const [{ plan, manifests }] = await examine(target, controller);
+    const [{ plan, manifests, held }] = await examine(target, controller);
+    if (held) return resultOf(target.name, "held", { problem: heldText(held) });
     const { changes, restarts, notes, refusals } = plan;
     const previous = manifests.own?.owner.name ?? target.name;
     if (previous !== target.name) notes.push(`this machine was last applied as ${previous}`);
@@ -35,6 +37,7 @@ export async function preview(target: Target, controller: Controller): Promise<H
     const status = problem ? "failed" : changes.length > 0 ? "changed" : "unchanged";
     return resultOf(target.name, status, { changes, restarts, notes, problem });
   } catch (error) {
+    if (isAway(target, error)) return resultOf(target.name, "away", { problem: awayText() });
     return previewAccount(target, controller, error).catch((cause) => failureOf(target.name, cause));
   }
 }

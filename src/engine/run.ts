@@ -4,7 +4,8 @@ import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { eventsVariable, resultOf, targetsVariable, type FleetEvent } from "../events.js";
+import type { Override } from "../converge/host.js";
+import { eventsVariable, overridesVariable, resultOf, targetsVariable, type FleetEvent } from "../events.js";
 import { lockError, locksIn } from "./locks.js";
 import { pulumi } from "./pulumi.js";
 
@@ -17,6 +18,7 @@ export interface EngineRun {
   /** The stack has never been applied. */
   isNew: boolean;
   parallel: number;
+  overrides: Override[];
   onEvent: (event: FleetEvent) => void;
 }
 
@@ -36,6 +38,7 @@ export async function runEngine({
   only,
   isNew,
   parallel,
+  overrides,
   onEvent,
 }: EngineRun): Promise<string[] | undefined> {
   // As patterns, because the engine refuses to refresh a plain URN that is not in the stack yet.
@@ -63,6 +66,7 @@ export async function runEngine({
   const { code, stderr } = await listening(onEvent, (socket) => {
     const env = {
       [eventsVariable]: socket,
+      [overridesVariable]: overrides.join(),
       PULUMI_ENABLE_STREAMING_JSON_PREVIEW: "true",
       ...(only && { [targetsVariable]: only.join() }),
     };

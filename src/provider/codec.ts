@@ -1,6 +1,7 @@
 // The one place where Pulumi's wire format is known: secrets, unknowns, and our inputs' echo in the outputs.
 import { FleetError } from "../errors.js";
 import { isMap } from "../json.js";
+import type { Use } from "../leave/uses.js";
 import type { Inputs } from "./inputs.js";
 
 const signatureKey = "4dabf18193072939515e22adb298388d";
@@ -17,6 +18,10 @@ export interface State {
   pending?: string;
   /** No apply has ever connected, so the host holds nothing of this resource's. */
   untouched?: boolean;
+  /** When a run last reached a host that may be away. */
+  seenAt?: string;
+  /** Secrets that are no longer declared, and that no apply has yet been able to take back. */
+  unwithdrawn?: Use[];
 }
 
 export function decodeInputs(properties: Properties): State {
@@ -30,8 +35,8 @@ export function encodeInputs({ secrets, ...open }: Inputs & Properties, sealed: 
 }
 
 /** `read`, `diff` and `delete` are given old outputs alone, so the outputs echo the inputs, hidden by their `__`. */
-export function encodeOutputs({ inputs: { secrets, ...inputs }, sealed, pending, untouched }: State): Properties {
-  const echo = JSON.stringify({ format: stateFormat, inputs, untouched });
+export function encodeOutputs({ inputs: { secrets, ...inputs }, sealed, pending, ...memory }: State): Properties {
+  const echo = JSON.stringify({ format: stateFormat, inputs, ...memory });
   const mask = sealed ? conceal : (value: unknown): unknown => value;
   return withoutUndefined({
     __state: mask(echo),
@@ -43,9 +48,9 @@ export function encodeOutputs({ inputs: { secrets, ...inputs }, sealed, pending,
 export function decodeOutputs(properties: Properties): State {
   const { __state, secrets, pending } = reveal(properties) as { __state: string } & Pick<Inputs, "secrets"> &
     Pick<State, "pending">;
-  const { format, inputs, untouched } = JSON.parse(__state) as { format: number } & State;
+  const { format, inputs, ...memory } = JSON.parse(__state) as { format: number } & State;
   if (format > stateFormat) throw new FleetError("This stack was written by a newer hermes-fleet.", "upgrade it here.");
-  return { inputs: { ...inputs, secrets }, sealed: holdsSecret(properties.__state), pending, untouched };
+  return { ...memory, inputs: { ...inputs, secrets }, sealed: holdsSecret(properties.__state), pending };
 }
 
 function isWrapped(value: unknown): value is { value: unknown } {

@@ -10,9 +10,11 @@ import { examine, failureOf, preview } from "../converge/preview.js";
 import { canaryFault } from "../converge/rollout/canary.js";
 import { Secrets } from "../converge/secrets.js";
 import { messageOf, UnreachableError } from "../errors.js";
-import { resultOf, type FleetEvent, type HostResult } from "../events.js";
+import { overridesOfRun, resultOf, type FleetEvent, type HostResult } from "../events.js";
 import { canonical } from "../hash.js";
 import { clashByValue } from "../inventory/single-owner.js";
+import { awayText, heldText, isAway } from "../leave/excuses.js";
+import { usesIn, without } from "../leave/uses.js";
 import { packageVersion } from "../package.js";
 import { SecretResolver } from "../secrets/resolve.js";
 import { ConnectionPool } from "../ssh/pool.js";
@@ -72,11 +74,12 @@ export class FleetProvider implements sdk.Provider {
     try {
       const [inspection] = await examine(targetFrom(inputs), this.controllerFor(inputs));
       changes = inspection.plan.changes;
+      state.seenAt = seenNow(inputs);
       if (changes.length === 0 && !isRecorded(inspection, ownerOf(id, urn, inputs))) changes = [outdatedManifest];
-      if (changes.length === 0 && inspection.plan.refusals.length === 0) this.clean.add(urn);
-      state.pending = inspection.plan.refusals[0]?.message;
+      state.pending = inspection.held ? heldText(inspection.held) : inspection.plan.refusals[0]?.message;
+      if (changes.length === 0 && !state.pending) this.clean.add(urn);
     } catch (error) {
-      state.pending = messageOf(error);
+      state.pending = isAway(inputs.host, error) ? awayText(state.seenAt) : messageOf(error);
     }
     return { id, props: encodeOutputs(state), inputs: encodeInputs({ ...observedInputs(inputs, changes) }, sealed) };
   }
@@ -100,7 +103,12 @@ export class FleetProvider implements sdk.Provider {
   }
 
   async update(id: string, urn: string, olds: Properties, news: Properties): Promise<sdk.UpdateResult> {
-    return { outs: await this.converge(id, urn, { ...decodeInputs(news), untouched: decodeOutputs(olds).untouched }) };
+    const { inputs: before, untouched, seenAt, unwithdrawn = [] } = decodeOutputs(olds);
+    const state = { ...decodeInputs(news), untouched, seenAt };
+    const dropped = untouched
+      ? []
+      : without([...usesIn(before.declared), ...unwithdrawn], usesIn(state.inputs.declared));
+    return { outs: await this.converge(id, urn, { ...state, unwithdrawn: dropped.length > 0 ? dropped : undefined }) };
   }
 
   async delete(id: string, urn: string, properties: Properties): Promise<void> {
@@ -119,7 +127,9 @@ export class FleetProvider implements sdk.Provider {
       const outcome = await this.applyInTurn(await this.connect(inputs), { owner, leaving: true });
       this.report(resultOf(name, outcome.changes.length > 0 ? "removed" : "released", outcome));
     } catch (error) {
-      throw this.fail(name, error);
+      if (!(error instanceof UnreachableError)) throw this.fail(name, error);
+      const next = `apply again when it is back. If it is gone for good, run \`hermes-fleet forget ${name}\`.`;
+      throw this.fail(name, new UnreachableError(`it still holds our secrets. ${error.problem}`, next));
     }
   }
 
@@ -134,15 +144,24 @@ export class FleetProvider implements sdk.Provider {
       const mayTakeOver = (manifest: Manifest): Promise<void> =>
         requireAbandoned((previous = manifest), inputs.host, controller);
       const outcome = await this.applyInTurn(host, { owner: ownerOf(id, urn, inputs), mayTakeOver });
+      const seenAt = seenNow(inputs);
+      if (outcome.held) {
+        const { problem } = this.report(resultOf(name, "held", { problem: heldText(outcome.held) }));
+        return encodeOutputs({ ...state, seenAt, pending: problem });
+      }
       outcome.changes.unshift(...prepared);
       if (previous) this.superseded.add(previous.owner.token);
       this.report(resultOf(name, outcome.changes.length > 0 ? "changed" : "unchanged", outcome));
-      return encodeOutputs({ ...state, untouched: undefined });
+      return encodeOutputs({ ...state, seenAt, untouched: undefined, unwithdrawn: undefined });
     } catch (error) {
       // Thrown without an ID, a failure leaves the state as it was, and the next run tries again.
-      if (!inputs.mayWait || (host && !(error instanceof UnreachableError))) throw this.fail(name, error);
-      const { problem } = this.report(failureOf(name, error));
-      return encodeOutputs({ ...state, pending: problem, untouched: host ? undefined : state.untouched });
+      const away = isAway(inputs.host, error);
+      if (!(inputs.mayWait || away) || (host && !(error instanceof UnreachableError))) throw this.fail(name, error);
+      const seenAt = host ? seenNow(inputs) : state.seenAt;
+      const { problem } = this.report(
+        away ? resultOf(name, "away", { problem: awayText(seenAt) }) : failureOf(name, error),
+      );
+      return encodeOutputs({ ...state, seenAt, pending: problem, untouched: host ? undefined : state.untouched });
     }
   }
 
@@ -159,7 +178,13 @@ export class FleetProvider implements sdk.Provider {
 
   private controllerFor({ host, secrets }: Inputs): Controller {
     const progress = (doing: string): void => this.emit({ type: "progress", host: host.name, doing });
-    return { root: this.root, connect: this.pool.connect, pulumiSecrets: secrets, progress };
+    return {
+      root: this.root,
+      connect: this.pool.connect,
+      pulumiSecrets: secrets,
+      overrides: overridesOfRun(),
+      progress,
+    };
   }
 
   private report(result: HostResult): HostResult {
@@ -182,6 +207,11 @@ const outdatedManifest: Change = {
   cause: "pending",
   observed: "out of date",
 };
+
+/** For other hosts, a time in the state would make every refresh a change. */
+function seenNow({ host }: Inputs): string | undefined {
+  return host.login.mayBeAway && new Date().toISOString().replace(/\.\d+/, "");
+}
 
 function ownerOf(token: string, urn: string, { host }: Inputs): Owner {
   return { token, name: host.name, stack: /^urn:pulumi:(.*?)::/.exec(urn)?.[1] ?? "" };

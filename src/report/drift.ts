@@ -5,6 +5,15 @@ import { changeLines } from "./changes.js";
 import { entryLines, type Entry, type Row, type Sheet } from "./sheet.js";
 import { hostBlock, tally } from "./text.js";
 
+const tones = {
+  clean: "good",
+  drifted: "bad",
+  held: "bad",
+  away: "notice",
+  unreachable: "unknown",
+  unchecked: "unknown",
+} as const;
+
 export function driftSheet(hosts: Drift[]): Sheet {
   return {
     title: "hermes-fleet drift",
@@ -22,12 +31,12 @@ export function driftText({ rows, summary }: Sheet): string {
 }
 
 function rowOf({ host, status, changes, notes, problem }: Drift): Row {
-  const tone = status === "clean" ? "good" : status === "drifted" ? "bad" : "unknown";
+  const tone = tones[status];
   return {
     host,
     verdict: status === "unchecked" ? "could not check" : status,
     tone,
-    examined: tone !== "unknown",
+    examined: tone !== "unknown" && status !== "away",
     entries: [
       ...changes.map(entryOf),
       ...(problem ? [{ tone, text: problem } as const] : []),

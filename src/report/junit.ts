@@ -33,7 +33,7 @@ export function junitOf({ title, summary, rows, notes, problem }: Sheet): string
 
 function caseOf({ host, verdict, tone, entries }: Row, suite: string): string {
   const details = text(entries.flatMap(entryLines).join("\n"));
-  const outcome = outcomes[tone];
+  const outcome = verdict === "away" ? "skipped" : outcomes[tone];
   const inside = outcome
     ? `<${outcome} message="${attribute(verdict)}">${details}</${outcome}>`
     : details && `<system-out>${details}</system-out>`;

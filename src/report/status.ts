@@ -6,7 +6,9 @@ import { hostBlock, tally } from "./text.js";
 
 const tones: Record<Finding["level"], Tone> = { ok: "good", unknown: "unknown", warning: "notice", failing: "bad" };
 
+/** Whether it fails nothing, which an away laptop does not either. */
 export function isWell(host: Status): boolean {
+  if (host.status === "away") return true;
   return isAsDeclared(host) && host.findings.every(({ level }) => level !== "failing");
 }
 
@@ -52,7 +54,7 @@ function describe({ host, status, release, gateways, findings, problem }: Status
 
 function rowOf(found: Status): Row {
   const { host, status, release, gateways, findings, problem } = found;
-  const examined = status !== "unreachable" && status !== "unchecked";
+  const examined = !["away", "unreachable", "unchecked"].includes(status);
   const entries: (Entry | undefined)[] = [
     ...gateways.map(({ service, state, reason }): Entry => {
       const text = `${service} is ${state}${reason ? `: ${reason}` : ""}`;
@@ -61,12 +63,12 @@ function rowOf(found: Status): Row {
     status === "parked" ? { capability: "Gateway", tone: "notice", text: "parked by the inventory" } : undefined,
     release ? { tone: "good", text: `Hermes ${release}` } : undefined,
     ...findings.map((one) => ({ capability: capitalised(one.topic), tone: tones[one.level], text: findingLine(one) })),
-    problem ? { tone: "unknown", text: problem } : undefined,
+    problem ? { tone: status === "held" || status === "away" ? "notice" : "unknown", text: problem } : undefined,
   ];
   return {
     host,
     verdict: isAsDeclared(found) && !isWell(found) ? `${status}, but failing` : status,
-    tone: isWell(found) ? "good" : examined ? "bad" : "unknown",
+    tone: status === "away" ? "notice" : isWell(found) ? "good" : examined ? "bad" : "unknown",
     examined,
     entries: entries.filter((entry) => entry !== undefined),
   };

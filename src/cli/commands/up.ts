@@ -1,3 +1,4 @@
+import type { Override } from "../../converge/host.js";
 import { Secrets, sourcesIn } from "../../converge/secrets.js";
 import { claimsOf, clashByValue } from "../../inventory/single-owner.js";
 import { printable } from "../../report/changes.js";
@@ -7,15 +8,16 @@ import { rollOut } from "../rollout.js";
 import type { Options, Report } from "../run.js";
 import { select, targetsOf, type Selection } from "../selection.js";
 
-export async function run(options: Options & { yes?: boolean }): Promise<Report> {
+export async function run(options: Options & { yes?: boolean } & Record<Override, boolean>): Promise<Report> {
+  const overrides = (["drain", "canaries", "backup"] as const).filter((safeguard) => !options[safeguard]);
   const selection = select(options);
   await requireSecrets(selection);
   if (!options.yes) {
     requireTerminal();
-    console.error(printable((await rollOut("preview", selection, options)).text));
+    console.error(printable((await rollOut("preview", selection, options, overrides)).text));
     await confirm("Apply these changes?");
   }
-  return rollOut("up", selection, options);
+  return rollOut("up", selection, options, overrides);
 }
 
 /** Each stack checks its own secrets, but by then an earlier stack has been changed. */

@@ -1,3 +1,4 @@
+import { keyProof } from "../../leave/key-proof.js";
 import { backupKinds } from "../backups/index.js";
 import type { Items } from "../declaration.js";
 import { powerKinds } from "../power/index.js";
@@ -25,6 +26,7 @@ const bySection = {
   ...powerKinds,
   ...tccKinds,
   services,
+  keyProof,
   ...rolloutKinds,
 } satisfies Record<keyof Items, unknown>;
 

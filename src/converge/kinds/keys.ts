@@ -11,7 +11,7 @@ import type { OwnedKeys } from "../declaration.js";
 import { envValueProblem } from "../formats/env-value.js";
 import { BrokenFileError, formatOf, type SharedFile } from "../formats/index.js";
 import { splitMemberKey } from "../formats/members.js";
-import { actionOf, causeOf } from "../plan.js";
+import { actionOf, causeOf, type Change, type Plan } from "../plan.js";
 import { ownerOf, probesWherever, whereNow } from "../profiles/whereabouts.js";
 import { namesIn, type Kind, type Planning } from "./kind.js";
 import { modeChange, type Label } from "./owned-file.js";
@@ -51,6 +51,18 @@ export const keys: Kind<Record<string, OwnedKeys>, Record<string, AppliedKeys>> 
     return records;
   },
 };
+
+interface KeyChange extends Change {
+  /** A secret that was applied before with another value. */
+  rotated?: true;
+}
+
+/** The secrets that a plan gives a new value, each with the file in which it is declared. */
+export function rotationsIn({ changes }: Plan): { path: string; key: string }[] {
+  return changes.flatMap(({ rotated, at: [, path, key] = [] }: KeyChange) =>
+    rotated && path && key ? [{ path, key }] : [],
+  );
+}
 
 function whereIs(path: string, { observed }: Planning): string {
   return `${whereNow(posix.dirname(path), observed)}/${posix.basename(path)}`;
@@ -172,7 +184,8 @@ function planKey(key: string, subject: Subject, edits: Edits, planning: Planning
   }
   const hash = hashOf(secret.value, salt)!;
   if (foundHash !== hash) {
-    report(key, subject, shown, planning);
+    const change = report(key, subject, shown, planning);
+    if (last && last.hash !== hash) change.rotated = true;
     edits.set(key, secret.value);
   }
   return { hash, secret: true };
@@ -189,13 +202,13 @@ function planRemoval(key: string, subject: Subject, edits: Edits, planning: Plan
   edits.set(key, undefined);
 }
 
-function report(key: string, subject: Subject, shown: Json | undefined, planning: Planning): void {
+function report(key: string, subject: Subject, shown: Json | undefined, planning: Planning): KeyChange {
   const { plan, redactor, salt } = planning;
   const { path, file, declared = {}, applied = {} } = subject;
   const found = file.get(key);
   const last = owns(applied, key) ? applied[key] : undefined;
   const isSecret = isSecretRef(declared[key]) || last?.secret;
-  plan.changes.push({
+  const change: KeyChange = {
     ...labelFor(path, planning),
     key,
     action: actionOf(shown, found),
@@ -210,7 +223,9 @@ function report(key: string, subject: Subject, shown: Json | undefined, planning
             : "(another value)"
           : redactor.value(key, found),
     at: ["keys", path, key],
-  });
+  };
+  plan.changes.push(change);
+  return change;
 }
 
 function owns(section: object | undefined, key: string): boolean {

@@ -8,6 +8,7 @@ export async function canaryFault(target: Target, controller: Controller): Promi
   const { host, status, gateways, problem } = await statusOf(target, controller);
   if (status === "serving" || status === "parked") return undefined;
   const reason = gateways.find(({ state }) => state !== "serving")?.reason;
+  if (status === "held") return resultOf(host, status, { problem: `${problem}\nA held canary has not passed.` });
   return resultOf(host, status === "unreachable" ? status : "failed", {
     problem:
       problem ?? `this canary matches the inventory, but its gateway is ${status}${reason ? ` (${reason})` : ""}.`,

@@ -1,4 +1,5 @@
 import { messageOf, UnreachableError } from "../../errors.js";
+import { awayText, heldText, isAway } from "../../leave/excuses.js";
 import { backupChecks } from "../backups/index.js";
 import type { Target } from "../declaration.js";
 import { probesForGateway, readGateway, type Health } from "../gateway/health.js";
@@ -33,7 +34,7 @@ export interface GatewayStatus {
 export interface Status {
   host: string;
   /** `serving` only if every gateway is; otherwise the state of the first that is not. `parked` has none declared. */
-  status: GatewayStatus["state"] | "parked" | "unreachable" | "unchecked";
+  status: GatewayStatus["state"] | "parked" | "held" | "away" | "unreachable" | "unchecked";
   release?: string;
   gateways: GatewayStatus[];
   findings: Finding[];
@@ -72,8 +73,10 @@ export async function statusOf(target: Target, controller: Controller): Promise<
       })),
       ...checks.flatMap((check) => check.findings(target, observed, redactor)),
     ];
-    return { host: name, status, release: current && describeRelease(current), gateways, findings };
+    const seen = { host: name, release: current && describeRelease(current), gateways, findings };
+    return inspection.held ? { ...seen, status: "held", problem: heldText(inspection.held) } : { ...seen, status };
   } catch (error) {
+    if (isAway(target, error)) return { host: name, status: "away", gateways: [], findings: [], problem: awayText() };
     const status = error instanceof UnreachableError ? "unreachable" : "unchecked";
     return { host: name, status, gateways: [], findings: [], problem: messageOf(host?.redacted(error) ?? error) };
   }

@@ -1,0 +1,37 @@
+import { targetIn } from "../../../components/declare.js";
+import { FleetError } from "../../errors.js";
+import { didYouMean } from "../../inventory/wording.js";
+import { credentialLines, credentialsOf, nextSteps } from "../../leave/credentials.js";
+import { dropFromState, recordedHosts, usesRecorded } from "../../leave/state.js";
+import { usesIn } from "../../leave/uses.js";
+import { hostBlock } from "../../report/text.js";
+import type { Report } from "../run.js";
+import { select } from "../selection.js";
+
+export async function run(_options: object, [name = ""]: string[]): Promise<Report> {
+  const { inventory } = select({});
+  const recorded = await recordedHosts(inventory.root);
+  const records = recorded.filter(({ inputs }) => inputs.host.name === name);
+  const entry = inventory.hosts.find((host) => host.name === name);
+  if (!entry && records.length === 0) {
+    const known = [...inventory.hosts, ...recorded.map(({ inputs }) => inputs.host)].map((host) => host.name);
+    throw new FleetError(`No stack or inventory file has a host "${name}"${didYouMean(name, known) || "."}`);
+  }
+
+  const uses = [...records.flatMap(usesRecorded), ...(entry ? usesIn(targetIn(inventory, entry)) : [])];
+  const credentials = credentialsOf(name, uses, inventory);
+  for (const record of records) await dropFromState(inventory.root, record);
+  const stacks = [...new Set(records.map(({ stack }) => stack))];
+  const status = stacks.length > 0 ? "forgotten" : "in no stack";
+  return {
+    exitCode: 0,
+    text: hostBlock(name, status, [
+      ...stacks.map((stack) => `dropped from stack ${stack}`),
+      "It was not contacted, so its disk still holds whatever it held.",
+      ...credentialLines(credentials),
+      "Revoke any login that was made on the host too, such as with `hermes auth add`.",
+      ...nextSteps(name, credentials, inventory),
+    ]),
+    json: { hosts: [{ host: name, status, stacks, credentials, inInventory: Boolean(entry) }] },
+  };
+}

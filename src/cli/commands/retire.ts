@@ -1,0 +1,101 @@
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { backupsOf } from "../../converge/backups/program.js";
+import type { Target } from "../../converge/declaration.js";
+import { Host } from "../../converge/host.js";
+import { FleetError, messageOf, UnreachableError } from "../../errors.js";
+import { didYouMean } from "../../inventory/wording.js";
+import { credentialLines, credentialsOf, nextSteps } from "../../leave/credentials.js";
+import { retire, type Retired } from "../../leave/retire.js";
+import { dropFromState, recordedHosts } from "../../leave/state.js";
+import { usesIn } from "../../leave/uses.js";
+import { printable } from "../../report/changes.js";
+import { hostBlock } from "../../report/text.js";
+import { confirm, requireTerminal } from "../confirm.js";
+import { eachHost } from "../each-host.js";
+import type { Report } from "../run.js";
+import { select, targetsOf } from "../selection.js";
+
+interface RetireOptions {
+  erase?: boolean;
+  to?: string;
+  yes?: boolean;
+}
+
+export async function run({ erase = false, to, yes }: RetireOptions, [name = ""]: string[]): Promise<Report> {
+  const { inventory } = select({});
+  const entry = inventory.hosts.find((host) => host.name === name);
+  if (!entry) {
+    const names = inventory.hosts.map((host) => host.name);
+    throw new FleetError(
+      `The inventory has no host "${name}"${didYouMean(name, names) || "."}`,
+      "a host must be declared while it is retired. For a dead machine, run `hermes-fleet forget`.",
+    );
+  }
+  const selection = { inventory, hosts: [entry] };
+  const [target] = targetsOf(selection) as [Target];
+  const folder = resolve(to ?? join(homedir(), "hermes-fleet-retired"), name);
+  if (!yes) {
+    requireTerminal();
+    await confirm(printable(question(target, folder, erase)));
+  }
+
+  const result: Retired = { done: [], undeclared: [], remaining: [] };
+  const request = { to: folder, erase, recipients: entry.spec.backups?.recipients ?? [] };
+  const progress = (doing: string): void => console.error(printable(`${name}: ${doing}`));
+  const [failure] = await eachHost(selection, { parallel: 1 }, async (_, controller) => {
+    let host: Host | undefined;
+    try {
+      await retire((host = await Host.connect(target, { ...controller, progress })), request, result);
+    } catch (error) {
+      return host?.redacted(error) ?? error;
+    }
+  });
+  if (!failure) result.done.push(...(await leaveState(inventory.root, name)));
+
+  const credentials = credentialsOf(name, usesIn(target), inventory);
+  if (result.undeclared.length > 0) credentials.push({ places: result.undeclared, sharedWith: [] });
+  const status = !failure ? "retired" : failure instanceof UnreachableError ? "unreachable" : "failed";
+  const problem = failure ? messageOf(failure) : undefined;
+  const { done, fetchedTo, remaining } = result;
+  return {
+    exitCode: failure ? 1 : 0,
+    text: hostBlock(name, status, [
+      fetchedTo
+        ? `the last backup is verified, and in ${fetchedTo}`
+        : failure
+          ? undefined
+          : "it had no data to back up",
+      ...done,
+      problem,
+      status === "unreachable" ? `If it is gone for good, run \`hermes-fleet forget ${name}\`.` : undefined,
+      remaining.length > 0 ? "The agent's data may still hold secrets of ours, which --erase deletes:" : undefined,
+      ...remaining.map((path) => `  ${path}`),
+      ...credentialLines(credentials),
+      ...(failure ? [] : nextSteps(name, credentials, inventory)),
+    ]),
+    json: { hosts: [{ host: name, status, done, fetchedTo, remaining, credentials, problem }] },
+  };
+}
+
+function question(target: Target, folder: string, erase: boolean): string {
+  const { home, exclude } = backupsOf({ target });
+  const unsaved = exclude.length > 0 ? ` The backup leaves out ${exclude.join(", ")}.` : "";
+  return [
+    `This stops the agents on ${target.name} (${target.login.ssh}), and fetches a last backup to ${folder}.`,
+    erase ? `It then deletes ${home}, its archives, kept restores and logs for good.${unsaved}` : "Their data stays.",
+    `Retire ${target.name}?`,
+  ].join("\n");
+}
+
+/** So that no later run needs the machine. The host is retired whether or not the backend answers. */
+async function leaveState(root: string, name: string): Promise<string[]> {
+  try {
+    const records = (await recordedHosts(root)).filter(({ inputs }) => inputs.host.name === name);
+    for (const record of records) await dropFromState(root, record);
+    return records.map(({ stack }) => `dropped it from stack ${stack}`);
+  } catch (error) {
+    if (!(error instanceof FleetError)) throw error;
+    return [`it may still be in its stack, so run \`hermes-fleet forget ${name}\` later: ${error.problem}`];
+  }
+}

@@ -1,0 +1,77 @@
+import { FleetError } from "../../errors.js";
+import { lastSeen } from "../../leave/excuses.js";
+import { holderOf, type Holder, type Holding } from "../../leave/holdings.js";
+import { recordedHosts, type Recorded } from "../../leave/state.js";
+import { hostBlock } from "../../report/text.js";
+import { eachHost } from "../each-host.js";
+import type { Options, Report } from "../run.js";
+import { select } from "../selection.js";
+
+const verdicts: Record<Holding["state"], string> = {
+  old: "holds an old value",
+  edited: "holds a value that was set on the host",
+  missing: "does not have it",
+  unknown: "may hold an old value",
+  current: "current",
+  "not kept": "used in installs, and not kept",
+};
+
+export async function run(options: Options): Promise<Report> {
+  const selection = select(options);
+  const hosts = await eachHost(selection, options, holderOf);
+  await addWhatStateKnows(
+    selection.inventory.root,
+    hosts.filter(({ status }) => status !== "read"),
+  );
+  const holdings = hosts.flatMap((host) => host.holdings);
+  const secrets = [...new Set(holdings.map(({ source }) => source))].sort().map((source) => ({
+    source,
+    uses: holdings.filter((one) => one.source === source).map(({ source: _, ...use }) => use),
+  }));
+  const remarks = hosts.filter(({ status, notes }) => status !== "read" || notes.length > 0);
+  const has = (...states: Holding["state"][]): boolean => holdings.some(({ state }) => states.includes(state));
+  return {
+    exitCode: has("old", "edited", "missing") ? 2 : has("unknown") ? 3 : 0,
+    text: [
+      ...(secrets.length > 0 ? secrets.flatMap(describe) : ["No secret is declared."]),
+      ...remarks.map(({ host, status, notes }) => hostBlock(host, status, notes)),
+    ].join("\n"),
+    json: { secrets, hosts: hosts.map(({ holdings: _, ...host }) => host) },
+  };
+}
+
+function describe({ source, uses }: { source: string; uses: Omit<Holding, "source">[] }): string[] {
+  const lines = Object.entries(verdicts).flatMap(([state, verdict]) => {
+    const alike = uses.filter((use) => use.state === state);
+    const places = [...new Set(alike.map(({ key, item }) => `${key} in ${item}`))];
+    return places.map((place) => {
+      const names = alike.filter(({ key, item }) => `${key} in ${item}` === place).map(({ host }) => host);
+      return `  ${names.join(", ")}: ${verdict}  (${place})`;
+    });
+  });
+  return [source, ...lines];
+}
+
+async function addWhatStateKnows(root: string, unseen: Holder[]): Promise<void> {
+  if (unseen.length === 0) return;
+  try {
+    const recorded = await recordedHosts(root);
+    for (const holder of unseen) {
+      const record = recorded.find(({ inputs }) => inputs.host.name === holder.host);
+      holder.notes.push(...factsOf(record));
+      const dropped = record?.unwithdrawn ?? [];
+      holder.holdings.push(...dropped.map((use): Holding => ({ ...use, host: holder.host, state: "unknown" })));
+    }
+  } catch (error) {
+    if (!(error instanceof FleetError)) throw error;
+    for (const { notes } of unseen) notes.push(`the stack's state could not be read: ${error.problem}`);
+  }
+}
+
+function factsOf(record?: Recorded): string[] {
+  if (!record || record.untouched) return ["the state records no apply that reached it"];
+  return [
+    record.pending ? "the last run that tried it did not apply it" : "the last run that tried it left it up to date",
+    ...(record.seenAt ? [lastSeen(record.seenAt)] : []),
+  ];
+}
