@@ -2,7 +2,7 @@ import { InvalidArgumentError, type Command } from "commander";
 import { profileNamePattern } from "../../hermes/profile-folders.js";
 import { command, hostCommand } from "../define.js";
 
-function profileName(value: string): string {
+export function profileName(value: string): string {
   if (!profileNamePattern.test(value)) throw new InvalidArgumentError("It must be a profile's name, or default.");
   return value;
 }

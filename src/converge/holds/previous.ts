@@ -13,6 +13,9 @@ import type { Observed } from "../observe.js";
 import type { Write } from "../plan.js";
 import { whereNow } from "../profiles/whereabouts.js";
 
+/** It must keep agreeing with the profiles that there are, and a rollback leaves those as it finds them. */
+const followsProfiles = "gateway.multiplex_profiles";
+
 const keptKey = z.object({
   /** Absent if there was no such key, or it is `lost`. */
   value: z.custom<Json>().optional(),
@@ -116,5 +119,5 @@ function changedKeys(
     const value = valueOf(key);
     return hashOf(value) === now[key]!.hash ? [] : [[key, { value, theirs: true, secret: now[key]!.secret }]];
   });
-  return [...taken, ...changed];
+  return [...taken, ...changed].filter(([key]) => key !== followsProfiles);
 }

@@ -122,7 +122,7 @@ function forgetFailure(services: ServiceRef[]): string[] {
   return systemctl("reset-failed", services).map((command) => `${command} 2>/dev/null || true`);
 }
 
-function wantsLink({ name, path }: Pick<ServiceRef, "name" | "path">): string {
+export function wantsLink({ name, path }: Pick<ServiceRef, "name" | "path">): string {
   return `${posix.dirname(path)}/default.target.wants/${name}`;
 }
 

@@ -11,7 +11,7 @@ export const runsFolder = ({ root }: Layout): string => `${root}/job-runs`;
 export const holdMarker = ({ transaction }: Layout): string => `${transaction}/hold-jobs`;
 
 /** Lets the jobs in flight finish before their runner is stopped, up to the operator's limit. */
-export function drainJobs(limitSeconds: number, { plan, layout }: Planning): void {
+export function drainJobs(limitSeconds: number, { plan, layout }: Pick<Planning, "plan" | "layout">): void {
   const doing = "waiting for scheduled jobs in flight";
   const listRunning = sh`
     : >${holdMarker(layout)}

@@ -1,0 +1,19 @@
+import { inWaves } from "../../../components/rollout.js";
+import { restart } from "../../recover/start.js";
+import { askIfSeveral, hasFailed, recoverEach, reportOf, type Recovered, type RecoverOptions } from "../recovering.js";
+import type { Report } from "../run.js";
+import { select } from "../selection.js";
+
+export async function run(options: RecoverOptions): Promise<Report> {
+  const selection = select(options);
+  await askIfSeveral("restart", selection, options);
+  const members = selection.hosts.map((host) => ({ ...host, waveSize: host.spec.rollout.waveSize }));
+  const waves = [members.filter(({ spec }) => spec.canary), ...inWaves(members.filter(({ spec }) => !spec.canary))];
+
+  const results: Recovered[] = [];
+  for (const hosts of waves) {
+    if (!results.some(hasFailed)) results.push(...(await recoverEach({ ...selection, hosts }, options, restart)));
+    else results.push(...hosts.map(({ name }): Recovered => ({ host: name, status: "not tried", notes: [] })));
+  }
+  return reportOf(results);
+}

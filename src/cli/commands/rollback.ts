@@ -1,0 +1,10 @@
+import { rollback } from "../../recover/rollback.js";
+import { askIfSeveral, recoverEach, reportOf, type RecoverOptions } from "../recovering.js";
+import type { Report } from "../run.js";
+import { select } from "../selection.js";
+
+export async function run(options: RecoverOptions): Promise<Report> {
+  const selection = select(options);
+  await askIfSeveral("roll back", selection, options);
+  return reportOf(await recoverEach(selection, options, rollback));
+}

@@ -1,0 +1,74 @@
+// What `stop`, `start`, `restart` and `rollback` share. They use no engine, state or secret source.
+import { Host } from "../converge/host.js";
+import { messageOf, UnreachableError } from "../errors.js";
+import type { Done, Order } from "../recover/recovery.js";
+import { printable } from "../report/changes.js";
+import { hostBlock, tally } from "../report/text.js";
+import { confirm, requireTerminal } from "./confirm.js";
+import { eachHost } from "./each-host.js";
+import type { Options, Report } from "./run.js";
+import type { Selection } from "./selection.js";
+
+export interface RecoverOptions extends Options, Order {
+  /** False with `--no-drain`. */
+  drain?: boolean;
+  yes?: boolean;
+}
+
+export interface Recovered {
+  host: string;
+  status: Done["status"] | "failed" | "unreachable" | "away" | "not tried";
+  notes: string[];
+  problem?: string;
+}
+
+export const hasFailed = ({ status }: Recovered): boolean => status === "failed" || status === "unreachable";
+
+export async function askIfSeveral(
+  verb: string,
+  { hosts }: Selection,
+  { profile, yes }: RecoverOptions,
+): Promise<void> {
+  if (yes || hosts.length < 2) return;
+  const names = hosts.map(({ name }) => name).join(", ");
+  const what = `${profile ? `profile ${profile} on ` : ""}${hosts.length} hosts: ${names}`;
+  if (!process.stdin.isTTY) console.error(`This would ${verb} ${what}.`);
+  requireTerminal();
+  await confirm(`Really ${verb} ${what}?`);
+}
+
+export function recoverEach(
+  selection: Selection,
+  options: RecoverOptions,
+  work: (host: Host, order: Order) => Promise<Done>,
+): Promise<Recovered[]> {
+  const { profile, reason, drain } = options;
+  return eachHost(selection, options, async (target, controller): Promise<Recovered> => {
+    const { name } = target;
+    const progress = (doing: string): void => console.error(printable(`${name}: ${doing}`));
+    let host: Host | undefined;
+    try {
+      host = await Host.connect(target, { ...controller, progress, overrides: drain === false ? ["drain"] : [] });
+      const { status, notes } = await work(host, { profile, reason });
+      return { host: name, status, notes: notes.map((note) => host!.redactor.text(note)) };
+    } catch (error) {
+      const problem = messageOf(host ? host.redacted(error) : error);
+      if (!(error instanceof UnreachableError)) return { host: name, status: "failed", notes: [], problem };
+      const mayBeAway = !host && selection.hosts.some((one) => one.name === name && one.spec.mayBeAway);
+      if (mayBeAway)
+        return { host: name, status: "away", notes: ["nothing was done there; repeat this when it is back"] };
+      return { host: name, status: "unreachable", notes: [], problem };
+    }
+  });
+}
+
+/** A command that found nothing to act on anywhere has failed: it is what a mistyped profile looks like. */
+export function reportOf(hosts: Recovered[]): Report {
+  const blocks = hosts.map(({ host, status, notes, problem }) => hostBlock(host, status, [...notes, problem]));
+  const failed = hosts.some(hasFailed) || hosts.every(({ status }) => status === "skipped");
+  return {
+    exitCode: failed ? 1 : 0,
+    text: [...blocks, tally(hosts.map(({ status }) => status))].join("\n"),
+    json: { hosts },
+  };
+}

@@ -1,0 +1,165 @@
+import { posix } from "node:path";
+import { Run } from "../converge/apply.js";
+import { formatOf } from "../converge/formats/index.js";
+import { confirmHealthy } from "../converge/gateway/confirm.js";
+import { drain, undrain } from "../converge/gateway/drain.js";
+import { checkGateway } from "../converge/gateway/health.js";
+import type { Hold } from "../converge/holds/hold.js";
+import { appliedIn, placeOf } from "../converge/holds/previous.js";
+import type { Host } from "../converge/host.js";
+import { withLock } from "../converge/lock.js";
+import { Plan, type Step } from "../converge/plan.js";
+import { drainJobs } from "../converge/profiles/job-runner.js";
+import { probesWherever } from "../converge/profiles/whereabouts.js";
+import { operator, writeReceipt } from "../converge/receipts.js";
+import { Transaction } from "../converge/transaction.js";
+import { FleetError } from "../errors.js";
+import { looksSecret } from "../secrets/redact.js";
+import { isJobRunner, roleUnder, situationOf, type Service, type Situation } from "./situation.js";
+import { switchesFor } from "./switches.js";
+
+export interface Order {
+  profile?: string;
+  reason?: string;
+}
+
+export interface Done {
+  /** `skipped`: the host has nothing that the command is for. */
+  status: "stopped" | "started" | "restarted" | "rolled back" | "held" | "skipped";
+  notes: string[];
+}
+
+/** Long enough for a service to stop, slowly, or for launchd to get round to starting it. */
+export const switchLimit = { timeoutMs: 5 * 60_000 };
+
+export function nothingRuns({ profile }: Order): Done {
+  return {
+    status: "skipped",
+    notes: [profile ? `it serves no profile ${profile}` : "no service of ours is installed"],
+  };
+}
+
+/** The holds after this command. It replaces an earlier one of its own kind. */
+export function withHold(holds: Hold[], action: Hold["action"], { profile, reason }: Order): Hold[] {
+  const others = holds.filter((hold) => hold.action !== action || hold.profile !== profile);
+  return [...others, { action, profile, by: operator(), at: new Date().toISOString().replace(/\.\d+/, ""), reason }];
+}
+
+/** One command on one host, under its lock. The command fills `plan`, and `carryOutPlan` runs it under the guard. */
+export class Recovery extends Run {
+  readonly plan = new Plan();
+
+  private constructor(
+    host: Host,
+    token: string,
+    protected override readonly action: string,
+    private readonly order: Order,
+    readonly situation: Situation,
+  ) {
+    // A recovery keeps whichever owner the manifest has.
+    super(host, { owner: { token, name: host.target.name, stack: "" } }, token);
+  }
+
+  static on(host: Host, action: string, order: Order, work: (run: Recovery) => Promise<Done>): Promise<Done> {
+    return withLock(host, async (token) => {
+      let situation = await situationOf(host);
+      if (situation.changing) {
+        host.progress("waiting for the host to undo an earlier change");
+        await Transaction.settle(host);
+        situation = await situationOf(host);
+      }
+      await learnSecrets(host, situation);
+      return work(new Recovery(host, token, action, order, situation));
+    });
+  }
+
+  /** Plans to drain and stop services that no hold keeps down. */
+  async interrupt(services: Service[]): Promise<void> {
+    const { host, plan, situation } = this;
+    const drains = !host.controller.overrides?.includes("drain");
+    for (const service of services) {
+      const { gateway } = service;
+      if (!gateway) continue;
+      const [{ state }] = await checkGateway(host, service, gateway);
+      const takesWork = state === "serving" || state === "disconnected" || state === "draining";
+      if (drains && takesWork && gateway.drainSeconds > 0) plan.drain.push(drain(service, gateway));
+      plan.scripts.undrain.push(undrain(gateway));
+    }
+    const jobsLimit = appliedIn(situation.manifest).profiles?.jobsDrainSeconds;
+    if (drains && jobsLimit && services.some(isJobRunner)) drainJobs(jobsLimit, { plan, layout: host.layout });
+
+    const { off, backOn } = switchesFor(services, host.machine);
+    plan.guarded.push(...services.map(({ name }) => name));
+    plan.scripts.stop.push(...off);
+    plan.scripts.undoStop.push(...off);
+    plan.scripts.undoStart.push(...backOn);
+  }
+
+  /** Plans to start them again once the files are in place. Returns the steps that prove that they serve. */
+  resume(services: Service[], holds: Hold[]): Step[] {
+    this.plan.restarts.push(...services.map(({ name }) => name));
+    this.plan.scripts.start.push(...switchesFor(services, this.host.machine).on);
+    return proofsOf(services, holds);
+  }
+
+  /** A failure in `confirm` undoes the change. One in `tidy` leaves it standing, and still fails the command. */
+  async carryOutPlan(doing: string): Promise<void> {
+    const { host, plan, token, action, order } = this;
+    const { changes, restarts } = plan;
+    const reason = order.reason;
+    await writeReceipt(host, {
+      run: token,
+      action,
+      outcome: "started",
+      changes,
+      restarts,
+      profile: order.profile,
+      reason,
+    });
+    try {
+      const transaction = await Transaction.begin(host, token, plan);
+      try {
+        await this.runSteps(plan.drain);
+        host.progress(doing);
+        if (!(await transaction.swap(plan))) throw new FleetError("a shared file was edited meanwhile; try again.");
+        await this.runSteps(plan.confirm);
+        await transaction.confirm();
+      } catch (error) {
+        throw await this.rollBack(transaction, plan, error);
+      }
+      await this.runSteps(plan.tidy);
+      await this.receipt("confirmed");
+    } catch (error) {
+      await this.receiptIfPossible("failed", error);
+      throw error;
+    }
+  }
+}
+
+export function proofsOf(services: Service[], holds: Hold[]): Step[] {
+  return services.flatMap((service) =>
+    service.gateway ? confirmHealthy(service, roleUnder(service.gateway, holds)) : [],
+  );
+}
+
+/** A failing gateway's output is shown, and with no secret source at hand, only its own files say what to hide. */
+async function learnSecrets(host: Host, { manifest, observed }: Situation): Promise<void> {
+  const files = Object.entries(appliedIn(manifest).keys ?? {});
+  const probes = files.flatMap(([path]) =>
+    probesWherever(posix.dirname(path), (folder) => ({ file: `${folder}/${posix.basename(path)}` })),
+  );
+  await observed.add(host, probes);
+  for (const [path, ours] of files) {
+    try {
+      const file = formatOf(path).parse(observed.file(placeOf(path, observed))?.bytes ?? Buffer.alloc(0));
+      const secrets = [
+        ...Object.keys(file.values()).filter(looksSecret),
+        ...Object.keys(ours).filter((key) => ours[key]!.secret),
+      ];
+      for (const value of secrets.map((key) => file.get(key))) if (typeof value === "string") host.redactor.add(value);
+    } catch (error) {
+      // A file that is broken or unreadable must not stand in the way of a stop.
+      if (!(error instanceof FleetError)) throw error;
+    }
+  }
+}

@@ -1,0 +1,92 @@
+import { randomUUID } from "node:crypto";
+import { undrain } from "../converge/gateway/drain.js";
+import { holdWrite } from "../converge/holds/hold.js";
+import type { Host } from "../converge/host.js";
+import { foldersIn, foldersProbe } from "../converge/profiles/whereabouts.js";
+import { receiptScript } from "../converge/receipts.js";
+import { replaceFile } from "../converge/scripts.js";
+import { FleetError } from "../errors.js";
+import { parkedFolder, servedFolder } from "../hermes/profile-folders.js";
+import { sh } from "../shell.js";
+import { nothingRuns, Recovery, switchLimit, withHold, type Done, type Order } from "./recovery.js";
+import { multiplexerOf, servicesOf, situationOf, unlessStopped, type Service, type Situation } from "./situation.js";
+import { switchesFor } from "./switches.js";
+
+const busy = "another run is here";
+const stopped: Done = { status: "stopped", notes: [] };
+
+/** Stops a host's services or one profile, and leaves a hold. */
+export async function stop(host: Host, order: Order): Promise<Done> {
+  const quickly = host.controller.overrides?.includes("drain") && (await stopAtOnce(host, order));
+  return quickly || Recovery.on(host, "stop", order, (run) => stopUnderGuard(host, order, run));
+}
+
+function servicesToStop(situation: Situation, { profile }: Order): Service[] {
+  const services = servicesOf(situation, profile);
+  const others = services[0]?.gateway?.profiles ?? [];
+  if (profile && others.length > 0 && !others.includes(profile)) {
+    throw new FleetError(
+      `the gateway of profile ${profile} also serves ${others.join(", ")}, and cannot run without it.`,
+      "leave out --profile, to stop them all.",
+    );
+  }
+  return services;
+}
+
+/**
+ * Two round trips, and no lock: the hold is written before looking for another run, so that run either is seen here or
+ * will see the hold. Undefined if the stop has to take its turn.
+ */
+async function stopAtOnce(host: Host, order: Order): Promise<Done | undefined> {
+  const situation = await situationOf(host);
+  if (situation.changing || multiplexerOf(situation, order.profile)) return undefined;
+  const services = servicesToStop(situation, order);
+  if (services.length === 0) return nothingRuns(order);
+
+  const { hold, transaction } = host.layout;
+  const before = situation.observed.file(hold);
+  const { content } = holdWrite(host.layout, withHold(situation.holds, "stop", order));
+  const { profile, reason } = order;
+  const script = [
+    // On a full disk the agent is stopped all the same.
+    `held=yes; { ${replaceFile(hold, content!)}; } || held=`,
+    sh`if lock_is_live || [ -d ${transaction} ]; then`,
+    before ? replaceFile(hold, before.bytes) : sh`rm -f ${hold}`,
+    sh`echo ${busy}; exit; fi`,
+    ...switchesFor(services, host.machine).off,
+    ...services.flatMap(({ gateway }) => (gateway ? undrain(gateway) : [])),
+    '[ -n "$held" ] || fail "it is stopped, but the hold could not be written, so an apply would start it again"',
+    await receiptScript(host, { run: randomUUID(), action: "stop", outcome: "confirmed", profile, reason }),
+  ];
+  return (await host.run("stopping", script.join("\n"), switchLimit)).includes(busy) ? undefined : stopped;
+}
+
+async function stopUnderGuard(host: Host, order: Order, run: Recovery): Promise<Done> {
+  const { plan, situation } = run;
+  const services = servicesToStop(situation, order);
+  if (services.length === 0) return nothingRuns(order);
+  const holds = withHold(situation.holds, "stop", order);
+  const running = unlessStopped(services, situation.holds);
+  plan.writes.push(holdWrite(host.layout, holds));
+
+  const home = multiplexerOf(situation, order.profile)?.gateway?.home;
+  if (!home) {
+    await run.interrupt(running);
+    // Someone may have started by hand what an earlier hold covers.
+    const covered = services.filter((service) => !running.includes(service));
+    plan.scripts.stop.push(...switchesFor(covered, host.machine).off);
+    await run.carryOutPlan("stopping");
+    return stopped;
+  }
+
+  // A gateway serves every folder that it finds, so the profile's moves to where a parked one is kept.
+  const [from, to] = [servedFolder(home, order.profile!), parkedFolder(home, order.profile!)];
+  if (foldersIn(home, await situation.observed.add(host, [foldersProbe(home)])).includes(from)) {
+    plan.moves.push({ from, to });
+    await run.interrupt(running);
+    plan.tidy.push(...run.resume(running, holds));
+  }
+  await run.carryOutPlan("stopping");
+  const restarted = plan.restarts.length > 0 ? ["the gateway that it shares was restarted without it"] : [];
+  return { status: "stopped", notes: [`its data is in ${to} until it is started`, ...restarted] };
+}
