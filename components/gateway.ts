@@ -27,6 +27,7 @@ type GatewaySpec = z.output<typeof gatewaySchema>;
 interface GatewayHost {
   gateway: GatewaySpec;
   hermes: { version: string };
+  adopt?: boolean;
 }
 
 /** The default profile's gateway, which also serves every multiplexed profile. */
@@ -59,7 +60,7 @@ export function environmentOf({ environment }: GatewaySpec, { machine, hermesHom
 export function gatewayOf(
   profile: string,
   { channels, profiles = [] }: Pick<GatewayRole, "channels" | "profiles">,
-  { gateway: spec, hermes }: GatewayHost,
+  { gateway: spec, hermes, adopt }: GatewayHost,
   place: Place,
 ): Items {
   const { healthyWithin, drainLimit, environment: _, ...overrides } = spec;
@@ -91,6 +92,7 @@ export function gatewayOf(
         home,
         channels,
         ...(profiles.length > 0 && { profiles }),
+        ...(adopt && { adopt }),
         healthyWithinSeconds: seconds(healthyWithin),
         drainSeconds: seconds(drainLimit),
       },

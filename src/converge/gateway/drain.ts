@@ -1,9 +1,10 @@
 import { sh } from "../../shell.js";
 import type { GatewayRole } from "../declaration.js";
-import type { ServiceRef } from "../managers/manager.js";
+import type { Host } from "../host.js";
+import type { ServiceRef, ServiceStatus } from "../managers/manager.js";
 import type { Step } from "../plan.js";
 import { poll } from "../poll.js";
-import { checkGateway } from "./health.js";
+import { checkGateway, type Health } from "./health.js";
 
 /** A gateway that has not noticed the marker by now is not going to. */
 const noticeWithinSeconds = 15;
@@ -12,6 +13,10 @@ const markerOf = (role: GatewayRole): string => `${role.home}/.drain_request.jso
 
 /** Makes the gateway refuse new turns, and waits for those in flight, up to the operator's limit. */
 export function drain(service: ServiceRef, role: GatewayRole): Step {
+  return drainBy((host) => checkGateway(host, service, role), role);
+}
+
+export function drainBy(check: (host: Host) => Promise<[Health, ServiceStatus]>, role: GatewayRole): Step {
   return {
     doing: "draining the gateway",
     async run(host) {
@@ -19,7 +24,7 @@ export function drain(service: ServiceRef, role: GatewayRole): Step {
       let holding = 0;
       for await (const elapsedSeconds of poll(role.drainSeconds)) {
         // Until the gateway says that it is draining, its count of work leaves out API turns.
-        const [{ state, work }, status] = await checkGateway(host, service, role);
+        const [{ state, work }, status] = await check(host);
         if (status.state !== "running") return;
         if (state === "draining" ? work === 0 : elapsedSeconds > noticeWithinSeconds) return;
         if (work !== holding) host.progress(`draining the gateway: ${work} in flight, for up to ${role.drainSeconds}s`);

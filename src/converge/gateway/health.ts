@@ -84,6 +84,15 @@ export async function checkGateway(
   return readGateway(service, role, await observe(host, probesForGateway(service, role, host.machine)), host.machine);
 }
 
+/** The same for whichever gateway runs in the home, whatever supervises it. */
+export async function checkAnyGateway(host: Host, role: GatewayRole): Promise<[Health, ServiceStatus]> {
+  const observed = await observe(host, healthProbes(role.home));
+  const [pid] = lineageOf(role.home, observed);
+  const state = pid ? "running" : "stopped";
+  const status: ServiceStatus = { state, pid, enabled: true, stale: false, overrides: [], restarts: 0 };
+  return [healthOf(role, status, observed), status];
+}
+
 function parseReport(json: string): Report | undefined {
   try {
     return reportSchema.parse(JSON.parse(json));

@@ -1,5 +1,6 @@
-import { FleetError } from "../../errors.js";
 import { sh } from "../../shell.js";
+import { planRivals } from "../adoption/plan.js";
+import { markersProbe } from "../adoption/retire-as-root.js";
 import type { GatewayRole, Machine } from "../declaration.js";
 import type { Planning } from "../kinds/kind.js";
 import type { ServiceRef, ServiceStatus, Transition } from "../managers/manager.js";
@@ -8,7 +9,6 @@ import { ownerOf } from "../profiles/whereabouts.js";
 import { confirmHealthy } from "./confirm.js";
 import { drain, undrain } from "./drain.js";
 import { healthOf, healthProbes } from "./health.js";
-import { profileRivalProbes, profileRivalsOf } from "./profile-rivals.js";
 import { rivalProbes, rivalsOf } from "./rivals.js";
 
 export interface Gateway {
@@ -20,7 +20,7 @@ export interface Gateway {
 }
 
 export function gatewayProbes(role: GatewayRole, machine: Machine): Probe[] {
-  return [...healthProbes(role.home), ...rivalProbes(machine), ...profileRivalProbes(role)];
+  return [...healthProbes(role.home), ...rivalProbes(role, machine), markersProbe];
 }
 
 /** A gateway that crashes over and over is running for part of the time, and must not pass for sound then. */
@@ -36,12 +36,7 @@ export function planGateway(gateway: Gateway, transition: Transition | undefined
   const owner = ownerOf(role.home);
   for (const change of plan.changes) if (change.item === ref.name) Object.assign(change, owner);
 
-  const ownRivals = rivalsOf(gateway, planning).map((rival) => ({ ...rival, ...owner }));
-  for (const { name, remedy, profile } of [...ownRivals, ...profileRivalsOf(gateway, planning)]) {
-    const served = profile ? `profile ${profile}` : role.home;
-    plan.changes.push({ kind: "rival", item: name, ...(profile && { profile }), action: "remove", cause: "edited" });
-    plan.refusals.push(new FleetError(`another gateway is set to serve ${served}: ${name}.`, remedy));
-  }
+  planRivals(rivalsOf(gateway, planning, plan.moves), role, planning);
   if (!transition?.starts) return;
 
   const { state } = healthOf(role, status, observed);

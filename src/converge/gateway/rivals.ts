@@ -1,57 +1,53 @@
-import { posix } from "node:path";
-import { sh } from "../../shell.js";
-import type { Machine } from "../declaration.js";
+// Gateways that are not ours, in the folders that one of ours is to serve.
+import { profileAt, servedFolder } from "../../hermes/profile-folders.js";
+import { definitionsIn, definitionsProbe, type Definition } from "../adoption/definitions.js";
+import { residentsOf, residentsProbe, type Resident } from "../adoption/residents.js";
+import type { GatewayRole, Machine } from "../declaration.js";
 import type { Planning } from "../kinds/kind.js";
 import type { Probe } from "../observe.js";
-import { lineageOf } from "./health.js";
+import type { Move } from "../plan.js";
 import type { Gateway } from "./plan.js";
 
-/** A gateway for the same home that is not ours. */
 export interface Rival {
+  /** The path of its definition, or else the name of its supervisor or process. */
   name: string;
-  remedy: string;
+  folder: string;
+  definition?: Definition;
+  /** Set while it is the gateway that runs in the folder. */
+  pid?: number;
+  /** A unit or job that runs it in a way that we cannot read. */
+  supervisor?: string;
 }
 
-// Hermes writes its home into each service definition that it makes.
-const listStockUnits = ({ home }: Machine): string => sh`
-  for file in ${home}/.config/systemd/user/hermes-gateway*.service /etc/systemd/system/hermes-gateway*.service; do
-    [ ! -f "$file" ] || grep -H HERMES_HOME= "$file"
-  done`;
-
-const listStockPlists = ({ home }: Machine): string => sh`
-  for file in ${home}/Library/LaunchAgents/ai.hermes.gateway*.plist /Library/Launch*/ai.hermes.gateway*.plist; do
-    [ ! -f "$file" ] || printf '%s:HERMES_HOME=%s\\n' "$file" "$(plutil -extract EnvironmentVariables.HERMES_HOME raw "$file")"
-  done`;
-const listStockServices = (machine: Machine): string =>
-  machine.platform.startsWith("darwin") ? listStockPlists(machine) : listStockUnits(machine);
-
-function commandToStop(path: string): string {
-  const name = posix.basename(path, ".plist");
-  if (path.startsWith("/Library/LaunchDaemons/")) return sh`sudo launchctl bootout system/${name}`;
-  if (path.endsWith(".plist")) return sh`launchctl bootout gui/$UID/${name} || launchctl bootout user/$UID/${name}`;
-  return `${path.startsWith("/etc/") ? "sudo systemctl" : "systemctl --user"} ${sh`disable --now ${name}`}`;
-}
-
-export function rivalProbes(machine: Machine): Probe[] {
-  return [{ script: listStockServices(machine) }];
+export function rivalProbes({ home }: GatewayRole, machine: Machine): Probe[] {
+  return [definitionsProbe(machine), residentsProbe(home, machine)];
 }
 
 export function rivalsOf(
   { role, all }: Pick<Gateway, "role" | "all">,
   { observed, machine }: Pick<Planning, "observed" | "machine">,
+  moves: Move[] = [],
 ): Rival[] {
-  const services = [
-    ...observed.output(listStockServices(machine)).matchAll(/^(.+?\.(?:service|plist)):.*HERMES_HOME=(.*?)"?$/gm),
-  ]
-    .filter(([, , home]) => home === role.home)
-    .map(([, path]) => {
-      const command = commandToStop(path!);
-      return { name: path!, remedy: `on the host, run "${command}", move that file away, and apply again.` };
-    });
-  const lineage = lineageOf(role.home, observed);
-  const [pid] = lineage;
-  // While one of ours is being replaced, its manager may already have forgotten the process.
-  const isOurs = all.some((service) => lineage.includes(service.pid ?? 0) || service.state === "restarting");
-  if (services.length > 0 || pid === undefined || isOurs) return services;
-  return [{ name: `process ${pid}`, remedy: "stop that process, and whatever starts it, and apply again." }];
+  const definitions = definitionsIn(observed, machine);
+  const residents = residentsOf(role.home, observed, machine);
+  return foldersOf(role, residents, moves).flatMap((folder): Rival[] => {
+    const { lineage = [], supervisor } = residents.find((resident) => resident.folder === folder) ?? {};
+    const [pid] = lineage;
+    const runsIt = (service: { pid?: number }): boolean => lineage.includes(service.pid ?? 0);
+    const defined = definitions
+      .filter((definition) => definition.folder === folder || runsIt(definition))
+      .map((definition) => ({ name: definition.path, folder, definition, pid: runsIt(definition) ? pid : undefined }));
+    // While one of ours is being replaced, its manager may already have forgotten the process.
+    const isOurs = all.some((service) => runsIt(service) || service.state === "restarting");
+    if (pid === undefined || isOurs || definitions.some(runsIt)) return defined;
+    return [...defined, { name: supervisor ?? `process ${pid}`, folder, pid, supervisor }];
+  });
+}
+
+/** A multiplexing gateway serves every profile's folder, declared or not. None may be served while it is being parked. */
+function foldersOf({ home, profiles }: GatewayRole, residents: Resident[], moves: Move[]): string[] {
+  const declared = (profiles ?? []).map((name) => servedFolder(home, name));
+  const found = profiles ? residents.filter(({ standalone }) => !standalone).map(({ folder }) => folder) : [];
+  const parked = moves.map(({ from }) => from).filter((from) => profileAt(from)?.hermesHome === home);
+  return [...new Set([home, ...declared, ...found, ...parked])];
 }

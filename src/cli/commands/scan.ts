@@ -1,0 +1,63 @@
+import { resolve } from "node:path";
+import { machineOf } from "../../../components/account.js";
+import { Host } from "../../converge/host.js";
+import { FleetError } from "../../errors.js";
+import { detectHost, nameFor } from "../../init/detect.js";
+import { hasInventory } from "../../init/project.js";
+import { settingsSchema } from "../../inventory/load.js";
+import { Problems } from "../../inventory/problems.js";
+import { readSections } from "../../inventory/sections.js";
+import { validate } from "../../inventory/validate.js";
+import { findProject } from "../../project.js";
+import { entryFor, formatEntry } from "../../scan/entry.js";
+import { survey, type Choices } from "../../scan/survey.js";
+import { destinationProblem } from "../../ssh/destination.js";
+import { ConnectionPool } from "../../ssh/pool.js";
+import type { Report } from "../run.js";
+
+interface Options extends Choices {
+  name?: string;
+  admin?: string;
+  sshConfig?: string;
+}
+
+export async function run(options: Options, [ssh = ""]: string[]): Promise<Report> {
+  const { admin, name = nameFor(ssh) } = options;
+  for (const destination of admin === undefined ? [ssh] : [ssh, admin]) {
+    const problem = destinationProblem(destination);
+    if (problem) throw new FleetError(`${JSON.stringify(destination)} ${problem}.`);
+  }
+  if (!/^\w[\w.-]{0,99}$/.test(name)) throw new FleetError('--name takes up to 100 letters, digits, ".", "_" and "-".');
+  const project = projectHere();
+  const root = project ?? process.cwd();
+  const sshConfig = options.sshConfig ? resolve(options.sshConfig) : project && sshConfigOf(project);
+
+  const detected = await detectHost(root, { ssh, admin, sshConfig });
+  const target = { name, scope: "scan", machine: machineOf(detected.entry), login: { ssh, sshConfig } };
+  const pool = new ConnectionPool();
+  try {
+    const host = await Host.connect(target, { root, connect: pool.connect });
+    const scanned = entryFor(name, detected, await survey(host, options));
+    return { exitCode: 0, text: formatEntry(scanned), json: scanned };
+  } finally {
+    await pool.close();
+  }
+}
+
+/** The hosts need not be in order yet, but a file that cannot be read may be the one that says how to connect. */
+function sshConfigOf(project: string): string | undefined {
+  if (!hasInventory(project)) return undefined;
+  const problems = new Problems();
+  const sections = readSections(project, Object.keys(settingsSchema.shape), problems);
+  const settings = validate(settingsSchema, sections.settings, problems);
+  if (!settings || (!sections.complete && !settings.sshConfig)) problems.throwIfAny();
+  return settings?.sshConfig;
+}
+
+function projectHere(): string | undefined {
+  try {
+    return findProject();
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,55 @@
+// Which process serves a Hermes home and each of its profiles now, and what supervises it.
+import { sh } from "../../shell.js";
+import type { Machine } from "../declaration.js";
+import { traceGateway, type Lineage } from "../gateway/health.js";
+import type { Observed, Probe } from "../observe.js";
+import { isMac } from "./definitions.js";
+
+export interface Resident {
+  folder: string;
+  /** Its config asks a multiplexing gateway to leave it alone. */
+  standalone: boolean;
+  /** Empty when no gateway runs there. */
+  lineage: Lineage;
+  /** The unit or job that the gateway runs in. */
+  supervisor?: string;
+}
+
+const printUnit = `sed -n 's|.*/\\([^/]*\\.service\\)$|\\1|p' "/proc/$1/cgroup" | tail -n 1`;
+// A job's process is a child of launchd, so it is the last of the lineage. Our own need no asking.
+const printJob = `
+  for top; do :; done
+  case $(command_of "$top") in (*/.hermes-fleet/jobs/*) ;; (*)
+    for domain in gui user system; do launchctl print "$(launchd_domain $domain)"; done |
+      awk -v pid="$top" 'NF == 3 && $1 == pid { print $3; exit }' ;;
+  esac`;
+
+/** These hold whatever a person starts by hand, and restart nothing. */
+const loginService = /^(sshd?[@.]|user@|app-|getty@|gnome-terminal|com\.apple\.|com\.openssh\.|application\.)/;
+
+const listResidents = (home: string, machine: Machine): string =>
+  [
+    sh`for folder in ${home} ${home}/profiles/*; do`,
+    `[ -d "$folder" ] || continue`,
+    `standalone=no supervisor=`,
+    `set --`,
+    `! grep -Eq 'standalone"?: *true' "$folder/config.yaml" || standalone=yes`,
+    `[ ! -f "$folder/gateway.pid" ] || set -- $(\n${traceGateway('"$folder"')}\n)`,
+    `[ $# = 0 ] || supervisor=$(\n${isMac(machine) ? printJob : printUnit}\n)`,
+    `printf '%s\\t%s\\t%s\\t%s\\n' "$standalone" "$*" "$supervisor" "$folder"`,
+    "done",
+  ].join("\n");
+
+export function residentsProbe(home: string, machine: Machine): Probe {
+  return { script: listResidents(home, machine) };
+}
+
+export function residentsOf(home: string, observed: Observed, machine: Machine): Resident[] {
+  const rows = observed.output(listResidents(home, machine)).matchAll(/^(yes|no)\t([\d ]*)\t(.*?)\t(.+)$/gm);
+  return [...rows].map(([, standalone, pids, supervisor, folder]) => ({
+    folder: folder!,
+    standalone: standalone === "yes",
+    lineage: pids!.split(" ").filter(Boolean).map(Number),
+    supervisor: supervisor && !loginService.test(supervisor) ? supervisor : undefined,
+  }));
+}

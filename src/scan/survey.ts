@@ -1,0 +1,134 @@
+// Reads a hand-built host. Nothing here writes to it, or starts Hermes.
+import { expand } from "../../components/fields.js";
+import { definitionsIn, definitionsProbe, type Definition } from "../converge/adoption/definitions.js";
+import { residentsOf, residentsProbe, type Resident } from "../converge/adoption/residents.js";
+import type { Machine } from "../converge/declaration.js";
+import { BrokenFileError, formatOf } from "../converge/formats/index.js";
+import type { Host } from "../converge/host.js";
+import { observe, type Observed } from "../converge/observe.js";
+import { hostScript } from "../converge/scripts.js";
+import { FleetError } from "../errors.js";
+import { profileAt } from "../hermes/profile-folders.js";
+import type { JsonMap } from "../json.js";
+import { sh } from "../shell.js";
+
+export interface Choices {
+  hermesHome?: string;
+  install?: string;
+}
+
+export interface Install {
+  method: string;
+  version: string;
+  commit: string;
+  branch: string;
+  folder: string;
+}
+
+export interface FoundAgent {
+  folder: string;
+  /** A gateway of its own runs there, or is set to. */
+  hasGateway: boolean;
+  supervisor?: string;
+  config: JsonMap;
+  env: JsonMap;
+}
+
+export interface Survey {
+  machine: Machine;
+  install: Install;
+  definitions: Definition[];
+  main: FoundAgent;
+  profiles: Record<string, FoundAgent>;
+}
+
+const rootOf = (folder: string): string => profileAt(folder)?.hermesHome ?? folder;
+
+export async function survey(host: Host, choices: Choices): Promise<Survey> {
+  const { machine, layout } = host;
+  const isManaged = sh`exists ${layout.manifests}/hermes.json`;
+  const loginHome = 'printf %s "${HERMES_HOME:-}"';
+  const observed = await observe(host, [definitionsProbe(machine), { script: isManaged }, { script: loginHome }]);
+  if (observed.succeeded(isManaged)) {
+    throw new FleetError("hermes-fleet already manages this account.", '"hermes-fleet drift" shows how it differs.');
+  }
+  const all = definitionsIn(observed, machine).filter(({ user = machine.user }) => user === machine.user);
+  const home = choices.hermesHome
+    ? expand(choices.hermesHome, machine.home)
+    : (onlyHome(all) ?? expand(observed.output(loginHome) || "~/.hermes", machine.home));
+
+  const residents = residentsOf(home, await observed.add(host, [residentsProbe(home, machine)]), machine);
+  if (residents[0]?.folder !== home) {
+    throw new FleetError(`there is no Hermes home at ${home}.`, "if it is somewhere else, name it with --hermes-home.");
+  }
+  const runs = ({ pid = 0 }: Definition): boolean => residents.some(({ lineage }) => lineage.includes(pid));
+  const definitions = all.filter((one) => (one.folder && rootOf(one.folder) === home) || runs(one));
+  const listInstalls = installsScript(home, definitions, residents, choices, machine);
+  const files = residents.flatMap(({ folder }) => [{ file: `${folder}/config.yaml` }, { file: `${folder}/.env` }]);
+  await observed.add(host, [{ script: listInstalls }, ...files]);
+
+  const [main, ...others] = residents.map(({ folder, lineage, supervisor }): FoundAgent => ({
+    folder,
+    hasGateway: lineage.length > 0 || definitions.some((one) => one.folder === folder),
+    supervisor: definitions.some(({ pid = 0 }) => lineage.includes(pid)) ? undefined : supervisor,
+    config: valuesIn(`${folder}/config.yaml`, observed),
+    env: valuesIn(`${folder}/.env`, observed),
+  }));
+  const named = others.map((agent) => [agent.folder.slice(`${home}/profiles/`.length), agent] as const);
+  // The gateway makes `profiles/default` for itself.
+  const profiles = Object.fromEntries(named.filter(([name]) => name !== "default"));
+  return { machine, install: onlyInstall(observed.output(listInstalls)), definitions, main: main!, profiles };
+}
+
+function onlyHome(definitions: Definition[]): string | undefined {
+  const homes = [...new Set(definitions.flatMap(({ folder }) => (folder ? rootOf(folder) : [])))];
+  if (homes.length < 2) return homes[0];
+  throw new FleetError(`this account has gateways for ${homes.join(" and ")}.`, "choose one with --hermes-home.");
+}
+
+function installsScript(
+  home: string,
+  definitions: Definition[],
+  residents: Resident[],
+  { install }: Choices,
+  machine: Machine,
+): string {
+  if (install) return [hostScript("scan"), sh`describe_install ${expand(install, machine.home)}`].join("\n");
+  const programs = definitions.flatMap(({ command }) => command.match(/\/\S*\/bin\/(?:python[\d.]*|hermes)\b/g) ?? []);
+  return [
+    hostScript("scan"),
+    ...[...new Set([...programs, `${home}/hermes-agent`])].map((path) => sh`describe_install ${path}`),
+    ...residents.flatMap(({ lineage: [pid] }) => (pid ? sh`describe_process ${pid}` : [])),
+    sh`describe_command ${machine.home}/.local/bin/hermes`,
+    'describe_command "$(command -v hermes)"',
+  ].join("\n");
+}
+
+/** Several copies of one release leave no doubt about what to pin. */
+function onlyInstall(output: string): Install {
+  const installs = [...new Set(output.split("\n").filter(Boolean))].map((line): Install => {
+    const [method = "", version = "", commit = "", branch = "", folder = ""] = line.split("\t");
+    return { method, version, commit, branch, folder };
+  });
+  const [first] = installs;
+  if (!first) {
+    throw new FleetError("no install of Hermes was found.", "name its checkout or virtual environment with --install.");
+  }
+  if (installs.every(({ version, commit }) => version === first.version && commit === first.commit)) return first;
+  const lines = installs.map(({ version, commit, folder }) =>
+    [version, commit ? `at ${commit.slice(0, 12)}` : "from PyPI", "in", folder].join(" "),
+  );
+  const problem = ["this account has several installs of Hermes:", ...lines].join("\n    ");
+  throw new FleetError(problem, "choose the one to pin with --install.");
+}
+
+function valuesIn(path: string, observed: Observed): JsonMap {
+  try {
+    return formatOf(path)
+      .parse(observed.file(path)?.bytes ?? Buffer.alloc(0))
+      .values();
+  } catch (error) {
+    if (!(error instanceof BrokenFileError)) throw error;
+    throw new FleetError(`${path} is broken at ${error.problem}.`, "correct that line on the host, and scan again.");
+  }
+}
