@@ -121,7 +121,7 @@ function keepFromInheriting(entry: Entry): void {
 function blankIfAbsent(config: Config, [key, ...rest]: string[]): void {
   const value = config[key!];
   if (value === undefined) config[key!] = null;
-  else if (isMap(value) && !isSecretRef(value) && rest.length > 0) blankIfAbsent(value as Config, rest);
+  else if (isMap(value) && !isSecretRef(value) && rest.length > 0) blankIfAbsent(value, rest);
 }
 
 function dropEmpty(agent: Agent & Pick<Entry, "profiles">): void {

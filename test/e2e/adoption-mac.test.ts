@@ -73,3 +73,22 @@ test("adoption leaves one gateway for each profile, and a copy of each definitio
   expect(await read(mac, "ls ~/Library/LaunchAgents /Library/LaunchDaemons")).not.toMatch(/hermes\.gateway|example/);
   expect(await read(mac, "ls ~/.hermes-fleet/saved")).toMatch(/ai\.hermes\.gateway\.plist[^]*command[^]*net\.example/);
 });
+
+test("a job that reaches a gateway through a script is refused by its label", async () => {
+  const [mac] = fleet.macs;
+  const agent = "~/Library/LaunchAgents/net.example.bot.plist";
+  const text = plist("net.example.bot", "").replace(
+    /<array>[^]*<\/array>/,
+    "<array><string>/Users/ada/bot</string></array>",
+  );
+  await read(
+    mac,
+    `set -e
+    mkdir -p ${home}/profiles/late
+    printf '#!/bin/sh\\n/Users/ada/venv/bin/hermes -p late gateway run\\n' >bot && chmod +x bot
+    echo '${text}' >${agent} && launchctl bootstrap gui/${mac.uid} ${agent}`,
+  );
+  await expect.poll(() => gatewayRunOf(mac, `${home}/profiles/late`), patiently).not.toBe("");
+  fleet.project.inventory.hosts.m1.profiles.late = { standalone: true };
+  expect((await driftOn(fleet.project, mac)).problem).toContain("cannot tell what else net.example.bot does");
+});
