@@ -101,7 +101,9 @@ async function filesHolding(host: Host, values: string[]): Promise<string[]> {
       [ ! -e "$place" ] || set -- "$@" "$place"
     done
     printf '%s\\n' ${values} | LC_ALL=C grep -rlF -D skip -f /dev/stdin -- "$@" || [ $? = 1 ]`;
-  return linesOf(await host.run("searching for copies of secrets", script, searchLimit)).map(posix.normalize);
+  return linesOf(await host.run("searching for copies of secrets", script, searchLimit)).map((path) =>
+    posix.normalize(path),
+  );
 }
 
 async function overwrite(host: Host, path: string, content: string | Buffer): Promise<void> {
