@@ -111,6 +111,24 @@ test("one profile stops and starts while the gateway that it shares goes on serv
   expect(await driftOn(project, host)).toMatchObject({ status: "clean" });
 });
 
+test("a standalone profile is stopped and rolled back alone", async () => {
+  const { project, hosts } = fleet;
+  const host = hosts[1];
+  const forCoder = (command: string) => exits(0, project.fleet(command, "--host", "h2", "--profile", "coder"));
+  for (const turns of [7, 9]) {
+    const config = { agent: { max_turns: turns } };
+    Object.assign(project.inventory.hosts.h2, { config, profiles: { coder: { standalone: true, config } } });
+    await applyTo(project, host);
+  }
+  const run = await runOf(host);
+  await forCoder("stop");
+  expect((await forCoder("rollback")).stdout).toContain("stays stopped");
+  expect(await runOf(host, "hermes-fleet-gateway-coder.service")).toBe("");
+  await forCoder("start");
+  expect((await driftOn(project, host)).changes).toMatchObject([{ profile: "coder", observed: 7, cause: "pending" }]);
+  expect(await runOf(host)).toBe(run);
+});
+
 test("a restart that fails on the canary goes no further, and stop --no-drain stops them all", async () => {
   const { project, hosts } = fleet;
   project.declare();
