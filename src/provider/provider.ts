@@ -43,6 +43,8 @@ export class FleetProvider implements sdk.Provider {
   private readonly checked = new Set<string>();
   /** Tokens that this run took a host over from. Their resources have nothing left to delete. */
   private readonly superseded = new Set<string>();
+  /** URNs that this run applied, or tried to. A delete for one is the end of a replacement, not a removal. */
+  private readonly wanted = new Set<string>();
 
   constructor(
     private readonly root: string,
@@ -115,7 +117,7 @@ export class FleetProvider implements sdk.Provider {
     const { inputs, untouched } = decodeOutputs(properties);
     const { name } = inputs.host;
     const owner = ownerOf(id, urn, inputs);
-    if (this.superseded.has(id)) return;
+    if (this.superseded.has(id) || this.wanted.has(urn)) return;
     try {
       const heir = await heirOf(inputs.host, owner.stack, this.root);
       if (heir || untouched) {
@@ -138,6 +140,7 @@ export class FleetProvider implements sdk.Provider {
     const { name } = inputs.host;
     let host: Host | undefined;
     let previous: Manifest | undefined;
+    this.wanted.add(urn);
     try {
       const prepared = await prepareAccount(targetFrom(inputs), this.controllerFor(inputs));
       const { controller } = (host = await this.connect(inputs));

@@ -52,6 +52,8 @@ test("a stopped host stays stopped through a reboot and a plain pulumi up, and s
   spec().canary = false;
   expect((await applyTo(project, host)).held).toContain(reason);
   await exits(0, project.pulumi("up", "--yes", "--skip-preview", "--stack", "linux"));
+  // Pulumi deletes the resource that it replaced, and a removal would take the hold with it.
+  await exits(0, project.pulumi("up", "--yes", "--skip-preview", "--stack", "linux", "--replace", "**HermesHost::h1"));
   expect((await exits(0, onH1("restart"))).stdout).toContain("h1: held");
   await exits(0, onH1("backup"));
   expect((await exits(1, onH1("restore", "latest", "--yes"))).output).toContain("it is held: stopped by");
