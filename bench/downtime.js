@@ -1,13 +1,13 @@
 // How long real Hermes is away during a config change, beside a bare `systemctl restart`, interleaved.
 // usage: node bench/downtime.js [ROUNDS]
 import { output, startLab } from "../test/lab/index.js";
-import { Project } from "../test/support/project.js";
+import { median, projectOn } from "./setting.js";
 
 const [rounds = 5] = process.argv.slice(2).map(Number);
 const target = 1.5;
 const lab = await startLab({ hosts: 1 });
 const [host] = lab.hosts;
-const project = new Project({ API_KEY: "a-key-for-the-benchmark" });
+const project = projectOn(lab, "0.19.0");
 
 // Runs on the host. It prints how long /health gave no answer, and how long before that the gateway was draining.
 const watcher = `
@@ -44,19 +44,7 @@ async function measure(change) {
   return { down, draining };
 }
 
-const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
-
 try {
-  project.declare({
-    sshConfig: lab.sshConfig,
-    defaults: {
-      user: "agent",
-      platform: "linux-x64",
-      hermes: { version: "0.19.0", method: "pypi" },
-      env: { API_SERVER_KEY: { secret: { env: "API_KEY" } } },
-    },
-    hosts: { [host.name]: { ssh: host.name } },
-  });
   await up(0);
   const samples = Object.fromEntries(Object.keys(contenders).map((name) => [name, []]));
   for (let round = 1; round <= rounds; round++) {

@@ -2,22 +2,19 @@
 // usage: node bench/drift.js [HOSTS] [ROUNDS]
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { standInVersions, startLab } from "../test/lab/index.js";
-import { checkout, Project } from "../test/support/project.js";
+import { startLab } from "../test/lab/index.js";
+import { checkout } from "../test/support/project.js";
+import { floorOn, median, projectOn } from "./setting.js";
 
 const [hosts = 50, rounds = 5] = process.argv.slice(2).map(Number);
 const lab = await startLab({ hosts });
-const project = new Project({ API_KEY: "a key for the benchmark" });
+const project = projectOn(lab);
 const bin = join(checkout, "bin/hermes-fleet.js");
 const reportsPeak = `data:text/javascript,process.on("exit", () => console.error("peak", process.resourceUsage().maxRSS))`;
 const node = (...args) => [process.execPath, "--import", reportsPeak, ...args];
 
 const contenders = {
-  floor: node(
-    join(checkout, "bench/floor.js"),
-    join(lab.dir, "id_ed25519"),
-    ...lab.hosts.map(({ address }) => address),
-  ),
+  floor: node(...floorOn(lab)),
   drift: node(bin, "drift"),
   "no-op pulumi up": [
     "pulumi",
@@ -39,20 +36,7 @@ async function measure([command, ...args]) {
   return { seconds: (performance.now() - start) / 1000, megabytes: /^peak (\d+)/m.exec(output)?.[1] / 1024 };
 }
 
-const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
-
 try {
-  project.declare({
-    sshConfig: lab.sshConfig,
-    defaults: {
-      user: "agent",
-      platform: "linux-x64",
-      hermes: { version: standInVersions.healthy, method: "pypi" },
-      config: { model: { provider: "custom", default: "mock" }, approvals: { mode: "smart", cron_mode: "deny" } },
-      env: { API_SERVER_KEY: { secret: { env: "API_KEY" } } },
-    },
-    hosts: Object.fromEntries(lab.hosts.map(({ name }) => [name, { ssh: name }])),
-  });
   const first = await measure([bin, "up", "--yes"]);
   const samples = Object.fromEntries(Object.keys(contenders).map((name) => [name, []]));
   for (let round = 0; round < rounds; round++) {

@@ -1,23 +1,24 @@
 // Times `stop --no-drain` beside the floor and one gateway's own exit, on lab hosts that run the tiny stand-in Hermes.
 // usage: node bench/stop.js [HOSTS] [ROUNDS]
 import { join } from "node:path";
-import { output, standInVersions, startLab } from "../test/lab/index.js";
-import { checkout, Project } from "../test/support/project.js";
+import { output, startLab } from "../test/lab/index.js";
+import { checkout } from "../test/support/project.js";
+import { floorOn, median, projectOn } from "./setting.js";
 
 const [hosts = 50, rounds = 5] = process.argv.slice(2).map(Number);
 const lab = await startLab({ hosts });
-const project = new Project({ API_KEY: "a key for the benchmark" });
+const project = projectOn(lab);
 const unit = "hermes-fleet-gateway.service";
 
-async function time(script, ...args) {
+async function time(...args) {
   const start = performance.now();
-  const { code, output } = await project.start(process.execPath, [join(checkout, script), ...args]).finished;
-  if (code !== 0) throw new Error(`${script} failed:\n${output}`);
+  const { code, output } = await project.start(process.execPath, args).finished;
+  if (code !== 0) throw new Error(`${args[0]} failed:\n${output}`);
   return (performance.now() - start) / 1000;
 }
 
-const fleet = (...args) => time("bin/hermes-fleet.js", ...args);
-const floor = () => time("bench/floor.js", join(lab.dir, "id_ed25519"), ...lab.hosts.map(({ address }) => address));
+const fleet = (...args) => time(join(checkout, "bin/hermes-fleet.js"), ...args);
+const floor = () => time(...floorOn(lab));
 
 /** By the host's own clock, so that no connection is counted. */
 async function oneExit() {
@@ -25,20 +26,7 @@ async function oneExit() {
   return Number(await output(lab.hosts[0].run(script))) / 1e9;
 }
 
-const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
-
 try {
-  project.declare({
-    sshConfig: lab.sshConfig,
-    defaults: {
-      user: "agent",
-      platform: "linux-x64",
-      hermes: { version: standInVersions.healthy, method: "pypi" },
-      config: { model: { provider: "custom", default: "mock" } },
-      env: { API_SERVER_KEY: { secret: { env: "API_KEY" } } },
-    },
-    hosts: Object.fromEntries(lab.hosts.map(({ name }) => [name, { ssh: name }])),
-  });
   await fleet("up", "--yes");
   const samples = { floor: [], "one exit": [], stop: [] };
   for (let round = 0; round < rounds; round++) {

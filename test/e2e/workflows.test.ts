@@ -38,7 +38,7 @@ beforeAll(async () => {
   repository.edit({
     "defaults.platform": "linux-x64",
     "defaults.env": { OPENROUTER_API_KEY: { secret: { env: "MODEL_KEY" } } },
-    hosts: { h1: { ssh: "agent@h1", canary: true }, h2: { ssh: "agent@h2" } },
+    hosts: { h1: { ssh: "agent@h1", canary: true }, h2: { ssh: "agent@h2", mayBeAway: true } },
   });
   await exits(0, repository.fleet("trust", "--yes"));
   const flags = ["--runner", "self-hosted", "--ssh-key-secret", "DEPLOY_KEY", "--secret", "PAGER_FILE"];
@@ -69,9 +69,11 @@ test("a merge applies the canaries, then each stack", async () => {
   expect(await runOf(laptop)).not.toBe("");
 });
 
-test("catching up leaves alone the hosts that are always there", async () => {
-  const { away } = jobsOf("catch-up");
-  expect((await exits(0, run(away))).output).not.toMatch(/^h[12]:/m);
+test("catching up applies a laptop that has fallen behind, and no other host", async () => {
+  await read(laptop, "sed -i /OPENROUTER_API_KEY/d ~/.hermes/.env");
+  const { output } = await exits(0, run(jobsOf("catch-up").away));
+  expect(output).not.toMatch(/^h1:/m);
+  expect(await read(laptop, "cat ~/.hermes/.env")).toContain(apiKey);
 });
 
 test.each([

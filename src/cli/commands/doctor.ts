@@ -58,7 +58,7 @@ interface HostChecks {
 }
 
 function checkHosts(selection: Selection, options: Options): Promise<HostChecks[]> {
-  const laptops = selection.hosts.filter(({ spec }) => "mayBeAway" in spec && spec.mayBeAway).map(({ name }) => name);
+  const laptops = selection.hosts.filter(({ spec }) => spec.mayBeAway).map(({ name }) => name);
   return eachHost(selection, options, async (target, controller) => {
     const checks = await checkHost(target, controller);
     const saw = (topic: string, level: Check["level"]): boolean =>

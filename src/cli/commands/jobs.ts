@@ -12,7 +12,7 @@ export async function run(options: Options & { emptied?: boolean }): Promise<Rep
   const names = (wanted: (host: InventoryHost) => unknown): string[] => hosts.filter(wanted).map(({ name }) => name);
   const lists = {
     canaries: names(({ spec }) => spec.canary),
-    away: names(({ spec }) => "mayBeAway" in spec && spec.mayBeAway),
+    away: names(({ spec }) => spec.mayBeAway),
     ...(options.emptied && { emptied: await emptiedStacks(inventory) }),
   };
   const stacks = [...new Set(hosts.map(({ stack }) => stack))];
