@@ -24,6 +24,8 @@ export class Fleet extends pulumi.ComponentResource {
   constructor(name = "fleet", opts?: pulumi.ComponentResourceOptions) {
     const { members, claims } = readFleet();
     super("hermes-fleet:index:Fleet", name, {}, opts);
+    // Once the engine has been killed, the SDK would report its own failure to report, for ever.
+    process.stderr.once("error", () => process.exit(1));
 
     const isPreview = pulumi.runtime.isDryRun();
     const after = (earlier: Promise<void>, check: () => Promise<void>): Promise<void> =>
