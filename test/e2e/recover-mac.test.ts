@@ -2,7 +2,7 @@
 import { expect, test } from "vitest";
 import { exits, read } from "../support/fleet.js";
 import { gatewayRunOf, printJob, useMacs } from "../support/mac.js";
-import { applyNow, differences, targetNamed } from "../support/targets.js";
+import { applyNow, differences, driftNow, targetNamed } from "../support/targets.js";
 
 const fleet = useMacs({ macs: [{ autoLogin: true }] });
 const patience = { timeout: 90_000, interval: 1000 };
@@ -18,7 +18,7 @@ test.each(["gui", "system"])("in the %s domain, a stop outlasts a reboot, and ro
   await applyNow(good);
   await applyNow(bad);
   await exits(0, project.fleet("rollback"));
-  expect(await differences(good)).toEqual([]);
+  expect(await driftNow(good)).toMatchObject({ status: "held", changes: [] });
 
   await exits(0, project.fleet("stop", ...(domain === "gui" ? ["--no-drain"] : [])));
   expect(await gatewayRunOf(mac)).toBe("");
