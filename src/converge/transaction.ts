@@ -21,10 +21,10 @@ export class Transaction {
     const folder = host.layout.transaction;
     const draft = `${folder}.new`;
     const guard = `guard.${token}`;
-    const { arm, disarm } = managerOf(host.machine).guard(host.machine, `${folder}/${guard}`, plan.guarded);
+    const { install, start, disarm } = managerOf(host.machine).guard(host.machine, `${folder}/${guard}`, plan.guarded);
     const parts = {
       [guard]: hostScript("guard", { token }),
-      arm: `set -e\n${arm}`,
+      arm: ["set -e", install, start].join("\n"),
       disarm,
       undrain: plan.scripts.undrain.join("\n"),
       "undo-stop": "",
@@ -35,8 +35,9 @@ export class Transaction {
       sh`rm -rf ${draft} && mkdir ${draft} && : >${draft}/armed`,
       ...Object.entries(parts).map(([name, body]) => writeBytes(`${draft}/${name}`, standalone(host, body))),
       sh`flush ${draft}/* ${draft}`,
+      install,
       sh`mv ${draft} ${folder}`,
-      sh`/bin/sh ${folder}/arm || { /bin/sh ${folder}/disarm; rm -rf ${folder}; exit 1; }`,
+      `${start} || { close_transaction; exit 1; }`,
     ];
     await host.run("arming the rollback guard", script.join("\n"));
     return new Transaction(host);

@@ -25,11 +25,13 @@ keep_copy() {
   cat "$1" >"$fleet/saved/${_name#.}.$(hash_of "$1" | cut -c1-12)"
 }
 
-# The folder goes by a rename, so that a crash cannot leave half a transaction.
+# The folder goes by a rename and the guard after it, so that a crash leaves neither half a transaction nor an
+# unguarded one.
 close_transaction() {
-  /bin/sh "$fleet/transaction/disarm"
   rm -rf "$fleet/transaction.closed"
-  mv "$fleet/transaction" "$fleet/transaction.closed" && rm -rf "$fleet/transaction.closed"
+  mv "$fleet/transaction" "$fleet/transaction.closed" || return
+  /bin/sh "$fleet/transaction.closed/disarm"
+  rm -rf "$fleet/transaction.closed"
 }
 
 # Sets lock_pid, lock_token and lock_holder. Succeeds only if the run that holds the lock is alive: its process is

@@ -35,8 +35,11 @@ export interface Transition extends ServiceRef {
 }
 
 export interface GuardScripts {
-  /** Starts the guard, detached from the login, and makes it run at boot. Harmless if it already runs. */
-  arm: string;
+  /** Makes the guard run at boot. It comes before the transaction opens, so that none is ever without a guard. */
+  install: string;
+  /** Starts the guard, detached from the login. Harmless if it already runs. */
+  start: string;
+  /** Undoes `install`, once the transaction has closed. */
   disarm: string;
 }
 

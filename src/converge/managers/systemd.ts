@@ -100,13 +100,15 @@ export const systemd: ServiceManager = {
       watch: unitWords([...unlessFinished, "watch"]),
     });
     return {
-      arm: [
+      install: [
+        // A crash just outside a transaction leaves its unit behind.
+        sh`rm -f ${posix.dirname(path)}/hermes-fleet-guard.*.service ${posix.dirname(link)}/hermes-fleet-guard.*.service`,
         sh`mkdir -p ${posix.dirname(link)}`,
         writeBytes(path, unit),
         sh`ln -sf ${path} ${link}`,
         sh`flush ${path} ${posix.dirname(link)}`,
-        sh`systemctl --user start ${name}`,
       ].join("\n"),
+      start: sh`systemctl --user start ${name}`,
       disarm: sh`rm -f ${link} ${path}`,
     };
   },

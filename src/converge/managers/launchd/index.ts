@@ -55,7 +55,8 @@ export const launchd: ServiceManager = {
 
   // At boot, the first launcher to find the transaction open runs `arm` again.
   guard: (_machine, guard) => ({
-    arm: sh`/usr/bin/perl -e ${detach} "$fleet/transaction/watching" /bin/sh -c ${untilDone} ${guard}`,
+    install: ":",
+    start: sh`/usr/bin/perl -e ${detach} "$fleet/transaction/watching" /bin/sh -c ${untilDone} ${guard}`,
     disarm: ":",
   }),
 };
