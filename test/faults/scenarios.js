@@ -77,7 +77,7 @@ export const scenarios = {
     prepare: (victim) =>
       victim.agent(`
         for release in .hermes-fleet/releases/*; do [ "$release" -ef .hermes-fleet/current ] || rm -rf "$release"; done
-        sed -i '/^_config_version/d' .hermes/config.yaml; echo '_config_version: 33' >>.hermes/config.yaml`),
+        sed -i '/^_config_version/d' .hermes/config.yaml; echo '_config_version: 32' >>.hermes/config.yaml`),
     version: (current) => versions.find((version) => version !== current),
   }),
 
