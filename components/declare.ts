@@ -10,11 +10,30 @@ import { hermes } from "./hermes.js";
 import type { HostSpec } from "./host-spec.js";
 import { keepAwake } from "./keep-awake/render.js";
 import { profiles } from "./profile/render.js";
+import { preloop } from "./preloop/render.js";
+import { chorus } from "./chorus/render.js";
+import { cotal } from "./cotal/render.js";
+import { localModel } from "./local-model/render.js";
+import { extras } from "./extras/render.js";
 import { rollout } from "./rollout.js";
 import { settings } from "./settings.js";
 import { tcc } from "./tcc/render.js";
 
-const capabilities: Capability[] = [hermes, settings, gateway, profiles, backups, keepAwake, tcc, rollout];
+const capabilities: Capability[] = [
+  hermes,
+  settings,
+  gateway,
+  profiles,
+  preloop,
+  chorus,
+  cotal,
+  localModel,
+  extras,
+  backups,
+  keepAwake,
+  tcc,
+  rollout,
+];
 
 export function placeOf(spec: HostSpec): Place {
   const machine = machineOf(spec);

@@ -5,6 +5,13 @@ import { gatewaySchema } from "./gateway.js";
 import { hermesSchema } from "./hermes.js";
 import { checkKeepAwake, keepAwakeMacOnlyKeys, keepAwakeShape } from "./keep-awake/render.js";
 import { checkProfiles, profilesShape } from "./profile/render.js";
+import { checkPreloop } from "./preloop/check.js";
+import { checkChorus } from "./chorus/check.js";
+import { checkCotal } from "./cotal/check.js";
+import { checkLocalModel } from "./local-model/check.js";
+import { localModelShape } from "./local-model/schema.js";
+import { checkExtras } from "./extras/check.js";
+import { extrasShape } from "./extras/schema.js";
 import { rolloutShape } from "./rollout.js";
 import { checkDomain, domainSchema } from "./service.js";
 import { settingsShape } from "./settings.js";
@@ -29,12 +36,26 @@ export const hostSchema = z
     parked: z.boolean().default(false).describe("Turn every service off, and keep the data."),
     adopt: z.boolean().default(false).describe("Back up, then retire a gateway that is not ours and serves this home."),
     ...profilesShape,
+    ...localModelShape,
+    ...extrasShape,
     ...backupsShape,
     ...keepAwakeShape,
     ...tccShape,
   })
   .superRefine((spec, context) => {
-    for (const check of [checkAccount, checkDomain, checkProfiles, checkBackups, checkKeepAwake, checkTcc])
+    for (const check of [
+      checkAccount,
+      checkDomain,
+      checkProfiles,
+      checkPreloop,
+      checkChorus,
+      checkCotal,
+      checkLocalModel,
+      checkExtras,
+      checkBackups,
+      checkKeepAwake,
+      checkTcc,
+    ])
       check(spec, context);
     if (spec.canary && spec.mayBeAway) {
       const message = "cannot be true with mayBeAway, because an absent canary holds every other host back";

@@ -7,3 +7,8 @@ export { HermesHost, type HermesHostArgs } from "./resource/hermes-host.js";
 export { SystemdUnit, type SystemdUnitArgs } from "./systemd-unit/component.js";
 export { DesktopApp, type DesktopAppArgs } from "./tcc/desktop-component.js";
 export { TccIdentity, type TccIdentityArgs } from "./tcc/identity-component.js";
+export * from "./preloop/component.js";
+export * from "./chorus/component.js";
+export * from "./cotal/component.js";
+export * from "./local-model/component.js";
+export * from "./extras/component.js";

@@ -4,13 +4,16 @@ import { profileNamePattern } from "../../src/hermes/profile-folders.js";
 import { findCredentials } from "../../src/secrets/credentials.js";
 import { secretRefSchema } from "../../src/secrets/reference.js";
 import { hostPath, oneLine, variableName } from "../fields.js";
+import { preloopShape } from "../preloop/schema.js";
+import { chorusShape } from "../chorus/schema.js";
+import { cotalShape } from "../cotal/schema.js";
 import { settingsShape } from "../settings.js";
 
 /** The inventory reads what stands under these keys in a way of its own, wherever they are. */
 const inventoryWords = ["config", "env", "environment", "headers", "secret"];
 const hermesWords = ["default", "hermes", "root", "sudo", "test", "tmp"];
 
-const itemName = z
+export const itemName = z
   .string()
   .regex(/^[A-Za-z0-9][\w-]{0,63}$/, "must be up to 64 letters, digits, - and _")
   .refine((name) => !inventoryWords.includes(name) && !(name in {}), "is a reserved name; choose another");
@@ -24,7 +27,9 @@ export const profileName = z
     "is a reserved name; choose another",
   );
 
-const localPath = z.string().regex(/^\P{Cc}{1,500}$/u, "must be the path of something in the project, not its text");
+export const localPath = z
+  .string()
+  .regex(/^\P{Cc}{1,500}$/u, "must be the path of something in the project, not its text");
 const textOrSecret = z.union([z.string(), secretRefSchema]);
 
 const mcpServerSchema = z
@@ -78,6 +83,9 @@ export const agentShape = {
   mcpServers: z.record(itemName, mcpServerSchema).optional().describe("Entries of `mcp_servers` in `config.yaml`."),
   plugins: z.record(itemName, pluginSchema).optional().describe("Plugins to install at a commit, and enable."),
   jobs: z.record(itemName, jobSchema).optional().describe("Scheduled jobs. Those made on the host are left alone."),
+  ...preloopShape,
+  ...chorusShape,
+  ...cotalShape,
 };
 
 export type AgentSpec = z.output<z.ZodObject<typeof agentShape & typeof settingsShape>>;

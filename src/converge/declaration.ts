@@ -3,6 +3,11 @@ import type { Json, JsonMap } from "../json.js";
 import type { KeyProof } from "../leave/key-proof.js";
 import type { SecretRef } from "../secrets/reference.js";
 import type { BackupItems } from "./backups/index.js";
+import type { PreloopItems } from "./preloop/index.js";
+import type { ChorusItems } from "./chorus/index.js";
+import type { CotalItems } from "./cotal/index.js";
+import type { LocalModelItems } from "./local-model/index.js";
+import type { ExtrasItems } from "./extras/index.js";
 import type { PowerItems } from "./power/index.js";
 import type { ProfileItems } from "./profiles/index.js";
 import type { RolloutItems } from "./rollout/index.js";
@@ -70,7 +75,18 @@ export interface Release {
 }
 
 /** One section per kind of item. */
-export interface Items extends ProfileItems, BackupItems, PowerItems, TccItems, RolloutItems {
+export interface Items
+  extends
+    ProfileItems,
+    PreloopItems,
+    ChorusItems,
+    CotalItems,
+    LocalModelItems,
+    ExtrasItems,
+    BackupItems,
+    PowerItems,
+    TccItems,
+    RolloutItems {
   release?: Release;
   /** By absolute path. */
   files?: Record<string, FileItem>;

@@ -1,6 +1,11 @@
 import { keyProof } from "../../leave/key-proof.js";
 import { backupKinds } from "../backups/index.js";
 import type { Items } from "../declaration.js";
+import { preloopKinds } from "../preloop/index.js";
+import { chorusKinds } from "../chorus/index.js";
+import { cotalKinds } from "../cotal/index.js";
+import { localModelKinds } from "../local-model/index.js";
+import { extrasKinds } from "../extras/index.js";
 import { powerKinds } from "../power/index.js";
 import { profileKinds } from "../profiles/index.js";
 import { rolloutKinds } from "../rollout/index.js";
@@ -20,6 +25,11 @@ const bySection = {
   keys,
   release,
   ...profileKinds,
+  ...preloopKinds,
+  ...chorusKinds,
+  ...cotalKinds,
+  ...localModelKinds,
+  ...extrasKinds,
   files,
   loginPath,
   ...backupKinds,

@@ -6,6 +6,11 @@ import { probesForGateway, readGateway, type Health } from "../gateway/health.js
 import { Host, type Controller } from "../host.js";
 import { inspect, type Inspection } from "../inspect.js";
 import type { ServiceStatus } from "../managers/manager.js";
+import { preloopChecks } from "../preloop/index.js";
+import { chorusChecks } from "../chorus/index.js";
+import { cotalChecks } from "../cotal/index.js";
+import { localModelChecks } from "../local-model/index.js";
+import { extrasChecks } from "../extras/index.js";
 import { powerChecks } from "../power/index.js";
 import { profileChecks } from "../profiles/index.js";
 import { describeRelease, readReleases } from "../release/installed.js";
@@ -13,7 +18,18 @@ import { tccChecks } from "../tcc/index.js";
 import type { Finding, StatusCheck } from "./check.js";
 import { diskCheck } from "./disk.js";
 
-const checks: StatusCheck[] = [diskCheck, ...profileChecks, ...backupChecks, ...powerChecks, ...tccChecks];
+const checks: StatusCheck[] = [
+  diskCheck,
+  ...profileChecks,
+  ...preloopChecks,
+  ...chorusChecks,
+  ...cotalChecks,
+  ...localModelChecks,
+  ...extrasChecks,
+  ...backupChecks,
+  ...powerChecks,
+  ...tccChecks,
+];
 
 /** Hermes exits with this when trying again cannot help, and its supervisor then leaves it off. */
 const exitForBadConfig = 78;
