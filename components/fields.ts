@@ -1,9 +1,6 @@
 import { posix } from "node:path";
 import { z } from "zod";
 
-/** A length of time with its unit, such as `90s`, `5m` or `1h`. */
-export type Duration = `${number}${"s" | "m" | "h"}`;
-
 const secondsPer = { s: 1, m: 60, h: 3600 };
 
 export const duration = z

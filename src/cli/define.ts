@@ -9,14 +9,18 @@ export function count(value: string): number {
 }
 
 /** Each command's code is loaded only when it runs, which keeps `--help` and the quick commands quick. */
+export function running(load: Load): (this: Command) => Promise<void> {
+  return function () {
+    return runCommand(this.name(), load, this.opts(), this.args);
+  };
+}
+
 export function plainCommand(parent: Command, usage: string, description: string, load: Load): Command {
   return parent
     .command(usage)
     .description(description)
     .option("--json", "print one JSON document")
-    .action(function () {
-      return runCommand(this.name(), load, this.opts(), this.args);
-    });
+    .action(running(load));
 }
 
 /** A command that works on all hosts, or on those chosen. */

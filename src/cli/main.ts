@@ -1,33 +1,28 @@
 import { Command } from "commander";
 import { packageVersion } from "../package.js";
-import { adoptCommands } from "./groups/adopt.js";
-import { backupCommands } from "./groups/backup.js";
-import { coreCommands } from "./groups/core.js";
-import { leaveCommands } from "./groups/leave.js";
-import { operateCommands } from "./groups/operate.js";
-import { profileCommands } from "./groups/profile.js";
-import { recoverCommands } from "./groups/recover.js";
-import { reviewCommands } from "./groups/review.js";
-import { startCommands } from "./groups/start.js";
-import { tccCommands } from "./groups/tcc.js";
-import { updateCommands } from "./groups/update.js";
+import { applying } from "./groups/applying.js";
+import { leaving } from "./groups/leaving.js";
+import { macs } from "./groups/macs.js";
+import { recovering } from "./groups/recovering.js";
+import { reviewing } from "./groups/reviewing.js";
+import { starting } from "./groups/starting.js";
+import { watching } from "./groups/watching.js";
 
 const program = new Command("hermes-fleet")
   .description("Infrastructure as code for Hermes Agent, on Pulumi.")
   .version(packageVersion)
+  .helpCommand(false)
   .showHelpAfterError("(see hermes-fleet --help)");
 
-const headings = {
-  "Starting:": [startCommands, adoptCommands],
-  "Applying:": [coreCommands, updateCommands],
-  "Watching:": [reviewCommands, operateCommands, tccCommands],
-  "Recovering:": [recoverCommands, backupCommands],
-  "Leaving:": [leaveCommands, profileCommands],
+const groups = {
+  "Starting:": starting,
+  "Reviewing:": reviewing,
+  "Applying:": applying,
+  "Watching:": watching,
+  "Macs:": macs,
+  "Recovering:": recovering,
+  "Leaving:": leaving,
 };
-
-for (const [heading, groups] of Object.entries(headings)) {
-  program.commandsGroup(heading);
-  for (const addTo of groups) addTo(program);
-}
+for (const [heading, addTo] of Object.entries(groups)) addTo(program.commandsGroup(heading));
 
 await program.parseAsync();

@@ -14,11 +14,6 @@ export function parkedFolder(hermesHome: string, profile: string): string {
   return `${hermesHome}/profiles/.off/${profile}`;
 }
 
-/** Where a declared profile's data is once the inventory is applied. */
-export function profileFolder(hermesHome: string, profile: string, { parked }: { parked?: boolean } = {}): string {
-  return parked ? parkedFolder(hermesHome, profile) : servedFolder(hermesHome, profile);
-}
-
 /** The secondary profile whose `servedFolder` this is. */
 export function profileAt(folder: string): { hermesHome: string; profile: string } | undefined {
   const [, hermesHome, profile] = /^(.+)\/profiles\/([^/.]+)$/.exec(folder) ?? [];

@@ -53,7 +53,7 @@ test("a good key is proved while the laptop is away, which fails nothing and is 
   const looks = await Promise.all(["drift", "status"].map((command) => exits(0, project.json(command))));
   expect(looks.map((look) => look.hosts.h2.status)).toEqual(["away", "away"]);
   expect((await exits(0, project.pulumi("up", "--yes", "--stack", "linux"))).output).toContain("h2: it is away");
-  expect((await exits(0, project.fleet("jobs"))).stdout).toContain("away=h2");
+  expect((await exits(0, project.fleet("pipeline"))).stdout).toContain("away=h2");
 });
 
 test("secrets names the laptop until it has caught up, and shows no value", async () => {

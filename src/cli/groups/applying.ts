@@ -1,14 +1,7 @@
 import type { Command } from "commander";
 import { command, hostCommand } from "../define.js";
 
-export function coreCommands(program: Command): void {
-  command(program, "check", "validate the inventory, offline", () => import("../commands/check.js"));
-  command(
-    program,
-    "render <dir>",
-    "write each host's files to <dir>/<host>/, offline",
-    () => import("../commands/render.js"),
-  );
+export function applying(program: Command): void {
   hostCommand(
     program,
     "preview",
@@ -21,4 +14,10 @@ export function coreCommands(program: Command): void {
     .option("--no-canaries", "treat canaries like any other host")
     .option("--no-backup", "change a release without taking a backup first");
   command(program, "env", "print the shell exports that plain `pulumi` needs", () => import("../commands/env.js"));
+  command(
+    program,
+    "pipeline",
+    "print the canaries, stacks and hosts that may be away, for CI",
+    () => import("../commands/pipeline.js"),
+  ).option("--emptied", "also ask the backend which stacks have lost their last host");
 }

@@ -2,7 +2,7 @@ import { Option, type Command } from "commander";
 import { permissionNames } from "../../converge/tcc/clients.js";
 import { hostCommand } from "../define.js";
 
-export function tccCommands(program: Command): void {
+export function macs(program: Command): void {
   const tcc = hostCommand(
     program,
     "tcc",

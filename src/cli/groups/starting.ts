@@ -1,8 +1,7 @@
 import { Option, type Command } from "commander";
-import { command, hostCommand } from "../define.js";
-import { runCommand } from "../run.js";
+import { hostCommand, running } from "../define.js";
 
-export function startCommands(program: Command): void {
+export function starting(program: Command): void {
   const forWorkflows = (flags: string, description: string): Option =>
     new Option(flags, description).implies({ github: true });
 
@@ -26,9 +25,7 @@ export function startCommands(program: Command): void {
     .addOption(forWorkflows("--secret <name...>", "secrets to pass on, beyond those that the inventory names"))
     .addOption(forWorkflows("--notify <command>", "given to the scheduled drift and status"))
     .addOption(forWorkflows("--branch <name>", "the branch that is applied"))
-    .action(function () {
-      return runCommand("init", () => import("../commands/init.js"), this.opts(), []);
-    });
+    .action(running(() => import("../commands/init.js")));
   hostCommand(
     program,
     "trust",
@@ -37,10 +34,14 @@ export function startCommands(program: Command): void {
   )
     .option("-y, --yes", "add the keys without asking")
     .option("--replace-changed", "also replace a key that has changed");
-  command(
-    program,
-    "jobs",
-    "print the canaries, stacks and hosts that may be away, for CI",
-    () => import("../commands/jobs.js"),
-  ).option("--emptied", "also ask the backend which stacks have lost their last host");
+  program
+    .command("scan <ssh>")
+    .description("print the inventory entry of a host that was set up by hand; it changes nothing")
+    .option("--name <name>", "its name in the inventory")
+    .option("--admin <destination>", "a login there with passwordless sudo")
+    .option("--ssh-config <file>", "an ssh config to use instead of the inventory's, or your own")
+    .option("--hermes-home <path>", "the agent's data on the host, where there are several homes")
+    .option("--install <path>", "Hermes's checkout or virtual environment on the host, where there are several")
+    .option("--json", "print one JSON document")
+    .action(running(() => import("../commands/scan.js")));
 }

@@ -1,7 +1,6 @@
 import { InvalidArgumentError, type Command } from "commander";
 import type { Forward } from "../../ssh/terminal.js";
-import { count, hostCommand } from "../define.js";
-import { runCommand } from "../run.js";
+import { count, formatOption, hostCommand, notifyOption, running } from "../define.js";
 
 function forward(value: string, earlier: Forward[] = []): Forward[] {
   const [local = 0, remote = local] = /^\d+(:\d+)?$/.test(value) ? value.split(":").map(Number) : [];
@@ -11,7 +10,30 @@ function forward(value: string, earlier: Forward[] = []): Forward[] {
   return [...earlier, { local, remote }];
 }
 
-export function operateCommands(program: Command): void {
+export function watching(program: Command): void {
+  hostCommand(
+    program,
+    "drift",
+    "compare hosts with the inventory; exit 0 clean, 2 drifted, 3 could not check",
+    () => import("../commands/drift.js"),
+  )
+    .addOption(formatOption())
+    .addOption(notifyOption());
+  hostCommand(program, "status", "say whether each gateway is really serving", () => import("../commands/status.js"))
+    .addOption(formatOption())
+    .addOption(notifyOption());
+  hostCommand(
+    program,
+    "history",
+    "show who changed what, from the hosts' receipts",
+    () => import("../commands/history.js"),
+  ).option("--limit <count>", "how many of the latest runs to show", count, 50);
+  hostCommand(
+    program,
+    "secrets",
+    "list each secret, who uses it and who still holds an old value",
+    () => import("../commands/secrets.js"),
+  );
   hostCommand(program, "logs", "show the hosts' logs, merged by time", () => import("../commands/logs.js"))
     .option("-f, --follow", "go on showing new lines, until Ctrl-C")
     .option("-n, --lines <count>", "lines to show from each host", count, 50)
@@ -31,7 +53,5 @@ export function operateCommands(program: Command): void {
     .usage("<host> [options] -- [args...]")
     .description("run one host's own hermes on this terminal, for logins and pairing")
     .option("-L, --forward <[local:]port>", "make the host's port answer on this machine; may be repeated", forward)
-    .action(function () {
-      return runCommand(this.name(), () => import("../commands/hermes.js"), this.opts(), this.args);
-    });
+    .action(running(() => import("../commands/hermes.js")));
 }
