@@ -2,6 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
 import type { Target } from "../../src/converge/declaration.js";
 import { joinKey } from "../../src/converge/formats/key-path.js";
+import { keysAt } from "../../src/inventory/shape.js";
 import { isMap } from "../../src/json.js";
 import { splitTarget } from "../../src/provider/inputs.js";
 import { configSecretsOf } from "./config-secrets.js";
@@ -11,9 +12,6 @@ import type { ScopeInputs } from "./scope.js";
 /** Any part of a component's arguments may be another resource's output. */
 export type Args<Shape> = { [Key in keyof Shape]: DeepInput<Shape[Key]> };
 type DeepInput<T> = pulumi.Input<T> | (T extends object ? Args<T> : never);
-
-/** Where a secret can be replaced by a reference, which leaves the rest of the diff readable. */
-const holdsReferences = new Set(["env", "config", "installEnv", "signing"]);
 
 /** Validates a component's arguments once they are known, and renders them. Secrets among them stay secret. */
 export function inputsFrom<Spec>(
@@ -25,7 +23,7 @@ export function inputsFrom<Spec>(
   const rendered = pulumi
     .all([pulumi.unsecret(pulumi.output(withAddresses(args))), secretPathsIn(args, [])])
     .apply(([plain, paths]) => {
-      const lifted: Lifted = { paths: new Set(paths), values: {}, sealed: false };
+      const lifted: Lifted = { schema, paths: new Set(paths), values: {}, sealed: false };
       const { sshConfig, ...rest } = lift(plain, [], false, lifted) as { sshConfig?: string };
       const parsed = schema.safeParse(rest);
       if (!parsed.success) throw programError(`${name}:\n${z.prettifyError(parsed.error)}`);
@@ -68,25 +66,34 @@ async function secretPathsIn(value: unknown, path: string[]): Promise<string[]> 
 }
 
 interface Lifted {
+  schema: z.ZodType;
   paths: Set<string>;
   values: Record<string, string>;
   /** A secret stands where no reference can, so the whole declaration must be secret. */
   sealed: boolean;
 }
 
-function lift(value: unknown, path: string[], inSecret: boolean, lifted: Lifted, inList = false): unknown {
-  const key = joinKey(path);
+type Path = (string | number)[];
+
+/** A secret becomes a reference wherever the schema takes one, which leaves the rest of the diff readable. */
+function lift(value: unknown, path: Path, inSecret: boolean, lifted: Lifted): unknown {
+  const key = joinKey(path.map(String));
   const isSecret = inSecret || lifted.paths.has(key);
-  if (Array.isArray(value)) return value.map((one, index) => lift(one, [...path, `${index}`], isSecret, lifted, true));
+  if (Array.isArray(value)) return value.map((one, index) => lift(one, [...path, index], isSecret, lifted));
   if (isMap(value)) {
     return Object.fromEntries(
-      Object.entries(value).map(([name, one]) => [name, lift(one, [...path, name], isSecret, lifted, inList)]),
+      Object.entries(value).map(([name, one]) => [name, lift(one, [...path, name], isSecret, lifted)]),
     );
   }
   if (!isSecret || value === undefined) return value;
   if (typeof value === "string") lifted.values[key] = value;
-  if (typeof value === "string" && !inList && path.some((name) => holdsReferences.has(name)))
-    return { secret: { pulumi: key } };
+  if (typeof value === "string" && takesReference(lifted.schema, path)) return { secret: { pulumi: key } };
   lifted.sealed = true;
   return value;
+}
+
+function takesReference(schema: z.ZodType, path: Path): boolean {
+  // Hermes's `config` has no schema of ours, and takes one anywhere but in a list.
+  const isInConfig = path.slice(0, -1).includes("config") && path.every((step) => typeof step === "string");
+  return isInConfig || keysAt(schema, path).known.includes("secret");
 }

@@ -16,6 +16,8 @@ export interface Abilities {
   loadsToolsByProfile: boolean;
   /** SIGUSR2 makes a gateway write its stacks and go on. 0.19 dies of it; 0.20 and early 0.21 write them and then die. */
   dumpsStacks: boolean;
+  /** Chorus's plugins, which need approval transports and portable packages, are known to work on it. */
+  runsChorus: boolean;
   /** A multiplexing gateway skips a secondary profile in which one of these channels listens on a port. */
   defaultOnlyChannels: readonly string[];
   /** Well-known keys of `config.yaml` that the release does not read. */
@@ -42,6 +44,7 @@ const v019: Abilities = {
   reportsChannelsByProfile: false,
   loadsToolsByProfile: false,
   dumpsStacks: false,
+  runsChorus: false,
   defaultOnlyChannels: webhookChannels,
   unknownKeys: [
     "approvals.single_query_mode",
@@ -62,13 +65,14 @@ const v021: Abilities = {
   reportsChannelsByProfile: true,
   loadsToolsByProfile: true,
   dumpsStacks: false,
+  runsChorus: false,
   defaultOnlyChannels: ["api_server", "webhook"],
   unknownKeys: [],
 };
 
 /** Newest first. Each row holds from its version up to the row above it. */
 const table: [since: string, Abilities][] = [
-  ["0.21.5", { ...v021, dumpsStacks: true }],
+  ["0.21.5", { ...v021, dumpsStacks: true, runsChorus: true }],
   ["0.21.0", v021],
   ["0.20.0", { ...v019, unknownKeys: [] }],
   ["0.19.0", v019],
@@ -77,4 +81,9 @@ const table: [since: string, Abilities][] = [
 
 export function abilitiesOf(version: string): Abilities {
   return table.find(([since]) => version.localeCompare(since, "en", { numeric: true }) >= 0)?.[1] ?? v019;
+}
+
+/** The oldest release that has an ability. */
+export function firstWith(ability: keyof Abilities): string | undefined {
+  return table.findLast(([, abilities]) => abilities[ability])?.[0];
 }
