@@ -4,12 +4,14 @@ import { sh } from "../shell.js";
 import { keepPrevious, previousPath } from "./holds/previous.js";
 import type { Host } from "./host.js";
 import { inspect, type Inspection } from "./inspect.js";
+import { Issued } from "./issued.js";
 import { withLock } from "./lock.js";
 import { formatManifest, manifestFormat, manifestPath, type Manifest, type Owner } from "./manifest.js";
 import type { Change, Plan, Step, Write } from "./plan.js";
 import { writeReceipt } from "./receipts.js";
 import { replaceFile } from "./scripts.js";
 import { Transaction } from "./transaction.js";
+import { withdrawalsFor, type Former, type Withdrawal } from "./vendors.js";
 
 export interface Request {
   owner: Owner;
@@ -17,6 +19,8 @@ export interface Request {
   leaving?: boolean;
   /** Asked before taking a scope over from another owner. It refuses by throwing. */
   mayTakeOver?: (manifest: Manifest) => Promise<void>;
+  /** What was declared before, so that vendors can be told what is no longer needed. */
+  formers?: Former[];
 }
 
 export interface Outcome {
@@ -47,6 +51,9 @@ export class Run {
   protected readonly action: string;
   /** The host as this run found it, before any migration. */
   private original?: Inspection;
+  private readonly issued = new Issued();
+  /** From here on the host may keep the change, whatever we hear of it. */
+  private confirming = false;
 
   constructor(
     protected readonly host: Host,
@@ -58,8 +65,27 @@ export class Run {
 
   async carryOut(): Promise<Outcome> {
     const found = await this.vet();
-    if (!found) return { changes: [], restarts: [], notes: [] };
-    if (this.leavesAlone(found)) return { changes: [], restarts: [], notes: [], held: found.held };
+    if (found && this.leavesAlone(found)) return { changes: [], restarts: [], notes: [], held: found.held };
+    const withdrawals = await this.withdrawals();
+    const outcome = found ? await this.converge(found) : { changes: [], restarts: [], notes: [] };
+    await this.runSteps(withdrawals);
+    return outcome;
+  }
+
+  /** Asked before anything changes, so that a server that is down leaves the host as it was. */
+  private async withdrawals(): Promise<Withdrawal[]> {
+    const { target, controller } = this.host;
+    const { leaving, formers = [] } = this.request;
+    const all = leaving ? [...formers, { name: target.name, declared: target }] : formers;
+    try {
+      return await withdrawalsFor(all, leaving ? {} : target, controller);
+    } catch (error) {
+      await this.receiptIfPossible("refused", error);
+      throw error;
+    }
+  }
+
+  private async converge(found: Inspection): Promise<Outcome> {
     this.original = found;
     const { changes, restarts, notes } = found.plan;
     if (changes.length === 0 && !this.request.leaving) {
@@ -76,8 +102,20 @@ export class Run {
       await this.runSteps(tidy);
       return { changes, restarts, notes };
     } catch (error) {
-      await this.receiptIfPossible("failed", error);
-      throw error;
+      const failure = await this.revokeIssued(error);
+      await this.receiptIfPossible("failed", failure);
+      throw failure;
+    }
+  }
+
+  /** Returns the run's error, with any failure to revoke added to it. */
+  protected async revokeIssued(error: unknown): Promise<unknown> {
+    try {
+      if (!this.confirming) await this.runSteps(this.issued.revocations.splice(0));
+      return error;
+    } catch (failure) {
+      const Kind = error instanceof UnreachableError ? UnreachableError : FleetError;
+      return new Kind(`${messageOf(error)}\n  What this run was issued is left to the next: ${messageOf(failure)}`);
     }
   }
 
@@ -114,14 +152,15 @@ export class Run {
     return this.look();
   }
 
-  protected async stage(found: Inspection): Promise<Inspection> {
+  protected async stage(found: Inspection, earlier: Step[] = []): Promise<Inspection> {
     if (found.plan.stage.length === 0) return found;
     await this.runSteps(found.plan.stage);
+    const done = [...earlier, ...found.plan.stage];
     const staged = await this.look();
     requireNoRefusal(staged.plan);
-    const [unfinished] = staged.plan.stage;
+    const unfinished = staged.plan.stage.find((step) => done.some(({ doing }) => doing === step.doing));
     if (unfinished) throw new FleetError(`${unfinished.doing} reported success, but the host does not show it.`);
-    return staged;
+    return this.stage(staged, done);
   }
 
   protected async commit(staged: Inspection): Promise<Plan> {
@@ -148,6 +187,7 @@ export class Run {
     );
     await this.runSteps(plan.confirm);
     await this.readBack();
+    this.confirming = true;
     await transaction.confirm();
     return plan;
   }
@@ -212,7 +252,7 @@ export class Run {
   }
 
   protected look(): Promise<Inspection> {
-    return inspect(this.host, { leaving: this.request.leaving });
+    return inspect(this.host, { leaving: this.request.leaving, vendors: true, issued: this.issued });
   }
 
   protected async runSteps(steps: Step[]): Promise<void> {

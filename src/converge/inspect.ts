@@ -6,12 +6,14 @@ import type { Items } from "./declaration.js";
 import { describeHolds, holdProbe, readHolds } from "./holds/hold.js";
 import type { Host } from "./host.js";
 import { identityProbe, requireIdentity } from "./identity.js";
+import type { Issued } from "./issued.js";
 import { kinds } from "./kinds/index.js";
 import type { Planning } from "./kinds/kind.js";
 import { manifestProbes, readManifests, type Manifest, type Manifests } from "./manifest.js";
 import { observe, type Observed, type Probe } from "./observe.js";
 import { Plan, type Step } from "./plan.js";
 import { Secrets } from "./secrets.js";
+import { askVendors } from "./vendors.js";
 
 /** Declared, last applied and observed, compared. Preview, drift and apply all start from this. */
 export interface Inspection {
@@ -25,6 +27,8 @@ export interface Inspection {
   held?: string;
   observed: Observed;
   secrets: Secrets;
+  /** What the vendors' servers said, by section. */
+  answers: Map<keyof Items, unknown>;
 }
 
 export interface InspectOptions {
@@ -32,10 +36,14 @@ export interface InspectOptions {
   leaving?: boolean;
   /** More to ask in the same round trip. */
   probes?: Probe[];
+  /** Ask the vendors' servers too. */
+  vendors?: boolean;
+  issued?: Issued;
 }
 
 /** Reads the host in one round trip, or two when its manifest names items that are no longer declared. */
-export async function inspect(host: Host, { leaving = false, probes = [] }: InspectOptions = {}): Promise<Inspection> {
+export async function inspect(host: Host, options: InspectOptions = {}): Promise<Inspection> {
+  const { leaving = false, probes = [], vendors, issued } = options;
   const { target, machine, layout, redactor, controller } = host;
   const { overrides = [] } = controller;
   const declared: Items = leaving ? {} : { ...target, ...(overrides.includes("canaries") && { trial: undefined }) };
@@ -52,7 +60,12 @@ export async function inspect(host: Host, { leaving = false, probes = [] }: Insp
     ...probesFor(),
     ...probes,
   ];
-  const [secrets, observed] = await Promise.all([Secrets.resolve(declared, controller), observe(host, first)]);
+  const resolving = Secrets.resolve(declared, controller);
+  const [secrets, observed, answers] = await Promise.all([
+    resolving,
+    observe(host, first),
+    resolving.then((secrets) => askVendors(vendors ? declared : {}, { name: target.name, secrets })),
+  ]);
   for (const value of [...secrets.values(), ...Object.values(controller.pulumiSecrets ?? {})]) redactor.add(value);
   requireIdentity(machine, observed);
   const manifests = readManifests(layout, target.scope, observed);
@@ -61,10 +74,16 @@ export async function inspect(host: Host, { leaving = false, probes = [] }: Insp
 
   const plan = new Plan();
   const salt = manifests.own?.salt ?? randomBytes(16).toString("hex");
-  const planning: Planning = { ...site, observed, plan, secrets, redactor, salt, leaving, root: controller.root };
+  const changing = observed.succeeded(isChanging);
+  const circumstances = { leaving, changing, issued, removesKeys: "removesKeys" in target, root: controller.root };
+  const planning: Planning = { ...site, ...circumstances, observed, plan, secrets, redactor, salt };
   const applied = Object.fromEntries(
-    kinds.map(([section, kind]) => [section, kind.plan(declared[section], last[section], planning)]),
+    kinds.map(([section, kind]) => [
+      section,
+      kind.plan(declared[section], last[section], planning, answers.bySection.get(section)),
+    ]),
   );
+  plan.refusals.push(...answers.failures.map((failure) => host.redacted(failure)));
   await planPrerequisites(host, plan, observed);
   if (manifests.damaged)
     plan.changes.push({ kind: "manifest", item: target.scope, action: "change", cause: "edited", observed: "damaged" });
@@ -75,7 +94,7 @@ export async function inspect(host: Host, { leaving = false, probes = [] }: Insp
   if (overrides.includes("backup")) keepRequired(plan.safeguards);
   const holds = describeHolds(readHolds(layout, observed));
   const held = holds && redactor.text(holds);
-  return { plan, manifests, record, changing: observed.succeeded(isChanging), held, observed, secrets };
+  return { plan, manifests, record, changing, held, observed, secrets, answers: answers.bySection };
 }
 
 function keepRequired(steps: Step[]): void {

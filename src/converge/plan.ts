@@ -72,7 +72,8 @@ export class Plan {
   /** Running services that will be restarted. */
   readonly restarts: string[] = [];
 
-  /** Runs while the old services still serve. Nothing here is undone, and a new plan must find it done. */
+  /** Runs while the old services still serve. Nothing here is undone, and a new plan must find it done. That plan
+   * may stage more, which is how a step waits for another. */
   readonly stage: Step[] = [];
   /** Runs after staging and before anything is touched, such as a backup. A failure here blocks the change. */
   readonly safeguards: Step[] = [];

@@ -14,7 +14,7 @@ export async function examine(
 ): Promise<[Inspection, Host]> {
   const host = await Host.connect(target, controller);
   try {
-    const inspection = await inspect(host, options);
+    const inspection = await inspect(host, { vendors: true, ...options });
     if (!inspection.changing) return [inspection, host];
     throw new FleetError(
       "a change is in progress there, or being undone.",

@@ -11,12 +11,13 @@ import type { OwnedKeys } from "../declaration.js";
 import { envValueProblem } from "../formats/env-value.js";
 import { BrokenFileError, formatOf, type SharedFile } from "../formats/index.js";
 import { splitMemberKey } from "../formats/members.js";
+import { describeIssued, isIssuedRef, type IssuedRef } from "../issued.js";
 import { actionOf, causeOf, type Change, type Plan } from "../plan.js";
 import { ownerOf, probesWherever, whereNow } from "../profiles/whereabouts.js";
 import { namesIn, type Kind, type Planning } from "./kind.js";
 import { modeChange, type Label } from "./owned-file.js";
 
-const appliedKey = z.object({ hash: z.string(), secret: z.literal(true).optional() });
+const appliedKey = z.object({ hash: z.string(), secret: z.literal(true).optional(), issuedBy: z.string().optional() });
 type AppliedKeys = Record<string, z.infer<typeof appliedKey>>;
 
 const privateMode = "600";
@@ -31,8 +32,8 @@ export const keys: Kind<Record<string, OwnedKeys>, Record<string, AppliedKeys>> 
     ),
 
   plan(declared = {}, applied = {}, planning) {
-    const holdsSecrets = (path: string): boolean => Object.values(applied[path] ?? {}).some((key) => key.secret);
-    const paths = namesIn(declared, applied).filter((path) => !planning.leaving || holdsSecrets(path));
+    const losesKeys = (path: string): boolean => Object.values(applied[path] ?? {}).some((key) => goes(key, planning));
+    const paths = namesIn(declared, applied).filter((path) => !planning.leaving || losesKeys(path));
     const parsed = paths.map((path) => [path, parse(path, planning)] as const);
     // Every file's secrets are learnt before any file's values are reported.
     for (const [path, file] of parsed) {
@@ -64,6 +65,13 @@ export function rotationsIn({ changes }: Plan): { path: string; key: string }[] 
   );
 }
 
+/** A host that leaves the fleet keeps its settings, which the agent's data may need, and loses only our secrets. */
+function goes(key: AppliedKeys[string] | undefined, { leaving, removesKeys }: Planning): boolean {
+  return Boolean(!leaving || removesKeys || key?.secret);
+}
+
+const standsForSecret = (value: unknown): boolean => isSecretRef(value) || isIssuedRef(value);
+
 function whereIs(path: string, { observed }: Planning): string {
   return `${whereNow(posix.dirname(path), observed)}/${posix.basename(path)}`;
 }
@@ -82,7 +90,7 @@ function parse(path: string, planning: Planning): SharedFile | BrokenFileError {
 }
 
 function learnSecrets(file: SharedFile, declared: OwnedKeys = {}, applied: AppliedKeys = {}, planning: Planning): void {
-  const ours = namesIn(declared, applied).filter((key) => isSecretRef(declared[key]) || applied[key]?.secret);
+  const ours = namesIn(declared, applied).filter((key) => standsForSecret(declared[key]) || applied[key]?.secret);
   const theirs = Object.entries(file.values()).flatMap(([key, value]) => (looksSecret(key) ? [value] : []));
   for (const value of [...ours.map((key) => file.get(key)), ...theirs]) {
     if (typeof value === "string") planning.redactor.add(value);
@@ -156,6 +164,7 @@ function planKey(key: string, subject: Subject, edits: Edits, planning: Planning
   const foundHash = hashOf(file.get(key), salt);
   plan.claims.push(`${key} in ${path}`);
 
+  if (isIssuedRef(wanted)) return planIssued(key, wanted, subject, edits, planning);
   if (!isSecretRef(wanted)) {
     const hash = hashOf(wanted, salt)!;
     if (foundHash !== hash) {
@@ -191,9 +200,29 @@ function planKey(key: string, subject: Subject, edits: Edits, planning: Planning
   return { hash, secret: true };
 }
 
+/** It stays for as long as it is what was last applied. A change to it tells its issuer's kind to have a new one made. */
+function planIssued(
+  key: string,
+  wanted: IssuedRef,
+  subject: Subject,
+  edits: Edits,
+  planning: Planning,
+): AppliedKeys[string] | undefined {
+  const { path, file, applied } = subject;
+  const { plan, issued, salt } = planning;
+  const { by, prefix = "" } = wanted.issued;
+  const last = owns(applied, key) ? applied![key] : undefined;
+  const fresh = issued?.get(path, by);
+  const record = fresh ? { hash: hashOf(prefix + fresh, salt)!, secret: true as const, issuedBy: by } : last;
+  if (record?.issuedBy === by && record.hash === hashOf(file.get(key), salt)) return record;
+  report(key, subject, describeIssued(wanted), planning);
+  if (fresh) edits.set(key, prefix + fresh);
+  else plan.changedPaths.add(whereIs(path, planning));
+  return record;
+}
+
 function planRemoval(key: string, subject: Subject, edits: Edits, planning: Planning): undefined {
-  // A host that leaves the fleet keeps its settings, which the agent's data may need, and loses only our secrets.
-  if (planning.leaving && !subject.applied?.[key]?.secret) return;
+  if (!goes(subject.applied?.[key], planning)) return;
   const overlaps = (other: string): boolean => other.startsWith(`${key}.`) || key.startsWith(`${other}.`);
   const found = subject.file.get(key);
   const isGone = found === undefined || (found === false && splitMemberKey(key) !== undefined);
@@ -207,13 +236,13 @@ function report(key: string, subject: Subject, shown: Json | undefined, planning
   const { path, file, declared = {}, applied = {} } = subject;
   const found = file.get(key);
   const last = owns(applied, key) ? applied[key] : undefined;
-  const isSecret = isSecretRef(declared[key]) || last?.secret;
+  const isSecret = standsForSecret(declared[key]) || last?.secret;
   const change: KeyChange = {
     ...labelFor(path, planning),
     key,
     action: actionOf(shown, found),
     cause: causeOf(last?.hash, hashOf(found, salt)),
-    declared: shown === undefined || isSecretRef(declared[key]) ? shown : redactor.value(key, shown),
+    declared: shown === undefined || standsForSecret(declared[key]) ? shown : redactor.value(key, shown),
     observed:
       found === undefined
         ? undefined

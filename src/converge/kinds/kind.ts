@@ -1,10 +1,12 @@
 import type { z } from "zod";
 import type { Redactor } from "../../secrets/redact.js";
 import type { Machine } from "../declaration.js";
+import type { Issued } from "../issued.js";
 import type { Layout } from "../layout.js";
 import type { Observed, Probe } from "../observe.js";
 import type { Plan } from "../plan.js";
 import type { Secrets } from "../secrets.js";
+import type { Withdrawal } from "../vendors.js";
 
 export interface Site {
   machine: Machine;
@@ -23,19 +25,46 @@ export interface Planning extends Site {
   root: string;
   /** The whole scope is being removed, not just some of its items. */
   leaving: boolean;
+  /** A transaction is open: most likely this run's, which is looking again. */
+  changing?: boolean;
+  /** Only a run that applies has these. */
+  issued?: Issued;
+  /** A scope that leaves takes all its keys along, and not only the secret ones. */
+  removesKeys?: boolean;
+}
+
+export interface Asking {
+  /** The host's. */
+  name: string;
+  secrets: Secrets;
 }
 
 /**
  * How one section of a declaration is observed and converged. `declared` is undefined when the section is gone, and
- * `applied` when it was never applied. Neither method touches a host.
+ * `applied` when it was never applied. No method touches a host.
  */
-export interface Kind<Declared, Applied> {
+export interface Kind<Declared, Applied, Answer = unknown> {
   /** What the manifest records about this section. */
   applied: z.ZodType<Applied>;
   /** With no `applied`, this must already ask all that a host without pending removals needs: one round trip. */
   probes(declared: Declared | undefined, applied: Applied | undefined, site: Site): Probe[];
-  /** Adds to the plan, and returns what the manifest should record once the plan is carried out. */
-  plan(declared: Declared | undefined, applied: Applied | undefined, planning: Planning): Applied | undefined;
+  /**
+   * Asks a vendor's server while the host answers its probes, and changes nothing there. If it throws, an apply is
+   * refused and `drift` could not check. Commands that only need the host, such as `logs`, do not ask.
+   */
+  ask?(declared: Declared, asking: Asking): Promise<Answer>;
+  /**
+   * Adds to the plan, and returns what the manifest should record once the plan is carried out. `answer` is undefined
+   * if nothing was asked, or the asking failed.
+   */
+  plan(
+    declared: Declared | undefined,
+    applied: Applied | undefined,
+    planning: Planning,
+    answer?: Answer,
+  ): Applied | undefined;
+  /** Asks what a vendor still holds for `former` that `declared` does not need. The steps run once a change is final. */
+  withdraw?(former: Declared, declared: Declared | undefined, asking: Asking): Promise<Withdrawal[]>;
 }
 
 /** Every name in either map, sorted. */

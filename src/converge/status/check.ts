@@ -1,5 +1,6 @@
 import type { Redactor } from "../../secrets/redact.js";
 import type { Target } from "../declaration.js";
+import type { Inspection } from "../inspect.js";
 import type { Observed, Probe } from "../observe.js";
 
 /** Something that `status` says about a host, beside its gateways. */
@@ -15,5 +16,5 @@ export interface Finding {
 /** What only `status` asks, so that `drift` does not pay for it. All checks share one round trip. */
 export interface StatusCheck {
   probes(target: Target): Probe[];
-  findings(target: Target, observed: Observed, redactor: Redactor): Finding[];
+  findings(target: Target, observed: Observed, redactor: Redactor, inspection?: Inspection): Finding[];
 }

@@ -71,7 +71,7 @@ export async function statusOf(target: Target, controller: Controller): Promise<
       ...declared.flatMap(({ ref, role }) => probesForGateway(ref, role, machine)),
       ...checks.flatMap((check) => check.probes(target)),
     ];
-    const inspection = await inspect(host, { probes });
+    const inspection = await inspect(host, { probes, vendors: true });
     const { observed } = inspection;
     const gateways = declared.map(({ ref, role }): GatewayStatus => {
       const [health, service] = readGateway(ref, role, observed, machine);
@@ -87,7 +87,7 @@ export async function statusOf(target: Target, controller: Controller): Promise<
         level: "warning",
         text: redactor.text(text),
       })),
-      ...checks.flatMap((check) => check.findings(target, observed, redactor)),
+      ...checks.flatMap((check) => check.findings(target, observed, redactor, inspection)),
     ];
     const seen = { host: name, release: current && describeRelease(current), gateways, findings };
     return inspection.held ? { ...seen, status: "held", problem: heldText(inspection.held) } : { ...seen, status };

@@ -1,0 +1,63 @@
+// What kinds ask of their vendors' servers. It is sent from the controller, and only to where a declaration says.
+import { FleetError, messageOf } from "../errors.js";
+import type { Items } from "./declaration.js";
+import type { Controller } from "./host.js";
+import { kinds } from "./kinds/index.js";
+import type { Asking } from "./kinds/kind.js";
+import type { Step } from "./plan.js";
+import { Secrets } from "./secrets.js";
+
+export interface Answers {
+  bySection: Map<keyof Items, unknown>;
+  failures: FleetError[];
+}
+
+export async function askVendors(declared: Items, asking: Asking): Promise<Answers> {
+  const answers: Answers = { bySection: new Map(), failures: [] };
+  const asked = kinds.map(async ([section, kind]) => {
+    if (!kind.ask || declared[section] === undefined) return;
+    try {
+      answers.bySection.set(section, await kind.ask(declared[section], asking));
+    } catch (error) {
+      const [problem, next] = error instanceof FleetError ? [error.problem, error.next] : [messageOf(error)];
+      answers.failures.push(new FleetError(`could not check ${section}: ${problem}`, next));
+    }
+  });
+  await Promise.all(asked);
+  return answers;
+}
+
+/** A declaration that no longer stands, with the host's name as it was then. It never comes from the host. */
+export interface Former {
+  name: string;
+  declared: Items;
+}
+
+/** The sections for which a vendor may hold something. */
+export function withdrawable(declared: Items): Items {
+  return Object.fromEntries(
+    kinds.flatMap(([section, kind]) => (kind.withdraw && declared[section] ? [[section, declared[section]]] : [])),
+  );
+}
+
+/** Takes something back from a vendor. It needs no host. */
+export interface Withdrawal extends Step {
+  run(): Promise<void>;
+}
+
+/** What vendors still hold for `formers` that `declared` does not need. It throws if one of them cannot say. */
+export async function withdrawalsFor(
+  formers: Former[],
+  declared: Items,
+  controller: Pick<Controller, "root" | "pulumiSecrets">,
+): Promise<Withdrawal[]> {
+  const withdrawals: Withdrawal[] = [];
+  for (const { name, declared: former } of formers) {
+    for (const [section, kind] of kinds) {
+      if (!kind.withdraw || former[section] === undefined) continue;
+      const secrets = await Secrets.resolve([former[section], declared[section]], controller);
+      withdrawals.push(...(await kind.withdraw(former[section], declared[section], { name, secrets })));
+    }
+  }
+  return withdrawals;
+}
