@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { GatewayRole, Items, Machine } from "../src/converge/declaration.js";
+import { scheduleSchema as scheduleInWords, timesOf } from "./backup/schedule.js";
 import type { Place } from "./capability.js";
 import { expand, hostPath, oneLine, variableName } from "./fields.js";
 import { launchdOverridesSchema, renderLaunchAgent } from "./launch-agent/render.js";
@@ -45,26 +46,33 @@ export function checkDomain({ domain, admin }: { domain?: string; admin?: string
   context.addIssue({ code: "custom", path: ["domain"], message });
 }
 
+export const itemName = z.string().regex(/^[a-z0-9][a-z0-9_-]{0,63}$/, "must be lower-case letters, digits, - and _");
+
+export const localNetworkSchema = z
+  .boolean()
+  .default(false)
+  .describe("On a Mac, lets it reach other machines on the LAN. Login Items then lists it as `osascript`.");
+
 /** How an operator describes a service of their own. */
 export const serviceShape = {
-  name: z
-    .string()
-    .regex(/^[a-z0-9][a-z0-9_-]{0,63}$/, "must be lower-case letters, digits, - and _")
+  name: itemName
     .optional()
     .describe("The service's name on the host, after our prefix. It defaults to the resource's name."),
-  description: oneLine.optional(),
+  description: oneLine.optional().describe("What `systemctl status` calls it. By default, its name."),
   command: z
     .tuple([hostPath], z.string().regex(/^[^\0]*$/, "must not hold NUL"))
     .describe("The program and its arguments. No shell is involved, so `$HOME` and `*` stay literal."),
-  workingDirectory: hostPath.default("~/"),
+  workingDirectory: hostPath.default("~/").describe("The folder that it starts in, which must exist."),
   environment: z.record(variableName, oneLine).default({}).describe("Readable on the host, so no place for secrets."),
-  schedule: scheduleSchema
+  schedule: z
+    .union([scheduleInWords, scheduleSchema], { error: 'must be a time such as "03:00" or "every 6h", or a list' })
     .optional()
-    .describe("Runs the program to its end at these times, instead of keeping it running."),
+    .describe("Runs the program to its end at these times, written as for backups, instead of keeping it running."),
 };
 
 export function serviceFrom(spec: z.output<z.ZodObject<typeof serviceShape>>, { home }: Machine): Service {
-  const { name = "", description = name, command, environment, schedule } = spec;
+  const { name = "", description = name, command, environment, schedule: when } = spec;
+  const schedule = typeof when === "string" || Array.isArray(when) ? { at: timesOf(when) } : when;
   const [program, ...words] = command;
   const workingDirectory = expand(spec.workingDirectory, home);
   return { name, description, command: [expand(program, home), ...words], workingDirectory, environment, schedule };

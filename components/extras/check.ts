@@ -1,3 +1,71 @@
 import type { z } from "zod";
+import { reservedServiceName } from "../../src/converge/extras/service-status.js";
+import { layoutOf } from "../../src/converge/layout.js";
+import { machineOf, type Account } from "../account.js";
+import { expand } from "../fields.js";
+import type { ExtrasSpec } from "./schema.js";
 
-export function checkExtras(_spec: object, _context: z.RefinementCtx): void {}
+type Spec = Account & ExtrasSpec & { hermes: { home: string }; backups?: { folder?: string } };
+
+export function checkExtras(spec: Spec, context: z.RefinementCtx): void {
+  checkFiles(spec, context);
+  checkServices(spec, context);
+}
+
+function checkServices(spec: Spec, context: z.RefinementCtx): void {
+  const { services, files = {}, hermes } = spec;
+  if (!services) return;
+  const { home } = machineOf(spec);
+  const watchable = [...Object.keys(files), `${hermes.home}/.env`, `${hermes.home}/config.yaml`];
+  for (const [name, { watches, schedule }] of Object.entries(services)) {
+    const refuse = (message: string, ...path: PropertyKey[]): void =>
+      context.addIssue({ code: "custom", path: ["services", name, ...path], message });
+    if (reservedServiceName.test(name)) refuse("is a name that hermes-fleet keeps for its own services; choose another");
+    if (schedule && watches.length > 0) refuse("has no effect with schedule, since each run starts afresh", "watches");
+    for (const [index, path] of watches.entries()) {
+      if (watchable.some((one) => expand(one, home) === expand(path, home))) continue;
+      refuse(`names ${path}, which no apply changes; declare it under files`, "watches", index);
+    }
+  }
+}
+
+export function checkFiles(spec: Spec, context: z.RefinementCtx): void {
+  if (!spec.files) return;
+  const machine = machineOf(spec);
+  const isMac = machine.platform.startsWith("darwin");
+  // A Mac's disk usually ignores case, and how an accent is spelt.
+  const placeOf = (path: string): string => {
+    const absolute = expand(path, machine.home);
+    return isMac ? absolute.normalize().toLowerCase() : absolute;
+  };
+  const taken = reservedPaths(spec, isMac).map(([path, what]) => [placeOf(path), what] as const);
+  for (const path of Object.keys(spec.files)) {
+    const place = placeOf(path);
+    const [, what] = taken.find(([other]) => overlap(place, other)) ?? [];
+    const message = path.endsWith("/") ? "names a folder; name the file" : what && `clashes with ${what}`;
+    if (message) context.addIssue({ code: "custom", path: ["files", path], message });
+    else taken.push([place, `${path}, which is declared too`]);
+  }
+}
+
+/** A final `*` stands for the rest of a name. */
+function reservedPaths(spec: Spec, isMac: boolean): [path: string, what: string][] {
+  const units = isMac ? "~/Library/LaunchAgents/ai.hermes.*" : "~/.config/systemd/user/hermes-*";
+  const paths: [string | undefined, string][] = [
+    [spec.hermes.home, "Hermes's data; use config, env, persona or skills for that, or a path outside it"],
+    [`${expand(spec.hermes.home, machineOf(spec).home)}.restores`, "what a restore keeps of Hermes's data"],
+    [layoutOf(machineOf(spec)).root, "hermes-fleet's own folder"],
+    [spec.backups?.folder, "the folder of the backups"],
+    ["~/.local/bin/hermes", "the hermes command"],
+    [units, "the services of Hermes and hermes-fleet; declare yours under services"],
+    ["~/.ssh/authorized_keys", "the keys that let hermes-fleet in, which a removal would delete"],
+    [isMac ? "~/.zprofile" : undefined, "the file in which hermes-fleet sets the PATH"],
+  ];
+  return paths.flatMap(([path, what]) => (path ? [[path, what]] : []));
+}
+
+/** Whether the two are the same, or one is inside the other. */
+function overlap(path: string, other: string): boolean {
+  if (other.endsWith("*") && path.startsWith(other.slice(0, -1))) return true;
+  return `${path}/`.startsWith(`${other}/`) || other.startsWith(`${path}/`);
+}

@@ -1,1 +1,1 @@
-export {};
+export { Files, type FilesArgs } from "./files-component.js";

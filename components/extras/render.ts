@@ -1,5 +1,36 @@
 import type { Items } from "../../src/converge/declaration.js";
+import type { SuppliedFile } from "../../src/converge/extras/supplied-files.js";
+import { layoutOf } from "../../src/converge/layout.js";
+import { readBytes } from "../../src/converge/profiles/local-files.js";
+import { findProject } from "../../src/project.js";
+import type { Place } from "../capability.js";
+import { combine } from "../declare.js";
+import { expand } from "../fields.js";
+import { renderService, serviceFrom } from "../service.js";
+import type { ExtrasSpec, FilesSpec } from "./schema.js";
 
-export function extras(): Items {
-  return {};
+export function extras({ files = {}, services = {} }: ExtrasSpec, place: Place): Items {
+  const { machine } = place;
+  const layout = layoutOf(machine);
+  const rendered = Object.entries(services).map(([name, spec]) => {
+    const { localNetwork, systemd, launchd } = spec;
+    const service = serviceFrom({ ...spec, name }, machine);
+    // Left running, it would go on with a release that a later update deletes.
+    const runsHermes = [`${machine.home}/.local/bin/hermes`, layout.hermes].includes(service.command[0]!);
+    const watches = [...spec.watches.map((path) => expand(path, machine.home)), ...(runsHermes ? [layout.current] : [])];
+    return renderService({ ...service, localNetwork, systemd, launchd, watches }, place);
+  });
+  return combine([renderFiles(files, place), ...rendered]);
+}
+
+export function renderFiles(files: FilesSpec, { machine, root }: Pick<Place, "machine" | "root">): Items {
+  const entries = Object.entries(files).map(([path, file]) => [expand(path, machine.home), fileOf(file, root)] as const);
+  return entries.length > 0 ? { suppliedFiles: Object.fromEntries(entries) } : {};
+}
+
+function fileOf({ content = "", source, mode }: FilesSpec[string], root?: string): SuppliedFile {
+  const digits = mode?.slice(-3);
+  if (!source) return { mode: digits ?? "600", content };
+  const { sha256, executable } = readBytes(root ?? findProject(), source);
+  return { mode: digits ?? (executable ? "700" : "600"), source, sha256 };
 }

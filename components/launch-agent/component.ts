@@ -4,7 +4,7 @@ import { accountShape, checkAccount, machineOf } from "../account.js";
 import { targetOf } from "../declare.js";
 import { inputsFrom, type Args } from "../resource/from-args.js";
 import { Scope } from "../resource/scope.js";
-import { checkDomain, domainSchema, serviceFrom, serviceShape } from "../service.js";
+import { checkDomain, domainSchema, localNetworkSchema, serviceFrom, serviceShape } from "../service.js";
 import { launchdOverridesSchema, renderLaunchAgent } from "./render.js";
 
 const schema = z
@@ -13,10 +13,7 @@ const schema = z
     platform: z.enum(["darwin-arm64", "darwin-x64"]),
     ...serviceShape,
     domain: domainSchema,
-    localNetwork: z
-      .boolean()
-      .default(false)
-      .describe("Lets an agent reach other machines on the LAN. Login Items then lists it as `osascript`."),
+    localNetwork: localNetworkSchema,
     launchd: launchdOverridesSchema.optional(),
   })
   .superRefine(checkAccount)

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { describeSource, isSecretRef } from "../secrets/reference.js";
 import type { Declaration } from "./declaration.js";
+import { renderedExtras } from "./extras/rendered.js";
 import { formatOf } from "./formats/index.js";
 import { contentOf } from "./kinds/files.js";
 import { layoutOf } from "./layout.js";
@@ -9,7 +10,7 @@ import { withProfiles } from "./profiles/rendered.js";
 /** A declaration as files, by absolute path. Shared files show our keys alone, and secrets show only their source. */
 export function renderedFiles(declaration: Declaration, root?: string): Map<string, string | Buffer> {
   const { files = {}, keys = {}, services = {}, release, machine } = declaration;
-  const rendered = new Map<string, string | Buffer>();
+  const rendered = new Map<string, string | Buffer>(renderedExtras(declaration, root));
   for (const [path, file] of Object.entries(files)) rendered.set(path, contentOf(file));
   for (const { path, definition } of Object.values(services)) rendered.set(path, definition);
   for (const [path, owned] of Object.entries(keys)) {

@@ -2,7 +2,7 @@
 import type { HostSpec } from "../../components/host-spec.js";
 import { pinSkills } from "../../components/profile/agent.js";
 import { agentsInService, agentsOf } from "../../components/profile/layout.js";
-import { readText } from "../converge/profiles/local-files.js";
+import { readBytes, readText } from "../converge/profiles/local-files.js";
 import { FleetError } from "../errors.js";
 import { declaredChannels } from "../hermes/channels.js";
 import { webhookChannels } from "../hermes/releases.js";
@@ -15,8 +15,8 @@ export interface Host {
   spec: HostSpec;
 }
 
-/** Blames a dotted key of one host. The loader finds the line that set it. */
-type Report = (host: string, key: string, message: string) => void;
+/** Blames a key of one host, dotted or as a path. The loader finds the line that set it. */
+export type Report = (host: string, key: string | string[], message: string) => void;
 
 /** Sees every host whose spec is valid. There may be 10,000, so it indexes them rather than comparing pairs. */
 type Check = (hosts: readonly Host[], report: Report, root: string) => void;
@@ -62,20 +62,23 @@ function oneListenerPerPort(hosts: readonly Host[], report: Report): void {
 
 function localFilesExist(hosts: readonly Host[], report: Report, root: string): void {
   for (const { name, spec } of hosts) {
+    const tryReading = (key: string | string[], read: () => unknown): void => {
+      try {
+        read();
+      } catch (error) {
+        if (!(error instanceof FleetError)) throw error;
+        report(name, key, error.problem);
+      }
+    };
+    for (const [path, { source }] of Object.entries(spec.files ?? {})) {
+      if (source) tryReading(["files", path, "source"], () => readBytes(root, source));
+    }
     for (const { prefix, settings } of agentsOf(spec)) {
-      const tryReading = (key: string, read: () => unknown): void => {
-        try {
-          read();
-        } catch (error) {
-          if (!(error instanceof FleetError)) throw error;
-          report(name, prefix + key, error.problem);
-        }
-      };
       const { persona, skills, jobs = {} } = settings;
-      if (persona) tryReading("persona", () => readText(root, persona));
-      if (skills) tryReading("skills", () => pinSkills([skills].flat(), root));
+      if (persona) tryReading(`${prefix}persona`, () => readText(root, persona));
+      if (skills) tryReading(`${prefix}skills`, () => pinSkills([skills].flat(), root));
       for (const [job, { promptFile }] of Object.entries(jobs)) {
-        if (promptFile) tryReading(`jobs.${job}.promptFile`, () => readText(root, promptFile));
+        if (promptFile) tryReading(`${prefix}jobs.${job}.promptFile`, () => readText(root, promptFile));
       }
     }
   }

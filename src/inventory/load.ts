@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { HostSpec } from "../../components/host-spec.js";
-import { checks, type Host } from "./checks.js";
+import { checks, type Host, type Report } from "./checks.js";
 import { mergeHosts } from "./hosts.js";
 import { enforce, policySchema, warningsOf, type Warning } from "./policy.js";
 import { Problems } from "./problems.js";
@@ -70,8 +70,10 @@ export function loadInventory(root: string): Inventory {
 
 function checkAcrossHosts(hosts: (Host & { tree: MapNode })[], root: string, problems: Problems): void {
   const trees = new Map(hosts.map(({ name, tree }) => [name, tree]));
+  const report: Report = (host, key, message) =>
+    problems.add(placeAt(trees.get(host)!, Array.isArray(key) ? key : key.split(".")), message, host);
   for (const check of checks) {
-    check(hosts, (host, key, message) => problems.add(placeAt(trees.get(host)!, key.split(".")), message, host), root);
+    check(hosts, report, root);
   }
 }
 

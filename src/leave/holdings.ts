@@ -3,6 +3,7 @@ import { posix } from "node:path";
 import type { Target } from "../converge/declaration.js";
 import type { Controller } from "../converge/host.js";
 import type { Inspection } from "../converge/inspect.js";
+import type { Change } from "../converge/plan.js";
 import { examine } from "../converge/preview.js";
 import { sourcesIn } from "../converge/secrets.js";
 import { messageOf, UnreachableError } from "../errors.js";
@@ -50,10 +51,16 @@ export async function holderOf(target: Target, controller: Controller): Promise<
 }
 
 function stateOf({ item, key }: Use, target: Target, { plan, secrets }: Inspection): Holding["state"] {
+  const file = target.suppliedFiles?.[item];
+  if (file) {
+    const change = plan.changes.find((one) => one.item === item && !one.key);
+    if (change) return stateAfter(change);
+    return sourcesIn(file).some((source) => "missing" in secrets.of(source)) ? "unknown" : "current";
+  }
   const isSigning = item === "signing";
   const wanted = isSigning ? target.signing?.[key as "key" | "certificate"] : target.keys?.[item]?.[key];
   const change = plan.changes.find(({ kind, at }) => (isSigning ? kind === item : at?.[1] === item && at[2] === key));
-  if (change) return change.action === "add" ? "missing" : change.cause === "edited" ? "edited" : "old";
+  if (change) return stateAfter(change);
   if (!isSecretRef(wanted) || "missing" in secrets.of(wanted.secret)) return "unknown";
   // A plan that refuses a file or a value has not compared it, and so reports no change.
   const isUnread = plan.brokenFiles.some((path) => posix.basename(path) === posix.basename(item));
@@ -61,10 +68,14 @@ function stateOf({ item, key }: Use, target: Target, { plan, secrets }: Inspecti
   return isUnread || isRefused ? "unknown" : "current";
 }
 
+function stateAfter({ action, cause }: Change): Holding["state"] {
+  return action === "add" ? "missing" : cause === "edited" ? "edited" : "old";
+}
+
 /** Secrets that the inventory has dropped, and that the host has yet to give back. */
 function leftovers({ name }: Target, { plan }: Inspection): Holding[] {
-  return plan.changes.flatMap(({ kind, action, observed, item, key }) =>
-    kind === "keys" && action === "remove" && observed === "(secret)" && key
+  return plan.changes.flatMap(({ kind, action, observed, item, key = "content" }) =>
+    ["keys", "file"].includes(kind) && action === "remove" && observed === "(secret)"
       ? [{ source: undeclared, item, key, host: name, state: "old" as const }]
       : [],
   );

@@ -11,9 +11,10 @@ export interface Use {
   key: string;
 }
 
-export function usesIn({ keys = {}, release, signing }: Items): Use[] {
+export function usesIn({ keys = {}, release, signing, suppliedFiles = {} }: Items): Use[] {
   const places: [string, object][] = [
     ...Object.entries(keys),
+    ...Object.entries(suppliedFiles),
     ["hermes.installEnv", release?.installEnv ?? {}],
     ["signing", signing ?? {}],
   ];

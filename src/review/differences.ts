@@ -32,7 +32,7 @@ export interface Differences {
 }
 
 /** Each with the kind that its changes have. */
-const sectionsOfFiles: Record<string, string> = { files: "file", content: "skill", jobs: "job", plugins: "plugin" };
+const sectionsOfFiles: Record<string, string> = { files: "file", suppliedFiles: "file", content: "skill", jobs: "job", plugins: "plugin" };
 const sectionsApart = [
   "name",
   "login",
@@ -103,7 +103,10 @@ function inFiles(section: string, before: Render, after: Render): Difference[] {
   return [...new Set([...was.keys(), ...is.keys()])].sort().flatMap((path) => {
     const isPersona = section === "content" && !path.includes("/skills/");
     const label = { kind: isPersona ? "persona" : sectionsOfFiles[section]!, item: path };
-    const modes = [ran, runs].map((paths) => ({ executable: paths!.includes(path) }));
+    const modes =
+      section === "suppliedFiles"
+        ? [before, after].map(({ target }) => ({ mode: target.suppliedFiles?.[path]?.mode }))
+        : [ran, runs].map((paths) => ({ executable: paths!.includes(path) }));
     return [
       ...texts(label, was.get(path), is.get(path)),
       ...(was.has(path) && is.has(path) ? values(label, modes[0], modes[1]) : []),

@@ -1,7 +1,12 @@
 import type { StatusCheck } from "../status/check.js";
+import { serviceCheck } from "./service-status.js";
+import { suppliedFiles, type SuppliedFile } from "./supplied-files.js";
 
-export type ExtrasItems = object;
+export interface ExtrasItems {
+  /** By absolute path. */
+  suppliedFiles?: Record<string, SuppliedFile>;
+}
 
-export const extrasKinds = {};
+export const extrasKinds = { suppliedFiles };
 
-export const extrasChecks: StatusCheck[] = [];
+export const extrasChecks: StatusCheck[] = [serviceCheck];

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { FleetError } from "../../errors.js";
 import { renderTemplate } from "../../templates.js";
 import type { FileItem } from "../declaration.js";
 import { namesIn, type Kind } from "./kind.js";
@@ -13,6 +14,10 @@ export const files: Kind<Record<string, FileItem>, Record<string, string>> = {
   plan(declared = {}, applied = {}, planning) {
     for (const path of namesIn(declared, applied)) {
       const item = declared[path];
+      if (planning.plan.claims.includes(path)) {
+        const problem = `${path} is one of hermes-fleet's own files.`;
+        planning.plan.refusals.push(new FleetError(problem, "take it out of files."));
+      }
       const file = {
         label: { kind: "file", item: path },
         path,

@@ -11,11 +11,15 @@ export interface OwnedFile {
   path: string;
   declared?: { sha256: string; mode: string; content: () => string | Buffer };
   appliedSha256?: string;
+  /** Neither what is there nor what is declared may be shown. */
+  secret?: boolean;
+  /** What is there is somebody else's work, even if it is what was applied. */
+  adopted?: boolean;
 }
 
 /** Plans one file that is wholly ours. Returns the change to its content, if there is one. */
 export function planOwnedFile(file: OwnedFile, { observed, plan, redactor }: Planning): Change | undefined {
-  const { label, path, declared, appliedSha256 } = file;
+  const { label, path, declared, appliedSha256, secret, adopted } = file;
   const found = observed.file(path);
   const foundSha256 = found && sha256(found.bytes);
   if (declared) plan.claims.push(path);
@@ -33,10 +37,10 @@ export function planOwnedFile(file: OwnedFile, { observed, plan, redactor }: Pla
     ...label,
     action: actionOf(declared, found),
     cause: causeOf(appliedSha256, foundSha256),
-    diff: found && content !== undefined ? lineDiff(redactor.text(found.bytes.toString()), content) : undefined,
+    diff: found && !secret && content !== undefined ? lineDiff(redactor.text(found.bytes.toString()), content) : undefined,
   };
   plan.changes.push(change);
-  plan.replace({ path, content, mode: declared?.mode, keepCopy: found && foundSha256 !== appliedSha256 });
+  plan.replace({ path, content, mode: declared?.mode, keepCopy: found && (adopted || foundSha256 !== appliedSha256) });
   return change;
 }
 

@@ -37,6 +37,14 @@ export function readText(root: string, source: string): { text: string; sha256: 
   });
 }
 
+/** Any file, byte for byte. Every run reads it back from the host whole, so it has the limit of that reading. */
+export function readBytes(root: string, source: string): LocalFile {
+  return read(root, source, "bytes", (path) => {
+    if (statSync(path).size > 4 * 1024 * 1024) throw new FleetError(`${source} is larger than the limit of 4 MB`);
+    return fileAt(path, source);
+  });
+}
+
 /** A folder of skills, or the folder of one skill. */
 export function readSkills(root: string, source: string): LocalSkills {
   return read(root, source, "skills", (path) => {
