@@ -20,7 +20,8 @@ function checkServices(spec: Spec, context: z.RefinementCtx): void {
   for (const [name, { watches, schedule }] of Object.entries(services)) {
     const refuse = (message: string, ...path: PropertyKey[]): void =>
       context.addIssue({ code: "custom", path: ["services", name, ...path], message });
-    if (reservedServiceName.test(name)) refuse("is a name that hermes-fleet keeps for its own services; choose another");
+    if (reservedServiceName.test(name))
+      refuse("is a name that hermes-fleet keeps for its own services; choose another");
     if (schedule && watches.length > 0) refuse("has no effect with schedule, since each run starts afresh", "watches");
     for (const [index, path] of watches.entries()) {
       if (watchable.some((one) => expand(one, home) === expand(path, home))) continue;

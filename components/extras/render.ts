@@ -15,16 +15,19 @@ export function extras({ files = {}, services = {} }: ExtrasSpec, place: Place):
   const rendered = Object.entries(services).map(([name, spec]) => {
     const { localNetwork, systemd, launchd } = spec;
     const service = serviceFrom({ ...spec, name }, machine);
+    const program = service.command[0]!;
     // Left running, it would go on with a release that a later update deletes.
-    const runsHermes = [`${machine.home}/.local/bin/hermes`, layout.hermes].includes(service.command[0]!);
-    const watches = [...spec.watches.map((path) => expand(path, machine.home)), ...(runsHermes ? [layout.current] : [])];
+    const release = [`${machine.home}/.local/bin/hermes`, layout.hermes].includes(program) ? [layout.current] : [];
+    const watches = [program, ...release, ...spec.watches.map((path) => expand(path, machine.home))];
     return renderService({ ...service, localNetwork, systemd, launchd, watches }, place);
   });
   return combine([renderFiles(files, place), ...rendered]);
 }
 
 export function renderFiles(files: FilesSpec, { machine, root }: Pick<Place, "machine" | "root">): Items {
-  const entries = Object.entries(files).map(([path, file]) => [expand(path, machine.home), fileOf(file, root)] as const);
+  const entries = Object.entries(files).map(
+    ([path, file]) => [expand(path, machine.home), fileOf(file, root)] as const,
+  );
   return entries.length > 0 ? { suppliedFiles: Object.fromEntries(entries) } : {};
 }
 

@@ -32,7 +32,13 @@ export interface Differences {
 }
 
 /** Each with the kind that its changes have. */
-const sectionsOfFiles: Record<string, string> = { files: "file", suppliedFiles: "file", content: "skill", jobs: "job", plugins: "plugin" };
+const sectionsOfFiles: Record<string, string> = {
+  files: "file",
+  suppliedFiles: "file",
+  content: "skill",
+  jobs: "job",
+  plugins: "plugin",
+};
 const sectionsApart = [
   "name",
   "login",

@@ -1,5 +1,5 @@
 // The operator's own services, timers and files, from one declaration, under systemd and launchd.
-import { chmodSync, rmSync } from "node:fs";
+import { chmodSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { applyTo, driftOn, roundTripsOfDrift } from "../support/direct.js";
 import { read } from "../support/fleet.js";
@@ -16,6 +16,8 @@ describe.each(["linux", "mac"])("on %s", (system) => {
   const unit = system === "linux" ? "hermes-fleet-relay.service" : "ai.hermes.fleet.relay";
   const apply = () => applyTo(fleet.project, host());
   const drift = () => driftOn(fleet.project, host());
+  // A process reads each source once, so a new value needs a new source.
+  const takeTokenFrom = (file) => (spec().files["~/relay/token"].content = { secret: { file } });
   async function findings() {
     const status = await statusNow(targetNamed(fleet.project, host().name));
     return status.findings.filter(({ topic }) => topic === "services").map(({ level, text }) => `${level}: ${text}`);
@@ -51,16 +53,19 @@ describe.each(["linux", "mac"])("on %s", (system) => {
   });
 
   test("a new secret restarts the service that watches it, and nothing else", async () => {
-    fleet.project.write("token", `${token}\nsecond line\n`);
+    fleet.project.write("longer", `${token}\nsecond line\n`);
+    takeTokenFrom("longer");
     const outcome = await apply();
     expect(outcome.restarts).toEqual([unit]);
     expect((await host().run("cat seen")).stdout).toBe(`port = $1\n${token}\nsecond line\n`);
-    const records = await read(host(), "cat .hermes-fleet/manifests/* .hermes-fleet/receipts.jsonl .hermes-fleet/saved/*");
+    const records = await read(
+      host(),
+      "cat .hermes-fleet/manifests/* .hermes-fleet/receipts.jsonl .hermes-fleet/saved/*",
+    );
     expect(records + JSON.stringify(outcome)).not.toContain(token);
   });
 
   test("status and drift find damage, even without the secret's source, and an apply repairs it", async () => {
-    const { project } = fleet;
     await read(host(), "echo edited >>relay/settings; echo pasted-by-hand >relay/token; chmod 755 bin/relay");
     if (system === "linux") {
       await read(host(), `systemctl --user stop ${unit}; systemctl --user start hermes-fleet-tidy || true`);
@@ -70,7 +75,10 @@ describe.each(["linux", "mac"])("on %s", (system) => {
     }
     await expect
       .poll(findings, patience)
-      .toEqual([expect.stringMatching(/^failing: relay is not/), "failing: tidy is scheduled, but its last run exited 3"]);
+      .toEqual([
+        expect.stringMatching(/^failing: relay is not/),
+        "failing: tidy is scheduled, but its last run exited 3",
+      ]);
 
     const found = await drift();
     expect(found.changes).toMatchObject([
@@ -80,11 +88,11 @@ describe.each(["linux", "mac"])("on %s", (system) => {
       { item: unit, key: "state" },
     ]);
     expect(JSON.stringify(found)).not.toMatch(/pasted|marker/);
-    rmSync(`${project.root}/token`);
+    takeTokenFrom("absent");
     expect((await drift()).changes[2]).toMatchObject({ item: expect.stringMatching(/token$/), cause: "edited" });
     await expect(apply()).rejects.toThrow("a secret is missing");
 
-    project.write("token", token);
+    takeTokenFrom("token");
     await apply();
     expect(await drift()).toMatchObject({ status: "clean" });
   });
@@ -93,7 +101,9 @@ describe.each(["linux", "mac"])("on %s", (system) => {
     await read(host(), "echo remembered >.hermes/MEMORY.md; echo state >relay/state");
     Object.assign(spec(), { files: null, services: null });
     expect(await apply()).toMatchObject({ restarts: [] });
-    expect(await read(host(), "cat .hermes/MEMORY.md relay/* .hermes-fleet/saved/notes.*")).toBe("remembered\nstate\nsame");
+    expect(await read(host(), "cat .hermes/MEMORY.md relay/* .hermes-fleet/saved/notes.*")).toBe(
+      "remembered\nstate\nsame",
+    );
     const left = await read(host(), "find bin .config Library .hermes-fleet/jobs ! -type d 2>/dev/null; true");
     expect(left).toContain("gateway");
     expect(left).not.toMatch(/relay|tidy/);

@@ -6,7 +6,8 @@ import type { ServiceRef, ServiceStatus } from "../managers/manager.js";
 import type { Finding, StatusCheck } from "../status/check.js";
 
 /** The names of the services that hermes-fleet itself may put on a host. */
-export const reservedServiceName = /^(?:(?:backup|guard|jobs|keep-awake)$|(?:gateway|local-model|cotal|preloop|chorus)(?:-|$))/;
+export const reservedServiceName =
+  /^(?:(?:backup|guard|jobs|keep-awake)$|(?:gateway|local-model|cotal|preloop|chorus)(?:-|$))/;
 
 const shortName = (name: string): string =>
   name.replace(/^(hermes-fleet-|ai\.hermes\.fleet\.)/, "").replace(/^(.+)\.(service|timer)$/, "$1");
@@ -28,7 +29,9 @@ export const serviceCheck: StatusCheck = {
     const own = refs.filter(({ name }) => !reservedServiceName.test(shortName(name)) && !name.endsWith(".timer"));
     if (own.length === 0) return [];
     const statuses = managerOf(machine).read(refs, observed, machine);
-    const isStopped = readHolds(layoutOf(machine), observed).some(({ action, profile }) => action === "stop" && !profile);
+    const isStopped = readHolds(layoutOf(machine), observed).some(
+      ({ action, profile }) => action === "stop" && !profile,
+    );
     return own.map(({ name }) => {
       const timer = name.endsWith(".service") ? statuses.get(name.replace(/service$/, "timer")) : undefined;
       const [level, verdict] = judge(services[name]!, statuses.get(name)!, timer);

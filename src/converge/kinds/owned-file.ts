@@ -37,7 +37,8 @@ export function planOwnedFile(file: OwnedFile, { observed, plan, redactor }: Pla
     ...label,
     action: actionOf(declared, found),
     cause: causeOf(appliedSha256, foundSha256),
-    diff: found && !secret && content !== undefined ? lineDiff(redactor.text(found.bytes.toString()), content) : undefined,
+    diff:
+      found && !secret && content !== undefined ? lineDiff(redactor.text(found.bytes.toString()), content) : undefined,
   };
   plan.changes.push(change);
   plan.replace({ path, content, mode: declared?.mode, keepCopy: found && (adopted || foundSha256 !== appliedSha256) });

@@ -53,7 +53,9 @@ test("a diff shows a file's lines and mode, and what restarts for it", () => {
   const [before, after] = [
     ["old\n", "600"],
     ["new\n", "644"],
-  ].map(([text, mode]) => render(`files: { ~/a: { source: a, mode: "${mode}" } }\n${service("watches: [~/a]")}`, { a: text }));
+  ].map(([text, mode]) =>
+    render(`files: { ~/a: { source: a, mode: "${mode}" } }\n${service("watches: [~/a]")}`, { a: text }),
+  );
   const { differences, paths } = new Comparer().compare(before, after);
   expect(differences).toMatchObject([
     { item: "~/a", diff: "@@ line 1\n-old\n+new" },
