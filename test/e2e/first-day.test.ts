@@ -66,6 +66,7 @@ test("a git URL, installed into the folder, serves Hermes from a commit with no 
     "bin",
     "components",
     "schema",
+    "scripts/bundle",
     "src",
     "templates",
   ];
