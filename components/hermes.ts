@@ -18,15 +18,23 @@ export const hermesSchema = z
       .regex(/^\d+\.\d+\.\d+[\w.+]*$/, "must be one exact version, such as 0.19.0")
       .describe("The version that the release must report."),
     method: z
-      .enum(["installer", "pypi"])
+      .enum(["installer", "pypi", "docker"])
       .default("installer")
-      .describe("Upstream's `install.sh`, or PyPI by uv or pip."),
+      .describe("Upstream's `install.sh`, PyPI by uv or pip, or an image that Docker runs."),
+    image: z
+      .string()
+      .regex(
+        /^[a-z0-9][\w.:/-]*@sha256:[0-9a-f]{64}$/,
+        "must be pinned by digest, as NAME@sha256: and 64 hex digits, because a tag can move",
+      )
+      .optional()
+      .describe("The image, as `NAME@sha256:DIGEST`. Docker needs it; the other methods ignore it."),
     commit: z
       .string()
       .regex(/^[0-9a-fA-F]{40}$/, "must be a whole commit: 40 hex digits")
       .toLowerCase()
       .optional()
-      .describe("The commit to install. The installer needs it; PyPI ignores it."),
+      .describe("The commit to install. The installer needs it; the other methods ignore it."),
     home: hostPath.default("~/.hermes").describe("Where the agent's data lives (`HERMES_HOME`)."),
     installEnv: z
       .record(variableName, z.union([oneLine, secretRefSchema]))
@@ -47,8 +55,9 @@ export const hermesSchema = z
     if (hermes.method === "installer" && !hermes.commit) {
       refuse("commit", "is needed to pin upstream's installer; or set method: pypi");
     }
-    for (const key of installerOnly) {
-      if (hermes.method === "pypi" && hermes[key]) refuse(key, "has no effect with method: pypi; set it to null");
+    if (hermes.method === "docker" && !hermes.image) refuse("image", "is needed with method: docker");
+    for (const key of hermes.method === "installer" ? [] : installerOnly) {
+      if (hermes[key]) refuse(key, `has no effect with method: ${hermes.method}; set it to null`);
     }
   });
 

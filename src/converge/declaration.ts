@@ -60,7 +60,9 @@ export interface ServiceItem {
 
 export interface Release {
   version: string;
-  method: "installer" | "pypi";
+  method: "installer" | "pypi" | "docker";
+  /** Pinned by digest. */
+  image?: string;
   commit?: string;
   installer?: string;
   installerSha256?: string;

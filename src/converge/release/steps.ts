@@ -11,7 +11,7 @@ import { onMac } from "./mac.js";
 import { downloadLimit, runWithRetries } from "./retry.js";
 
 /** A release with its download cache. The installer's may also hold Node and a browser. */
-const megabytesNeeded = { pypi: 1000, installer: 2000 };
+const megabytesNeeded = { pypi: 1000, installer: 2000, docker: 0 };
 
 export function install(release: Release, { machine, layout, secrets }: Planning): Step {
   const doing = `installing Hermes ${release.version}`;
