@@ -87,8 +87,9 @@ export function packageChanges({ manager, packages }: Missing): Change[] {
 export async function planPrerequisites(host: Host, plan: Plan, observed: Observed): Promise<void> {
   const { release } = host.target;
   const isDue = plan.changes.some(({ kind, action }) => kind === "release" && action !== "remove");
-  if (!release || !isDue || plan.stage.length === 0) return;
-  if (host.machine.platform.startsWith("darwin")) return planOnMac(host, release, plan, observed);
+  // An image brings all that it needs.
+  if (!release || release.method === "docker" || !isDue || plan.stage.length === 0) return;
+  if (host.machine.platform.startsWith("darwin")) return planOnMac(host, release.method, plan, observed);
 
   const script = packageProbe(release);
   const missing = missingPackages((await observed.add(host, [{ script }])).output(script));
@@ -119,7 +120,7 @@ function installPackages(manager: "apt" | "dnf", packages: string[]): Step {
   return { doing, run: async (host) => void (await host.runAsRoot(doing, script, { timeoutMs: 20 * 60_000 })) };
 }
 
-async function planOnMac(host: Host, { method }: Release, plan: Plan, observed: Observed): Promise<void> {
+async function planOnMac(host: Host, method: "installer" | "pypi", plan: Plan, observed: Observed): Promise<void> {
   const { present, problem, next } = {
     installer: {
       // Without the developer tools, Apple's git is a stub that opens a dialog.
