@@ -1,5 +1,6 @@
 import type { Declaration, Items, Target } from "../src/converge/declaration.js";
 import { FleetError } from "../src/errors.js";
+import { defaultProfile } from "../src/hermes/profile-folders.js";
 import { modelKeysIn } from "../src/leave/model-keys.js";
 import { machineOf, type Account } from "./account.js";
 import { backups } from "./backup/render.js";
@@ -9,6 +10,7 @@ import { gateway } from "./gateway.js";
 import { hermes } from "./hermes.js";
 import type { HostSpec } from "./host-spec.js";
 import { keepAwake } from "./keep-awake/render.js";
+import { seatOn } from "./profile/layout.js";
 import { profiles } from "./profile/render.js";
 import { preloop } from "./preloop/render.js";
 import { chorus } from "./chorus/render.js";
@@ -22,7 +24,7 @@ import { tcc } from "./tcc/render.js";
 const capabilities: Capability[] = [
   hermes,
   settings,
-  gateway,
+  (spec, place) => (seatOn(defaultProfile, spec) ? {} : gateway(spec, place)),
   profiles,
   preloop,
   chorus,

@@ -8,6 +8,7 @@ import { checkProfiles, profilesShape } from "./profile/render.js";
 import { checkPreloop } from "./preloop/check.js";
 import { checkChorus } from "./chorus/check.js";
 import { checkCotal } from "./cotal/check.js";
+import { cotalShape } from "./cotal/schema.js";
 import { checkLocalModel } from "./local-model/check.js";
 import { localModelShape } from "./local-model/schema.js";
 import { checkExtras } from "./extras/check.js";
@@ -36,6 +37,7 @@ export const hostSchema = z
     parked: z.boolean().default(false).describe("Turn every service off, and keep the data."),
     adopt: z.boolean().default(false).describe("Back up, then retire a gateway that is not ours and serves this home."),
     ...profilesShape,
+    ...cotalShape,
     ...localModelShape,
     ...extrasShape,
     ...backupsShape,

@@ -1,1 +1,59 @@
-export {};
+import type * as pulumi from "@pulumi/pulumi";
+import { z } from "zod";
+import { defaultProfile } from "../../src/hermes/profile-folders.js";
+import { accountShape, checkAccount, machineOf } from "../account.js";
+import { targetOf } from "../declare.js";
+import { expand, hostPath } from "../fields.js";
+import { gatewaySchema } from "../gateway.js";
+import { inputsFrom, type Args } from "../resource/from-args.js";
+import { Scope } from "../resource/scope.js";
+import { checkDomain, domainSchema } from "../service.js";
+import { checkCotalAlone } from "./check.js";
+import { cotalItems } from "./render.js";
+import { cotalSchema } from "./schema.js";
+
+const schema = cotalSchema
+  .extend({
+    ...accountShape,
+    hermes: z
+      .strictObject({ home: hostPath.default("~/.hermes") })
+      .prefault({})
+      .describe("Where the profiles that seats adopt are."),
+    gateway: gatewaySchema.prefault({}),
+    domain: domainSchema,
+  })
+  .superRefine((spec, context) => {
+    for (const check of [checkAccount, checkDomain]) check(spec, context);
+    checkCotalAlone(spec, (path, message) => context.addIssue({ code: "custom", path, message }));
+  });
+
+export type CotalArgs = Args<z.input<typeof schema> & { sshConfig?: string }>;
+
+/**
+ * Cotal's CLI, a mesh, and Hermes seats on it. A seat may adopt a profile that no other resource declares; for one that
+ * a `HermesHost` declares, use that host's `cotal`.
+ * @example
+ * new Cotal("box1", {
+ *   ssh: "agent@box1",
+ *   platform: "linux-x64",
+ *   version: "0.184.0",
+ *   mesh: { space: "acme", server: "tls://mesh.example.net:4222" },
+ *   seats: { scout: { model: "some/model", env: { OPENROUTER_API_KEY: config.requireSecret("key") } } },
+ * });
+ */
+export class Cotal extends Scope {
+  constructor(name: string, args: CotalArgs, opts?: pulumi.CustomResourceOptions) {
+    const inputs = inputsFrom(name, args, schema, (spec, sshConfig) => {
+      const machine = machineOf(spec);
+      const hermesHome = expand(spec.hermes.home, machine.home);
+      const items = cotalItems({ cotal: spec, gateway: spec.gateway }, { machine, domain: spec.domain, hermesHome }, () => []);
+      // Claiming their folders keeps a seat off a profile that another resource's gateway serves.
+      const adopted = Object.values(spec.seats).flatMap(({ profile = defaultProfile }) =>
+        profile === defaultProfile ? [] : [[profile, "standalone"] as const],
+      );
+      if (adopted.length > 0) items.profiles = { hermesHome, states: Object.fromEntries(adopted) };
+      return targetOf(name, spec, { scope: "cotal", machine, ...items }, sshConfig);
+    });
+    super("Cotal", name, inputs, opts);
+  }
+}

@@ -1,5 +1,159 @@
-import type { Items } from "../../src/converge/declaration.js";
+import type { Cotal, Mesh, Seat } from "../../src/converge/cotal/index.js";
+import {
+  authPath,
+  commandPath,
+  joinedRoot,
+  programPath,
+  recordPath,
+  seatFolder,
+  seatTemporary,
+} from "../../src/converge/cotal/places.js";
+import { seatKeys } from "../../src/converge/cotal/profile-keys.js";
+import type { Items, Machine } from "../../src/converge/declaration.js";
+import { layoutOf } from "../../src/converge/layout.js";
+import { defaultProfile, readAtStart, servedFolder } from "../../src/hermes/profile-folders.js";
+import { findProject } from "../../src/project.js";
+import { templateFile } from "../../src/templates.js";
+import type { Place } from "../capability.js";
+import { combine } from "../declare.js";
+import { expand, seconds } from "../fields.js";
+import { channelsOf, environmentOf } from "../gateway.js";
+import type { HostSpec } from "../host-spec.js";
+import { profilesOf } from "../profile/layout.js";
+import { renderService } from "../service.js";
+import { pinPersona } from "./persona.js";
+import type { MeshSpec, SeatSpec } from "./schema.js";
 
-export function cotal(): Items {
-  return {};
+/** Hermes leaves restarts, and the pauses between them, to the service manager. */
+const supervised = { HERMES_GATEWAY_EXTERNAL_SUPERVISOR: "1", HERMES_GATEWAY_MAX_STARTS: "0" };
+
+type CotalHost = Pick<HostSpec, "cotal" | "gateway"> & { parked?: boolean; adopt?: boolean };
+
+/** The channels that a profile's gateway must connect. Undefined while the profile is parked. */
+type ChannelsOf = (profile: string) => string[] | undefined;
+
+export function cotal(spec: HostSpec, place: Place): Items {
+  return cotalItems(spec, place, (profile) => {
+    if (profile === defaultProfile) return channelsOf(spec);
+    const [, settings] = profilesOf(spec).find(([name]) => name === profile)!;
+    return settings.parked ? undefined : channelsOf(settings);
+  });
+}
+
+export function cotalItems(host: CotalHost, place: Place, channelsIn: ChannelsOf): Items {
+  if (!host.cotal) return {};
+  const { machine } = place;
+  const { version, mesh: meshSpec, seats } = host.cotal;
+  const path = pathOf(host, place);
+  const command = templateFile("755", "cotal-command.sh", { path, program: programPath(machine, version) });
+  const section: Cotal = { version, path, seats: {}, ...(host.parked && { parked: true }) };
+  const parts: Items[] = [{ cotal: section, files: { [commandPath(machine)]: command } }];
+  if (!meshSpec) return combine(parts);
+
+  const mesh = (section.mesh = meshOf(meshSpec, machine));
+  parts.push(meshFiles(mesh, Object.values(seats), host));
+  for (const [name, seat] of Object.entries(seats)) {
+    const adopts = seat.profile && servedFolder(place.hermesHome, seat.profile);
+    const channels = seat.profile ? channelsIn(seat.profile) : [];
+    const service = channels ? seatService({ name, adopts, channels }, mesh, host, place) : {};
+    const watched = !host.parked && Object.keys(service.services ?? {})[0];
+    section.seats[name] = {
+      ...(adopts && { adopts }),
+      ...(watched && { service: watched, healthyWithinSeconds: seconds(host.gateway.healthyWithin) }),
+    } satisfies Seat;
+    parts.push(seatFiles(name, seat, mesh, place), service);
+    if (adopts) parts.push({ keys: { [`${adopts}/config.yaml`]: seatKeys } });
+  }
+  return combine(parts);
+}
+
+/** The gateway's, and then the folder where upstream's installer puts uv. */
+function pathOf({ gateway }: CotalHost, place: Place): string {
+  return `${environmentOf(gateway, place).PATH}:${layoutOf(place.machine).tools}/bin`;
+}
+
+function meshOf({ root, ...mesh }: MeshSpec, machine: Machine): Mesh {
+  return { ...mesh, root: root ? expand(root, machine.home) : joinedRoot(machine, mesh.space) };
+}
+
+function meshFiles({ root, space, auth }: Mesh, seats: SeatSpec[], { gateway }: CotalHost): Items {
+  const trust = Object.entries(auth ?? {}).map(([file, content]) => [authPath(root, space, file), { mode: "600", content }]);
+  // A seat inherits only the variables that Cotal is told to pass on.
+  const names = [supervised, gateway.environment, ...seats.map(({ env }) => env)].flatMap((env) => Object.keys(env));
+  const content = `${JSON.stringify({ spawn: { env: [...new Set(names)].sort() } }, null, 2)}\n`;
+  const config = seats.length > 0 ? [[`${root}/.cotal/config.json`, { mode: "600", content }]] : [];
+  return { suppliedFiles: Object.fromEntries([...trust, ...config]) as Items["suppliedFiles"] };
+}
+
+function seatFiles(name: string, seat: SeatSpec, { space, server }: Mesh, place: Place): Items {
+  const { machine, hermesHome, root } = place;
+  const folder = seatFolder(machine, name);
+  const persona = seat.persona
+    ? pinPersona(seat.persona, seat, root ?? findProject())
+    : `---\nname: "${name}"\nagent: hermes\n---\n`;
+  const words = [
+    ...["spawn", "--foreground", "--harness", "hermes", "--no-events"],
+    ...["--space", space, "--name", name, "--file", `${folder}/persona.md`],
+    ...["--cwd", seat.profile ? servedFolder(hermesHome, seat.profile) : machine.home],
+    ...(seat.model ? ["--model", seat.model] : []),
+  ];
+  const launcher = templateFile("700", "cotal-seat.sh", {
+    cotal: commandPath(machine),
+    temporary: seatTemporary(machine, name),
+    variables: Object.keys(seat.env).sort(),
+    waits: !server,
+    folder,
+    space,
+    words,
+  });
+  const variables = Object.entries(seat.env).map(([key, content]) => [`${folder}/env/${key}`, { mode: "600", content }]);
+  return {
+    files: { [`${folder}/start`]: launcher },
+    suppliedFiles: { [`${folder}/persona.md`]: { mode: "600", content: persona }, ...Object.fromEntries(variables) },
+  };
+}
+
+interface Sitting {
+  name: string;
+  adopts?: string;
+  channels: string[];
+}
+
+function seatService({ name, adopts, channels }: Sitting, mesh: Mesh, host: CotalHost, place: Place): Items {
+  const { machine } = place;
+  const { healthyWithin, drainLimit, environment, ...overrides } = host.gateway;
+  const folder = seatFolder(machine, name);
+  const variables = Object.keys(host.cotal!.seats[name]!.env).map((key) => `env/${key}`);
+  return renderService(
+    {
+      name: `cotal-${name}`,
+      description: `Cotal seat ${name}`,
+      command: ["/bin/sh", `${folder}/start`],
+      workingDirectory: mesh.root,
+      environment: {
+        ...supervised,
+        ...environment,
+        PATH: pathOf(host, place),
+        ...(adopts && { COTAL_HERMES_ADOPT_HOME: adopts }),
+      },
+      localNetwork: true,
+      watches: [
+        commandPath(machine),
+        recordPath(machine, mesh.space),
+        ...["start", "persona.md", ...variables].map((file) => `${folder}/${file}`),
+        ...(adopts ? readAtStart.map((file) => `${adopts}/${file}`) : []),
+      ],
+      ...(adopts && {
+        gateway: {
+          home: adopts,
+          channels: [...channels, "cotal"],
+          ...(host.adopt && { adopt: true }),
+          healthyWithinSeconds: seconds(healthyWithin),
+          drainSeconds: seconds(drainLimit),
+        },
+      }),
+      ...overrides,
+    },
+    place,
+  );
 }

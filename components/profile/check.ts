@@ -4,7 +4,7 @@ import { envValueProblem } from "../../src/converge/formats/env-value.js";
 import { declaredChannels, dig, isTrue } from "../../src/hermes/channels.js";
 import { configProblems } from "../../src/hermes/known-keys.js";
 import { abilitiesOf } from "../../src/hermes/releases.js";
-import { multiplexes, profilesOf, profilesThatAre, stateOf, type ProfileHost } from "./layout.js";
+import { multiplexes, profilesOf, profilesThatAre, seatOn, stateOf, type ProfileHost } from "./layout.js";
 import type { AgentSpec, ProfileSpec } from "./schema.js";
 
 type Refuse = (path: string[], message: string) => void;
@@ -61,10 +61,11 @@ function checkLayout(host: ProfileHost, refuse: Refuse): void {
   const [multiplexed] = profilesThatAre("multiplexed", host)[0] ?? [];
   if (multiplexed && !abilitiesOf(version).mixesLayouts) {
     for (const [name] of profilesThatAre("standalone", host)) {
+      const seat = seatOn(name, host);
       refuse(
-        ["profiles", name, "standalone"],
+        seat ? ["cotal", "seats", seat, "profile"] : ["profiles", name, "standalone"],
         `Hermes ${version} cannot give this profile its own gateway while ${multiplexed} shares one, which would ` +
-          "serve it twice; make every profile standalone, or none",
+          `serve it twice; make every profile standalone${seat ? "" : ", or none"}`,
       );
     }
   }

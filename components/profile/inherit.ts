@@ -6,7 +6,7 @@ import { isMap } from "../../src/json.js";
 import { findCredentials, looksSecret } from "../../src/secrets/credentials.js";
 import { isSecretRef } from "../../src/secrets/reference.js";
 import type { Config, Env } from "../settings.js";
-import { multiplexes, stateOf, type ProfileHost } from "./layout.js";
+import { multiplexes, profilesThatAre, type ProfileHost } from "./layout.js";
 import type { AgentSpec, ProfileSpec } from "./schema.js";
 
 interface Settings {
@@ -53,7 +53,7 @@ function layoutConfig(host: ProfileHost, profile: ProfileSpec): object {
   if (reportsChannelsByProfile) return {};
   // Otherwise the gateway tries another profile's channel here too, and reports that working bot as disconnected.
   const own = declaredChannels(profile).map(({ name }) => name);
-  const others = [host, ...Object.values(host.profiles).filter((one) => stateOf(one) === "multiplexed")];
+  const others = [host, ...profilesThatAre("multiplexed", host).map(([, one]) => one)];
   const foreign = others.flatMap(declaredChannels).filter(({ name, enabledBy }) => enabledBy && !own.includes(name));
   return { platforms: Object.fromEntries(foreign.map(({ name }) => [name, { enabled: false }])) };
 }

@@ -2,12 +2,19 @@
 import type { ProfileState } from "../../src/converge/profiles/folders.js";
 import { defaultProfile } from "../../src/hermes/profile-folders.js";
 import { abilitiesOf } from "../../src/hermes/releases.js";
+import type { CotalSpec } from "../cotal/schema.js";
 import type { AgentSpec, ProfileSpec } from "./schema.js";
 
 /** The part of a host that its profiles depend on. */
 export interface ProfileHost extends AgentSpec {
   hermes: { version: string };
   profiles: Record<string, ProfileSpec>;
+  cotal?: CotalSpec;
+}
+
+/** The Cotal seat that is this profile's gateway, in place of one of ours. */
+export function seatOn(profile: string, { cotal }: Pick<ProfileHost, "cotal">): string | undefined {
+  return Object.entries(cotal?.seats ?? {}).find(([, seat]) => seat.profile === profile)?.[0];
 }
 
 export function stateOf({ parked, standalone }: ProfileSpec): ProfileState {
@@ -15,13 +22,14 @@ export function stateOf({ parked, standalone }: ProfileSpec): ProfileState {
   return standalone ? "standalone" : "multiplexed";
 }
 
-/** Sorted by name, each with the variables that it asks its host for. */
+/** Sorted by name, each with the variables that it asks its host for. One that a seat adopts is standalone. */
 export function profilesOf(host: ProfileHost): [string, ProfileSpec][] {
   return Object.entries(host.profiles)
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .map(([name, profile]) => {
       const inherited = Object.entries(host.env).filter(([variable]) => profile.inheritEnv.includes(variable));
-      return [name, { ...profile, env: { ...Object.fromEntries(inherited), ...profile.env } }];
+      const standalone = profile.standalone || seatOn(name, host) !== undefined;
+      return [name, { ...profile, standalone, env: { ...Object.fromEntries(inherited), ...profile.env } }];
     });
 }
 
@@ -31,7 +39,7 @@ export function profilesThatAre(state: ProfileState, host: ProfileHost): [string
 
 /** The value that `gateway.multiplex_profiles` must have, if it matters. */
 export function multiplexes(host: ProfileHost): boolean | undefined {
-  const states = Object.values(host.profiles).map(stateOf);
+  const states = profilesOf(host).map(([, profile]) => stateOf(profile));
   if (states.includes("multiplexed")) return true;
   // A release that mixes layouts rewrites `false`, and leaves standalone profiles alone anyway.
   return states.includes("standalone") && !abilitiesOf(host.hermes.version).mixesLayouts ? false : undefined;

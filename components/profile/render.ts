@@ -13,7 +13,7 @@ import { renderService } from "../service.js";
 import { settingsIn } from "../settings.js";
 import { agentItems } from "./agent.js";
 import { profileSettings } from "./inherit.js";
-import { profilesOf, profilesThatAre, stateOf, type ProfileHost } from "./layout.js";
+import { profilesOf, profilesThatAre, seatOn, stateOf, type ProfileHost } from "./layout.js";
 import type { ProfileSpec } from "./schema.js";
 
 export { checkProfiles } from "./check.js";
@@ -43,10 +43,11 @@ export function profileItems(
   place: Place,
 ): Items {
   const folder = servedFolder(place.hermesHome, name);
+  const hasOwnGateway = stateOf(profile) === "standalone" && !seatOn(name, host);
   return combine([
     settingsIn(folder, profileSettings(host, profile)),
     agentItems(folder, profile, place),
-    stateOf(profile) === "standalone" ? gatewayOf(name, { channels: channelsOf(profile) }, host, place) : {},
+    hasOwnGateway ? gatewayOf(name, { channels: channelsOf(profile) }, host, place) : {},
   ]);
 }
 

@@ -6,7 +6,6 @@ import { secretRefSchema } from "../../src/secrets/reference.js";
 import { hostPath, oneLine, variableName } from "../fields.js";
 import { preloopShape } from "../preloop/schema.js";
 import { chorusShape } from "../chorus/schema.js";
-import { cotalShape } from "../cotal/schema.js";
 import { settingsShape } from "../settings.js";
 
 /** The inventory reads what stands under these keys in a way of its own, wherever they are. */
@@ -85,7 +84,6 @@ export const agentShape = {
   jobs: z.record(itemName, jobSchema).optional().describe("Scheduled jobs. Those made on the host are left alone."),
   ...preloopShape,
   ...chorusShape,
-  ...cotalShape,
 };
 
 export type AgentSpec = z.output<z.ZodObject<typeof agentShape & typeof settingsShape>>;
@@ -96,6 +94,8 @@ export const profileSchema = z.strictObject({
   inheritEnv: z.array(variableName).default([]).describe("Keys of the host's `env` that this profile gets too."),
   standalone: z.boolean().default(false).describe("Give it a gateway of its own, in place of sharing the host's."),
   parked: z.boolean().default(false).describe("Take its bots and jobs offline, and keep its data."),
+  // Known here only so that the refusal can say why.
+  cotal: z.unknown().optional().describe("Refused here. A seat in the host's `cotal.seats` names its `profile`."),
 });
 
 export type ProfileSpec = z.output<typeof profileSchema>;

@@ -1,0 +1,38 @@
+// The rules for Cotal that need the other hosts, or the project's files.
+import { endpointOf } from "../../src/converge/cotal/places.js";
+import { FleetError } from "../../src/errors.js";
+import type { Host } from "../../src/inventory/checks.js";
+import { pinPersona } from "./persona.js";
+
+type Report = (host: string, key: string, message: string) => void;
+
+export function cotalAcrossHosts(hosts: readonly Host[], report: Report, root: string): void {
+  oneVersionPerMesh(hosts, report);
+  for (const { name, spec } of hosts) {
+    for (const [seatName, seat] of Object.entries(spec.cotal?.seats ?? {})) {
+      try {
+        if (seat.persona) pinPersona(seat.persona, seat, root);
+      } catch (error) {
+        if (!(error instanceof FleetError)) throw error;
+        report(name, `cotal.seats.${seatName}.persona`, error.problem);
+      }
+    }
+  }
+}
+
+/** A mesh is a space at a broker. A host that runs one has no address for it, and is known by the space alone. */
+function oneVersionPerMesh(hosts: readonly Host[], report: Report): void {
+  const members = hosts.flatMap(({ name, spec: { cotal, parked } }) =>
+    cotal?.mesh && !parked ? [{ name, version: cotal.version, ...cotal.mesh }] : [],
+  );
+  const firsts = new Map<string, (typeof members)[number]>();
+  for (const member of members.toSorted((a, b) => Number(!a.server) - Number(!b.server))) {
+    const { name, version, space, server } = member;
+    const mesh = server ? `${space} ${endpointOf(server)}` : space;
+    for (const key of server ? [mesh, space] : []) if (!firsts.has(key)) firsts.set(key, member);
+    const first = firsts.get(mesh);
+    if (!first || first.version === version) continue;
+    const problem = `is ${version}, but ${first.name} has ${first.version} on the same mesh, ${space}`;
+    report(name, "cotal.version", `${problem}; Cotal needs one version across a mesh`);
+  }
+}
