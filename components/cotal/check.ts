@@ -86,7 +86,7 @@ function checkAdoption(seat: string, profile: string, host: ProfileHost, refuse:
     refuse(at, "would take the profile out of its container, because Cotal runs a Hermes of its own on the host");
   }
   for (const key of ["plugins.enabled", "plugins.disabled", "gateway.platforms.cotal.enabled"]) {
-    if (dig(agent.config, key) === undefined) continue;
+    if ((dig(agent.config, key) ?? null) === null) continue;
     const path = [...(isDefault ? [] : ["profiles", profile]), "config", ...key.split(".")];
     refuse(path, `cannot be owned here while seat ${seat} adopts this profile, which edits that key; remove it`);
   }

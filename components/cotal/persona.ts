@@ -1,15 +1,14 @@
 import { parse } from "yaml";
-import { readText, type Pinned } from "../../src/converge/profiles/local-files.js";
+import { readBytes, readText, type Pinned } from "../../src/converge/profiles/local-files.js";
 import { FleetError } from "../../src/errors.js";
 import { isMap, type JsonMap } from "../../src/json.js";
 import type { SeatSpec } from "./schema.js";
 
 /** Pins a seat's persona file, and refuses one that Cotal would not launch the seat with. */
 export function pinPersona(source: string, seat: SeatSpec, root: string): Pinned {
-  const { text, sha256 } = readText(root, source);
-  const problem = personaProblem(text, seat);
+  const problem = personaProblem(readText(root, source).text, seat);
   if (problem) throw new FleetError(`${source} ${problem}`);
-  return { source, sha256 };
+  return { source, sha256: readBytes(root, source).sha256 };
 }
 
 export function personaProblem(text: string, { profile, model }: Partial<SeatSpec>): string | undefined {

@@ -11,6 +11,7 @@ import {
 import { seatKeys } from "../../src/converge/cotal/profile-keys.js";
 import type { Items, Machine } from "../../src/converge/declaration.js";
 import { layoutOf } from "../../src/converge/layout.js";
+import { dig } from "../../src/hermes/channels.js";
 import { defaultProfile, readAtStart, servedFolder } from "../../src/hermes/profile-folders.js";
 import { findProject } from "../../src/project.js";
 import { templateFile } from "../../src/templates.js";
@@ -19,6 +20,7 @@ import { combine } from "../declare.js";
 import { expand, seconds } from "../fields.js";
 import { channelsOf, environmentOf } from "../gateway.js";
 import type { HostSpec } from "../host-spec.js";
+import { profileSettings } from "../profile/inherit.js";
 import { profilesOf } from "../profile/layout.js";
 import { renderService } from "../service.js";
 import { pinPersona } from "./persona.js";
@@ -29,18 +31,22 @@ const supervised = { HERMES_GATEWAY_EXTERNAL_SUPERVISOR: "1", HERMES_GATEWAY_MAX
 
 type CotalHost = Pick<HostSpec, "cotal" | "gateway"> & { parked?: boolean; adopt?: boolean };
 
-/** The channels that a profile's gateway must connect. Undefined while the profile is parked. */
-type ChannelsOf = (profile: string) => string[] | undefined;
+/** What is declared for a profile that a seat adopts. */
+interface Adopted {
+  channels: string[];
+  config?: object;
+  parked?: boolean;
+}
 
 export function cotal(spec: HostSpec, place: Place): Items {
   return cotalItems(spec, place, (profile) => {
-    if (profile === defaultProfile) return channelsOf(spec);
+    if (profile === defaultProfile) return { channels: channelsOf(spec), config: spec.config };
     const [, settings] = profilesOf(spec).find(([name]) => name === profile)!;
-    return settings.parked ? undefined : channelsOf(settings);
+    return { channels: channelsOf(settings), config: profileSettings(spec, settings).config, parked: settings.parked };
   });
 }
 
-export function cotalItems(host: CotalHost, place: Place, channelsIn: ChannelsOf): Items {
+export function cotalItems(host: CotalHost, place: Place, describe: (profile: string) => Adopted): Items {
   if (!host.cotal) return {};
   const { machine } = place;
   const { version, mesh: meshSpec, seats } = host.cotal;
@@ -54,15 +60,16 @@ export function cotalItems(host: CotalHost, place: Place, channelsIn: ChannelsOf
   parts.push(meshFiles(mesh, Object.values(seats), host));
   for (const [name, seat] of Object.entries(seats)) {
     const adopts = seat.profile && servedFolder(place.hermesHome, seat.profile);
-    const channels = seat.profile ? channelsIn(seat.profile) : [];
-    const service = channels ? seatService({ name, adopts, channels }, mesh, host, place) : {};
+    const { channels, config, parked }: Adopted = seat.profile ? describe(seat.profile) : { channels: [] };
+    const service = parked ? {} : seatService({ name, adopts, channels }, mesh, host, place);
     const watched = !host.parked && Object.keys(service.services ?? {})[0];
     section.seats[name] = {
       ...(adopts && { adopts }),
       ...(watched && { service: watched, healthyWithinSeconds: seconds(host.gateway.healthyWithin) }),
     } satisfies Seat;
     parts.push(seatFiles(name, seat, mesh, place), service);
-    if (adopts) parts.push({ keys: { [`${adopts}/config.yaml`]: seatKeys } });
+    const undeclared = Object.entries(seatKeys).filter(([key]) => (dig(config, key) ?? null) === null);
+    if (adopts) parts.push({ keys: { [`${adopts}/config.yaml`]: Object.fromEntries(undeclared) } });
   }
   return combine(parts);
 }
@@ -90,7 +97,7 @@ function seatFiles(name: string, seat: SeatSpec, { space, server }: Mesh, place:
   const folder = seatFolder(machine, name);
   const persona = seat.persona
     ? pinPersona(seat.persona, seat, root ?? findProject())
-    : `---\nname: "${name}"\nagent: hermes\n---\n`;
+    : { content: `---\nname: "${name}"\nagent: hermes\n---\n` };
   const words = [
     ...["spawn", "--foreground", "--harness", "hermes", "--no-events"],
     ...["--space", space, "--name", name, "--file", `${folder}/persona.md`],
@@ -109,7 +116,7 @@ function seatFiles(name: string, seat: SeatSpec, { space, server }: Mesh, place:
   const variables = Object.entries(seat.env).map(([key, content]) => [`${folder}/env/${key}`, { mode: "600", content }]);
   return {
     files: { [`${folder}/start`]: launcher },
-    suppliedFiles: { [`${folder}/persona.md`]: { mode: "600", content: persona }, ...Object.fromEntries(variables) },
+    suppliedFiles: { [`${folder}/persona.md`]: { mode: "600", ...persona }, ...Object.fromEntries(variables) },
   };
 }
 

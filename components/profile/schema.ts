@@ -1,12 +1,12 @@
 import { z } from "zod";
 import { parseJobSchedule } from "../../src/hermes/job-schedule.js";
 import { profileNamePattern } from "../../src/hermes/profile-folders.js";
-import { findCredentials } from "../../src/secrets/credentials.js";
 import { secretRefSchema } from "../../src/secrets/reference.js";
 import { hostPath, oneLine, variableName } from "../fields.js";
 import { preloopShape } from "../preloop/schema.js";
 import { chorusShape } from "../chorus/schema.js";
 import { settingsShape } from "../settings.js";
+import { gitSource, wholeCommit } from "./git.js";
 
 /** The inventory reads what stands under these keys in a way of its own, wherever they are. */
 const inventoryWords = ["config", "env", "environment", "headers", "secret"];
@@ -42,14 +42,8 @@ const mcpServerSchema = z
   .refine(({ command, url }) => (command === undefined) !== (url === undefined), "needs either command or url");
 
 const pluginSchema = z.strictObject({
-  git: oneLine
-    .regex(/^(\w+:\/\/|\/|[\w.-]+@[\w.-]+:)/, "must be a URL that git can fetch, or an absolute path on the host")
-    .refine((url) => findCredentials(url).length === 0, "must not hold a credential; give git on the host its own")
-    .describe("The plugin's repository, with plugin.yaml at its top."),
-  commit: z
-    .string()
-    .regex(/^[0-9a-fA-F]{40}$/, "must be a whole commit: 40 hex digits")
-    .toLowerCase(),
+  git: gitSource.describe("The plugin's repository, with plugin.yaml at its top."),
+  commit: wholeCommit,
 });
 
 const jobSchema = z

@@ -51,7 +51,8 @@ const shortName = ({ name }: Service): string => name.replace(/^(hermes-fleet-|a
 export const isJobRunner = (service: Service): boolean => shortName(service) === "jobs";
 
 /** It runs Hermes itself. */
-export const isAgent = (service: Service): boolean => service.gateway !== undefined || isJobRunner(service);
+export const isAgent = (service: Service): boolean => 
+  service.gateway !== undefined || isJobRunner(service) || shortName(service).startsWith("cotal-");
 
 export const isGatewayOf = ({ gateway, profile = defaultProfile }: Service, name: string): boolean =>
   gateway !== undefined && profile === name;

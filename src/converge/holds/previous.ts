@@ -4,6 +4,7 @@ import { z } from "zod";
 import { canonical } from "../../hash.js";
 import type { Json } from "../../json.js";
 import { saltedHash } from "../../secrets/hash.js";
+import { seatKeys } from "../cotal/profile-keys.js";
 import { BrokenFileError, formatOf, type SharedFile } from "../formats/index.js";
 import type { Inspection } from "../inspect.js";
 import type { AppliedService } from "../kinds/services.js";
@@ -13,8 +14,8 @@ import type { Observed } from "../observe.js";
 import type { Write } from "../plan.js";
 import { whereNow } from "../profiles/whereabouts.js";
 
-/** It must keep agreeing with the profiles that there are, and a rollback leaves those as it finds them. */
-const followsProfiles = "gateway.multiplex_profiles";
+/** These must keep agreeing with the profiles and seats that there are, which a rollback leaves as it finds them. */
+const followsLayout = ["gateway.multiplex_profiles", "gateway.standalone", ...Object.keys(seatKeys)];
 
 const keptKey = z.object({
   /** Absent if there was no such key, or it is `lost`. */
@@ -119,5 +120,5 @@ function changedKeys(
     const value = valueOf(key);
     return hashOf(value) === now[key]!.hash ? [] : [[key, { value, theirs: true, secret: now[key]!.secret }]];
   });
-  return [...taken, ...changed].filter(([key]) => key !== followsProfiles);
+  return [...taken, ...changed].filter(([key]) => !followsLayout.includes(key));
 }

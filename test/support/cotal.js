@@ -1,0 +1,69 @@
+// Gives a host this machine's Node and npm, a registry that has the stand-in for Cotal, and a mesh on its loopback.
+import { execFileSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { once } from "node:events";
+import { cpSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { expect } from "vitest";
+import { output, run } from "../lab/command.js";
+import { read } from "./fleet.js";
+
+const standIn = new URL("../lab/stand-ins/cotal", import.meta.url);
+const tar = (...args) => execFileSync("tar", ["c", ...args], { maxBuffer: 2 ** 28 });
+
+function pack(manifest) {
+  const folder = mkdtempSync(join(tmpdir(), "cotal-package-"));
+  try {
+    cpSync(standIn, `${folder}/package`, { recursive: true });
+    writeFileSync(`${folder}/package/package.json`, JSON.stringify(manifest));
+    return tar("-zC", folder, "package");
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
+
+/** `releases` maps each version to more of its package.json. `hermes` there is the version that its seats run. */
+export async function startRegistry(address, releases) {
+  const bodies = new Map();
+  const server = createServer(({ url }, response) => response.writeHead(bodies.has(url) ? 200 : 404).end(bodies.get(url)));
+  await once(server.listen(0, address), "listening");
+  const url = `http://${address}:${server.address().port}`;
+  const versions = Object.entries(releases).map(([version, more]) => {
+    const manifest = { name: "cotal-ai", version, type: "module", bin: { cotal: "cotal.js" }, ...more };
+    const tarball = pack(manifest);
+    bodies.set(`/${version}.tgz`, tarball);
+    const integrity = `sha512-${createHash("sha512").update(tarball).digest("base64")}`;
+    return [version, { ...manifest, dist: { tarball: `${url}/${version}.tgz`, integrity } }];
+  });
+  bodies.set("/cotal-ai", JSON.stringify({ name: "cotal-ai", "dist-tags": {}, versions: Object.fromEntries(versions) }));
+  return { url, close: () => server.close().closeAllConnections() };
+}
+
+/** Also unpacks a copy of the stand-in, which plays the mesh's own machine. */
+export async function giveNode(host, sshConfig, registry) {
+  const send = (command, input) => output(run("ssh", ["-F", sshConfig, host.name, command], { input }));
+  const npm = dirname(dirname(realpathSync(join(dirname(process.execPath), "npm"))));
+  await read(host, `mkdir -p ~/.local/bin ~/npm ~/broker && echo registry=${registry.url} >~/.npmrc`);
+  await send("tar xf - -C npm", tar("-C", npm, "bin", "lib", "node_modules", "package.json", "index.js"));
+  await send("tar xzf - -C broker", pack({ type: "module" }));
+  await read(host, "ln -s ~/npm/bin/npm-cli.js ~/.local/bin/npm");
+  if (host.platform) await read(host, "ln -s /System/node ~/.local/bin/node");
+  else await send("tar xf - -C .local/bin", tar("-C", dirname(process.execPath), "node"));
+}
+
+/** Resolves with the text of the mesh's account file, which holds its signing seed. */
+export async function startMesh(host, server) {
+  await read(
+    host,
+    `cd ~/broker
+    rm -rf home
+    COTAL_HOME=home nohup ~/.local/bin/node package/cotal.js up --space acme --root . --server ${server} >log 2>&1 </dev/null &
+    echo $! >~/broker/pid`,
+  );
+  await expect.poll(async () => (await host.run("ls ~/broker/home/meshes/*")).code, { timeout: 60_000 }).toBe(0);
+  return read(host, "cat ~/broker/.cotal/auth/account.*.json");
+}
+
+export const stopMesh = (host) => read(host, 'kill -KILL "$(cat ~/broker/pid)"');
