@@ -8,7 +8,10 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { expect } from "vitest";
 import { output, run } from "../lab/command.js";
+import { freePort } from "../lab/free-port.js";
+import { standInVersions } from "../lab/index.js";
 import { read } from "./fleet.js";
+import { targetNamed } from "./targets.js";
 
 const standIn = new URL("../lab/stand-ins/cotal", import.meta.url);
 const tar = (...args) => execFileSync("tar", ["c", ...args], { maxBuffer: 2 ** 28 });
@@ -25,7 +28,7 @@ function pack(manifest) {
 }
 
 /** `releases` maps each version to more of its package.json. `hermes` there is the version that its seats run. */
-export async function startRegistry(address, releases) {
+async function startRegistry(address, releases) {
   const bodies = new Map();
   const server = createServer(({ url }, response) => response.writeHead(bodies.has(url) ? 200 : 404).end(bodies.get(url)));
   await once(server.listen(0, address), "listening");
@@ -42,7 +45,7 @@ export async function startRegistry(address, releases) {
 }
 
 /** Also unpacks a copy of the stand-in, which plays the mesh's own machine. */
-export async function giveNode(host, sshConfig, registry) {
+async function giveNode(host, sshConfig, registry) {
   const send = (command, input) => output(run("ssh", ["-F", sshConfig, host.name, command], { input }));
   const npm = dirname(dirname(realpathSync(join(dirname(process.execPath), "npm"))));
   await read(host, `mkdir -p ~/.local/bin ~/npm ~/broker && echo registry=${registry.url} >~/.npmrc`);
@@ -67,3 +70,33 @@ export async function startMesh(host, server) {
 }
 
 export const stopMesh = (host) => read(host, 'kill -KILL "$(cat ~/broker/pid)"');
+
+export const scout = "~/.hermes/profiles/scout";
+export const seatKey = "seat marker '$(id)' 4c1d9e07b2a85f36";
+
+/** Declares a managed and an adopted seat on a mesh with static auth, and readies the host for them. */
+export async function prepareCotal({ project, sshConfig, lab }, host) {
+  const hermes = standInVersions.healthy;
+  const releases = { "0.184.0": { hermes }, "0.185.0": { hermes }, "0.186.0": { hermes: "0.19.0" }, "9.0.0": { hermes, engines: { node: ">=999" } } };
+  const registry = await startRegistry(lab?.controllerAddress ?? "127.0.0.1", releases);
+  await giveNode(host, sshConfig ?? lab.sshConfig, registry);
+  const server = `nats://127.0.0.1:${await freePort()}`;
+  const account = await startMesh(host, server);
+  project.write("account.json", account);
+  project.write("seat.key", seatKey);
+  project.write("reviewer.md", "---\nname: reviewer\nsubscribe: [reviews]\n---\nYou review code.\n");
+  const spec = Object.assign(project.inventory.hosts[host.name], {
+    profiles: { scout: {} },
+    cotal: {
+      version: "0.184.0",
+      mesh: { space: "acme", server, auth: { account: { secret: { file: `${project.root}/account.json` } } } },
+      seats: {
+        reviewer: { persona: `${project.root}/reviewer.md`, model: "mock", env: { OWN_KEY: { secret: { file: `${project.root}/seat.key` } } } },
+        scout: { profile: "scout" },
+      },
+    },
+  });
+  const seed = JSON.parse(account).account.signingSeed;
+  const target = () => targetNamed(project, host.name);
+  return { spec, server, seed, registry, target };
+}
