@@ -35,7 +35,7 @@ export function checkTcc(checked: object, context: z.RefinementCtx): void {
   if (signing && isMap(config.desktop) && config.desktop.macos_signing_identity != null) {
     refuse(["config", ...identityKey.split(".")], "is set by signing; remove it, or set signing: false");
   }
-  if (desktop?.build && hermes.method === "pypi") refuse(["desktop", "build"], "needs hermes.method: installer");
+  if (desktop?.build && hermes.method !== "installer") refuse(["desktop", "build"], "needs hermes.method: installer");
   if (desktop && !desktop.build) checkBundle(desktop, platform, (path, text) => refuse(["desktop", ...path], text));
   for (const path of spec.domain === "system" ? computerUseKeys(spec) : []) {
     refuse(path, "asks for computer use, but a job in domain: system has no desktop; use domain: gui");
