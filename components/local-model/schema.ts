@@ -1,11 +1,10 @@
 import { z } from "zod";
 import { cacheTypes } from "../../src/converge/local-model/cache-types.js";
+import { leastContext } from "../../src/converge/local-model/fit.js";
 import { platforms } from "../account.js";
 import { downloadSource } from "../download-source.js";
-import { duration, oneLine, sha256 } from "../fields.js";
-
-/** Hermes refuses a model with less. */
-export const leastContext = 64_000;
+import { duration, sha256 } from "../fields.js";
+import { localPath } from "../profile/schema.js";
 
 const fileName = z.string().regex(/^\w[\w.+-]*$/, "must be a plain file name, with no folder");
 
@@ -29,7 +28,7 @@ const llamaCppSchema = z.strictObject({
 });
 
 const mlxSchema = z.strictObject({
-  requirements: oneLine.min(1).describe("A file in the project that pins `mlx-lm` and all that it needs by hash."),
+  requirements: localPath.describe("A file in the project that pins `mlx-lm` and all that it needs by hash."),
 });
 
 export const localModelSchema = z.strictObject({
@@ -44,6 +43,7 @@ export const localModelSchema = z.strictObject({
   context: z
     .int()
     .min(leastContext, `must be at least ${leastContext} tokens, because Hermes refuses a model with less`)
+    .max(2 ** 24)
     .default(65_536)
     .describe("How many tokens a conversation may hold."),
   cacheType: z.enum(cacheTypes).default("f16").describe("llama.cpp's KV cache. `q8_0` halves it; `q4_0` halves that."),

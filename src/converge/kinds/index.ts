@@ -4,7 +4,7 @@ import type { Items } from "../declaration.js";
 import { preloopKinds } from "../preloop/index.js";
 import { chorusKinds } from "../chorus/index.js";
 import { cotalKinds } from "../cotal/index.js";
-import { localModelKinds } from "../local-model/index.js";
+import { localModelKinds, modelProof } from "../local-model/index.js";
 import { extrasKinds } from "../extras/index.js";
 import { powerKinds } from "../power/index.js";
 import { profileKinds } from "../profiles/index.js";
@@ -36,6 +36,7 @@ const bySection = {
   ...powerKinds,
   ...tccKinds,
   services,
+  modelProof,
   keyProof,
   ...rolloutKinds,
 } satisfies Record<keyof Items, unknown>;

@@ -1,7 +1,14 @@
 import type { StatusCheck } from "../status/check.js";
+import { localModel, type LocalModel } from "./kind.js";
+import { answerCheck, type ModelProof } from "./proof.js";
 
-export type LocalModelItems = object;
+export { modelProof } from "./proof.js";
 
-export const localModelKinds = {};
+export interface LocalModelItems {
+  localModel?: LocalModel;
+  modelProof?: ModelProof;
+}
 
-export const localModelChecks: StatusCheck[] = [];
+export const localModelKinds = { localModel };
+
+export const localModelChecks: StatusCheck[] = [answerCheck];

@@ -8,7 +8,7 @@ import type { Kind, Planning } from "../kinds/kind.js";
 import { layoutOf, type Layout } from "../layout.js";
 import type { Observed } from "../observe.js";
 import type { Change, Step } from "../plan.js";
-import { downloadLimit, runWithRetries } from "../release/retry.js";
+import { downloadLimit, runWithRetries } from "../download.js";
 import { hostScript } from "../scripts.js";
 import type { StatusCheck } from "../status/check.js";
 import { clients } from "./clients.js";

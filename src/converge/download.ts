@@ -1,0 +1,31 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { ScriptError, type Host, type Limits } from "./host.js";
+import { hostScript } from "./scripts.js";
+
+export const downloadLimit = { timeoutMs: 30 * 60_000 };
+const worthRetrying = 75;
+const retryAfterSeconds = [2, 8];
+
+/** Runs a script that may use `templates/host/download.sh`, and runs it again if it says that this may help. */
+export async function runWithRetries(host: Host, doing: string, script: string, limits?: Limits): Promise<void> {
+  await readWithRetries(host, doing, script, limits);
+}
+
+/** The same, for what the script prints. */
+export async function readWithRetries(
+  host: Host,
+  doing: string,
+  script: string,
+  limits: Limits = downloadLimit,
+): Promise<Buffer> {
+  for (let attempt = 0; ; attempt++) {
+    try {
+      return await host.runForBytes(doing, `set -e\n${hostScript("download")}\n${script}`, limits);
+    } catch (error) {
+      const pause = retryAfterSeconds[attempt];
+      if (!(error instanceof ScriptError && error.code === worthRetrying && pause)) throw error;
+      host.progress(`${doing} failed; trying again in ${pause}s`);
+      await sleep(pause * 1000);
+    }
+  }
+}
