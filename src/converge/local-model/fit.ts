@@ -33,6 +33,11 @@ export function cacheBytes(layers: Layer[], context: number, type: CacheType = "
   return (values.reduce((sum, one) => sum + one, 0) * bytesPerBlock[type]) / valuesPerBlock;
 }
 
+export function describeNeed({ bytes, layers }: Facts, { context, cacheType = "f16" }: Demand): string {
+  const cache = cacheBytes(layers, context, cacheType);
+  return `it takes ${inGiB(bytes)}, and its ${cacheType} KV cache for ${context} tokens ${inGiB(cache)}`;
+}
+
 export function refusalOf(facts: Facts, demand: Demand, memory: number): FleetError | undefined {
   const { bytes, layers, trainedContext = Infinity } = facts;
   const { context, cacheType, spareGiB } = demand;
@@ -47,18 +52,17 @@ export function refusalOf(facts: Facts, demand: Demand, memory: number): FleetEr
     const problem = `this model's heads are no multiple of ${valuesPerBlock} wide, so its cache cannot be ${cacheType}.`;
     return new FleetError(problem, "set localModel.cacheType to f16.");
   }
-  const cache = cacheBytes(layers, context, cacheType);
   const room = Math.max(memory - spareGiB * GiB, 0);
-  if (bytes + cache <= room) return undefined;
+  if (bytes + cacheBytes(layers, context, cacheType) <= room) return undefined;
   return new FleetError(
-    `the model will not fit in memory. It takes ${inGiB(bytes)}, and its ${cacheType ?? "f16"} KV cache for ` +
-      `${context} tokens ${inGiB(cache)}; of the host's ${inGiB(memory)}, ${inGiB(room)} is left after spareGiB.`,
+    `the model will not fit in memory: ${describeNeed(facts, demand)}. ` +
+      `Of the host's ${inGiB(memory)}, ${inGiB(room)} is left after spareGiB.`,
     adviceFor(facts, demand, room),
   );
 }
 
 function canUse(type: CacheType, layers: Layer[]): boolean {
-  return !isQuantised(type) || layers.every(({ key, value }) => key % valuesPerBlock + (value % valuesPerBlock) === 0);
+  return !isQuantised(type) || layers.every(({ key, value }) => key % valuesPerBlock === 0 && value % valuesPerBlock === 0);
 }
 
 function adviceFor({ bytes, layers }: Facts, { context, cacheType }: Demand, room: number): string {

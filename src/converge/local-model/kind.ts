@@ -1,11 +1,14 @@
 import { z } from "zod";
-import { FleetError } from "../../errors.js";
+import { FleetError, UnreachableError } from "../../errors.js";
 import { sh } from "../../shell.js";
 import type { Machine } from "../declaration.js";
+import type { Host } from "../host.js";
 import type { Kind, Planning } from "../kinds/kind.js";
 import type { Layout } from "../layout.js";
 import type { Observed } from "../observe.js";
-import { factsSchema, refusalOf, type Demand, type Facts } from "./fit.js";
+import type { Plan } from "../plan.js";
+import { describeNeed, factsSchema, refusalOf, type Demand, type Facts } from "./fit.js";
+import { measure } from "./measure.js";
 import { factsPath, fetchWeights, installServer, prune, sealScript, type Server, type Weights } from "./steps.js";
 
 export interface LocalModel {
@@ -45,7 +48,7 @@ export const localModel: Kind<LocalModel, Applied> = {
     const dropped = Object.keys(applied).filter((folder) => !kept.includes(folder));
     for (const item of dropped) plan.changes.push({ kind, item, action: "remove", cause: "pending" });
     if (declared) plan.claims.push(storeOf(layout));
-    if (dropped.length > 0 || kept.some((folder) => !applied[folder])) plan.tidy.push(prune(storeOf(layout), kept));
+    if (declared || dropped.length > 0) plan.tidy.push(prune(storeOf(layout), kept));
     return record;
   },
 };
@@ -63,7 +66,6 @@ function planFolders({ server, weights, demand }: LocalModel, applied: Applied, 
     const refusal = refusalFor(facts);
     if (refusal) plan.refusals.push(refusal);
   } else {
-    plan.notes.push("an apply reads the model's metadata first, and stops before the download if it will not fit");
     // First of all, so that a refusal wastes no other install.
     plan.stage.unshift(
       fetchWeights(weights, (measured) => {
@@ -98,5 +100,22 @@ function factsIn(observed: Observed, weights: Weights): Facts | undefined {
     return factsSchema.parse(JSON.parse(observed.output(readFacts(weights))));
   } catch {
     return undefined;
+  }
+}
+
+/** For a preview: judges a model that is yet to be downloaded by the first bytes at its source. It writes nothing. */
+export async function foreseeFit(host: Host, plan: Plan, observed: Observed): Promise<void> {
+  const { weights, demand } = host.target.localModel ?? {};
+  if (!weights || !demand || !plan.changes.some(({ item, action }) => item === weights.folder && action === "add")) return;
+  try {
+    const sources = Object.entries(weights.files).map(([name, { url }]) => [name, url] as const);
+    const { facts } = await measure(host, Object.fromEntries(sources), weights.main);
+    const refusal = refusalOf(facts, demand, Number(observed.output(readMemory(host.machine))));
+    if (refusal) plan.refusals.push(refusal);
+    else plan.notes.push(`the model will fit in memory: ${describeNeed(facts, demand)}`);
+  } catch (error) {
+    if (error instanceof UnreachableError) throw error;
+    // The apply may do better, as when it installs curl first.
+    plan.notes.push(`whether the model fits in memory could not be checked: ${host.redacted(error).problem}`);
   }
 }

@@ -43,7 +43,7 @@ async function shapeOf(name: string, read: (first: number, last: number) => Prom
         return new Response(new Uint8Array(await read(first, last)));
       },
     });
-    return shapeOfGguf(metadata);
+    return shapeOfGguf({ ...metadata });
   } catch (error) {
     if (error instanceof FleetError) throw error;
     throw new FleetError(

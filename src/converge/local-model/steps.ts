@@ -109,7 +109,7 @@ export function fetchWeights(weights: Weights, judge: (facts: Facts) => void): S
 
 /** Also takes what earlier tries left unfinished. */
 export function prune(store: string, keep: string[]): Step {
-  const doing = "removing the previous model and server";
+  const doing = "clearing away unused models and servers";
   const names = keep.map((path) => posix.basename(path));
   const script = [removeOthers(store, names), sh`rmdir ${store} 2>/dev/null || true`].join("\n");
   return { doing, run: async (host) => void (await host.run(doing, script, downloadLimit)) };
