@@ -1,3 +1,71 @@
 import type { z } from "zod";
+import { dig } from "../../src/hermes/channels.js";
+import { defaultProfile } from "../../src/hermes/profile-folders.js";
+import { usesLocalModel } from "../local-model/schema.js";
+import { overlay } from "../profile/inherit.js";
+import { agentsOf, type Agent, type ProfileHost } from "../profile/layout.js";
+import type { AgentSpec } from "../profile/schema.js";
+import { switches } from "./render.js";
 
-export function checkPreloop(_spec: object, _context: z.RefinementCtx): void {}
+type Refuse = (path: string[], message: string) => void;
+type PreloopHost = ProfileHost & { hermes: { method: string }; localModel?: object };
+
+const ours = [
+  ...["config.preloop", "config.mcp_servers.preloop", "mcpServers.preloop", "plugins.preloop"],
+  ...["config.plugins.enabled", "config.plugins.disabled"],
+  ...Object.keys(switches).map((name) => `env.${name}`),
+];
+
+export function checkPreloop(host: PreloopHost, context: z.RefinementCtx): void {
+  for (const agent of agentsOf(host).filter(({ settings }) => settings.preloop)) {
+    const prefix = agent.prefix.split(".").filter(Boolean);
+    const refuse: Refuse = (path, message) => context.addIssue({ code: "custom", path: [...prefix, ...path], message });
+    checkPlace(host, agent, refuse);
+    checkNeighbours(agent.settings, refuse);
+    checkModel(host, agent, refuse);
+  }
+}
+
+function checkPlace({ hermes }: PreloopHost, { state }: Agent, refuse: Refuse): void {
+  if (hermes.method === "docker") {
+    refuse(["preloop"], "cannot be used with hermes.method: docker, whose image lacks the plugin; use another method");
+  }
+  if (state === "multiplexed") {
+    refuse(
+      ["preloop"],
+      "needs standalone: true, because a shared gateway loads the default profile's plugins, " +
+        "so this profile's tools would run ungated or under another agent's name",
+    );
+  }
+}
+
+function checkNeighbours(settings: AgentSpec, refuse: Refuse): void {
+  const { preloop, chorus } = settings;
+  for (const key of ours.filter((one) => (dig(settings, one) ?? undefined) !== undefined)) {
+    refuse(key.split("."), "is set by preloop; remove it, or set it to null");
+  }
+  if (chorus?.approvals && preloop!.approvals.enabled && !preloop!.alongsideChorus) {
+    refuse(
+      ["preloop"],
+      "and chorus would each ask for approval of the same command, Preloop first; " +
+        "set preloop.alongsideChorus: true to accept that, or chorus.approvals: false",
+    );
+  }
+}
+
+function checkModel(host: PreloopHost, { profile, settings }: Agent, refuse: Refuse): void {
+  const { model, url } = settings.preloop!;
+  if (!model || isLoopback(url)) return;
+  const isLocal = usesLocalModel(host, profile === defaultProfile ? undefined : settings);
+  if (!isLocal && !isLoopback(dig(overlay(host.config, settings.config), "model.base_url"))) return;
+  refuse(
+    ["preloop", "model"],
+    `cannot be routed: ${isLocal ? "localModel" : "config.model.base_url"} is on the host's loopback, which ` +
+      `the Preloop at ${url} cannot reach; remove preloop.model to route tools alone`,
+  );
+}
+
+function isLoopback(url: unknown): boolean {
+  if (typeof url !== "string" || !URL.canParse(url)) return false;
+  return /^((.+\.)?localhost\.?|127(\.\d+){3}|0\.0\.0\.0|\[::1?\]|\[::ffff:7f\w\w:\w+\])$/.test(new URL(url).hostname);
+}

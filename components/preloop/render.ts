@@ -1,5 +1,90 @@
-import type { Items } from "../../src/converge/declaration.js";
+import type { Items, OwnedKeys, Release } from "../../src/converge/declaration.js";
+import { memberKey } from "../../src/converge/formats/members.js";
+import { layoutOf } from "../../src/converge/layout.js";
+import { issuerOf, loaderFolder, packagesLink, tokenKey } from "../../src/converge/preloop/enrolment.js";
+import { servedFolder } from "../../src/hermes/profile-folders.js";
+import { templateFile } from "../../src/templates.js";
+import type { Place } from "../capability.js";
+import { combine } from "../declare.js";
+import { seconds } from "../fields.js";
+import type { HostSpec } from "../host-spec.js";
+import { agentsOf } from "../profile/layout.js";
+import type { PreloopSpec } from "./schema.js";
 
-export function preloop(): Items {
-  return {};
+/** Either would let tools run ungated while `config.yaml` still looked right, so both are owned. */
+export const switches = { HERMES_SAFE_MODE: "0", PRELOOP_TOOL_APPROVAL_FAIL_OPEN: "false" };
+
+export function preloop(spec: HostSpec, place: Place): Items {
+  const { installEnv } = spec.hermes;
+  return combine(
+    agentsOf(spec).map(({ profile, state, settings }) =>
+      settings.preloop ? preloopItems(settings.preloop, { profile, parked: state === "parked", installEnv }, place) : {},
+    ),
+  );
+}
+
+interface Subject {
+  profile: string;
+  parked?: boolean;
+  installEnv: Release["installEnv"];
+}
+
+export function preloopItems(
+  spec: PreloopSpec,
+  { profile, parked, installEnv }: Subject,
+  { machine, hermesHome }: Pick<Place, "machine" | "hermesHome">,
+): Items {
+  const { token, model, namespace, approvals, version, pluginVersion } = spec;
+  const url = new URL(spec.url).origin;
+  const folder = servedFolder(hermesHome, profile);
+  const by = issuerOf({ url });
+  const packages = [`preloop-hermes-plugin==${pluginVersion}`, `preloop==${version}`];
+  const loader = {
+    [`${loaderFolder(folder)}/plugin.yaml`]: templateFile("600", "preloop/plugin.yaml", { pluginVersion }),
+    [`${loaderFolder(folder)}/__init__.py`]: templateFile("600", "preloop/loader.py", {
+      packages: JSON.stringify(packagesLink(layoutOf(machine), profile)),
+    }),
+  };
+  return {
+    preloop: {
+      [profile]: { url, token, namespace, folder, packages, installEnv, ...(model && { model }), ...(parked && { parked }) },
+    },
+    keys: {
+      [`${folder}/config.yaml`]: {
+        [memberKey("plugins.enabled", "preloop")]: true,
+        [memberKey("plugins.disabled", "preloop")]: false,
+        "mcp_servers.preloop.url": `${url}/mcp/v1`,
+        "mcp_servers.preloop.headers.Authorization": { issued: { by, prefix: "Bearer " } },
+        "mcp_servers.preloop.enabled": true,
+        "preloop.control.enabled": true,
+        "preloop.control.protocol": "preloop.agent_control.v1",
+        "preloop.control.runtime": "hermes",
+        "preloop.control.control_ws_url": `${url.replace(/^http/, "ws")}/api/v1/agents/control/ws`,
+        // The plugin wants one, but the server knows the agent by its token.
+        "preloop.control.runtime_principal_id": `${namespace}:${profile}`,
+        [tokenKey]: { issued: { by } },
+        "preloop.control.tool_approval.enabled": approvals.enabled,
+        "preloop.control.tool_approval.fail_open": approvals.failOpen,
+        "preloop.control.tool_approval.timeout_seconds": seconds(approvals.timeout),
+      },
+      [`${folder}/.env`]: { ...switches, PRELOOP_TOOL_APPROVAL_FAIL_OPEN: String(approvals.failOpen) },
+    },
+    // A file written at a parked profile's usual place would bring that folder back.
+    ...(!parked && { files: loader }),
+  };
+}
+
+/** Replaces the declared model of each agent that routes its own. It returns when the routing is dropped. */
+export function routeModels({ preloop: enrolments = {}, keys = {} }: Items): void {
+  for (const { folder, model, url } of Object.values(enrolments)) {
+    if (!model) continue;
+    const config = keys[`${folder}/config.yaml`]!;
+    for (const key of ["model", "model.model", "model.api_mode"]) delete config[key];
+    Object.assign(config, {
+      "model.provider": "custom",
+      "model.base_url": `${url}/openai/v1`,
+      "model.default": model,
+      "model.api_key": { issued: { by: issuerOf({ url }) } },
+    } satisfies OwnedKeys);
+  }
 }

@@ -69,6 +69,7 @@ export class Run {
     const withdrawals = await this.withdrawals();
     const outcome = found ? await this.converge(found) : { changes: [], restarts: [], notes: [] };
     await this.runSteps(withdrawals);
+    outcome.notes.push(...withdrawals.map(({ done }) => done));
     return outcome;
   }
 

@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { FleetError } from "../errors.js";
 import { sh } from "../shell.js";
+import { restartOthersGateways } from "./add-on.js";
 import { planPrerequisites } from "./bare/packages.js";
 import type { Items } from "./declaration.js";
 import { describeHolds, holdProbe, readHolds } from "./holds/hold.js";
@@ -75,7 +76,8 @@ export async function inspect(host: Host, options: InspectOptions = {}): Promise
   const plan = new Plan();
   const salt = manifests.own?.salt ?? randomBytes(16).toString("hex");
   const changing = observed.succeeded(isChanging);
-  const circumstances = { leaving, changing, issued, removesKeys: "removesKeys" in target, root: controller.root };
+  const addOn = "addOn" in target;
+  const circumstances = { leaving, changing, issued, removesKeys: addOn, root: controller.root };
   const planning: Planning = { ...site, ...circumstances, observed, plan, secrets, redactor, salt };
   const applied = Object.fromEntries(
     kinds.map(([section, kind]) => [
@@ -84,6 +86,7 @@ export async function inspect(host: Host, options: InspectOptions = {}): Promise
     ]),
   );
   plan.refusals.push(...answers.failures.map((failure) => host.redacted(failure)));
+  if (addOn) restartOthersGateways(plan, manifests.others, readHolds(layout, observed), machine);
   await planPrerequisites(host, plan, observed);
   if (manifests.damaged)
     plan.changes.push({ kind: "manifest", item: target.scope, action: "change", cause: "edited", observed: "damaged" });

@@ -43,6 +43,7 @@ export function withdrawable(declared: Items): Items {
 /** Takes something back from a vendor. It needs no host. */
 export interface Withdrawal extends Step {
   run(): Promise<void>;
+  done: string;
 }
 
 /** What vendors still hold for `formers` that `declared` does not need. It throws if one of them cannot say. */
@@ -60,4 +61,20 @@ export async function withdrawalsFor(
     }
   }
   return withdrawals;
+}
+
+/** For commands that go ahead whatever a vendor says. Returns what was done, or is left to do, in lines. */
+export async function withdrawOrSay(formers: Former[], root: string, declared: Items = {}): Promise<string[]> {
+  const lines: string[] = [];
+  for (const former of formers) {
+    try {
+      for (const withdrawal of await withdrawalsFor([former], declared, { root })) {
+        await withdrawal.run();
+        lines.push(withdrawal.done);
+      }
+    } catch (error) {
+      lines.push(error instanceof FleetError ? error.problem : messageOf(error));
+    }
+  }
+  return lines;
 }

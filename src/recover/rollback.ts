@@ -114,6 +114,7 @@ function planRelease(
 const whyLost = {
   dropped: "a secret that leaves the inventory is not kept",
   edited: "its earlier value had been changed on the host",
+  revoked: "the token that went with these settings has been revoked",
 };
 
 function planKeys(

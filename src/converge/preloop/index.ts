@@ -1,7 +1,12 @@
 import type { StatusCheck } from "../status/check.js";
+import type { Enrolments } from "./enrolment.js";
+import { preloop } from "./kind.js";
+import { preloopCheck } from "./status.js";
 
-export type PreloopItems = object;
+export interface PreloopItems {
+  preloop?: Enrolments;
+}
 
-export const preloopKinds = {};
+export const preloopKinds = { preloop };
 
-export const preloopChecks: StatusCheck[] = [];
+export const preloopChecks: StatusCheck[] = [preloopCheck];
