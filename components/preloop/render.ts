@@ -18,7 +18,9 @@ export function preloop(spec: HostSpec, place: Place): Items {
   const { installEnv } = spec.hermes;
   return combine(
     agentsOf(spec).map(({ profile, state, settings }) =>
-      settings.preloop ? preloopItems(settings.preloop, { profile, parked: state === "parked", installEnv }, place) : {},
+      settings.preloop
+        ? preloopItems(settings.preloop, { profile, parked: state === "parked", installEnv }, place)
+        : {},
     ),
   );
 }
@@ -45,9 +47,19 @@ export function preloopItems(
       packages: JSON.stringify(packagesLink(layoutOf(machine), profile)),
     }),
   };
+  const hashes = Object.fromEntries(Object.entries(loader).map(([path, { sha256 }]) => [path, sha256]));
   return {
     preloop: {
-      [profile]: { url, token, namespace, folder, packages, installEnv, ...(model && { model }), ...(parked && { parked }) },
+      [profile]: {
+        url,
+        token,
+        namespace,
+        folder,
+        packages,
+        installEnv,
+        ...(model && { model }),
+        ...(!parked && { loader: hashes }),
+      },
     },
     keys: {
       [`${folder}/config.yaml`]: {

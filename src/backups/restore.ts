@@ -12,6 +12,7 @@ import type { Change, Plan } from "../converge/plan.js";
 import { readReleases } from "../converge/release/installed.js";
 import { Secrets, sourcesIn } from "../converge/secrets.js";
 import { Transaction } from "../converge/transaction.js";
+import { isIssuedRef } from "../converge/issued.js";
 import { FleetError, UnreachableError } from "../errors.js";
 import { isSecretRef } from "../secrets/reference.js";
 import { Staging, type Source, type Unpacked } from "./staging.js";
@@ -80,8 +81,9 @@ class Restore extends Run {
       await staging.noteStalePaths(unpacked);
       return { archive: request.source.name, files: unpacked.files, kept, notes: [...this.notes, ...staging.notes] };
     } catch (error) {
-      await this.receiptIfPossible("failed", error);
-      throw error;
+      const failure = await this.revokeIssued(error);
+      await this.receiptIfPossible("failed", failure);
+      throw failure;
     }
   }
 
@@ -170,7 +172,11 @@ class Restore extends Run {
     const { plan, secrets } = await this.look();
     for (const { item, key = "" } of plan.changes) {
       const declared = this.host.target.keys?.[item]?.[key];
-      if (!isSecretRef(declared) || "value" in secrets.of(declared.secret)) {
+      // What is issued needs its account's secret, and only one in Pulumi's config can be missing by now.
+      const waits = isSecretRef(declared)
+        ? "missing" in secrets.of(declared.secret)
+        : isIssuedRef(declared) && secrets.missing();
+      if (!waits) {
         throw new FleetError(`after the restore, ${`${item} ${key}`.trim()} still differs.`);
       }
       this.notes.push(`${key} in ${item} comes from Pulumi's config, and is not up to date until the next apply`);

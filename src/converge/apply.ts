@@ -29,6 +29,8 @@ export interface Outcome {
   notes: string[];
   /** Who holds the host, since when and why. It was left alone. */
   held?: string;
+  /** What was taken back from vendors. The notes say it too. */
+  withdrawn?: string[];
 }
 
 const swapAttempts = 3;
@@ -69,8 +71,8 @@ export class Run {
     const withdrawals = await this.withdrawals();
     const outcome = found ? await this.converge(found) : { changes: [], restarts: [], notes: [] };
     await this.runSteps(withdrawals);
-    outcome.notes.push(...withdrawals.map(({ done }) => done));
-    return outcome;
+    const withdrawn = withdrawals.map(({ done }) => done);
+    return withdrawn.length > 0 ? { ...outcome, notes: [...outcome.notes, ...withdrawn], withdrawn } : outcome;
   }
 
   /** Asked before anything changes, so that a server that is down leaves the host as it was. */

@@ -15,6 +15,7 @@ import type { Owner } from "../converge/manifest.js";
 import { observe } from "../converge/observe.js";
 import { operator, writeReceipt } from "../converge/receipts.js";
 import { hostScript, replaceFile } from "../converge/scripts.js";
+import { withdrawalsFor } from "../converge/vendors.js";
 import { FleetError } from "../errors.js";
 import { requireAbandoned } from "../provider/ownership.js";
 import { sh } from "../shell.js";
@@ -54,11 +55,12 @@ export async function retire(host: Host, request: Retirement, result: Retired): 
     await writeReceipt(host, { run: `${run}.retire`, action: "retire", outcome: "started" });
     const owner = found.manifests.own?.owner;
     if (owner) {
-      const { changes } = await new Removal(host, owner, run, fetch).carryOut();
-      result.done.push("removed its services, its release and our secrets");
+      const { changes, withdrawn = [] } = await new Removal(host, owner, run, fetch).carryOut();
+      result.done.push("removed its services, its release and our secrets", ...withdrawn);
       if (changes.some(({ kind }) => kind === "pmset")) result.done.push("restored the power settings");
     } else {
       await fetch();
+      await withdrawFromVendors(host, result);
     }
     await hold(host);
     if (await removeKeychain(host)) result.done.push("removed our keychain");
@@ -90,6 +92,14 @@ class Removal extends Run {
   protected override async readBack(): Promise<void> {
     await super.readBack();
     await this.fetch();
+  }
+}
+
+/** A vendor may still hold a token for a host that has lost its manifest, or whose last removal failed at that step. */
+async function withdrawFromVendors({ target, controller }: Host, result: Retired): Promise<void> {
+  for (const withdrawal of await withdrawalsFor([{ name: target.name, declared: target }], {}, controller)) {
+    await withdrawal.run();
+    result.done.push(withdrawal.done);
   }
 }
 

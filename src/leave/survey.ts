@@ -2,6 +2,7 @@
 import { backupsOf } from "../converge/backups/program.js";
 import type { Host } from "../converge/host.js";
 import { inspect, type Inspection } from "../converge/inspect.js";
+import { isIssuedRef } from "../converge/issued.js";
 import { observe } from "../converge/observe.js";
 import { isHarmless, looksSecret } from "../secrets/credentials.js";
 import { sh } from "../shell.js";
@@ -49,7 +50,8 @@ export async function survey(host: Host): Promise<Survey> {
       if (typeof value !== "string") continue;
       if (among(ours, key)) given.values.push(value);
       const isCredential = among(ours, key) || (looksSecret(key) && !isHarmless(value));
-      if (isCredential && !among(declared, key)) undeclared.push(`${key} in ${path}`);
+      const isIssued = isIssuedRef(host.target.keys?.[served(path)]?.[key]);
+      if (isCredential && !among(declared, key) && !isIssued) undeclared.push(`${key} in ${path}`);
     }
   }
   return { found, given, undeclared };

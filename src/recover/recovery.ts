@@ -27,6 +27,8 @@ export interface Done {
   /** `skipped`: the host has nothing that the command is for. */
   status: "stopped" | "started" | "restarted" | "rolled back" | "held" | "skipped";
   notes: string[];
+  /** Profiles from which a rollback took Preloop away. */
+  ungoverned?: string[];
 }
 
 /** Long enough for a service to stop, slowly, or for launchd to get round to starting it. */

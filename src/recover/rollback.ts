@@ -16,6 +16,7 @@ import type { Host } from "../converge/host.js";
 import { formatManifest, manifestPath } from "../converge/manifest.js";
 import { observe } from "../converge/observe.js";
 import { actionOf, type Step } from "../converge/plan.js";
+import { noLongerGoverned, verifications } from "../converge/preloop/rolled-back.js";
 import { readReleases, releaseProbes } from "../converge/release/installed.js";
 import { FleetError } from "../errors.js";
 import { canonical, sha256 } from "../hash.js";
@@ -69,8 +70,10 @@ export function rollback(host: Host, order: Order): Promise<Done> {
       holdWrite(layout, withHold(situation.holds, "rollback", order)),
       { path: manifestPath(layout, target.scope), content: formatManifest(recorded) },
     );
+    plan.tidy.push(...verifications(recorded));
     await run.carryOutPlan("going back");
-    return { status: "rolled back", notes: [`undid the apply of ${previous.until}`, ...plan.notes] };
+    const notes = [`undid the apply of ${previous.until}`, ...plan.notes];
+    return { status: "rolled back", notes, ungoverned: noLongerGoverned(manifest, recorded) };
   });
 }
 

@@ -1,3 +1,6 @@
+import type { Host } from "../../converge/host.js";
+import { withdrawOrSay } from "../../converge/vendors.js";
+import type { Done, Order } from "../../recover/recovery.js";
 import { rollback } from "../../recover/rollback.js";
 import { askIfSeveral, recoverEach, reportOf, type RecoverOptions } from "../recovering.js";
 import type { Report } from "../run.js";
@@ -6,5 +9,19 @@ import { select } from "../selection.js";
 export async function run(options: RecoverOptions): Promise<Report> {
   const selection = select(options);
   await askIfSeveral("roll back", selection, options);
-  return reportOf(await recoverEach(selection, options, rollback));
+  return reportOf(await recoverEach(selection, options, rollBackAndRevoke));
+}
+
+/** The rollback stands whether or not the account's token can be had, and whether or not Preloop answers. */
+export async function rollBackAndRevoke(host: Host, order: Order): Promise<Done> {
+  const done = await rollback(host, order);
+  const { name, preloop = {} } = host.target;
+  for (const profile of done.ungoverned ?? []) {
+    const enrolment = preloop[profile];
+    const said = enrolment
+      ? await withdrawOrSay([{ name, declared: { preloop: { [profile]: enrolment } } }], host.controller.root)
+      : ["its Preloop token is revoked by the next apply"];
+    done.notes.push(`profile ${profile} is no longer gated by Preloop`, ...said);
+  }
+  return done;
 }

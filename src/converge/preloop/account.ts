@@ -66,7 +66,11 @@ export class Account {
   }
 
   async models(): Promise<string[]> {
-    const { data } = await this.call("GET", "/openai/v1/models", z.object({ data: z.array(z.object({ id: z.string() })) }));
+    const { data } = await this.call(
+      "GET",
+      "/openai/v1/models",
+      z.object({ data: z.array(z.object({ id: z.string() })) }),
+    );
     return data.map((model) => model.id);
   }
 
@@ -143,7 +147,8 @@ export class Account {
           : `cannot be reached (${cause?.code ?? messageOf(cause ?? error)})`;
       throw new FleetError(`${server} ${why}.`, "check preloop.url and the server, and try again.");
     }
-    if (status >= 300) throw new FleetError(`${server} answered ${status} to ${request}.`, adviceOn(status, checkToken));
+    if (status >= 300)
+      throw new FleetError(`${server} answered ${status} to ${request}.`, adviceOn(status, checkToken));
     try {
       return schema.parse(JSON.parse(text));
     } catch {

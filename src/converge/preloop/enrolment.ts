@@ -15,7 +15,8 @@ export interface Enrolment {
   installEnv: Release["installEnv"];
   /** The alias of the account's model that the profile is routed to. */
   model?: string;
-  parked?: true;
+  /** The hash of each file that loads the plugin, by path. A parked profile has none. */
+  loader?: Record<string, string>;
 }
 
 /** By profile. */

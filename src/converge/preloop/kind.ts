@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { FleetError, messageOf } from "../../errors.js";
+import { sha256 } from "../../hash.js";
 import { profileAt, profileNamePattern } from "../../hermes/profile-folders.js";
 import { namesIn, type Asking, type Kind, type Planning } from "../kinds/kind.js";
 import type { Withdrawal } from "../vendors.js";
@@ -31,7 +32,10 @@ export const preloop: Kind<Enrolments, AppliedEnrolments, Standings> = {
     const standings = askable.map(async ([profile, enrolment]) => {
       const account = new Account(enrolment, secrets);
       const agentId = agentIdOf(enrolment, name, profile);
-      const [agent, models] = await Promise.all([account.agent(agentId), enrolment.model ? account.models() : undefined]);
+      const [agent, models] = await Promise.all([
+        account.agent(agentId),
+        enrolment.model ? account.models() : undefined,
+      ]);
       return [profile, { agentId, agent, models }] as const;
     });
     return new Map(await Promise.all(standings));
@@ -71,11 +75,14 @@ function planEnrolment(
   standing: Standing | undefined,
   planning: Planning,
 ): void {
-  const { plan, secrets } = planning;
-  const { folder, model, parked } = enrolment;
+  const { plan, secrets, observed } = planning;
+  const { folder, model, loader } = enrolment;
   plan.claims.push(loaderFolder(folder));
   planPackages(profile, enrolment, last?.packages, planning);
-  if (!parked) plan.confirm.push(verify(profile, homeOf(folder)));
+  if (loader) plan.confirm.push(verify(profile, homeOf(folder)));
+  for (const [path, hash] of Object.entries(loader ?? {})) {
+    if (sha256(observed.file(path)?.bytes ?? "") !== hash) plan.changedPaths.add(`${folder}/plugins`);
+  }
 
   const token = secrets.of(enrolment.token.secret);
   if ("missing" in token) plan.notes.push(`${issuerOf(enrolment)} was not asked about its token: ${token.missing}`);

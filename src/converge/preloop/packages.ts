@@ -46,7 +46,12 @@ function installedFor(profile: string, { layout, observed }: Planning): Installe
 
 const labelOf = (folder: string) => ({ kind: "preloop", item: "Preloop's plugin", ...ownerOf(folder) });
 
-export function planPackages(profile: string, enrolment: Enrolment, last: string | undefined, planning: Planning): void {
+export function planPackages(
+  profile: string,
+  enrolment: Enrolment,
+  last: string | undefined,
+  planning: Planning,
+): void {
   const { plan, layout, redactor } = planning;
   const wanted = enrolment.packages.join(" ");
   const all = installedFor(profile, planning);
@@ -58,7 +63,13 @@ export function planPackages(profile: string, enrolment: Enrolment, last: string
 
   const observed = current && (current.whole ? redactor.text(current.pins) : "damaged");
   const cause = last !== undefined && last !== observed ? "edited" : "pending";
-  plan.changes.push({ ...labelOf(enrolment.folder), action: current ? "change" : "add", cause, declared: wanted, observed });
+  plan.changes.push({
+    ...labelOf(enrolment.folder),
+    action: current ? "change" : "add",
+    cause,
+    declared: wanted,
+    observed,
+  });
   plan.changedPaths.add(`${enrolment.folder}/plugins`);
   if (next) plan.writes.push({ path: packagesLink(layout, profile), link: next.folder });
   else plan.stage.push(install(profile, enrolment, planning));

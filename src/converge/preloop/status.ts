@@ -13,7 +13,7 @@ export const preloopCheck: StatusCheck = {
 
   findings({ preloop = {} }, observed, _redactor, inspection) {
     const standings = inspection?.answers.get("preloop") as Standings | undefined;
-    const served = Object.entries(preloop).filter(([, { parked }]) => !parked);
+    const served = Object.entries(preloop).filter(([, { loader }]) => loader);
     return served.map(([profile, enrolment]): Finding => {
       const say = (level: Finding["level"], text: string): Finding => ({
         topic: "preloop",

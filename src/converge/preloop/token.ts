@@ -28,7 +28,8 @@ export function tokenOnHost(enrolment: Enrolment, observed: Observed): string | 
   return typeof token === "string" ? token : undefined;
 }
 
-const daysLeft = ({ expires_at: at }: Credential): number => (at ? (Date.parse(at) - Date.now()) / 86_400_000 : Infinity);
+const daysLeft = ({ expires_at: at }: Credential): number =>
+  at ? (Date.parse(at) - Date.now()) / 86_400_000 : Infinity;
 
 export interface Verdict {
   level: "works" | "expiring" | "dead" | "suspended";
@@ -60,7 +61,8 @@ export function planToken(profile: string, enrolment: Enrolment, standing: Stand
     // Somebody's emergency stop, which an apply must not lift.
     const problem = `${label.item} is suspended, so its tools are blocked`;
     plan.postponed.push({ ...label, action: "change", cause: "edited", declared: "active", observed: "suspended" });
-    if (copiesDiffer) plan.refusals.push(new FleetError(`${problem}, and it can get no token.`, "resume it in Preloop."));
+    if (copiesDiffer)
+      plan.refusals.push(new FleetError(`${problem}, and it can get no token.`, "resume it in Preloop."));
     else plan.notes.push(`${problem} until it is resumed in Preloop`);
     return;
   }
