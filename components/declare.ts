@@ -15,6 +15,7 @@ import { profiles } from "./profile/render.js";
 import { preloop } from "./preloop/render.js";
 import { chorus } from "./chorus/render.js";
 import { cotal } from "./cotal/render.js";
+import { withLocalModel } from "./local-model/point-hermes.js";
 import { localModel } from "./local-model/render.js";
 import { extras } from "./extras/render.js";
 import { rollout } from "./rollout.js";
@@ -43,7 +44,8 @@ export function placeOf(spec: HostSpec): Place {
 }
 
 /** Everything that one host should hold. */
-export function declare(spec: HostSpec, root?: string): Declaration {
+export function declare(declared: HostSpec, root?: string): Declaration {
+  const spec = withLocalModel(declared);
   const place = { ...placeOf(spec), root };
   const items = combine(capabilities.map((render) => render(spec, place)));
   if (spec.parked) delete items.services;

@@ -9,6 +9,7 @@ import { checkPreloop } from "./preloop/check.js";
 import { checkChorus } from "./chorus/check.js";
 import { checkCotal } from "./cotal/check.js";
 import { cotalShape } from "./cotal/schema.js";
+import { checkDocker } from "./docker/check.js";
 import { checkLocalModel } from "./local-model/check.js";
 import { localModelShape } from "./local-model/schema.js";
 import { checkExtras } from "./extras/check.js";
@@ -52,6 +53,7 @@ export const hostSchema = z
       checkPreloop,
       checkChorus,
       checkCotal,
+      checkDocker,
       checkLocalModel,
       checkExtras,
       checkBackups,

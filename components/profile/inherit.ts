@@ -29,7 +29,9 @@ export function defaultSettings(host: ProfileHost): Settings {
 export function profileSettings(host: ProfileHost, profile: ProfileSpec): Settings {
   const shared = Object.entries(host.config).filter(([section]) => !notInherited.has(section));
   const inherited = withoutCredentials(Object.fromEntries(shared), profile.env);
-  return { config: overlay(inherited, ownConfig(profile), layoutConfig(host, profile)), env: profile.env };
+  // Chorus gives the profile a working folder of its own.
+  const ownFolder = profile.chorus ? { terminal: { cwd: null } } : {};
+  return { config: overlay(inherited, ownFolder, ownConfig(profile), layoutConfig(host, profile)), env: profile.env };
 }
 
 export function ownConfig({ config, mcpServers }: AgentSpec): Config {

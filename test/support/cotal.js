@@ -6,7 +6,7 @@ import { cpSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:f
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { expect } from "vitest";
+import { vi } from "vitest";
 import { output, run } from "../lab/command.js";
 import { freePort } from "../lab/free-port.js";
 import { standInVersions } from "../lab/index.js";
@@ -65,7 +65,7 @@ export async function startMesh(host, server) {
     COTAL_HOME=home nohup ~/.local/bin/node package/cotal.js up --space acme --root . --server ${server} >log 2>&1 </dev/null &
     echo $! >~/broker/pid`,
   );
-  await expect.poll(async () => (await host.run("ls ~/broker/home/meshes/*")).code, { timeout: 60_000 }).toBe(0);
+  await vi.waitFor(() => read(host, "ls ~/broker/home/meshes/*"), { timeout: 60_000, interval: 200 });
   return read(host, "cat ~/broker/.cotal/auth/account.*.json");
 }
 
