@@ -12,7 +12,7 @@ import type { HostSpec } from "./host-spec.js";
 import { keepAwake } from "./keep-awake/render.js";
 import { seatOn } from "./profile/layout.js";
 import { profiles } from "./profile/render.js";
-import { preloop } from "./preloop/render.js";
+import { preloop, routeModels } from "./preloop/render.js";
 import { chorus } from "./chorus/render.js";
 import { cotal } from "./cotal/render.js";
 import { withLocalModel } from "./local-model/point-hermes.js";
@@ -48,6 +48,7 @@ export function declare(declared: HostSpec, root?: string): Declaration {
   const spec = withLocalModel(declared);
   const place = { ...placeOf(spec), root };
   const items = combine(capabilities.map((render) => render(spec, place)));
+  routeModels(items);
   if (spec.parked) delete items.services;
   const keys = spec.parked || !spec.rollout.proveKeys ? {} : modelKeysIn(items);
   if (Object.keys(keys).length > 0) items.keyProof = { keys, environment: spec.gateway.environment };

@@ -23,8 +23,11 @@ const keptKey = z.object({
   /** The key was not ours then. */
   theirs: z.literal(true).optional(),
   secret: z.literal(true).optional(),
-  /** `dropped`: a secret that left the inventory. `edited`: the host no longer had the value that we applied. */
-  lost: z.enum(["dropped", "edited"]).optional(),
+  /**
+   * `dropped`: a secret that left the inventory. `edited`: the host no longer had the value that we applied.
+   * `revoked`: it went with a token that has been replaced.
+   */
+  lost: z.enum(["dropped", "edited", "revoked"]).optional(),
 });
 
 export const previousSchema = z.object({
@@ -40,7 +43,7 @@ export const previousSchema = z.object({
 export type Previous = z.infer<typeof previousSchema>;
 export type KeptKey = z.infer<typeof keptKey>;
 
-export type AppliedKeys = Record<string, { hash: string; secret?: true }>;
+export type AppliedKeys = Record<string, { hash: string; secret?: true; issuedBy?: string }>;
 
 /** The sections of a manifest that the recovery commands read. */
 export interface LastApplied {
@@ -105,12 +108,17 @@ function changedKeys(
   file: SharedFile | BrokenFileError,
   salt: string,
 ): [string, KeptKey][] {
+  // What was issued is revoked once it is replaced, so it never comes back, nor do the settings that depended on it.
+  const issuer = (keys: AppliedKeys): string | undefined => Object.values(keys).find((key) => key.issuedBy)?.issuedBy;
+  if (issuer(was) && issuer(was) !== issuer(now)) {
+    return Object.keys(was).flatMap((key) => (now[key]?.hash === was[key]!.hash ? [] : [[key, { lost: "revoked" }]]));
+  }
   const added = Object.keys(now).filter((key) => !Object.hasOwn(was, key));
   const valueOf = (key: string): Json | undefined => (file instanceof BrokenFileError ? undefined : file.get(key));
   const hashOf = (value?: Json): string | undefined =>
     value === undefined ? undefined : saltedHash(salt, canonical(value));
   const changed = Object.entries(was).flatMap(([key, { hash, secret }]): [string, KeptKey][] => {
-    if (now[key]?.hash === hash) return [];
+    if (now[key]?.hash === hash || (was[key]!.issuedBy && now[key]?.issuedBy)) return [];
     if (secret && !now[key]?.secret) return [[key, { lost: "dropped" }]];
     const value = valueOf(key);
     return [[key, hashOf(value) === hash ? { value, secret } : { lost: "edited" }]];
