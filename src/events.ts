@@ -17,7 +17,9 @@ export type FleetEvent =
   | { type: "progress"; host: string; doing: string }
   /** The host was read, matches, and needs no apply. */
   | { type: "same"; host: string }
-  | ({ type: "result" } & HostResult);
+  | ({ type: "result" } & HostResult)
+  /** One installer's part in its host's result. */
+  | ({ type: "installer" } & HostResult);
 
 /** Names the socket on which the CLI listens to the provider. */
 export const eventsVariable = "HERMES_FLEET_EVENTS";

@@ -3,13 +3,20 @@ import { reservedServiceName } from "../../src/converge/extras/service-status.js
 import { layoutOf } from "../../src/converge/layout.js";
 import { machineOf, type Account } from "../account.js";
 import { expand } from "../fields.js";
-import type { ExtrasSpec } from "./schema.js";
+import type { ExtrasSpec, InstallerSpec } from "./schema.js";
 
 type Spec = Account & ExtrasSpec & { hermes: { home: string }; backups?: { folder?: string } };
 
 export function checkExtras(spec: Spec, context: z.RefinementCtx): void {
   checkFiles(spec, context);
   checkServices(spec, context);
+  for (const [name, one] of Object.entries(spec.installers ?? {})) checkRoot(one, spec, ["installers", name], context);
+}
+
+export function checkRoot({ asRoot }: InstallerSpec, { admin }: Account, at: string[], context: z.RefinementCtx): void {
+  if (!asRoot || admin) return;
+  const message = "needs root; set admin to a login that has passwordless sudo";
+  context.addIssue({ code: "custom", path: [...at, "asRoot"], message });
 }
 
 function checkServices(spec: Spec, context: z.RefinementCtx): void {

@@ -1,1 +1,2 @@
 export { Files, type FilesArgs } from "./files-component.js";
+export { Installer, type InstallerArgs } from "./installer-component.js";

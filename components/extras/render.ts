@@ -1,15 +1,16 @@
 import type { Items } from "../../src/converge/declaration.js";
+import type { InstallerItem } from "../../src/converge/extras/installers.js";
 import type { SuppliedFile } from "../../src/converge/extras/supplied-files.js";
 import { layoutOf } from "../../src/converge/layout.js";
-import { readBytes } from "../../src/converge/profiles/local-files.js";
+import { readBytes, readText } from "../../src/converge/profiles/local-files.js";
 import { findProject } from "../../src/project.js";
 import type { Place } from "../capability.js";
 import { combine } from "../declare.js";
-import { expand } from "../fields.js";
+import { expand, seconds } from "../fields.js";
 import { renderService, serviceFrom } from "../service.js";
-import type { ExtrasSpec, FilesSpec } from "./schema.js";
+import type { ExtrasSpec, FilesSpec, InstallerSpec } from "./schema.js";
 
-export function extras({ files = {}, services = {} }: ExtrasSpec, place: Place): Items {
+export function extras({ files = {}, services = {}, installers = {} }: ExtrasSpec, place: Place): Items {
   const { machine } = place;
   const layout = layoutOf(machine);
   const rendered = Object.entries(services).map(([name, spec]) => {
@@ -21,7 +22,26 @@ export function extras({ files = {}, services = {} }: ExtrasSpec, place: Place):
     const watches = [program, ...release, ...spec.watches.map((path) => expand(path, machine.home))];
     return renderService({ ...service, localNetwork, systemd, launchd, watches }, place);
   });
-  return combine([renderFiles(files, place), ...rendered]);
+  const scripts = Object.entries(installers).map(([name, spec]): Items => ({
+    installers: { [name]: { ...installerItem(spec, place.root), ...(spec.when === "before" && { before: true }) } },
+  }));
+  return combine([renderFiles(files, place), ...rendered, ...scripts]);
+}
+
+export function installerItem(spec: InstallerSpec, root?: string): InstallerItem {
+  const textOf = (script: InstallerSpec["create"]): string =>
+    typeof script === "string" ? script : readText(root ?? findProject(), script.source).text;
+  const { create, update, check, triggers, env, asRoot, timeout } = spec;
+  return {
+    create: textOf(create),
+    update: update && textOf(update),
+    delete: spec.delete && textOf(spec.delete),
+    check: check && textOf(check),
+    triggers,
+    env,
+    asRoot,
+    timeoutSeconds: seconds(timeout),
+  };
 }
 
 export function renderFiles(files: FilesSpec, { machine, root }: Pick<Place, "machine" | "root">): Items {

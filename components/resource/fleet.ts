@@ -1,8 +1,10 @@
 import * as pulumi from "@pulumi/pulumi";
+import type { Items } from "../../src/converge/declaration.js";
 import { sourcesIn } from "../../src/converge/secrets.js";
 import { FleetError } from "../../src/errors.js";
 import { overridesOfRun, targetsVariable } from "../../src/events.js";
 import { canonical } from "../../src/hash.js";
+import { commandName } from "../../src/installer/job.js";
 import { loadInventory, type Inventory, type InventoryHost } from "../../src/inventory/load.js";
 import { claimsOf, type Claim } from "../../src/inventory/single-owner.js";
 import { isExcused } from "../../src/leave/excuses.js";
@@ -10,16 +12,19 @@ import { findProject } from "../../src/project.js";
 import { canaryFunction, requireSecretsFunction, splitTarget, type Inputs } from "../../src/provider/inputs.js";
 import { printable } from "../../src/report/changes.js";
 import { targetIn } from "../declare.js";
+import { installerCommand, type InstallerCommand as Step, type Standing } from "../extras/command.js";
 import { inWaves } from "../rollout.js";
 import { configSecretsOf } from "./config-secrets.js";
 import { secretMap } from "./from-args.js";
 import type { HermesHost } from "./hermes-host.js";
 import { programError } from "./program-error.js";
-import { Scope } from "./scope.js";
+import { Scope, succeeded, type ScopeInputs } from "./scope.js";
 
 /** Every host that the project's inventory gives to the current stack. Canaries go first, then waves. */
 export class Fleet extends pulumi.ComponentResource {
   readonly hosts: Record<string, HermesHost> = {};
+  /** How each host ends, its installers included. */
+  private readonly standings = new Map<string, Promise<Standing>>();
 
   constructor(name = "fleet", opts?: pulumi.ComponentResourceOptions) {
     const { members, claims } = readFleet();
@@ -42,23 +47,50 @@ export class Fleet extends pulumi.ComponentResource {
     this.registerOutputs();
   }
 
-  /** Order is kept by `turn` rather than by `dependsOn`, which is stored, and would keep `--target` from working. */
-  private add({ host, declared, canary }: Member, turn: Promise<void>): void {
-    const inputs = {
+  /** Order between hosts is kept by `turn`, since `dependsOn` is stored, and would keep `--target` from working. */
+  private add({ host, declared, installers, canary }: Member, turn: Promise<void>): void {
+    const isPreview = pulumi.runtime.isDryRun();
+    const inputsFor = (items: Items, turn: Promise<Standing>): ScopeInputs => ({
       host: turn.then(() => ({ ...host, inInventory: true })),
-      declared,
-      secrets: secretMap(configSecretsOf(declared)),
+      declared: items,
+      secrets: secretMap(configSecretsOf(items)),
       mayWait: !canary,
+    });
+    // Within a host `dependsOn` is harmless, and gives deletes the reverse order.
+    const earlier: pulumi.Resource[] = [];
+    let standing = turn.then((): Standing => ({}));
+    const step = (make: (turn: Promise<Standing>, opts: Options) => Step): void => {
+      const { resource, outcome } = make(unlessFailed(standing), { parent: this, dependsOn: [...earlier] });
+      earlier.push(resource);
+      if (isPreview) return;
+      standing = standing.then(async (before) => {
+        const { failed, pending = before.pending } = before.failed ? before : await outcome();
+        return { failed, pending };
+      });
     };
-    this.hosts[host.name] = new Scope("HermesHost", host.name, inputs, { parent: this });
+    const addInstallers = (before?: true): void => {
+      for (const [name, item] of Object.entries(installers).filter(([, one]) => one.before === before)) {
+        const items = { installers: { [name]: item } };
+        step((turn, opts) => installerCommand(commandName(host.name, name), inputsFor(items, turn), turn, opts));
+      }
+    };
+
+    addInstallers(true);
+    step((turn, opts) => {
+      const resource = new Scope("HermesHost", host.name, inputsFor(declared, turn), opts);
+      this.hosts[host.name] = resource;
+      return { resource, outcome: () => standingOf(resource) };
+    });
+    addInstallers();
+    this.standings.set(host.name, standing);
   }
 
   /** An absent host passes, unless it is a canary. */
   private async requirePassed(wave: Member[]): Promise<void> {
     const passed = await Promise.all(
       wave.map(async (member) => {
-        const applied = await succeeded(this.hosts[member.host.name]!);
-        return applied && (!member.canary || this.serves(member));
+        const { failed, pending } = await this.standings.get(member.host.name)!;
+        return !failed && (!member.canary || ((await this.serves(member)) && !pending));
       }),
     );
     const failed = wave.filter((_, index) => !passed[index]).map(({ host }) => host.name);
@@ -88,13 +120,12 @@ export class Fleet extends pulumi.ComponentResource {
 
   /** An absent host must not hold up the others, so the run fails for it only after the last one, if at all. */
   private failIfAnyPending(): void {
-    const pending = Object.entries(this.hosts).map(([name, host]) =>
-      host.pending.apply(async (problem) => {
-        if (problem) await pulumi.log.warn(printable(`${name}: ${problem}`), host);
-        return problem && !isExcused(problem) ? [name] : [];
-      }),
-    );
-    pulumi.all(pending).apply((lists) => {
+    const all = [...this.standings].map(async ([name, standing]) => {
+      const { pending } = await unlessFailed(standing);
+      if (pending) await pulumi.log.warn(printable(`${name}: ${pending}`), this.hosts[name]);
+      return pending && !isExcused(pending) ? [name] : [];
+    });
+    void Promise.all(all).then((lists) => {
       const names = lists.flat();
       if (names.length > 0) throw programError(`Not applied: ${names.join(", ")}. A later run catches up.`);
     });
@@ -109,12 +140,21 @@ function onlyIf(check: Promise<void>): Promise<void> {
   return new Promise((resolve) => void check.then(resolve));
 }
 
-/** A resource that failed under `--continue-on-error` shows it only by having outputs that are not known. */
-function succeeded(host: Scope): Promise<boolean> {
-  return (host.pending as unknown as { isKnown: Promise<boolean> }).isKnown;
+/** What follows a failure is never sent to the engine. The end of the wave reports it. */
+function unlessFailed(standing: Promise<Standing>): Promise<Standing> {
+  return new Promise((resolve) => void standing.then((found) => found.failed || resolve(found)));
 }
 
+async function standingOf({ pending }: Scope): Promise<Standing> {
+  if (!(await succeeded(pending))) return { failed: true };
+  return new Promise((resolve) => pending.apply((problem) => resolve({ pending: problem })));
+}
+
+type Options = Parameters<typeof installerCommand>[3];
+
 interface Member extends Pick<Inputs, "host" | "declared"> {
+  /** Apart from `declared`, since each is a resource of its own. */
+  installers: NonNullable<Items["installers"]>;
   canary: boolean;
   waveSize?: number;
 }
@@ -122,11 +162,11 @@ interface Member extends Pick<Inputs, "host" | "declared"> {
 function readFleet(): { members: Member[]; claims: Claim[] } {
   try {
     const inventory = loadInventory(findProject());
-    const members = hostsOfStack(inventory).map((host) => ({
-      ...splitTarget(targetIn(inventory, host)),
-      canary: host.spec.canary && !overridesOfRun().includes("canaries"),
-      waveSize: host.spec.rollout.waveSize,
-    }));
+    const members = hostsOfStack(inventory).map((host): Member => {
+      const { installers = {}, ...target } = targetIn(inventory, host);
+      const canary = host.spec.canary && !overridesOfRun().includes("canaries");
+      return { ...splitTarget(target), installers, canary, waveSize: host.spec.rollout.waveSize };
+    });
     return { members, claims: claimsOf(inventory.hosts) };
   } catch (error) {
     throw error instanceof FleetError ? programError(error.message) : error;

@@ -5,8 +5,13 @@ import { hostSchema } from "../host-spec.js";
 import { inputsFrom, type Args } from "./from-args.js";
 import { Scope } from "./scope.js";
 
+const schema = hostSchema.refine(({ installers }) => !installers, {
+  path: ["installers"],
+  error: "is for the inventory; in a program, make an Installer for each, and order it with dependsOn",
+});
+
 /** The keys of a host in the inventory, and `sshConfig`. Values under `env` and `config` may be Pulumi secrets. */
-export type HermesHostArgs = Args<z.input<typeof hostSchema> & { sshConfig?: string }>;
+export type HermesHostArgs = Args<Omit<z.input<typeof hostSchema>, "installers"> & { sshConfig?: string }>;
 
 /**
  * Hermes on one host: its release, settings and gateway, changed as one transaction.
@@ -20,9 +25,7 @@ export type HermesHostArgs = Args<z.input<typeof hostSchema> & { sshConfig?: str
  */
 export class HermesHost extends Scope {
   constructor(name: string, args: HermesHostArgs, opts?: pulumi.CustomResourceOptions) {
-    const inputs = inputsFrom(name, args, hostSchema, (spec, sshConfig) =>
-      targetOf(name, spec, declare(spec), sshConfig),
-    );
+    const inputs = inputsFrom(name, args, schema, (spec, sshConfig) => targetOf(name, spec, declare(spec), sshConfig));
     super("HermesHost", name, inputs, opts);
   }
 }

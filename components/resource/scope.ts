@@ -28,3 +28,8 @@ export class Scope extends pulumi.CustomResource {
     if (plan.problem) await pulumi.log.warn(printable(`${plan.host}: ${plan.problem}`), this);
   }
 }
+
+/** A resource that failed under `--continue-on-error` shows it only by having outputs that are not known. */
+export function succeeded(output: pulumi.Output<unknown>): Promise<boolean> {
+  return (output as unknown as { isKnown: Promise<boolean> }).isKnown;
+}

@@ -45,6 +45,7 @@ async function spinners(hosts: string[]): Promise<Progress> {
 
   return {
     onEvent(event) {
+      if (event.type === "installer") return;
       const entry = running.get(event.host);
       if (event.type !== "progress") entry?.settle(event.type === "same" ? "unchanged" : event.status);
       else if (entry) entry.task.title = printable(`${event.host}: ${event.doing}`);

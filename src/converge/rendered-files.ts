@@ -1,8 +1,10 @@
 import { posix } from "node:path";
+import type { Json } from "../json.js";
 import { describeSource, isSecretRef } from "../secrets/reference.js";
-import type { Declaration } from "./declaration.js";
+import type { Declaration, OwnedKeys } from "./declaration.js";
 import { renderedExtras } from "./extras/rendered.js";
 import { formatOf } from "./formats/index.js";
+import { describeIssued, isIssuedRef } from "./issued.js";
 import { contentOf } from "./kinds/files.js";
 import { layoutOf } from "./layout.js";
 import { withProfiles } from "./profiles/rendered.js";
@@ -14,12 +16,15 @@ export function renderedFiles(declaration: Declaration, root?: string): Map<stri
   for (const [path, file] of Object.entries(files)) rendered.set(path, contentOf(file));
   for (const { path, definition } of Object.values(services)) rendered.set(path, definition);
   for (const [path, owned] of Object.entries(keys)) {
-    const values = Object.entries(owned).map(
-      ([key, value]) => [key, isSecretRef(value) ? `(secret from ${describeSource(value.secret)})` : value] as const,
-    );
+    const values = Object.entries(owned).map(([key, value]) => [key, shown(value)] as const);
     if (values.length > 0) rendered.set(path, formatOf(path).parse(Buffer.alloc(0)).edit(new Map(values)));
   }
   if (release)
     rendered.set(posix.join(layoutOf(machine).root, "release.json"), `${JSON.stringify(release, null, 2)}\n`);
   return withProfiles(rendered, declaration, root);
+}
+
+function shown(value: OwnedKeys[string]): Json {
+  if (isIssuedRef(value)) return describeIssued(value);
+  return isSecretRef(value) ? `(secret from ${describeSource(value.secret)})` : value;
 }

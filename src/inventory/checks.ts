@@ -1,4 +1,6 @@
 // Rules that no host can break alone. To add one, write a function and put it in `checks`.
+import { cotalAcrossHosts } from "../../components/cotal/fleet-checks.js";
+import { scriptNames } from "../../components/extras/schema.js";
 import type { HostSpec } from "../../components/host-spec.js";
 import { pinSkills } from "../../components/profile/agent.js";
 import { agentsInService, agentsOf } from "../../components/profile/layout.js";
@@ -21,7 +23,13 @@ export type Report = (host: string, key: string | string[], message: string) => 
 /** Sees every host whose spec is valid. There may be 10,000, so it indexes them rather than comparing pairs. */
 type Check = (hosts: readonly Host[], report: Report, root: string) => void;
 
-export const checks: readonly Check[] = [oneHostPerAccount, oneUserPerCredential, oneListenerPerPort, localFilesExist];
+export const checks: readonly Check[] = [
+  oneHostPerAccount,
+  oneUserPerCredential,
+  oneListenerPerPort,
+  localFilesExist,
+  cotalAcrossHosts,
+];
 
 /** Two hosts in one account would overwrite each other's files and services. */
 function oneHostPerAccount(hosts: readonly Host[], report: Report): void {
@@ -72,6 +80,12 @@ function localFilesExist(hosts: readonly Host[], report: Report, root: string): 
     };
     for (const [path, { source }] of Object.entries(spec.files ?? {})) {
       if (source) tryReading(["files", path, "source"], () => readBytes(root, source));
+    }
+    for (const [installer, scripts] of Object.entries(spec.installers ?? {})) {
+      for (const key of scriptNames) {
+        const script = scripts[key];
+        if (typeof script === "object") tryReading(["installers", installer, key], () => readText(root, script.source));
+      }
     }
     for (const { prefix, settings } of agentsOf(spec)) {
       const { persona, skills, jobs = {} } = settings;

@@ -30,7 +30,11 @@ const undeclared = "no longer declared";
 export async function holderOf(target: Target, controller: Controller): Promise<Holder> {
   const host = target.name;
   const judged = (judge: (use: Use) => Holding["state"]): Holding[] =>
-    usesIn(target).map((use) => ({ ...use, host, state: use.item === "hermes.installEnv" ? "not kept" : judge(use) }));
+    usesIn(target).map((use) => ({
+      ...use,
+      host,
+      state: /^(hermes\.installEnv|installers\.)/.test(use.item) ? "not kept" : judge(use),
+    }));
   try {
     const [found] = await examine(target, controller);
     const holdings = [...judged((use) => stateOf(use, target, found)), ...leftovers(target, found)];

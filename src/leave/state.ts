@@ -1,5 +1,6 @@
 // What Pulumi's state knows of hosts. Nothing here connects to one.
 import { listStacks, succeed } from "../engine/pulumi.js";
+import { commandAt } from "../installer/job.js";
 import { decodeOutputs, type State } from "../provider/codec.js";
 import { usesIn, type Use } from "./uses.js";
 
@@ -8,16 +9,17 @@ export interface Recorded extends State {
   urn: string;
 }
 
-interface Export {
-  deployment?: { resources?: { urn: string; type: string; outputs?: { __state?: unknown; pending?: unknown } }[] };
+interface Resource {
+  urn: string;
+  type: string;
+  outputs?: { __state?: unknown; pending?: unknown };
 }
 
 /** Every host of every stack, apart from those whose whole record is encrypted. */
 export async function recordedHosts(root: string): Promise<Recorded[]> {
   const recorded: Recorded[] = [];
   for (const stack of (await listStacks(root)).keys()) {
-    const { deployment } = JSON.parse(await succeed(root, ["stack", "export", "--stack", stack])) as Export;
-    for (const { urn, type, outputs: { __state, pending } = {} } of deployment?.resources ?? []) {
+    for (const { urn, type, outputs: { __state, pending } = {} } of await resourcesOf(root, stack)) {
       if (!type.startsWith("hermes-fleet:") || typeof __state !== "string") continue;
       const reason = typeof pending === "string" ? pending : undefined;
       recorded.push({ ...decodeOutputs({ __state, pending: reason }), stack, urn });
@@ -31,6 +33,15 @@ export function usesRecorded({ inputs, unwithdrawn = [] }: Pick<State, "inputs" 
   return [...usesIn(inputs.declared), ...unwithdrawn];
 }
 
-export async function dropFromState(root: string, { stack, urn }: Recorded): Promise<void> {
-  await succeed(root, ["state", "delete", urn, "--yes", "--stack", stack]);
+export async function dropFromState(root: string, { stack, urn, inputs }: Recorded): Promise<void> {
+  const urns = (await resourcesOf(root, stack)).map((resource) => resource.urn);
+  // Its installers go with it. The state lists a resource after those that it depends on.
+  for (const one of urns.filter((one) => one === urn || commandAt(one)?.host === inputs.host.name).reverse()) {
+    await succeed(root, ["state", "delete", one, "--yes", "--stack", stack]);
+  }
+}
+
+async function resourcesOf(root: string, stack: string): Promise<Resource[]> {
+  const exported = await succeed(root, ["stack", "export", "--stack", stack]);
+  return (JSON.parse(exported) as { deployment?: { resources?: Resource[] } }).deployment?.resources ?? [];
 }

@@ -11,11 +11,12 @@ export interface Use {
   key: string;
 }
 
-export function usesIn({ keys = {}, release, signing, suppliedFiles = {} }: Items): Use[] {
+export function usesIn({ keys = {}, release, signing, suppliedFiles = {}, installers = {} }: Items): Use[] {
   const places: [string, object][] = [
     ...Object.entries(keys),
     ...Object.entries(suppliedFiles),
     ["hermes.installEnv", release?.installEnv ?? {}],
+    ...Object.entries(installers).map(([name, { env }]): [string, object] => [`installers.${name}.env`, env]),
     ["signing", signing ?? {}],
   ];
   return places.flatMap(([item, values]) =>

@@ -5,6 +5,7 @@ import type { SecretRef } from "../secrets/reference.js";
 
 export const planFunction = "hermes-fleet:index:plan";
 export const canaryFunction = "hermes-fleet:index:checkCanary";
+export const installerFunction = "hermes-fleet:index:askInstaller";
 export const requireSecretsFunction = "hermes-fleet:index:requireSecrets";
 
 export interface HostInput extends Pick<Target, "name" | "login" | "scope" | "machine"> {

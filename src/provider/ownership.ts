@@ -13,7 +13,7 @@ import type { HostInput } from "./inputs.js";
 let loaded: Promise<Inventory> | undefined;
 
 // Loaded on demand: most runs neither delete nor adopt anything.
-function inventoryAt(root: string): Promise<Inventory> {
+export function inventoryAt(root: string): Promise<Inventory> {
   return (loaded ??= import("../inventory/load.js").then(({ loadInventory }) => loadInventory(root)));
 }
 

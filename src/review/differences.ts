@@ -35,6 +35,7 @@ export interface Differences {
 const sectionsOfFiles: Record<string, string> = {
   files: "file",
   suppliedFiles: "file",
+  installers: "installer",
   content: "skill",
   jobs: "job",
   plugins: "plugin",
@@ -133,6 +134,7 @@ function inRelease(before: Release | undefined, after: Release | undefined): Dif
       version: describeRelease(release),
       method: undefined,
       commit: undefined,
+      image: undefined,
       modules: undefined,
     };
   return leaves({ kind: "release", item: "hermes" }, described(before), described(after));

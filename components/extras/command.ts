@@ -1,0 +1,74 @@
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import type { local } from "@pulumi/command";
+import * as pulumi from "@pulumi/pulumi";
+import { jobFormat, type Answer, type Job, type Subject } from "../../src/installer/job.js";
+import { installerFunction } from "../../src/provider/inputs.js";
+import { changeLines, printable } from "../../src/report/changes.js";
+import { programError } from "../resource/program-error.js";
+import { succeeded, type ScopeInputs } from "../resource/scope.js";
+
+// It finds the package as the program did, because a path in the state would hold on one machine only.
+const interpreter = [
+  ...["node", "--input-type=module", "--eval"],
+  'await import(new URL("bin/hermes-fleet-installer.js", import.meta.resolve("hermes-fleet/package.json")))',
+];
+
+/** How far a host has come. After a failure nothing more is tried on it; while it is pending, nothing more is run. */
+export interface Standing {
+  failed?: true;
+  pending?: string;
+}
+
+export interface InstallerCommand {
+  resource: pulumi.CustomResource;
+  /** Reads the host back once the engine is done with the command. */
+  outcome: () => Promise<Standing>;
+}
+
+/** One installer as a `local.Command`, which is sent to the engine once `turn` has come. */
+export function installerCommand(
+  name: string,
+  inputs: ScopeInputs,
+  turn: pulumi.Input<Standing>,
+  opts: pulumi.CustomResourceOptions & { parent: pulumi.Resource },
+): InstallerCommand {
+  const isPreview = pulumi.runtime.isDryRun();
+  let asked: { subject: Subject; answer: Answer } | undefined;
+  const ask = (subject: Subject): Promise<Answer> =>
+    pulumi.runtime.invoke(installerFunction, { ...subject, isPreview }, { parent: opts.parent }) as Promise<Answer>;
+
+  const stdin = pulumi.all([pulumi.output(inputs), pulumi.output(turn)]).apply(async ([known, { pending }]) => {
+    const subject = { ...known, stack: pulumi.getStack() } as Subject;
+    const answer = pending ? { problem: pending } : await ask(subject);
+    asked = { subject, answer };
+    if (isPreview && answer.change) {
+      await pulumi.log.info(printable(`${subject.host.name}: ${changeLines(answer.change).join("\n")}`), opts.parent);
+    }
+    return JSON.stringify({ format: jobFormat, ...subject, run: answer.run } satisfies Job, null, 1);
+  });
+  // Its own `triggers` would replace it, and a replacement ends with a delete.
+  const args = { interpreter, create: "create", update: "update", delete: "delete", stdin, logging: "stderr" } as const;
+  const resource = new (commandClass())(name, args, opts);
+
+  async function outcome(): Promise<Standing> {
+    if (!(await succeeded(resource.stdout))) return { failed: true };
+    const { subject, answer } = asked!;
+    const { change, problem } = answer.run && (answer.change || answer.problem) ? await ask(subject) : answer;
+    return { pending: problem ?? (change && `after its run, ${change.item} still differs`) };
+  }
+  return { resource, outcome };
+}
+
+/** The project brings the package, because Pulumi downloads the plugin of any that is merely installed. */
+function commandClass(): typeof local.Command {
+  const require = createRequire(join(process.cwd(), "index.js"));
+  try {
+    require.resolve("@pulumi/command");
+  } catch {
+    throw programError(
+      "Installers need the package @pulumi/command, which this project does not have.\n  Next: run `npm install @pulumi/command`.",
+    );
+  }
+  return (require("@pulumi/command") as { local: typeof local }).local.Command;
+}
