@@ -65,6 +65,11 @@ function oneListenerPerPort(hosts: readonly Host[], report: Report): void {
         report(name, key, `makes ${channel} listen on port ${port}, as ${first} does; give one another port`);
       }
     }
+    if (!spec.localModel || spec.parked) continue;
+    const { port } = spec.localModel;
+    const first = listeners.get(`${machineOf(spec)} ${port}`);
+    if (first === undefined) listeners.set(`${machineOf(spec)} ${port}`, `the local model of ${name}`);
+    else report(name, "localModel.port", `is ${port}, where ${first} listens; give one another port`);
   }
 }
 
@@ -87,6 +92,8 @@ function localFilesExist(hosts: readonly Host[], report: Report, root: string): 
         if (typeof script === "object") tryReading(["installers", installer, key], () => readText(root, script.source));
       }
     }
+    const { requirements } = spec.localModel?.mlx ?? {};
+    if (requirements) tryReading("localModel.mlx.requirements", () => readText(root, requirements));
     for (const { prefix, settings } of agentsOf(spec)) {
       const { persona, skills, jobs = {} } = settings;
       if (persona) tryReading(`${prefix}persona`, () => readText(root, persona));
