@@ -9,7 +9,8 @@ import { output } from "./command.js";
  * @param {object} [options]
  * @param {string} [options.address] Where to listen: `lab.controllerAddress` for hosts to reach it.
  * @param {(key: string | undefined) => boolean} [options.rejectKey] Picks the bearer keys that get a 401.
- * @param {(request: ModelRequest) => string} [options.reply] By default, "MODEL heard: LAST USER MESSAGE".
+ * @param {(request: ModelRequest) => string | { tool: string, arguments: object }} [options.reply] Text, or a call of
+ *   a tool. By default, "MODEL heard: LAST USER MESSAGE".
  * @typedef {{ model: string, key: string | undefined, messages: { role: string, content: string }[] }} ModelRequest
  */
 export async function startModel({ address = "127.0.0.1", rejectKey = () => false, reply = echo } = {}) {
@@ -27,7 +28,7 @@ export async function startModel({ address = "127.0.0.1", rejectKey = () => fals
     if (rejectKey(request.key)) return refuse(response, 401, "Incorrect API key provided");
     events.emit("request", request);
     await released;
-    (stream ? sendEvents : sendWhole)(response, model, { role: "assistant", content: reply(request) });
+    (stream ? sendEvents : sendWhole)(response, model, messageFrom(reply(request), requests.length));
   }
 
   const server = createServer((incoming, response) => {
@@ -55,6 +56,15 @@ function echo({ model, messages }) {
   return `${model} heard: ${messages.findLast(({ role }) => role === "user")?.content}`;
 }
 
+function messageFrom(reply, number) {
+  if (typeof reply === "string") return { role: "assistant", content: reply };
+  const call = { name: reply.tool, arguments: JSON.stringify(reply.arguments) };
+  const calls = [{ index: 0, id: `call_${number}`, type: "function", function: call }];
+  return { role: "assistant", content: null, tool_calls: calls };
+}
+
+const reasonFor = (message) => (message.tool_calls ? "tool_calls" : "stop");
+
 function completion(object, model, choice) {
   const usage = { prompt_tokens: 1, completion_tokens: 1, total_tokens: 2 };
   return JSON.stringify({ id: "chatcmpl-lab", object, created: 0, model, choices: [{ index: 0, ...choice }], usage });
@@ -62,12 +72,12 @@ function completion(object, model, choice) {
 
 function sendWhole(response, model, message) {
   response.writeHead(200, { "content-type": "application/json" });
-  response.end(completion("chat.completion", model, { message, finish_reason: "stop" }));
+  response.end(completion("chat.completion", model, { message, finish_reason: reasonFor(message) }));
 }
 
 function sendEvents(response, model, delta) {
   const chunk = (choice) => completion("chat.completion.chunk", model, choice);
-  const events = [chunk({ delta, finish_reason: null }), chunk({ delta: {}, finish_reason: "stop" }), "[DONE]"];
+  const events = [chunk({ delta, finish_reason: null }), chunk({ delta: {}, finish_reason: reasonFor(delta) }), "[DONE]"];
   response.writeHead(200, { "content-type": "text/event-stream" });
   response.end(events.map((data) => `data: ${data}\n\n`).join(""));
 }
