@@ -2,6 +2,7 @@ import { FleetError, messageOf, UnreachableError } from "../errors.js";
 import { resultOf, type HostResult } from "../events.js";
 import { awayText, heldText, isAway } from "../leave/excuses.js";
 import { previewAccount } from "./bare/account.js";
+import { foreseeFit } from "./local-model/kind.js";
 import type { Target } from "./declaration.js";
 import { Host, type Controller } from "./host.js";
 import { inspect, type Inspection, type InspectOptions } from "./inspect.js";
@@ -28,8 +29,9 @@ export async function examine(
 /** What an apply would do. It never throws: one host's trouble is a result like any other. */
 export async function preview(target: Target, controller: Controller): Promise<HostResult> {
   try {
-    const [{ plan, manifests, held }] = await examine(target, controller);
+    const [{ plan, manifests, held, observed }, host] = await examine(target, controller);
     if (held) return resultOf(target.name, "held", { problem: heldText(held) });
+    await foreseeFit(host, plan, observed);
     const { changes, restarts, notes, refusals } = plan;
     const previous = manifests.own?.owner.name ?? target.name;
     if (previous !== target.name) notes.push(`this machine was last applied as ${previous}`);
