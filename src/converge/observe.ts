@@ -19,38 +19,60 @@ interface Reply {
 const largestFile = 4 * 1024 * 1024;
 const absent = 100;
 
-const readFile = (path: string): string =>
-  sh`if [ -f ${path} ] || [ -c ${path} ]; then head -c ${largestFile + 1} ${path}; elif exists ${path}; then false; else (exit ${absent}); fi`;
-
-const scriptOf = (probe: Probe): string => ("file" in probe ? readFile(probe.file) : probe.script);
+/** Prints each path's code, and leaves those that can be read in `"$@"`. */
+const sortFiles = (paths: string[]): string => sh`
+  set --
+  for file in ${paths}; do
+    if [ -f "$file" ] || [ -c "$file" ]; then set -- "$@" "$file"; echo 0; elif exists "$file"; then echo 1; else echo ${absent}; fi
+  done`;
+// With a first file, there are always headings.
+const readTogether = sh`head -c ${largestFile + 1} /dev/null "$@"`;
+const listModes = 'list_modes /dev/null "$@"';
 
 /** What a host answered. Reading it touches nothing. */
 export class Observed {
   private readonly replies = new Map<string, Reply>();
+  private readonly files = new Map<string, Reply>();
   private readonly modes = new Map<string, string>();
 
   /** Asks, in one round trip, whatever has not been asked yet. */
   async add(host: Host, probes: Probe[]): Promise<this> {
-    const fresh = probes.filter((probe) => !this.replies.has(scriptOf(probe)));
-    if (fresh.length === 0) return this;
-    const paths = fresh.flatMap((probe) => ("file" in probe ? [probe.file] : []));
-    const listModes = paths.length > 0 ? sh`list_modes ${paths}` : ":";
-    const scripts = [...new Set(fresh.map(scriptOf)), listModes];
+    const fresh = (names: string[], known: Map<string, Reply>): string[] =>
+      [...new Set(names)].filter((name) => !known.has(name));
+    const paths = fresh(
+      probes.flatMap((probe) => ("file" in probe ? [probe.file] : [])),
+      this.files,
+    );
+    const scripts = fresh(
+      probes.flatMap((probe) => ("script" in probe ? [probe.script] : [])),
+      this.replies,
+    );
+    if (paths.length + scripts.length === 0) return this;
 
-    // Random, so that nothing on the host can end a reply early.
-    const boundary = randomUUID();
-    const framed = scripts.map((script) => `{\n${script}\n} 2>/dev/null\nprintf '${boundary}%3d' "$?"`);
-    const replies = split(await host.runForBytes("reading the host", framed.join("\n")), boundary);
-    if (replies.length !== scripts.length) throw new FleetError("the host's answer was cut short.");
-
+    const forFiles = paths.length > 0 ? [sortFiles(paths), readTogether, listModes] : [];
+    const replies = await ask(host, [...scripts, ...forFiles]);
     scripts.forEach((script, index) => this.replies.set(script, replies[index]!));
-    for (const [, mode, path] of this.output(listModes).matchAll(/^(\d+) (.*)$/gm)) this.modes.set(path!, mode!);
+    if (paths.length > 0) await this.addFiles(host, paths, replies.slice(scripts.length));
     return this;
+  }
+
+  private async addFiles(host: Host, paths: string[], [sorted, together, modes]: Reply[]): Promise<void> {
+    const codes = sorted!.bytes.toString().split("\n").map(Number);
+    const present = paths.filter((_, index) => codes[index] === 0);
+    const contents =
+      splitAtHeadings(together!, present) ??
+      (await ask(
+        host,
+        present.map((path) => sh`head -c ${largestFile + 1} ${path}`),
+      ));
+    paths.forEach((path, index) => this.files.set(path, { code: codes[index]!, bytes: Buffer.alloc(0) }));
+    present.forEach((path, index) => this.files.set(path, contents[index]!));
+    for (const [, mode, path] of modes!.bytes.toString().matchAll(/^(\d+) (.*)$/gm)) this.modes.set(path!, mode!);
   }
 
   /** Undefined when there is no such file. One that is there but cannot be read is an error, never an absence. */
   file(path: string): ObservedFile | undefined {
-    const { code, bytes } = this.reply(readFile(path));
+    const { code, bytes } = replyIn(this.files, path);
     if (code === absent) return undefined;
     if (code !== 0) {
       throw new FleetError(`${path} cannot be read as a file.`, "check its owner, its mode and what it links to.");
@@ -60,22 +82,48 @@ export class Observed {
   }
 
   output(script: string): string {
-    return this.reply(script).bytes.toString();
+    return replyIn(this.replies, script).bytes.toString();
   }
 
   succeeded(script: string): boolean {
-    return this.reply(script).code === 0;
-  }
-
-  private reply(script: string): Reply {
-    const reply = this.replies.get(script);
-    if (!reply) throw new Error(`the host was never asked: ${script}`);
-    return reply;
+    return replyIn(this.replies, script).code === 0;
   }
 }
 
 export function observe(host: Host, probes: Probe[]): Promise<Observed> {
   return new Observed().add(host, probes);
+}
+
+function replyIn(replies: Map<string, Reply>, question: string): Reply {
+  const reply = replies.get(question);
+  if (!reply) throw new Error(`the host was never asked: ${question}`);
+  return reply;
+}
+
+async function ask(host: Host, scripts: string[]): Promise<Reply[]> {
+  // Random, so that nothing on the host can end a reply early.
+  const boundary = randomUUID();
+  const framed = scripts.map((script) => `{\n${script}\n} 2>/dev/null\nprintf '${boundary}%3d' "$?"`);
+  const replies = split(await host.runForBytes("reading the host", framed.join("\n")), boundary);
+  if (replies.length !== scripts.length) throw new FleetError("the host's answer was cut short.");
+  return replies;
+}
+
+/**
+ * One `head` reads all the files, because a process for each would cost more than the reading. Its answer counts only
+ * if every file was read, and none holds text that passes for a heading.
+ */
+function splitAtHeadings({ code, bytes }: Reply, paths: string[]): Reply[] | undefined {
+  const headings = paths.map((path) => Buffer.from(`\n==> ${path} <==\n`));
+  const starts = headings.map((heading) => bytes.indexOf(heading));
+  const isClear = headings.every(
+    (heading, index) => starts[index]! >= 0 && bytes.lastIndexOf(heading) === starts[index],
+  );
+  if (code !== 0 || !isClear) return undefined;
+  return headings.map(({ length }, index) => ({
+    code,
+    bytes: bytes.subarray(starts[index]! + length, starts[index + 1]),
+  }));
 }
 
 function split(output: Buffer, boundary: string): Reply[] {

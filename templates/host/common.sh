@@ -12,6 +12,25 @@ hash_of() { hash_files <"$1" | cut -c1-64; }
 
 exists() { [ -e "$1" ] || [ -L "$1" ]; }
 
+parent_of() { find_parent "$1" && echo "$_parent"; }
+
+# Sets lineage to the pid of the live gateway in a folder, and those of its ancestors. Empty when there is none.
+trace_gateway() {
+  lineage='' _pid='' _line=''
+  [ -f "$1/gateway.pid" ] || return 0
+  while IFS= read -r _line || [ -n "$_line" ]; do
+    case $_line in *'"pid":'*) _pid=${_line##*'"pid":'} ;; esac
+  done <"$1/gateway.pid"
+  _pid=${_pid#"${_pid%%[! ]*}"}
+  _pid=${_pid%%[!0-9]*}
+  [ -n "$_pid" ] && command_has "$_pid" gateway || return 0
+  while [ -n "$_pid" ] && [ "$_pid" -gt 1 ]; do
+    lineage="${lineage:+$lineage }$_pid"
+    find_parent "$_pid" || break
+    _pid=$_parent
+  done
+}
+
 # A plain mv onto a link to a folder would move the file into that folder.
 move_over() {
   if [ -L "$2" ]; then rm -f "$2"; fi

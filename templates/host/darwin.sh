@@ -10,7 +10,8 @@ hash_files() { shasum -a 256 "$@"; }
 flush() { sync; }
 flush_tree() { sync; }
 command_of() { ps -ww -p "$1" -o command=; } 2>/dev/null
-parent_of() { ps -p "$1" -o ppid= | tr -d ' '; } 2>/dev/null
+command_has() { case $(command_of "$1") in *"$2"*) ;; *) false ;; esac }
+find_parent() { _parent=$(ps -p "$1" -o ppid=) && _parent=${_parent##* }; } 2>/dev/null
 
 # launchd_domain gui|user|system
 launchd_domain() { if [ "$1" = system ]; then echo system; else echo "$1/${_uid:-$(id -u)}"; fi; }

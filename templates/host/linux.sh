@@ -12,10 +12,30 @@ flush() { sync "$@"; }
 flush_tree() { sync -f "$1"; }
 command_of() { tr '\0' ' ' <"/proc/$1/cmdline"; } 2>/dev/null
 
-parent_of() {
-  read -r _fields <"/proc/$1/stat" || return
+# The rest set variables and use only what is built into sh: a process costs more than all that they do.
+
+# command_has PID WORD. `read` drops the NULs between arguments.
+command_has() {
+  while IFS= read -r _line || [ -n "$_line" ]; do
+    case $_line in *"$2"*) return 0 ;; esac
+  done <"/proc/$1/cmdline"
+  return 1
+} 2>/dev/null
+
+find_parent() {
+  _parent=''
+  read -r _parent <"/proc/$1/stat" || return
   # The name in brackets may hold spaces; the parent is the second field after it.
-  _fields=${_fields##*) }
-  _fields=${_fields#* }
-  echo "${_fields%% *}"
+  _parent=${_parent##*) }
+  _parent=${_parent#* }
+  _parent=${_parent%% *}
+} 2>/dev/null
+
+# Sets supervisor to the unit that a process runs in.
+find_unit() {
+  supervisor=''
+  while IFS= read -r _line; do
+    # shellcheck disable=SC2034 # Callers report it.
+    case $_line in */*.service) supervisor=${_line##*/} ;; esac
+  done <"/proc/$1/cgroup"
 } 2>/dev/null

@@ -1,8 +1,9 @@
 import { z } from "zod";
+import { sha256 } from "../../hash.js";
 import { sh } from "../../shell.js";
 import { namesIn, type Kind, type Planning } from "../kinds/kind.js";
 import { lineDiff, modeChange } from "../kinds/owned-file.js";
-import type { Observed } from "../observe.js";
+import type { Observed, Probe } from "../observe.js";
 import { actionOf, causeOf } from "../plan.js";
 import { readPinned, readSkills, readText, type LocalFile, type Pinned } from "./local-files.js";
 import { planStale } from "./stale.js";
@@ -18,6 +19,7 @@ export interface Content {
 type Hashes = Record<string, string>;
 
 const persona = "SOUL.md";
+const largestDiffed = 64 * 1024;
 
 /** Personas and skills, owned file by file: what the agent adds beside them is its own. */
 export const content: Kind<Record<string, Content>, Record<string, Hashes>> = {
@@ -25,9 +27,7 @@ export const content: Kind<Record<string, Content>, Record<string, Hashes>> = {
 
   probes: (declared = {}, applied = {}) =>
     namesIn(declared, applied).flatMap((folder) =>
-      probesWherever(folder, (place) =>
-        Object.values(scriptsFor(place, entriesOf(declared[folder], applied[folder]))).map((script) => ({ script })),
-      ),
+      probesWherever(folder, (place) => probesFor(place, entriesOf(declared[folder], applied[folder]))),
     ),
 
   plan(declared = {}, applied = {}, planning) {
@@ -72,14 +72,24 @@ function entriesOf(declared: Content = {}, applied: Hashes = {}): string[] {
   return [...new Set(entries)].sort();
 }
 
+const skillsAmong = (entries: string[]): string[] => entries.filter((entry) => entry !== persona);
+
+function probesFor(folder: string, entries: string[]): Probe[] {
+  const skills = skillsAmong(entries);
+  return [
+    ...(entries.includes(persona) ? [{ file: `${folder}/${persona}` }] : []),
+    ...(skills.length > 0 ? Object.values(scriptsFor(folder, skills)).map((script) => ({ script })) : []),
+  ];
+}
+
 /** A fixed number of processes, however many files there are. The text serves only for diffs. */
 function scriptsFor(folder: string, entries: string[]): Record<"hashes" | "executables" | "text", string> {
   const find = sh`find -L ${entries} -type f`;
-  const inFolder = (script: string): string => `( ${sh`cd ${folder}`} || exit\n${script} )`;
+  const inFolder = (script: string): string => `${sh`[ -d ${folder} ] && ( cd ${folder}`} || exit\n${script} )`;
   return {
     hashes: inFolder(`IFS='\n'; set -f; set -- $(${find}); [ $# = 0 ] || hash_files "$@"`),
     executables: inFolder(`${find} -perm -100`),
-    text: inFolder(`${find} -size -128 -exec grep -I -H --null '' {} +`),
+    text: inFolder(`${find} -size -${largestDiffed / 512} -exec grep -I -H --null '' {} +`),
   };
 }
 
@@ -90,6 +100,16 @@ interface Found {
 }
 
 function readFolder(folder: string, entries: string[], observed: Observed): Map<string, Found> {
+  const skills = skillsAmong(entries);
+  const found = skills.length > 0 ? readSkillFiles(folder, skills, observed) : new Map<string, Found>();
+  const file = entries.includes(persona) && observed.file(`${folder}/${persona}`);
+  if (!file) return found;
+  const { bytes, mode } = file;
+  const text = bytes.length < largestDiffed && !bytes.includes(0) ? endingInNewline(bytes) : undefined;
+  return found.set(persona, { sha256: sha256(bytes), executable: (parseInt(mode, 8) & 0o100) !== 0, text });
+}
+
+function readSkillFiles(folder: string, entries: string[], observed: Observed): Map<string, Found> {
   const scripts = scriptsFor(folder, entries);
   const executables = new Set(observed.output(scripts.executables).split("\n"));
   const found = new Map<string, Found>();
@@ -143,6 +163,10 @@ function modeOf(file?: { executable: boolean }): string {
 }
 
 function diffOf(found: string, { bytes }: LocalFile, redactor: Planning["redactor"]): string | undefined {
-  // grep ended the last line of the host's text, whether or not the file does.
-  return lineDiff(redactor.text(found), redactor.text(bytes.toString().replace(/\n?$/, "\n")));
+  return lineDiff(redactor.text(found), redactor.text(endingInNewline(bytes)));
+}
+
+/** grep ends the last line of a host's text, whether or not the file does. */
+function endingInNewline(bytes: Buffer): string {
+  return bytes.toString().replace(/\n?$/, "\n");
 }
