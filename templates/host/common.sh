@@ -12,7 +12,7 @@ hash_of() { hash_files <"$1" | cut -c1-64; }
 
 exists() { [ -e "$1" ] || [ -L "$1" ]; }
 
-parent_of() { find_parent "$1" && echo "$_parent"; }
+parent_of() { find_parent "$1" && echo "${_parent:-}"; }
 
 # Sets lineage to the pid of the live gateway in a folder, and those of its ancestors. Empty when there is none.
 trace_gateway() {
