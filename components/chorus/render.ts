@@ -1,5 +1,68 @@
-import type { Items } from "../../src/converge/declaration.js";
+import type { Items, Machine } from "../../src/converge/declaration.js";
+import { allowlists, keyVariable, urlVariable } from "../../src/converge/chorus/variables.js";
+import { dig } from "../../src/hermes/channels.js";
+import { servedFolder } from "../../src/hermes/profile-folders.js";
+import type { Place } from "../capability.js";
+import { combine } from "../declare.js";
+import { expand } from "../fields.js";
+import { pluginItems } from "../profile/agent.js";
+import { defaultSettings, profileSettings } from "../profile/inherit.js";
+import { agentsOf, type ProfileHost } from "../profile/layout.js";
+import type { ProfileSpec } from "../profile/schema.js";
+import { baseOf, chorusPlugins, type ChorusSpec } from "./schema.js";
 
-export function chorus(): Items {
-  return {};
+export interface ChorusHost extends ProfileHost {
+  gateway: { environment: Record<string, string> };
+  parked?: boolean;
+}
+
+const upstream = "https://github.com/Chorus-AIDLC/Chorus.git";
+
+/** In `smart` mode a model approves in the owner's place. With no fallback, a turn from elsewhere is always denied. */
+const unlessDeclared = { "approvals.mode": "manual", "security.approval.transport_fallback": "builtin" };
+
+const concernsChorus = (name: string): boolean =>
+  allowlists.includes(name) || /^((https?|all|no)_proxy|SSL_CERT_(FILE|DIR))$/i.test(name);
+
+interface Surroundings {
+  /** Whether something else declares this key of `config.yaml`. */
+  isDeclared: (key: string) => boolean;
+  /** The gateway's. */
+  environment?: Record<string, string>;
+  parked?: boolean;
+}
+
+export function chorus(host: ChorusHost, place: Place): Items {
+  return combine(
+    agentsOf(host).map(({ profile, state, settings }) => {
+      if (!settings.chorus) return {};
+      const { config } = state === "default" ? defaultSettings(host) : profileSettings(host, settings as ProfileSpec);
+      return chorusItems(servedFolder(place.hermesHome, profile), settings.chorus, place.machine, {
+        isDeclared: (key) => (dig(config, key) ?? undefined) !== undefined,
+        environment: host.gateway.environment,
+        parked: host.parked || state === "parked",
+      });
+    }),
+  );
+}
+
+/** The plugins and settings that connect the agent in a folder to Chorus. */
+export function chorusItems(folder: string, spec: ChorusSpec, { home }: Machine, around: Surroundings): Items {
+  const { key, version, commit, git = upstream, approvals } = spec;
+  const [url, workdir] = [baseOf(spec), expand(spec.workdir, home)];
+  const source = { git, tag: `v${version}`, ...(commit && { commit }) };
+  const plugins = chorusPlugins.map((name) => [name, { ...source, folder: `packages/chorus-hermes/${name}` }] as const);
+  const defaults = Object.entries(unlessDeclared).filter(([name]) => !around.isDeclared(name));
+  const config = {
+    "terminal.cwd": workdir,
+    "mcp_servers.chorus.url": `${url}/api/mcp`,
+    "mcp_servers.chorus.headers.Authorization": `Bearer \${${keyVariable}}`,
+    ...(approvals && { "security.approval.transport": "chorus", ...Object.fromEntries(defaults) }),
+  };
+  const variables = Object.entries(around.environment ?? {}).filter(([name]) => concernsChorus(name));
+  return combine([
+    pluginItems(folder, Object.fromEntries(plugins)),
+    { keys: { [`${folder}/.env`]: { [urlVariable]: url, [keyVariable]: key }, [`${folder}/config.yaml`]: config } },
+    around.parked ? {} : { chorus: { [folder]: { url, key, workdir, environment: Object.fromEntries(variables) } } },
+  ]);
 }

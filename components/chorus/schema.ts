@@ -3,6 +3,8 @@ import { secretRefSchema } from "../../src/secrets/reference.js";
 import { hostPath } from "../fields.js";
 import { gitSource, wholeCommit } from "../profile/git.js";
 
+export const chorusPlugins = ["chorus", "chorus-mcp"];
+
 const serverUrl = z
   .string()
   .regex(
@@ -28,6 +30,9 @@ export const chorusSchema = z.strictObject({
 });
 
 export type ChorusSpec = z.output<typeof chorusSchema>;
+
+/** With no slash at its end. */
+export const baseOf = ({ url }: ChorusSpec): string => url.replace(/\/+$/, "");
 
 export const chorusShape = {
   chorus: chorusSchema.optional().describe("Take work from Chorus, as the agent whose `key` this is."),

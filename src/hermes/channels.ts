@@ -5,11 +5,14 @@ import { CHANNEL_KINDS, IDENTITY_ALSO_AT, type ChannelKind } from "./channel-tab
 export interface Settings {
   config?: Record<string, unknown>;
   env?: Record<string, unknown>;
+  /** Its plugin adds a channel. */
+  chorus?: object;
 }
 
 /** One agent as the inventory has it. A host is one too, and holds the others. */
 interface Agent extends Settings {
   mcpServers?: object;
+  preloop?: object;
   profiles?: Record<string, Agent>;
 }
 
@@ -20,14 +23,18 @@ export interface Channel extends ChannelKind {
   identity: unknown[];
 }
 
+/** One key may serve several gateways, so it has no identity to lock. */
+export const chorusChannel: Channel = { name: "chorus", extras: ["mcp"], modules: ["mcp"], identity: [] };
+
 type Lookup = (key: string) => unknown;
 
 /** The channels that Hermes starts with these settings, sorted by name. */
 export function declaredChannels(settings: Settings): Channel[] {
-  return CHANNEL_KINDS.flatMap((kind) => {
+  const bundled = CHANNEL_KINDS.flatMap((kind) => {
     const lookUp = lookupFor(kind.name, settings);
     return isEnabled(kind, lookUp) ? [{ ...kind, port: portOf(kind, lookUp), identity: identityOf(kind, lookUp) }] : [];
   });
+  return settings.chorus ? [...bundled, chorusChannel].sort((a, b) => (a.name < b.name ? -1 : 1)) : bundled;
 }
 
 /** The extras to install for a host and its profiles, and the Python modules that show they are there. */
@@ -36,7 +43,7 @@ export function requirementsOf(host: Agent): { extras: string[]; modules: string
   const agents = [host, ...Object.values(host.profiles ?? {})];
   const needs: Pick<ChannelKind, "extras" | "modules">[] = agents.flatMap(declaredChannels);
   const servers = agents.flatMap(({ config, mcpServers }) => [config?.mcp_servers, mcpServers]);
-  if (servers.some((named) => isMap(named) && Object.keys(named).length > 0))
+  if (agents.some(({ preloop }) => preloop) || servers.some((named) => isMap(named) && Object.keys(named).length > 0))
     needs.push({ extras: ["mcp"], modules: ["mcp"] });
   const all = (field: "extras" | "modules") => [...new Set(needs.flatMap((need) => need[field] ?? []))].sort();
   return { extras: all("extras"), modules: all("modules") };

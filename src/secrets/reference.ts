@@ -9,6 +9,7 @@ export interface SecretRef {
 }
 
 const ONE_SOURCE = "a secret needs exactly one of env, file, command or pulumi, as in { secret: { env: NAME } }";
+const REFERENCE = "must be a reference to a secret, such as { secret: { env: NAME } }";
 const VARIABLE = "env takes the name of an environment variable, without a $ and not its value";
 const COMMAND = "command takes a line for /bin/sh, or a list of a program and its arguments";
 
@@ -43,7 +44,7 @@ const sourceSchema = z
   .describe("Where the value comes from: exactly one of env, file, command and pulumi.");
 
 export const secretRefSchema = z
-  .strictObject({ secret: sourceSchema })
+  .strictObject({ secret: sourceSchema }, { error: (issue) => (issue.code === "invalid_type" ? REFERENCE : undefined) })
   .describe("A value that is fetched when needed, and kept out of the inventory and state.") as z.ZodType<SecretRef>;
 
 export function isSecretRef(value: unknown): value is SecretRef {

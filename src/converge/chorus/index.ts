@@ -1,7 +1,12 @@
 import type { StatusCheck } from "../status/check.js";
+import { chorus } from "./kind.js";
+import type { ChorusAgents } from "./server.js";
+import { chorusStatus } from "./status.js";
 
-export type ChorusItems = object;
+export interface ChorusItems {
+  chorus?: ChorusAgents;
+}
 
-export const chorusKinds = {};
+export const chorusKinds = { chorus };
 
-export const chorusChecks: StatusCheck[] = [];
+export const chorusChecks: StatusCheck[] = [chorusStatus];

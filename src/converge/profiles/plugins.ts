@@ -6,9 +6,15 @@ import type { Layout } from "../layout.js";
 import { actionOf, causeOf, type Step } from "../plan.js";
 import { ownerOf, probesWherever, whereNow } from "./whereabouts.js";
 
-export interface Plugin {
+/** A whole repository at a commit, or one folder of it at a tag. */
+export type Plugin = { git: string; commit: string; tag?: undefined } | Tagged;
+
+interface Tagged {
   git: string;
-  commit: string;
+  tag: string;
+  folder: string;
+  /** What the tag must name. Without it, the first install decides. */
+  commit?: string;
 }
 
 type ByFolder<T> = Record<string, Record<string, T>>;
@@ -20,7 +26,7 @@ const describe = (path: string): string => sh`(
   exists ${path} || exit
   export GIT_OPTIONAL_LOCKS=0
   if [ -d ${path}/.git ] && commit=$(git -C ${path} rev-parse HEAD) && edits=$(git -C ${path} status --porcelain -uno); then
-    echo "$commit\${edits:+, edited}"
+    echo "$(git -C ${path} config --local "pin.$commit.source" || echo "$commit")\${edits:+, edited}"
   else
     echo "no known commit"
   fi )`;
@@ -28,7 +34,7 @@ const describe = (path: string): string => sh`(
 const stagedPath = (layout: Layout, folder: string, name: string): string =>
   `${layout.root}/plugins/${name}.${fingerprint(folder)}`;
 
-/** Plugins, each a checkout of one commit. The manifest records the commit. */
+/** Plugins, each a checkout of one commit. The manifest records the commit, after its tag if it has one. */
 export const plugins: Kind<ByFolder<Plugin>, ByFolder<string>> = {
   applied: z.record(z.string(), z.record(z.string(), z.string())),
 
@@ -41,31 +47,45 @@ export const plugins: Kind<ByFolder<Plugin>, ByFolder<string>> = {
     ),
 
   plan(declared = {}, applied = {}, planning) {
-    if (planning.leaving) return undefined;
+    if (planning.leaving && !planning.removesKeys) return undefined;
     const records: ByFolder<string> = {};
     for (const folder of namesIn(declared, applied)) {
       for (const name of namesIn(declared[folder], applied[folder])) {
+        const last = applied[folder]?.[name];
         const plugin = declared[folder]?.[name];
-        planPlugin(folder, name, plugin, applied[folder]?.[name], planning);
-        if (plugin) (records[folder] ??= {})[name] = plugin.commit;
+        const pin = planPlugin(folder, name, plugin && settled(plugin, last), last, planning);
+        if (pin) (records[folder] ??= {})[name] = pin;
       }
     }
     return Object.keys(records).length > 0 ? records : undefined;
   },
 };
 
+/** A tag can be moved, so it is held to the commit that it was installed at. */
+function settled(plugin: Plugin, installed?: string): Plugin {
+  if (plugin.commit || !installed || !isAt(plugin, installed)) return plugin;
+  return { ...plugin, commit: installed.slice(-40) };
+}
+
+const pinOf = ({ tag, commit }: Plugin): string => [tag, commit].filter(Boolean).join(" ");
+
+function isAt(plugin: Plugin, found = ""): boolean {
+  return pinOf(plugin) === (plugin.commit ? found : /^(\S+) [0-9a-f]{40}$/.exec(found)?.[1]);
+}
+
+/** Returns what is installed once the plan is carried out. */
 function planPlugin(
   folder: string,
   name: string,
   plugin: Plugin | undefined,
   applied: string | undefined,
   { plan, observed, layout }: Planning,
-): void {
+): string | undefined {
   const parent = `${whereNow(folder, observed)}/plugins`;
   const [path, staged] = [`${parent}/${name}`, stagedPath(layout, folder, name)];
   const found = observed.output(describe(path)).trim() || undefined;
   if (plugin) plan.claims.push(`${folder}/plugins/${name}`);
-  if (found === plugin?.commit) return;
+  if (plugin ? isAt(plugin, found) : !found) return found;
 
   plan.changes.push({
     kind: "plugin",
@@ -73,29 +93,50 @@ function planPlugin(
     ...ownerOf(folder),
     action: actionOf(plugin, found),
     cause: causeOf(applied, found),
-    declared: plugin?.commit,
+    declared: plugin && pinOf(plugin),
     observed: found,
-    at: plugin && ["plugins", folder, name, "commit"],
+    at: plugin && ["plugins", folder, name, plugin.tag ? "tag" : "commit"],
   });
   plan.changedPaths.add(parent);
   // A plugin may keep data beside its code, so the old folder is set aside whole.
   if (found) plan.moves.push({ from: path, to: `${layout.saved}/plugin-${name}.${fingerprint([folder, Date.now()])}` });
-  if (!plugin) return;
-  if (observed.output(describe(staged)).trim() !== plugin.commit) plan.stage.push(fetch(name, plugin, staged));
+  if (!plugin) return undefined;
   plan.moves.push({ from: staged, to: path });
+  const ready = observed.output(describe(staged)).trim();
+  if (isAt(plugin, ready)) return ready;
+  plan.stage.push(fetch(name, plugin, staged));
+  return pinOf(plugin);
 }
 
-function fetch(name: string, { git, commit }: Plugin, staged: string): Step {
+function fetch(name: string, plugin: Plugin, staged: string): Step {
   const doing = `fetching plugin ${name}`;
-  const script = sh`
+  const prepare = sh`
     export GIT_TERMINAL_PROMPT=0
+    give_up() { rm -rf ${staged}; fail "$@"; }
     rm -rf ${staged} && mkdir -p ${staged} && cd ${staged}
-    git init --quiet && git remote add -- origin ${git}
-    git fetch --quiet --depth 1 origin ${commit} </dev/null || git fetch --quiet --tags origin </dev/null
-    git checkout --quiet --detach ${commit} --
-    if [ ! -f plugin.yaml ] && [ ! -f plugin.yml ]; then
-      rm -rf ${staged}
-      fail "that commit has no plugin.yaml at its top, so Hermes would not load it"
-    fi`;
+    git init --quiet && git remote add -- origin ${plugin.git}`;
+  const script = prepare + (plugin.tag === undefined ? checkOutCommit(plugin.commit) : checkOutFolder(plugin));
   return { doing, run: async (host) => void (await host.run(doing, script, fetchLimit)) };
 }
+
+const checkOutCommit = (commit: string): string => sh`
+  git fetch --quiet --depth 1 origin ${commit} </dev/null || git fetch --quiet --tags origin </dev/null
+  git checkout --quiet --detach ${commit} --
+  [ -f plugin.yaml ] || [ -f plugin.yml ] || give_up "that commit has no plugin.yaml at its top, so Hermes would not load it"`;
+
+/** The folder becomes a small repository of its own, which shows edits, and notes where its one commit came from. */
+const checkOutFolder = ({ git, tag, folder, commit = "" }: Tagged): string => sh`
+  tag=${tag} folder=${folder} pinned=${commit}
+  git fetch --quiet --depth 1 --filter=blob:none origin "refs/tags/$tag" </dev/null ||
+    give_up "tag $tag could not be fetched from" ${git}
+  commit=$(git rev-parse 'FETCH_HEAD^{commit}')
+  [ "$commit" = "\${pinned:-$commit}" ] ||
+    give_up "tag $tag names commit $commit, not $pinned. If you trust that one, declare it as the commit."
+  git read-tree --reset -u "$commit:$folder" </dev/null || give_up "$folder could not be read at tag $tag"
+  [ -f plugin.yaml ] || [ -f plugin.json ] || give_up "at tag $tag, $folder holds no plugin"
+  rm -rf .git
+  git init --quiet
+  git add --all --force
+  copy=$(git -c user.name=hermes-fleet -c user.email=hermes-fleet@localhost commit-tree -m "$tag" "$(git write-tree)")
+  git update-ref HEAD "$copy"
+  git config --local "pin.$copy.source" "$tag $commit"`;

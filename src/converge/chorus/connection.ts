@@ -1,0 +1,69 @@
+// How far a gateway has got with Chorus. Its channel is connected once the key has passed, but work arrives only after
+// the server has registered its event stream, which only the log tells.
+import { FleetError } from "../../errors.js";
+import { chorusChannel } from "../../hermes/channels.js";
+import { sh } from "../../shell.js";
+import type { GatewayRole, Machine } from "../declaration.js";
+import { probesForGateway, readGateway } from "../gateway/health.js";
+import { appliedIn } from "../holds/previous.js";
+import type { Host } from "../host.js";
+import type { ServiceRef } from "../managers/manager.js";
+import { observe, type Observed, type Probe } from "../observe.js";
+import { gatewaysOf } from "../rollout/gateways.js";
+
+export interface Gateway {
+  ref: ServiceRef;
+  role: GatewayRole;
+}
+
+export interface Connection {
+  /** `unknown` is connected, with nothing left in the log to say more. */
+  state: "registered" | "connected" | "unknown" | "disconnected";
+  /** Not redacted. */
+  text: string;
+  /** Waiting will not help. */
+  hopeless?: boolean;
+}
+
+const events = String.raw`: \[Chorus\] (gateway platform (dis)?connected|registered connection|SSE reconnecting)`;
+
+const lastEvent = (home: string): string =>
+  sh`cat ${home}/logs/gateway.log.1 ${home}/logs/gateway.log | LC_ALL=C grep -a -E ${events} | tail -n 1`;
+
+/** The gateway whose own home this folder is: the target's, or the one that another scope runs there. */
+export async function gatewayAt(host: Host, folder: string): Promise<Gateway> {
+  const { target, layout } = host;
+  const own = gatewaysOf(target).find(({ role }) => role.home === folder);
+  if (own) return own;
+  // Not at the top: the manifest's schema is made from every kind, this one included.
+  const { manifestProbes, readManifests } = await import("../manifest.js");
+  const { others } = readManifests(layout, target.scope, await observe(host, manifestProbes(layout, target.scope)));
+  for (const [name, { manager, path, gateway }] of others.flatMap((one) =>
+    Object.entries(appliedIn(one).services ?? {}),
+  )) {
+    if (gateway?.home === folder) return { ref: { name, manager, path }, role: gateway };
+  }
+  throw new FleetError(
+    `${folder} has no gateway of its own, which Chorus needs.`,
+    "make this depend on the HermesHost or Profile that runs the agent, and make a host's profile standalone.",
+  );
+}
+
+export function connectionProbes({ ref, role }: Gateway, machine: Machine): Probe[] {
+  return [...probesForGateway(ref, role, machine), { script: lastEvent(role.home) }];
+}
+
+export function connectionOf({ ref, role }: Gateway, observed: Observed, machine: Machine): Connection {
+  const onlyChorus = { ...role, channels: [chorusChannel.name], profiles: [] };
+  const [{ state, reason, hopeless }] = readGateway(ref, onlyChorus, observed, machine);
+  if (state !== "serving") {
+    const why = state === "disconnected" ? reason : `its gateway is ${state}`;
+    return { state: "disconnected", text: `not connected to Chorus (${why})`, hopeless };
+  }
+  const event = observed.output(lastEvent(role.home));
+  const [, id] = /\[Chorus\] registered connection ([\w-]{1,64})/.exec(event) ?? [];
+  if (id) return { state: "registered", text: `registered with Chorus, as connection ${id}` };
+  if (!event)
+    return { state: "unknown", text: "connected to Chorus, but its log does not say whether it is registered" };
+  return { state: "connected", text: "connected to Chorus but not registered, so it gets no work" };
+}

@@ -1,0 +1,12 @@
+// What Chorus's plugin and the gateway read from a profile's environment.
+
+export const urlVariable = "CHORUS_URL";
+export const keyVariable = "CHORUS_API_KEY";
+
+/** Work arrives in the owner's name. Once either of these is set, only those whom they list between them get in. */
+export const allowlists = ["CHORUS_ALLOWED_USERS", "GATEWAY_ALLOWED_USERS"];
+
+export function membersOf(lists: unknown[]): string[] {
+  const members = lists.flatMap((list) => (typeof list === "string" ? list.split(",") : []));
+  return members.map((member) => member.trim()).filter(Boolean);
+}
