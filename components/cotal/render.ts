@@ -108,7 +108,7 @@ function seatFiles(name: string, seat: SeatSpec, { space, server }: Mesh, place:
     cotal: commandPath(machine),
     temporary: seatTemporary(machine, name),
     variables: Object.keys(seat.env).sort(),
-    waits: !server,
+    server: server ?? "",
     folder,
     space,
     words,
@@ -147,6 +147,7 @@ function seatService({ name, adopts, channels }: Sitting, mesh: Mesh, host: Cota
       watches: [
         commandPath(machine),
         recordPath(machine, mesh.space),
+        ...Object.keys(mesh.auth ?? {}).map((file) => authPath(mesh.root, mesh.space, file)),
         ...["start", "persona.md", ...variables].map((file) => `${folder}/${file}`),
         ...(adopts ? readAtStart.map((file) => `${adopts}/${file}`) : []),
       ],

@@ -1,4 +1,5 @@
 // What is valid, but dangerous or ineffective on a host that nobody watches. The names are stable: fleets refer to them.
+import type { CotalSpec } from "../../components/cotal/schema.js";
 import { ownConfig } from "../../components/profile/inherit.js";
 import { agentsOf, type Agent, type ProfileHost } from "../../components/profile/layout.js";
 import { leavesOf } from "../../components/settings.js";
@@ -43,11 +44,18 @@ export function warningsFor(host: ProfileHost, names: readonly WarningName[]): H
   );
 }
 
-function approvalsOff({ settings }: Agent): Found[] {
+/** The host's keys, which describe the default profile, also hold its Cotal seats. */
+function seatsOf({ state, settings }: Agent): CotalSpec["seats"] {
+  return (state === "default" && (settings as ProfileHost).cotal?.seats) || {};
+}
+
+function approvalsOff(agent: Agent): Found[] {
+  const { settings } = agent;
   const mode = dig(settings.config, "approvals.mode");
   const keys = [
     ...(mode === "off" || mode === false ? ["config.approvals.mode"] : []),
     ...(isTrue(settings.env.HERMES_YOLO_MODE) ? ["env.HERMES_YOLO_MODE"] : []),
+    ...Object.entries(seatsOf(agent)).flatMap(([name, { profile }]) => (profile ? [] : `cotal.seats.${name}`)),
   ];
   return keys.map((key) => [key, "lets the agent run any command without asking"]);
 }
@@ -82,7 +90,9 @@ function openBot({ settings: { env, config } }: Agent): Found[] {
     .map(([path]) => [path, "lets anyone who finds the bot use the agent; list the allowed users instead"]);
 }
 
-function literalSecret({ settings }: Agent): Found[] {
+function literalSecret(agent: Agent): Found[] {
+  const { settings } = agent;
+  const seats = Object.fromEntries(Object.entries(seatsOf(agent)).map(([name, seat]) => [name, { env: seat.env }]));
   const { env, config, mcpServers, gateway } = settings as Agent["settings"] & { gateway?: { environment: object } };
   const reveals = (name: string, value: unknown): boolean => {
     if (isSecretRef(value)) return false;
@@ -91,7 +101,7 @@ function literalSecret({ settings }: Agent): Found[] {
     if (typeof value !== "string") return false;
     return (looksSecret(name) && !isHarmless(value)) || findCredentials(value).length > 0;
   };
-  return leavesOf({ env, config, mcpServers, gateway: { environment: gateway?.environment } })
+  return leavesOf({ env, config, mcpServers, gateway: { environment: gateway?.environment }, cotal: { seats } })
     .filter(([path, value]) => reveals(path.join("."), value))
     .map(([path]) => [path, "looks like a credential, and would be readable in Pulumi's state; use { secret: ... }"]);
 }

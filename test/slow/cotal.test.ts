@@ -64,7 +64,8 @@ test("a seat that cannot start is rolled back, with the version and the record o
   await expect.poll(() => differences(target()), { timeout: 60_000 }).toEqual([]);
 });
 
-test("stop, start and parking reach the seats", async () => {
+test("logs, stop, start and parking reach the seats", async () => {
+  expect((await exits(0, fleet.project.fleet("logs"))).output).toMatch(/reviewer.*hermes-fleet-cotal-reviewer/);
   await exits(0, fleet.project.fleet("stop", "--profile", "scout"));
   expect((await applyNow(target())).held).toContain("stopped");
   expect(await runs()).toEqual([expect.stringMatching(/./), ""]);

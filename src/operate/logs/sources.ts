@@ -27,6 +27,9 @@ export function sourcesOf(target: Target, only?: string, file = "agent.log"): So
       ? [{ name, home: gateway.home }]
       : [],
   );
+  const managedSeats = Object.entries(target.cotal?.seats ?? {}).flatMap(([seat, { adopts, service }]): Source[] =>
+    service && !adopts && !only ? [{ profile: seat, kind: "service", ...outputOf(service, machine) }] : [],
+  );
   const folders = Object.keys(keys)
     .map((path) => posix.dirname(path))
     .filter((folder) => !only || nameOf(folder) === only);
@@ -41,6 +44,7 @@ export function sourcesOf(target: Target, only?: string, file = "agent.log"): So
       kind: "service",
       ...outputOf(name, machine),
     })),
+    ...managedSeats,
   ];
 }
 

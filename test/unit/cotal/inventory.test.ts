@@ -132,3 +132,12 @@ test("the declaration holds no persona's text, and the operator's own hint setti
     "onboarding.seen.tool_progress_prompt": true,
   });
 });
+
+test("a fleet's policy sees a managed seat's approvals and keys", () => {
+  const policy = "policy: { approvals-off: error, literal-secret: error }\n";
+  const keys = seats("a: { model: m, env: { OPENAI_API_KEY: 8d1f0c7b52e94a36b7 } }, b: { profile: default }");
+  expect(complaints(policy + box(keys)).filter((line) => line.includes("seats"))).toEqual([
+    expect.stringMatching(/cotal.seats.a: .*approvals-off/),
+    expect.stringMatching(/cotal.seats.a.env.OPENAI_API_KEY: .*literal-secret/),
+  ]);
+});
