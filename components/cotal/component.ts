@@ -46,7 +46,11 @@ export class Cotal extends Scope {
     const inputs = inputsFrom(name, args, schema, (spec, sshConfig) => {
       const machine = machineOf(spec);
       const hermesHome = expand(spec.hermes.home, machine.home);
-      const items = cotalItems({ cotal: spec, gateway: spec.gateway }, { machine, domain: spec.domain, hermesHome }, () => ({ channels: [] }));
+      const items = cotalItems(
+        { cotal: spec, gateway: spec.gateway },
+        { machine, domain: spec.domain, hermesHome },
+        () => ({ channels: [] }),
+      );
       // Claiming their folders keeps a seat off a profile that another resource's gateway serves.
       const adopted = Object.values(spec.seats).flatMap(({ profile = defaultProfile }) =>
         profile === defaultProfile ? [] : [[profile, "standalone"] as const],

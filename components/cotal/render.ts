@@ -84,7 +84,10 @@ function meshOf({ root, ...mesh }: MeshSpec, machine: Machine): Mesh {
 }
 
 function meshFiles({ root, space, auth }: Mesh, seats: SeatSpec[], { gateway }: CotalHost): Items {
-  const trust = Object.entries(auth ?? {}).map(([file, content]) => [authPath(root, space, file), { mode: "600", content }]);
+  const trust = Object.entries(auth ?? {}).map(([file, content]) => [
+    authPath(root, space, file),
+    { mode: "600", content },
+  ]);
   // A seat inherits only the variables that Cotal is told to pass on.
   const names = [supervised, gateway.environment, ...seats.map(({ env }) => env)].flatMap((env) => Object.keys(env));
   const content = `${JSON.stringify({ spawn: { env: [...new Set(names)].sort() } }, null, 2)}\n`;
@@ -113,7 +116,10 @@ function seatFiles(name: string, seat: SeatSpec, { space, server }: Mesh, place:
     space,
     words,
   });
-  const variables = Object.entries(seat.env).map(([key, content]) => [`${folder}/env/${key}`, { mode: "600", content }]);
+  const variables = Object.entries(seat.env).map(([key, content]) => [
+    `${folder}/env/${key}`,
+    { mode: "600", content },
+  ]);
   return {
     files: { [`${folder}/start`]: launcher },
     suppliedFiles: { [`${folder}/persona.md`]: { mode: "600", ...persona }, ...Object.fromEntries(variables) },

@@ -54,10 +54,7 @@ export const cotalSchema = z.strictObject({
     .describe("The version of npm's `cotal-ai`. Every host of one mesh needs the same."),
   mesh: meshSchema.optional().describe("The mesh that this host is on."),
   seats: z
-    .record(
-      itemName.regex(/^[a-z0-9_-]{1,40}$/, "must be up to 40 lower-case letters, digits, - and _"),
-      seatSchema,
-    )
+    .record(itemName.regex(/^[a-z0-9_-]{1,40}$/, "must be up to 40 lower-case letters, digits, - and _"), seatSchema)
     .default({})
     .describe("Hermes agents on the mesh, by name, each a supervised service."),
 });

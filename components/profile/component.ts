@@ -14,7 +14,7 @@ import { profileItems } from "./render.js";
 import { profileName, profileSchema } from "./schema.js";
 
 const schema = profileSchema
-  .omit({ inheritEnv: true, standalone: true, cotal: true })
+  .omit({ inheritEnv: true, standalone: true, cotal: true, chorus: true, preloop: true })
   .extend({
     ...accountShape,
     name: profileName.describe("The profile's name in Hermes. It defaults to the resource's name."),

@@ -51,7 +51,7 @@ const shortName = ({ name }: Service): string => name.replace(/^(hermes-fleet-|a
 export const isJobRunner = (service: Service): boolean => shortName(service) === "jobs";
 
 /** It runs Hermes itself. */
-export const isAgent = (service: Service): boolean => 
+export const isAgent = (service: Service): boolean =>
   service.gateway !== undefined || isJobRunner(service) || shortName(service).startsWith("cotal-");
 
 export const isGatewayOf = ({ gateway, profile = defaultProfile }: Service, name: string): boolean =>

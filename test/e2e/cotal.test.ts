@@ -18,7 +18,10 @@ describe.each([
     const [host] = [...fleet.hosts, ...fleet.macs];
     const { spec, seed, registry, target } = await prepareCotal(fleet, host);
     onTestFinished(registry.close);
-    await read(host, `mkdir -p ${scout} && printf '# Mine.\\nplugins:\\n  enabled:\\n  - notes\\n' >${scout}/config.yaml`);
+    await read(
+      host,
+      `mkdir -p ${scout} && printf '# Mine.\\nplugins:\\n  enabled:\\n  - notes\\n' >${scout}/config.yaml`,
+    );
 
     const first = await applyNow(target());
     expect(first.notes).toContainEqual(expect.stringContaining("receives the signing seed of mesh acme"));
@@ -44,7 +47,10 @@ describe.each([
     );
     expect((await differences(target())).sort()).toEqual(["config.yaml", "cotal", "mesh acme", "persona.md"]);
     const repair = await applyNow(target());
-    expect(repair.restarts).toEqual([expect.stringContaining("cotal-reviewer"), expect.stringContaining("cotal-scout")]);
+    expect(repair.restarts).toEqual([
+      expect.stringContaining("cotal-reviewer"),
+      expect.stringContaining("cotal-scout"),
+    ]);
 
     await stopMesh(host);
     const gateway = await read(host, `echo remembered >${scout}/MEMORY.md && cat ~/.hermes/gateway.pid`);
@@ -64,7 +70,10 @@ describe.each([
       ["notes"],
       undefined,
     ]);
-    const left = await read(host, `find ~/.cotal ~/.hermes-fleet/cotal ~/.hermes-fleet/t ~/.local/bin ${scout} -type f`);
+    const left = await read(
+      host,
+      `find ~/.cotal ~/.hermes-fleet/cotal ~/.hermes-fleet/t ~/.local/bin ${scout} -type f`,
+    );
     expect(left).not.toMatch(/cotal|\/t\//);
     const receipts = await read(host, "cat ~/.hermes-fleet/receipts.jsonl");
     for (const secret of [seed, seatKey]) {

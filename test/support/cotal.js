@@ -30,7 +30,9 @@ function pack(manifest) {
 /** `releases` maps each version to more of its package.json. `hermes` there is the version that its seats run. */
 async function startRegistry(address, releases) {
   const bodies = new Map();
-  const server = createServer(({ url }, response) => response.writeHead(bodies.has(url) ? 200 : 404).end(bodies.get(url)));
+  const server = createServer(({ url }, response) =>
+    response.writeHead(bodies.has(url) ? 200 : 404).end(bodies.get(url)),
+  );
   await once(server.listen(0, address), "listening");
   const url = `http://${address}:${server.address().port}`;
   const versions = Object.entries(releases).map(([version, more]) => {
@@ -40,7 +42,10 @@ async function startRegistry(address, releases) {
     const integrity = `sha512-${createHash("sha512").update(tarball).digest("base64")}`;
     return [version, { ...manifest, dist: { tarball: `${url}/${version}.tgz`, integrity } }];
   });
-  bodies.set("/cotal-ai", JSON.stringify({ name: "cotal-ai", "dist-tags": {}, versions: Object.fromEntries(versions) }));
+  bodies.set(
+    "/cotal-ai",
+    JSON.stringify({ name: "cotal-ai", "dist-tags": {}, versions: Object.fromEntries(versions) }),
+  );
   return { url, close: () => server.close().closeAllConnections() };
 }
 
@@ -77,7 +82,12 @@ export const seatKey = "seat marker '$(id)' 4c1d9e07b2a85f36";
 /** Declares a managed and an adopted seat on a mesh with static auth, and readies the host for them. */
 export async function prepareCotal({ project, sshConfig, lab }, host) {
   const hermes = standInVersions.healthy;
-  const releases = { "0.184.0": { hermes }, "0.185.0": { hermes }, "0.186.0": { hermes: "0.19.0" }, "9.0.0": { hermes, engines: { node: ">=999" } } };
+  const releases = {
+    "0.184.0": { hermes },
+    "0.185.0": { hermes },
+    "0.186.0": { hermes: "0.19.0" },
+    "9.0.0": { hermes, engines: { node: ">=999" } },
+  };
   const registry = await startRegistry(lab?.controllerAddress ?? "127.0.0.1", releases);
   await giveNode(host, sshConfig ?? lab.sshConfig, registry);
   const server = `nats://127.0.0.1:${await freePort()}`;
@@ -91,7 +101,11 @@ export async function prepareCotal({ project, sshConfig, lab }, host) {
       version: "0.184.0",
       mesh: { space: "acme", server, auth: { account: { secret: { file: `${project.root}/account.json` } } } },
       seats: {
-        reviewer: { persona: `${project.root}/reviewer.md`, model: "mock", env: { OWN_KEY: { secret: { file: `${project.root}/seat.key` } } } },
+        reviewer: {
+          persona: `${project.root}/reviewer.md`,
+          model: "mock",
+          env: { OWN_KEY: { secret: { file: `${project.root}/seat.key` } } },
+        },
         scout: { profile: "scout" },
       },
     },

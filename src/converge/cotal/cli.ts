@@ -13,7 +13,11 @@ import { programPath, versionsFolder } from "./places.js";
 const label = { kind: "cotal", item: "cotal" };
 
 /** Shell that runs the pinned CLI. Without the last variable, even a question may install Cotal's connectors. */
-export function cotalCommand({ version, path }: Pick<Cotal, "version" | "path">, machine: Machine, words: string[]): string {
+export function cotalCommand(
+  { version, path }: Pick<Cotal, "version" | "path">,
+  machine: Machine,
+  words: string[],
+): string {
   const program = programPath(machine, version);
   return sh`PATH=${path}:$PATH DO_NOT_TRACK=1 COTAL_SKIP_CONNECTOR_SEED=1 ${program} ${words} --json </dev/null`;
 }

@@ -43,7 +43,9 @@ function probesFor(seat: string, service: string, target: Target): Probe[] {
 
 function healthOf(seat: string, service: string, target: Target, observed: Observed): Health & { since?: number } {
   const { machine } = target;
-  const status = managerOf(machine).read([refOf(service, target)], observed, machine).get(service)!;
+  const status = managerOf(machine)
+    .read([refOf(service, target)], observed, machine)
+    .get(service)!;
   const [pids = "", ...report] = observed.output(findGateway(seatTemporary(machine, seat))).split("\n");
   const lineage = pids.split(" ").filter(Boolean).map(Number);
   return { ...judge(["cotal"], status, parseReport(report.join("\n")), lineage), since: status.startedAt };

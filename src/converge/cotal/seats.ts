@@ -79,7 +79,9 @@ function planConfig(folder: string, { plan, observed }: Planning): void {
   });
   if (!isMended) {
     const problem = `Cotal's launcher would reject ${path}: it needs a line "- cotal" in plugins.enabled, and a line "cotal:" in gateway.platforms.`;
-    plan.refusals.push(new FleetError(problem, "write those two sections on the host as blocks, without { } or comments."));
+    plan.refusals.push(
+      new FleetError(problem, "write those two sections on the host as blocks, without { } or comments."),
+    );
   } else if (write) write.content = unquoted;
   else plan.writes.push({ path: `${folder}/config.yaml`, readFrom: path, content: unquoted, readAs: sha256(found!) });
 }

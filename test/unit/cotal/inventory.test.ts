@@ -51,7 +51,8 @@ test.each([
 });
 
 test("check refuses Chorus on an adopted profile", () => {
-  const chorus = "chorus: { url: https://chorus.example.net, key: { secret: { env: KEY } }, workdir: ~/w, version: 0.22.2 }";
+  const chorus =
+    "chorus: { url: https://chorus.example.net, key: { secret: { env: KEY } }, workdir: ~/w, version: 0.22.2 }";
   const keys = `hermes: { version: 0.21.5 }\n${seats("a: { profile: p }")}\nprofiles: { p: { ${chorus} } }`;
   expect(complaints(files(keys)).join("\n")).toMatch(/with Chorus.*too old/);
 });

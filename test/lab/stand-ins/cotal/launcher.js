@@ -43,11 +43,15 @@ export function launch({ file, name, model, cwd }, forwarded, hermes) {
 
   const inherited = Object.entries(process.env).filter(([key]) => [...alwaysInherited, ...forwarded].includes(key));
   const program = hermes.startsWith("0.19.9") ? ["python", here("tiny_gateway.py")] : ["hermes"];
-  const child = spawn("uv", ["run", "--no-project", "--with", `hermes-agent==${hermes}`, ...program, "gateway", "run"], {
-    cwd,
-    env: { ...Object.fromEntries(inherited), HERMES_HOME: home },
-    stdio: "inherit",
-  });
+  const child = spawn(
+    "uv",
+    ["run", "--no-project", "--with", `hermes-agent==${hermes}`, ...program, "gateway", "run"],
+    {
+      cwd,
+      env: { ...Object.fromEntries(inherited), HERMES_HOME: home },
+      stdio: "inherit",
+    },
+  );
   child.on("exit", (code) => process.exit(code ?? 0));
   for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => child.kill("SIGTERM"));
 }
