@@ -2,6 +2,7 @@ import type { Override } from "../converge/host.js";
 import { ensureStacks } from "../engine/pulumi.js";
 import { runEngine, type EngineRun } from "../engine/run.js";
 import { resultOf, type FleetEvent, type HostResult } from "../events.js";
+import { addInstallers } from "../installer/results.js";
 import type { InventoryHost } from "../inventory/load.js";
 import { changeJson, changeLines, restartLine } from "../report/changes.js";
 import { hostBlock, tally } from "../report/text.js";
@@ -28,6 +29,7 @@ export async function rollOut(
   const first = operation === "up" && main.length > 1 ? passesFor(canaries) : [];
 
   const results = new Map<string, HostResult>();
+  const installed: HostResult[] = [];
   const begun = new Set<string>();
   const errors: string[] = [];
   const progress = await showProgress(
@@ -37,6 +39,7 @@ export async function rollOut(
   const onEvent = (event: FleetEvent): void => {
     progress.onEvent(event);
     if (event.type === "progress") begun.add(event.host);
+    else if (event.type === "installer") installed.push(event);
     else record(results, event);
   };
   let interrupted = false;
@@ -68,6 +71,7 @@ export async function rollOut(
     await progress.finish();
   }
 
+  addInstallers(results, installed);
   const blockers = hosts.filter((host) => {
     const status = results.get(host.name)?.status;
     return status === "failed" || (canaries.includes(host) && (status === "unreachable" || status === "held"));

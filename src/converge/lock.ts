@@ -14,15 +14,20 @@ const longestRunMs = 24 * 60 * 60 * 1000;
 
 /**
  * Runs `work` while this run alone may change the host. The lock is a process there that lives as long as our
- * heartbeat does, so a run that dies lets go by itself, and a live one is never overridden.
+ * heartbeat does, so a run that dies lets go by itself, and a live one is never overridden. A lock in another `folder`
+ * guards only what is kept there.
  */
-export async function withLock<T>(host: Host, work: (token: string) => Promise<T>): Promise<T> {
+export async function withLock<T>(
+  host: Host,
+  work: (token: string) => Promise<T>,
+  folder = host.layout.root,
+): Promise<T> {
   // The lock is the first thing written, and must not be written on the wrong host.
   requireIdentity(host.machine, await observe(host, [identityProbe]));
   const token = randomUUID();
   const holder = `${operator()} (process ${process.pid}) since ${new Date().toISOString()}`;
   // A shell of its own, with the token in its arguments, which is how others see that the holder lives.
-  const script = sh`exec /bin/sh -c ${`${prelude(host.machine)}\n${hostScript("lock")}`} hermes-fleet-lock ${token} ${holder}`;
+  const script = sh`exec /bin/sh -c ${`${prelude(host.machine)}\n${hostScript("lock", { fleet: folder })}`} hermes-fleet-lock ${token} ${holder}`;
   const session = await host.open("holding the lock", script, longestRunMs);
   // A lost connection is reported by whichever command meets it.
   const ended = session.finished.catch((error: unknown) => error as Error);

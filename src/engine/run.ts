@@ -6,6 +6,8 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import type { Override } from "../converge/host.js";
 import { eventsVariable, overridesVariable, resultOf, targetsVariable, type FleetEvent } from "../events.js";
+import { commandName, commandType } from "../installer/job.js";
+import { removalOf } from "../installer/results.js";
 import { lockError, locksIn } from "./locks.js";
 import { pulumi } from "./pulumi.js";
 
@@ -45,7 +47,13 @@ export async function runEngine({
   const fleetUrn = "**::hermes-fleet:index:Fleet";
   // A targeted Fleet would take all its hosts with it, so it is targeted only to create it.
   const targets = only
-    ? [...(isNew ? [`${fleetUrn}::fleet`] : []), ...only.map((name) => `${fleetUrn}$${hostType}::${name}`)]
+    ? [
+        ...(isNew ? [`${fleetUrn}::fleet`] : []),
+        ...only.flatMap((name) => [
+          `${fleetUrn}$${hostType}::${name}`,
+          `${fleetUrn}$${commandType}::${commandName(name, "*")}`,
+        ]),
+      ]
     : [];
   const args = [
     ...(operation === "up" ? ["up", "--yes", "--skip-preview", "--continue-on-error"] : ["preview"]),
@@ -59,6 +67,7 @@ export async function runEngine({
     if (diagnosticEvent?.severity === "error") errors.push(diagnosticEvent.message.trim());
     const { op, type, urn = "" } = resourcePreEvent?.metadata ?? {};
     // A preview never asks the provider about a delete.
+    if (operation === "preview" && op === "delete") removalOf(urn).forEach(onEvent);
     if (operation === "preview" && op === "delete" && type === hostType) {
       onEvent({ type: "result", ...resultOf(urn.slice(urn.lastIndexOf("::") + 2), "removed") });
     }

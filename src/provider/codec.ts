@@ -1,4 +1,5 @@
 // The one place where Pulumi's wire format is known: secrets, unknowns, and our inputs' echo in the outputs.
+import type { Former } from "../converge/vendors.js";
 import { FleetError } from "../errors.js";
 import { isMap } from "../json.js";
 import type { Use } from "../leave/uses.js";
@@ -22,6 +23,8 @@ export interface State {
   seenAt?: string;
   /** Secrets that are no longer declared, and that no apply has yet been able to take back. */
   unwithdrawn?: Use[];
+  /** Earlier declarations for which a vendor may still hold a token. */
+  formers?: Former[];
 }
 
 export function decodeInputs(properties: Properties): State {

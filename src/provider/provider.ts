@@ -12,6 +12,7 @@ import { Secrets } from "../converge/secrets.js";
 import { messageOf, UnreachableError } from "../errors.js";
 import { overridesOfRun, resultOf, type FleetEvent, type HostResult } from "../events.js";
 import { canonical } from "../hash.js";
+import { answer } from "../installer/survey.js";
 import { clashByValue } from "../inventory/single-owner.js";
 import { awayText, heldText, isAway } from "../leave/excuses.js";
 import { usesIn, without } from "../leave/uses.js";
@@ -27,7 +28,15 @@ import {
   type Properties,
   type State,
 } from "./codec.js";
-import { canaryFunction, planFunction, targetFrom, type Inputs, type SecretsQuestion } from "./inputs.js";
+import { withFormers } from "./formers.js";
+import {
+  canaryFunction,
+  installerFunction,
+  planFunction,
+  targetFrom,
+  type Inputs,
+  type SecretsQuestion,
+} from "./inputs.js";
 import { observedInputs } from "./observed-inputs.js";
 import { heirOf, requireAbandoned } from "./ownership.js";
 
@@ -55,6 +64,10 @@ export class FleetProvider implements sdk.Provider {
     if (token === planFunction) {
       const { inputs } = decodeInputs(properties);
       return { outputs: withoutUndefined(this.report(await preview(targetFrom(inputs), this.controllerFor(inputs)))) };
+    }
+    if (token === installerFunction) {
+      const subject = decodeInputs(properties).inputs as Parameters<typeof answer>[0];
+      return { outputs: withoutUndefined(await answer(subject, this.controllerFor(subject), this.emit)) };
     }
     if (token === canaryFunction) {
       const { inputs } = decodeInputs(properties);
@@ -105,8 +118,9 @@ export class FleetProvider implements sdk.Provider {
   }
 
   async update(id: string, urn: string, olds: Properties, news: Properties): Promise<sdk.UpdateResult> {
-    const { inputs: before, untouched, seenAt, unwithdrawn = [] } = decodeOutputs(olds);
+    const { inputs: before, untouched, seenAt, unwithdrawn = [], formers } = decodeOutputs(olds);
     const state = { ...decodeInputs(news), untouched, seenAt };
+    if (!untouched) Object.assign(state, withFormers({ inputs: before, formers }, state.inputs));
     const dropped = untouched
       ? []
       : without([...usesIn(before.declared), ...unwithdrawn], usesIn(state.inputs.declared));
@@ -114,7 +128,7 @@ export class FleetProvider implements sdk.Provider {
   }
 
   async delete(id: string, urn: string, properties: Properties): Promise<void> {
-    const { inputs, untouched } = decodeOutputs(properties);
+    const { inputs, untouched, formers } = decodeOutputs(properties);
     const { name } = inputs.host;
     const owner = ownerOf(id, urn, inputs);
     if (this.superseded.has(id) || this.wanted.has(urn)) return;
@@ -126,7 +140,7 @@ export class FleetProvider implements sdk.Provider {
         );
         return;
       }
-      const outcome = await this.applyInTurn(await this.connect(inputs), { owner, leaving: true });
+      const outcome = await this.applyInTurn(await this.connect(inputs), { owner, leaving: true, formers });
       this.report(resultOf(name, outcome.changes.length > 0 ? "removed" : "released", outcome));
     } catch (error) {
       if (!(error instanceof UnreachableError)) throw this.fail(name, error);
@@ -136,7 +150,7 @@ export class FleetProvider implements sdk.Provider {
   }
 
   private async converge(id: string, urn: string, state: State): Promise<Properties> {
-    const { inputs } = state;
+    const { inputs, formers } = state;
     const { name } = inputs.host;
     let host: Host | undefined;
     let previous: Manifest | undefined;
@@ -146,7 +160,7 @@ export class FleetProvider implements sdk.Provider {
       const { controller } = (host = await this.connect(inputs));
       const mayTakeOver = (manifest: Manifest): Promise<void> =>
         requireAbandoned((previous = manifest), inputs.host, controller);
-      const outcome = await this.applyInTurn(host, { owner: ownerOf(id, urn, inputs), mayTakeOver });
+      const outcome = await this.applyInTurn(host, { owner: ownerOf(id, urn, inputs), mayTakeOver, formers });
       const seenAt = seenNow(inputs);
       if (outcome.held) {
         const { problem } = this.report(resultOf(name, "held", { problem: heldText(outcome.held) }));
@@ -155,7 +169,7 @@ export class FleetProvider implements sdk.Provider {
       outcome.changes.unshift(...prepared);
       if (previous) this.superseded.add(previous.owner.token);
       this.report(resultOf(name, outcome.changes.length > 0 ? "changed" : "unchanged", outcome));
-      return encodeOutputs({ ...state, seenAt, untouched: undefined, unwithdrawn: undefined });
+      return encodeOutputs({ ...state, seenAt, untouched: undefined, unwithdrawn: undefined, formers: undefined });
     } catch (error) {
       // Thrown without an ID, a failure leaves the state as it was, and the next run tries again.
       const away = isAway(inputs.host, error);
