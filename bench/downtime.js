@@ -1,10 +1,11 @@
 // How long real Hermes is away during a config change, beside a bare `systemctl restart`, interleaved.
-// usage: node bench/downtime.js [ROUNDS]
+// usage: scripts/bench downtime [ROUNDS]
 import { output, startLab } from "../test/lab/index.js";
-import { median, projectOn } from "./setting.js";
+import { fleet } from "./support/commands.js";
+import { atMost, printTable, Samples } from "./support/measure.js";
+import { projectOn, setTurns } from "./support/work.js";
 
-const [rounds = 5] = process.argv.slice(2).map(Number);
-const target = 1.5;
+const [rounds = 3] = process.argv.slice(2).map(Number);
 const lab = await startLab({ hosts: 1 });
 const [host] = lab.hosts;
 const project = projectOn(lab, "0.19.0");
@@ -25,10 +26,9 @@ drained = wait_until(lambda: draining() or not answers())
 stopped = wait_until(lambda: not answers())
 print(wait_until(answers) - stopped, stopped - drained)`;
 
-async function up(round) {
-  project.inventory.defaults.config = { agent: { max_turns: 50 + round } };
-  project.declare();
-  await output(project.fleet("up", "--yes"));
+function up(round) {
+  setTurns(project, 50 + round);
+  return fleet(project, "up", "--yes");
 }
 
 const contenders = {
@@ -46,23 +46,18 @@ async function measure(change) {
 
 try {
   await up(0);
-  const samples = Object.fromEntries(Object.keys(contenders).map((name) => [name, []]));
+  const samples = new Samples();
   for (let round = 1; round <= rounds; round++) {
-    for (const [name, change] of Object.entries(contenders)) samples[name].push(await measure(() => change(round)));
+    for (const [name, change] of Object.entries(contenders)) {
+      const { down, draining } = await measure(() => change(round));
+      samples.add(`${name}: down`, { seconds: down });
+      if (change === up) samples.add(`${name}: draining before that`, { seconds: draining });
+    }
   }
 
-  const downs = (runs) => runs.map(({ down }) => down);
-  const rows = Object.entries(samples).map(([name, runs]) => {
-    const row = {
-      "down, median s": median(downs(runs)).toFixed(2),
-      "range s": `${Math.min(...downs(runs)).toFixed(2)}-${Math.max(...downs(runs)).toFixed(2)}`,
-      "draining before, s": median(runs.map(({ draining }) => draining)).toFixed(2),
-    };
-    return [name, row];
-  });
-  console.table(Object.fromEntries(rows));
-  const ratio = median(downs(samples["config change"])) / median(downs(samples["systemctl restart"]));
-  console.log(`A config change is down for ${ratio.toFixed(2)} times a bare restart. The target is ${target}.`);
+  samples.print("Real Hermes 0.19.0 during a restart");
+  const ratio = samples.ratio("config change: down", "systemctl restart: down");
+  printTable("Targets", [atMost("Downtime of a config change, times a bare restart", ratio, 1.5)]);
 } finally {
   project.remove();
   await lab.stop();

@@ -1,51 +1,36 @@
-// Times `stop --no-drain` beside the floor and one gateway's own exit, on lab hosts that run the tiny stand-in Hermes.
-// usage: node bench/stop.js [HOSTS] [ROUNDS]
-import { join } from "node:path";
+// `stop --no-drain` beside the floor and one gateway's own exit.
+// usage: scripts/bench stop [HOSTS] [ROUNDS]
+import assert from "node:assert/strict";
 import { output, startLab } from "../test/lab/index.js";
-import { checkout } from "../test/support/project.js";
-import { floorOn, median, projectOn } from "./setting.js";
+import { fleet, floor } from "./support/commands.js";
+import { atMost, printTable, Samples } from "./support/measure.js";
+import { runningUnits, survey, workOn } from "./support/work.js";
 
-const [hosts = 50, rounds = 5] = process.argv.slice(2).map(Number);
+const [hosts = 50, rounds = 3] = process.argv.slice(2).map(Number);
 const lab = await startLab({ hosts });
-const project = projectOn(lab);
-const unit = "hermes-fleet-gateway.service";
-
-async function time(...args) {
-  const start = performance.now();
-  const { code, output } = await project.start(process.execPath, args).finished;
-  if (code !== 0) throw new Error(`${args[0]} failed:\n${output}`);
-  return (performance.now() - start) / 1000;
-}
-
-const fleet = (...args) => time(join(checkout, "bin/hermes-fleet.js"), ...args);
-const floor = () => time(...floorOn(lab));
+const samples = new Samples(lab);
+const project = workOn(lab);
 
 /** By the host's own clock, so that no connection is counted. */
 async function oneExit() {
-  const script = `start=$(date +%s%N); systemctl --user stop ${unit}; echo $(($(date +%s%N) - start))`;
+  const script = `start=$(date +%s%N); systemctl --user stop ${runningUnits[0]}; echo $(($(date +%s%N) - start))
+    systemctl --user start ${runningUnits[0]}`;
   return Number(await output(lab.hosts[0].run(script))) / 1e9;
 }
 
 try {
-  await fleet("up", "--yes");
-  const samples = { floor: [], "one exit": [], stop: [] };
+  await fleet(project, "up", "--yes");
   for (let round = 0; round < rounds; round++) {
-    samples["one exit"].push(await oneExit());
-    await fleet("start");
-    samples.floor.push(await floor());
-    samples.stop.push(await fleet("stop", "--no-drain", "--yes"));
-    for (const host of lab.hosts) await output(host.run(`! systemctl --user --quiet is-active ${unit}`));
-    if (round < rounds - 1) await fleet("start", "--host", lab.hosts[0].name);
+    if (round > 0) await fleet(project, "start");
+    samples.add("One gateway's exit", { seconds: await oneExit() });
+    await samples.take("Floor", () => floor(project, lab));
+    await samples.take("stop --no-drain", () => fleet(project, "stop", "--no-drain", "--yes"));
+    assert.doesNotMatch((await survey(lab)).holdings.join(), /ActiveState=(active|\w+ing)/);
   }
 
-  const rows = Object.entries(samples).map(([name, seconds]) => {
-    const range = `${Math.min(...seconds).toFixed(2)}-${Math.max(...seconds).toFixed(2)}`;
-    return [name, { "median s": median(seconds).toFixed(2), "range s": range }];
-  });
-  console.log(`${hosts} hosts, ${rounds} rounds.`);
-  console.table(Object.fromEntries(rows));
-  const ratio = (median(samples.stop) - median(samples["one exit"])) / median(samples.floor);
-  console.log(`Less one gateway's exit, stop takes ${ratio.toFixed(2)} times the floor. The aim is 2.`);
+  samples.print(`Stopping ${hosts} hosts`);
+  const beyondExit = samples.seconds("stop --no-drain") - samples.seconds("One gateway's exit");
+  printTable("Targets", [atMost("stop, less one exit, times the floor", beyondExit / samples.seconds("Floor"), 2)]);
 } finally {
   project.remove();
   await lab.stop();

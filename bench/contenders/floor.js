@@ -1,15 +1,17 @@
 // The least that any drift check can do: one ssh2 connection and one read script per host.
-// usage: node bench/floor.js KEY_FILE ADDRESS...
+// usage: node bench/contenders/floor.js KEY_FILE ADDRESS:PORT...
 import { readFileSync } from "node:fs";
 import ssh2 from "ssh2";
 
-const [keyFile, ...addresses] = process.argv.slice(2);
+const [keyFile, ...places] = process.argv.slice(2);
 const privateKey = readFileSync(keyFile);
 const script = `
-  cat .hermes/config.yaml .hermes/.env .config/systemd/user/*.service .local/bin/hermes
-  systemctl --user show --property=ActiveState,MainPID hermes-fleet-gateway.service`;
+  cat {.hermes,.hermes/profiles/coder,.hermes/profiles/.off/archivist}/{config.yaml,.env,SOUL.md} \\
+    .config/systemd/user/*.service /var/lib/systemd/linger/agent &&
+  systemctl --user show --property=ActiveState,MainPID {hermes-fleet-gateway{,-coder},archive}.service`;
 
-function readHost(host) {
+function readHost(place) {
+  const [host, port] = place.split(":");
   return new Promise((resolve, reject) => {
     const client = new ssh2.Client().on("error", reject).on("ready", () => {
       client.setNoDelay().exec(script, (error, stream) => {
@@ -21,8 +23,8 @@ function readHost(host) {
         });
       });
     });
-    client.connect({ host, username: "agent", privateKey });
+    client.connect({ host, port, username: "agent", privateKey });
   });
 }
 
-await Promise.all(addresses.map(readHost));
+await Promise.all(places.map(readHost));

@@ -1,0 +1,78 @@
+// pyinfra and Ansible. They upload the very files that hermes-fleet wrote, so they have no template to render.
+import { cpSync, readdirSync } from "node:fs";
+import { join, posix } from "node:path";
+import { cached, output, standInVersions } from "../../test/lab/index.js";
+import { Project } from "../../test/support/project.js";
+import { run } from "../support/commands.js";
+import { paths, profiles } from "../support/work.js";
+
+const home = "/home/agent";
+const release = `${home}/.hermes-fleet/current`;
+
+const work = {
+  home,
+  profiles,
+  folders: [...new Set(paths.map(posix.dirname))],
+  files: paths.map((path) => ({ path, mode: path.endsWith(".service") ? "644" : "600" })),
+  hermes: `${release}/hermes`,
+  install: [
+    `uv venv --quiet --no-project ${release}/venv`,
+    `uv pip install --quiet --python ${release}/venv/bin/python 'hermes-agent[messaging]==${standInVersions.healthy}'`,
+    `ln -s venv/bin/hermes ${release}/hermes`,
+  ].join(" && "),
+};
+
+/** The work's files as a host has them, by path. */
+export async function filesOn(host) {
+  return Object.fromEntries(await Promise.all(paths.map(async (path) => [path, await output(host.run(`cat ${path}`))])));
+}
+
+class Peer extends Project {
+  constructor(folder, { hosts, sshConfig }, env) {
+    super({ LC_ALL: "C.UTF-8", ...env });
+    const names = hosts.map(({ name }) => name);
+    cpSync(join(import.meta.dirname, folder), this.root, { recursive: true });
+    this.write("work.json", JSON.stringify({ ...work, sshConfig, hosts: names }));
+    this.write("hosts", names.join("\n"));
+  }
+
+  want(files) {
+    for (const [path, text] of Object.entries(files)) this.write(`files/${path}`, text);
+  }
+}
+
+export class Pyinfra extends Peer {
+  constructor(lab) {
+    super("pyinfra", lab);
+  }
+
+  #deploy(...flags) {
+    return run(this, cached("peers/pyinfra/bin/pyinfra"), "--parallel", "50", ...flags, "inventory.py", "deploy.py");
+  }
+
+  /** `--yes` skips the separate pass that detects changes, and `--no-wait` lets each host go at its own pace. */
+  apply() {
+    return this.#deploy("--yes", "--no-wait");
+  }
+
+  check() {
+    return this.#deploy("--dry");
+  }
+}
+
+export class Ansible extends Peer {
+  constructor(lab) {
+    const lib = cached("peers/ansible/lib");
+    const plugins = join(lib, readdirSync(lib)[0], "site-packages/ansible_mitogen/plugins/strategy");
+    super("ansible", lab, { ANSIBLE_STRATEGY_PLUGINS: plugins });
+    this.env.ANSIBLE_HOME = join(this.root, ".ansible");
+  }
+
+  apply(...flags) {
+    return run(this, cached("peers/ansible/bin/ansible-playbook"), ...flags, "playbook.yml");
+  }
+
+  check() {
+    return this.apply("--check");
+  }
+}
