@@ -1,11 +1,11 @@
 import { z } from "zod";
-import type { Items } from "../src/converge/declaration.js";
+import type { Items, Release } from "../src/converge/declaration.js";
 import { layoutOf } from "../src/converge/layout.js";
 import { requirementsOf } from "../src/hermes/channels.js";
 import { secretRefSchema } from "../src/secrets/reference.js";
 import { templateFile } from "../src/templates.js";
 import type { Place } from "./capability.js";
-import { downloadSource, locate } from "./tcc/download-source.js";
+import { downloadSource, locate } from "./download-source.js";
 import { hostPath, oneLine, sha256, variableName } from "./fields.js";
 import type { HostSpec } from "./host-spec.js";
 
@@ -61,6 +61,12 @@ export const hermesSchema = z
     }
   });
 
+function inDocker({ hermes, gateway }: HostSpec): Pick<Release, "image" | "options"> {
+  const variables = Object.keys(gateway.environment).sort();
+  // Beside a digest, a tag is only for the reader.
+  return { image: hermes.image?.replace(/:[^:/]+@/, "@"), ...(variables.length > 0 && { options: { variables } }) };
+}
+
 /** The pinned release, and the `hermes` command that runs it. */
 export function hermes(spec: HostSpec, { machine, hermesHome }: Place): Items {
   const { version, method, commit, installEnv, installer, installerSha256, branch, browser, computerUse } = spec.hermes;
@@ -76,6 +82,7 @@ export function hermes(spec: HostSpec, { machine, hermesHome }: Place): Items {
       version,
       method,
       ...(method === "installer" && fromInstaller),
+      ...(method === "docker" && inDocker(spec)),
       ...requirementsOf(spec),
       installEnv,
       hermesHome,

@@ -72,8 +72,15 @@ export interface Release {
   modules: string[];
   /** The home whose config a newer release migrates. */
   hermesHome: string;
-  /** Choices for upstream's installer. One that is left out keeps the installer's default. */
-  options?: { browser?: boolean; computerUse?: boolean; desktop?: boolean; branch?: string };
+  options?: {
+    /** Choices for upstream's installer. One that is left out keeps the installer's default. */
+    browser?: boolean;
+    computerUse?: boolean;
+    desktop?: boolean;
+    branch?: string;
+    /** The names that pass from the service into a container. They stay with the release, for a rollback. */
+    variables?: string[];
+  };
 }
 
 /** One section per kind of item. */
@@ -105,6 +112,8 @@ export interface Declaration extends Items {
   /** Names the manifest that records these items. Scopes share a host, but never an item. */
   scope: string;
   machine: Machine;
+  /** It adds to an agent that another scope runs: it restarts that gateway, and takes its keys along when it leaves. */
+  addOn?: true;
 }
 
 /** A declaration, with the host that it is for. */

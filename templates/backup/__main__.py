@@ -7,13 +7,14 @@ import sys
 
 from contents import Problem, explain
 from logins import keep_logins
-from store import scheduled, take
+from store import scheduled, shipped, take
 from unpack import unpack
 from writers import stop_writers
 
 COMMANDS = {
     "take": take,
     "scheduled": scheduled,
+    "shipped": shipped,
     "unpack": unpack,
     "stop-writers": stop_writers,
     "keep-logins": keep_logins,
@@ -29,7 +30,7 @@ def main(command, arguments):
     except (Problem, OSError) as error:
         print(json.dumps({"problem": explain(error)}))
         # A service manager reads the exit code. The controller reads the answer.
-        sys.exit(1 if command == "scheduled" else 0)
+        sys.exit(1 if command in ("scheduled", "shipped") else 0)
 
 
 main(*sys.argv[1:])

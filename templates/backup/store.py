@@ -5,7 +5,9 @@ import hashlib
 import json
 import os
 import shutil
+import signal
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -92,11 +94,24 @@ def send(command, archive, seconds):
         try:
             code = subprocess.call(words, stdin=subprocess.DEVNULL, stdout=output, stderr=output, timeout=seconds)
         except subprocess.TimeoutExpired:
-            raise Problem(f"{words[0]} did not finish within {seconds} seconds") from None
-        if code != 0:
-            output.seek(max(0, output.tell() - 4096))
-            last_line = output.read().decode(errors="replace").strip().rpartition("\n")[2]
-            raise Problem(f"{words[0]} exited with {code}: {last_line}")
+            code = None
+        output.seek(max(0, output.tell() - 4096))
+        require_sent(words[0], code, output.read(), seconds)
+
+
+def shipped(folder, program, seconds):
+    """Records a shipment that the host made. Its exit code and its last output come on standard input."""
+    code, _, output = sys.stdin.buffer.read().partition(b"\n")
+    code = None if int(code) == 128 + signal.SIGALRM else int(code)
+    noting(Path(folder) / "last-shipment.json", lambda: require_sent(program, code, output, seconds))
+
+
+def require_sent(program, code, output, seconds):
+    if code is None:
+        raise Problem(f"{program} did not finish within {seconds} seconds")
+    if code != 0:
+        last_line = output.decode(errors="replace").strip().rpartition("\n")[2]
+        raise Problem(f"{program} exited with {code}: {last_line}")
 
 
 def hash_of(path):

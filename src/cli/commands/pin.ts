@@ -59,6 +59,7 @@ function cautions({ spec: { hermes } }: InventoryHost): string[] {
   const stale = (["installer", "installerSha256"] as const).filter((key) => hermes[key]);
   return [
     ...stale.map((key) => `note: hermes.${key} is as it was; check that it suits this release`),
+    ...(hermes.method === "docker" ? ["note: set hermes.image to this release's image, or the apply is refused"] : []),
     ...(hermes.method === "pypi" ? ["note: not every release is on PyPI; one that is not fails to install"] : []),
   ];
 }

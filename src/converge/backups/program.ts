@@ -1,10 +1,12 @@
 // The Python in `templates/backup/`: installed for the timer, and sent along for everything else.
 import { FleetError } from "../../errors.js";
-import { sh } from "../../shell.js";
+import { quote, sh } from "../../shell.js";
 import { templateSource } from "../../templates.js";
 import type { Machine } from "../declaration.js";
 import type { Host } from "../host.js";
 import { layoutOf } from "../layout.js";
+import { stopCommands } from "../release/image.js";
+import { onMac } from "../release/mac.js";
 import { writeBytes } from "../scripts.js";
 import type { Backups } from "./settings.js";
 
@@ -15,10 +17,8 @@ const modules = ["__main__.py", "contents.py", "logins.py", "pack.py", "store.py
 const sourceOf = (name: string): string => templateSource(`backup/${name}`);
 const isolated = ["-I", "-S", "-B", "-X", "utf8"];
 
-function findPython(machine: Machine, home: string): string {
-  return [sh`fleet=${layoutOf(machine).root} hermes_home=${home}`, sourceOf("find-python.sh"), "find_python"].join(
-    "\n",
-  );
+function pythonFinder(machine: Machine, home: string): string {
+  return [sh`fleet=${layoutOf(machine).root} hermes_home=${home}`, sourceOf("find-python.sh")].join("\n");
 }
 
 export function takeArguments({ home, folder, keep, exclude }: Backups, machine: Machine): object {
@@ -34,29 +34,63 @@ export function takeArguments({ home, folder, keep, exclude }: Backups, machine:
 
 /** The files of the timer's program, by name. The timer runs `run`. */
 export function programFiles(backups: Backups, machine: Machine): Record<string, string> {
-  const { program, ship, overdueSeconds } = backups.timer!;
-  // A shipment that hangs holds up the next backup.
-  const settings = { ...takeArguments(backups, machine), ship, shipSeconds: ship && Math.ceil(overdueSeconds / 2) };
+  const { program, ship } = backups.timer!;
+  const settings = { ...takeArguments(backups, machine), ship, shipSeconds: ship && shipSeconds(backups) };
   const run = [
     "#!/bin/sh",
     "# Written by hermes-fleet: takes, verifies and ships one scheduled backup.",
     "set -e",
-    findPython(machine, backups.home),
+    pythonFinder(machine, backups.home),
+    "find_python",
+    sh`share_folders ${backups.folder} ${program}`,
+    ...(ship ? ["case $python in */image-python)", shipFromHost(backups, machine), ";; esac"] : []),
     sh`exec nice "$python" ${isolated} ${program} scheduled ${JSON.stringify(settings)}`,
     "",
   ];
   return { run: run.join("\n"), ...Object.fromEntries(modules.map((name) => [name, sourceOf(name)])) };
 }
 
+/** A shipment that hangs holds up the next backup. */
+const shipSeconds = ({ timer }: Backups): number => Math.ceil(timer!.overdueSeconds / 2);
+
+function shipFromHost(backups: Backups, machine: Machine): string {
+  const { program, ship = [] } = backups.timer!;
+  const [{ folder }, seconds] = [backups, shipSeconds(backups)];
+  const words = ship.map((word) => word.split("{archive}").map(quote).join('"$archive"'));
+  return [
+    sh`folder=${folder} settings=${JSON.stringify(takeArguments(backups, machine))}`,
+    sh`shipment=${JSON.stringify({ folder, program: ship[0], seconds })}`,
+    sh`backup() { "$python" ${isolated} ${program} "$@"; }`,
+    `ship() { within ${seconds} ${words.join(" ")}; }`,
+    sourceOf("ship-from-host.sh"),
+  ].join("\n");
+}
+
 /** The program's own refusal, in words that the caller puts in context. */
 export class ProgramProblem extends FleetError {}
 
-export async function runProgram(host: Host, doing: string, command: string, args: object): Promise<unknown> {
+/**
+ * A container sees none of the host's processes, so on Linux the host's Python looks for writers. On a Mac it must
+ * not: what has a container's files open there is the engine's whole virtual machine.
+ */
+function findPythonForWriters({ layout, machine }: Host, profile?: string): string {
+  return `${stopCommands(layout, profile)}\n${onMac(machine) ? "" : "find_host_python || "}find_python`;
+}
+
+export async function runProgram(
+  host: Host,
+  doing: string,
+  command: string,
+  args: { profile?: string; [name: string]: unknown },
+): Promise<unknown> {
+  const { home, folder } = backupsOf(host);
   const script = [
-    findPython(host.machine, backupsOf(host).home),
+    pythonFinder(host.machine, home),
+    command === "stop-writers" ? findPythonForWriters(host, args.profile) : "find_python",
     'program=$(mktemp -d "${TMPDIR:-/tmp}/hermes-fleet-backup.XXXXXX")',
     `trap 'rm -rf "$program"' EXIT`,
     'cd "$program"',
+    sh`share_folders ${folder} "$program"`,
     ...modules.map((name) => writeBytes(name, sourceOf(name))),
     sh`"$python" ${isolated} "$program" ${command} ${JSON.stringify(args)}`,
   ];

@@ -20,7 +20,10 @@ const reportSchema = z.object({
 /** What a gateway last wrote about itself. The file outlives its writer, and entries carry over between runs. */
 export type Report = z.infer<typeof reportSchema>;
 
-/** The live gateway that wrote the report: its own pid, then its ancestors'. Empty when it is gone. */
+/**
+ * The live gateway that wrote the report: its own pid, then its ancestors'. Empty when it is gone. All are the host's:
+ * for a gateway in a container, Docker's client stands in.
+ */
 export type Lineage = number[];
 
 export interface Health {
@@ -35,11 +38,16 @@ export interface Health {
 
 const reportPath = (home: string): string => `${home}/gateway_state.json`;
 const readReport = (home: string): string => sh`cat ${reportPath(home)}`;
-const traceWriter = (home: string): string => traceGateway(quote(home));
+const traceWriter = (home: string): string => `${traceGateway(quote(home))}\necho "$contained"`;
 
 /** Shell that prints the lineage of the gateway in a folder, which is given as a shell word. */
 export const traceGateway = (folder: string): string => `
-  pid=$(sed -n 's/.*"pid": *\\([0-9][0-9]*\\).*/\\1/p' ${folder}/gateway.pid)
+  contained=
+  for note in "$fleet"/releases/*/gateway.*; do
+    [ -f "$note" ] && read -r pid container served <"$note" && [ "$served" = ${folder} ] || continue
+    case $(command_of "$pid") in (*" --name $container "*) contained=contained && break ;; esac
+  done
+  [ -n "$contained" ] || pid=$(sed -n 's/.*"pid": *\\([0-9][0-9]*\\).*/\\1/p' ${folder}/gateway.pid)
   case $(command_of "$pid") in (*gateway*)
     while [ -n "$pid" ] && [ "$pid" -gt 1 ]; do echo "$pid"; pid=$(parent_of "$pid"); done ;;
   esac`;
@@ -49,17 +57,19 @@ export function healthProbes(home: string): Probe[] {
 }
 
 export function lineageOf(home: string, observed: Observed): Lineage {
-  return observed.output(traceWriter(home)).split("\n").filter(Boolean).map(Number);
+  return observed.output(traceWriter(home)).match(/^\d+$/gm)?.map(Number) ?? [];
+}
+
+export function isContained(home: string, observed: Observed): boolean {
+  return observed.output(traceWriter(home)).includes("contained");
 }
 
 export function healthOf(role: GatewayRole, status: ServiceStatus, observed: Observed): Health {
-  return judge(
-    role.channels,
-    status,
-    parseReport(observed.output(readReport(role.home))),
-    lineageOf(role.home, observed),
-    role.profiles,
-  );
+  const report = parseReport(observed.output(readReport(role.home)));
+  const lineage = lineageOf(role.home, observed);
+  // A container's pids mean nothing here, and repeat at every start. Its reports are told apart by their time alone.
+  if (report && isContained(role.home, observed)) report.pid = lineage[0] ?? 0;
+  return judge(role.channels, status, report, lineage, role.profiles);
 }
 
 export function probesForGateway(service: ServiceRef, role: GatewayRole, machine: Machine): Probe[] {

@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import { z } from "zod";
 import type { Release } from "../declaration.js";
 import { actionOf } from "../plan.js";
+import { engineProbes, requireEngine } from "../release/engine.js";
 import {
   describeOptions,
   describeRelease,
@@ -31,7 +32,7 @@ export const release: Kind<Release, Applied> = {
 
   probes: (declared, applied, { layout, machine }) => [
     ...(declared || applied ? releaseProbes(layout) : []),
-    ...(declared ? developerToolsProbes(declared, machine) : []),
+    ...(declared ? [...developerToolsProbes(declared, machine), ...engineProbes(declared)] : []),
   ],
 
   plan(declared, applied, planning) {
@@ -41,6 +42,7 @@ export const release: Kind<Release, Applied> = {
     const { current } = releases;
     if (!declared) return planRemoval(releases, planning);
 
+    requireEngine(declared, planning);
     const description = describeRelease(declared);
     const previousTo = ({ folder }: Installed): string | undefined =>
       applied?.folder === folder ? applied.previous : applied?.folder;

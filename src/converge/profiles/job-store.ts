@@ -64,8 +64,8 @@ export function definitionOf(job: Record<string, Json | undefined>): Definition 
 export function editJobs(layout: Layout, folders: string[], edits: Record<string, Definition | null>): string {
   const request = JSON.stringify({ folders, edits });
   return sh`
-    for python in ${layout.current}/venv/bin/python ${layout.current}/src/venv/bin/python ${layout.tools}/tools/python-*/bin/python3 python3; do
+    for python in ${layout.current}/image-python ${layout.current}/venv/bin/python ${layout.current}/src/venv/bin/python ${layout.tools}/tools/python-*/bin/python3 python3; do
       [ ! -x "$python" ] || break
     done
-    printf %s ${request} | "$python" -I -c ${templateSource("host/edit-jobs.py")}`;
+    printf %s ${request} | HERMES_FLEET_FOLDERS=${folders.join("\n")} "$python" -I -c ${templateSource("host/edit-jobs.py")}`;
 }

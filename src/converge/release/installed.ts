@@ -10,6 +10,7 @@ export interface Installed {
   /** What the folder holds now, which a manual update changes. */
   version?: string;
   commit?: string;
+  image?: string;
   extras: string[];
   /** The installer options that it was built with, as `describeOptions` puts them. */
   options: string;
@@ -43,7 +44,10 @@ const listReleases = ({ releases, tools }: Layout): string => sh`
     [ ! -f "$folder/src/.git/HEAD" ] || read -r head <"$folder/src/.git/HEAD"
     [ ! -x "$folder/hermes" ] || [ ! -x "$folder/$entry" ] || runnable=yes
     [ ! -L "$folder/python" ] || [ -n "$python" ] || runnable=no
-    [ "$method" = installer ] || version=-
+    if [ "$method" = docker ]; then
+      read -r head <"$folder/image" && [ -x "$folder/image-python" ] && ! "$folder/container" lacks-image || runnable=no
+    fi
+    [ "$method" != pypi ] || version=-
     for info in "$folder"/venv/lib/*/site-packages/hermes_agent-*.dist-info; do
       [ ! -d "$info" ] || { version=\${info##*/hermes_agent-}; version=\${version%.dist-info}; }
     done
@@ -59,13 +63,13 @@ export function readReleases(layout: Layout, observed: Observed): Releases {
   const known = (field?: string): string | undefined => (field === "-" ? undefined : field);
   const lines = observed.output(listReleases(layout)).split("\n").filter(Boolean);
   const all = lines.map((line): Installed => {
-    const [folder = "", method = "", version, extras, options = "", schema, runnable, pm, commit, ...python] =
+    const [folder = "", method = "", version, extras, options = "", schema, runnable, pm, pin, ...python] =
       line.split(" ");
     return {
       folder,
       method,
       version: known(version),
-      commit: known(commit),
+      [method === "docker" ? "image" : "commit"]: known(pin),
       extras: known(extras)?.split(",") ?? [],
       options,
       configSchema: Number(schema),
@@ -87,7 +91,9 @@ export function identityOf(release: Release): string {
 }
 
 export function describeOptions({ options = {} }: Release): string {
-  const chosen = Object.entries(options).flatMap(([name, value]) => (value === undefined ? [] : `${name}=${value}`));
+  const chosen = Object.entries(options).flatMap(([name, value]) =>
+    value === undefined ? [] : `${name}=${[value].flat().join("+")}`,
+  );
   return chosen.sort().join(",") || "defaults";
 }
 
@@ -101,6 +107,8 @@ export function satisfies(installed: Installed, release: Release): boolean {
   );
 }
 
-export function describeRelease({ method, version, commit }: Pick<Installed, "method" | "version" | "commit">): string {
-  return `${version ?? "no version"} ${method === "pypi" ? "from PyPI" : `at ${commit}`}`;
+export function describeRelease(release: Pick<Installed, "method" | "version" | "commit" | "image">): string {
+  const { method, version = "no version", commit, image } = release;
+  if (method === "docker") return `${version} in ${image}`;
+  return `${version} ${method === "pypi" ? "from PyPI" : `at ${commit}`}`;
 }

@@ -27,6 +27,7 @@ export function requireDeveloperTools(release: Release, { machine, observed, pla
 /** `next` is undefined until the release is built. From PyPI it is built on the Python that serves now. */
 export function pythonWarning(declared: Release, current?: Installed, next?: Installed): string | undefined {
   if (!current?.python || next?.python === current.python) return undefined;
+  if (declared.method === "docker") return `privacy grants given to ${current.python} do not reach a container`;
   const consequence = "privacy grants given to it lapse: see `hermes-fleet tcc` afterwards";
   if (next?.python) return `the gateway's Python changes from ${current.python} to ${next.python}, so ${consequence}`;
   if (!next && declared.method === "pypi" && !current.hasOwnTools) return undefined;

@@ -6,12 +6,13 @@ import type { Planning } from "../kinds/kind.js";
 import type { Layout } from "../layout.js";
 import type { Step } from "../plan.js";
 import { hostScript } from "../scripts.js";
+import { imageInstallScript, pruneImages } from "./image.js";
 import { identityOf } from "./installed.js";
 import { onMac } from "./mac.js";
 import { downloadLimit, runWithRetries } from "./retry.js";
 
 /** A release with its download cache. The installer's may also hold Node and a browser. */
-const megabytesNeeded = { pypi: 1000, installer: 2000, docker: 0 };
+const megabytesNeeded = { pypi: 1000, installer: 2000 };
 
 export function install(release: Release, { machine, layout, secrets }: Planning): Step {
   const doing = `installing Hermes ${release.version}`;
@@ -21,17 +22,22 @@ export function install(release: Release, { machine, layout, secrets }: Planning
       const exports = Object.entries(release.installEnv).map(
         ([name, value]) => `export ${name}=${quote(isSecretRef(value) ? secrets.valueOf(value.secret) : value)}`,
       );
+      // Never reused: a venv cannot be moved, and a damaged release may be the one that is serving.
+      const folder = `${layout.releases}/${release.version}-${randomBytes(4).toString("hex")}`;
+      if (release.method === "docker") {
+        return runWithRetries(host, doing, imageInstallScript(release, folder, exports, { machine, layout }));
+      }
       const tools = hostScript("install-tools", { system: onMac(machine) ? "darwin" : "linux" });
-      return runWithRetries(host, doing, [...exports, tools, installScript(release, layout)].join("\n"));
+      const build = installScript(release, folder, megabytesNeeded[release.method]);
+      return runWithRetries(host, doing, [...exports, tools, build].join("\n"));
     },
   };
 }
 
-function installScript(release: Release, layout: Layout): string {
+function installScript(release: Release, folder: string, megabytes: number): string {
   const { browser, computerUse, desktop, branch } = release.options ?? {};
   const upstream = hostScript("install-upstream", {
-    // Never reused: a venv cannot be moved, and a damaged release may be the one that is serving.
-    release: `${layout.releases}/${release.version}-${randomBytes(4).toString("hex")}`,
+    release: folder,
     commit: release.commit ?? "",
     installer: release.installer ?? "",
     installer_sha256: release.installerSha256 ?? "",
@@ -44,7 +50,7 @@ function installScript(release: Release, layout: Layout): string {
     identity: identityOf(release),
     version: release.version,
     method: release.method,
-    megabytes: String(megabytesNeeded[release.method]),
+    megabytes: String(megabytes),
     extras: release.extras.join(","),
     modules: release.modules.join(","),
   });
@@ -76,5 +82,5 @@ export function prune(layout: Layout, keep: string[]): Step {
       for kept in ${keep}; do [ "\${folder##*/}" != "$kept" ] || continue 2; done
       rm -f "$folder/release" && rm -rf "$folder"
     done`;
-  return { doing, run: async (host) => void (await host.run(doing, script, downloadLimit)) };
+  return { doing, run: async (host) => void (await host.run(doing, `${script}\n${pruneImages()}`, downloadLimit)) };
 }

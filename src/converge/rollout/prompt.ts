@@ -85,8 +85,9 @@ async function askCommand(host: Host, home: string, { text, environment = {} }: 
   const [, root = home, profile = "default"] = /^(.+)\/profiles\/([^/]+)$/.exec(home) ?? [];
   const variables = Object.entries({ ...environment, HERMES_HOME: root }).map(([name, value]) => `${name}=${value}`);
   // A one-shot turn skips every approval, so it gets no tool but a to-do list. It exits 0 even when its model failed.
+  // Its report goes in the home, which is all that a container sees.
   const script = sh`
-    report=$(mktemp ${host.layout.root}/prompt.XXXXXX)
+    report=$(mktemp ${home}/.prompt.XXXXXX)
     trap 'rm -f "$report"' EXIT
     cd ${home}
     said=$(env ${variables} ${host.layout.hermes} -p ${profile} --toolsets todo --usage-file "$report" ${`--oneshot=${text}`} </dev/null 2>&1) || : >"$report"

@@ -1,6 +1,6 @@
 // A closer look at one host, for a gateway that hangs.
 import type { GatewayRole, Target } from "../../converge/declaration.js";
-import { lineageOf, probesForGateway, readGateway } from "../../converge/gateway/health.js";
+import { isContained, lineageOf, probesForGateway, readGateway } from "../../converge/gateway/health.js";
 import type { Controller, Host } from "../../converge/host.js";
 import type { ServiceRef } from "../../converge/managers/manager.js";
 import { observe } from "../../converge/observe.js";
@@ -77,6 +77,9 @@ async function checkGateway(host: Host, ref: ServiceRef, role: GatewayRole): Pro
           )
         : ok("gateway", text);
   if (!lineage.includes(service.pid ?? 0)) return [health];
+  if (isContained(role.home, observed)) {
+    return [health, ok("stacks", "not asked for, because this gateway is in a container; `docker top` shows its pid")];
+  }
   return [health, await stacksOf(host, role.home, lineage[0]!, observed.output(readReport))];
 }
 
