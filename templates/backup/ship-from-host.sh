@@ -3,9 +3,16 @@
 # The caller defines `backup COMMAND JSON`, and `ship`, which sends `$archive`.
 : "${folder:?}" "${settings:?}" "${shipment:?}"
 
-# Each system has one of the two.
+# within SECONDS COMMAND...: exits 124 if it had to end the command. A Mac has no `timeout`, but has Perl.
 within() {
-  if command -v timeout >/dev/null; then timeout -s ALRM --preserve-status "$@"; else perl -e 'alarm shift; exec @ARGV or die "$ARGV[0]: $!\n"' "$@"; fi
+  if command -v timeout >/dev/null; then
+    timeout -k 10 "$@"
+  else
+    # shellcheck disable=SC2016 # Perl's variables.
+    perl -e '$seconds = shift; defined($pid = fork) or die $!; $pid or exec @ARGV or die "$ARGV[0]: $!\n";
+      $SIG{ALRM} = sub { kill KILL => $pid; exit 124 }; alarm $seconds;
+      waitpid $pid, 0; exit($? & 127 ? 128 + ($? & 127) : $? >> 8)' "$@"
+  fi
 }
 
 answer=$(backup scheduled "$settings") || { printf '%s\n' "$answer" && exit 1; }

@@ -5,7 +5,6 @@ import hashlib
 import json
 import os
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
@@ -14,6 +13,8 @@ from pathlib import Path
 
 from contents import CHUNK, Listing, Problem, explain
 from pack import pack
+
+TIMED_OUT = 124
 
 
 def take(home, userHome, folder, manifest, keep, exclude, reason, profile=None):
@@ -102,7 +103,7 @@ def send(command, archive, seconds):
 def shipped(folder, program, seconds):
     """Records a shipment that the host made. Its exit code and its last output come on standard input."""
     code, _, output = sys.stdin.buffer.read().partition(b"\n")
-    code = None if int(code) == 128 + signal.SIGALRM else int(code)
+    code = None if int(code) == TIMED_OUT else int(code)
     noting(Path(folder) / "last-shipment.json", lambda: require_sent(program, code, output, seconds))
 
 

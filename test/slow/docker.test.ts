@@ -29,12 +29,14 @@ test("real Hermes answers from a container, finishes its turn before a restart, 
   const [host] = hosts;
   await applyNow(declared("h1", { hermes: inDocker("0.19.0") }));
   expect(await ask(host, { key: apiKey, text: "hello" })).toContain("heard: hello");
-  expect(await read(host, "~/.local/bin/hermes gateway status; cat .hermes/gateway.pid")).toMatch(/is running[^]*"pid"/);
+  expect(await read(host, "~/.local/bin/hermes gateway status; cat .hermes/gateway.pid")).toMatch(
+    /is running[^]*"pid"/,
+  );
   expect(await differences(declared("h1"))).toEqual([]);
 
-  const [release, asked] = [model.hold(), model.requests.length];
+  const { arrived, release } = model.hold();
   const turn = ask(host, { key: apiKey, text: "slowly" });
-  await expect.poll(() => model.requests.length, patience).toBeGreaterThan(asked);
+  await arrived;
   const progress = (doing: string) => void (doing.startsWith("restarting") && setTimeout(release, 2000));
   await applyNow(declared("h1", { config: { agent: { max_turns: 7 } } }), { progress });
   expect(await turn).toContain("heard: slowly");
@@ -45,7 +47,7 @@ test("real Hermes answers from a container, finishes its turn before a restart, 
 });
 
 test("with no API server, the test prompt goes through a container of its own", async () => {
-  const rollout = { testPrompt: "are you there" };
+  const rollout = { prompt: "are you there" };
   await applyNow(declared("h1", { env: { API_SERVER_KEY: null }, canary: true, rollout }));
   expect(JSON.stringify(fleet.model.requests)).toContain("are you there");
 });

@@ -38,7 +38,10 @@ export async function installDocker(host, versions) {
   await output(host.root(script.join("\n")));
   for (const version of versions) {
     const folder = `${engineFolder}/registry/${sha256(version)}`;
-    await read(host, sh`/opt/docker/build-image.sh ${folder} ${requirement(version)} ${hostPaths.uv} ${hostPaths.wheels}`);
+    await read(
+      host,
+      sh`/opt/docker/build-image.sh ${folder} ${requirement(version)} ${hostPaths.uv} ${hostPaths.wheels}`,
+    );
   }
 }
 

@@ -39,6 +39,8 @@ function engineProblem(said: string, { machine }: Planning): FleetError {
   }
   return new FleetError(
     `the Docker engine does not answer:\n${lastLines(said)}`,
-    onMac(machine) ? "start it on that Mac, and have it start at login." : "as root there run `systemctl start docker`.",
+    onMac(machine)
+      ? "start it on that Mac, and have it start at login."
+      : "as root there run `systemctl start docker`.",
   );
 }

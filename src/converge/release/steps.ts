@@ -9,7 +9,7 @@ import { hostScript } from "../scripts.js";
 import { imageInstallScript, pruneImages } from "./image.js";
 import { identityOf } from "./installed.js";
 import { onMac } from "./mac.js";
-import { downloadLimit, runWithRetries } from "./retry.js";
+import { downloadLimit, runWithRetries } from "../download.js";
 
 /** A release with its download cache. The installer's may also hold Node and a browser. */
 const megabytesNeeded = { pypi: 1000, installer: 2000 };

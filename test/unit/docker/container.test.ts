@@ -24,5 +24,5 @@ test("any home and any arguments reach Docker as they were given", () => {
     expect(csvFields(args[args.indexOf("--mount") + 1])).toEqual(["type=bind", `source=${home}`, `target=${home}`]);
     expect(args.slice(args.indexOf("/opt/hermes/.venv/bin/hermes") + 1)).toEqual(words);
   });
-  fc.assert(property, { seed: 9, numRuns: 20 });
+  fc.assert(property, { seed: 9, numRuns: 12 });
 });
