@@ -4,6 +4,7 @@
 : "${folder:?}" "${settings:?}" "${shipment:?}"
 
 # within SECONDS COMMAND...: exits 124 if it had to end the command. A Mac has no `timeout`, but has Perl.
+# shellcheck disable=SC2317 # `ship` calls it.
 within() {
   if command -v timeout >/dev/null; then
     timeout -k 10 "$@"

@@ -24,7 +24,7 @@ pull() {
 # A release that lacked only its image is whole again.
 is_mended() {
   for folder in "$fleet"/releases/*; do
-    [ -x "$folder/hermes" ] && [ -x "$folder/container" ] && [ -x "$folder/image-python" ] || continue
+    for program in hermes container image-python; do [ -x "$folder/$program" ] || continue 2; done
     case "$(cat "$folder/image" "$folder/release" 2>/dev/null | tr '\n' ' ')" in "$image $identity "*) return ;; esac
   done
   false
@@ -37,7 +37,7 @@ require_home_can_move() {
   [ -z "$others" ] || fail "$hermes_home is in use by a container that is not ours, $others: remove it, and apply again"
   for agent in "$hermes_home" "$hermes_home"/profiles/*; do
     for link in "$agent" "$agent"/* "$agent/.env"; do
-      [ -L "$link" ] && [ -e "$link" ] || continue
+      if [ ! -L "$link" ] || [ ! -e "$link" ]; then continue; fi
       case $(readlink -f "$link")/ in
         "$real"/*) ;;
         *) fail "$link leads out of $hermes_home, where a container cannot follow: move what it leads to into its place" ;;

@@ -1,0 +1,1 @@
+export { runWithRetries } from "../download.js";
