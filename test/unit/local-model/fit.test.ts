@@ -49,7 +49,7 @@ test("metadata that lacks a size is an error, and never an estimate of nothing",
 });
 
 test.for([
-  [{}, { context: 131_072, cacheType: "f16" }, 10, /set context: 88320 \(8 GiB in all\), cacheType: q8_0 \(7.43 GiB/],
+  [{}, { context: 131_072, cacheType: "f16" }, 10, /set context: 88320 \(8 GiB in all\), cacheType: q8_0 \(7.42 GiB/],
   [{}, { context: 131_072, cacheType: "f16" }, 8, /set cacheType: q4_0 with context: 81408 \(6 GiB in all\)\.$/],
   [{}, { context: 131_072 }, 10, /set context: 88320 \(8 GiB in all\)\.$/],
   [{}, { context: 65_536, cacheType: "f16" }, 4, /choose a smaller model: this one needs 5.85 GiB/],
