@@ -1,16 +1,13 @@
 // What a local model does to the `config.model` of a host and of its profiles.
 import { isMap } from "../../src/json.js";
+import { machineOf } from "../account.js";
 import type { HostSpec } from "../host-spec.js";
 import { overlay, profileSettings } from "../profile/inherit.js";
 import { profilesOf } from "../profile/layout.js";
 import type { Config } from "../settings.js";
-import { baseUrlOf, engineOf, usesLocalModel, type LocalModelSpec } from "./schema.js";
-import { nameOf } from "./weights.js";
-
-/** MLX takes any other name for a model to load in place of ours. */
-export function modelNameOf(spec: LocalModelSpec, platform: string): string {
-  return engineOf(spec, platform) === "mlx" ? "default_model" : nameOf(spec.model);
-}
+import { localModel } from "./render.js";
+import { baseUrlOf, usesLocalModel, type LocalModelSpec } from "./schema.js";
+import { modelNameOf } from "./weights.js";
 
 /** The `model` section of Hermes's config. */
 export function modelSettingsOf(spec: LocalModelSpec, platform: string): Record<string, string | number> {
@@ -24,7 +21,7 @@ export function modelSettingsOf(spec: LocalModelSpec, platform: string): Record<
 }
 
 /** The host as if its config named the local model. A profile with a model of its own keeps the config that it had. */
-export function withLocalModel(host: HostSpec): HostSpec {
+export function withLocalModel(host: HostSpec, root?: string): HostSpec {
   if (!host.localModel) return host;
   const local = { ...modelSettingsOf(host.localModel, host.platform), api_key: null, key_env: null };
   const unowned = Object.fromEntries(Object.keys(local).map((key) => [key, null]));
@@ -33,7 +30,15 @@ export function withLocalModel(host: HostSpec): HostSpec {
     const own = usesLocalModel(host, profile) ? local : isMap(model) ? { ...unowned, ...model } : model;
     return [name, { ...host.profiles[name]!, config: withModel(profile.config, own) }] as const;
   });
-  return { ...host, config: withModel(host.config, local), profiles: Object.fromEntries(profiles) };
+  // As part of each gateway's definition, a change of server drains the turns that it would otherwise cut off.
+  const [server] = Object.values(localModel(host, { machine: machineOf(host), domain: host.domain, root }).services!);
+  const environment = { ...host.gateway.environment, HERMES_FLEET_LOCAL_MODEL: server!.restartOn };
+  return {
+    ...host,
+    gateway: { ...host.gateway, environment },
+    config: withModel(host.config, local),
+    profiles: Object.fromEntries(profiles),
+  };
 }
 
 const withModel = (config: Config, model: unknown): Config => overlay(config, { model });

@@ -9,9 +9,8 @@ import { findProject } from "../../src/project.js";
 import type { Place } from "../capability.js";
 import { seconds } from "../fields.js";
 import { renderService } from "../service.js";
-import { modelNameOf } from "./point-hermes.js";
 import { engineOf, type LocalModelSpec } from "./schema.js";
-import { fileNamesOf, filesOf, sourceOf } from "./weights.js";
+import { fileNamesOf, filesOf, modelNameOf, sourceOf } from "./weights.js";
 
 const upstreamTargets: Record<Machine["platform"], string> = {
   "darwin-arm64": "macos-arm64",
@@ -82,7 +81,12 @@ function llamaCpp(spec: LocalModelSpec, store: string, { platform, home }: Machi
   };
 }
 
-function llamaCommand({ context, cacheType }: LocalModelSpec, server: Server, weights: Weights, name: string): string[] {
+function llamaCommand(
+  { context, cacheType }: LocalModelSpec,
+  server: Server,
+  weights: Weights,
+  name: string,
+): string[] {
   return [
     `${server.folder}/bin/llama-server`,
     ...["--model", `${weightsPath(weights)}/${weights.main}`, "--alias", name],

@@ -1,7 +1,7 @@
 import { fileURLToPath } from "node:url";
 import type { Download } from "../../src/converge/local-model/steps.js";
 import { locate } from "../download-source.js";
-import type { LocalModelSpec } from "./schema.js";
+import { engineOf, type LocalModelSpec } from "./schema.js";
 
 type Model = LocalModelSpec["model"];
 
@@ -26,9 +26,15 @@ export function fileNamesOf({ sha256 }: Model): string[] {
   return typeof sha256 === "string" ? [singleFile] : Object.keys(sha256).sort();
 }
 
+/** MLX takes any other name for a model to load in place of ours. */
+export function modelNameOf(spec: LocalModelSpec, platform: string): string {
+  return engineOf(spec, platform) === "mlx" ? "default_model" : nameOf(spec.model);
+}
+
 /** The last part of the URL, or the name of a folder's first GGUF file, without its endings. */
-export function nameOf(model: Model): string {
-  const file = typeof model.sha256 === "string" ? model.url.replace(/\?.*/, "").split("/").at(-1) : fileNamesOf(model)[0];
+function nameOf(model: Model): string {
+  const file =
+    typeof model.sha256 === "string" ? model.url.replace(/\?.*/, "").split("/").at(-1) : fileNamesOf(model)[0];
   const name = file?.replace(ggufPart, "").replace(/\.gguf$/, "");
   return name?.replace(/[^\w.+-]+/g, "-").replace(/^-+/, "") || "local";
 }

@@ -60,7 +60,7 @@ async function withKeys(host, keys, work = () => refusalOf(fleet.project, host))
 
 async function removeFrom(host) {
   await read(host, "echo 'display: { skin: mine }' >>~/.hermes/config.yaml; echo remembered >~/.hermes/MEMORY.md");
-  const { port } = specOf(host).localModel;
+  const { port = 9931 } = specOf(host).localModel;
   delete specOf(host).localModel;
   await up(host);
   expect(await drift(host)).toEqual([]);

@@ -63,7 +63,8 @@ function packed(name, files) {
 
 export function llamaArchive() {
   return packed("llama.tar.gz", {
-    "llama-b9222/llama-server": '#!/bin/sh\nPATH=$PATH:/usr/local/bin exec python3.11 -S "${0%/*}/llama_server.py" "$@"\n',
+    "llama-b9222/llama-server":
+      '#!/bin/sh\nPATH=$PATH:/usr/local/bin exec python3.11 -S "${0%/*}/llama_server.py" "$@"\n',
     "llama-b9222/llama_server.py": standIn("llama_server.py"),
     "llama-b9222/answering.py": standIn("answering.py"),
   });

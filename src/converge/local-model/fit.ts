@@ -62,7 +62,9 @@ export function refusalOf(facts: Facts, demand: Demand, memory: number): FleetEr
 }
 
 function canUse(type: CacheType, layers: Layer[]): boolean {
-  return !isQuantised(type) || layers.every(({ key, value }) => key % valuesPerBlock === 0 && value % valuesPerBlock === 0);
+  return (
+    !isQuantised(type) || layers.every(({ key, value }) => key % valuesPerBlock === 0 && value % valuesPerBlock === 0)
+  );
 }
 
 function adviceFor({ bytes, layers }: Facts, { context, cacheType }: Demand, room: number): string {

@@ -106,7 +106,8 @@ function factsIn(observed: Observed, weights: Weights): Facts | undefined {
 /** For a preview: judges a model that is yet to be downloaded by the first bytes at its source. It writes nothing. */
 export async function foreseeFit(host: Host, plan: Plan, observed: Observed): Promise<void> {
   const { weights, demand } = host.target.localModel ?? {};
-  if (!weights || !demand || !plan.changes.some(({ item, action }) => item === weights.folder && action === "add")) return;
+  if (!weights || !demand || !plan.changes.some(({ item, action }) => item === weights.folder && action === "add"))
+    return;
   try {
     const sources = Object.entries(weights.files).map(([name, { url }]) => [name, url] as const);
     const { facts } = await measure(host, Object.fromEntries(sources), weights.main);

@@ -77,7 +77,9 @@ export const modelProof: Kind<ModelProof, { port: number }> = {
     if (!declared) return undefined;
     const { service, port } = declared;
     const restarts = plan.restarts.includes(service);
-    const starts = plan.changes.some(({ item, key, action }) => item === service && (action === "add" || key === "state"));
+    const starts = plan.changes.some(
+      ({ item, key, action }) => item === service && (action === "add" || key === "state"),
+    );
     if (!restarts && !starts) return { port };
 
     // Whatever else has the port would answer in our server's place.
@@ -106,7 +108,8 @@ function proveReady(proof: ModelProof): Step {
         const observed = await observe(host, services.probes([service], host.machine));
         const { state, restarts, startedAt } = services.read([service], observed, host.machine).get(name)!;
         since ??= startedAt;
-        if (state !== "running" || restarts > 0) throw await withOutput(host, service, `${name} did not stay up.`, since ?? 0);
+        if (state !== "running" || restarts > 0)
+          throw await withOutput(host, service, `${name} did not stay up.`, since ?? 0);
         const answer = answerIn(output);
         if (answer.state === "ready") return requireContext(host, proof);
         problem = `the model produced no token within ${limit}s: ${answer.text}.`;
@@ -141,7 +144,9 @@ export const answerCheck: StatusCheck = {
   findings({ modelProof: proof, machine }, observed, redactor) {
     if (!proof) return [];
     const { state, text } = answerIn(redactor.text(observed.output(askForToken(proof, statusWaitsSeconds))));
-    const isStopped = readHolds(layoutOf(machine), observed).some(({ action, profile }) => action === "stop" && !profile);
+    const isStopped = readHolds(layoutOf(machine), observed).some(
+      ({ action, profile }) => action === "stop" && !profile,
+    );
     if (isStopped && state === "down") return [];
     const verdict = state === "ready" ? "is ready" : "gave no token";
     return [{ topic: "model", level: levels[state], text: `the local model ${verdict}: ${text}` }];

@@ -79,7 +79,10 @@ export function fetchWeights(weights: Weights, judge: (facts: Facts) => void): S
       const seal = sealScript(host.machine);
       const sift = [
         seal,
-        removeOthers(weightsPath(weights), files.flatMap(({ name }) => [name, `${name}.part`])),
+        removeOthers(
+          weightsPath(weights),
+          files.flatMap(({ name }) => [name, `${name}.part`]),
+        ),
         ...files.map(({ path, sha256 }) => sh`keep_if_sound ${path} ${sha256}; [ ! -f ${path} ] || echo ${sha256}`),
       ];
       const sound = await host.run("checking the model", sift.join("\n"), weightsLimit);

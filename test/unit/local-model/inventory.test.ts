@@ -97,6 +97,16 @@ test("it replaces the host's choice of model, and that of every profile which ma
   expect(modelIn(target, "")).toEqual({ ...local, "model.max_tokens": 9 });
   expect(modelIn(target, "/profiles/plain")).toEqual({ ...local, "model.max_tokens": 7 });
   expect(modelIn(target, "/profiles/short")).toEqual({ model: "biggest" });
-  expect(modelIn(target, "/profiles/cloud")).toMatchObject({ "model.provider": "openrouter", "model.default": "bigger" });
+  expect(modelIn(target, "/profiles/cloud")).toMatchObject({
+    "model.provider": "openrouter",
+    "model.default": "bigger",
+  });
   expect(JSON.stringify(modelIn(target, "/profiles/cloud"))).not.toMatch(/127|KEY|65536|chat_completions/);
+});
+
+test("a change that restarts the server drains the gateway too, and no other does", () => {
+  const gatewayWith = (keys) => declared({ ...llama, ...keys }).services["hermes-fleet-gateway.service"].restartOn;
+  expect(gatewayWith({ cacheType: "q8_0" })).not.toBe(gatewayWith({}));
+  expect(gatewayWith({ llamaCpp: { tag: "b1", sha256: "b".repeat(64) } })).not.toBe(gatewayWith({}));
+  expect(gatewayWith({ spareGiB: 4, readyWithin: "1m" })).toBe(gatewayWith({}));
 });
