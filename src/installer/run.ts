@@ -20,6 +20,7 @@ import type { Secrets } from "../converge/secrets.js";
 import { FleetError, messageOf, UnreachableError } from "../errors.js";
 import { resultOf, type HostResult } from "../events.js";
 import { heldText } from "../leave/excuses.js";
+import { splitTarget } from "../provider/inputs.js";
 import { sh } from "../shell.js";
 import { installerOf, type Subject } from "./job.js";
 import { survey } from "./survey.js";
@@ -59,10 +60,10 @@ export interface Removal {
 }
 
 /** Runs the delete script, unless another resource, or another name, has taken the installer over. */
-export function uninstall(host: Host, subject: Subject, { owns, despiteHold }: Removal): Promise<HostResult> {
+export async function uninstall(host: Host, subject: Subject, { owns, despiteHold }: Removal): Promise<HostResult> {
   const [name, item] = installerOf(subject);
   const folder = installerFolder(host.layout, name);
-  const removing = locked(host, name, async (lock) => {
+  const result = await locked(host, name, async (lock) => {
     const { records, record, held, secrets } = await survey(host, subject);
     if (!record || !owns(record)) return resultOf(host.target.name, "unchanged");
     if (held && !despiteHold) throw new FleetError(`installer ${name} was not removed, because ${heldText(held)}`);
@@ -79,16 +80,33 @@ export function uninstall(host: Host, subject: Subject, { owns, despiteHold }: R
     const notes = heir ? [`installer ${name} lives on as ${heir.name}, so nothing was deleted`] : [];
     return resultOf(host.target.name, "changed", { changes: [change], notes });
   });
-  return removing.then(async (result) => {
-    await host.run("tidying up", sh`rmdir ${folder} "$fleet/installers" 2>/dev/null || true`);
-    return result;
-  });
+  await host.run("tidying up", sh`rmdir ${folder} 2>/dev/null || true`);
+  return result;
 }
 
+/** For a host that is retired, and so leaves the state without a delete. A failure is told, and stops nothing. */
+export async function uninstallAll(host: Host): Promise<string[]> {
+  const { host: input, declared } = splitTarget(host.target);
+  const inOrder = Object.entries(declared.installers ?? {}).sort(
+    ([, a], [, b]) => Number(!a.before) - Number(!b.before),
+  );
+  const said: string[] = [];
+  for (const [name, item] of inOrder.reverse()) {
+    const subject = { host: input, declared: { installers: { [name]: item } }, stack: "" };
+    try {
+      const { changes } = await uninstall(host, subject, { owns: ({ owner }) => owner.inInventory, despiteHold: true });
+      if (changes.length > 0) said.push(`removed installer ${name}`);
+    } catch (error) {
+      said.push(`installer ${name} was not removed: ${messageOf(error)}`);
+    }
+  }
+  return said;
+}
+
+/** A lock of its own, so that a long script holds up neither `stop` nor another component. */
 async function locked<T>(host: Host, name: string, work: (token: string) => Promise<T>): Promise<T> {
   try {
-    void name;
-    return await withLock(host, work);
+    return await withLock(host, work, installerFolder(host.layout, name));
   } catch (error) {
     throw host.redacted(error);
   }

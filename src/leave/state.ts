@@ -1,6 +1,6 @@
 // What Pulumi's state knows of hosts. Nothing here connects to one.
 import { listStacks, succeed } from "../engine/pulumi.js";
-import { commandAt } from "../installer/job.js";
+import { commandAt, type Job } from "../installer/job.js";
 import { decodeOutputs, type State } from "../provider/codec.js";
 import { usesIn, type Use } from "./uses.js";
 
@@ -12,17 +12,25 @@ export interface Recorded extends State {
 interface Resource {
   urn: string;
   type: string;
-  outputs?: { __state?: unknown; pending?: unknown };
+  outputs?: { __state?: unknown; pending?: unknown; stdin?: unknown };
 }
 
 /** Every host of every stack, apart from those whose whole record is encrypted. */
 export async function recordedHosts(root: string): Promise<Recorded[]> {
   const recorded: Recorded[] = [];
   for (const stack of (await listStacks(root)).keys()) {
-    for (const { urn, type, outputs: { __state, pending } = {} } of await resourcesOf(root, stack)) {
+    const resources = await resourcesOf(root, stack);
+    for (const { urn, type, outputs: { __state, pending } = {} } of resources) {
       if (!type.startsWith("hermes-fleet:") || typeof __state !== "string") continue;
       const reason = typeof pending === "string" ? pending : undefined;
       recorded.push({ ...decodeOutputs({ __state, pending: reason }), stack, urn });
+    }
+    // A host whose first apply failed may be known by an installer alone.
+    for (const { urn, outputs: { stdin } = {} } of resources) {
+      const name = commandAt(urn)?.host;
+      if (!name || typeof stdin !== "string") continue;
+      if (recorded.some((one) => one.stack === stack && one.inputs.host.name === name)) continue;
+      recorded.push({ inputs: JSON.parse(stdin) as Job, sealed: false, stack, urn });
     }
   }
   return recorded;

@@ -4,6 +4,7 @@ import { backupsOf } from "../../converge/backups/program.js";
 import type { Target } from "../../converge/declaration.js";
 import { Host } from "../../converge/host.js";
 import { FleetError, messageOf, UnreachableError } from "../../errors.js";
+import { uninstallAll } from "../../installer/run.js";
 import { didYouMean } from "../../inventory/wording.js";
 import { credentialLines, credentialsOf, nextSteps } from "../../leave/credentials.js";
 import { retire, type Retired } from "../../leave/retire.js";
@@ -47,6 +48,7 @@ export async function run({ erase = false, to, yes }: RetireOptions, [name = ""]
     let host: Host | undefined;
     try {
       await retire((host = await Host.connect(target, { ...controller, progress })), request, result);
+      result.done.push(...(await uninstallAll(host)));
     } catch (error) {
       return host?.redacted(error) ?? error;
     }

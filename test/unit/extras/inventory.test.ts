@@ -3,6 +3,7 @@ import { targetIn } from "../../../components/declare.js";
 import { renderedFiles } from "../../../src/converge/rendered-files.js";
 import { usesIn } from "../../../src/leave/uses.js";
 import { Comparer } from "../../../src/review/differences.js";
+import { settingsOf } from "../../../src/review/provenance.js";
 import { restartsOf } from "../../../src/review/restarts.js";
 import { box, complaints, load } from "../inventory/project.js";
 
@@ -34,6 +35,12 @@ test.each([
   [service("watches: [~/.hermes/.env], schedule: '03:00'"), "has no effect with schedule"],
   [service("schedule: every 7m"), "must divide an hour"],
   [service("schedule: nightly"), "must be a time such as"],
+  ["installers: { tool: { check: x } }", "create"],
+  ["installers: { tool: { create: ' ' } }", "must be a script"],
+  ["installers: { tool: { create: { source: absent.sh } } }", "absent.sh does not exist"],
+  ["installers: { tool: { create: x, asRoot: true } }", "set admin"],
+  ["installers: { tool: { create: x, timeout: 0s } }", "more than nothing"],
+  ["installers: { a/b: { create: x } }", "lower-case"],
 ])("%s is refused", (keys, why) => {
   expect(complaints(box(keys)).join("\n")).toMatch(why);
 });
@@ -68,4 +75,25 @@ test("a service that runs Hermes restarts with a new release", () => {
   const dashboard = "services: { dashboard: { command: [~/.local/bin/hermes, dashboard] } }";
   const [before, after] = [dashboard, `${dashboard}\nhermes: { version: 0.18.2 }`].map((keys) => render(keys).target);
   expect(restartsOf(before, after, [])).toContain("hermes-fleet-dashboard.service");
+});
+
+test("a diff shows an installer's script line by line, and its triggers", () => {
+  const [before, after] = [1, 2].map((version) =>
+    render(`installers: { tool: { create: { source: a.sh }, triggers: [${version}] } }`, { "a.sh": `get ${version}` }),
+  );
+  expect(new Comparer().compare(before, after).differences).toMatchObject([
+    { kind: "installer", item: "~/.hermes-fleet/installers/tool/create.sh", diff: "@@ line 1\n-get 1\n+get 2" },
+    { kind: "installer", diff: expect.stringMatching(/- +1\n\+ +2/) },
+  ]);
+});
+
+test("show gives each of their keys with its line", () => {
+  const { root, hosts } = load(box(`${file("~/a.b")}\n${service("")}\ninstallers: { tool: { create: get } }`));
+  expect(settingsOf(root, hosts)[0]).toEqual(
+    expect.arrayContaining([
+      expect.objectContaining({ key: 'files."~/a.b".content', value: "x", line: 6 }),
+      expect.objectContaining({ key: "services.relay.command", line: 7 }),
+      expect.objectContaining({ key: "installers.tool.create", value: "get", line: 8 }),
+    ]),
+  );
 });
