@@ -73,5 +73,5 @@ export async function giveWheels(host, folder) {
 
 /** The agent's own token, from a profile's folder. Empty if it has none. */
 export async function tokenOn(host, folder = "~/.hermes") {
-  return (await output(host.run(`sed -n 's/^ *bearer_token: //p' ${folder}/config.yaml`))).trim();
+  return (await output(host.run(`sed -n 's/^ *bearer_token: //p' ${folder}/config.yaml | tr -d '"'`))).trim();
 }
