@@ -1,4 +1,5 @@
 import { targetIn } from "../../../components/declare.js";
+import { withdrawOrSay } from "../../converge/vendors.js";
 import { FleetError } from "../../errors.js";
 import { didYouMean } from "../../inventory/wording.js";
 import { credentialLines, credentialsOf, nextSteps } from "../../leave/credentials.js";
@@ -20,6 +21,11 @@ export async function run(_options: object, [name = ""]: string[]): Promise<Repo
 
   const uses = [...records.flatMap(usesRecorded), ...(entry ? usesIn(targetIn(inventory, entry)) : [])];
   const credentials = credentialsOf(name, uses, inventory);
+  const declarations = [
+    ...records.flatMap(({ inputs, formers = [] }) => [...formers, { name, declared: inputs.declared }]),
+    ...(entry ? [{ name, declared: targetIn(inventory, entry) }] : []),
+  ];
+  const withdrawn = [...new Set(await withdrawOrSay(declarations, inventory.root))];
   for (const record of records) await dropFromState(inventory.root, record);
   const stacks = [...new Set(records.map(({ stack }) => stack))];
   const status = stacks.length > 0 ? "forgotten" : "in no stack";
@@ -27,11 +33,12 @@ export async function run(_options: object, [name = ""]: string[]): Promise<Repo
     exitCode: 0,
     text: hostBlock(name, status, [
       ...stacks.map((stack) => `dropped from stack ${stack}`),
+      ...withdrawn,
       "It was not contacted, so its disk still holds whatever it held.",
       ...credentialLines(credentials),
       "Revoke any login that was made on the host too, such as with `hermes auth add`.",
       ...nextSteps(name, credentials, inventory),
     ]),
-    json: { hosts: [{ host: name, status, stacks, credentials, inInventory: Boolean(entry) }] },
+    json: { hosts: [{ host: name, status, stacks, credentials, withdrawn, inInventory: Boolean(entry) }] },
   };
 }
