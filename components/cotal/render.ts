@@ -116,10 +116,9 @@ function seatFiles(name: string, seat: SeatSpec, { space, server }: Mesh, place:
     space,
     words,
   });
-  const variables = Object.entries(seat.env).map(([key, content]) => [
-    `${folder}/env/${key}`,
-    { mode: "600", content },
-  ]);
+  const variables = Object.entries(seat.env).map(
+    ([key, content]) => [`${folder}/env/${key}`, { mode: "600", content }] as const,
+  );
   return {
     files: { [`${folder}/start`]: launcher },
     suppliedFiles: { [`${folder}/persona.md`]: { mode: "600", ...persona }, ...Object.fromEntries(variables) },
