@@ -30,10 +30,10 @@ export default defineConfig(
     ...["connect", "pool"].map((name) => `**/ssh/${name}.js`),
     ...["host", "observe", "inspect", "apply"].map((name) => `**/converge/${name}.js`),
   ]),
-  mayNotImport(["src/converge/**"], "converge knows neither Pulumi nor the CLI.", [
+  mayNotImport(["src/converge/**"], "converge knows neither Pulumi nor the CLI, nor anything that is built on it.", [
     "@pulumi/*",
     "commander",
     "listr2",
-    ...["cli", "engine", "provider"].map((folder) => `**/${folder}/**`),
+    ...["cli", "engine", "provider", "components", "inventory", "leave", "operate", "recover", "report", "review"].map((folder) => `**/${folder}/**`),
   ]),
 );

@@ -5,6 +5,7 @@ import { modelKeysIn } from "../src/leave/model-keys.js";
 import { machineOf, type Account } from "./account.js";
 import { backups } from "./backup/render.js";
 import type { Capability, Place } from "./capability.js";
+import { combine } from "./combine.js";
 import { expand } from "./fields.js";
 import { gateway } from "./gateway.js";
 import { hermes } from "./hermes.js";
@@ -65,27 +66,20 @@ export function targetOf(
   return { name, login: { ssh, admin, authorizedKeys, sshConfig, ...(mayBeAway && { mayBeAway }) }, ...declaration };
 }
 
-export function targetIn(
-  { sshConfig, root }: { sshConfig?: string; root?: string },
-  { name, spec }: { name: string; spec: HostSpec },
-): Target {
+type Source = { sshConfig?: string; root?: string };
+type Named = { name: string; spec: HostSpec };
+
+export function targetIn({ sshConfig, root }: Source, { name, spec }: Named): Target {
   return targetOf(name, spec, declare(spec, root), sshConfig);
 }
 
-/** Joins what several capabilities render. They may share a file of keys, but never an item. */
-export function combine(parts: Items[]): Items {
-  const whole: Record<string, object> = {};
-  for (const { keys = {}, ...sections } of parts) {
-    for (const [kind, items] of Object.entries(sections)) addAll((whole[kind] ??= {}), items);
-    for (const [path, owned] of Object.entries(keys)) {
-      addAll((((whole.keys ??= {}) as Record<string, object>)[path] ??= {}), owned);
+/** A host that cannot be rendered is named in the error. */
+export function targetsOf({ inventory, hosts }: { inventory: Source; hosts: Named[] }): Target[] {
+  return hosts.map((host) => {
+    try {
+      return targetIn(inventory, host);
+    } catch (error) {
+      throw error instanceof FleetError ? new FleetError(`${host.name}: ${error.problem}`, error.next) : error;
     }
-  }
-  return whole;
-}
-
-function addAll(section: object, items: object): void {
-  const clash = Object.keys(items).find((name) => Object.hasOwn(section, name));
-  if (clash) throw new FleetError(`${clash} is set by two parts of the declaration.`, "remove one of them.");
-  Object.assign(section, items);
+  });
 }

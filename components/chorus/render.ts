@@ -3,7 +3,7 @@ import { allowlists, keyVariable, urlVariable } from "../../src/converge/chorus/
 import { dig } from "../../src/hermes/channels.js";
 import { servedFolder } from "../../src/hermes/profile-folders.js";
 import type { Place } from "../capability.js";
-import { combine } from "../declare.js";
+import { combine } from "../combine.js";
 import { expand } from "../fields.js";
 import { pluginItems } from "../profile/agent.js";
 import { defaultSettings, profileSettings } from "../profile/inherit.js";

@@ -16,7 +16,7 @@ import { defaultProfile, readAtStart, servedFolder } from "../../src/hermes/prof
 import { findProject } from "../../src/project.js";
 import { templateFile } from "../../src/templates.js";
 import type { Place } from "../capability.js";
-import { combine } from "../declare.js";
+import { combine } from "../combine.js";
 import { expand, seconds } from "../fields.js";
 import { channelsOf, environmentOf } from "../gateway.js";
 import type { HostSpec } from "../host-spec.js";

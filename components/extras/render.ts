@@ -5,7 +5,7 @@ import { layoutOf } from "../../src/converge/layout.js";
 import { readBytes, readText } from "../../src/converge/profiles/local-files.js";
 import { findProject } from "../../src/project.js";
 import type { Place } from "../capability.js";
-import { combine } from "../declare.js";
+import { combine } from "../combine.js";
 import { expand, seconds } from "../fields.js";
 import { renderService, serviceFrom } from "../service.js";
 import type { ExtrasSpec, FilesSpec, InstallerSpec } from "./schema.js";

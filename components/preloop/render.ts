@@ -5,7 +5,7 @@ import { issuerOf, loaderFolder, packagesLink, tokenKey } from "../../src/conver
 import { servedFolder } from "../../src/hermes/profile-folders.js";
 import { templateFile } from "../../src/templates.js";
 import type { Place } from "../capability.js";
-import { combine } from "../declare.js";
+import { combine } from "../combine.js";
 import { seconds } from "../fields.js";
 import type { HostSpec } from "../host-spec.js";
 import { agentsOf } from "../profile/layout.js";

@@ -1,7 +1,8 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
 import { accountShape, checkAccount, machineOf } from "../account.js";
-import { combine, targetOf } from "../declare.js";
+import { combine } from "../combine.js";
+import { targetOf } from "../declare.js";
 import { expand } from "../fields.js";
 import { gatewaySchema } from "../gateway.js";
 import { hermesSchema } from "../hermes.js";

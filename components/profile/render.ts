@@ -5,7 +5,7 @@ import { servedFolder } from "../../src/hermes/profile-folders.js";
 import { abilitiesOf } from "../../src/hermes/releases.js";
 import { templateFile } from "../../src/templates.js";
 import type { Place } from "../capability.js";
-import { combine } from "../declare.js";
+import { combine } from "../combine.js";
 import { seconds } from "../fields.js";
 import { channelsOf, environmentOf, gatewayOf } from "../gateway.js";
 import type { HostSpec } from "../host-spec.js";

@@ -4,7 +4,8 @@ import { routeTo, type Controller } from "../converge/host.js";
 import { endpointOf } from "../ssh/connect.js";
 import { ConnectionPool } from "../ssh/pool.js";
 import type { Options } from "./run.js";
-import { targetsOf, type Selection } from "./selection.js";
+import { targetsOf } from "../../components/declare.js";
+import { type Selection } from "./selection.js";
 
 /** Works on the chosen hosts directly, with no engine and no state, a limited number at a time. */
 export function eachHost<Result>(

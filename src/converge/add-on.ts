@@ -1,6 +1,6 @@
 // A scope that adds to an agent has no service of its own, and so restarts the one that another scope recorded.
 import { readAtStart, servedFolder } from "../hermes/profile-folders.js";
-import { roleUnder, unlessStopped, type Service } from "../recover/situation.js";
+import { roleUnder, unlessStopped, type Service } from "./holds/in-service.js";
 import { switchesFor } from "../recover/switches.js";
 import type { GatewayRole, Machine } from "./declaration.js";
 import { confirmHealthy } from "./gateway/confirm.js";

@@ -15,7 +15,8 @@ import { operator, writeReceipt } from "../converge/receipts.js";
 import { Transaction } from "../converge/transaction.js";
 import { FleetError } from "../errors.js";
 import { looksSecret } from "../secrets/redact.js";
-import { isJobRunner, roleUnder, situationOf, type Service, type Situation } from "./situation.js";
+import { roleUnder, type Service } from "../converge/holds/in-service.js";
+import { isJobRunner, situationOf, type Situation } from "./situation.js";
 import { switchesFor } from "./switches.js";
 
 export interface Order {

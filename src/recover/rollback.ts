@@ -24,7 +24,8 @@ import { defaultProfile, profileAt } from "../hermes/profile-folders.js";
 import type { Json } from "../json.js";
 import { saltedHash } from "../secrets/hash.js";
 import { nothingRuns, Recovery, withHold, type Done, type Order } from "./recovery.js";
-import { isAgent, servicesOf, unlessStopped, type Service } from "./situation.js";
+import { unlessStopped, type Service } from "../converge/holds/in-service.js";
+import { isAgent, servicesOf } from "./situation.js";
 
 type Edits = Map<string, Json | undefined>;
 

@@ -1,20 +1,14 @@
 // A host as it was last applied. The inventory says only where to connect.
-import type { GatewayRole } from "../converge/declaration.js";
 import { holdProbe, readHolds, type Hold } from "../converge/holds/hold.js";
+import { isGatewayOf, type Service } from "../converge/holds/in-service.js";
 import { appliedIn } from "../converge/holds/previous.js";
 import type { Host } from "../converge/host.js";
 import { identityProbe, requireIdentity } from "../converge/identity.js";
-import type { AppliedService } from "../converge/kinds/services.js";
 import { manifestProbes, readManifests, type Manifest } from "../converge/manifest.js";
 import { observe, type Observed } from "../converge/observe.js";
 import { keepAwakeName } from "../converge/power/awake.js";
 import { FleetError } from "../errors.js";
-import { defaultProfile } from "../hermes/profile-folders.js";
 import { sh } from "../shell.js";
-
-export interface Service extends AppliedService {
-  name: string;
-}
 
 export interface Situation {
   manifest?: Manifest;
@@ -54,9 +48,6 @@ export const isJobRunner = (service: Service): boolean => shortName(service) ===
 export const isAgent = (service: Service): boolean =>
   service.gateway !== undefined || isJobRunner(service) || shortName(service).startsWith("cotal-");
 
-export const isGatewayOf = ({ gateway, profile = defaultProfile }: Service, name: string): boolean =>
-  gateway !== undefined && profile === name;
-
 /** The gateway that serves this profile beside the default one, if there is one. */
 export function multiplexerOf({ services }: Situation, profile?: string): Service | undefined {
   return services.find(({ gateway }) => profile !== undefined && gateway?.profiles?.includes(profile));
@@ -69,24 +60,4 @@ export function servicesOf(situation: Situation, profile?: string): Service[] {
   const multiplexer = multiplexerOf(situation, profile);
   if (multiplexer) return [multiplexer, ...services.filter(isJobRunner)];
   return services.filter((service) => isGatewayOf(service, profile));
-}
-
-/** Those that no hold keeps down. */
-export function unlessStopped(services: Service[], holds: Hold[]): Service[] {
-  const stops = holds.filter(({ action }) => action === "stop");
-  return services.filter((service) => !stops.some(({ profile }) => !profile || isGatewayOf(service, profile)));
-}
-
-/** What a gateway must serve while some of its profiles are stopped. */
-export function roleUnder(role: GatewayRole, holds: Hold[]): GatewayRole {
-  const { profiles = [], channels } = role;
-  const stopped = profiles.filter((name) => holds.some(({ action, profile }) => action === "stop" && profile === name));
-  if (stopped.length === 0) return role;
-  // Only some releases say whose a channel is, as `profile:channel`.
-  const attributed = channels.some((channel) => channel.includes(":")) ? channels : [];
-  return {
-    ...role,
-    profiles: profiles.filter((name) => !stopped.includes(name)),
-    channels: attributed.filter((channel) => !stopped.some((name) => channel.startsWith(`${name}:`))),
-  };
 }

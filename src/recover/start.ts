@@ -6,7 +6,8 @@ import { foldersIn, foldersProbe } from "../converge/profiles/whereabouts.js";
 import { FleetError } from "../errors.js";
 import { parkedFolder, servedFolder } from "../hermes/profile-folders.js";
 import { nothingRuns, proofsOf, Recovery, switchLimit, type Done, type Order } from "./recovery.js";
-import { isAgent, multiplexerOf, servicesOf, unlessStopped, type Situation } from "./situation.js";
+import { unlessStopped } from "../converge/holds/in-service.js";
+import { isAgent, multiplexerOf, servicesOf, type Situation } from "./situation.js";
 import { switchesFor } from "./switches.js";
 
 /** Lifts the holds and starts what is down. They stay lifted if it will not serve, so that an apply can repair it. */

@@ -9,7 +9,8 @@ import { FleetError } from "../errors.js";
 import { parkedFolder, servedFolder } from "../hermes/profile-folders.js";
 import { sh } from "../shell.js";
 import { nothingRuns, Recovery, switchLimit, withHold, type Done, type Order } from "./recovery.js";
-import { multiplexerOf, servicesOf, situationOf, unlessStopped, type Service, type Situation } from "./situation.js";
+import { unlessStopped, type Service } from "../converge/holds/in-service.js";
+import { multiplexerOf, servicesOf, situationOf, type Situation } from "./situation.js";
 import { switchesFor } from "./switches.js";
 
 const busy = "another run is here";

@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { targetsOf } from "../cli/selection.js";
+import { targetsOf } from "../../components/declare.js";
 import { FleetError } from "../errors.js";
 import { loadInventory, type Inventory } from "../inventory/load.js";
 import { selectHosts, type HostFilter } from "../inventory/select.js";

@@ -1,5 +1,6 @@
 // Applies and checks any target from the test's own process, such as one that holds a single service.
-import { combine, targetIn } from "../../components/declare.js";
+import { combine } from "../../components/combine.js";
+import { targetIn } from "../../components/declare.js";
 import { apply } from "../../src/converge/apply.js";
 import { driftOf } from "../../src/converge/drift.js";
 import { Host } from "../../src/converge/host.js";

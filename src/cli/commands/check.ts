@@ -1,7 +1,8 @@
 import { format } from "../../inventory/problems.js";
 import { plural } from "../../report/text.js";
 import type { Options, Report } from "../run.js";
-import { select, targetsOf } from "../selection.js";
+import { targetsOf } from "../../../components/declare.js";
+import { select } from "../selection.js";
 
 export function run(options: Options): Report {
   const selection = select(options);

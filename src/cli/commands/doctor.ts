@@ -7,7 +7,8 @@ import { findProject } from "../../project.js";
 import { hostBlock, plural, tally } from "../../report/text.js";
 import { eachHost } from "../each-host.js";
 import type { Options, Report } from "../run.js";
-import { select, targetsOf, type Selection } from "../selection.js";
+import { targetsOf } from "../../../components/declare.js";
+import { select, type Selection } from "../selection.js";
 
 const words = { problem: "problem", unknown: "could not check", warning: "warning", ok: "ok" } as const;
 const worstFirst = Object.keys(words) as Check["level"][];

@@ -6,7 +6,8 @@ import { sourcesOf } from "../../operate/logs/sources.js";
 import { LogWatch } from "../../operate/logs/watch.js";
 import { printable } from "../../report/changes.js";
 import type { Options, Report } from "../run.js";
-import { select, targetsOf } from "../selection.js";
+import { targetsOf } from "../../../components/declare.js";
+import { select } from "../selection.js";
 
 type LogOptions = Options & { follow?: boolean; lines: number; profile?: string };
 

@@ -5,7 +5,8 @@ import { renderedFiles } from "../../converge/rendered-files.js";
 import { FleetError, messageOf } from "../../errors.js";
 import { plural } from "../../report/text.js";
 import type { Options, Report } from "../run.js";
-import { select, targetsOf } from "../selection.js";
+import { targetsOf } from "../../../components/declare.js";
+import { select } from "../selection.js";
 
 /** Marks a host's folder as ours to replace. */
 const marker = ".rendered";

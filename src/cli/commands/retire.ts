@@ -15,7 +15,8 @@ import { hostBlock } from "../../report/text.js";
 import { confirm, requireTerminal } from "../confirm.js";
 import { eachHost } from "../each-host.js";
 import type { Report } from "../run.js";
-import { select, targetsOf } from "../selection.js";
+import { targetsOf } from "../../../components/declare.js";
+import { select } from "../selection.js";
 
 interface RetireOptions {
   erase?: boolean;

@@ -6,7 +6,8 @@ import { SecretResolver } from "../../secrets/resolve.js";
 import { confirm, requireTerminal } from "../confirm.js";
 import { rollOut } from "../rollout.js";
 import type { Options, Report } from "../run.js";
-import { select, targetsOf, type Selection } from "../selection.js";
+import { targetsOf } from "../../../components/declare.js";
+import { select, type Selection } from "../selection.js";
 
 export async function run(options: Options & { yes?: boolean } & Record<Override, boolean>): Promise<Report> {
   const overrides = (["drain", "canaries", "backup"] as const).filter((safeguard) => !options[safeguard]);

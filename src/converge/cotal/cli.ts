@@ -5,7 +5,7 @@ import type { Machine } from "../declaration.js";
 import type { Planning } from "../kinds/kind.js";
 import type { Probe } from "../observe.js";
 import type { Step } from "../plan.js";
-import { runWithRetries } from "../release/retry.js";
+import { runWithRetries } from "../download.js";
 import { envelopeIn } from "./envelope.js";
 import type { Cotal } from "./index.js";
 import { programPath, versionsFolder } from "./places.js";

@@ -10,7 +10,7 @@ import type { Probe } from "../observe.js";
 import type { Step } from "../plan.js";
 import { ownerOf } from "../profiles/whereabouts.js";
 import { onMac } from "../release/mac.js";
-import { runWithRetries } from "../release/retry.js";
+import { runWithRetries } from "../download.js";
 import { hostScript } from "../scripts.js";
 import { loaderFolder, packagesFolder, packagesLink, type Enrolment } from "./enrolment.js";
 

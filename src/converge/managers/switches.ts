@@ -5,7 +5,7 @@ import { jobOf } from "../converge/managers/launchd/job.js";
 import { wantsLink } from "../converge/managers/systemd.js";
 import { hostScript } from "../converge/scripts.js";
 import { sh } from "../shell.js";
-import type { Service } from "./situation.js";
+import type { Service } from "../converge/holds/in-service.js";
 
 export interface Switches {
   /** Stops them together, so that a reboot does not start them either. It fails if one still runs. */

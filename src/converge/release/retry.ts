@@ -1,1 +1,0 @@
-export { runWithRetries } from "../download.js";
