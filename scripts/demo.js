@@ -1,4 +1,4 @@
-// The example inventory, applied by plain `pulumi up` to throw-away hosts that run real Hermes with a mock model.
+// The example fleet, applied by plain `pulumi up` to throw-away hosts that run real Hermes with a mock model.
 import { randomBytes } from "node:crypto";
 import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -35,7 +35,7 @@ async function started(starting) {
 
 /** The example as it stands, but for what the lab must differ in: addresses, the mirror's commit, and the model. */
 async function declareExample(machines, sshConfigs, model) {
-  cpSync(join(checkout, "inventory"), join(project.root, "inventory"), { recursive: true });
+  cpSync(join(checkout, "inventory/personas"), join(project.root, "inventory/personas"), { recursive: true });
   const inventory = parse(readFileSync(join(checkout, "inventory/fleet.yaml"), "utf8"));
   const { defaults, hosts } = inventory;
   defaults.hermes.commit = hermesReleases[defaults.hermes.version].commit;

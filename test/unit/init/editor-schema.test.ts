@@ -8,6 +8,7 @@ const accepts = new Ajv().compile(JSON.parse(read("schema/inventory.json")));
 
 test.each([
   ["the example fleet", read("inventory/fleet.yaml")],
+  ["the example integrations", read("inventory/integrations.yaml")],
   ["part of a host in defaults", "defaults: { hermes: { version: 0.19.0 } }"],
   ["part of a host in a group", "groups: { slow: { gateway: { drainLimit: 10m } }, empty: }"],
   ["a host with only groups, and an empty one", "hosts: { a: { groups: [slow] }, b: }"],
