@@ -34,7 +34,9 @@ try {
   printTable("Targets", [
     atMost("fetch, times ssh cat", samples.ratio("fetch", "ssh cat"), 1.5),
     // `ssh cat` encrypts no file, so an encrypted fetch is held to the memory limit alone.
-    ...["fetch", "fetch, encrypted"].map((name) => atMost(`Peak memory of ${name}, MB`, samples.peakMegabytes(name), 200)),
+    ...["fetch", "fetch, encrypted"].map((name) =>
+      atMost(`Peak memory of ${name}, MB`, samples.peakMegabytes(name), 200),
+    ),
   ]);
 } finally {
   scratch.remove();

@@ -56,7 +56,9 @@ function provisionWith(tool, peer) {
 async function readOnly(project) {
   const far = await atDistance(lab, 50);
   const [engine, farProject] = [await idleEngine(hosts), workOn(far)].map(keep);
-  const [py, farPy, ansible, farAnsible] = [Pyinfra, Ansible].flatMap((Peer) => [new Peer(lab), new Peer(far)]).map(keep);
+  const [py, farPy, ansible, farAnsible] = [Pyinfra, Ansible]
+    .flatMap((Peer) => [new Peer(lab), new Peer(far)])
+    .map(keep);
   setTurns(farProject, 51);
   for (const peer of [py, farPy, ansible, farAnsible]) peer.want(expected[change].files);
 

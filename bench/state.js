@@ -20,7 +20,10 @@ function enlarge(project, host) {
   const text = (bytes) => randomBytes(bytes / 2).toString("hex");
   project.write("personas/large.md", text(1_000_000));
   for (let index = 0; index < 20; index++) {
-    project.write(`skills/skill${index}/SKILL.md`, `---\nname: skill${index}\ndescription: Large.\n---\n${text(200_000)}`);
+    project.write(
+      `skills/skill${index}/SKILL.md`,
+      `---\nname: skill${index}\ndescription: Large.\n---\n${text(200_000)}`,
+    );
   }
   Object.assign(project.inventory.hosts[host.name], { persona: "personas/large.md", skills: "skills" });
   project.declare();

@@ -1,7 +1,7 @@
-import type { Declaration, Items, Target } from "../src/converge/declaration.js";
+import type { Declaration, Target } from "../src/converge/declaration.js";
 import { FleetError } from "../src/errors.js";
 import { defaultProfile } from "../src/hermes/profile-folders.js";
-import { modelKeysIn } from "../src/leave/model-keys.js";
+import { modelKeysIn } from "./model-keys.js";
 import { machineOf, type Account } from "./account.js";
 import { backups } from "./backup/render.js";
 import type { Capability, Place } from "./capability.js";
@@ -46,7 +46,7 @@ export function placeOf(spec: HostSpec): Place {
 
 /** Everything that one host should hold. */
 export function declare(declared: HostSpec, root?: string): Declaration {
-  const spec = withLocalModel(declared);
+  const spec = withLocalModel(declared, root);
   const place = { ...placeOf(spec), root };
   const items = combine(capabilities.map((render) => render(spec, place)));
   routeModels(items);

@@ -1,7 +1,7 @@
 // Which secrets a model turn depends on, and so can prove.
 import { posix } from "node:path";
-import type { Items, OwnedKeys } from "../converge/declaration.js";
-import { isSecretRef } from "../secrets/reference.js";
+import type { Items, OwnedKeys } from "../src/converge/declaration.js";
+import { isSecretRef } from "../src/secrets/reference.js";
 
 /** Any other provider reads a variable that is named after it. */
 const variablesByProvider: Record<string, string[]> = {

@@ -24,7 +24,9 @@ const work = {
 
 /** The work's files as a host has them, by path. */
 export async function filesOn(host) {
-  return Object.fromEntries(await Promise.all(paths.map(async (path) => [path, await output(host.run(`cat ${path}`))])));
+  return Object.fromEntries(
+    await Promise.all(paths.map(async (path) => [path, await output(host.run(`cat ${path}`))])),
+  );
 }
 
 class Peer extends Project {

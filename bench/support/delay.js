@@ -20,7 +20,11 @@ export async function atDistance(lab, roundTripMs) {
       .unref(),
   );
   await Promise.all(servers.map((server) => once(server, "listening")));
-  const hosts = lab.hosts.map(({ name }, index) => ({ name, address: "127.0.0.1", port: servers[index].address().port }));
+  const hosts = lab.hosts.map(({ name }, index) => ({
+    name,
+    address: "127.0.0.1",
+    port: servers[index].address().port,
+  }));
 
   const [knownHosts, sshConfig] = ["known_hosts_far", "ssh_config_far"].map((name) => join(lab.dir, name));
   const placeOf = (wanted) => `[127.0.0.1]:${hosts.find(({ name }) => name === wanted).port}`;

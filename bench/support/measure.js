@@ -99,7 +99,9 @@ export function printTable(title, rows) {
   const columns = Object.keys(rows[0]).filter((column) => rows.some((row) => row[column] !== ""));
   const cells = [columns, ...rows.map((row) => columns.map((column) => `${row[column]}`))];
   const widths = columns.map((_, index) => Math.max(...cells.map((line) => line[index].length)));
-  const [head, ...body] = cells.map((line) => `| ${line.map((cell, index) => cell.padEnd(widths[index])).join(" | ")} |`);
+  const [head, ...body] = cells.map(
+    (line) => `| ${line.map((cell, index) => cell.padEnd(widths[index])).join(" | ")} |`,
+  );
   const rule = `|${widths.map((width) => "-".repeat(width + 2)).join("|")}|`;
   console.log(["", title, "", head, rule, ...body].join("\n"));
 }

@@ -60,7 +60,9 @@ export function workOn(lab) {
       archivist: { parked: true, persona: persona("archivist"), env: { SEARCH_API_KEY: secret } },
     },
     // A parked profile has no gateway, so its unit is a plain file.
-    files: { [`~/${unitFolder}/${idleUnit}`]: { content: "[Service]\nExecStart=/usr/bin/git -C %h/notes gc\n", mode: "644" } },
+    files: {
+      [`~/${unitFolder}/${idleUnit}`]: { content: "[Service]\nExecStart=/usr/bin/git -C %h/notes gc\n", mode: "644" },
+    },
   });
   setTurns(project, 50);
   return project;

@@ -26,8 +26,7 @@ const schema = chorusSchema
     if (tooOld) context.addIssue({ code: "custom", path: ["hermes", "version"], message: `Chorus ${tooOld}` });
   });
 
-type Input = z.input<typeof schema>;
-export type ChorusArgs = Args<Omit<Input, "key"> & { key: Input["key"] | string; sshConfig?: string }>;
+export type ChorusArgs = Args<z.input<typeof schema> & { sshConfig?: string }>;
 
 /**
  * Connects an agent that a `HermesHost` or a `Profile` runs to Chorus, and restarts its gateway when it has to.

@@ -39,7 +39,7 @@ export function installerCommand(
     pulumi.runtime.invoke(installerFunction, { ...subject, isPreview }, { parent: opts.parent }) as Promise<Answer>;
 
   const stdin = pulumi.all([pulumi.output(inputs), pulumi.output(turn)]).apply(async ([known, { pending }]) => {
-    const subject = { ...known, stack: pulumi.getStack() } as Subject;
+    const subject = { ...known, stack: pulumi.getStack() };
     const answer = pending ? { problem: pending } : await ask(subject);
     asked = { subject, answer };
     if (isPreview && answer.change) {

@@ -21,7 +21,7 @@ export function modelSettingsOf(spec: LocalModelSpec, platform: string): Record<
 }
 
 /** The host as if its config named the local model. A profile with a model of its own keeps the config that it had. */
-export function withLocalModel(host: HostSpec, root?: string): HostSpec {
+export function withLocalModel(host: HostSpec, root: string | undefined): HostSpec {
   if (!host.localModel) return host;
   const local = { ...modelSettingsOf(host.localModel, host.platform), api_key: null, key_env: null };
   const unowned = Object.fromEntries(Object.keys(local).map((key) => [key, null]));

@@ -23,9 +23,7 @@ const schema = preloopSchema
   })
   .superRefine(checkAccount);
 
-export type PreloopArgs = Args<
-  Omit<z.input<typeof schema>, "token"> & { token: z.input<typeof schema>["token"] | string; sshConfig?: string }
->;
+export type PreloopArgs = Args<z.input<typeof schema> & { sshConfig?: string }>;
 
 /**
  * Governs an agent that a `HermesHost` or a `Profile` runs, and restarts its gateway when it has to. That release

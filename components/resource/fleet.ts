@@ -7,7 +7,7 @@ import { canonical } from "../../src/hash.js";
 import { commandName } from "../../src/installer/job.js";
 import { loadInventory, type Inventory, type InventoryHost } from "../../src/inventory/load.js";
 import { claimsOf, type Claim } from "../../src/inventory/single-owner.js";
-import { isExcused } from "../../src/leave/excuses.js";
+import { isExcused } from "../../src/converge/excuses.js";
 import { findProject } from "../../src/project.js";
 import { canaryFunction, requireSecretsFunction, splitTarget, type Inputs } from "../../src/provider/inputs.js";
 import { printable } from "../../src/report/changes.js";

@@ -5,13 +5,16 @@ import { joinKey } from "../../src/converge/formats/key-path.js";
 import { keysAt } from "../../src/inventory/shape.js";
 import { isMap } from "../../src/json.js";
 import { splitTarget } from "../../src/provider/inputs.js";
+import type { SecretRef } from "../../src/secrets/reference.js";
 import { configSecretsOf } from "./config-secrets.js";
 import { programError } from "./program-error.js";
 import type { ScopeInputs } from "./scope.js";
 
-/** Any part of a component's arguments may be another resource's output. */
+/** Any part of a component's arguments may be another resource's output, and a Pulumi secret does for a reference. */
 export type Args<Shape> = { [Key in keyof Shape]: DeepInput<Shape[Key]> };
-type DeepInput<T> = pulumi.Input<T> | (T extends object ? Args<T> : never);
+type DeepInput<T> = pulumi.Input<T> | (T extends SecretRef ? pulumi.Output<string> : WithInputs<T>);
+// Lists are spelled out, since the compiler would expand a mapped list of JSON without end.
+type WithInputs<T> = T extends (infer Item)[] ? DeepInput<Item>[] : T extends object ? Args<T> : never;
 
 /** Validates a component's arguments once they are known, and renders them. Secrets among them stay secret. */
 export function inputsFrom<Spec>(

@@ -2,7 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import type { HostResult } from "../../src/events.js";
 import { planFunction, type Inputs } from "../../src/provider/inputs.js";
 import { changeLines, printable, restartLine } from "../../src/report/changes.js";
-import { hostBlock } from "../../src/report/text.js";
+import { hostBlock } from "../../src/text.js";
 
 export type ScopeInputs = { [Key in keyof Inputs]: pulumi.Input<Inputs[Key]> };
 

@@ -3,7 +3,7 @@ import { Host } from "../converge/host.js";
 import { messageOf, UnreachableError } from "../errors.js";
 import type { Done, Order } from "../recover/recovery.js";
 import { printable } from "../report/changes.js";
-import { hostBlock, tally } from "../report/text.js";
+import { hostBlock, tally } from "../text.js";
 import { confirm, requireTerminal } from "./confirm.js";
 import { eachHost } from "./each-host.js";
 import type { Options, Report } from "./run.js";

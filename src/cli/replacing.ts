@@ -6,7 +6,7 @@ import { Host } from "../converge/host.js";
 import { defaultProfile } from "../hermes/profile-folders.js";
 import type { Inventory, InventoryHost } from "../inventory/load.js";
 import { printable } from "../report/changes.js";
-import { hostBlock, plural } from "../report/text.js";
+import { hostBlock, plural } from "../text.js";
 import { ConnectionPool } from "../ssh/pool.js";
 import type { Options, Report } from "./run.js";
 

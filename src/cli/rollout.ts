@@ -5,7 +5,7 @@ import { resultOf, type FleetEvent, type HostResult } from "../events.js";
 import { addInstallers } from "../installer/results.js";
 import type { InventoryHost } from "../inventory/load.js";
 import { changeJson, changeLines, restartLine } from "../report/changes.js";
-import { hostBlock, tally } from "../report/text.js";
+import { hostBlock, tally } from "../text.js";
 import { showProgress } from "./progress.js";
 import type { Options, Report } from "./run.js";
 import type { Selection } from "./selection.js";

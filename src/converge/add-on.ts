@@ -1,7 +1,7 @@
 // A scope that adds to an agent has no service of its own, and so restarts the one that another scope recorded.
 import { readAtStart, servedFolder } from "../hermes/profile-folders.js";
 import { roleUnder, unlessStopped, type Service } from "./holds/in-service.js";
-import { switchesFor } from "../recover/switches.js";
+import { switchesFor } from "./managers/switches.js";
 import type { GatewayRole, Machine } from "./declaration.js";
 import { confirmHealthy } from "./gateway/confirm.js";
 import { drain, undrain } from "./gateway/drain.js";

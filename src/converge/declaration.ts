@@ -1,6 +1,6 @@
 // What a host should hold, as plain data. Components render it, Pulumi stores it, and `converge` makes it true.
 import type { Json, JsonMap } from "../json.js";
-import type { KeyProof } from "../leave/key-proof.js";
+import type { KeyProof } from "./rollout/key-proof.js";
 import type { SecretRef } from "../secrets/reference.js";
 import type { BackupItems } from "./backups/index.js";
 import type { PreloopItems } from "./preloop/index.js";

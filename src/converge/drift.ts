@@ -1,5 +1,5 @@
 import { messageOf, UnreachableError } from "../errors.js";
-import { awayText, heldText, isAway } from "../leave/excuses.js";
+import { awayText, heldText, isAway } from "./excuses.js";
 import type { Target } from "./declaration.js";
 import type { Controller } from "./host.js";
 import type { Change } from "./plan.js";

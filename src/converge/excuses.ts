@@ -1,7 +1,7 @@
 // Two reasons why a host may miss a run without failing it: it is a laptop that is away, or someone holds it.
-import type { Target } from "../converge/declaration.js";
+import type { Target } from "./declaration.js";
 import { UnreachableError } from "../errors.js";
-import { plural } from "../report/text.js";
+import { plural } from "../text.js";
 
 const away = "it is away";
 const held = "it is held, and is left alone";

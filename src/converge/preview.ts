@@ -1,6 +1,6 @@
 import { FleetError, messageOf, UnreachableError } from "../errors.js";
 import { resultOf, type HostResult } from "../events.js";
-import { awayText, heldText, isAway } from "../leave/excuses.js";
+import { awayText, heldText, isAway } from "./excuses.js";
 import { previewAccount } from "./bare/account.js";
 import { foreseeFit } from "./local-model/kind.js";
 import type { Target } from "./declaration.js";

@@ -1,4 +1,4 @@
-import type { Items } from "../converge/declaration.js";
+import type { Items } from "./declaration.js";
 import { canonical } from "../hash.js";
 import { describeSource, isSecretRef } from "../secrets/reference.js";
 

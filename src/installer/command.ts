@@ -5,7 +5,7 @@ import { Host, type Controller } from "../converge/host.js";
 import { failureOf } from "../converge/preview.js";
 import { FleetError, UnreachableError } from "../errors.js";
 import { resultOf, type HostResult } from "../events.js";
-import { awayText, isAway } from "../leave/excuses.js";
+import { awayText, isAway } from "../converge/excuses.js";
 import { targetFrom } from "../provider/inputs.js";
 import { heirOf, inventoryAt } from "../provider/ownership.js";
 import { installerOf, jobFormat, type Job } from "./job.js";

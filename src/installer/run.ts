@@ -19,7 +19,7 @@ import { hostScript, replaceFile } from "../converge/scripts.js";
 import type { Secrets } from "../converge/secrets.js";
 import { FleetError, messageOf, UnreachableError } from "../errors.js";
 import { resultOf, type HostResult } from "../events.js";
-import { heldText } from "../leave/excuses.js";
+import { heldText } from "../converge/excuses.js";
 import { splitTarget } from "../provider/inputs.js";
 import { sh } from "../shell.js";
 import { installerOf, type Subject } from "./job.js";

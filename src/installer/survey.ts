@@ -7,7 +7,7 @@ import { observe } from "../converge/observe.js";
 import { Secrets } from "../converge/secrets.js";
 import { messageOf, UnreachableError } from "../errors.js";
 import { resultOf, type FleetEvent } from "../events.js";
-import { awayText, heldText, isAway } from "../leave/excuses.js";
+import { awayText, heldText, isAway } from "../converge/excuses.js";
 import { targetFrom } from "../provider/inputs.js";
 import { installerOf, type Answer, type Subject } from "./job.js";
 

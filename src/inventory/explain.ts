@@ -5,7 +5,7 @@ import { merges } from "./merge.js";
 import { brokenRule, mismatch, misread, ownWording, type Wanted } from "./messages.js";
 import { choicesAt, keysAt, schemasAt } from "./shape.js";
 import { descend, isNull, type KeyPath, type MapNode } from "./tree.js";
-import { listed, nearest, unknownKey } from "./wording.js";
+import { listed, nearest, unknownKey } from "../wording.js";
 
 type Issue = z.core.$ZodIssue;
 

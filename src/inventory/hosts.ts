@@ -5,7 +5,7 @@ import type { Problems } from "./problems.js";
 import type { Sections } from "./sections.js";
 import { isNull, type MapNode, type Node, printable, textOf } from "./tree.js";
 import { validate, validateDrops, validateLayer } from "./validate.js";
-import { didYouMean, nearest } from "./wording.js";
+import { didYouMean, nearest } from "../wording.js";
 
 export interface MergedHost {
   name: string;

@@ -6,8 +6,8 @@ import { leavesOf } from "../../components/settings.js";
 import { isMap } from "../json.js";
 import { findCredentials, isHarmless, looksSecret } from "../secrets/credentials.js";
 import { isSecretRef } from "../secrets/reference.js";
-import { declaredChannels, dig, isTrue } from "./channels.js";
-import { abilitiesOf } from "./releases.js";
+import { declaredChannels, dig, isTrue } from "../hermes/channels.js";
+import { abilitiesOf } from "../hermes/releases.js";
 
 type Found = [key: string | string[], message: string];
 type Rule = (agent: Agent, version: string) => Found[];

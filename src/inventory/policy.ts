@@ -1,7 +1,7 @@
 // What a fleet does about each warning.
 import { z } from "zod";
 import type { HostSpec } from "../../components/host-spec.js";
-import { warningNames, warningsFor, type WarningName } from "../hermes/policy.js";
+import { warningNames, warningsFor, type WarningName } from "./policy-rules.js";
 import { Problems, type Problem } from "./problems.js";
 import { placeAt, type MapNode } from "./tree.js";
 

@@ -1,6 +1,6 @@
 import { FleetError } from "../errors.js";
 import type { Place } from "./tree.js";
-import { listed } from "./wording.js";
+import { listed } from "../wording.js";
 
 export interface Problem extends Place {
   message: string;

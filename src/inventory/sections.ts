@@ -4,7 +4,7 @@ import { limits } from "./limits.js";
 import { readTree } from "./parse.js";
 import { type Problems, refuse } from "./problems.js";
 import { emptyMap, isNull, type MapNode, type Node, type Place } from "./tree.js";
-import { unknownKey } from "./wording.js";
+import { unknownKey } from "../wording.js";
 
 export interface Sections {
   settings: MapNode;

@@ -7,7 +7,7 @@ import { readTree, unreadable } from "./parse.js";
 import { hostFinder, isGlob, splitPatterns } from "./patterns.js";
 import { type Problems, refuse } from "./problems.js";
 import { isNull, type MapNode, type Node, type Place, placeAt, printable, textOf } from "./tree.js";
-import { didYouMean, listed } from "./wording.js";
+import { didYouMean, listed } from "../wording.js";
 
 export interface Stack {
   name: string;

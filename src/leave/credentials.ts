@@ -1,7 +1,7 @@
 // What to revoke when a host leaves.
 import { targetIn } from "../../components/declare.js";
 import type { Inventory } from "../inventory/load.js";
-import { without, usesIn, type Use } from "./uses.js";
+import { without, usesIn, type Use } from "../converge/secret-uses.js";
 
 export interface Credential {
   /** Absent for one that the inventory does not declare. */

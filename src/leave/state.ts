@@ -2,7 +2,7 @@
 import { listStacks, succeed } from "../engine/pulumi.js";
 import { commandAt, type Job } from "../installer/job.js";
 import { decodeOutputs, type State } from "../provider/codec.js";
-import { usesIn, type Use } from "./uses.js";
+import { usesIn, type Use } from "../converge/secret-uses.js";
 
 export interface Recorded extends State {
   stack: string;

@@ -6,7 +6,7 @@ import { isIssuedRef } from "../converge/issued.js";
 import { observe } from "../converge/observe.js";
 import { isHarmless, looksSecret } from "../secrets/credentials.js";
 import { sh } from "../shell.js";
-import { usesIn } from "./uses.js";
+import { usesIn } from "../converge/secret-uses.js";
 import { parseSettings, type Given } from "./withdraw.js";
 
 export interface Survey {

@@ -8,8 +8,8 @@ import { examine } from "../converge/preview.js";
 import { sourcesIn } from "../converge/secrets.js";
 import { messageOf, UnreachableError } from "../errors.js";
 import { isSecretRef } from "../secrets/reference.js";
-import { heldText, isAway } from "./excuses.js";
-import { usesIn, type Use } from "./uses.js";
+import { heldText, isAway } from "../converge/excuses.js";
+import { usesIn, type Use } from "../converge/secret-uses.js";
 
 export interface Holding extends Use {
   host: string;

@@ -2,7 +2,7 @@
 import type { Former } from "../converge/vendors.js";
 import { FleetError } from "../errors.js";
 import { isMap } from "../json.js";
-import type { Use } from "../leave/uses.js";
+import type { Use } from "../converge/secret-uses.js";
 import type { Inputs } from "./inputs.js";
 
 const signatureKey = "4dabf18193072939515e22adb298388d";

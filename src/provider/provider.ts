@@ -14,8 +14,8 @@ import { overridesOfRun, resultOf, type FleetEvent, type HostResult } from "../e
 import { canonical } from "../hash.js";
 import { answer } from "../installer/survey.js";
 import { clashByValue } from "../inventory/single-owner.js";
-import { awayText, heldText, isAway } from "../leave/excuses.js";
-import { usesIn, without } from "../leave/uses.js";
+import { awayText, heldText, isAway } from "../converge/excuses.js";
+import { usesIn, without } from "../converge/secret-uses.js";
 import { packageVersion } from "../package.js";
 import { SecretResolver } from "../secrets/resolve.js";
 import { ConnectionPool } from "../ssh/pool.js";

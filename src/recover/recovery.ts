@@ -17,7 +17,7 @@ import { FleetError } from "../errors.js";
 import { looksSecret } from "../secrets/redact.js";
 import { roleUnder, type Service } from "../converge/holds/in-service.js";
 import { isJobRunner, situationOf, type Situation } from "./situation.js";
-import { switchesFor } from "./switches.js";
+import { switchesFor } from "../converge/managers/switches.js";
 
 export interface Order {
   profile?: string;

@@ -8,7 +8,7 @@ import { parkedFolder, servedFolder } from "../hermes/profile-folders.js";
 import { nothingRuns, proofsOf, Recovery, switchLimit, type Done, type Order } from "./recovery.js";
 import { unlessStopped } from "../converge/holds/in-service.js";
 import { isAgent, multiplexerOf, servicesOf, type Situation } from "./situation.js";
-import { switchesFor } from "./switches.js";
+import { switchesFor } from "../converge/managers/switches.js";
 
 /** Lifts the holds and starts what is down. They stay lifted if it will not serve, so that an apply can repair it. */
 export function start(host: Host, order: Order): Promise<Done> {

@@ -11,7 +11,7 @@ import { sh } from "../shell.js";
 import { nothingRuns, Recovery, switchLimit, withHold, type Done, type Order } from "./recovery.js";
 import { unlessStopped, type Service } from "../converge/holds/in-service.js";
 import { multiplexerOf, servicesOf, situationOf, type Situation } from "./situation.js";
-import { switchesFor } from "./switches.js";
+import { switchesFor } from "../converge/managers/switches.js";
 
 const busy = "another run is here";
 const stopped: Done = { status: "stopped", notes: [] };

@@ -3,7 +3,7 @@ import type { Difference } from "../review/differences.js";
 import { capabilityOf, usualCapabilities } from "./capability.js";
 import { changeLines } from "./changes.js";
 import { entryLines, groupsOf, someOf, type Entry, type Note, type Row, type Sheet } from "./sheet.js";
-import { hostBlock, plural, tally } from "./text.js";
+import { hostBlock, plural, tally } from "../text.js";
 
 const wholeHost: Partial<Record<HostDiff["status"], string>> = {
   added: "+ joins the fleet",

@@ -3,7 +3,7 @@ import type { Change } from "../converge/plan.js";
 import { capabilityOf, usualCapabilities } from "./capability.js";
 import { changeLines } from "./changes.js";
 import { entryLines, type Entry, type Row, type Sheet } from "./sheet.js";
-import { hostBlock, tally } from "./text.js";
+import { hostBlock, tally } from "../text.js";
 
 const tones = {
   clean: "good",

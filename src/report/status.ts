@@ -2,7 +2,7 @@ import type { Finding } from "../converge/status/check.js";
 import type { Status } from "../converge/status/status.js";
 import { capitalised } from "./capability.js";
 import type { Entry, Row, Sheet, Tone } from "./sheet.js";
-import { hostBlock, tally } from "./text.js";
+import { hostBlock, tally } from "../text.js";
 
 const tones: Record<Finding["level"], Tone> = { ok: "good", unknown: "unknown", warning: "notice", failing: "bad" };
 

@@ -45,7 +45,10 @@ const sourceSchema = z
 
 export const secretRefSchema = z
   .strictObject({ secret: sourceSchema }, { error: (issue) => (issue.code === "invalid_type" ? REFERENCE : undefined) })
-  .describe("A value that is fetched when needed, and kept out of the inventory and state.") as z.ZodType<SecretRef>;
+  .describe("A value that is fetched when needed, and kept out of the inventory and state.") as z.ZodType<
+  SecretRef,
+  SecretRef
+>;
 
 export function isSecretRef(value: unknown): value is SecretRef {
   return isMap(value) && isMap(value.secret) && secretRefSchema.safeParse(value).success;

@@ -54,7 +54,7 @@ size_of() { if [ -f "$1" ]; then wc -c <"$1" | tr -d ' '; else echo 0; fi; }
 peek() {
   case $1 in
     /*)
-      [ -f "$1" ] && [ -r "$1" ] || fail "$4 cannot be read on the host at $1"
+      if [ ! -f "$1" ] || [ ! -r "$1" ]; then fail "$4 cannot be read on the host at $1"; fi
       printf 'HTTP/1.1 206\r\nContent-Range: bytes */%s\r\n\r\n' "$(size_of "$1")"
       tail -c "+$(($2 + 1))" "$1" 2>/dev/null | head -c "$(($3 - $2 + 1))"
       ;;

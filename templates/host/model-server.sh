@@ -7,7 +7,7 @@ install_llama_cpp() {
   archive=$folder/llama.tar.gz
   keep_if_sound "$archive" "$2"
   [ -f "$archive" ] || download_resuming "$1" "$archive" "$2" llama.cpp
-  rm -rf "$folder/bin"
+  rm -rf "${folder:?}/bin"
   mkdir "$folder/bin"
   tar -xzf "$archive" -C "$folder/bin" --strip-components=1 || fail "llama.cpp could not be unpacked as a .tar.gz"
   [ -f "$folder/bin/llama-server" ] || fail "the archive has no llama-server in its top folder"

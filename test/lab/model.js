@@ -77,7 +77,11 @@ function sendWhole(response, model, message) {
 
 function sendEvents(response, model, delta) {
   const chunk = (choice) => completion("chat.completion.chunk", model, choice);
-  const events = [chunk({ delta, finish_reason: null }), chunk({ delta: {}, finish_reason: reasonFor(delta) }), "[DONE]"];
+  const events = [
+    chunk({ delta, finish_reason: null }),
+    chunk({ delta: {}, finish_reason: reasonFor(delta) }),
+    "[DONE]",
+  ];
   response.writeHead(200, { "content-type": "text/event-stream" });
   response.end(events.map((data) => `data: ${data}\n\n`).join(""));
 }

@@ -8,7 +8,7 @@ import { Host } from "../../converge/host.js";
 import { identityProbe, requireIdentity } from "../../converge/identity.js";
 import { observe } from "../../converge/observe.js";
 import { FleetError, messageOf, UnreachableError } from "../../errors.js";
-import { hostBlock, plural, tally } from "../../report/text.js";
+import { hostBlock, plural, tally } from "../../text.js";
 import { eachHost } from "../each-host.js";
 import type { Options, Report } from "../run.js";
 import { select } from "../selection.js";

@@ -1,5 +1,5 @@
 import { format } from "../../inventory/problems.js";
-import { plural } from "../../report/text.js";
+import { plural } from "../../text.js";
 import type { Options, Report } from "../run.js";
 import { targetsOf } from "../../../components/declare.js";
 import { select } from "../selection.js";

@@ -4,7 +4,7 @@ import { checkSecrets, checkTools } from "../../operate/doctor/controller.js";
 import { lookCloser } from "../../operate/doctor/gateway.js";
 import { checkHost } from "../../operate/doctor/host.js";
 import { findProject } from "../../project.js";
-import { hostBlock, plural, tally } from "../../report/text.js";
+import { hostBlock, plural, tally } from "../../text.js";
 import { eachHost } from "../each-host.js";
 import type { Options, Report } from "../run.js";
 import { targetsOf } from "../../../components/declare.js";

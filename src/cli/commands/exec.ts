@@ -2,7 +2,7 @@ import { duration, seconds } from "../../../components/fields.js";
 import { FleetError, messageOf, UnreachableError } from "../../errors.js";
 import { runLine, type Outcome } from "../../operate/exec.js";
 import { reach } from "../../operate/reach.js";
-import { hostBlock, tally } from "../../report/text.js";
+import { hostBlock, tally } from "../../text.js";
 import { sh } from "../../shell.js";
 import { eachHost } from "../each-host.js";
 import { interruptible } from "../interrupt.js";

@@ -1,11 +1,11 @@
 import { targetIn } from "../../../components/declare.js";
 import { withdrawOrSay } from "../../converge/vendors.js";
 import { FleetError } from "../../errors.js";
-import { didYouMean } from "../../inventory/wording.js";
+import { didYouMean } from "../../wording.js";
 import { credentialLines, credentialsOf, nextSteps } from "../../leave/credentials.js";
 import { dropFromState, recordedHosts, usesRecorded } from "../../leave/state.js";
-import { usesIn } from "../../leave/uses.js";
-import { hostBlock } from "../../report/text.js";
+import { usesIn } from "../../converge/secret-uses.js";
+import { hostBlock } from "../../text.js";
 import type { Report } from "../run.js";
 import { select } from "../selection.js";
 

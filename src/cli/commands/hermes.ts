@@ -2,7 +2,7 @@ import { Host, routeTo } from "../../converge/host.js";
 import { identityProbe, requireIdentity } from "../../converge/identity.js";
 import { observe } from "../../converge/observe.js";
 import { FleetError } from "../../errors.js";
-import { plural } from "../../report/text.js";
+import { plural } from "../../text.js";
 import { sh } from "../../shell.js";
 import { runAttached, type Forward } from "../../ssh/terminal.js";
 import { eachHost } from "../each-host.js";

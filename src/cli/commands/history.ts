@@ -4,7 +4,7 @@ import { identityProbe, requireIdentity } from "../../converge/identity.js";
 import { observe } from "../../converge/observe.js";
 import { readHistory, type PastRun } from "../../converge/rollout/history.js";
 import { messageOf } from "../../errors.js";
-import { hostBlock, plural } from "../../report/text.js";
+import { hostBlock, plural } from "../../text.js";
 import { sh } from "../../shell.js";
 import { eachHost } from "../each-host.js";
 import type { Options, Report } from "../run.js";

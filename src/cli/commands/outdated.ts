@@ -1,7 +1,7 @@
 import type { HostSpec } from "../../../components/host-spec.js";
 import { resolveFor } from "../../pins/repositories.js";
 import { compareVersions, type Pin } from "../../pins/upstream.js";
-import { tally } from "../../report/text.js";
+import { tally } from "../../text.js";
 import type { Options, Report } from "../run.js";
 import { select } from "../selection.js";
 

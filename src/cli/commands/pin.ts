@@ -3,7 +3,7 @@ import type { InventoryHost } from "../../inventory/load.js";
 import { resolveFor } from "../../pins/repositories.js";
 import type { Pin } from "../../pins/upstream.js";
 import { writePin } from "../../pins/write.js";
-import { hostBlock } from "../../report/text.js";
+import { hostBlock } from "../../text.js";
 import type { Options, Report } from "../run.js";
 import { select } from "../selection.js";
 

@@ -3,7 +3,7 @@ import { dirname, join, posix, resolve } from "node:path";
 import type { Target } from "../../converge/declaration.js";
 import { renderedFiles } from "../../converge/rendered-files.js";
 import { FleetError, messageOf } from "../../errors.js";
-import { plural } from "../../report/text.js";
+import { plural } from "../../text.js";
 import type { Options, Report } from "../run.js";
 import { targetsOf } from "../../../components/declare.js";
 import { select } from "../selection.js";

@@ -1,8 +1,8 @@
 import { FleetError } from "../../errors.js";
-import { lastSeen } from "../../leave/excuses.js";
-import { holderOf, type Holder, type Holding } from "../../leave/holdings.js";
+import { lastSeen } from "../../converge/excuses.js";
+import { holderOf, type Holder, type Holding } from "../../operate/holdings.js";
 import { recordedHosts, type Recorded } from "../../leave/state.js";
-import { hostBlock } from "../../report/text.js";
+import { hostBlock } from "../../text.js";
 import { eachHost } from "../each-host.js";
 import type { Options, Report } from "../run.js";
 import { select } from "../selection.js";

@@ -1,4 +1,4 @@
-import { hostBlock } from "../../report/text.js";
+import { hostBlock } from "../../text.js";
 import { settingsOf, type Setting } from "../../review/provenance.js";
 import type { Options, Report } from "../run.js";
 import { select } from "../selection.js";

@@ -2,7 +2,7 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { privacyProfile } from "../../converge/tcc/profile.js";
 import { survey } from "../../converge/tcc/survey.js";
-import { hostBlock } from "../../report/text.js";
+import { hostBlock } from "../../text.js";
 import { eachMac, selectMacs } from "../each-mac.js";
 import type { Options, Report } from "../run.js";
 

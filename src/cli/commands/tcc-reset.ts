@@ -2,7 +2,7 @@ import { clientNames, clients, permissions, type Permission } from "../../conver
 import { grantTitle } from "../../converge/tcc/grants.js";
 import { resetGrants } from "../../converge/tcc/reset.js";
 import { FleetError } from "../../errors.js";
-import { hostBlock, plural } from "../../report/text.js";
+import { hostBlock, plural } from "../../text.js";
 import { confirm, requireTerminal } from "../confirm.js";
 import { eachMac, selectMacs } from "../each-mac.js";
 import type { Options, Report } from "../run.js";

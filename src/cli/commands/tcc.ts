@@ -1,6 +1,6 @@
 import { grantTitle, type Grant } from "../../converge/tcc/grants.js";
 import { survey } from "../../converge/tcc/survey.js";
-import { hostBlock, tally } from "../../report/text.js";
+import { hostBlock, tally } from "../../text.js";
 import { eachMac, selectMacs } from "../each-mac.js";
 import type { Options, Report } from "../run.js";
 

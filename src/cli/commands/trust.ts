@@ -1,6 +1,6 @@
 import { machineOf } from "../../../components/account.js";
 import { printable } from "../../report/changes.js";
-import { hostBlock, tally } from "../../report/text.js";
+import { hostBlock, tally } from "../../text.js";
 import { LOCAL } from "../../ssh/destination.js";
 import { knownHostsFile } from "../../ssh/routes.js";
 import { trustKeys, type KeyFinding, type TrustRequest } from "../../ssh/trust.js";

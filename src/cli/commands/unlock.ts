@@ -3,7 +3,7 @@ import { readLock, unlockHost } from "../../converge/rollout/unlock.js";
 import { breakLocks, clearPendingOperations, countPendingOperations, lockError } from "../../engine/locks.js";
 import { listStacks } from "../../engine/pulumi.js";
 import { FleetError, messageOf, UnreachableError } from "../../errors.js";
-import { hostBlock, plural, tally } from "../../report/text.js";
+import { hostBlock, plural, tally } from "../../text.js";
 import { eachHost } from "../each-host.js";
 import type { Options, Report } from "../run.js";
 import { select, type Selection } from "../selection.js";

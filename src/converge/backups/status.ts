@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { plural } from "../../report/text.js";
+import { plural } from "../../text.js";
 import { sh } from "../../shell.js";
 import type { Finding, StatusCheck } from "../status/check.js";
 import { listArchives, parseRecord, readArchives } from "./archives.js";

@@ -1,4 +1,4 @@
-import { keyProof } from "../../leave/key-proof.js";
+import { keyProof } from "../rollout/key-proof.js";
 import { backupKinds } from "../backups/index.js";
 import type { Items } from "../declaration.js";
 import { preloopKinds } from "../preloop/index.js";

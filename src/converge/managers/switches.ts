@@ -1,11 +1,11 @@
 // Shell that stops and starts installed services. None of it needs root, or changes a definition.
 import { posix } from "node:path";
-import type { Machine } from "../converge/declaration.js";
-import { jobOf } from "../converge/managers/launchd/job.js";
-import { wantsLink } from "../converge/managers/systemd.js";
-import { hostScript } from "../converge/scripts.js";
-import { sh } from "../shell.js";
-import type { Service } from "../converge/holds/in-service.js";
+import type { Machine } from "../declaration.js";
+import { jobOf } from "./launchd/job.js";
+import { wantsLink } from "./systemd.js";
+import { hostScript } from "../scripts.js";
+import { sh } from "../../shell.js";
+import type { Service } from "../holds/in-service.js";
 
 export interface Switches {
   /** Stops them together, so that a reboot does not start them either. It fails if one still runs. */

@@ -1,11 +1,11 @@
 import { posix } from "node:path";
 import { z } from "zod";
-import { FleetError, UnreachableError } from "../errors.js";
-import { rotationsIn } from "../converge/kinds/keys.js";
-import type { Kind } from "../converge/kinds/kind.js";
-import type { Step } from "../converge/plan.js";
-import { gatewaysOf } from "../converge/rollout/gateways.js";
-import { testPrompt } from "../converge/rollout/prompt.js";
+import { FleetError, UnreachableError } from "../../errors.js";
+import { rotationsIn } from "../kinds/keys.js";
+import type { Kind } from "../kinds/kind.js";
+import type { Step } from "../plan.js";
+import { gatewaysOf } from "./gateways.js";
+import { testPrompt } from "./prompt.js";
 
 export interface KeyProof {
   /** The keys that a turn proves, by profile's folder. */

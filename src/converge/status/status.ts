@@ -1,5 +1,5 @@
 import { messageOf, UnreachableError } from "../../errors.js";
-import { awayText, heldText, isAway } from "../../leave/excuses.js";
+import { awayText, heldText, isAway } from "../excuses.js";
 import { backupChecks } from "../backups/index.js";
 import type { Target } from "../declaration.js";
 import { probesForGateway, readGateway, type Health } from "../gateway/health.js";

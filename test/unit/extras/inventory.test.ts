@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { targetIn } from "../../../components/declare.js";
 import { renderedFiles } from "../../../src/converge/rendered-files.js";
-import { usesIn } from "../../../src/leave/uses.js";
+import { usesIn } from "../../../src/converge/secret-uses.js";
 import { Comparer } from "../../../src/review/differences.js";
 import { settingsOf } from "../../../src/review/provenance.js";
 import { restartsOf } from "../../../src/review/restarts.js";

@@ -13,7 +13,7 @@ describe("a mistake in a host", () => {
     ["gatewya: null", 'gatewya: unknown key; did you mean "gateway"?'],
     ["hermes: { colour: red }", "hermes.colour: unknown key; the keys here are version, "],
     ["platform: linux-x86", '"linux-x64" or "linux-arm64"; did you mean "linux-x64"?'],
-    ["hermes: { method: pipy }", 'hermes.method: must be "installer" or "pypi"; did you mean "pypi"?'],
+    ["hermes: { method: pipy }", 'hermes.method: must be "installer", "pypi" or "docker"; did you mean "pypi"?'],
     ["hermes: # nothing yet", "hermes: is empty; write null to drop all that it inherits, or remove the line"],
     ["canary: yes", "canary: must be true or false"],
     ['canary: "true"', "canary: must be true or false; remove the quotes"],

@@ -9,7 +9,12 @@ const routed = { token, model: "team/mock" };
 const base = { ssh: "agent@box", platform: "linux-x64", hermes: { version: "0.22.0", method: "pypi" } };
 const hash = "0".repeat(64);
 const localModel = { model: { url: "/m.gguf", sha256: hash }, llamaCpp: { tag: "b9222", sha256: hash } };
-const chorus = { url: "https://chorus.example.com", key: { secret: { env: "K" } }, workdir: "~/src", version: "0.22.2" };
+const chorus = {
+  url: "https://chorus.example.com",
+  key: { secret: { env: "K" } },
+  workdir: "~/src",
+  version: "0.22.2",
+};
 const modelAt = (base_url) => ({ model: { provider: "custom", default: "own", base_url } });
 
 function problems(more) {
@@ -49,7 +54,7 @@ test("routing replaces the declared model of that profile alone, and a render sh
   const spec = { ...base, preloop: routed, config: modelAt("https://models.example.com"), profiles: { a: {} } };
   const declaration = declare(hostSchema.parse(spec));
   const files = renderedFiles(declaration);
-  expect(files.get("/home/agent/.hermes/config.yaml")).toMatch(/base_url: https:\/\/preloop.ai\/openai\/v1/);
+  expect(files.get("/home/agent/.hermes/config.yaml")).toContain('base_url: "https://preloop.ai/openai/v1"');
   expect(files.get("/home/agent/.hermes/config.yaml")).toMatch(/api_key: .*secret issued by Preloop/);
   expect(files.get("/home/agent/.hermes/profiles/a/config.yaml")).not.toMatch(/preloop/i);
   expect(declaration.release.extras).toContain("mcp");
