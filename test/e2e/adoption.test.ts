@@ -3,9 +3,8 @@ import { rmSync } from "node:fs";
 import { afterAll, expect, onTestFinished, test, vi } from "vitest";
 import { parse } from "yaml";
 import { ask, standInVersions } from "../lab/index.js";
-import { applyTo, driftOn, refusalOf } from "../support/direct.js";
+import { applyNow, applyTo, driftOn, refusalOf, targetNamed } from "../support/direct.js";
 import { apiKey, exits, read, runOf, tinyHermes, useFleet } from "../support/fleet.js";
-import { applyNow, targetNamed } from "../support/targets.js";
 import { ConnectionPool } from "../../src/ssh/pool.js";
 
 const fleet = useFleet({ hosts: 2 });

@@ -1,10 +1,9 @@
 // Chorus on Linux and on a Mac, against stand-ins for its server and plugins.
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { giveChorus, startChorus } from "../lab/stand-ins/chorus/index.js";
-import { applyTo, driftOn, refusalOf, roundTripsOfDrift } from "../support/direct.js";
+import { applyTo, driftOn, refusalOf, roundTripsOfDrift, statusNow, targetNamed } from "../support/direct.js";
 import { read } from "../support/fleet.js";
 import { gatewayRunOf, useMacs } from "../support/mac.js";
-import { statusNow, targetNamed } from "../support/targets.js";
 
 const fleet = useMacs({ linux: 1 });
 const keyOf = (name) => `cho_${name}-marker`;

@@ -4,7 +4,7 @@ import { parse } from "yaml";
 import { prepareCotal, scout, seatKey, stopMesh } from "../support/cotal.js";
 import { read } from "../support/fleet.js";
 import { useMacs } from "../support/mac.js";
-import { applyNow, differences, driftNow, statusNow } from "../support/targets.js";
+import { applyNow, differences, driftNow, statusNow } from "../support/direct.js";
 
 const managed = "~/.hermes-fleet/t/*/cotal-hermes-*/profiles/*";
 

@@ -5,7 +5,7 @@ import { standInVersions } from "../lab/index.js";
 import { containersOn, imageOf, inDocker, installDockerDesktop, pulledOn } from "../support/docker.js";
 import { read } from "../support/fleet.js";
 import { gatewayLabel, useMacs } from "../support/mac.js";
-import { applyNow, differences, statusNow, targetNamed } from "../support/targets.js";
+import { applyNow, differences, statusNow, targetNamed } from "../support/direct.js";
 
 const { healthy, newerSchema } = standInVersions;
 const versions = [healthy, newerSchema];

@@ -1,10 +1,18 @@
 // Hermes in a container on Linux, against the stand-in for Docker.
 import { expect, test } from "vitest";
 import { output, standInVersions } from "../lab/index.js";
-import { applyTo, driftOn, refusalOf, roundTripsOfDrift } from "../support/direct.js";
+import {
+  applyNow,
+  applyTo,
+  differences,
+  driftOn,
+  refusalOf,
+  roundTripsOfDrift,
+  statusNow,
+  targetNamed,
+} from "../support/direct.js";
 import { containersOn, engineFolder, imageOf, inDocker, installDocker, pulledOn } from "../support/docker.js";
 import { apiKey, exits, gatewayUnit, read, tinyHermes, useFleet } from "../support/fleet.js";
-import { applyNow, differences, statusNow, targetNamed } from "../support/targets.js";
 
 const { healthy, crashing, newerSchema } = standInVersions;
 const versions = [healthy, crashing, newerSchema];

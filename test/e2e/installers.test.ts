@@ -6,11 +6,10 @@ import { answer } from "../../src/installer/survey.js";
 import { splitTarget } from "../../src/provider/inputs.js";
 import { ConnectionPool } from "../../src/ssh/pool.js";
 import { awkwardArgument, everyAwkwardPiece } from "../support/awkward.js";
-import { driftOn, roundTripsOfDrift } from "../support/direct.js";
+import { driftOn, roundTripsOfDrift, targetNamed } from "../support/direct.js";
 import { exits, read } from "../support/fleet.js";
 import { noting, runsOn, withCommandPlugin } from "../support/installers.js";
 import { useMacs } from "../support/mac.js";
-import { targetNamed } from "../support/targets.js";
 
 const secret = "licence-marker-4b8e2a61";
 const fleet = useMacs({ linux: 1, env: { ...withCommandPlugin, LICENCE: secret } });

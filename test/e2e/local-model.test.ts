@@ -6,12 +6,11 @@ import { preview } from "../../src/converge/preview.js";
 import { ConnectionPool } from "../../src/ssh/pool.js";
 import { freePort } from "../lab/free-port.js";
 import { output } from "../lab/index.js";
-import { applyTo, driftOn, refusalOf, roundTripsOfDrift } from "../support/direct.js";
+import { applyTo, driftOn, refusalOf, roundTripsOfDrift, statusNow, targetNamed } from "../support/direct.js";
 import { read, runOf } from "../support/fleet.js";
 import { ggufOf, metadataOf, qwen, qwenConfig } from "../support/gguf.js";
 import { hashOf, llamaArchive, mlxWheel, startDownloads } from "../support/local-model.js";
 import { gatewayRunOf, jobsOf, useMacs } from "../support/mac.js";
-import { statusNow, targetNamed } from "../support/targets.js";
 
 const fleet = useMacs({ macs: [{ memoryGiB: 8 }], linux: 1 });
 const unit = "hermes-fleet-local-model.service";

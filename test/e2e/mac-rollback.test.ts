@@ -1,7 +1,7 @@
 // A change that does not end well is undone on a Mac, in either domain, with or without its controller.
 import { beforeAll, describe, expect, test } from "vitest";
 import { ConnectionPool } from "../../src/ssh/pool.js";
-import { applyNow, differences, statusNow, targetNamed } from "../support/targets.js";
+import { applyNow, differences, statusNow, targetNamed } from "../support/direct.js";
 import { read } from "../support/fleet.js";
 import { gatewayRunOf, useMacs } from "../support/mac.js";
 

@@ -1,7 +1,7 @@
 // A fleet of an Apple silicon Mac at its desktop, a headless Intel Mac and a Linux host.
 import { expect, test } from "vitest";
 import { ConnectionPool } from "../../src/ssh/pool.js";
-import { driftNow, statusNow, targetNamed } from "../support/targets.js";
+import { driftNow, statusNow, targetNamed } from "../support/direct.js";
 import { exits, read, runOf } from "../support/fleet.js";
 import { assertionsOf, gatewayLabel, gatewayRunOf, jobsOf, useMacs } from "../support/mac.js";
 

@@ -1,10 +1,9 @@
 // The operator's own services, timers and files, from one declaration, under systemd and launchd.
 import { chmodSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { applyTo, driftOn, roundTripsOfDrift } from "../support/direct.js";
+import { applyTo, driftOn, roundTripsOfDrift, statusNow, targetNamed } from "../support/direct.js";
 import { read } from "../support/fleet.js";
 import { useMacs } from "../support/mac.js";
-import { statusNow, targetNamed } from "../support/targets.js";
 
 const fleet = useMacs({ linux: 1 });
 const patience = { timeout: 60_000, interval: 500 };

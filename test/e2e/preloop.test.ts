@@ -3,9 +3,8 @@ import { mkdtempSync } from "node:fs";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { giveWheels, tokenOn } from "../lab/preloop/index.js";
 import { buildWheels, startStandIn, versions } from "../lab/stand-ins/preloop/index.js";
-import { applyTo, driftOn, refusalOf, roundTripsOfDrift } from "../support/direct.js";
+import { applyTo, driftOn, refusalOf, roundTripsOfDrift, statusNow, targetNamed } from "../support/direct.js";
 import { apiKey, exits, read, runOf, useFleet } from "../support/fleet.js";
-import { statusNow, targetNamed } from "../support/targets.js";
 
 const fleet = useFleet({ hermes: { version: versions.hermes, method: "pypi" } });
 let preloop, project, host, spec;

@@ -2,7 +2,7 @@
 import { expect, test } from "vitest";
 import { exits, read } from "../support/fleet.js";
 import { gatewayRunOf, printJob, useMacs } from "../support/mac.js";
-import { applyNow, differences, driftNow, targetNamed } from "../support/targets.js";
+import { applyNow, differences, driftNow, targetNamed } from "../support/direct.js";
 
 const fleet = useMacs({ macs: [{ autoLogin: true }] });
 const patience = { timeout: 90_000, interval: 1000 };

@@ -4,9 +4,8 @@ import { apply } from "../../src/converge/apply.js";
 import { Host, type Override } from "../../src/converge/host.js";
 import { ConnectionPool } from "../../src/ssh/pool.js";
 import { standInVersions } from "../lab/index.js";
-import { applyTo, driftOn } from "../support/direct.js";
+import { applyTo, driftOn, targetNamed } from "../support/direct.js";
 import { apiKey, exits, read, receiptsOf, runOf, useFleet } from "../support/fleet.js";
-import { targetNamed } from "../support/targets.js";
 
 const fleet = useFleet({ hosts: 2 });
 const onH1 = (...args: string[]) => fleet.project.fleet(...args, "--host", "h1");

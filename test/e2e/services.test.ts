@@ -6,7 +6,7 @@ import { sh } from "../../src/shell.js";
 import { awkwardArgument, awkwardLine, everyAwkwardPiece } from "../support/awkward.js";
 import { exits, read } from "../support/fleet.js";
 import { assertionsOf, jobsOf, useMacs } from "../support/mac.js";
-import { applyNow, differences, targetNamed, withOnly } from "../support/targets.js";
+import { applyNow, differences, targetNamed, withOnly } from "../support/direct.js";
 
 const fleet = useMacs({ linux: 1 });
 const patience = { timeout: 60_000, interval: 500 };

@@ -3,7 +3,7 @@ import { rmSync } from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { giveChorus, startChorus } from "../lab/stand-ins/chorus/index.js";
 import { exits, read, realHermes, runOf, useFleet } from "../support/fleet.js";
-import { applyNow, statusNow, targetNamed } from "../support/targets.js";
+import { applyNow, statusNow, targetNamed } from "../support/direct.js";
 
 const fleet = useFleet({ hosts: 2, env: { PULUMI_CONFIG_PASSPHRASE: "a real passphrase" } });
 const key = "cho_key-marker";

@@ -3,7 +3,7 @@ import { rmSync } from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { prepareCotal, scout, startMesh, stopMesh } from "../support/cotal.js";
 import { exits, read, runOf, useFleet } from "../support/fleet.js";
-import { applyNow, differences, statusNow } from "../support/targets.js";
+import { applyNow, differences, statusNow } from "../support/direct.js";
 
 const fleet = useFleet({ env: { PULUMI_CONFIG_PASSPHRASE: "a real passphrase" } });
 const [reviewerUnit, scoutUnit] = ["hermes-fleet-cotal-reviewer.service", "hermes-fleet-cotal-scout.service"];

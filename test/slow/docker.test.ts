@@ -4,7 +4,7 @@ import { ConnectionPool } from "../../src/ssh/pool.js";
 import { ask, output, standInVersions } from "../lab/index.js";
 import { containersOn, engineFolder, imageOf, inDocker, installDocker } from "../support/docker.js";
 import { apiKey, read, useFleet } from "../support/fleet.js";
-import { applyNow, differences, statusNow, targetNamed } from "../support/targets.js";
+import { applyNow, differences, statusNow, targetNamed } from "../support/direct.js";
 
 const { healthy, newerSchema } = standInVersions;
 const fleet = useFleet({ hosts: 2, hermes: inDocker(healthy) });

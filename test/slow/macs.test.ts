@@ -3,7 +3,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { ask } from "../lab/index.js";
 import { apiKey, read, realHermes } from "../support/fleet.js";
 import { assertionsOf, gatewayLabel, gatewayRunOf, jobsOf, printJob, useMacs } from "../support/mac.js";
-import { applyNow, differences, statusNow, targetNamed } from "../support/targets.js";
+import { applyNow, differences, statusNow, targetNamed } from "../support/direct.js";
 
 const patience = { timeout: 90_000, interval: 500 };
 const plist = `~/Library/LaunchAgents/${gatewayLabel}.plist`;

@@ -11,7 +11,7 @@ import { output, run } from "../lab/command.js";
 import { freePort } from "../lab/free-port.js";
 import { standInVersions } from "../lab/index.js";
 import { read } from "./fleet.js";
-import { targetNamed } from "./targets.js";
+import { targetNamed } from "./direct.js";
 
 const standIn = new URL("../lab/stand-ins/cotal", import.meta.url);
 const tar = (...args) => execFileSync("tar", ["c", ...args], { maxBuffer: 2 ** 28 });

@@ -1,19 +1,19 @@
-// Applies and checks any target from the test's own process, such as one that holds a single service.
+// Applies and checks hosts from the test's own process: what `up` does to a host, without the cost of Pulumi's engine.
+import { vi } from "vitest";
 import { combine } from "../../components/combine.js";
 import { targetIn } from "../../components/declare.js";
 import { apply } from "../../src/converge/apply.js";
 import { driftOf } from "../../src/converge/drift.js";
-import { Host } from "../../src/converge/host.js";
+import { Host, routeTo } from "../../src/converge/host.js";
 import { statusOf } from "../../src/converge/status/status.js";
+import { messageOf } from "../../src/errors.js";
 import { loadInventory } from "../../src/inventory/load.js";
 import { ConnectionPool } from "../../src/ssh/pool.js";
 
-const owner = { token: "direct", name: "direct", stack: "test" };
+const owner = { token: "direct", name: "direct", stack: "direct" };
 
-/** The host as the project's inventory now declares it. */
-export function targetNamed(project, name) {
+function declared(project, name) {
   project.declare();
-  Object.assign(process.env, { TEST_API_KEY: project.env.TEST_API_KEY });
   const inventory = loadInventory(project.root);
   return targetIn(
     inventory,
@@ -21,14 +21,20 @@ export function targetNamed(project, name) {
   );
 }
 
+/** The host as the project's inventory now declares it, with its API key at hand. */
+export function targetNamed(project, name) {
+  Object.assign(process.env, { TEST_API_KEY: project.env.TEST_API_KEY });
+  return declared(project, name);
+}
+
 /** The same host with only these items, in a scope of their own. */
 export function withOnly({ name, login, machine }, scope, ...parts) {
   return { name, login, machine, scope, ...combine(parts) };
 }
 
-async function connected(target, work, { pool = new ConnectionPool(), progress } = {}) {
+async function connected(target, work, { pool = new ConnectionPool(), progress, root = "/" } = {}) {
   try {
-    return await work(target, { root: "/", connect: pool.connect, progress });
+    return await work(target, { root, connect: pool.connect, progress });
   } finally {
     await pool.close();
   }
@@ -47,4 +53,26 @@ export async function differences(target) {
   const { changes, problem } = await driftNow(target);
   if (problem && changes.length === 0) throw new Error(problem);
   return changes.map(({ item, key }) => [item.split("/").at(-1), key].join(" ").trim());
+}
+
+export async function applyTo(project, { name }, progress) {
+  return applyNow(declared(project, name), { root: project.root, progress });
+}
+
+/** The message of an apply that has to fail. */
+export function refusalOf(project, host) {
+  return applyTo(project, host).then(() => Promise.reject(new Error("the apply succeeded")), messageOf);
+}
+
+export async function driftOn(project, { name }) {
+  return driftNow(declared(project, name), { root: project.root });
+}
+
+export function roundTripsOfDrift(project, { name }) {
+  const count = async (target, controller) => {
+    const run = vi.spyOn(await controller.connect(routeTo(target, controller.root)), "run");
+    await driftOf(target, controller);
+    return run.mock.calls.length;
+  };
+  return connected(declared(project, name), count, { root: project.root });
 }
