@@ -25,7 +25,7 @@ export default defineConfig(
     },
   },
   // The folder rules of docs/architecture.md.
-  mayNotImport(["components/**", "src/inventory/**"], "Rendering touches no host.", [
+  mayNotImport(["components/**", "src/{inventory,review,hermes}/**"], "Rendering touches no host.", [
     "ssh2",
     ...["connect", "pool"].map((name) => `**/ssh/${name}.js`),
     ...["host", "observe", "inspect", "apply"].map((name) => `**/converge/${name}.js`),
@@ -34,6 +34,13 @@ export default defineConfig(
     "@pulumi/*",
     "commander",
     "listr2",
-    ...["cli", "engine", "provider", "components", "inventory", "leave", "operate", "recover", "report", "review"].map((folder) => `**/${folder}/**`),
+    ...["cli", "engine", "provider", "components", "inventory", "leave", "operate", "recover", "report", "review"].map(
+      (folder) => `**/${folder}/**`,
+    ),
+  ]),
+  mayNotImport(["src/recover/**"], "Recovery works without Pulumi's state and without the secrets' sources.", [
+    "@pulumi/*",
+    "**/secrets/resolve.js",
+    ...["engine", "provider"].map((folder) => `**/${folder}/**`),
   ]),
 );
