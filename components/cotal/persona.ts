@@ -11,7 +11,7 @@ export function pinPersona(source: string, seat: SeatSpec, root: string): Pinned
   return { source, sha256: readBytes(root, source).sha256 };
 }
 
-export function personaProblem(text: string, { profile, model }: Partial<SeatSpec>): string | undefined {
+function personaProblem(text: string, { profile, model }: Partial<SeatSpec>): string | undefined {
   const [, head = "", prompt = ""] = /^---\n(.*?)\n---(?:\n(.*))?$/s.exec(text) ?? [];
   const { name, agent = "hermes", model: ownModel } = frontMatter(head);
   if (typeof name !== "string" || !name) {

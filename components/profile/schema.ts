@@ -67,7 +67,7 @@ const jobSchema = z
   .refine((job) => (job.prompt === undefined) !== (job.promptFile === undefined), "needs either prompt or promptFile");
 
 /** What makes an agent, beside its settings. On a host, these keys describe the default profile. */
-export const agentShape = {
+const agentShape = {
   persona: localPath.optional().describe("A file in the project, which becomes `SOUL.md`."),
   skills: z
     .union([localPath, z.array(localPath)])

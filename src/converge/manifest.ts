@@ -63,7 +63,7 @@ export function formatManifest(manifest: Manifest): string {
   return `${JSON.stringify(manifest)}\n`;
 }
 
-export function parseManifest(text: string): Manifest | undefined {
+function parseManifest(text: string): Manifest | undefined {
   let data: unknown;
   try {
     data = JSON.parse(text);

@@ -13,7 +13,7 @@ export async function run(options: RecoverOptions): Promise<Report> {
 }
 
 /** The rollback stands whether or not the account's token can be had, and whether or not Preloop answers. */
-export async function rollBackAndRevoke(host: Host, order: Order): Promise<Done> {
+async function rollBackAndRevoke(host: Host, order: Order): Promise<Done> {
   const done = await rollback(host, order);
   const { name, preloop = {} } = host.target;
   for (const profile of done.ungoverned ?? []) {

@@ -20,7 +20,7 @@ export interface Standing {
   models?: string[];
 }
 
-export const configOf = ({ folder }: Enrolment): string => `${folder}/config.yaml`;
+const configOf = ({ folder }: Enrolment): string => `${folder}/config.yaml`;
 
 export function tokenOnHost(enrolment: Enrolment, observed: Observed): string | undefined {
   const file = parseShared(configOf(enrolment), observed);
