@@ -1,5 +1,5 @@
 import { fingerprint, sha256 } from "../hash.js";
-import { quote, sh } from "../shell.js";
+import { sh } from "../shell.js";
 import type { Plan, Write } from "./plan.js";
 import { hostScript, writeBytes } from "./scripts.js";
 
@@ -19,7 +19,7 @@ export function swapScript(folder: string, { scripts, moves, writes }: Swap): st
     // Said before looking, so that the guard either sees this process and waits for it, or has already won.
     sh`echo $$ >${folder}/swapping`,
     "require_armed",
-    ...writes.flatMap((write) => prepare(folder, write)),
+    ...prepare(folder, writes),
     ...requireUnchanged,
     // Appended, because a second attempt finds services that the first one stopped.
     append("undo-stop", scripts.undoStop),
@@ -36,18 +36,32 @@ export function swapScript(folder: string, { scripts, moves, writes }: Swap): st
   ].join("\n");
 }
 
-function prepare(folder: string, { path, content, mode = "600", link }: Write): string[] {
-  const slot = `${folder}/originals/${fingerprint(path)}`;
-  const file = `${slot}/new`;
-  const lines = [sh`mkdir -p ${slot} && rm -f ${file}`];
-  if (link !== undefined) lines.push(sh`ln -s ${link} ${file}`);
-  if (content !== undefined) lines.push(writeBytes(file, content), sh`chmod ${mode} ${file}`);
-  return lines;
+/** Each command takes all its files at once, since starting it costs more than its work. */
+function prepare(folder: string, writes: Write[]): string[] {
+  const slotOf = ({ path }: Write): string => `${folder}/originals/${fingerprint(path)}`;
+  const fileOf = (write: Write): string => `${slotOf(write)}/new`;
+  const modeOf = ({ mode = "600" }: Write): string => mode;
+  const files = writes.filter(({ content }) => content !== undefined);
+  return [
+    ...inBatches(writes).map((batch) => sh`mkdir -p ${batch.map(slotOf)}\nrm -f ${batch.map(fileOf)}`),
+    ...writes.flatMap((write) => (write.link === undefined ? [] : sh`ln -s ${write.link} ${fileOf(write)}`)),
+    ...files.map((write) => writeBytes(fileOf(write), write.content!)),
+    ...[...new Set(files.map(modeOf))].flatMap((mode) =>
+      inBatches(files.filter((write) => modeOf(write) === mode)).map((batch) => sh`chmod ${mode} ${batch.map(fileOf)}`),
+    ),
+  ];
+}
+
+/** Well within any system's limit on arguments. */
+function inBatches(writes: Write[], size = 200): Write[][] {
+  return Array.from({ length: Math.ceil(writes.length / size) }, (_, index) =>
+    writes.slice(index * size, (index + 1) * size),
+  );
 }
 
 function remember({ path, readAs, keepCopy }: Write): string[] {
-  const target = readAs === undefined ? quote(path) : sh`"$(real_file ${path})"`;
-  return [`remember ${fingerprint(path)} ${target}`, ...(keepCopy ? [sh`keep_copy ${path}`] : [])];
+  const verb = readAs === undefined ? "remember" : "remember_shared";
+  return [sh`${verb} ${fingerprint(path)} ${path}`, ...(keepCopy ? [sh`keep_copy ${path}`] : [])];
 }
 
 function put({ path, content, readAs }: Write): string {

@@ -59,7 +59,7 @@ export class Transaction {
 
   /** Keeps these files as they are now, before a step changes them in place. */
   async remember(paths: string[]): Promise<void> {
-    const lines = paths.map((path) => sh`remember ${fingerprint(path)} "$(real_file ${path})"`);
+    const lines = paths.map((path) => sh`remember_shared ${fingerprint(path)} ${path}`);
     await this.host.run("keeping the files to be changed", [hostScript("swap"), "require_armed", ...lines].join("\n"));
   }
 

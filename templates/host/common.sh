@@ -14,21 +14,35 @@ exists() { [ -e "$1" ] || [ -L "$1" ]; }
 
 parent_of() { find_parent "$1" && echo "${_parent:-}"; }
 
+# As cat, for a few lines of text, where a process would cost more than the reading.
+print_lines() { while IFS= read -r _line || [ -n "$_line" ]; do printf '%s\n' "$_line"; done <"$1"; }
+
 # Sets lineage to the pid of the live gateway in a folder, and those of its ancestors. Empty when there is none.
+# For a gateway in a container, Docker's client stands in, and contained is set.
 trace_gateway() {
-  lineage='' _pid='' _line=''
-  [ -f "$1/gateway.pid" ] || return 0
-  while IFS= read -r _line || [ -n "$_line" ]; do
-    case $_line in *'"pid":'*) _pid=${_line##*'"pid":'} ;; esac
-  done <"$1/gateway.pid"
-  _pid=${_pid#"${_pid%%[! ]*}"}
-  _pid=${_pid%%[!0-9]*}
-  [ -n "$_pid" ] && command_has "$_pid" gateway || return 0
+  lineage='' contained='' _pid=''
+  for _note in "$fleet"/releases/*/gateway.*; do
+    if [ -f "$_note" ] && read -r _pid _container _served <"$_note" && [ "$_served" = "$1" ]; then
+      case $(command_of "$_pid") in *" --name $_container "*) contained=contained && break ;; esac
+    fi
+  done
+  [ -n "$contained" ] || find_gateway_pid "$1"
+  if [ -z "$_pid" ] || ! command_has "$_pid" gateway; then return 0; fi
   while [ -n "$_pid" ] && [ "$_pid" -gt 1 ]; do
     lineage="${lineage:+$lineage }$_pid"
     find_parent "$_pid" || break
     _pid=$_parent
   done
+}
+
+find_gateway_pid() {
+  _pid=''
+  [ -f "$1/gateway.pid" ] && [ -r "$1/gateway.pid" ] || return 0
+  while IFS= read -r _line || [ -n "$_line" ]; do
+    case $_line in *'"pid":'*) _pid=${_line##*'"pid":'} ;; esac
+  done <"$1/gateway.pid"
+  _pid=${_pid#"${_pid%%[! ]*}"}
+  _pid=${_pid%%[!0-9]*}
 }
 
 # A plain mv onto a link to a folder would move the file into that folder.
@@ -59,7 +73,7 @@ lock_is_live() {
   lock_pid='' lock_token='' lock_holder=''
   # shellcheck disable=SC2034 # Callers report the holder.
   { read -r lock_pid && read -r lock_token && read -r lock_holder; } 2>/dev/null <"$fleet/lock" || return 1
-  case $(command_of "$lock_pid") in *"$lock_token"*) ;; *) return 1 ;; esac
+  command_has "$lock_pid" "$lock_token" || return 1
   _heard=$(modified_at "$fleet/lock" 2>/dev/null) && [ $(($(date +%s) - _heard)) -lt 60 ]
 }
 

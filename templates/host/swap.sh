@@ -5,14 +5,12 @@ transaction=$fleet/transaction
 
 require_armed() { [ -f "$transaction/armed" ] || fail "the host has already undone this change"; }
 
-# A file that is a link to somewhere else, as dotfile managers make, is changed where it really is.
-real_file() { if [ -L "$1" ]; then readlink -f "$1"; else printf '%s\n' "$1"; fi; }
-
 # remember SLOT PATH: keeps what PATH holds now, for the guard. The first call for a slot wins.
 remember() {
   slot=$transaction/originals/$1
   [ ! -s "$slot/path" ] || return 0
-  mkdir -p "$slot" && rm -f "$slot/old"
+  [ -d "$slot" ] || mkdir -p "$slot"
+  if exists "$slot/old"; then rm -f "$slot/old"; fi
   if [ -d "$2" ] && [ ! -L "$2" ]; then fail "$2 is a folder"; fi
   if [ -L "$2" ]; then
     ln -s "$(readlink "$2")" "$slot/old"
@@ -24,6 +22,9 @@ remember() {
   printf %s "$2" >"$slot/path"
 }
 
+# A shared file that is a link to somewhere else, as dotfile managers make, is changed where it really is.
+remember_shared() { if [ -L "$2" ]; then remember "$1" "$(readlink -f "$2")"; else remember "$1" "$2"; fi; }
+
 flush_originals() {
   set --
   for file in "$transaction"/originals/*/* "$transaction"/originals/* "$transaction/originals" "$transaction"; do
@@ -33,7 +34,9 @@ flush_originals() {
 }
 
 # unchanged PATH HASH: an empty hash means that there was no file.
-unchanged() { if [ -e "$1" ]; then [ "$(hash_of "$1")" = "$2" ]; else [ -z "$2" ]; fi; }
+unchanged() {
+  if [ -e "$1" ]; then sum=$(hash_files <"$1") && [ "${sum%% *}" = "$2" ]; else [ -z "$2" ]; fi
+}
 
 # move_folder FROM TO: noted before it is made. The notes count down, so that the guard meets the last one first.
 move_folder() {
@@ -53,7 +56,7 @@ put() {
   slot=$transaction/originals/$1
   path=$(cat "$slot/path")
   if exists "$slot/new"; then
-    mkdir -p "${path%/*}"
+    [ -d "${path%/*}" ] || mkdir -p "${path%/*}"
     move_over "$slot/new" "$path"
     [ -z "${2:-}" ] || printf %s "$2" >"$slot/written"
   else

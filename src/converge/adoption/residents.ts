@@ -1,13 +1,13 @@
 // Which process serves a Hermes home and each of its profiles now, and what supervises it.
 import { sh } from "../../shell.js";
 import type { Machine } from "../declaration.js";
-import { traceGateway, type Lineage } from "../gateway/health.js";
+import type { Lineage } from "../gateway/health.js";
 import type { Observed, Probe } from "../observe.js";
 import { isMac } from "./definitions.js";
 
 export interface Resident {
   folder: string;
-  /** Its config asks a multiplexing gateway to leave it alone. */
+  /** It is a profile's, whose config asks a multiplexing gateway to leave it alone. */
   standalone: boolean;
   /** Empty when no gateway runs there. */
   lineage: Lineage;
@@ -15,7 +15,6 @@ export interface Resident {
   supervisor?: string;
 }
 
-const printUnit = `sed -n 's|.*/\\([^/]*\\.service\\)$|\\1|p' "/proc/$1/cgroup" | tail -n 1`;
 // A job's process is a child of launchd, so it is the last of the lineage. Our own need no asking.
 const printJob = `
   for top; do :; done
@@ -32,10 +31,10 @@ const listResidents = (home: string, machine: Machine): string =>
     sh`for folder in ${home} ${home}/profiles/*; do`,
     `[ -d "$folder" ] || continue`,
     `standalone=no supervisor=`,
-    `set --`,
-    `! grep -Eq 'standalone"?: *true' "$folder/config.yaml" || standalone=yes`,
-    `[ ! -f "$folder/gateway.pid" ] || set -- $(\n${traceGateway('"$folder"')}\n)`,
-    `[ $# = 0 ] || supervisor=$(\n${isMac(machine) ? printJob : printUnit}\n)`,
+    sh`[ "$folder" = ${home} ] || ! grep -Eq 'standalone"?: *true' "$folder/config.yaml" || standalone=yes`,
+    `trace_gateway "$folder"`,
+    `set -- $lineage`,
+    `[ $# = 0 ] || ${isMac(machine) ? `supervisor=$(\n${printJob}\n)` : 'find_unit "$1"'}`,
     `printf '%s\\t%s\\t%s\\t%s\\n' "$standalone" "$*" "$supervisor" "$folder"`,
     "done",
   ].join("\n");

@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { sh } from "../../shell.js";
 import type { Target } from "../declaration.js";
-import { judge, traceGateway, type Health } from "../gateway/health.js";
+import { judge, type Health } from "../gateway/health.js";
 import { withOutput } from "../kinds/confirm-started.js";
 import { managerOf } from "../managers/index.js";
 import type { ServiceRef } from "../managers/manager.js";
@@ -25,8 +25,8 @@ const findGateway = (temporary: string): string =>
   [
     sh`for folder in ${temporary}/cotal-hermes-* ${temporary}/cotal-hermes-*/profiles/*; do`,
     `[ -f "$folder/gateway.pid" ] || continue`,
-    `set -- $(\n${traceGateway('"$folder"')}\n)`,
-    `if [ $# != 0 ]; then echo "$*"; cat "$folder/gateway_state.json"; break; fi`,
+    `trace_gateway "$folder"`,
+    `if [ -n "$lineage" ]; then echo "$lineage"; cat "$folder/gateway_state.json"; break; fi`,
     "done",
   ].join("\n");
 

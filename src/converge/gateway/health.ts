@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { quote, sh } from "../../shell.js";
+import { sh } from "../../shell.js";
 import type { GatewayRole, Machine } from "../declaration.js";
 import type { Host } from "../host.js";
 import { managerOf } from "../managers/index.js";
@@ -37,27 +37,15 @@ export interface Health {
 }
 
 const reportPath = (home: string): string => `${home}/gateway_state.json`;
-const readReport = (home: string): string => sh`cat ${reportPath(home)}`;
-const traceWriter = (home: string): string => `${traceGateway(quote(home))}\necho "$contained"`;
-
-/** Shell that prints the lineage of the gateway in a folder, which is given as a shell word. */
-export const traceGateway = (folder: string): string => `
-  contained=
-  for note in "$fleet"/releases/*/gateway.*; do
-    [ -f "$note" ] && read -r pid container served <"$note" && [ "$served" = ${folder} ] || continue
-    case $(command_of "$pid") in (*" --name $container "*) contained=contained && break ;; esac
-  done
-  [ -n "$contained" ] || pid=$(sed -n 's/.*"pid": *\\([0-9][0-9]*\\).*/\\1/p' ${folder}/gateway.pid)
-  case $(command_of "$pid") in (*gateway*)
-    while [ -n "$pid" ] && [ "$pid" -gt 1 ]; do echo "$pid"; pid=$(parent_of "$pid"); done ;;
-  esac`;
+const readReport = (home: string): string => sh`print_lines ${reportPath(home)}`;
+const traceWriter = (home: string): string => sh`trace_gateway ${home}; echo "$lineage $contained"`;
 
 export function healthProbes(home: string): Probe[] {
   return [{ script: readReport(home) }, { script: traceWriter(home) }];
 }
 
 export function lineageOf(home: string, observed: Observed): Lineage {
-  return observed.output(traceWriter(home)).match(/^\d+$/gm)?.map(Number) ?? [];
+  return observed.output(traceWriter(home)).match(/\d+/g)?.map(Number) ?? [];
 }
 
 export function isContained(home: string, observed: Observed): boolean {

@@ -74,9 +74,22 @@ export const systemd: ServiceManager = {
     const wasUp = interrupted.filter(({ was }) => was.state === "running" || was.state === "restarting");
 
     plan.guarded.push(...namesOf(transitions));
-    for (const transition of transitions) planEnablement(transition, plan.writes);
+    const isRedefined = ({ item, path, was }: Transition): boolean =>
+      !item ||
+      was.stale ||
+      was.state === "unloaded" ||
+      !was.enabled ||
+      was.overrides.length > 0 ||
+      plan.writes.some((write) => write.path === path);
+    // A mere restart needs no new link and no reload, which would take longer than the restart.
+    const redefined = transitions.filter(isRedefined);
+    for (const transition of redefined) planEnablement(transition, plan.writes);
     scripts.stop.push(...systemctl("stop", wasUp));
-    scripts.start.push(reload, ...forgetFailure(interrupted), ...systemctl("start", started));
+    scripts.start.push(
+      ...(redefined.length > 0 ? [reload] : []),
+      ...forgetFailure(interrupted),
+      ...systemctl("start", started),
+    );
     scripts.undoStop.push(...systemctl("stop", interrupted));
     // At boot the units are ordered after the guard, so it must not wait for them.
     scripts.undoStart.push(reload, ...forgetFailure(interrupted), ...systemctl("start --no-block", wasUp));
