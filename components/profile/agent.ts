@@ -51,7 +51,8 @@ export function pinSkills(sources: string[], root: string): NonNullable<Content[
       if (earlier) throw new FleetError(`${earlier} and ${source} both hold ${name}; keep it in one`);
       sourceOf.set(name, source);
     }
-    return { source, sha256, names: [...new Set([...files.keys()].map((name) => name.split("/")[0]!))] };
+    const names = new Set([...files.keys()].map((name) => name.split("/")[0]!));
+    return { source, sha256, names: [...names].join("/") };
   });
 }
 

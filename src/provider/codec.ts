@@ -1,4 +1,5 @@
 // The one place where Pulumi's wire format is known: secrets, unknowns, and our inputs' echo in the outputs.
+import { deflateSync, inflateSync } from "node:zlib";
 import type { Former } from "../converge/vendors.js";
 import { FleetError } from "../errors.js";
 import { isMap } from "../json.js";
@@ -37,9 +38,20 @@ export function encodeInputs({ secrets, ...open }: Inputs & Properties, sealed: 
   return withoutUndefined({ ...Object.fromEntries(entries), secrets: secrets && conceal(secrets) });
 }
 
-/** `read`, `diff` and `delete` are given old outputs alone, so the outputs echo the inputs, hidden by their `__`. */
-export function encodeOutputs({ inputs: { secrets, ...inputs }, sealed, pending, ...memory }: State): Properties {
-  const echo = JSON.stringify({ format: stateFormat, inputs, ...memory });
+/**
+ * `read`, `diff` and `delete` are given old outputs alone, so the outputs echo the inputs, hidden by their `__`. An
+ * `earlier` echo that says the same is kept, since another Node may compress it to other bytes.
+ */
+export function encodeOutputs(state: State, earlier?: Properties): Properties {
+  const {
+    inputs: { secrets, ...inputs },
+    sealed,
+    pending,
+    ...memory
+  } = state;
+  const text = JSON.stringify({ inputs, ...memory });
+  const kept = earlier && (reveal(earlier.__state) as string);
+  const echo = kept && unpack(kept) === text ? kept : pack(text);
   const mask = sealed ? conceal : (value: unknown): unknown => value;
   return withoutUndefined({
     __state: mask(echo),
@@ -51,9 +63,19 @@ export function encodeOutputs({ inputs: { secrets, ...inputs }, sealed, pending,
 export function decodeOutputs(properties: Properties): State {
   const { __state, secrets, pending } = reveal(properties) as { __state: string } & Pick<Inputs, "secrets"> &
     Pick<State, "pending">;
-  const { format, inputs, ...memory } = JSON.parse(__state) as { format: number } & State;
-  if (format > stateFormat) throw new FleetError("This stack was written by a newer hermes-fleet.", "upgrade it here.");
+  const { inputs, ...memory } = JSON.parse(unpack(__state)) as State;
   return { ...memory, inputs: { ...inputs, secrets }, sealed: holdsSecret(properties.__state), pending };
+}
+
+/** Compressed, because the engine writes every host's echo again at every step. */
+function pack(text: string): string {
+  return JSON.stringify({ format: stateFormat, deflated: deflateSync(text).toString("base64") });
+}
+
+function unpack(echo: string): string {
+  const { format, deflated } = JSON.parse(echo) as { format: number; deflated: string };
+  if (format > stateFormat) throw new FleetError("This stack was written by a newer hermes-fleet.", "upgrade it here.");
+  return inflateSync(Buffer.from(deflated, "base64")).toString();
 }
 
 function isWrapped(value: unknown): value is { value: unknown } {

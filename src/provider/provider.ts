@@ -96,7 +96,11 @@ export class FleetProvider implements sdk.Provider {
     } catch (error) {
       state.pending = isAway(inputs.host, error) ? awayText(state.seenAt) : messageOf(error);
     }
-    return { id, props: encodeOutputs(state), inputs: encodeInputs({ ...observedInputs(inputs, changes) }, sealed) };
+    return {
+      id,
+      props: encodeOutputs(state, properties),
+      inputs: encodeInputs({ ...observedInputs(inputs, changes) }, sealed),
+    };
   }
 
   check(urn: string, _olds: Properties, news: Properties): Promise<sdk.CheckResult> {

@@ -5,6 +5,7 @@ import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, syml
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { inflateSync } from "node:zlib";
 import { stringify } from "yaml";
 
 export const checkout = fileURLToPath(new URL("../..", import.meta.url));
@@ -68,11 +69,13 @@ export class Project {
     return { child, result, finished: once(child, "close").then(([code]) => ({ ...result, code })) };
   }
 
-  /** The text of every file of Pulumi's state, history and backups included. */
+  /** The text of every file of Pulumi's state, history and backups included, and of what is compressed in them. */
   state() {
     const entries = readdirSync(join(this.root, "state"), { recursive: true, withFileTypes: true });
     const files = entries.filter((entry) => entry.isFile());
-    return files.map((file) => readFileSync(join(file.parentPath, file.name), "utf8")).join("\n");
+    const text = files.map((file) => readFileSync(join(file.parentPath, file.name), "utf8")).join("\n");
+    const packed = [...text.matchAll(/deflated\W+?:\\+"([\w+/=]+)/g)];
+    return [text, ...packed.map(([, base64]) => inflateSync(Buffer.from(base64, "base64")))].join("\n");
   }
 
   remove() {

@@ -11,8 +11,8 @@ import { ownerOf, probesWherever, whereNow } from "./whereabouts.js";
 
 export interface Content {
   persona?: Pinned;
-  /** `names` are the entries that each source makes in `skills/`. */
-  skills?: (Pinned & { names: string[] })[];
+  /** `names` are the entries that each source makes in `skills/`, with slashes between: a list would swell the state. */
+  skills?: (Pinned & { names: string })[];
 }
 
 /** The hash of each file that we wrote, by its path within the profile's folder. */
@@ -66,7 +66,7 @@ export function filesOf(declared: Content, root: string): Map<string, LocalFile>
 function entriesOf(declared: Content = {}, applied: Hashes = {}): string[] {
   const entries = [
     ...(declared.persona ? [persona] : []),
-    ...(declared.skills ?? []).flatMap(({ names }) => names.map((name) => `skills/${name}`)),
+    ...(declared.skills ?? []).flatMap(({ names }) => names.split("/").map((name) => `skills/${name}`)),
     ...Object.keys(applied).map((path) => path.split("/", 2).join("/")),
   ];
   return [...new Set(entries)].sort();

@@ -1,3 +1,4 @@
+import { deflateSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { decodeInputs, decodeOutputs, encodeOutputs } from "../../../src/provider/codec.js";
 import { observedInputs } from "../../../src/provider/observed-inputs.js";
@@ -8,16 +9,24 @@ const inputs = { host: { name: "box" }, declared: { keys: { "/h/.env": { A: "1",
 test("the outputs give the inputs back, and secret values travel apart from the rest", () => {
   const outputs = encodeOutputs(decodeInputs({ ...inputs, secrets: wrapped({ key: "hush" }) }));
   expect(outputs.secrets).toEqual(wrapped({ key: "hush" }));
-  expect(outputs.__state).not.toContain("hush");
+  expect(JSON.stringify(decodeOutputs({ __state: outputs.__state }))).not.toContain("hush");
   expect(decodeOutputs(outputs).inputs).toEqual({ ...inputs, secrets: { key: "hush" } });
 });
 
 test("a secret anywhere else makes every output secret", () => {
   const state = decodeInputs({ ...inputs, host: { name: "box", login: { ssh: wrapped("hush") } } });
   expect(encodeOutputs({ ...state, pending: "hush is off" })).toEqual({
-    __state: wrapped(expect.stringContaining("hush")),
+    __state: wrapped(expect.any(String)),
     pending: wrapped("hush is off"),
   });
+});
+
+test("a refresh that finds nothing new keeps the outputs, however they were compressed", () => {
+  const deflated = deflateSync(JSON.stringify({ inputs }), { level: 0 }).toString("base64");
+  const earlier = { __state: JSON.stringify({ format: 1, deflated }) };
+  expect(encodeOutputs(decodeOutputs(earlier), earlier)).toEqual(earlier);
+  const later = encodeOutputs({ ...decodeOutputs(earlier), seenAt: "today" }, earlier);
+  expect(decodeOutputs(later).seenAt).toBe("today");
 });
 
 test("state from a newer toolkit is refused", () => {
