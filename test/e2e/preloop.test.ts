@@ -46,7 +46,7 @@ test("it enrols an agent that is on a later page, and a rerun mints and restarts
   await applyTo(project, host);
   await expectOnlyLiveToken();
   expect(agent.credentials).toHaveLength(2);
-  expect(await config()).toContain(`base_url: ${preloop.url}/openai/v1`);
+  expect(await config()).toContain(`base_url: "${preloop.url}/openai/v1"`);
   expect((await host.root(`grep -rlF ${preloop.key} /home/agent/.hermes*`)).stdout).toBe("");
 
   const run = await runOf(host);
@@ -151,7 +151,7 @@ test("dropping the key waits for the server, kills the token, and leaves the res
   expect(preloop.liveTokens()).toEqual([]);
   expect(preloop.agents.at(-1).lifecycle_state).toBe("decommissioned");
   expect(await config()).not.toMatch(/preloop|agt_/);
-  expect(await config()).toMatch(new RegExp(`base_url: ${fleet.model.url}[^]*mine`));
+  expect(await config()).toMatch(new RegExp(`base_url: "${fleet.model.url}"[^]*mine`));
   const left = "cat ~/.hermes/MEMORY.md; find ~/.hermes ~/.hermes-fleet -name preloop -prune";
   expect(await read(host, left)).toBe("remembered");
   for (const secret of [preloop.key, token]) expect(project.transcript + project.state()).not.toContain(secret);

@@ -1,27 +1,18 @@
 // A machine that provisions itself. Node, Pulumi and this package are copied into a lab host.
-import { execFileSync } from "node:child_process";
-import { basename, dirname } from "node:path";
+import { dirname } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { startLab } from "../lab/index.js";
+import { copyNode, copyTo, shell } from "../support/copy.js";
 import { exits, runOf, tinyHermes } from "../support/fleet.js";
 import { checkout } from "../support/project.js";
 
 const lab = await startLab();
 afterAll(() => lab.stop());
 
-const shell = (script) => execFileSync("bash", ["-eo", "pipefail", "-c", script], { encoding: "utf8" }).trim();
-
-function copy(folder, names, to) {
-  shell(`tar -chC ${folder} ${names.join(" ")} | ssh -F ${lab.sshConfig} h1 'mkdir -p ${to} && tar -xC ${to}'`);
-}
-
 test("init and up with `ssh: local`, using the Pulumi that was fetched earlier", async () => {
   const [host] = lab.hosts;
-  copy(dirname(process.execPath), ["node"], "node/bin");
-  // A Node from conda has libraries of its own, in ../lib.
-  for (const [, path] of shell(`ldd ${process.execPath}`).matchAll(/=> (\/(?!lib|usr\/lib)\S+)/g)) {
-    copy(dirname(path), [basename(path)], "node/lib");
-  }
+  const copy = (...what) => copyTo(lab.sshConfig, host, ...what);
+  copyNode(lab.sshConfig, host, "node");
   const { pinnedPulumi } = await import("../../src/engine/install.js");
   const fetched = `.pulumi/versions/${pinnedPulumi}/bin`;
   copy(dirname(shell("command -v pulumi")), ["pulumi", "pulumi-language-nodejs"], fetched);

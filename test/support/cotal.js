@@ -10,6 +10,7 @@ import { vi } from "vitest";
 import { output, run } from "../lab/command.js";
 import { freePort } from "../lab/free-port.js";
 import { standInVersions } from "../lab/index.js";
+import { copyNode } from "./copy.js";
 import { read } from "./fleet.js";
 import { targetNamed } from "./direct.js";
 
@@ -57,8 +58,8 @@ async function giveNode(host, sshConfig, registry) {
   await send("tar xf - -C npm", tar("-C", npm, "bin", "lib", "node_modules", "package.json", "index.js"));
   await send("tar xzf - -C broker", pack({ type: "module" }));
   await read(host, "ln -s ~/npm/bin/npm-cli.js ~/.local/bin/npm");
-  if (host.platform) await read(host, "ln -s /System/node ~/.local/bin/node");
-  else await send("tar xf - -C .local/bin", tar("-C", dirname(process.execPath), "node"));
+  if (host.platform) await read(host, "ln -s /System/Node/bin/node ~/.local/bin/node");
+  else copyNode(sshConfig, host, ".local");
 }
 
 /** Resolves with the text of the mesh's account file, which holds its signing seed. */

@@ -109,7 +109,9 @@ export function installMacos(disk, settings, { hostKey, loginKey }) {
 function addLinux(disk) {
   disk.bind("/System/Linux", "/usr");
   disk.bind("/System/Lab", labFolder);
-  disk.bind("/System/node", process.execPath);
+  disk.bind("/System/Node/bin/node", process.execPath);
+  // A Node from conda has libraries of its own.
+  disk.bind("/System/Node/lib", join(process.execPath, "../../lib"));
   for (const name of libraryFolders) disk.bind(`/${name}`, `/${name}`);
   for (const name of ["lib", "share"]) disk.bind(`/usr/${name}`, `/usr/${name}`);
   for (const path of ["/etc/ld.so.cache", "/etc/ssl/openssl.cnf"]) disk.file(`private${path}`, fs.readFileSync(path));
