@@ -62,12 +62,13 @@ test("the preview shows the hand edit, each changed key and line, and the restar
   delete h1.env.SOON_DROPPED;
   project.declare();
 
-  const { stdout } = await exits(0, project.pulumi("preview", "--diff"));
+  const { stdout, output } = await exits(0, project.pulumi("preview", "--diff"));
   expect(stdout).toMatch(/~ model\.default *: "mock" => "second"/);
   expect(stdout).toMatch(/approvals\.mode *: (false|"off") => "manual"/);
   expect(stdout).toMatch(/- agent\.max_turns *: 7/);
   expect(stdout).toMatch(/\+ Environment="GREETING=100%% \$literal"/);
-  expect(stdout).toContain(`h1: will restart ${gatewayUnit}`);
+  // Newer engines print a program's messages to standard error.
+  expect(output).toContain(`h1: will restart ${gatewayUnit}`);
 });
 
 test("all those changes restart once; dropped keys leave, and the user's stay", async () => {

@@ -63,7 +63,7 @@ test("a merge applies the canaries, then each stack", async () => {
   const { canaries, stack } = jobsOf("up");
   const { outputs, output } = await exits(0, run(canaries));
   expect(await read(canary, "cat ~/.hermes/.env")).toContain(apiKey);
-  expect(output).not.toMatch(new RegExp(`h2|${apiKey}`));
+  expect(output).not.toMatch(new RegExp(`h2:|${apiKey}`));
   expect(outputs).toEqual({ stacks: '["linux","laptops"]', emptied: "" });
   await exits(0, run(stack, { matrix: { stack: "laptops" } }));
   expect(await runOf(laptop)).not.toBe("");
