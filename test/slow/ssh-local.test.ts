@@ -12,7 +12,7 @@ afterAll(() => lab.stop());
 test("init and up with `ssh: local`, using the Pulumi that was fetched earlier", async () => {
   const [host] = lab.hosts;
   const copy = (...what) => copyTo(lab.sshConfig, host, ...what);
-  copyNode(lab.sshConfig, host, "node");
+  await copyNode(lab.sshConfig, host, "node");
   const { pinnedPulumi } = await import("../../src/engine/install.js");
   const fetched = `.pulumi/versions/${pinnedPulumi}/bin`;
   copy(dirname(shell("command -v pulumi")), ["pulumi", "pulumi-language-nodejs"], fetched);

@@ -59,7 +59,7 @@ async function giveNode(host, sshConfig, registry) {
   await send("tar xzf - -C broker", pack({ type: "module" }));
   await read(host, "ln -s ~/npm/bin/npm-cli.js ~/.local/bin/npm");
   if (host.platform) await read(host, "ln -s /System/Node/bin/node ~/.local/bin/node");
-  else copyNode(sshConfig, host, ".local");
+  else await copyNode(sshConfig, host, ".local");
 }
 
 /** Resolves with the text of the mesh's account file, which holds its signing seed. */
