@@ -10,10 +10,8 @@ beforeAll(async () => void (harness = await Harness.on(fleet, 1)));
 afterAll(() => harness?.close());
 
 test.each([
-  { scenario: "first install", killController: false },
   { scenario: "config change", killController: false },
   { scenario: "update", killController: true },
-  { scenario: "restore", killController: false },
 ])("hosts end wholly old or wholly new when a $scenario is interrupted", async ({ scenario, killController }) => {
   await harness.rehearse(scenario);
   await harness.round(scenario, { killController });

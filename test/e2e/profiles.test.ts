@@ -1,4 +1,4 @@
-// Several agents on one Linux host. The tiny stand-in serves here; profiles-hermes.test.ts has real Hermes answer.
+// Several agents on one Linux host. The tiny stand-in serves here; the slow tier has real Hermes answer.
 import { rmSync } from "node:fs";
 import { expect, test, vi } from "vitest";
 import { parse } from "yaml";

@@ -1,101 +1,171 @@
-// Real Hermes in the stand-in for Docker, and the faults that take long to play out.
-import { beforeAll, expect, test } from "vitest";
-import { ConnectionPool } from "../../src/ssh/pool.js";
-import { ask, output, standInVersions } from "../lab/index.js";
-import { containersOn, engineFolder, imageOf, inDocker, installDocker } from "../support/docker.js";
-import { apiKey, read, useFleet } from "../support/fleet.js";
-import { applyNow, differences, statusNow, targetNamed } from "../support/direct.js";
+// Hermes in a container on Linux, against the stand-in for Docker.
+import { expect, test } from "vitest";
+import { output, standInVersions } from "../lab/index.js";
+import {
+  applyNow,
+  applyTo,
+  differences,
+  driftOn,
+  refusalOf,
+  roundTripsOfDrift,
+  statusNow,
+  targetNamed,
+} from "../support/direct.js";
+import { containersOn, engineFolder, imageOf, inDocker, installDocker, pulledOn } from "../support/docker.js";
+import { apiKey, exits, gatewayUnit, read, tinyHermes, useFleet } from "../support/fleet.js";
 
-const { healthy, newerSchema } = standInVersions;
-const fleet = useFleet({ hosts: 2, hermes: inDocker(healthy) });
-const patience = { timeout: 120_000, interval: 1000 };
+const { healthy, crashing, newerSchema } = standInVersions;
+const versions = [healthy, crashing, newerSchema];
+const fleet = useFleet({ hermes: inDocker(healthy) });
+const patience = { timeout: 60_000, interval: 300 };
+const home = "/home/agent/.hermes";
 
-function declared(name: string, keys: object = {}) {
-  Object.assign(fleet.project.inventory.hosts[name], keys);
-  return targetNamed(fleet.project, name);
-}
-const stateOf = async (name: string) => (await statusNow(declared(name))).status;
+const declare = (keys) => Object.assign(fleet.project.inventory.defaults, keys);
+const target = () => targetNamed(fleet.project, "h1");
+const onHost = (script) => read(fleet.hosts[0], script);
+const asRoot = (script) => output(fleet.hosts[0].root(script));
+const state = async () => (await statusNow(target())).status;
+const memory = () => onHost("cat .hermes/memories/MEMORY.md");
 
-beforeAll(async () => {
-  for (const [index, versions] of [["0.19.0"], [healthy, newerSchema]].entries()) {
-    await installDocker(fleet.hosts[index], versions);
-    await output(fleet.hosts[index].root("usermod -aG docker agent"));
-    await fleet.hosts[index].reboot();
-  }
-});
-
-test("real Hermes answers from a container, finishes its turn before a restart, and answers after a reboot", async () => {
-  const { model, hosts } = fleet;
+test("a host with no engine, or no right to use it, is refused", async () => {
+  const { project, hosts } = fleet;
   const [host] = hosts;
-  await applyNow(declared("h1", { hermes: inDocker("0.19.0") }));
-  expect(await ask(host, { key: apiKey, text: "hello" })).toContain("heard: hello");
-  expect(await read(host, "~/.local/bin/hermes gateway status; cat .hermes/gateway.pid")).toMatch(
-    /is running[^]*"pid"/,
-  );
-  expect(await differences(declared("h1"))).toEqual([]);
-
-  const { arrived, release } = model.hold();
-  const turn = ask(host, { key: apiKey, text: "slowly" });
-  await arrived;
-  const progress = (doing: string) => void (doing.startsWith("restarting") && setTimeout(release, 2000));
-  await applyNow(declared("h1", { config: { agent: { max_turns: 7 } } }), { progress });
-  expect(await turn).toContain("heard: slowly");
-
+  process.env.TEST_API_KEY = apiKey;
+  expect(await refusalOf(project, host)).toContain("the host has no docker command");
+  await installDocker(host, versions);
+  expect(await refusalOf(project, host)).toMatch(/agent may not use the Docker engine[^]*usermod -aG docker agent/);
+  await asRoot("usermod -aG docker agent");
   await host.reboot();
-  await expect.poll(() => stateOf("h1"), patience).toBe("serving");
-  expect(await ask(host, { key: apiKey, text: "again" })).toContain("heard: again");
 });
 
-test("with no API server, the test prompt goes through a container of its own", async () => {
-  const rollout = { prompt: "are you there" };
-  await applyNow(declared("h1", { env: { API_SERVER_KEY: null }, canary: true, rollout }));
-  expect(JSON.stringify(fleet.model.requests)).toContain("are you there");
+test("a move from PyPI is refused while the home cannot follow, and then keeps the data", async () => {
+  const { project, hosts } = fleet;
+  const [host] = hosts;
+  declare({ hermes: tinyHermes });
+  await applyTo(project, host);
+  await onHost("mkdir elsewhere && echo monday >elsewhere/MEMORY.md && ln -s ~/elsewhere .hermes/memories");
+  await onHost("echo 'theirs: kept' >>.hermes/config.yaml");
+
+  const installEnv = { HERMES_REPO_URL: { secret: { env: "TEST_API_KEY" } } };
+  declare({ hermes: { ...inDocker(healthy), installEnv }, gateway: { environment: { GREETING: "it's $5, ok" } } });
+  expect(await refusalOf(project, host)).toContain(`${home}/memories leads out of ${home}`);
+  await onHost("rm .hermes/memories && mv elsewhere .hermes/memories");
+  await onHost(`systemctl --user set-environment AMBIENT_TOKEN=${apiKey}`);
+  await applyTo(project, host);
+
+  expect(await statusNow(target())).toMatchObject({ status: "serving", release: `${healthy} in ${imageOf(healthy)}` });
+  expect(await memory()).toBe("monday");
+  expect(await onHost("ls .hermes-fleet/backups")).toMatch(/-update\.zip$/m);
+  const [gateway] = JSON.parse(await onHost("docker container inspect hermes-fleet-1000-default"));
+  expect(gateway.Mounts).toEqual([{ Source: home, Destination: home }]);
+  expect(gateway.Config.Env).toContain("GREETING=it's $5, ok");
+  expect(await onHost("cat .hermes/.env")).toContain(apiKey);
+  expect(await asRoot(`cat ${engineFolder}/history; ps axww`)).not.toContain(apiKey);
+  expect(await onHost("stat -c '%U %a' .hermes/gateway.pid")).toBe("agent 600");
+  expect(await onHost("~/.local/bin/hermes --version")).toContain(healthy);
+  expect((await host.run("~/.local/bin/hermes gateway run")).stderr).toContain("a gateway already runs");
+
+  expect((await applyTo(project, host)).changes).toEqual([]);
+  expect(await containersOn(host)).toEqual([gateway.Id]);
+  expect(await roundTripsOfDrift(project, host)).toBe(1);
 });
 
-test("a home that another container serves is refused; a standalone profile gets a container of its own", async () => {
-  const host = fleet.hosts[1];
-  const mount = "type=bind,source=/home/agent/.hermes,target=/opt/data";
-  await read(
-    host,
-    `mkdir .hermes && docker pull ${imageOf(healthy)}
-    nohup docker run --rm --pull never --name mine --mount ${mount} --entrypoint sleep ${imageOf(healthy)} 600 >/dev/null 2>&1 &`,
-  );
-  await expect.poll(() => containersOn(host), patience).toHaveLength(1);
-  const target = declared("h2", { profiles: { work: { standalone: true } } });
-  await expect(applyNow(target)).rejects.toThrow("a container that is not ours, mine");
-  await read(host, "docker container rm --force mine");
+test("a container ends with its client, and drift finds a lost image, which an apply pulls again", async () => {
+  const { project, hosts } = fleet;
+  const [host] = hosts;
+  await onHost(`systemctl --user kill --signal KILL ${gatewayUnit}; systemctl --user stop ${gatewayUnit}`);
+  await expect.poll(() => containersOn(host), patience).toEqual([]);
 
-  await applyNow(target);
-  expect((await statusNow(target)).gateways.map(({ state }) => state)).toEqual(["serving", "serving"]);
-  expect(await containersOn(host)).toHaveLength(2);
+  const releases = await onHost("ls .hermes-fleet/releases");
+  await onHost(`docker image rm ${imageOf(healthy)}`);
+  expect(await differences(target())).toEqual(["hermes", `${gatewayUnit} state`]);
+  await asRoot(`echo 401 >${engineFolder}/registry-answer`);
+  expect(await refusalOf(project, host)).toContain("run `docker login`");
+  await asRoot(`rm ${engineFolder}/registry-answer`);
+  await applyTo(project, host);
+  expect(await state()).toBe("serving");
+  expect(await onHost("ls .hermes-fleet/releases")).toBe(releases);
 });
 
-test.each([
-  ["down", "check that the registry is up"],
-  ["429", "the registry limits this host's pulls"],
-  ["500", "500 Internal Server Error"],
-])("a registry that answers %s is tried three times, and the gateway stays as it was", async (answer, message) => {
-  const host = fleet.hosts[1];
+test("an engine that is down is no loss of the image, and the gateway returns with it", async () => {
+  await asRoot("systemctl stop docker");
+  const { changes, problem } = await driftOn(fleet.project, fleet.hosts[0]);
+  expect(problem).toContain("the Docker engine does not answer");
+  expect(changes.filter(({ kind }) => kind === "release")).toEqual([]);
+  expect(await state()).not.toBe("serving");
+  await asRoot("systemctl start docker");
+  await expect.poll(state, { ...patience, interval: 2000 }).toBe("serving");
+});
+
+test("an image of another version is refused and removed, and one that crashes is rolled back", async () => {
+  const { project, hosts } = fleet;
+  const [host] = hosts;
   const before = await containersOn(host);
-  await output(host.root(`cd ${engineFolder} && echo ${answer} >registry-answer && : >pulls`));
-  await expect(applyNow(declared("h2", { hermes: inDocker(newerSchema) }))).rejects.toThrow(message);
-  expect(await output(host.root(`cd ${engineFolder} && rm registry-answer && wc -l <pulls`))).toBe("3\n");
-  expect(await containersOn(host)).toEqual(before);
+  declare({ hermes: { ...inDocker(crashing), version: "0.19.5" } });
+  expect(await refusalOf(project, host)).toContain(`holds Hermes ${crashing}, not the declared 0.19.5`);
+  declare({ hermes: inDocker("0.19.5") });
+  expect(await refusalOf(project, host)).toContain("the registry has no such image");
+  expect([await containersOn(host), await pulledOn(host, versions)]).toEqual([before, [healthy]]);
+
+  declare({ hermes: inDocker(crashing) });
+  expect(await refusalOf(project, host)).toMatch(/cannot start[^]*the previous gateway serves again/);
 });
 
-test("the guard puts the old image back when the controller goes away", async () => {
-  const host = fleet.hosts[1];
-  const good = declared("h2", { hermes: inDocker(healthy) });
-  // The gateway starts with so short a key, but never connects, which holds the change open.
-  const bad = declared("h2", { hermes: inDocker(newerSchema), env: { API_SERVER_KEY: "short" } });
-  const pool = new ConnectionPool();
-  const outcome = applyNow(bad, { pool }).catch((error) => error);
-  await expect.poll(() => read(host, "cat .hermes/gateway_state.json"), patience).toContain("retrying");
-  await pool.close();
-  expect(await outcome).toBeInstanceOf(Error);
+test("an update drains, migrates and prunes, and rollback and stop work without the registry", async () => {
+  const { project, hosts } = fleet;
+  const [host] = hosts;
+  await onHost(`docker pull ${imageOf(newerSchema)}`);
+  declare({ hermes: inDocker(newerSchema) });
+  const steps: string[] = [];
+  await applyTo(project, host, (doing) => steps.push(doing));
+  expect(steps).toEqual(expect.arrayContaining(["taking a backup", "draining the gateway"]));
+  expect(await onHost("cat .hermes/config.yaml")).toContain("added_by_schema_34");
+  expect(await pulledOn(host, versions)).toEqual([healthy, newerSchema]);
 
-  await expect.poll(() => read(host, "ls .hermes-fleet"), patience).not.toContain("transaction");
-  await expect.poll(async () => (await statusNow(good)).status, patience).toBe("serving");
-  expect(await read(host, "docker container inspect hermes-fleet-1000-default")).toContain(imageOf(healthy));
-  expect(await differences(good)).toEqual([]);
+  await asRoot(`echo down >${engineFolder}/registry-answer`);
+  await exits(0, project.fleet("rollback"));
+  expect(await onHost("docker container inspect hermes-fleet-1000-default")).toContain(imageOf(healthy));
+  await exits(0, project.fleet("stop"));
+  expect(await containersOn(host)).toEqual([]);
+  expect(JSON.parse(await onHost("cat .hermes/gateway_state.json")).gateway_state).toBe("stopped");
+  await exits(0, project.fleet("start"));
+  declare({ hermes: inDocker(healthy) });
+});
+
+test("the timer backs up and ships, jobs are written, and an archive is restored, with the image's Python", async () => {
+  const { project, hosts } = fleet;
+  const [host] = hosts;
+  await asRoot("install -d -o agent '/srv/a, \"b\"' /srv/far");
+  const backups = { folder: '/srv/a, "b"', ship: ["cp", "{archive}", "/srv/far/"] };
+  declare({ backups, jobs: { news: { schedule: "0 9 * * *", prompt: "Read the news." } } });
+  await applyTo(project, host);
+  expect(await onHost("cat .hermes/cron/jobs.json")).toContain("Read the news.");
+
+  const runTimer = () => host.run("systemctl --user start hermes-fleet-backup.service");
+  await exits(0, runTimer());
+  const archive = await onHost("ls /srv/far");
+  expect(archive).toMatch(/^hermes-\w+-scheduled\.zip$/);
+  expect(await asRoot(`grep -c '"scheduled"' ${engineFolder}/history`)).toBe("1\n");
+  await asRoot("chmod 0 /srv/far");
+  await exits(1, runTimer());
+  expect(await onHost("cat /srv/a*/last-shipment.json")).toMatch(/cp exited with 1: .*Permission denied/);
+
+  await onHost("echo tuesday >.hermes/memories/MEMORY.md; nohup sleep 600 3<>.hermes/state.db >/dev/null 2>&1 &");
+  const { output } = await exits(0, project.fleet("restore", archive, "--host", "h1", "--yes"));
+  expect(output).toContain("had state.db open");
+  expect([await memory(), await state()]).toEqual(["monday", "serving"]);
+});
+
+test("a move back to PyPI, and then a removal, keep the data and leave only the image that was not ours", async () => {
+  const { project, hosts } = fleet;
+  const [host] = hosts;
+  declare({ hermes: tinyHermes });
+  await applyTo(project, host);
+  expect([await containersOn(host), await state()]).toEqual([[], "serving"]);
+
+  await applyNow(target(), { leaving: true });
+  expect(await pulledOn(host, versions)).toEqual([newerSchema]);
+  expect(await memory()).toBe("monday");
+  expect(await onHost("cat .hermes/config.yaml")).toContain("theirs: kept");
+  expect(await onHost("ls .hermes-fleet .hermes-fleet/releases")).not.toMatch(/images|0\.19/);
 });

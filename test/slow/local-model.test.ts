@@ -1,65 +1,263 @@
-// Real Hermes and the real llama-server, through Pulumi. Each test continues from the one before.
-import { readFileSync } from "node:fs";
-import { afterAll, beforeAll, expect, test } from "vitest";
-import { cached } from "../lab/cache.js";
-import { ask } from "../lab/index.js";
-import { apiKey, exits, read, realHermes, useFleet } from "../support/fleet.js";
-import { startDownloads } from "../support/local-model.js";
+// A local model on Linux and on a Mac, with stand-ins for its servers. Each test continues from the one before.
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
+import { preview } from "../../src/converge/preview.js";
+import { ConnectionPool } from "../../src/ssh/pool.js";
+import { freePort } from "../lab/free-port.js";
+import { output } from "../lab/index.js";
+import { applyTo, driftOn, refusalOf, roundTripsOfDrift, statusNow, targetNamed } from "../support/direct.js";
+import { read, runOf } from "../support/fleet.js";
+import { ggufOf, metadataOf, qwen, qwenConfig } from "../support/gguf.js";
+import { hashOf, llamaArchive, mlxWheel, startDownloads } from "../support/local-model.js";
+import { gatewayRunOf, jobsOf, useMacs } from "../support/mac.js";
 
-const fleet = useFleet({ hermes: realHermes });
-const say = () => ask(fleet.hosts[0], { key: apiKey, text: "hello" });
-const pulumi = (...args) => exits(0, fleet.project.pulumi(...args, "--yes", "--skip-preview", "--stack", "linux"));
+const fleet = useMacs({ macs: [{ memoryGiB: 8 }], linux: 1 });
+const unit = "hermes-fleet-local-model.service";
+const store = "~/.hermes-fleet/local-model";
+const weights = `${store}/model-*/files`;
+const patience = { timeout: 60_000, interval: 300 };
 
-let hub, localModel;
+const small = metadataOf("llama", {
+  context_length: 131_072,
+  block_count: 1,
+  embedding_length: 64,
+  "attention.head_count": 1,
+});
+const modelOf = (ending, metadata = small) => Buffer.concat([ggufOf(metadata), Buffer.alloc(3e6), Buffer.from(ending)]);
+
+let hub, llamaCpp;
 beforeAll(async () => {
   hub = await startDownloads(fleet.lab.controllerAddress);
-  const offer = (name) => hub.offer(name, readFileSync(cached(`llama-cpp/${name}`)));
-  localModel = { model: offer("tiny.gguf"), llamaCpp: offer("llama.tar.gz"), cacheType: "q8_0", spareGiB: 0 };
+  llamaCpp = hub.offer("llama.tar.gz", llamaArchive());
+  process.env.TEST_API_KEY = fleet.project.env.TEST_API_KEY;
 });
+beforeEach(() => void Object.assign(hub, { downloads: [], status: undefined, ignoresRanges: false }));
 afterAll(() => hub?.close());
 
-test("Hermes answers through a llama-server that pulumi up installed, and again after a reboot", async () => {
-  const { project, hosts, model } = fleet;
-  project.inventory.hosts.h1.localModel = localModel;
-  project.declare();
-  await exits(0, project.fleet("env"));
-  await pulumi("up");
-  expect(await say()).toBe("ok");
+const specOf = (host) => fleet.project.inventory.hosts[host.name];
+const up = (host) => applyTo(fleet.project, host);
+const drift = async (host) => {
+  const { changes, problem } = await driftOn(fleet.project, host);
+  return [...changes.map(({ item }) => item.replace(/.*\/|-[0-9a-f]{16}$/g, "")), ...(problem ? [problem] : [])];
+};
+const verdictOn = async (host) =>
+  (await statusNow(targetNamed(fleet.project, host.name))).findings.find(({ topic }) => topic === "model");
 
-  await hosts[0].reboot();
-  await expect.poll(() => say().catch(String), { timeout: 240_000, interval: 2000 }).toBe("ok");
-  expect(model.requests).toEqual([]);
-  await exits(0, project.fleet("drift"));
-  expect((await exits(0, project.fleet("status"))).stdout).toContain("produced a token");
+async function previewOf(host) {
+  const pool = new ConnectionPool();
+  const controller = { root: fleet.project.root, connect: pool.connect };
+  return preview(targetNamed(fleet.project, host.name), controller).finally(() => pool.close());
+}
+
+/** Runs `work` with these keys of `localModel` changed. */
+async function withKeys(host, keys, work = () => refusalOf(fleet.project, host)) {
+  const { localModel } = specOf(host);
+  specOf(host).localModel = { ...localModel, ...keys };
+  return work().finally(() => (specOf(host).localModel = localModel));
+}
+
+async function removeFrom(host) {
+  await read(host, "echo 'display: { skin: mine }' >>~/.hermes/config.yaml; echo remembered >~/.hermes/MEMORY.md");
+  const { port = 9931 } = specOf(host).localModel;
+  delete specOf(host).localModel;
+  await up(host);
+  expect(await drift(host)).toEqual([]);
+  expect((await host.run(`curl -s http://127.0.0.1:${port}/health`)).code).toBe(7);
+  expect(await read(host, "ls ~/.hermes-fleet")).not.toContain("local-model");
+  const config = await read(host, "cat ~/.hermes/config.yaml ~/.hermes/MEMORY.md");
+  for (const kept of ["skin: mine", "remembered", fleet.model.url]) expect(config).toContain(kept);
+  expect(config).not.toContain("context_length");
+}
+
+describe("llama.cpp on Linux", () => {
+  const host = () => fleet.hosts[0];
+
+  test("an apply installs it and points Hermes at it, and the next does nothing", async () => {
+    const model = hub.offer("Tiny-Q4.gguf", modelOf("first"));
+    specOf(host()).localModel = { model, llamaCpp, cacheType: "q8_0", spareGiB: 0 };
+    await up(host());
+    const config = await read(host(), "cat ~/.hermes/config.yaml");
+    for (const value of ["http://127.0.0.1:9931/v1", "Tiny-Q4", "65536"]) expect(config).toContain(value);
+    expect(await verdictOn(host())).toMatchObject({ level: "ok", text: expect.stringContaining("produced a token") });
+    expect((await host().run(`curl -s http://${host().address}:9931/health`)).code).toBe(7);
+
+    hub.status = 500;
+    expect((await up(host())).changes).toEqual([]);
+    expect(await roundTripsOfDrift(fleet.project, host())).toBe(1);
+  });
+
+  test("drift does not read the weights", async () => {
+    const lastRead = () => read(host(), `stat -c %x ${weights}/model.gguf`);
+    // Until it is read again, a file that was changed after its last read shows every read in its atime.
+    await read(host(), `touch -a -d 2001-01-01 ${weights}/model.gguf`);
+    expect(await drift(host())).toEqual(["model"]);
+    expect(await lastRead()).toMatch(/^2001/);
+    await up(host());
+    expect(await lastRead()).not.toMatch(/^2001/);
+    expect(hub.downloads).toEqual([]);
+  });
+
+  test("a changed byte and a swapped program are drift, though sizes and dates match, and are repaired", async () => {
+    const [server, gateway] = [await runOf(host(), unit), await runOf(host())];
+    await read(
+      host(),
+      `set -e
+      for file in ${weights}/model.gguf ${store}/llama.cpp-*/bin/llama-server; do
+        touch -r "$file" ~/date; printf X | dd of="$file" bs=1 seek=20 conv=notrunc; touch -r ~/date "$file"
+      done`,
+    );
+    expect(await drift(host())).toEqual(["llama.cpp", "model"]);
+    expect((await up(host())).restarts).toEqual([unit]);
+    expect(await read(host(), `sha256sum ${weights}/*`)).toContain(hashOf(modelOf("first")));
+    expect(hub.downloads).toEqual(["Tiny-Q4.gguf from 0"]);
+    expect(await runOf(host(), unit)).not.toBe(server);
+    expect(await runOf(host())).toBe(gateway);
+    expect(await drift(host())).toEqual([]);
+  });
+
+  test("a stopped server is drift and fails status, and an apply starts it unless its port is taken", async () => {
+    await read(host(), `systemctl --user stop ${unit}`);
+    expect(await drift(host())).toEqual([unit]);
+    expect(await verdictOn(host())).toMatchObject({ level: "failing" });
+    await read(host(), "systemd-run --user --unit=other python3 -m http.server --bind 127.0.0.1 9931");
+    await expect.poll(async () => (await host().run("curl -s 127.0.0.1:9931")).code, patience).toBe(0);
+    expect(await refusalOf(fleet.project, host())).toContain("another program listens on port 9931");
+    await read(host(), "systemctl --user stop other");
+    await up(host());
+  });
+
+  test("a download that fails says why, and leaves both services as they were", async () => {
+    const runs = async () => [await runOf(host(), unit), await runOf(host())];
+    const before = await runs();
+    const model = hub.offer("second.gguf", modelOf("second"));
+    const refusal = (keys) => withKeys(host(), { model: { ...model, ...keys } });
+
+    expect(await refusal({ sha256: "0".repeat(64) })).toContain(`has SHA-256 ${model.sha256}, not the declared 000`);
+    expect(await refusal(hub.offer("page.gguf", "<html>"))).toContain("and not a page about it");
+    expect(await refusal({ url: `${hub.url}/gone.gguf` })).toMatch(/404.*Check its url/);
+    expect(await refusal({ url: "~/gone.gguf" })).toContain("cannot be read on the host");
+    const wrongBuild = { llamaCpp: { ...llamaCpp, sha256: "0".repeat(64) } };
+    expect(await withKeys(host(), wrongBuild)).toContain(`llama.cpp has SHA-256 ${llamaCpp.sha256}`);
+    hub.status = 401;
+    expect(await refusal()).toMatch(/needs a login.*401/);
+    hub.status = 500;
+    expect(await refusal()).toMatch(/500.*Try again later/);
+    expect(await refusal({ url: "http://127.0.0.1:9/second.gguf" })).toContain("can reach its server");
+    expect(await runs()).toEqual(before);
+    expect(await drift(host())).toEqual([]);
+  });
+
+  test("a full disk is found before the download", async () => {
+    const model = hub.offer("second.gguf", modelOf("second"));
+    await withKeys(host(), { model }, async () => {
+      const { folder } = targetNamed(fleet.project, host().name).localModel.weights;
+      await read(host(), `mkdir -p ${folder}`);
+      await output(host().root(`mount -t tmpfs -o size=1m,uid=1000,mode=700 small ${folder}`));
+      expect(await refusalOf(fleet.project, host())).toMatch(/MB free, and the model needs 3 MB/);
+      await output(host().root(`umount ${folder}`));
+    });
+    expect(hub.downloads).toEqual([]);
+  });
+
+  test("a model that loads but produces no token is rolled back, and the previous one serves again", async () => {
+    // From a server that knows no ranges, a download that was cut short has to start again.
+    Object.assign(hub, { ignoresRanges: true, cutAt: 1e6 });
+    const model = hub.offer("garbled.gguf", modelOf("garbled"));
+    expect(await withKeys(host(), { model, readyWithin: "3s" })).toMatch(/no token within 3s[^]*rolled back/);
+    expect(hub.downloads).toEqual([0, 1e6, 0].map((from) => `garbled.gguf from ${from}`));
+    await expect.poll(async () => (await verdictOn(host())).level, patience).toBe("ok");
+    expect(await drift(host())).toEqual([]);
+  });
+
+  test("a download waits out a 429 and resumes where it was cut, and only the new model stays", async () => {
+    specOf(host()).localModel.model = hub.offer("second.gguf", modelOf("second"));
+    Object.assign(hub, { status: 429, cutAt: 1e6 });
+    await applyTo(fleet.project, host(), (doing) => doing.includes("trying again") && (hub.status = undefined));
+    expect(hub.downloads).toEqual(["second.gguf from 0", "second.gguf from 1000000"]);
+    expect(await read(host(), `cat ${weights}/* | sha256sum`)).toContain(hashOf(modelOf("second")));
+    expect((await read(host(), `ls ${store}`)).split("\n")).toHaveLength(2);
+  });
+
+  test("a parked host stops it and keeps the weights", async () => {
+    specOf(host()).parked = true;
+    await up(host());
+    expect(await runOf(host(), unit)).toBe("");
+    specOf(host()).parked = false;
+    await up(host());
+    expect(await verdictOn(host())).toMatchObject({ level: "ok" });
+    expect(hub.downloads).toEqual([]);
+  });
+
+  test("removing it gives Hermes its declared model back, and leaves the rest alone", () => removeFrom(host()));
 });
 
-test("drift finds a damaged library, and pulumi up repairs it", async () => {
-  const { project, hosts } = fleet;
-  await read(hosts[0], "rm ~/.hermes-fleet/local-model/llama.cpp-*/bin/lib/libllama.so.0");
-  expect((await exits(2, project.fleet("drift"))).stdout).toContain("changed since it was verified");
-  await pulumi("up");
-  await exits(0, project.fleet("drift"));
-  expect(await say()).toBe("ok");
-});
+describe("on a Mac with 8 GiB", () => {
+  const mac = () => fleet.macs[0];
 
-test("in a program of the user's own, a LocalModel gives its settings to a HermesHost", async () => {
-  const { project, hosts, lab } = fleet;
-  await pulumi("destroy");
-  expect(await read(hosts[0], "ls ~/.hermes-fleet")).not.toContain("local-model");
-  project.write(
-    "stacks/index.js",
-    `import { HermesHost, LocalModel } from "hermes-fleet";
-     const account = { ssh: "agent@h1", platform: "linux-x64", sshConfig: "${lab.sshConfig}" };
-     const tiny = new LocalModel("tiny", { ...account, ...${JSON.stringify(localModel)}, port: 9000 });
-     new HermesHost("h1", {
-       ...account,
-       hermes: ${JSON.stringify(realHermes)},
-       config: { model: tiny.settings },
-       env: { API_SERVER_KEY: { secret: { env: "TEST_API_KEY" } } },
-     });`,
-  );
-  const { stdout } = await exits(0, project.pulumi("preview", "--diff", "--stack", "linux"));
-  expect(stdout).toContain("http://127.0.0.1:9000/v1");
-  await pulumi("up");
-  expect(await say()).toBe("ok");
+  test("what will not fit is refused before its download, in a preview too, with what would", async () => {
+    // A vocabulary makes the metadata longer than one read.
+    const tokens = Array.from({ length: 30_000 }, (_, index) => `token${index}`.padEnd(80));
+    const model = hub.offer("qwen.gguf", modelOf("qwen", { "tokenizer.ggml.tokens": tokens, ...qwen }));
+    specOf(mac()).localModel = { model, llamaCpp, context: 262_144, port: await freePort() };
+    const advice = /f16 KV cache for 262144 tokens 8 GiB[^]*context: 196352 \(.*cacheType: q8_0 \(4.26 GiB in all/;
+    expect((await previewOf(mac())).problem).toMatch(advice);
+    expect(await refusalOf(fleet.project, mac())).toMatch(advice);
+    expect(hub.downloads).toEqual([]);
+  });
+
+  test("with that advice llama.cpp serves, and going back is refused without the model's source", async () => {
+    specOf(mac()).localModel.cacheType = "q8_0";
+    await up(mac());
+    expect(await jobsOf(mac())).toContain("gui local-model");
+    hub.status = 500;
+    expect(await withKeys(mac(), { cacheType: "f16" })).toContain("will not fit");
+    expect(await drift(mac())).toEqual([]);
+  });
+
+  test("a batch workload moves it to MLX, whose packages must match their hashes", async () => {
+    const wheel = hub.offer("mlx_lm-0.32.0-py3-none-any.whl", mlxWheel());
+    const path = `${await read(mac(), `curl -fsSLO ${wheel.url} && pwd`)}/${wheel.url.split("/").at(-1)}`;
+    const pin = (sha256) => fleet.project.write("mlx.txt", `mlx-lm @ file://${path} --hash=sha256:${sha256}\n`);
+    const files = { "config.json": JSON.stringify(qwenConfig), "model.safetensors": "weights" };
+    const sha256 = Object.entries(files).map(([name, bytes]) => [name, hub.offer(`qwen/${name}`, bytes).sha256]);
+    specOf(mac()).localModel = {
+      workload: "batch",
+      model: { url: `${hub.url}/qwen`, sha256: Object.fromEntries(sha256) },
+      mlx: { requirements: "mlx.txt" },
+      port: specOf(mac()).localModel.port,
+    };
+    pin("0".repeat(64));
+    expect(await refusalOf(fleet.project, mac())).toMatch(/hash mismatch/i);
+    pin(wheel.sha256);
+    await up(mac());
+    expect(await read(mac(), "cat ~/.hermes/config.yaml")).toContain("default_model");
+    expect(await verdictOn(mac())).toMatchObject({ level: "ok" });
+    expect(await read(mac(), `ls ${store}`)).toMatch(/^mlx-\w+\nmodel-\w+$/);
+    expect((await up(mac())).changes).toEqual([]);
+  });
+
+  test("an edited package and a stray file of weights are drift, and are repaired with no download", async () => {
+    const gateway = await gatewayRunOf(mac());
+    await read(mac(), `echo '# edit' >>$(ls ${store}/mlx-*/venv/lib/*/site-packages/mlx_server.py)`);
+    await read(mac(), `cd ${weights} && echo garbled >extra.safetensors`);
+    expect(await drift(mac())).toEqual(["mlx", "model"]);
+    await up(mac());
+    expect(await read(mac(), `ls ${weights}`)).toBe("config.json\nmodel.safetensors");
+    expect(await read(mac(), `cat ${store}/mlx-*/venv/lib/*/site-packages/mlx_server.py`)).not.toContain("# edit");
+    expect(hub.downloads).toEqual([]);
+    expect(await gatewayRunOf(mac())).toBe(gateway);
+  });
+
+  test("a new port that is taken is refused", async () => {
+    const other = createServer((_request, response) => response.end()).listen(0, "127.0.0.1");
+    await once(other, "listening");
+    const refusal = await withKeys(mac(), { port: other.address().port }).finally(() => other.close());
+    expect(refusal).toContain("another program listens");
+  });
+
+  test("removing it gives Hermes its declared model back, and leaves the rest alone", async () => {
+    await removeFrom(mac());
+    expect(await jobsOf(mac())).toEqual(["agent gateway.plist", "gui gateway"]);
+  });
 });

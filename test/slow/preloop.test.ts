@@ -1,120 +1,167 @@
-// Real Hermes, governed by the real Preloop server through its real plugin.
-import { afterAll, beforeAll, expect, test } from "vitest";
-import { cached } from "../lab/cache.js";
-import { ask, startModel } from "../lab/index.js";
-import { giveWheels, pingWith, startPreloop, tokenOn } from "../lab/preloop/index.js";
-import { driftOn } from "../support/direct.js";
-import { apiKey, exits, read, useFleet } from "../support/fleet.js";
+// Preloop's life on a host, against a stand-in for its server. preloop-real.test.ts has the real one.
+import { mkdtempSync } from "node:fs";
+import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
+import { giveWheels, tokenOn } from "../lab/preloop/index.js";
+import { buildWheels, startStandIn, versions } from "../lab/stand-ins/preloop/index.js";
+import { applyTo, driftOn, refusalOf, roundTripsOfDrift, statusNow, targetNamed } from "../support/direct.js";
+import { apiKey, exits, read, runOf, useFleet } from "../support/fleet.js";
 
-const fleet = useFleet({ hermes: { version: "0.18.2", method: "pypi" } });
-let preloop, model, host, spec, project;
-
-/** Runs what it is told to, and then repeats the tool's result. */
-function reply({ model, messages }) {
-  const { role, content } = messages.at(-1);
-  const [, command] = /^run: (.*)/.exec(content) ?? [];
-  return role === "user" && command ? { tool: "terminal", arguments: { command } } : `${model} saw: ${content}`;
-}
+const fleet = useFleet({ hermes: { version: versions.hermes, method: "pypi" } });
+let preloop, project, host, spec;
 
 beforeAll(async () => {
-  const address = fleet.lab.controllerAddress;
-  [preloop, model] = await Promise.all([startPreloop({ address }), startModel({ address, reply })]);
   ({ project } = fleet);
   [host] = fleet.hosts;
+  preloop = await startStandIn({ address: fleet.lab.controllerAddress });
   project.write("preloop-key", preloop.key);
   project.write("api-key", apiKey);
   const { defaults, hosts } = project.inventory;
-  defaults.env.API_SERVER_KEY = { secret: { file: "api-key" } };
-  defaults.config.model.base_url = model.url;
-  defaults.hermes.installEnv = await giveWheels(host, cached("preloop/wheels"));
+  defaults.env.API_SERVER_KEY = { secret: { file: `${project.root}/api-key` } };
+  defaults.hermes.installEnv = await giveWheels(host, buildWheels(mkdtempSync(`${fleet.lab.dir}/wheels-`)));
   spec = hosts.h1;
+  await applyTo(project, host);
+  await read(host, "cd ~/.hermes && echo remembered >MEMORY.md && echo 'plugins: {enabled: [mine]}' >>config.yaml");
 });
-afterAll(() => Promise.all([preloop?.close(), model?.close()]));
+afterEach(() => void (preloop.fail = () => undefined));
+afterAll(() => preloop?.close());
 
-const up = () => (project.declare(), exits(0, project.fleet("up", "--yes")));
-const turn = (text, port?) => ask(host, { key: apiKey, text, port });
-const exists = async (name) => (await host.run(`test -e ~/${name}`)).code === 0;
-const pending = () => preloop.person("GET", "/approval-requests?status=pending");
-const governed = () => ({ url: preloop.url, token: { secret: { file: "preloop-key" } } });
+const governed = () => ({ url: preloop.url, token: { secret: { file: `${project.root}/preloop-key` } } });
+const config = () => read(host, "cat ~/.hermes/config.yaml");
+const finding = async () => (await statusNow(targetNamed(project, "h1"))).findings.find((f) => f.topic === "preloop");
+const expectOnlyLiveToken = async () => expect(preloop.liveTokens()).toEqual([await tokenOn(host)]);
 
-/** Has the agent make a file, sees that the call waits, and decides it. */
-async function decide(verdict, name, port?) {
-  const answer = turn(`run: touch ~/${name}`, port);
-  await expect.poll(pending, { timeout: 100_000, interval: 500 }).toHaveLength(1);
-  const [request] = await pending();
-  expect(JSON.stringify(request)).toContain(`touch ~/${name}`);
-  expect(await exists(name)).toBe(false);
-  const decision = { approved: verdict === "approve", comment: `${verdict} by the test` };
-  await preloop.person("POST", `/approval-requests/${request.id}/${verdict}`, decision);
-  return { answer: await answer, ran: await exists(name), request };
-}
+test("a run that is rolled back revokes the token that it minted", async () => {
+  const before = await config();
+  spec.preloop = { ...governed(), pluginVersion: versions.brokenPlugin };
+  expect(await refusalOf(project, host)).toMatch(/plugin did not load.*a_missing_module[^]*rolled back/);
+  expect(preloop.credentials()).toMatchObject([{ status: "revoked" }]);
+  expect(await config()).toBe(before);
+});
 
-test("a tool call waits for approval, runs when approved, and is blocked when declined", async () => {
-  spec.preloop = governed();
-  await up();
-  expect(await decide("approve", "approved")).toMatchObject({ ran: true });
-  const declined = await decide("decline", "declined");
-  expect(declined).toMatchObject({ ran: false, answer: expect.stringContaining("decline by the test") });
-  expect(await read(host, "~/.local/bin/hermes mcp test preloop")).toMatch(/Connected/);
-  expect(await driftOn(project, host)).toMatchObject({ status: "clean" });
+test("it enrols an agent that is on a later page, and a rerun mints and restarts nothing", async () => {
+  const [agent] = preloop.agents.splice(0);
+  for (let index = 0; index < 150; index++) preloop.addAgent(`${agent.session_source_id}-${index}`);
+  preloop.agents.push(agent);
+  spec.preloop = { ...governed(), model: "team/mock" };
+  await applyTo(project, host);
+  await expectOnlyLiveToken();
+  expect(agent.credentials).toHaveLength(2);
+  expect(await config()).toContain(`base_url: "${preloop.url}/openai/v1"`);
   expect((await host.root(`grep -rlF ${preloop.key} /home/agent/.hermes*`)).stdout).toBe("");
+
+  const run = await runOf(host);
+  preloop.requests.length = 0;
+  expect(await applyTo(project, host)).toMatchObject({ changes: [] });
+  expect(preloop.requests.filter((request) => !request.startsWith("GET"))).toEqual([]);
+  expect([await runOf(host), await roundTripsOfDrift(project, host)]).toEqual([run, 1]);
+  expect(await finding()).toMatchObject({ level: "ok", text: expect.stringContaining("expires on") });
 });
 
-test("it is still gated after an update and after a rollback, with the same token", async () => {
+test("drift names each kind of damage and shows no token, and one apply repairs them all", async () => {
   const token = await tokenOn(host);
-  project.inventory.defaults.hermes.version = "0.19.0";
-  await up();
-  expect(await read(host, "~/.local/bin/hermes --version")).toContain("0.19.0");
-  expect(await decide("decline", "updated")).toMatchObject({ ran: false });
+  await read(
+    host,
+    `cd ~/.hermes && sed -i 's/fail_open: false/fail_open: true/; s/Bearer agt_/Bearer xxx_/' config.yaml
+    echo HERMES_SAFE_MODE=1 >>.env && rm plugins/preloop/plugin.yaml
+    echo '# edited' >>~/.hermes-fleet/preloop/default/current/preloop_hermes_plugin/__init__.py`,
+  );
+  const drift = await driftOn(project, host);
+  expect(drift.changes.map(({ item, key }) => key ?? item.split("/").at(-1))).toEqual([
+    "HERMES_SAFE_MODE",
+    "mcp_servers.preloop.headers.Authorization",
+    "preloop.control.tool_approval.fail_open",
+    "Preloop's plugin",
+    "plugin.yaml",
+  ]);
+  expect(JSON.stringify(drift)).not.toContain(token.slice(4));
+  expect(await finding()).toMatchObject({ level: "failing" });
+  await applyTo(project, host);
+  await expectOnlyLiveToken();
+  expect(await read(host, "ls ~/.hermes-fleet/preloop/default | wc -l")).toBe("2");
+});
 
+test("a token is renewed before it expires, and no rollback brings the old one back", async () => {
+  const old = await tokenOn(host);
+  preloop.expireIn(20);
+  expect(await finding()).toMatchObject({ level: "warning" });
+  project.inventory.defaults.hermes.version = versions.nextHermes;
+  await applyTo(project, host);
+  expect(await tokenOn(host)).not.toBe(old);
   await exits(0, project.fleet("rollback", "--host", "h1"));
-  expect(await read(host, "~/.local/bin/hermes --version")).toContain("0.18.2");
-  expect(await decide("decline", "rolled-back")).toMatchObject({ ran: false });
-  await exits(0, project.fleet("start", "--host", "h1"));
-  expect(await tokenOn(host)).toBe(token);
+  await expectOnlyLiveToken();
+  project.inventory.defaults.hermes.version = versions.hermes;
+  await read(host, "rm ~/.hermes-fleet/hold.json");
 });
 
-test("the model is routed when asked, and a standalone profile is gated as an agent of its own", async () => {
-  await preloop.api("POST", "/ai-models", {
-    name: "mock",
-    provider_name: "openai",
-    model_identifier: "behind-preloop",
-    api_endpoint: model.url,
-    api_key: "provider-key",
-    meta_data: { gateway: { enabled: true, model_alias: "team/mock" } },
-  });
+test("a token whose controller died is revoked by the next run, and somebody else's is not", async () => {
+  const agent = preloop.agents.at(-1);
+  const [orphan, theirs] = ["hermes-fleet-0", "by hand"].map((name) => preloop.addCredential(agent, name));
+  expect(await applyTo(project, host)).toMatchObject({ changes: [{ key: "unused tokens" }], restarts: [] });
+  expect([orphan.status, theirs.status]).toEqual(["revoked", "active"]);
+  agent.credentials.pop();
+  await expectOnlyLiveToken();
+});
+
+test("a suspended agent stays suspended; a decommissioned one is enrolled again, with its old token dead", async () => {
+  const agent = preloop.agents.at(-1);
+  agent.lifecycle_state = "suspended";
+  expect(await applyTo(project, host)).toMatchObject({ changes: [], notes: [expect.stringContaining("suspended")] });
+  expect(await driftOn(project, host)).toMatchObject({ status: "drifted" });
+  agent.lifecycle_state = "decommissioned";
+  await applyTo(project, host);
+  await expectOnlyLiveToken();
+});
+
+test("a server that fails leaves the gateway alone, and drift still reports what it saw", async () => {
+  const [run, before] = [await runOf(host), await config()];
+  preloop.fail = () => 500;
+  const problem = expect.stringMatching(/^could not check preloop: .* answered 500/);
+  expect(await driftOn(project, host)).toMatchObject({ status: "unchecked", problem });
+  expect(await finding()).toMatchObject({ level: "unknown" });
+
+  spec.preloop.approvals = { timeout: "10m" };
+  expect(await driftOn(project, host)).toMatchObject({ status: "drifted", problem, changes: [{ declared: 600 }] });
+  expect(await refusalOf(project, host)).toEqual(problem);
+  delete spec.preloop.approvals;
+  preloop.fail = () => undefined;
+  spec.preloop.model = "team/other";
+  expect(await refusalOf(project, host)).toMatch(/has no model team\/other[^]*team\/mock/);
   spec.preloop.model = "team/mock";
-  const env = { API_SERVER_KEY: { secret: { file: "api-key" } }, API_SERVER_PORT: "8643" };
-  spec.profiles = { coder: { standalone: true, env, preloop: governed() } };
-  await up();
-  expect(await turn("hello")).toBe("behind-preloop saw: hello");
-
-  const { request } = await decide("decline", "coder", 8643);
-  expect(JSON.stringify(request)).toContain("h1/coder");
+  expect([await runOf(host), await config()]).toEqual([run, before]);
 });
 
-test("a plugin that no longer loads blocks every tool, and is found as drift", async () => {
-  await read(host, "rm ~/.hermes-fleet/preloop/coder/current/preloop/integrations/agent_control/core.py");
-  await exits(0, project.fleet("restart", "--host", "h1", "--profile", "coder"));
-  expect(await turn("run: touch ~/broken", 8643)).toContain("Preloop's plugin did not load");
-  expect(await exists("broken")).toBe(false);
-  expect((await driftOn(project, host)).changes).toMatchObject([{ profile: "coder", observed: "damaged" }]);
+test("a renamed host's earlier token is revoked", async () => {
+  project.inventory.hosts = { renamed: spec };
+  await applyTo(project, { name: "renamed" });
+  await expectOnlyLiveToken();
+  expect(preloop.agents.at(-1).session_source_id).toBe("hermes-fleet:renamed:default");
 });
 
-test("after removal the tokens are dead and Hermes works; enrolling again does not revive them", async () => {
-  const tokens = [await tokenOn(host), await tokenOn(host, "~/.hermes/profiles/coder")];
-  const pings = () => Promise.all(tokens.map((token) => pingWith(preloop.url, token)));
-  expect(await pings()).toEqual([200, 200]);
+test("dropping the key waits for the server, kills the token, and leaves the rest", async () => {
+  const up = () => (project.declare(), project.fleet("up", "--yes"));
+  await exits(0, up());
+  const token = await tokenOn(host);
   delete spec.preloop;
-  delete spec.profiles;
-  await up();
-  expect(await pings()).toEqual([401, 401]);
-  expect(await turn("run: touch ~/free")).toMatch(/^mock saw: /);
-  expect(await exists("free")).toBe(true);
+  preloop.fail = () => 429;
+  expect((await exits(1, up())).output).toMatch(/is not revoked.*answered 429/);
+  expect(await tokenOn(host)).toBe(token);
 
+  preloop.fail = () => undefined;
+  await exits(0, up());
+  expect(preloop.liveTokens()).toEqual([]);
+  expect(preloop.agents.at(-1).lifecycle_state).toBe("decommissioned");
+  expect(await config()).not.toMatch(/preloop|agt_/);
+  expect(await config()).toMatch(new RegExp(`base_url: "${fleet.model.url}"[^]*mine`));
+  const left = "cat ~/.hermes/MEMORY.md; find ~/.hermes ~/.hermes-fleet -name preloop -prune";
+  expect(await read(host, left)).toBe("remembered");
+  for (const secret of [preloop.key, token]) expect(project.transcript + project.state()).not.toContain(secret);
+});
+
+test("a rollback of the apply that enrolled it revokes the token", async () => {
   spec.preloop = governed();
-  await up();
-  tokens.push(await tokenOn(host));
-  expect(await pings()).toEqual([401, 401, 200]);
-  for (const secret of [preloop.key, ...tokens]) expect(project.transcript + project.state()).not.toContain(secret);
+  await applyTo(project, { name: "renamed" });
+  await expectOnlyLiveToken();
+  const { output } = await exits(0, project.fleet("rollback", "--host", "renamed"));
+  expect(output).toContain("no longer gated");
+  expect([preloop.liveTokens(), await tokenOn(host)]).toEqual([[], ""]);
 });
