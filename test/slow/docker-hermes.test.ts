@@ -37,7 +37,7 @@ test("real Hermes answers from a container, finishes its turn before a restart, 
   const { arrived, release } = model.hold();
   const turn = ask(host, { key: apiKey, text: "slowly" });
   await arrived;
-  const progress = (doing: string) => void (doing.startsWith("restarting") && setTimeout(release, 2000));
+  const progress = (doing: string) => void (doing.includes("1 in flight") && setTimeout(release, 2000));
   await applyNow(declared("h1", { config: { agent: { max_turns: 7 } } }), { progress });
   expect(await turn).toContain("heard: slowly");
 

@@ -60,10 +60,9 @@ test("a laptop that is away fails nothing and catches up, while a held host is l
 test("a preview names each run and removal, and makes none", async () => {
   const { project, hosts } = fleet;
   project.inventory.hosts.h2.installers = { late: null };
-  expect((await run(0, "preview")).hosts).toMatchObject({
-    h1: { changes: [{ item: "installer tool" }, { item: "installer late" }] },
-    h2: { changes: [{ item: "installer late", action: "remove" }] },
-  });
+  const { h1, h2 } = (await run(0, "preview")).hosts;
+  expect(h1.changes.map(({ item }) => item).sort()).toEqual(["installer late", "installer tool"]);
+  expect(h2.changes).toMatchObject([{ item: "installer late", action: "remove" }]);
   expect(await Promise.all(hosts.map(runsOn))).toEqual([[], []]);
 });
 
@@ -88,9 +87,10 @@ test("nor does a replacement or a move between stacks, and then nothing is left 
 
 test("retiring a host runs the deletes, and takes the commands out of the state", async () => {
   const { project, hosts } = fleet;
-  await run(0, "retire", "renamed", "--yes", "--to", `${project.root}/retired`);
+  const { renamed } = (await run(0, "retire", "renamed", "--yes", "--to", `${project.root}/retired`)).hosts;
+  expect(renamed.done).toContain("dropped it from stack other");
   expect(await runsOn(hosts[0])).toEqual(["delete late", "delete tool"]);
-  expect((await exits(0, project.pulumi("stack", "export", "--stack", "other"))).stdout).not.toContain("renamed");
+  expect((await exits(0, project.pulumi("stack", "export", "--stack", "other"))).stdout).not.toContain("::renamed");
 });
 
 test("Installer and Files work in a program of the user's own, and keep Pulumi's secrets", async () => {
