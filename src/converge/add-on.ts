@@ -1,11 +1,11 @@
 // A scope that adds to an agent has no service of its own, and so restarts the one that another scope recorded.
 import { readAtStart, servedFolder } from "../hermes/profile-folders.js";
-import { roleUnder, unlessStopped, type Service } from "./holds/in-service.js";
+import { roleUnder, unlessStopped } from "./holds/in-service.js";
 import { switchesFor } from "./managers/switches.js";
 import type { GatewayRole, Machine } from "./declaration.js";
 import { confirmHealthy } from "./gateway/confirm.js";
-import { drain, undrain } from "./gateway/drain.js";
-import { checkGateway } from "./gateway/health.js";
+import { drain, takesWork, undrain } from "./gateway/drain.js";
+import { checkGateways, type GatewayRef } from "./gateway/health.js";
 import type { Hold } from "./holds/hold.js";
 import { appliedIn } from "./holds/previous.js";
 import type { Manifest } from "./manifest.js";
@@ -20,14 +20,14 @@ export function restartOthersGateways(plan: Plan, others: Manifest[], holds: Hol
     .flatMap((manifest) => Object.entries(appliedIn(manifest).services ?? {}))
     .flatMap(([name, service]) => (service.gateway && readsChanged(service.gateway) ? [{ name, ...service }] : []));
   const services = unlessStopped(affected, holds);
-  for (const service of services) {
-    const role = roleUnder(service.gateway!, holds);
-    if (role.drainSeconds > 0) plan.drain.push(drainIfWorking(service, role));
+  const gateways = services.map((ref) => ({ ref, role: roleUnder(ref.gateway!, holds) }));
+  for (const { ref, role } of gateways) {
     plan.scripts.undrain.push(undrain(role));
-    plan.confirm.push(confirmHealthy(service, role));
-    plan.guarded.push(service.name);
-    plan.restarts.push(service.name);
+    plan.guarded.push(ref.name);
+    plan.restarts.push(ref.name);
   }
+  plan.drain.push(...drainIfWorking(gateways));
+  plan.confirm.push(...confirmHealthy(gateways));
   const { off, on, backOn } = switchesFor(services, machine);
   plan.scripts.stop.push(...off);
   plan.scripts.start.push(...on);
@@ -35,13 +35,13 @@ export function restartOthersGateways(plan: Plan, others: Manifest[], holds: Hol
   plan.scripts.undoStart.push(...backOn);
 }
 
-function drainIfWorking(service: Service, role: GatewayRole): Step {
-  const step = drain(service, role);
-  return {
-    ...step,
+/** This scope's inspection has not asked after another's gateways. */
+function drainIfWorking(gateways: GatewayRef[]): Step[] {
+  return drain(gateways).map(({ doing }) => ({
+    doing,
     async run(host) {
-      const [{ state }] = await checkGateway(host, service, role);
-      if (state === "serving" || state === "disconnected" || state === "draining") await step.run(host);
+      const working = (await checkGateways(host, gateways)).filter(({ health }) => takesWork(health));
+      for (const step of drain(working)) await step.run(host);
     },
-  };
+  }));
 }

@@ -4,9 +4,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 export async function* poll(limitSeconds: number): AsyncGenerator<number> {
   const start = performance.now();
   for (;;) {
-    const elapsedMs = performance.now() - start;
-    yield elapsedMs / 1000;
-    if (elapsedMs >= limitSeconds * 1000) return;
-    await sleep(Math.min(200 + elapsedMs / 10, 2000));
+    const elapsedSeconds = (performance.now() - start) / 1000;
+    yield elapsedSeconds;
+    if (elapsedSeconds >= limitSeconds) return;
+    await sleep(Math.min(200 + elapsedSeconds * 100, 2000));
   }
 }

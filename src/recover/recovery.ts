@@ -2,8 +2,8 @@ import { posix } from "node:path";
 import { Run } from "../converge/apply.js";
 import { formatOf } from "../converge/formats/index.js";
 import { confirmHealthy } from "../converge/gateway/confirm.js";
-import { drain, undrain } from "../converge/gateway/drain.js";
-import { checkGateway } from "../converge/gateway/health.js";
+import { drain, takesWork, undrain } from "../converge/gateway/drain.js";
+import { checkGateways } from "../converge/gateway/health.js";
 import type { Hold } from "../converge/holds/hold.js";
 import { appliedIn, placeOf } from "../converge/holds/previous.js";
 import type { Host } from "../converge/host.js";
@@ -80,14 +80,10 @@ export class Recovery extends Run {
   async interrupt(services: Service[]): Promise<void> {
     const { host, plan, situation } = this;
     const drains = !host.controller.overrides?.includes("drain");
-    for (const service of services) {
-      const { gateway } = service;
-      if (!gateway) continue;
-      const [{ state }] = await checkGateway(host, service, gateway);
-      const takesWork = state === "serving" || state === "disconnected" || state === "draining";
-      if (drains && takesWork && gateway.drainSeconds > 0) plan.drain.push(drain(service, gateway));
-      plan.scripts.undrain.push(undrain(gateway));
-    }
+    const gateways = services.flatMap((ref) => (ref.gateway ? { ref, role: ref.gateway } : []));
+    plan.scripts.undrain.push(...gateways.map(({ role }) => undrain(role)));
+    if (drains)
+      plan.drain.push(...drain((await checkGateways(host, gateways)).filter(({ health }) => takesWork(health))));
     const jobsLimit = appliedIn(situation.manifest).profiles?.jobsDrainSeconds;
     if (drains && jobsLimit && services.some(isJobRunner)) drainJobs(jobsLimit, { plan, layout: host.layout });
 
@@ -140,9 +136,7 @@ export class Recovery extends Run {
 }
 
 export function proofsOf(services: Service[], holds: Hold[]): Step[] {
-  return services.flatMap((service) =>
-    service.gateway ? confirmHealthy(service, roleUnder(service.gateway, holds)) : [],
-  );
+  return confirmHealthy(services.flatMap((ref) => (ref.gateway ? { ref, role: roleUnder(ref.gateway, holds) } : [])));
 }
 
 /** A failing gateway's output is shown, and with no secret source at hand, only its own files say what to hide. */

@@ -54,7 +54,7 @@ function retire({ definition, folder, pid }: Rival, planning: Planning): void {
 /** Lets a running rival finish its work, and after a rollback shows that it serves again. */
 function handOver(role: GatewayRole, { plan }: Planning): void {
   // Ahead of the step in which root stops a rival.
-  if (role.drainSeconds > 0) plan.drain.unshift(drainBy((host) => checkAnyGateway(host, role), role));
+  plan.drain.unshift(...drainBy(async (host) => [{ role, ...(await checkAnyGateway(host, role)) }], [{ role }]));
   plan.scripts.undrain.push(undrain(role));
   plan.afterUndo.push(confirmBack(role));
 }
@@ -64,8 +64,8 @@ function confirmBack(role: GatewayRole): Step {
     doing: "waiting for the previous gateway to serve",
     async run(host) {
       for await (const _ of poll(role.healthyWithinSeconds)) {
-        const [{ state }] = await checkAnyGateway(host, role);
-        if (state === "serving") return;
+        const { health } = await checkAnyGateway(host, role);
+        if (health.state === "serving") return;
       }
       throw new FleetError(`after ${role.healthyWithinSeconds}s the previous gateway does not serve ${role.home}.`);
     },

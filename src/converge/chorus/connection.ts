@@ -3,18 +3,12 @@
 import { FleetError } from "../../errors.js";
 import { chorusChannel } from "../../hermes/channels.js";
 import { sh } from "../../shell.js";
-import type { GatewayRole, Machine } from "../declaration.js";
-import { probesForGateway, readGateway } from "../gateway/health.js";
+import type { Machine } from "../declaration.js";
+import { probesForGateways, readGateways, type GatewayRef } from "../gateway/health.js";
 import { appliedIn } from "../holds/previous.js";
 import type { Host } from "../host.js";
-import type { ServiceRef } from "../managers/manager.js";
 import { observe, type Observed, type Probe } from "../observe.js";
-import { gatewaysOf } from "../rollout/gateways.js";
-
-export interface Gateway {
-  ref: ServiceRef;
-  role: GatewayRole;
-}
+import { gatewaysOf } from "../gateway/declared.js";
 
 export interface Connection {
   /** `unknown` is connected, with nothing left in the log to say more. */
@@ -31,7 +25,7 @@ const lastEvent = (home: string): string =>
   sh`cat ${home}/logs/gateway.log.1 ${home}/logs/gateway.log | LC_ALL=C grep -a -E ${events} | tail -n 1`;
 
 /** The gateway whose own home this folder is: the target's, or the one that another scope runs there. */
-export async function gatewayAt(host: Host, folder: string): Promise<Gateway> {
+export async function gatewayAt(host: Host, folder: string): Promise<GatewayRef> {
   const { target, layout } = host;
   const own = gatewaysOf(target).find(({ role }) => role.home === folder);
   if (own) return own;
@@ -49,13 +43,13 @@ export async function gatewayAt(host: Host, folder: string): Promise<Gateway> {
   );
 }
 
-export function connectionProbes({ ref, role }: Gateway, machine: Machine): Probe[] {
-  return [...probesForGateway(ref, role, machine), { script: lastEvent(role.home) }];
+export function connectionProbes({ ref, role }: GatewayRef, machine: Machine): Probe[] {
+  return [...probesForGateways([{ ref, role }], machine), { script: lastEvent(role.home) }];
 }
 
-export function connectionOf({ ref, role }: Gateway, observed: Observed, machine: Machine): Connection {
+export function connectionOf({ ref, role }: GatewayRef, observed: Observed, machine: Machine): Connection {
   const onlyChorus = { ...role, channels: [chorusChannel.name], profiles: [] };
-  const [{ state, reason, hopeless }] = readGateway(ref, onlyChorus, observed, machine);
+  const { state, reason, hopeless } = readGateways([{ ref, role: onlyChorus }], observed, machine)[0]!.health;
   if (state !== "serving") {
     const why = state === "disconnected" ? reason : `its gateway is ${state}`;
     return { state: "disconnected", text: `not connected to Chorus (${why})`, hopeless };

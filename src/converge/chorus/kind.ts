@@ -4,7 +4,7 @@ import { chorusChannel } from "../../hermes/channels.js";
 import { readAtStart } from "../../hermes/profile-folders.js";
 import { sh } from "../../shell.js";
 import { formatOf } from "../formats/index.js";
-import { confirmHealthy } from "../gateway/confirm.js";
+import { awaitServing } from "../gateway/confirm.js";
 import type { Kind, Planning } from "../kinds/kind.js";
 import { observe } from "../observe.js";
 import type { Plan, Step } from "../plan.js";
@@ -95,7 +95,7 @@ function confirmRegistered(folder: string, plan: Plan): Step {
       const { ref, role } = gateway;
       // Services are planned last, so only now is it known whether this one was started.
       if (!plan.restarts.includes(ref.name) && !plan.changes.some(({ item }) => item === ref.name)) return;
-      await confirmHealthy(ref, { ...role, channels: [chorusChannel.name], profiles: [] }).run(host);
+      await awaitServing(host, [{ ref, role: { ...role, channels: [chorusChannel.name], profiles: [] } }]);
       let problem = "";
       for await (const _ of poll(role.healthyWithinSeconds)) {
         const observed = await observe(host, connectionProbes(gateway, machine));

@@ -1,13 +1,14 @@
 import { defaultProfile, profileAt } from "../../hermes/profile-folders.js";
 import type { Target } from "../declaration.js";
-import { gatewaysOf } from "../rollout/gateways.js";
+import { gatewaysOf } from "../gateway/declared.js";
+import type { GatewayRef } from "../gateway/health.js";
 import type { Finding, StatusCheck } from "../status/check.js";
-import { connectionOf, connectionProbes, type Gateway } from "./connection.js";
+import { connectionOf, connectionProbes } from "./connection.js";
 import { pingProblem } from "./server.js";
 
 const levels = { registered: "ok", unknown: "unknown", connected: "failing", disconnected: "failing" } as const;
 
-const gatewaysWithChorus = (target: Target): Gateway[] =>
+const gatewaysWithChorus = (target: Target): GatewayRef[] =>
   gatewaysOf(target).filter(({ role }) => target.chorus?.[role.home]);
 
 export const chorusStatus: StatusCheck = {

@@ -1,27 +1,32 @@
-import type { GatewayRole } from "../declaration.js";
+import type { Host } from "../host.js";
 import { withOutput } from "../kinds/confirm-started.js";
-import type { ServiceRef } from "../managers/manager.js";
 import type { Step } from "../plan.js";
 import { poll } from "../poll.js";
-import { checkGateway } from "./health.js";
+import { checkGateways, type GatewayRef } from "./health.js";
 
-export function confirmHealthy(service: ServiceRef, role: GatewayRole): Step {
-  return {
-    doing: "waiting for the gateway to serve",
-    async run(host) {
-      let problem = "";
-      let since: number | undefined;
-      for await (const _ of poll(role.healthyWithinSeconds)) {
-        const [{ state, reason, hopeless }, status] = await checkGateway(host, service, role);
-        if (state === "serving") return;
-        since ??= status.startedAt;
-        const finding = reason ? `${state} (${reason})` : state;
-        problem = hopeless
-          ? `the gateway is ${finding}.`
-          : `after ${role.healthyWithinSeconds}s the gateway is still ${finding}.`;
-        if (hopeless) break;
-      }
-      throw await withOutput(host, service, problem, since ?? 0);
-    },
-  };
+/** Waits until every one of them has served. The first to fail, or to pass its own limit, fails the step. */
+export function confirmHealthy(gateways: GatewayRef[]): Step[] {
+  return gateways.length > 0
+    ? [{ doing: "waiting for the gateway to serve", run: (host) => awaitServing(host, gateways) }]
+    : [];
+}
+
+export async function awaitServing(host: Host, gateways: GatewayRef[]): Promise<void> {
+  const firstStarts = new Map<string, number | undefined>();
+  let waiting = gateways;
+  for await (const elapsedSeconds of poll(Math.max(...gateways.map(({ role }) => role.healthyWithinSeconds)))) {
+    const unready = (await checkGateways(host, waiting)).filter(({ health }) => health.state !== "serving");
+    if (unready.length === 0) return;
+    for (const { ref, role, health, status } of unready) {
+      const since = firstStarts.get(ref.name) ?? status.startedAt;
+      firstStarts.set(ref.name, since);
+      if (!health.hopeless && elapsedSeconds < role.healthyWithinSeconds) continue;
+      const finding = health.reason ? `${health.state} (${health.reason})` : health.state;
+      const problem = health.hopeless
+        ? `the gateway is ${finding}.`
+        : `after ${role.healthyWithinSeconds}s the gateway is still ${finding}.`;
+      throw await withOutput(host, ref, problem, since ?? 0);
+    }
+    waiting = unready;
+  }
 }

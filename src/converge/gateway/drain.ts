@@ -1,38 +1,56 @@
 import { sh } from "../../shell.js";
 import type { GatewayRole } from "../declaration.js";
 import type { Host } from "../host.js";
-import type { ServiceRef, ServiceStatus } from "../managers/manager.js";
 import type { Step } from "../plan.js";
 import { poll } from "../poll.js";
-import { checkGateway, type Health } from "./health.js";
+import { checkGateways, type GatewayRef, type Health, type Reading } from "./health.js";
 
 /** A gateway that has not noticed the marker by now is not going to. */
 const noticeWithinSeconds = 15;
 
 const markerOf = (role: GatewayRole): string => `${role.home}/.drain_request.json`;
 
-/** Makes the gateway refuse new turns, and waits for those in flight, up to the operator's limit. */
-export function drain(service: ServiceRef, role: GatewayRole): Step {
-  return drainBy((host) => checkGateway(host, service, role), role);
+export function takesWork({ state }: Health): boolean {
+  return state === "serving" || state === "disconnected" || state === "draining";
 }
 
-export function drainBy(check: (host: Host) => Promise<[Health, ServiceStatus]>, role: GatewayRole): Step {
-  return {
-    doing: "draining the gateway",
-    async run(host) {
-      await host.run("draining the gateway", sh`echo '{}' >${markerOf(role)}`);
-      let holding = 0;
-      for await (const elapsedSeconds of poll(role.drainSeconds)) {
-        // Until the gateway says that it is draining, its count of work leaves out API turns.
-        const [{ state, work }, status] = await check(host);
-        if (status.state !== "running") return;
-        if (state === "draining" ? work === 0 : elapsedSeconds > noticeWithinSeconds) return;
-        if (work !== holding) host.progress(`draining the gateway: ${work} in flight, for up to ${role.drainSeconds}s`);
-        holding = work;
-      }
-      host.progress(`the drain limit of ${role.drainSeconds}s has passed, with ${holding} in flight`);
-    },
+/** Makes the gateways refuse new turns, all at once, and waits for those in flight, each up to its own limit. */
+export function drain(gateways: GatewayRef[]): Step[] {
+  return drainBy(checkGateways, gateways);
+}
+
+export function drainBy<Gateway extends { role: GatewayRole }>(
+  check: (host: Host, gateways: Gateway[]) => Promise<(Gateway & Reading)[]>,
+  gateways: Gateway[],
+): Step[] {
+  const patient = gateways.filter(({ role }) => role.drainSeconds > 0);
+  const run = async (host: Host): Promise<void> => {
+    await host.run("draining the gateway", patient.map(({ role }) => sh`echo '{}' >${markerOf(role)}`).join("\n"));
+    let waiting = patient;
+    let holding = 0;
+    for await (const elapsedSeconds of poll(longestLimit(patient))) {
+      const busy = (await check(host, waiting)).filter((reading) => mayBeBusy(reading, elapsedSeconds));
+      for (const { role, health } of busy.filter(({ role }) => elapsedSeconds >= role.drainSeconds))
+        host.progress(`the drain limit of ${role.drainSeconds}s has passed, with ${health.work} in flight`);
+      const inTime = busy.filter(({ role }) => elapsedSeconds < role.drainSeconds);
+      if (inTime.length === 0) return;
+      const work = inTime.reduce((sum, { health }) => sum + health.work, 0);
+      if (work !== holding)
+        host.progress(`draining the gateway: ${work} in flight, for up to ${longestLimit(inTime)}s`);
+      [waiting, holding] = [inTime, work];
+    }
   };
+  return patient.length > 0 ? [{ doing: "draining the gateway", run }] : [];
+}
+
+function longestLimit(gateways: { role: GatewayRole }[]): number {
+  return Math.max(...gateways.map(({ role }) => role.drainSeconds));
+}
+
+/** Until the gateway says that it is draining, its count of work leaves out API turns. */
+function mayBeBusy({ health, status }: Reading, elapsedSeconds: number): boolean {
+  if (status.state !== "running") return false;
+  return health.state === "draining" ? health.work > 0 : elapsedSeconds <= noticeWithinSeconds;
 }
 
 export function undrain(role: GatewayRole): string {

@@ -36,6 +36,17 @@ export interface Health {
   work: number;
 }
 
+/** A gateway, and the service that runs it. */
+export interface GatewayRef {
+  ref: ServiceRef;
+  role: GatewayRole;
+}
+
+export interface Reading {
+  health: Health;
+  status: ServiceStatus;
+}
+
 const reportPath = (home: string): string => `${home}/gateway_state.json`;
 const readReport = (home: string): string => sh`print_lines ${reportPath(home)}`;
 const traceWriter = (home: string): string => sh`trace_gateway ${home}; echo "$lineage $contained"`;
@@ -60,35 +71,34 @@ export function healthOf(role: GatewayRole, status: ServiceStatus, observed: Obs
   return judge(role.channels, status, report, lineage, role.profiles);
 }
 
-export function probesForGateway(service: ServiceRef, role: GatewayRole, machine: Machine): Probe[] {
-  return [...managerOf(machine).probes([service], machine), ...healthProbes(role.home)];
+export function probesForGateways(gateways: GatewayRef[], machine: Machine): Probe[] {
+  const services = gateways.map(({ ref }) => ref);
+  if (services.length === 0) return [];
+  return [...managerOf(machine).probes(services, machine), ...gateways.flatMap(({ role }) => healthProbes(role.home))];
 }
 
-export function readGateway(
-  service: ServiceRef,
-  role: GatewayRole,
-  observed: Observed,
-  machine: Machine,
-): [Health, ServiceStatus] {
-  const status = managerOf(machine).read([service], observed, machine).get(service.name)!;
-  return [healthOf(role, status, observed), status];
+export function readGateways(gateways: GatewayRef[], observed: Observed, machine: Machine): (GatewayRef & Reading)[] {
+  const services = gateways.map(({ ref }) => ref);
+  if (services.length === 0) return [];
+  const statuses = managerOf(machine).read(services, observed, machine);
+  return gateways.map(({ ref, role }) => {
+    const status = statuses.get(ref.name)!;
+    return { ref, role, status, health: healthOf(role, status, observed) };
+  });
 }
 
-export async function checkGateway(
-  host: Host,
-  service: ServiceRef,
-  role: GatewayRole,
-): Promise<[Health, ServiceStatus]> {
-  return readGateway(service, role, await observe(host, probesForGateway(service, role, host.machine)), host.machine);
+/** One round trip, and one question to the service manager, for all of them. */
+export async function checkGateways(host: Host, gateways: GatewayRef[]): Promise<(GatewayRef & Reading)[]> {
+  return readGateways(gateways, await observe(host, probesForGateways(gateways, host.machine)), host.machine);
 }
 
 /** The same for whichever gateway runs in the home, whatever supervises it. */
-export async function checkAnyGateway(host: Host, role: GatewayRole): Promise<[Health, ServiceStatus]> {
+export async function checkAnyGateway(host: Host, role: GatewayRole): Promise<Reading> {
   const observed = await observe(host, healthProbes(role.home));
   const [pid] = lineageOf(role.home, observed);
   const state = pid ? "running" : "stopped";
   const status: ServiceStatus = { state, pid, enabled: true, stale: false, overrides: [], restarts: 0 };
-  return [healthOf(role, status, observed), status];
+  return { health: healthOf(role, status, observed), status };
 }
 
 function parseReport(json: string): Report | undefined {

@@ -3,20 +3,20 @@ import { planRivals } from "../adoption/plan.js";
 import { markersProbe } from "../adoption/retire-as-root.js";
 import type { GatewayRole, Machine } from "../declaration.js";
 import type { Planning } from "../kinds/kind.js";
-import type { ServiceRef, ServiceStatus, Transition } from "../managers/manager.js";
+import type { ServiceStatus } from "../managers/manager.js";
 import type { Observed, Probe } from "../observe.js";
 import { ownerOf } from "../profiles/whereabouts.js";
 import { confirmHealthy } from "./confirm.js";
-import { drain, undrain } from "./drain.js";
-import { healthOf, healthProbes } from "./health.js";
+import { drain, takesWork, undrain } from "./drain.js";
+import { healthOf, healthProbes, type GatewayRef } from "./health.js";
 import { rivalProbes, rivalsOf } from "./rivals.js";
 
-export interface Gateway {
-  ref: ServiceRef;
-  role: GatewayRole;
+export interface Gateway extends GatewayRef {
   status: ServiceStatus;
   /** Every service of this scope, itself included. */
   all: ServiceStatus[];
+  /** The plan starts it, or starts it again. */
+  starts: boolean;
 }
 
 export function gatewayProbes(role: GatewayRole, machine: Machine): Probe[] {
@@ -28,22 +28,26 @@ export function seeThroughCrashLoop(role: GatewayRole, status: ServiceStatus, ob
   return healthOf(role, status, observed).state === "crash-looping" ? { ...status, state: "restarting" } : status;
 }
 
-/** What a gateway needs beyond any other service: no rival, a drain before it stops, and proof that it serves. */
-export function planGateway(gateway: Gateway, transition: Transition | undefined, planning: Planning): void {
-  const { ref, role, status } = gateway;
+/** What gateways need beyond any other service: no rival, a drain before they stop, and proof that they serve. */
+export function planGateways(gateways: Gateway[], planning: Planning): void {
   const { plan, observed } = planning;
+  for (const gateway of gateways) {
+    const owner = ownerOf(gateway.role.home);
+    for (const change of plan.changes) if (change.item === gateway.ref.name) Object.assign(change, owner);
+    planRivals(rivalsOf(gateway, planning, plan.moves), gateway.role, planning);
+  }
 
-  const owner = ownerOf(role.home);
-  for (const change of plan.changes) if (change.item === ref.name) Object.assign(change, owner);
-
-  planRivals(rivalsOf(gateway, planning, plan.moves), role, planning);
-  if (!transition?.starts) return;
-
-  const { state } = healthOf(role, status, observed);
-  const takesWork = state === "serving" || state === "disconnected" || state === "draining";
-  if (takesWork && role.drainSeconds > 0) plan.drain.push(drain(ref, role));
-  plan.scripts.undrain.push(undrain(role));
-  plan.scripts.start.push(sh`mkdir -p ${role.home}`);
-  plan.confirm.push(confirmHealthy(ref, role));
-  if (state === "serving") plan.afterUndo.push(confirmHealthy(ref, { ...role, channels: [], profiles: [] }));
+  const starting = gateways
+    .filter(({ starts }) => starts)
+    .map(({ ref, role, status }) => ({ ref, role, health: healthOf(role, status, observed) }));
+  for (const { role } of starting) {
+    plan.scripts.undrain.push(undrain(role));
+    plan.scripts.start.push(sh`[ -d ${role.home} ] || mkdir -p ${role.home}`);
+  }
+  plan.drain.push(...drain(starting.filter(({ health }) => takesWork(health))));
+  plan.confirm.push(...confirmHealthy(starting));
+  const served = starting.filter(({ health }) => health.state === "serving");
+  plan.afterUndo.push(
+    ...confirmHealthy(served.map(({ ref, role }) => ({ ref, role: { ...role, channels: [], profiles: [] } }))),
+  );
 }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { sha256 } from "../../hash.js";
 import type { ServiceItem } from "../declaration.js";
-import { gatewayProbes, planGateway, seeThroughCrashLoop } from "../gateway/plan.js";
+import { gatewayProbes, planGateways, seeThroughCrashLoop, type Gateway } from "../gateway/plan.js";
 import { managerOf } from "../managers/index.js";
 import type { ServiceRef, ServiceStatus, Transition } from "../managers/manager.js";
 import { ownerOf } from "../profiles/whereabouts.js";
@@ -54,6 +54,8 @@ export const services: Kind<Declared, Applied> = {
     const wanted = refs.filter(({ name }) => declared[name]);
     if (wanted.length > 0) manager.prepare(wanted, planning, Object.keys(applied).length > 0);
 
+    const gateways: Gateway[] = [];
+    const all = [...statuses.values()];
     const transitions = refs.flatMap((ref) => {
       const item = declared[ref.name];
       const found = statuses.get(ref.name)!;
@@ -61,11 +63,11 @@ export const services: Kind<Declared, Applied> = {
       const transition = item
         ? planService(ref, item, applied[ref.name], status, planning)
         : planRemoval(ref, applied[ref.name]!, status, planning);
-      if (item?.gateway)
-        planGateway({ ref, role: item.gateway, status, all: [...statuses.values()] }, transition, planning);
-      else if (transition?.starts) plan.confirm.push(confirmStarted(ref));
+      if (item?.gateway) gateways.push({ ref, role: item.gateway, status, all, starts: transition?.starts ?? false });
       return transition ?? [];
     });
+    planGateways(gateways, planning);
+    plan.confirm.push(...transitions.filter(({ starts, item }) => starts && !item?.gateway).map(confirmStarted));
     if (transitions.length > 0) manager.carryOut(transitions, planning);
     return Object.fromEntries(Object.entries(declared).map(([name, item]) => [name, recordOf(item)]));
   },

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Kind } from "../kinds/kind.js";
 import type { Step } from "../plan.js";
-import { gatewaysOf } from "./gateways.js";
+import { gatewaysOf } from "../gateway/declared.js";
 import { testPrompt, type Prompt } from "./prompt.js";
 import { soak } from "./soak.js";
 

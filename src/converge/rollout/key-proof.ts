@@ -4,7 +4,7 @@ import { FleetError, UnreachableError } from "../../errors.js";
 import { rotationsIn } from "../kinds/keys.js";
 import type { Kind } from "../kinds/kind.js";
 import type { Step } from "../plan.js";
-import { gatewaysOf } from "./gateways.js";
+import { gatewaysOf } from "../gateway/declared.js";
 import { testPrompt } from "./prompt.js";
 
 export interface KeyProof {

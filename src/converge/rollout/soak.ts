@@ -1,9 +1,9 @@
 import { sh } from "../../shell.js";
-import { checkGateway } from "../gateway/health.js";
+import { checkGateways } from "../gateway/health.js";
 import { withOutput } from "../kinds/confirm-started.js";
 import type { Step } from "../plan.js";
 import { poll } from "../poll.js";
-import { gatewaysOf } from "./gateways.js";
+import { gatewaysOf } from "../gateway/declared.js";
 
 /** Every gateway must be serving each time we look, and as the same process: a restart between looks is a crash. */
 export function soak(seconds: number): Step {
@@ -19,8 +19,8 @@ export function soak(seconds: number): Step {
           "soaking",
           sh`[ -f ${host.layout.transaction}/armed ] || fail "the host has undone this change"`,
         );
-        for (const { ref, role } of gateways) {
-          const [{ state, reason }, status] = await checkGateway(host, ref, role);
+        for (const { ref, health, status } of await checkGateways(host, gateways)) {
+          const { state, reason } = health;
           const { pid, startedAt = 0 } = first.get(ref.name) ?? status;
           first.set(ref.name, { pid, startedAt });
           if (state === "serving" && status.pid === pid) continue;

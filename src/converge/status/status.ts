@@ -2,7 +2,8 @@ import { messageOf, UnreachableError } from "../../errors.js";
 import { awayText, heldText, isAway } from "../excuses.js";
 import { backupChecks } from "../backups/index.js";
 import type { Target } from "../declaration.js";
-import { probesForGateway, readGateway, type Health } from "../gateway/health.js";
+import { gatewaysOf } from "../gateway/declared.js";
+import { probesForGateways, readGateways, type Health } from "../gateway/health.js";
 import { Host, type Controller } from "../host.js";
 import { inspect, type Inspection } from "../inspect.js";
 import type { ServiceStatus } from "../managers/manager.js";
@@ -59,25 +60,21 @@ export interface Status {
 
 /** Whether a host's gateways are really serving. It takes no lock and writes nothing. */
 export async function statusOf(target: Target, controller: Controller): Promise<Status> {
-  const { name, machine, services = {} } = target;
-  const declared = Object.entries(services).flatMap(([service, { manager, path, gateway }]) =>
-    gateway ? [{ ref: { name: service, manager, path }, role: gateway }] : [],
-  );
+  const { name, machine } = target;
+  const declared = gatewaysOf(target);
   let host: Host | undefined;
   try {
     const { redactor, layout } = (host = await Host.connect(target, controller));
     // A whole inspection, because it teaches the redactor the host's secrets, which Hermes's errors may quote.
-    const probes = [
-      ...declared.flatMap(({ ref, role }) => probesForGateway(ref, role, machine)),
-      ...checks.flatMap((check) => check.probes(target)),
-    ];
+    const probes = [...probesForGateways(declared, machine), ...checks.flatMap((check) => check.probes(target))];
     const inspection = await inspect(host, { probes, vendors: true });
     const { observed } = inspection;
-    const gateways = declared.map(({ ref, role }): GatewayStatus => {
-      const [health, service] = readGateway(ref, role, observed, machine);
-      const { state, reason } = explained(health, service);
-      return { service: ref.name, state, reason: reason && redactor.text(reason), pid: service.pid };
-    });
+    const gateways = readGateways(declared, observed, machine).map(
+      ({ ref, health, status: service }): GatewayStatus => {
+        const { state, reason } = explained(health, service);
+        return { service: ref.name, state, reason: reason && redactor.text(reason), pid: service.pid };
+      },
+    );
     const { current } = readReleases(layout, observed);
     const status =
       gateways.find(({ state }) => state !== "serving")?.state ?? (gateways.length > 0 ? "serving" : "parked");

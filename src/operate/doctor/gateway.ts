@@ -1,8 +1,14 @@
 // A closer look at one host, for a gateway that hangs.
-import type { GatewayRole, Target } from "../../converge/declaration.js";
-import { isContained, lineageOf, probesForGateway, readGateway } from "../../converge/gateway/health.js";
+import type { Target } from "../../converge/declaration.js";
+import { gatewaysOf } from "../../converge/gateway/declared.js";
+import {
+  isContained,
+  lineageOf,
+  probesForGateways,
+  readGateways,
+  type GatewayRef,
+} from "../../converge/gateway/health.js";
 import type { Controller, Host } from "../../converge/host.js";
-import type { ServiceRef } from "../../converge/managers/manager.js";
 import { observe } from "../../converge/observe.js";
 import { abilitiesOf } from "../../hermes/releases.js";
 import { sh } from "../../shell.js";
@@ -27,9 +33,7 @@ export async function lookCloser(target: Target, controller: Controller): Promis
       return [ok("gateway", "Hermes is not installed yet")];
     }
     checks.push(await lastErrors(host, target), await ownDoctor(host, target));
-    for (const [name, { manager, path, gateway }] of Object.entries(target.services ?? {})) {
-      if (gateway) checks.push(...(await checkGateway(host, { name, manager, path }, gateway)));
-    }
+    for (const gateway of gatewaysOf(target)) checks.push(...(await checkGateway(host, gateway)));
     return checks;
   } catch (error) {
     return [...checks, fromError("gateway", host?.redacted(error) ?? error, "run doctor again.", "unknown")];
@@ -54,13 +58,14 @@ async function ownDoctor(host: Host, { name, release }: Target): Promise<Check> 
   return { ...warning(topic, `it exited with ${exitCode}`, "follow its advice, through the inventory."), output };
 }
 
-async function checkGateway(host: Host, ref: ServiceRef, role: GatewayRole): Promise<Check[]> {
+async function checkGateway(host: Host, { ref, role }: GatewayRef): Promise<Check[]> {
   const { machine, redactor, target } = host;
   const readReport = sh`cat ${role.home}/gateway_state.json`;
   const silence = sh`beat=$(modified_at ${role.home}/state/gateway.heartbeat) && echo $(($(date +%s) - beat))`;
-  const probes = [...probesForGateway(ref, role, machine), { script: readReport }, { script: silence }];
+  const probes = [...probesForGateways([{ ref, role }], machine), { script: readReport }, { script: silence }];
   const observed = await observe(host, probes);
-  const [{ state, reason }, service] = readGateway(ref, role, observed, machine);
+  const reading = readGateways([{ ref, role }], observed, machine)[0]!;
+  const [{ state, reason }, service] = [reading.health, reading.status];
   const lineage = lineageOf(role.home, observed);
   const silent = Number(observed.output(silence));
 
