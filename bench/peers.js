@@ -52,6 +52,10 @@ function provisionWith(tool, peer) {
   return provision(tool, peer, () => peer.apply(), prepare);
 }
 
+async function findsNothing(run) {
+  assert.equal((await run).changed, false, "a peer found something to change");
+}
+
 /** Every tool finds the hosts as it wants them, so they can take turns with no wipe between. */
 async function readOnly(project) {
   const far = await atDistance(lab, 50);
@@ -66,16 +70,16 @@ async function readOnly(project) {
   const contenders = {
     [`${check}: Floor`]: () => floor(project, lab),
     [`${check}: ${us}`]: () => drift(project),
-    [`${check}: ${pyinfra}`]: () => py.check(),
-    [`${check}: ${mitogen}`]: () => ansible.check(),
+    [`${check}: ${pyinfra}`]: () => findsNothing(py.check()),
+    [`${check}: ${mitogen}`]: () => findsNothing(ansible.check()),
     [`${farCheck}: Floor`]: () => floor(project, lab, far.hosts),
     [`${farCheck}: ${us}`]: () => drift(farProject),
-    [`${farCheck}: ${pyinfra}`]: () => farPy.check(),
-    [`${farCheck}: ${mitogen}`]: () => farAnsible.check(),
+    [`${farCheck}: ${pyinfra}`]: () => findsNothing(farPy.check()),
+    [`${farCheck}: ${mitogen}`]: () => findsNothing(farAnsible.check()),
     [`${noOp}: ${idle}`]: () => noOpUp(engine),
     [`${noOp}: ${us}`]: () => noOpUp(project),
-    [`${noOp}: ${pyinfra}`]: () => py.apply(),
-    [`${noOp}: ${mitogen}`]: () => ansible.apply(),
+    [`${noOp}: ${pyinfra}`]: () => findsNothing(py.apply()),
+    [`${noOp}: ${mitogen}`]: () => findsNothing(ansible.apply()),
   };
   const roundsOf = (name) => (name.endsWith(mitogen) ? slowRounds : name.endsWith(pyinfra) ? slowRounds + 1 : rounds);
   await samples.interleave(rounds, contenders, roundsOf);

@@ -1,4 +1,5 @@
 // pyinfra and Ansible. They upload the very files that hermes-fleet wrote, so they have no template to render.
+import assert from "node:assert/strict";
 import { cpSync, readdirSync } from "node:fs";
 import { join, posix } from "node:path";
 import { cached, output, standInVersions } from "../../test/lab/index.js";
@@ -22,11 +23,11 @@ const work = {
   ].join(" && "),
 };
 
-/** The work's files as a host has them, by path. */
+/** The work's files as a host has them, by path. In turn, since sshd drops logins when ten are under way. */
 export async function filesOn(host) {
-  return Object.fromEntries(
-    await Promise.all(paths.map(async (path) => [path, await output(host.run(`cat ${path}`))])),
-  );
+  const files = {};
+  for (const path of paths) files[path] = await output(host.run(`cat ${path}`));
+  return files;
 }
 
 class Peer extends Project {
@@ -53,12 +54,19 @@ export class Pyinfra extends Peer {
   }
 
   /** `--yes` skips the separate pass that detects changes, and `--no-wait` lets each host go at its own pace. */
-  apply() {
-    return this.#deploy("--yes", "--no-wait");
+  async apply() {
+    const { output } = await this.#deploy("--yes", "--no-wait");
+    // With `--no-wait` it exits with 0 though every host has failed.
+    const [, changes, errors] = /Grand total +\d+ +(\S+) +(\S+)/.exec(output);
+    assert.equal(errors, "-", `pyinfra failed:\n${output}`);
+    return { changed: changes !== "-" };
   }
 
-  check() {
-    return this.#deploy("--dry");
+  async check() {
+    const { output } = await this.#deploy("--dry");
+    const operations = [...output.matchAll(/^ {4}(?:Enable|Install|Make|Write|Set) \S+ +(\S+)/gm)];
+    assert.ok(operations.length >= paths.length, `pyinfra listed too little:\n${output}`);
+    return { changed: operations.some(([, hosts]) => hosts !== "-") };
   }
 }
 
@@ -70,8 +78,9 @@ export class Ansible extends Peer {
     this.env.ANSIBLE_HOME = join(this.root, ".ansible");
   }
 
-  apply(...flags) {
-    return run(this, cached("peers/ansible/bin/ansible-playbook"), ...flags, "playbook.yml");
+  async apply(...flags) {
+    const { output } = await run(this, cached("peers/ansible/bin/ansible-playbook"), ...flags, "playbook.yml");
+    return { changed: /changed=[1-9]/.test(output) };
   }
 
   check() {

@@ -9,7 +9,8 @@ home = work["home"]
 if not host.get_fact(File, path="/var/lib/systemd/linger/agent"):
     server.shell(name="Enable linger", commands="loginctl enable-linger")
 
-if not host.get_fact(Link, path=work["hermes"]):
+# The fact is False for a plain file, which is what hermes-fleet leaves there.
+if host.get_fact(Link, path=work["hermes"]) is None:
     server.shell(name="Install Hermes", commands=work["install"])
 
 for folder in work["folders"]:
