@@ -8,11 +8,7 @@ type Word = string | number;
 
 /** A template for shell text, in which every value stays one word, and every list one word per member. */
 export function sh(source: TemplateStringsArray, ...values: (Word | readonly Word[])[]): string {
-  const words = values.map((value) =>
-    [value]
-      .flat()
-      .map((word) => quote(String(word)))
-      .join(" "),
-  );
-  return String.raw({ raw: source }, ...words);
+  const wordsOf = (value: Word | readonly Word[]): string =>
+    typeof value === "object" ? value.map(wordsOf).join(" ") : quote(String(value));
+  return values.reduce<string>((text, value, index) => text + wordsOf(value) + source[index + 1], source[0]!);
 }

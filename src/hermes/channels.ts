@@ -51,17 +51,20 @@ export function requirementsOf(host: Agent): { extras: string[]; modules: string
 
 /** Hermes takes a channel's block from three places. The top-level one can switch it, but holds no `extra`. */
 function lookupFor(name: string, { config, env }: Settings): Lookup {
+  const blocks = ["platforms", "gateway.platforms"].map((parent) => dig(config, `${parent}.${name}`)).filter(isMap);
   return (key) => {
     if (/^[A-Z]/.test(key)) return env?.[key];
-    const blocks = [...(key === "enabled" ? [name] : []), `platforms.${name}`, `gateway.platforms.${name}`];
-    const value = blocks.map((block) => dig(config, `${block}.${key}`)).find((one) => one !== undefined);
+    const places = key === "enabled" ? [config?.[name], ...blocks] : blocks;
+    const value = places.map((block) => dig(block, key)).find((one) => one !== undefined);
     const variable = typeof value === "string" && /^\$\{(\w+)\}$/.exec(value)?.[1];
     return variable ? (env?.[variable] ?? value) : value;
   };
 }
 
 export function dig(config: unknown, key: string): unknown {
-  return key.split(".").reduce((value, name) => (isMap(value) ? value[name] : undefined), config);
+  if (!isMap(config)) return undefined;
+  const dot = key.indexOf(".");
+  return dot < 0 ? config[key] : dig(config[key.slice(0, dot)], key.slice(dot + 1));
 }
 
 function isEnabled(kind: ChannelKind, lookUp: Lookup): boolean {

@@ -79,8 +79,10 @@ const table: [since: string, Abilities][] = [
   ["0.0.0", { ...v019, countsAllWork: false }],
 ];
 
+const byNumbers = new Intl.Collator("en", { numeric: true });
+
 export function abilitiesOf(version: string): Abilities {
-  return table.find(([since]) => version.localeCompare(since, "en", { numeric: true }) >= 0)?.[1] ?? v019;
+  return table.find(([since]) => byNumbers.compare(version, since) >= 0)?.[1] ?? v019;
 }
 
 /** The oldest release that has an ability. */

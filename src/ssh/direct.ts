@@ -42,6 +42,7 @@ export async function connectDirect(route: Route, settings: Settings, host: Know
   const family = { inet: 4, inet6: 6 }[options.addressfamily ?? "any"];
   const socket = connect({ host: hostname, port, family, noDelay: true, timeout: connectTimeoutMs });
   socket.on("timeout", () => socket.destroy(new Error("timed out")));
+  joinWrites(socket);
   const client = new ssh2.Client();
 
   return new Promise<Transport | undefined>((resolve, reject) => {
@@ -76,6 +77,18 @@ export async function connectDirect(route: Route, settings: Settings, host: Know
     client.on("ready", () => resolve(transportOver(client.off("error", fail).off("close", closed), socket)));
     client.connect(config);
   });
+}
+
+/** ssh2 writes each message by itself, and a write costs both ends more than the message does. */
+function joinWrites(socket: Socket): void {
+  const write = socket.write.bind(socket) as (...args: unknown[]) => boolean;
+  socket.write = (...args: unknown[]): boolean => {
+    if (!socket.writableCorked) {
+      socket.cork();
+      setImmediate(() => socket.uncork());
+    }
+    return write(...args);
+  };
 }
 
 function algorithmsFor({ options }: Settings, host: KnownHost): Algorithms | undefined {
@@ -133,6 +146,7 @@ function transportOver(client: ssh2.Client, socket: Socket): Transport {
       }),
     close() {
       client.end();
+      socket.uncork();
       lose(connectionClosed());
     },
   };
