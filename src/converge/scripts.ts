@@ -9,10 +9,15 @@ export function hostScript(name: string, variables: Record<string, string> = {})
   return [...assignments, templateSource(`host/${name}.sh`)].join("\n");
 }
 
-/** The functions that every script on a host may call. */
+const preludes = new Map<string, string>();
+
+/** The functions that every script on a host may call. They are sent so often that their comments are left out. */
 export function prelude(machine: Machine): string {
   const system = machine.platform.startsWith("darwin") ? "darwin" : "linux";
-  return [hostScript(system), hostScript("common", { fleet: layoutOf(machine).root })].join("\n");
+  const functions =
+    preludes.get(system) ?? [hostScript(system), hostScript("common")].join("\n").replace(/^ *(#.*)?\n/gm, "");
+  preludes.set(system, functions);
+  return sh`fleet=${layoutOf(machine).root}\n` + functions;
 }
 
 /** Shell that writes any bytes to a path. `printf` is built into sh, so they are in no process's arguments. */

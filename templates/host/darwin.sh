@@ -12,6 +12,8 @@ flush_tree() { sync; }
 command_of() { ps -ww -p "$1" -o command=; } 2>/dev/null
 command_has() { case $(command_of "$1") in *"$2"*) ;; *) false ;; esac }
 find_parent() { _parent=$(ps -p "$1" -o ppid=) && _parent=${_parent##* }; } 2>/dev/null
+# shellcheck disable=SC2034 # Callers report it.
+find_python() { python=$(readlink -f "$1"); }
 
 # launchd_domain gui|user|system
 launchd_domain() { if [ "$1" = system ]; then echo system; else echo "$1/${_uid:-$(id -u)}"; fi; }

@@ -22,14 +22,18 @@ command_has() {
   return 1
 } 2>/dev/null
 
+# `read` takes a byte at a time, so this stops as early as it can.
 find_parent() {
+  while read -r _line _parent; do
+    [ "$_line" != PPid: ] || return 0
+  done <"/proc/$1/status"
   _parent=''
-  read -r _parent <"/proc/$1/stat" || return
-  # The name in brackets may hold spaces; the parent is the second field after it.
-  _parent=${_parent##*) }
-  _parent=${_parent#* }
-  _parent=${_parent%% *}
+  return 1
 } 2>/dev/null
+
+# Sets python. Only a Mac's privacy grants make it worth a process to follow the links.
+# shellcheck disable=SC2034 # Callers report it.
+find_python() { python=$1; }
 
 # Sets supervisor to the unit that a process runs in.
 find_unit() {

@@ -54,7 +54,8 @@ move_folder() {
 # put SLOT [HASH]: makes the slot's path hold its new file or link, or nothing if it has none.
 put() {
   slot=$transaction/originals/$1
-  path=$(cat "$slot/path")
+  # `read` needs no process, and succeeds only if it stopped short, at a newline in the path.
+  if IFS= read -r path <"$slot/path"; then path=$(cat "$slot/path"); fi
   if exists "$slot/new"; then
     [ -d "${path%/*}" ] || mkdir -p "${path%/*}"
     move_over "$slot/new" "$path"

@@ -87,7 +87,8 @@ export const systemd: ServiceManager = {
     scripts.stop.push(...systemctl("stop", wasUp));
     scripts.start.push(
       ...(redefined.length > 0 ? [reload] : []),
-      ...forgetFailure(interrupted),
+      // A start forgets the rest by itself.
+      ...forgetFailure(interrupted.filter(({ starts, was }) => !starts || was.state !== "running")),
       ...systemctl("start", started),
     );
     scripts.undoStop.push(...systemctl("stop", interrupted));

@@ -21,7 +21,7 @@ export interface Installed {
   hasOwnTools: boolean;
   /** False once another release has changed which optional tools are in the store that they share. */
   toolsMatch: boolean;
-  /** The real path of its interpreter. On a Mac, privacy grants follow it. */
+  /** Its interpreter. On a Mac this is the real path, which privacy grants follow. */
   python?: string;
 }
 
@@ -40,7 +40,7 @@ const listReleases = ({ releases, tools }: Layout): string => sh`
     read -r method version extras options schema entry <"$folder/release" || continue
     head=- runnable=no pm=no python=
     if read -r chosen <"$folder/choices"; then pm=outdated; [ "$chosen" != "$stored" ] || pm=yes; fi
-    [ ! -e "$folder/python" ] || python=$(readlink -f "$folder/python")
+    [ ! -e "$folder/python" ] || find_python "$folder/python"
     [ ! -f "$folder/src/.git/HEAD" ] || read -r head <"$folder/src/.git/HEAD"
     [ ! -x "$folder/hermes" ] || [ ! -x "$folder/$entry" ] || runnable=yes
     [ ! -L "$folder/python" ] || [ -n "$python" ] || runnable=no
