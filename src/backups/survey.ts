@@ -1,10 +1,9 @@
 import type { Host } from "../converge/host.js";
-import { identityProbe, requireIdentity } from "../converge/identity.js";
+import { observeIdentified } from "../converge/identity.js";
 import type { Planning } from "../converge/kinds/kind.js";
 import { release } from "../converge/kinds/release.js";
 import { services } from "../converge/kinds/services.js";
 import { manifestProbes, readManifests, type Manifest } from "../converge/manifest.js";
-import { observe } from "../converge/observe.js";
 import { Plan } from "../converge/plan.js";
 import { Secrets } from "../converge/secrets.js";
 import { Transaction } from "../converge/transaction.js";
@@ -24,12 +23,7 @@ type Applied<Section extends { probes(declared: never, applied: never, site: nev
 export async function survey(host: Host): Promise<Survey> {
   const { target, machine, layout, redactor, controller } = host;
   const isChanging = sh`[ -d ${layout.transaction} ]`;
-  const observed = await observe(host, [
-    identityProbe,
-    { script: isChanging },
-    ...manifestProbes(layout, target.scope),
-  ]);
-  requireIdentity(machine, observed);
+  const observed = await observeIdentified(host, [{ script: isChanging }, ...manifestProbes(layout, target.scope)]);
   if (observed.succeeded(isChanging)) {
     host.progress("waiting for the host to undo an earlier change");
     await Transaction.settle(host);

@@ -42,7 +42,7 @@ export class Host {
   private constructor(
     readonly target: Target,
     readonly controller: Controller,
-    private readonly connection: Connection,
+    readonly connection: Connection,
   ) {
     this.machine = target.machine;
     this.layout = layoutOf(target.machine);

@@ -1,21 +1,39 @@
 import { posix } from "node:path";
 import { FleetError } from "../errors.js";
+import type { Connection } from "../ssh/connection.js";
 import type { Machine } from "./declaration.js";
-import type { Observed, Probe } from "./observe.js";
+import type { Host } from "./host.js";
+import { observe, type Observed, type Probe } from "./observe.js";
 
 // Under Rosetta a Mac calls itself x86_64, but still admits to having arm64.
-const identify = `
+const nameMac = `
   system=$(uname -sm)
   case $system in Darwin*) [ "$(/usr/sbin/sysctl -n hw.optional.arm64)" != 1 ] || system="Darwin arm64" ;; esac
-  printf '%s\\n' "$system" "$(id -un)" "$HOME"`;
+  echo "$system"`;
+
+const identify = ({ platform }: Machine): string =>
+  `${platform.startsWith("darwin") ? nameMac : "uname -sm || echo"}; id -un || echo; printf '%s\\n' "$HOME"`;
 
 const architectures: Partial<Record<string, string>> = { x86_64: "x64", aarch64: "arm64" };
 
-export const identityProbe: Probe = { script: identify };
+const answers = new WeakMap<Connection, string>();
 
-/** Rendering trusts the declared platform, user and home, so nothing else counts until the host agrees. */
-export function requireIdentity(declared: Machine, observed: Observed): void {
-  const [uname = "", user = "", home = ""] = observed.output(identify).split("\n");
+/**
+ * Observes a host, if it is the declared one. Rendering trusts the declared platform, user and home, so nothing else
+ * counts until the host agrees. A connection is asked once, along with its first probes.
+ */
+export async function observeIdentified(host: Host, probes: Probe[] = []): Promise<Observed> {
+  const script = identify(host.machine);
+  const known = answers.get(host.connection);
+  const observed = await observe(host, known ? probes : [{ script }, ...probes]);
+  const answer = known ?? observed.output(script);
+  requireIdentity(host.machine, answer);
+  answers.set(host.connection, answer);
+  return observed;
+}
+
+function requireIdentity(declared: Machine, answer: string): void {
+  const [uname = "", user = "", home = ""] = answer.split("\n");
   const [system = "", architecture = ""] = uname.split(" ");
   const platform = `${system.toLowerCase()}-${architectures[architecture] ?? architecture}`;
   const found = { platform, user, home: posix.resolve("/", home) };

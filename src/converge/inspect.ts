@@ -6,12 +6,12 @@ import { planPrerequisites } from "./bare/packages.js";
 import type { Items } from "./declaration.js";
 import { describeHolds, holdProbe, readHolds } from "./holds/hold.js";
 import type { Host } from "./host.js";
-import { identityProbe, requireIdentity } from "./identity.js";
+import { observeIdentified } from "./identity.js";
 import type { Issued } from "./issued.js";
 import { kinds } from "./kinds/index.js";
 import type { Planning } from "./kinds/kind.js";
 import { manifestProbes, readManifests, type Manifest, type Manifests } from "./manifest.js";
-import { observe, type Observed, type Probe } from "./observe.js";
+import type { Observed, Probe } from "./observe.js";
 import { Plan, type Step } from "./plan.js";
 import { Secrets } from "./secrets.js";
 import { askVendors } from "./vendors.js";
@@ -54,7 +54,6 @@ export async function inspect(host: Host, options: InspectOptions = {}): Promise
   const isChanging = sh`[ -d ${layout.transaction} ]`;
 
   const first = [
-    identityProbe,
     { script: isChanging },
     holdProbe(layout),
     ...manifestProbes(layout, target.scope),
@@ -64,11 +63,10 @@ export async function inspect(host: Host, options: InspectOptions = {}): Promise
   const resolving = Secrets.resolve(declared, controller);
   const [secrets, observed, answers] = await Promise.all([
     resolving,
-    observe(host, first),
+    observeIdentified(host, first),
     resolving.then((secrets) => askVendors(vendors ? declared : {}, { name: target.name, secrets })),
   ]);
   for (const value of [...secrets.values(), ...Object.values(controller.pulumiSecrets ?? {})]) redactor.add(value);
-  requireIdentity(machine, observed);
   const manifests = readManifests(layout, target.scope, observed);
   const last = manifests.own?.applied ?? {};
   await observed.add(host, probesFor(last));

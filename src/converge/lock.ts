@@ -3,8 +3,7 @@ import { createInterface } from "node:readline";
 import { FleetError } from "../errors.js";
 import { sh } from "../shell.js";
 import { ScriptError, type Host } from "./host.js";
-import { identityProbe, requireIdentity } from "./identity.js";
-import { observe } from "./observe.js";
+import { observeIdentified } from "./identity.js";
 import { operator } from "./receipts.js";
 import { hostScript, prelude } from "./scripts.js";
 
@@ -23,7 +22,7 @@ export async function withLock<T>(
   folder = host.layout.root,
 ): Promise<T> {
   // The lock is the first thing written, and must not be written on the wrong host.
-  requireIdentity(host.machine, await observe(host, [identityProbe]));
+  await observeIdentified(host);
   const token = randomUUID();
   const holder = `${operator()} (process ${process.pid}) since ${new Date().toISOString()}`;
   // A shell of its own, with the token in its arguments, which is how others see that the holder lives.

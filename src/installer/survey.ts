@@ -2,8 +2,7 @@ import { randomUUID } from "node:crypto";
 import { installers, needOf, readRecords, type InstallerRecord, type Need } from "../converge/extras/installers.js";
 import { describeHolds, holdProbe, readHolds } from "../converge/holds/hold.js";
 import { Host, type Controller } from "../converge/host.js";
-import { identityProbe, requireIdentity } from "../converge/identity.js";
-import { observe } from "../converge/observe.js";
+import { observeIdentified } from "../converge/identity.js";
 import { Secrets } from "../converge/secrets.js";
 import { messageOf, UnreachableError } from "../errors.js";
 import { resultOf, type FleetEvent } from "../events.js";
@@ -26,10 +25,9 @@ export async function survey(host: Host, subject: Subject): Promise<Survey> {
   const probes = installers.probes({ [name]: item }, undefined, { machine, layout });
   const [secrets, observed] = await Promise.all([
     Secrets.resolve(item, controller),
-    observe(host, [identityProbe, holdProbe(layout), ...probes]),
+    observeIdentified(host, [holdProbe(layout), ...probes]),
   ]);
   for (const value of [...secrets.values(), ...Object.values(controller.pulumiSecrets ?? {})]) redactor.add(value);
-  requireIdentity(machine, observed);
   const records = readRecords(layout, observed);
   const record = records.get(name);
   const holds = describeHolds(readHolds(layout, observed));

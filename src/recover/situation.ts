@@ -3,9 +3,9 @@ import { holdProbe, readHolds, type Hold } from "../converge/holds/hold.js";
 import { isGatewayOf, type Service } from "../converge/holds/in-service.js";
 import { appliedIn } from "../converge/holds/previous.js";
 import type { Host } from "../converge/host.js";
-import { identityProbe, requireIdentity } from "../converge/identity.js";
+import { observeIdentified } from "../converge/identity.js";
 import { manifestProbes, readManifests, type Manifest } from "../converge/manifest.js";
-import { observe, type Observed } from "../converge/observe.js";
+import type { Observed } from "../converge/observe.js";
 import { keepAwakeName } from "../converge/power/awake.js";
 import { FleetError } from "../errors.js";
 import { sh } from "../shell.js";
@@ -20,11 +20,10 @@ export interface Situation {
 }
 
 export async function situationOf(host: Host): Promise<Situation> {
-  const { layout, machine, target } = host;
+  const { layout, target } = host;
   const isChanging = sh`[ -d ${layout.transaction} ]`;
-  const probes = [identityProbe, { script: isChanging }, holdProbe(layout), ...manifestProbes(layout, target.scope)];
-  const observed = await observe(host, probes);
-  requireIdentity(machine, observed);
+  const probes = [{ script: isChanging }, holdProbe(layout), ...manifestProbes(layout, target.scope)];
+  const observed = await observeIdentified(host, probes);
   const { own, others, damaged } = readManifests(layout, target.scope, observed);
   if (damaged) {
     throw new FleetError(

@@ -5,8 +5,7 @@ import { listArchives, readArchives, type Archive } from "../../converge/backups
 import { backupsOf } from "../../converge/backups/program.js";
 import { takeBackup } from "../../converge/backups/take.js";
 import { Host } from "../../converge/host.js";
-import { identityProbe, requireIdentity } from "../../converge/identity.js";
-import { observe } from "../../converge/observe.js";
+import { observeIdentified } from "../../converge/identity.js";
 import { FleetError, messageOf, UnreachableError } from "../../errors.js";
 import { hostBlock, plural, tally } from "../../text.js";
 import { eachHost } from "../each-host.js";
@@ -48,8 +47,7 @@ export async function run(options: BackupOptions): Promise<Report> {
 async function backUp(host: Host, { to, list }: BackupOptions, recipients: string[], result: Result): Promise<void> {
   const { folder } = backupsOf(host);
   const encrypt = to !== undefined && recipients.length > 0 ? await encrypterFor(recipients) : undefined;
-  const observed = await observe(host, [identityProbe, { script: listArchives(folder) }]);
-  requireIdentity(host.machine, observed);
+  const observed = await observeIdentified(host, [{ script: listArchives(folder) }]);
   const archives = list ? readArchives(folder, observed) : [await takeBackup(host, "manual")];
   result.archives = archives.map((archive) => ({ ...archive, path: `${folder}/${archive.name}` }));
   if (to === undefined) return;

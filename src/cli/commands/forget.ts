@@ -19,11 +19,12 @@ export async function run(_options: object, [name = ""]: string[]): Promise<Repo
     throw new FleetError(`No stack or inventory file has a host "${name}"${didYouMean(name, known) || "."}`);
   }
 
-  const uses = [...records.flatMap(usesRecorded), ...(entry ? usesIn(targetIn(inventory, entry)) : [])];
+  const declared = entry && targetIn(inventory, entry);
+  const uses = [...records.flatMap(usesRecorded), ...(declared ? usesIn(declared) : [])];
   const credentials = credentialsOf(name, uses, inventory);
   const declarations = [
     ...records.flatMap(({ inputs, formers = [] }) => [...formers, { name, declared: inputs.declared }]),
-    ...(entry ? [{ name, declared: targetIn(inventory, entry) }] : []),
+    ...(declared ? [{ name, declared }] : []),
   ];
   const withdrawn = [...new Set(await withdrawOrSay(declarations, inventory.root))];
   for (const record of records) await dropFromState(inventory.root, record);

@@ -1,6 +1,5 @@
 import { Host, routeTo } from "../../converge/host.js";
-import { identityProbe, requireIdentity } from "../../converge/identity.js";
-import { observe } from "../../converge/observe.js";
+import { observeIdentified } from "../../converge/identity.js";
 import { FleetError } from "../../errors.js";
 import { plural } from "../../text.js";
 import { sh } from "../../shell.js";
@@ -19,8 +18,7 @@ export async function run({ forward = [] }: { forward?: Forward[] }, [name, ...a
   const [found] = await eachHost(selection, { parallel: 1 }, async (target, controller) => {
     const wrapper = `${target.machine.home}/.local/bin/hermes`;
     const isInstalled = sh`[ -x ${wrapper} ]`;
-    const observed = await observe(await Host.connect(target, controller), [identityProbe, { script: isInstalled }]);
-    requireIdentity(target.machine, observed);
+    const observed = await observeIdentified(await Host.connect(target, controller), [{ script: isInstalled }]);
     if (!observed.succeeded(isInstalled)) {
       throw new FleetError(`${target.name} has no ${wrapper}.`, `run \`hermes-fleet up --host ${target.name}\`.`);
     }

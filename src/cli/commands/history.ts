@@ -1,7 +1,6 @@
 import type { Target } from "../../converge/declaration.js";
 import { Host, type Controller } from "../../converge/host.js";
-import { identityProbe, requireIdentity } from "../../converge/identity.js";
-import { observe } from "../../converge/observe.js";
+import { observeIdentified } from "../../converge/identity.js";
 import { readHistory, type PastRun } from "../../converge/rollout/history.js";
 import { messageOf } from "../../errors.js";
 import { hostBlock, plural } from "../../text.js";
@@ -38,7 +37,7 @@ export async function run(options: Options & { limit: number }): Promise<Report>
 async function historyOf(target: Target, controller: Controller): Promise<HostHistory> {
   try {
     const host = await Host.connect(target, controller);
-    requireIdentity(host.machine, await observe(host, [identityProbe]));
+    await observeIdentified(host);
     const { receipts } = host.layout;
     const text = await host.run("reading the receipts", sh`if exists ${receipts}; then cat ${receipts}; fi`);
     return { host: target.name, ...readHistory(text) };

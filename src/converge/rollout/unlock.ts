@@ -2,9 +2,8 @@ import { randomUUID } from "node:crypto";
 import { FleetError } from "../../errors.js";
 import { sh } from "../../shell.js";
 import type { Host } from "../host.js";
-import { identityProbe, requireIdentity } from "../identity.js";
+import { observeIdentified } from "../identity.js";
 import { withLock } from "../lock.js";
-import { observe } from "../observe.js";
 import { writeReceipt } from "../receipts.js";
 import { Transaction } from "../transaction.js";
 
@@ -31,7 +30,7 @@ const watchLock = `
 
 /** Waits until the holder, if there is one, shows that it is alive or its lock lapses. */
 export async function readLock(host: Host): Promise<HostLock> {
-  requireIdentity(host.machine, await observe(host, [identityProbe]));
+  await observeIdentified(host);
   const answer = await host.run("watching the lock", watchLock, { timeoutMs: 120_000 });
   const [state, token = "", holder, changing] = answer.split("\n");
   return { state: state as HostLock["state"], token, holder: holder || "an unknown run", changing: Boolean(changing) };

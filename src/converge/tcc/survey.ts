@@ -1,15 +1,13 @@
 import { messageOf, UnreachableError } from "../../errors.js";
 import type { Target } from "../declaration.js";
 import { Host, type Controller } from "../host.js";
-import { identityProbe, requireIdentity } from "../identity.js";
-import { observe } from "../observe.js";
+import { observeIdentified } from "../identity.js";
 import type { Grants } from "./clients.js";
 import { grantProbes, readGrants, type Grant } from "./grants.js";
 
 /** A Mac's grants, in one round trip. It takes no lock and writes nothing. */
 export async function survey(host: Host, grants?: Grants): Promise<Grant[]> {
-  const observed = await observe(host, [identityProbe, ...grantProbes(host.target, grants)]);
-  requireIdentity(host.machine, observed);
+  const observed = await observeIdentified(host, [...grantProbes(host.target, grants)]);
   return readGrants(host.target, observed, grants);
 }
 

@@ -2,9 +2,9 @@
 import { previewAccount } from "../../converge/bare/account.js";
 import type { Target } from "../../converge/declaration.js";
 import { Host, type Controller } from "../../converge/host.js";
-import { identityProbe, requireIdentity } from "../../converge/identity.js";
+import { observeIdentified } from "../../converge/identity.js";
 import { inspect } from "../../converge/inspect.js";
-import { observe, type Observed } from "../../converge/observe.js";
+import type { Observed } from "../../converge/observe.js";
 import type { Plan } from "../../converge/plan.js";
 import { diskCheck } from "../../converge/status/disk.js";
 import { UnreachableError } from "../../errors.js";
@@ -34,8 +34,7 @@ export async function checkHost(target: Target, controller: Controller): Promise
   try {
     const { machine } = target;
     const own = Object.values(scripts).map((script) => ({ script }));
-    const observed = await observe(host, [identityProbe, ...own, ...diskCheck.probes(target)]);
-    requireIdentity(machine, observed);
+    const observed = await observeIdentified(host, [...own, ...diskCheck.probes(target)]);
     checks.push(ok(topic, `${machine.user} on ${machine.platform}`));
     checks.push(...(await checkAdmin(host)), checkSudo(host, observed), ...checkDisk(host, observed));
     topic = "plan";
