@@ -1,23 +1,9 @@
 // Taking samples, and printing them beside their targets.
-import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { hostsCpuCounter, machineCpuSeconds } from "./cpu.js";
 
 export function median(values) {
   const sorted = values.toSorted((a, b) => a - b);
   return (sorted[Math.floor((sorted.length - 1) / 2)] + sorted[Math.floor(sorted.length / 2)]) / 2;
-}
-
-function machineCpuSeconds() {
-  const [user, nice, system, , , irq, softirq] = readFileSync("/proc/stat", "utf8").match(/\d+/g).map(Number);
-  return (user + nice + system + irq + softirq) / 100;
-}
-
-function cpuCounterOf(lab) {
-  const [mount] = execFileSync("findmnt", ["-n", "-t", "cgroup2", "-o", "TARGET"], { encoding: "utf8" }).split("\n");
-  const [, own] = /^0::(.*)$/m.exec(readFileSync("/proc/self/cgroup", "utf8"));
-  const stat = join(mount, own, basename(lab.dir), "cpu.stat");
-  return () => /usage_usec (\d+)/.exec(readFileSync(stat, "utf8"))[1] / 1e6;
 }
 
 /** Samples by name. With a lab, the machine's CPU time is split between its hosts and everything else. */
@@ -26,7 +12,7 @@ export class Samples {
   #hostsCpuSeconds;
 
   constructor(lab) {
-    this.#hostsCpuSeconds = lab && cpuCounterOf(lab);
+    this.#hostsCpuSeconds = lab && hostsCpuCounter(lab);
   }
 
   add(name, sample) {

@@ -1,6 +1,4 @@
 // The work that every contender does: three profiles of three files each, three units, linger, and two units running.
-import { statSync } from "node:fs";
-import { join } from "node:path";
 import pLimit from "p-limit";
 import { output, standInVersions } from "../../test/lab/index.js";
 import { Project } from "../../test/support/project.js";
@@ -73,9 +71,6 @@ export function setTurns(project, turns, level = project.inventory.defaults) {
   level.config = { ...level.config, agent: { max_turns: turns } };
   project.declare();
 }
-
-export const stateFileOf = (project) => join(project.root, "state/.pulumi/stacks/hermes-fleet/linux.json");
-export const stateBytesOf = (project) => statSync(stateFileOf(project)).size;
 
 /** What a script prints on each host, as root and with no login. */
 export function onEach({ hosts }, script) {

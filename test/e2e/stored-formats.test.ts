@@ -2,11 +2,11 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { hostRecords, projectFrom, stateFile } from "../fixtures/recording.js";
+import { hostRecords, projectFrom } from "../fixtures/recording.js";
 import { startLab } from "../lab/index.js";
 import { applyTo } from "../support/direct.js";
 import { exits, read } from "../support/fleet.js";
-import { checkout } from "../support/project.js";
+import { checkout, stateFile } from "../support/project.js";
 
 const fixtures = join(checkout, "test/fixtures");
 

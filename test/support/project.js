@@ -10,6 +10,8 @@ import { stringify } from "yaml";
 
 export const checkout = fileURLToPath(new URL("../..", import.meta.url));
 
+export const stateFile = "state/.pulumi/stacks/hermes-fleet/linux.json";
+
 export class Project {
   /** Everything that any command has printed, for searches. */
   transcript = "";

@@ -1,0 +1,68 @@
+// One run's CPU seconds, by where they were spent.
+import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { hostsCpuCounter, machineCpuSeconds, processesOf } from "./cpu.js";
+import { sharesIn } from "./owners.js";
+
+const account = "user.slice/user-1000.slice";
+const manager = `${account}/user@1000.service`;
+
+export const labels = {
+  own: "The tool's own code",
+  sessions: "Hosts: its scripts, with all that they start",
+  libraries: "Libraries: ssh2, yaml, zod and others",
+  node: "Node: loading and collecting garbage",
+  sdk: "Pulumi's SDK",
+  engine: "Pulumi's engine",
+  rest: "`ssh -G`, and the kernel's own threads",
+  login: "Hosts: logging in",
+  systemd: "Hosts: systemd's user manager",
+  services: "Hosts: the gateways and the guard",
+};
+
+export async function partsOf(lab, project, work) {
+  const folder = mkdtempSync(join(tmpdir(), "fleet-profile-"));
+  const { env } = project;
+  project.env = { ...env, PROFILE_FOLDER: folder, NODE_OPTIONS: `--require ${import.meta.dirname}/sampler.cjs` };
+  const hostsCpu = hostsCpuCounter(lab);
+  const read = () => [
+    // Watching the processes is no part of the run.
+    machineCpuSeconds() - (process.cpuUsage().user + process.cpuUsage().system) / 1e6,
+    ...[undefined, account, manager, `${manager}/init.scope`].map(hostsCpu),
+  ];
+  try {
+    const before = read();
+    const processes = await processesOf(work);
+    const [machine, hosts, ofAccount, underManager, systemd] = read().map((now, index) => now - before[index]);
+    const controller = byOwner(processes, folder);
+    return {
+      ...controller,
+      rest: Object.values(controller).reduce((rest, part) => rest - part, machine - hosts),
+      login: hosts - ofAccount,
+      sessions: ofAccount - underManager,
+      systemd,
+      services: underManager - systemd,
+    };
+  } finally {
+    project.env = env;
+    rmSync(folder, { recursive: true });
+  }
+}
+
+function byOwner(processes, folder) {
+  const parts = { own: 0, libraries: 0, node: 0, sdk: 0, engine: 0 };
+  for (const { seconds, ...process } of processes) {
+    for (const [owner, share] of Object.entries(sharesOf(process, folder))) parts[owner] += share * seconds;
+  }
+  return parts;
+}
+
+function sharesOf({ pid, command }, folder) {
+  const profile = join(folder, `${pid}.json`);
+  if (existsSync(profile)) return sharesIn(JSON.parse(readFileSync(profile, "utf8")));
+  if (/^\S*pulumi(-language-nodejs)? /.test(command)) return { engine: 1 };
+  // The engine starts a second provider, and kills it unused.
+  if (/^\S*node /.test(command)) return { node: 1 };
+  return command.includes("pyinfra") ? { own: 1 } : {};
+}
