@@ -2,7 +2,7 @@ import type { Override } from "../converge/host.js";
 import { ensureStacks } from "../engine/pulumi.js";
 import { runEngine, type EngineRun } from "../engine/run.js";
 import { resultOf, type FleetEvent, type HostResult } from "../events.js";
-import { addInstallers } from "../installer/results.js";
+import { addInstallers, inRunningOrder } from "../installer/results.js";
 import type { InventoryHost } from "../inventory/load.js";
 import { changeJson, changeLines, restartLine } from "../report/changes.js";
 import { hostBlock, tally } from "../text.js";
@@ -71,7 +71,7 @@ export async function rollOut(
     await progress.finish();
   }
 
-  addInstallers(results, installed);
+  addInstallers(results, operation === "preview" ? inRunningOrder(installed, hosts) : installed);
   const blockers = hosts.filter((host) => {
     const status = results.get(host.name)?.status;
     return status === "failed" || (canaries.includes(host) && (status === "unreachable" || status === "held"));

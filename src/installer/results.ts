@@ -1,5 +1,6 @@
 import { installerChange } from "../converge/extras/installers.js";
 import { resultOf, type FleetEvent, type HostResult } from "../events.js";
+import type { InventoryHost } from "../inventory/load.js";
 import { commandAt } from "./job.js";
 
 const gravestFirst: HostResult["status"][] = ["failed", "unreachable", "held", "away", "skipped", "removed", "changed"];
@@ -16,6 +17,18 @@ export function addInstallers(results: Map<string, HostResult>, installed: HostR
       problem: [...new Set([own.problem, one.problem])].filter(Boolean).join("\n") || undefined,
     });
   }
+}
+
+/** A preview hears of installers as their hosts answer. This is the order in which they would run, deletes last. */
+export function inRunningOrder(previewed: HostResult[], hosts: InventoryHost[]): HostResult[] {
+  const specs = new Map(hosts.map(({ name, spec }) => [name, Object.entries(spec.installers ?? {})]));
+  const placeOf = ({ host, changes: [change] }: HostResult): number => {
+    const declared = specs.get(host) ?? [];
+    const index = declared.findIndex(([name]) => installerChange(name, "add").item === change?.item);
+    if (index < 0) return 2 * declared.length;
+    return declared[index]![1].when === "before" ? index : declared.length + index;
+  };
+  return previewed.toSorted((one, other) => placeOf(one) - placeOf(other));
 }
 
 /** For a preview, in which only the engine knows of a delete. */
