@@ -5,7 +5,7 @@ import { Host, type Override } from "../../src/converge/host.js";
 import { ConnectionPool } from "../../src/ssh/pool.js";
 import { standInVersions } from "../lab/index.js";
 import { applyTo, driftOn, targetNamed } from "../support/direct.js";
-import { apiKey, exits, read, receiptsOf, runOf, useFleet } from "../support/fleet.js";
+import { exits, read, receiptsOf, runOf, useFleet } from "../support/fleet.js";
 
 const fleet = useFleet({ hosts: 2 });
 const onH1 = (...args: string[]) => fleet.project.fleet(...args, "--host", "h1");
@@ -33,7 +33,6 @@ async function applyInHaste(): Promise<string> {
 test("a stopped host stays stopped through a reboot and a plain pulumi up, and serves again after start", async () => {
   const { project, hosts } = fleet;
   const [host] = hosts;
-  vi.stubEnv("TEST_API_KEY", apiKey);
   Object.assign(spec(), { canary: true, backups: { schedule: "03:00" } });
   project.declare();
   await exits(0, project.fleet("up", "--yes"));

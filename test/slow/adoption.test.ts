@@ -77,7 +77,6 @@ test("a host that real `hermes gateway install` set up is scanned and adopted, a
 });
 
 function declare(changes) {
-  vi.stubEnv("TEST_API_KEY", apiKey);
   fleet.project.inventory.hosts = { h2: { ssh: "h2", adopt: true, gateway: { healthyWithin: "40s" }, ...changes } };
 }
 const crashing = { hermes: { version: standInVersions.crashing } };

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { applyTo, driftOn } from "../support/direct.js";
-import { apiKey, realHermes, useFleet } from "../support/fleet.js";
+import { realHermes, useFleet } from "../support/fleet.js";
 import { checkout } from "../support/project.js";
 
 const fleet = useFleet({ hermes: realHermes });
@@ -13,7 +13,6 @@ test("it serves its page and sees the gateway, and is not taken for a second one
   const { project, hosts } = fleet;
   const examples = readFileSync(join(checkout, "docs/services.md"), "utf8").matchAll(/```yaml\n([^`]*)```/g);
   project.inventory.hosts.h1.services = parse([...examples].find(([, text]) => text.includes("dashboard"))[1]).services;
-  process.env.TEST_API_KEY = apiKey;
   await applyTo(project, hosts[0]);
 
   const get = async (path) => (await hosts[0].run(`curl -fsS http://127.0.0.1:9119${path}`)).stdout;

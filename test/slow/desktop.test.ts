@@ -1,13 +1,13 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { afterEach, beforeAll, describe, expect, test, vi } from "vitest";
+import { afterEach, beforeAll, describe, expect, test } from "vitest";
 import { hermesReleases } from "../lab/index.js";
 import { makeCertificate } from "../support/certificate.js";
 import { appPath, keychain, publish, requirementOf, signerOf } from "../support/desktop.js";
 import { applyTo, driftOn, refusalOf } from "../support/direct.js";
 import { traceFlags } from "../support/exec-trace.js";
-import { apiKey, exits, read, tinyHermes } from "../support/fleet.js";
+import { exits, read, tinyHermes } from "../support/fleet.js";
 import { useMacs } from "../support/mac.js";
 
 const fleet = useMacs({ macs: [{}, { arch: "x64", developerTools: false, administrator: false, sh: "dash" }] });
@@ -19,7 +19,6 @@ const pinned = (version: keyof typeof hermesReleases) => ({
 let project;
 
 beforeAll(() => {
-  vi.stubEnv("TEST_API_KEY", apiKey);
   project = fleet.project;
 });
 

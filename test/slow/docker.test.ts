@@ -30,7 +30,6 @@ const memory = () => onHost("cat .hermes/memories/MEMORY.md");
 test("a host with no engine, or no right to use it, is refused", async () => {
   const { project, hosts } = fleet;
   const [host] = hosts;
-  process.env.TEST_API_KEY = apiKey;
   expect(await refusalOf(project, host)).toContain("the host has no docker command");
   await installDocker(host, versions);
   expect(await refusalOf(project, host)).toMatch(/agent may not use the Docker engine[^]*usermod -aG docker agent/);

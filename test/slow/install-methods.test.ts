@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { beforeAll, expect, test, vi } from "vitest";
+import { beforeAll, expect, test } from "vitest";
 import { ask, hermesReleases, hostPaths, output } from "../lab/index.js";
 import { applyTo, driftOn, refusalOf } from "../support/direct.js";
 import { apiKey, read, runOf, tinyHermes, useFleet } from "../support/fleet.js";
@@ -9,7 +9,6 @@ const pinned = (version: keyof typeof hermesReleases) => ({ version, commit: her
 let host, project, defaults;
 
 beforeAll(() => {
-  vi.stubEnv("TEST_API_KEY", apiKey);
   [host] = fleet.hosts;
   project = fleet.project;
   defaults = project.inventory.defaults;

@@ -1,7 +1,7 @@
-import { afterEach, beforeAll, expect, test, vi } from "vitest";
+import { afterEach, beforeAll, expect, test } from "vitest";
 import { hermesReleases, output, standInVersions } from "../lab/index.js";
 import { applyTo, driftOn, refusalOf } from "../support/direct.js";
-import { apiKey, exits, read, runOf, tinyHermes, useFleet } from "../support/fleet.js";
+import { exits, read, runOf, tinyHermes, useFleet } from "../support/fleet.js";
 
 const mirrorToken = "mirror-marker-81d7c3f09ab2";
 const fleet = useFleet({ env: { MIRROR_TOKEN: mirrorToken } });
@@ -10,7 +10,6 @@ const real = { version: "0.19.0", commit };
 let host, project, defaults;
 
 beforeAll(() => {
-  vi.stubEnv("TEST_API_KEY", apiKey);
   [host] = fleet.hosts;
   project = fleet.project;
   defaults = project.inventory.defaults;

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { applyTo } from "../support/direct.js";
 import { apiKey, exits, read } from "../support/fleet.js";
 import { jobsOf, useMacs } from "../support/mac.js";
@@ -10,7 +10,6 @@ test("a retired Mac loses our keychain, jobs and secrets, and gets its power set
   const { project } = fleet;
   const [mac] = fleet.macs;
   const holders = () => read(mac, `grep -rlsF -D skip ${apiKey} ~/ || true`);
-  vi.stubEnv("TEST_API_KEY", apiKey);
   const power = await read(mac, "pmset -g custom");
   Object.assign(project.inventory.hosts.m1, { signing: true, pmset: { sleep: 0 } });
   await applyTo(project, mac);

@@ -30,7 +30,6 @@ let hub, llamaCpp;
 beforeAll(async () => {
   hub = await startDownloads(fleet.lab.controllerAddress);
   llamaCpp = hub.offer("llama.tar.gz", llamaArchive());
-  process.env.TEST_API_KEY = fleet.project.env.TEST_API_KEY;
 });
 beforeEach(() => void Object.assign(hub, { downloads: [], status: undefined, ignoresRanges: false }));
 afterAll(() => hub?.close());

@@ -1,9 +1,9 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
-import { afterEach, beforeAll, expect, test, vi } from "vitest";
+import { afterEach, beforeAll, expect, test } from "vitest";
 import { appPath, bundleId, keychain, publish, requirementOf, signerOf } from "../support/desktop.js";
 import { applyTo, driftOn, refusalOf, roundTripsOfDrift } from "../support/direct.js";
-import { apiKey, exits, read } from "../support/fleet.js";
+import { exits, read } from "../support/fleet.js";
 import { printJob, useMacs } from "../support/mac.js";
 
 const fleet = useMacs({ macs: [{ fullDiskAccess: true }] });
@@ -11,7 +11,6 @@ const driver = "/Applications/CuaDriver.app";
 let mac, project, spec, sha1: string;
 
 beforeAll(() => {
-  vi.stubEnv("TEST_API_KEY", apiKey);
   [mac] = fleet.macs;
   project = fleet.project;
   spec = project.inventory.hosts.m1;

@@ -10,19 +10,18 @@ import { vi } from "vitest";
 import { output, run } from "../lab/command.js";
 import { freePort } from "../lab/free-port.js";
 import { standInVersions } from "../lab/index.js";
-import { copyNode } from "./copy.js";
+import { copyNode, copyTo } from "./copy.js";
 import { read } from "./fleet.js";
 import { targetNamed } from "./direct.js";
 
 const standIn = new URL("../lab/stand-ins/cotal", import.meta.url);
-const tar = (...args) => execFileSync("tar", ["c", ...args], { maxBuffer: 2 ** 28 });
 
 function pack(manifest) {
   const folder = mkdtempSync(join(tmpdir(), "cotal-package-"));
   try {
     cpSync(standIn, `${folder}/package`, { recursive: true });
     writeFileSync(`${folder}/package/package.json`, JSON.stringify(manifest));
-    return tar("-zC", folder, "package");
+    return execFileSync("tar", ["-czC", folder, "package"]);
   } finally {
     rmSync(folder, { recursive: true });
   }
@@ -52,11 +51,10 @@ async function startRegistry(address, releases) {
 
 /** Also unpacks a copy of the stand-in, which plays the mesh's own machine. */
 async function giveNode(host, sshConfig, registry) {
-  const send = (command, input) => output(run("ssh", ["-F", sshConfig, host.name, command], { input }));
   const npm = dirname(dirname(realpathSync(join(dirname(process.execPath), "npm"))));
-  await read(host, `mkdir -p ~/.local/bin ~/npm ~/broker && echo registry=${registry.url} >~/.npmrc`);
-  await send("tar xf - -C npm", tar("-C", npm, "bin", "lib", "node_modules", "package.json", "index.js"));
-  await send("tar xzf - -C broker", pack({ type: "module" }));
+  await read(host, `mkdir -p ~/.local/bin ~/broker && echo registry=${registry.url} >~/.npmrc`);
+  copyTo(sshConfig, host, npm, ["bin", "lib", "node_modules", "package.json", "index.js"], "npm");
+  await output(run("ssh", ["-F", sshConfig, host.name, "tar xzf - -C broker"], { input: pack({ type: "module" }) }));
   await read(host, "ln -s ~/npm/bin/npm-cli.js ~/.local/bin/npm");
   if (host.platform) await read(host, "ln -s /System/Node/bin/node ~/.local/bin/node");
   else await copyNode(sshConfig, host, ".local");

@@ -12,19 +12,15 @@ import { ConnectionPool } from "../../src/ssh/pool.js";
 
 const owner = { token: "direct", name: "direct", stack: "direct" };
 
-function declared(project, name) {
+/** The host as the project's inventory now declares it, with its API key at hand. */
+export function targetNamed(project, name) {
+  vi.stubEnv("TEST_API_KEY", project.env.TEST_API_KEY);
   project.declare();
   const inventory = loadInventory(project.root);
   return targetIn(
     inventory,
     inventory.hosts.find((host) => host.name === name),
   );
-}
-
-/** The host as the project's inventory now declares it, with its API key at hand. */
-export function targetNamed(project, name) {
-  Object.assign(process.env, { TEST_API_KEY: project.env.TEST_API_KEY });
-  return declared(project, name);
 }
 
 /** The same host with only these items, in a scope of their own. */
@@ -56,7 +52,7 @@ export async function differences(target) {
 }
 
 export async function applyTo(project, { name }, progress) {
-  return applyNow(declared(project, name), { root: project.root, progress });
+  return applyNow(targetNamed(project, name), { root: project.root, progress });
 }
 
 /** The message of an apply that has to fail. */
@@ -65,7 +61,7 @@ export function refusalOf(project, host) {
 }
 
 export async function driftOn(project, { name }) {
-  return driftNow(declared(project, name), { root: project.root });
+  return driftNow(targetNamed(project, name), { root: project.root });
 }
 
 export function roundTripsOfDrift(project, { name }) {
@@ -74,5 +70,5 @@ export function roundTripsOfDrift(project, { name }) {
     await driftOf(target, controller);
     return run.mock.calls.length;
   };
-  return connected(declared(project, name), count, { root: project.root });
+  return connected(targetNamed(project, name), count, { root: project.root });
 }
