@@ -1,4 +1,5 @@
 // One run's CPU seconds, by where they were spent.
+import assert from "node:assert/strict";
 import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -52,17 +53,20 @@ export async function partsOf(lab, project, work) {
 
 function byOwner(processes, folder) {
   const parts = { own: 0, libraries: 0, node: 0, sdk: 0, engine: 0 };
-  for (const { seconds, ...process } of processes) {
-    for (const [owner, share] of Object.entries(sharesOf(process, folder))) parts[owner] += share * seconds;
+  for (const process of processes) {
+    for (const [owner, share] of Object.entries(sharesOf(process, folder))) parts[owner] += share * process.seconds;
   }
   return parts;
 }
 
-function sharesOf({ pid, command }, folder) {
+function sharesOf({ pid, command, seconds }, folder) {
   const profile = join(folder, `${pid}.json`);
   if (existsSync(profile)) return sharesIn(JSON.parse(readFileSync(profile, "utf8")));
   if (/^\S*pulumi(-language-nodejs)? /.test(command)) return { engine: 1 };
-  // The engine starts a second provider, and kills it unused.
-  if (/^\S*node /.test(command)) return { node: 1 };
+  if (/^\S*node /.test(command)) {
+    // The engine starts a second provider, and kills it unused. One that worked would hide our time here.
+    assert.ok(seconds < 1.5, `${command} ran for ${seconds} s and left no profile`);
+    return { node: 1 };
+  }
   return command.includes("pyinfra") ? { own: 1 } : {};
 }
