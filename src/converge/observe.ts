@@ -104,7 +104,9 @@ async function ask(host: Host, scripts: string[]): Promise<Reply[]> {
   // Random, so that nothing on the host can end a reply early.
   const boundary = randomUUID();
   const framed = scripts.map((script) => `{\n${script}\n} 2>/dev/null\nprintf '${boundary}%3d' "$?"`);
-  const replies = split(await host.runForBytes("reading the host", framed.join("\n")), boundary);
+  // `dd` joins the many small writes, each of which would be a packet.
+  const script = `{\n${framed.join("\n")}\n} | dd ibs=65536 obs=65536 2>/dev/null`;
+  const replies = split(await host.runForBytes("reading the host", script), boundary);
   if (replies.length !== scripts.length) throw new FleetError("the host's answer was cut short.");
   return replies;
 }
