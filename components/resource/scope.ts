@@ -1,6 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { HostResult } from "../../src/events.js";
-import { planFunction, type Inputs } from "../../src/provider/inputs.js";
+import { canonical } from "../../src/hash.js";
+import { declaredAsText, planFunction, type Inputs } from "../../src/provider/inputs.js";
 import { changeLines, printable, restartLine } from "../../src/report/changes.js";
 import { hostBlock } from "../../src/text.js";
 
@@ -12,7 +13,8 @@ export class Scope extends pulumi.CustomResource {
   declare readonly pending: pulumi.Output<string | undefined>;
 
   constructor(type: string, name: string, inputs: ScopeInputs, opts?: pulumi.CustomResourceOptions) {
-    super(`hermes-fleet:index:${type}`, name, { ...inputs, pending: undefined }, opts);
+    const text = { host: onceKnown(inputs.host, canonical), declared: onceKnown(inputs.declared, declaredAsText) };
+    super(`hermes-fleet:index:${type}`, name, { ...inputs, ...text, pending: undefined }, opts);
     if (pulumi.runtime.isDryRun()) pulumi.output(inputs).apply((known) => this.explain(known));
   }
 
@@ -27,6 +29,11 @@ export class Scope extends pulumi.CustomResource {
       await pulumi.log.info(printable(hostBlock(plan.host, verdict ?? "no change", details)), this);
     if (plan.problem) await pulumi.log.warn(printable(`${plan.host}: ${plan.problem}`), this);
   }
+}
+
+/** `pulumi.output` would do, at the cost of a promise for every value inside. */
+function onceKnown<Value, Text>(input: pulumi.Input<Value>, asText: (value: Value) => Text): pulumi.Input<Text> {
+  return pulumi.Output.isInstance<Value>(input) ? input.apply(asText) : Promise.resolve(input as Value).then(asText);
 }
 
 /** A resource that failed under `--continue-on-error` shows it only by having outputs that are not known. */

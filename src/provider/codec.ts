@@ -2,9 +2,10 @@
 import { deflateSync, inflateSync } from "node:zlib";
 import type { Former } from "../converge/vendors.js";
 import { FleetError } from "../errors.js";
+import { canonical } from "../hash.js";
 import { isMap } from "../json.js";
 import type { Use } from "../converge/secret-uses.js";
-import type { Inputs } from "./inputs.js";
+import { declaredAsText, declaredFromText, type DeclaredText, type HostInput, type Inputs } from "./inputs.js";
 
 const signatureKey = "4dabf18193072939515e22adb298388d";
 const secretSignature = "1b47061264138c4ac30d75fd1eb44270";
@@ -28,12 +29,19 @@ export interface State {
   formers?: Former[];
 }
 
-export function decodeInputs(properties: Properties): State {
-  const { secrets: _, ...open } = properties;
-  return { inputs: reveal(properties) as Inputs, sealed: holdsSecret(open) };
+export function decodeArguments<Arguments>(properties: Properties): Arguments {
+  return reveal(properties) as Arguments;
 }
 
-export function encodeInputs({ secrets, ...open }: Inputs & Properties, sealed: boolean): Properties {
+export function decodeInputs(properties: Properties): State {
+  const { secrets: _, ...open } = properties;
+  const text = reveal(properties) as { host: string; declared: DeclaredText };
+  const inputs = { ...text, host: JSON.parse(text.host) as HostInput, declared: declaredFromText(text.declared) };
+  return { inputs, sealed: holdsSecret(open) };
+}
+
+export function encodeInputs({ secrets, ...inputs }: Inputs & Properties, sealed: boolean): Properties {
+  const open = { ...inputs, host: canonical(inputs.host), declared: declaredAsText(inputs.declared) };
   const entries = Object.entries(open).map(([key, value]) => [key, sealed ? conceal(value) : value] as const);
   return withoutUndefined({ ...Object.fromEntries(entries), secrets: secrets && conceal(secrets) });
 }

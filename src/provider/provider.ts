@@ -20,6 +20,7 @@ import { packageVersion } from "../package.js";
 import { SecretResolver } from "../secrets/resolve.js";
 import { ConnectionPool } from "../ssh/pool.js";
 import {
+  decodeArguments,
   decodeInputs,
   decodeOutputs,
   encodeInputs,
@@ -62,19 +63,19 @@ export class FleetProvider implements sdk.Provider {
 
   async invoke(token: string, properties: Properties): Promise<sdk.InvokeResult> {
     if (token === planFunction) {
-      const { inputs } = decodeInputs(properties);
+      const inputs = decodeArguments<Inputs>(properties);
       return { outputs: withoutUndefined(this.report(await preview(targetFrom(inputs), this.controllerFor(inputs)))) };
     }
     if (token === installerFunction) {
-      const subject = decodeInputs(properties).inputs as Parameters<typeof answer>[0];
+      const subject = decodeArguments<Parameters<typeof answer>[0]>(properties);
       return { outputs: withoutUndefined(await answer(subject, this.controllerFor(subject), this.emit)) };
     }
     if (token === canaryFunction) {
-      const { inputs } = decodeInputs(properties);
+      const inputs = decodeArguments<Inputs>(properties);
       const fault = await canaryFault(targetFrom(inputs), this.controllerFor(inputs));
       return { outputs: withoutUndefined({ problem: fault && this.report(fault).problem }) };
     }
-    const { references, claims = [], stack, secrets } = decodeInputs(properties).inputs as unknown as SecretsQuestion;
+    const { references, claims = [], stack, secrets } = decodeArguments<SecretsQuestion>(properties);
     const problem =
       (await Secrets.resolve(references, { root: this.root })).missing() ??
       (await clashByValue(claims, new SecretResolver(this.root, secrets), stack));
@@ -111,8 +112,8 @@ export class FleetProvider implements sdk.Provider {
   /** Leaves the comparison to the engine, which then shows it key by key. */
   diff(_id: string, urn: string, olds: Properties, news: Properties): Promise<sdk.DiffResult> {
     const { inputs, pending } = decodeOutputs(olds);
-    const isSame = canonical(inputs) === canonical(decodeInputs(news).inputs);
-    if (isSame && this.clean.has(urn) && this.checked.has(urn)) this.emit({ type: "same", host: inputs.host.name });
+    const isSame = (): boolean => canonical(inputs) === canonical(decodeInputs(news).inputs);
+    if (this.clean.has(urn) && this.checked.has(urn) && isSame()) this.emit({ type: "same", host: inputs.host.name });
     return Promise.resolve({ changes: pending ? true : undefined });
   }
 
