@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Machine } from "../src/converge/declaration.js";
 import { destinationProblem, userOf } from "../src/ssh/destination.js";
 import { bareShape } from "./bare.js";

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 
 const secondsPer = { s: 1, m: 60, h: 3600 };
 

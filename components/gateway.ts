@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { GatewayRole, Items } from "../src/converge/declaration.js";
 import { layoutOf } from "../src/converge/layout.js";
 import { declaredChannels, type Settings } from "../src/hermes/channels.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Items, Release } from "../src/converge/declaration.js";
 import { layoutOf } from "../src/converge/layout.js";
 import { requirementsOf } from "../src/hermes/channels.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { accountShape, checkAccount } from "./account.js";
 import { backupsShape, checkBackups } from "./backup/render.js";
 import { gatewaySchema } from "./gateway.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Items } from "../src/converge/declaration.js";
 import { duration, oneLine, seconds } from "./fields.js";
 import type { HostSpec } from "./host-spec.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 /** A time by the host's own clock. A field that is left out matches every value. */
 export interface CalendarTime {

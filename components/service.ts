@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { GatewayRole, Items, Machine } from "../src/converge/declaration.js";
 import { scheduleSchema as scheduleInWords, timesOf } from "./backup/schedule.js";
 import type { Place } from "./capability.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Items, OwnedKeys } from "../src/converge/declaration.js";
 import { envValueProblem } from "../src/converge/formats/env-value.js";
 import { joinKey } from "../src/converge/formats/key-path.js";

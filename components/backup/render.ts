@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { programFiles } from "../../src/converge/backups/program.js";
 import { defaultKeep, type Backups } from "../../src/converge/backups/settings.js";
 import type { Items } from "../../src/converge/declaration.js";

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import { allowlists, keyVariable, membersOf, urlVariable } from "../../src/converge/chorus/variables.js";
 import { canonical } from "../../src/hash.js";
 import { dig, isTrue } from "../../src/hermes/channels.js";

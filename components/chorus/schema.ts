@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { secretRefSchema } from "../../src/secrets/reference.js";
 import { hostPath } from "../fields.js";
 import { gitSource, wholeCommit } from "../profile/git.js";

@@ -1,5 +1,5 @@
 // What cannot work with Cotal on one host.
-import type { z } from "zod";
+import type * as z from "zod";
 import { dig } from "../../src/hermes/channels.js";
 import { defaultProfile } from "../../src/hermes/profile-folders.js";
 import { profilesThatAre, seatOn, type ProfileHost } from "../profile/layout.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { profileNamePattern } from "../../src/hermes/profile-folders.js";
 import { secretRefSchema } from "../../src/secrets/reference.js";
 import { hostPath, oneLine, variableName } from "../fields.js";

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import { dig } from "../../src/hermes/channels.js";
 import { machineOf } from "../account.js";
 import { expand } from "../fields.js";

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import { reservedServiceName } from "../../src/converge/extras/service-status.js";
 import { layoutOf } from "../../src/converge/layout.js";
 import { machineOf, type Account } from "../account.js";

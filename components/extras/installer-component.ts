@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import { z } from "zod";
+import * as z from "zod";
 import { printable } from "../../src/report/changes.js";
 import { accountShape, checkAccount, machineOf } from "../account.js";
 import { targetOf } from "../declare.js";

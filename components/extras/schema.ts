@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { secretRefSchema } from "../../src/secrets/reference.js";
 import { duration, hostPath, oneLine, variableName } from "../fields.js";
 import { itemName, localNetworkSchema, overridesShape, serviceShape } from "../service.js";

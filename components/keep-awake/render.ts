@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Items } from "../../src/converge/declaration.js";
 import { layoutOf } from "../../src/converge/layout.js";
 import { pmsetSchema } from "../../src/converge/power/pmset-settings.js";

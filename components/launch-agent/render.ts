@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { FileItem, Items, Machine } from "../../src/converge/declaration.js";
 import { layoutOf } from "../../src/converge/layout.js";
 import { jobOf, labelOf, type Domain, type Job } from "../../src/converge/managers/launchd/job.js";

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import { engineOf, usesLocalModel, type LocalModelSpec } from "./schema.js";
 import { fileNamesOf, ggufPart } from "./weights.js";
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { cacheTypes } from "../../src/converge/local-model/cache-types.js";
 import { leastContext } from "../../src/converge/local-model/fit.js";
 import { platforms } from "../account.js";

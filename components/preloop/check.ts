@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import { dig } from "../../src/hermes/channels.js";
 import { defaultProfile } from "../../src/hermes/profile-folders.js";
 import { usesLocalModel } from "../local-model/schema.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { secretRefSchema } from "../../src/secrets/reference.js";
 import { duration, oneLine, seconds } from "../fields.js";
 

@@ -1,5 +1,5 @@
 // What is wrong with one host's profiles, whatever the rest of the fleet holds.
-import type { z } from "zod";
+import type * as z from "zod";
 import { envValueProblem } from "../../src/converge/formats/env-value.js";
 import { declaredChannels, dig, isTrue } from "../../src/hermes/channels.js";
 import { configProblems } from "../../src/hermes/known-keys.js";

@@ -1,5 +1,5 @@
 // Where a plugin comes from.
-import { z } from "zod";
+import * as z from "zod";
 import { findCredentials } from "../../src/secrets/credentials.js";
 import { oneLine } from "../fields.js";
 

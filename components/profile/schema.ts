@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { parseJobSchedule } from "../../src/hermes/job-schedule.js";
 import { profileNamePattern } from "../../src/hermes/profile-folders.js";
 import { secretRefSchema } from "../../src/secrets/reference.js";

@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import { z } from "zod";
+import * as z from "zod";
 import type { Target } from "../../src/converge/declaration.js";
 import { joinKey } from "../../src/converge/formats/key-path.js";
 import { keysAt } from "../../src/inventory/shape.js";

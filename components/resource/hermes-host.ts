@@ -1,5 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type { z } from "zod";
+import type * as z from "zod";
 import { declare, targetOf } from "../declare.js";
 import { hostSchema } from "../host-spec.js";
 import { inputsFrom, type Args } from "./from-args.js";

@@ -1,5 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
-import { z } from "zod";
+import * as z from "zod";
 import { accountShape, checkAccount, machineOf } from "../account.js";
 import { targetOf } from "../declare.js";
 import { inputsFrom, type Args } from "../resource/from-args.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Items, Machine } from "../../src/converge/declaration.js";
 import { unitPath, unitWords } from "../../src/converge/managers/systemd-syntax.js";
 import { fingerprint } from "../../src/hash.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Items, Machine } from "../../src/converge/declaration.js";
 import { expand, hostPath, sha256 } from "../fields.js";
 import { downloadSource, locate } from "../download-source.js";

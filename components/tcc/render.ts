@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Items } from "../../src/converge/declaration.js";
 import { permissionNames } from "../../src/converge/tcc/clients.js";
 import { isMap } from "../../src/json.js";

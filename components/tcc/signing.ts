@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Items } from "../../src/converge/declaration.js";
 import { secretRefSchema } from "../../src/secrets/reference.js";
 

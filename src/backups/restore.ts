@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { z } from "zod";
+import * as z from "zod";
 import { requireNoRefusal, Run } from "../converge/apply.js";
 import { backupsOf, ProgramProblem, runProgram } from "../converge/backups/program.js";
 import { describeHolds, holdProbe, readHolds } from "../converge/holds/hold.js";

@@ -1,6 +1,6 @@
 // A restored home is built and checked beside the one in use, so that replacing that one takes only renames.
 import { posix } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import type { Archive } from "../converge/backups/archives.js";
 import { backupsOf, longestCopyMs, ProgramProblem, runProgram } from "../converge/backups/program.js";
 import { BrokenFileError, formatOf } from "../converge/formats/index.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { FleetError } from "../errors.js";
 import { isMap } from "../json.js";
 import { sh } from "../shell.js";

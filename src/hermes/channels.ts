@@ -26,11 +26,13 @@ export interface Channel extends ChannelKind {
 /** One key may serve several gateways, so it has no identity to lock. */
 export const chorusChannel: Channel = { name: "chorus", extras: ["mcp"], modules: ["mcp"], identity: [] };
 
+const blockParents = ["platforms", "gateway.platforms"];
+
 type Lookup = (key: string) => unknown;
 
 /** The channels that Hermes starts with these settings, sorted by name. */
 export function declaredChannels(settings: Settings): Channel[] {
-  const bundled = CHANNEL_KINDS.flatMap((kind) => {
+  const bundled = kindsNamedIn(settings).flatMap((kind) => {
     const lookUp = lookupFor(kind.name, settings);
     return isEnabled(kind, lookUp) ? [{ ...kind, port: portOf(kind, lookUp), identity: identityOf(kind, lookUp) }] : [];
   });
@@ -49,9 +51,20 @@ export function requirementsOf(host: Agent): { extras: string[]; modules: string
   return { extras: all("extras"), modules: all("modules") };
 }
 
+const enablingKeys = new Map(
+  CHANNEL_KINDS.map((kind) => [kind, [...(kind.forcedBy ?? []), ...(kind.enabledBy ?? [])].flat()]),
+);
+
+/** No other kind can be enabled. Every check of every profile asks, so this spares it the rest of the table. */
+function kindsNamedIn({ config, env }: Settings): ChannelKind[] {
+  const blocks = [config, ...blockParents.map((parent) => dig(config, parent))].filter(isMap);
+  const names = new Set([...blocks, env ?? {}].flatMap(Object.keys));
+  return CHANNEL_KINDS.filter((kind) => names.has(kind.name) || enablingKeys.get(kind)!.some((key) => names.has(key)));
+}
+
 /** Hermes takes a channel's block from three places. The top-level one can switch it, but holds no `extra`. */
 function lookupFor(name: string, { config, env }: Settings): Lookup {
-  const blocks = ["platforms", "gateway.platforms"].map((parent) => dig(config, `${parent}.${name}`)).filter(isMap);
+  const blocks = blockParents.map((parent) => dig(config, `${parent}.${name}`)).filter(isMap);
   return (key) => {
     if (/^[A-Z]/.test(key)) return env?.[key];
     const places = key === "enabled" ? [config?.[name], ...blocks] : blocks;

@@ -1,5 +1,5 @@
 // Keys of config.yaml whose wrong values Hermes takes silently, and often for something else.
-import { z } from "zod";
+import * as z from "zod";
 import { didYouMean, listed, nearest } from "../wording.js";
 import { isMap } from "../json.js";
 import { isSecretRef } from "../secrets/reference.js";

@@ -1,5 +1,5 @@
 // Turns zod's issues into findings about particular keys, and picks the branch of a union that was meant.
-import { z } from "zod";
+import * as z from "zod";
 import type { JsonMap } from "../json.js";
 import { merges } from "./merge.js";
 import { brokenRule, mismatch, misread, ownWording, type Wanted } from "./messages.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { HostSpec } from "../../components/host-spec.js";
 import { checks, type Host, type Report } from "./checks.js";
 import { mergeHosts } from "./hosts.js";

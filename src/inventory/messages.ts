@@ -1,5 +1,5 @@
 // zod's findings in plain English. No message repeats the value, which may be a secret.
-import { z } from "zod";
+import * as z from "zod";
 import { type Node, textOf } from "./tree.js";
 import { didYouMean, listed } from "../wording.js";
 

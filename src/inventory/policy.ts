@@ -1,5 +1,5 @@
 // What a fleet does about each warning.
-import { z } from "zod";
+import * as z from "zod";
 import type { HostSpec } from "../../components/host-spec.js";
 import { warningNames, warningsFor, type WarningName } from "./policy-rules.js";
 import { Problems, type Problem } from "./problems.js";

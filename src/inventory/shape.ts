@@ -1,5 +1,5 @@
 // Questions about a zod schema, answered from its definition, so that a new key needs no change to the loader.
-import { z } from "zod";
+import * as z from "zod";
 import { secretRefSchema } from "../secrets/reference.js";
 import type { KeyPath } from "./tree.js";
 

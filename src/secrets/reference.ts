@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { isMap } from "../json.js";
 
 export type SecretSource = { env: string } | { file: string } | { command: string | string[] } | { pulumi: string };

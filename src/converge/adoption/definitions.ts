@@ -1,6 +1,6 @@
 // The units and plists on a host that run a Hermes gateway and are not ours.
 import { posix } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { profileAt, servedFolder } from "../../hermes/profile-folders.js";
 import { sh } from "../../shell.js";
 import type { Machine } from "../declaration.js";

@@ -7,8 +7,6 @@ import { isMac } from "./definitions.js";
 
 export interface Resident {
   folder: string;
-  /** It is a profile's, whose config asks a multiplexing gateway to leave it alone. */
-  standalone: boolean;
   /** Empty when no gateway runs there. */
   lineage: Lineage;
   /** The unit or job that the gateway runs in. */
@@ -30,12 +28,11 @@ const listResidents = (home: string, machine: Machine): string =>
   [
     sh`for folder in ${home} ${home}/profiles/*; do`,
     `[ -d "$folder" ] || continue`,
-    `standalone=no supervisor=`,
-    sh`[ "$folder" = ${home} ] || ! grep -Eq 'standalone"?: *true' "$folder/config.yaml" || standalone=yes`,
+    `supervisor=`,
     `trace_gateway "$folder"`,
     `set -- $lineage`,
     `[ $# = 0 ] || ${isMac(machine) ? `supervisor=$(\n${printJob}\n)` : 'find_unit "$1"'}`,
-    `printf '%s\\t%s\\t%s\\t%s\\n' "$standalone" "$*" "$supervisor" "$folder"`,
+    `printf '%s\\t%s\\t%s\\n' "$*" "$supervisor" "$folder"`,
     "done",
   ].join("\n");
 
@@ -44,10 +41,9 @@ export function residentsProbe(home: string, machine: Machine): Probe {
 }
 
 export function residentsOf(home: string, observed: Observed, machine: Machine): Resident[] {
-  const rows = observed.output(listResidents(home, machine)).matchAll(/^(yes|no)\t([\d ]*)\t(.*?)\t(.+)$/gm);
-  return [...rows].map(([, standalone, pids, supervisor, folder]) => ({
+  const rows = observed.output(listResidents(home, machine)).matchAll(/^([\d ]*)\t(.*?)\t(.+)$/gm);
+  return [...rows].map(([, pids, supervisor, folder]) => ({
     folder: folder!,
-    standalone: standalone === "yes",
     lineage: pids!.split(" ").filter(Boolean).map(Number),
     supervisor: supervisor && !loginService.test(supervisor) ? supervisor : undefined,
   }));

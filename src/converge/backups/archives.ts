@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { sh } from "../../shell.js";
 import type { Observed } from "../observe.js";
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { plural } from "../../text.js";
 import { sh } from "../../shell.js";
 import type { Finding, StatusCheck } from "../status/check.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { FleetError } from "../../errors.js";
 import { chorusChannel } from "../../hermes/channels.js";
 import { readAtStart } from "../../hermes/profile-folders.js";

@@ -1,5 +1,5 @@
 // Questions for a Chorus server. The host asks them: its route is the one that matters, and may be the only one.
-import { z } from "zod";
+import * as z from "zod";
 import { FleetError } from "../../errors.js";
 import { profileAt } from "../../hermes/profile-folders.js";
 import type { SecretRef } from "../../secrets/reference.js";

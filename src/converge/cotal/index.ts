@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { SecretRef } from "../../secrets/reference.js";
 import type { Kind } from "../kinds/kind.js";
 import type { StatusCheck } from "../status/check.js";

@@ -1,5 +1,5 @@
 // Membership of a mesh, which is a record that Cotal writes once it has checked the broker.
-import { z } from "zod";
+import * as z from "zod";
 import { FleetError } from "../../errors.js";
 import { fingerprint } from "../../hash.js";
 import { sh } from "../../shell.js";

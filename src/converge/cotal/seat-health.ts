@@ -1,5 +1,5 @@
 // The health of a managed seat. An adopted one is a gateway like any other; this one's home has a name of Cotal's.
-import { z } from "zod";
+import * as z from "zod";
 import { sh } from "../../shell.js";
 import type { Target } from "../declaration.js";
 import { judge, type Health } from "../gateway/health.js";

@@ -1,5 +1,5 @@
 // What an installer needs on a host. `drift` and the run in src/installer/ share this decision.
-import { z } from "zod";
+import * as z from "zod";
 import { FleetError } from "../../errors.js";
 import { canonical } from "../../hash.js";
 import { saltedHash } from "../../secrets/hash.js";

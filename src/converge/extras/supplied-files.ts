@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { sha256 } from "../../hash.js";
 import { saltedHash } from "../../secrets/hash.js";
 import { isSecretRef, type SecretRef } from "../../secrets/reference.js";

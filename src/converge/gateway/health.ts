@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { sh } from "../../shell.js";
 import type { GatewayRole, Machine } from "../declaration.js";
 import type { Host } from "../host.js";

@@ -1,10 +1,11 @@
 // Gateways that are not ours, in the folders that one of ours is to serve.
 import { profileAt, servedFolder } from "../../hermes/profile-folders.js";
+import { sh } from "../../shell.js";
 import { definitionsIn, definitionsProbe, type Definition } from "../adoption/definitions.js";
 import { residentsOf, residentsProbe, type Resident } from "../adoption/residents.js";
 import type { GatewayRole, Machine } from "../declaration.js";
 import type { Planning } from "../kinds/kind.js";
-import type { Probe } from "../observe.js";
+import type { Observed, Probe } from "../observe.js";
 import type { Move } from "../plan.js";
 import type { Gateway } from "./plan.js";
 
@@ -19,8 +20,15 @@ export interface Rival {
   supervisor?: string;
 }
 
-export function rivalProbes({ home }: GatewayRole, machine: Machine): Probe[] {
-  return [definitionsProbe(machine), residentsProbe(home, machine)];
+/** A Hermes home's residents include its profiles', so all its gateways share one list. */
+const hermesHomeOf = ({ home }: GatewayRole): string => profileAt(home)?.hermesHome ?? home;
+
+/** The configs that ask a multiplexing gateway to leave their profile alone. */
+const listStandalone = (home: string): string => sh`grep -El 'standalone"?: *true' ${home}/profiles/*/config.yaml`;
+
+export function rivalProbes(role: GatewayRole, machine: Machine): Probe[] {
+  const ifMultiplexing = role.profiles ? [{ script: listStandalone(role.home) }] : [];
+  return [definitionsProbe(machine), residentsProbe(hermesHomeOf(role), machine), ...ifMultiplexing];
 }
 
 export function rivalsOf(
@@ -29,8 +37,8 @@ export function rivalsOf(
   moves: Move[] = [],
 ): Rival[] {
   const definitions = definitionsIn(observed, machine);
-  const residents = residentsOf(role.home, observed, machine);
-  return foldersOf(role, residents, moves).flatMap((folder): Rival[] => {
+  const residents = residentsOf(hermesHomeOf(role), observed, machine);
+  return foldersOf(role, residents, moves, observed).flatMap((folder): Rival[] => {
     const { lineage = [], supervisor } = residents.find((resident) => resident.folder === folder) ?? {};
     const [pid] = lineage;
     const runsIt = (service: { pid?: number }): boolean => lineage.includes(service.pid ?? 0);
@@ -45,9 +53,17 @@ export function rivalsOf(
 }
 
 /** A multiplexing gateway serves every profile's folder, declared or not. None may be served while it is being parked. */
-function foldersOf({ home, profiles }: GatewayRole, residents: Resident[], moves: Move[]): string[] {
+function foldersOf(
+  { home, profiles }: GatewayRole,
+  residents: Resident[],
+  moves: Move[],
+  observed: Observed,
+): string[] {
   const declared = (profiles ?? []).map((name) => servedFolder(home, name));
-  const found = profiles ? residents.filter(({ standalone }) => !standalone).map(({ folder }) => folder) : [];
+  const isServed = (folder: string): boolean =>
+    profileAt(folder)?.hermesHome === home &&
+    !observed.output(listStandalone(home)).split("\n").includes(`${folder}/config.yaml`);
+  const found = profiles ? residents.map(({ folder }) => folder).filter(isServed) : [];
   const parked = moves.map(({ from }) => from).filter((from) => profileAt(from)?.hermesHome === home);
   return [...new Set([home, ...declared, ...found, ...parked])];
 }

@@ -1,5 +1,5 @@
 // What `stop` and `rollback` leave on a host, so that no apply undoes them. It covers every scope of the account.
-import { z } from "zod";
+import * as z from "zod";
 import type { Layout } from "../layout.js";
 import type { Observed, Probe } from "../observe.js";
 import type { Write } from "../plan.js";

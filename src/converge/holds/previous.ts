@@ -1,6 +1,6 @@
 // What `rollback` goes back to: the release and our keys as they were before the last apply that changed either.
 import { posix } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { canonical } from "../../hash.js";
 import type { Json } from "../../json.js";
 import { saltedHash } from "../../secrets/hash.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { FleetError } from "../../errors.js";
 import { renderTemplate } from "../../templates.js";
 import type { FileItem } from "../declaration.js";

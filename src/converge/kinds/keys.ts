@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { FleetError } from "../../errors.js";
 import { canonical, sha256 } from "../../hash.js";
 import { profileAt } from "../../hermes/profile-folders.js";

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import type { Redactor } from "../../secrets/redact.js";
 import type { Machine } from "../declaration.js";
 import type { Issued } from "../issued.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { sha256 } from "../../hash.js";
 import { sh } from "../../shell.js";
 import { namesIn, type Kind } from "./kind.js";

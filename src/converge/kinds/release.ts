@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import type { Release } from "../declaration.js";
 import { actionOf } from "../plan.js";
 import { engineProbes, requireEngine } from "../release/engine.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { sha256 } from "../../hash.js";
 import type { ServiceItem } from "../declaration.js";
 import { gatewayProbes, planGateways, seeThroughCrashLoop, type Gateway } from "../gateway/plan.js";

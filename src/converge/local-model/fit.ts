@@ -1,5 +1,5 @@
 // Whether a model and its KV cache fit in a host's memory, and what would.
-import { z } from "zod";
+import * as z from "zod";
 import { FleetError } from "../../errors.js";
 import { listed } from "../../wording.js";
 import { bytesPerBlock, isQuantised, valuesPerBlock, type CacheType } from "./cache-types.js";

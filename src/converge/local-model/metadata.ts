@@ -1,5 +1,5 @@
 // What a model's own metadata says about the memory that it needs.
-import { z } from "zod";
+import * as z from "zod";
 import { isMap } from "../../json.js";
 
 const count = z.number().nonnegative();

@@ -1,5 +1,5 @@
 // A server that listens may have no model yet, and MLX's /health says ok regardless. Only a token is proof.
-import { z } from "zod";
+import * as z from "zod";
 import { FleetError } from "../../errors.js";
 import { sh } from "../../shell.js";
 import { holdProbe, readHolds } from "../holds/hold.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 const minutes = z.int().min(0).max(1440).optional();
 const onOrOff = z.literal([0, 1]).optional();

@@ -1,6 +1,6 @@
 // Preloop's HTTP API, as the holder of the account's token.
 import { randomBytes } from "node:crypto";
-import { z } from "zod";
+import * as z from "zod";
 import { FleetError, messageOf } from "../../errors.js";
 import { describeSource } from "../../secrets/reference.js";
 import type { Secrets } from "../secrets.js";

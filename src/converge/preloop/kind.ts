@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { FleetError, messageOf } from "../../errors.js";
 import { sha256 } from "../../hash.js";
 import { profileAt, profileNamePattern } from "../../hermes/profile-folders.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { FleetError } from "../../errors.js";
 import { parkedFolder, readAtStart, servedFolder } from "../../hermes/profile-folders.js";
 import { sh } from "../../shell.js";

@@ -1,5 +1,5 @@
 // Hermes's `cron/jobs.json`, which holds run times beside each definition and is rewritten after every run.
-import { z } from "zod";
+import * as z from "zod";
 import { sha256 } from "../../hash.js";
 import { isMap, type Json, type JsonMap } from "../../json.js";
 import { sh } from "../../shell.js";

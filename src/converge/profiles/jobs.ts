@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { FleetError } from "../../errors.js";
 import { canonical } from "../../hash.js";
 import { parseJobSchedule } from "../../hermes/job-schedule.js";

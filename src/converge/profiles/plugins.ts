@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { fingerprint } from "../../hash.js";
 import { sh } from "../../shell.js";
 import { namesIn, type Kind, type Planning } from "../kinds/kind.js";

@@ -1,5 +1,5 @@
 // Reads what `receipts.ts` and the guard append.
-import { z } from "zod";
+import * as z from "zod";
 
 const text = z.string().optional();
 const change = z.looseObject({

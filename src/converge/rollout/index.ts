@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Kind } from "../kinds/kind.js";
 import type { Step } from "../plan.js";
 import { gatewaysOf } from "../gateway/declared.js";

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { FleetError, UnreachableError } from "../../errors.js";
 import { rotationsIn } from "../kinds/keys.js";
 import type { Kind } from "../kinds/kind.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { FleetError } from "../../errors.js";
 import { sh } from "../../shell.js";
 import { formatOf } from "../formats/index.js";

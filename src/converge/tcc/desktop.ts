@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { posix } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { FleetError } from "../../errors.js";
 import { fingerprint } from "../../hash.js";
 import { sh } from "../../shell.js";

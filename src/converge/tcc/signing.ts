@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { FleetError } from "../../errors.js";
 import type { SecretRef } from "../../secrets/reference.js";
 import type { Kind, Planning } from "../kinds/kind.js";

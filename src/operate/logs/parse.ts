@@ -1,5 +1,5 @@
 // The three ways in which a host stamps its log lines.
-import { z } from "zod";
+import * as z from "zod";
 
 export interface Stamped {
   /** In milliseconds since 1970. */
