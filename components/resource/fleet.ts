@@ -39,7 +39,7 @@ export class Fleet extends pulumi.ComponentResource {
 
     let turn = after(Promise.resolve(), () => this.requireSecrets(members, claims));
     for (const wave of [canaries, ...inWaves(members.filter(({ canary }) => !canary))]) {
-      for (const member of wave) this.add(member, turn);
+      withoutStackTraces(() => wave.forEach((member) => this.add(member, turn)));
       turn = after(turn, () => this.requirePassed(wave));
     }
 
@@ -129,6 +129,17 @@ export class Fleet extends pulumi.ComponentResource {
       const names = lists.flat();
       if (names.length > 0) throw programError(`Not applied: ${names.join(", ")}. A later run catches up.`);
     });
+  }
+}
+
+/** The SDK formats some thirty stack traces for each resource, in case it is asked to debug its own promises. */
+function withoutStackTraces(work: () => void): void {
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
+  try {
+    work();
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
   }
 }
 

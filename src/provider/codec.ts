@@ -46,6 +46,11 @@ export function encodeInputs({ secrets, ...inputs }: Inputs & Properties, sealed
   return withoutUndefined({ ...Object.fromEntries(entries), secrets: secrets && conceal(secrets) });
 }
 
+/** Compares them as text, since in a preview a line may be Pulumi's mark for an unknown, which is no JSON. */
+export function sameInputs(inputs: Inputs, properties: Properties): boolean {
+  return canonical(reveal(encodeInputs({ ...inputs }, false))) === canonical(reveal(properties));
+}
+
 /**
  * `read`, `diff` and `delete` are given old outputs alone, so the outputs echo the inputs, hidden by their `__`. An
  * `earlier` echo that says the same is kept, since another Node may compress it to other bytes.

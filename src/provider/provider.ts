@@ -16,7 +16,6 @@ import { answer } from "../installer/survey.js";
 import { clashByValue } from "../inventory/single-owner.js";
 import { awayText, heldText, isAway } from "../converge/excuses.js";
 import { usesIn, without } from "../converge/secret-uses.js";
-import { packageVersion } from "../package.js";
 import { SecretResolver } from "../secrets/resolve.js";
 import { ConnectionPool } from "../ssh/pool.js";
 import {
@@ -25,6 +24,7 @@ import {
   decodeOutputs,
   encodeInputs,
   encodeOutputs,
+  sameInputs,
   withoutUndefined,
   type Properties,
   type State,
@@ -42,8 +42,7 @@ import { observedInputs } from "./observed-inputs.js";
 import { heirOf, requireAbandoned } from "./ownership.js";
 
 /** A thin shell over `converge`. Every resource type of the package is one scope on one host. */
-export class FleetProvider implements sdk.Provider {
-  readonly version = packageVersion;
+export class FleetProvider {
   private readonly pool = new ConnectionPool();
   /** Scopes on one host share its lock, so they take turns. */
   private readonly queues = new Map<string, LimitFunction>();
@@ -112,8 +111,8 @@ export class FleetProvider implements sdk.Provider {
   /** Leaves the comparison to the engine, which then shows it key by key. */
   diff(_id: string, urn: string, olds: Properties, news: Properties): Promise<sdk.DiffResult> {
     const { inputs, pending } = decodeOutputs(olds);
-    const isSame = (): boolean => canonical(inputs) === canonical(decodeInputs(news).inputs);
-    if (this.clean.has(urn) && this.checked.has(urn) && isSame()) this.emit({ type: "same", host: inputs.host.name });
+    const isSame = this.clean.has(urn) && this.checked.has(urn) && sameInputs(inputs, news);
+    if (isSame) this.emit({ type: "same", host: inputs.host.name });
     return Promise.resolve({ changes: pending ? true : undefined });
   }
 

@@ -160,3 +160,22 @@ test("a user's own unit and a system unit serve again when the controller is los
   expect(await read(host, `find ${units} /etc/systemd/system -name 'hermes-gateway*' -o -name coder.service`)).toBe("");
   expect(await read(host, "ls ~/.hermes-fleet/saved")).toMatch(/^coder\.service[^]*^hermes-gateway\.service/m);
 });
+
+test("a gateway in an undeclared profile is a rival of a multiplexing one, unless its config says standalone", async () => {
+  const [, host] = fleet.hosts;
+  const pids = {};
+  for (const standalone of [true, false]) {
+    pids[standalone] = await read(
+      host,
+      `mkdir ~/.hermes/profiles/is-${standalone} && cd ~/.hermes/profiles/is-${standalone}
+      echo 'gateway: { standalone: ${standalone} }' >config.yaml
+      sh -c 'sleep 300; :' gateway </dev/null >/dev/null 2>&1 &
+      echo "{\\"pid\\": $!}" >gateway.pid && echo $!`,
+    );
+  }
+  expect(await rivalsOn(host)).toEqual([]);
+  declare({ profiles: { coder: {} } });
+  const rivals = await rivalsOn(host);
+  expect(rivals).toContain(`process ${pids.false}`);
+  expect(rivals).not.toContain(`process ${pids.true}`);
+});
