@@ -1,22 +1,20 @@
 // What one more host adds to Pulumi's checkpoint.
 // usage: scripts/bench state
 import { randomBytes } from "node:crypto";
-import { readFileSync } from "node:fs";
+import { statSync } from "node:fs";
 import { join } from "node:path";
 import { startLab } from "../test/lab/index.js";
 import { stateFile } from "../test/support/project.js";
 import { fleet } from "./support/commands.js";
-import { atMost, figure, printTable } from "./support/measure.js";
+import { atMost, printTable } from "./support/measure.js";
 import { declareHosts, projectOn, workOn } from "./support/work.js";
 
 const lab = await startLab({ hosts: 4 });
 const [plain, whole] = [projectOn(lab), workOn(lab)];
 
-/** The checkpoint's kilobytes after an apply: as Pulumi writes it, and without its indentation. */
-async function sizesAfterUp(project) {
+async function kilobytesAfterUp(project) {
   await fleet(project, "up", "--yes");
-  const text = readFileSync(join(project.root, stateFile), "utf8");
-  return [text, JSON.stringify(JSON.parse(text))].map((form) => Buffer.byteLength(form) / 1000);
+  return statSync(join(project.root, stateFile)).size / 1000;
 }
 
 /** A persona of 1 MB, and 20 skills of 200 kB. */
@@ -35,11 +33,8 @@ function enlarge(project, host) {
 
 async function targetsFor(name, project, hosts) {
   declareHosts(project, hosts.slice(0, 1));
-  const withOne = await sizesAfterUp(project);
-  const target = async (what) => {
-    const [written, unindented] = (await sizesAfterUp(project)).map((size, index) => size - withOne[index]);
-    return { ...atMost(what, written, 10), "Without indentation": figure(unindented) };
-  };
+  const withOne = await kilobytesAfterUp(project);
+  const target = async (what) => atMost(what, (await kilobytesAfterUp(project)) - withOne, 10);
   declareHosts(project, hosts);
   const small = await target(name);
   enlarge(project, hosts[1]);

@@ -29,14 +29,18 @@ export function hostsCpuCounter({ dir, hosts }) {
   return (cgroup) => (cgroup ? hosts.reduce((sum, { name }) => sum + secondsOf(name, "boot", cgroup), 0) : secondsOf());
 }
 
-/** Does the work, and returns the pid, command line and CPU seconds of each process that it was seen to start. */
+/**
+ * Does the work, and returns each process that it was seen to start: its pid, its command line, its CPU `seconds`, and
+ * those of the children that it has waited for.
+ */
 export async function processesOf(work) {
   const earlier = new Set(childrenOf(process.pid));
   const seen = new Map();
   const visit = (pid) => {
-    const [user, system] = readIfThere(`/proc/${pid}/stat`).split(") ").at(-1).split(" ").slice(11).map(Number);
+    const ticks = readIfThere(`/proc/${pid}/stat`).split(") ").at(-1).split(" ").slice(11).map(Number);
+    const [seconds, childSeconds] = [0, 2].map((user) => (ticks[user] + ticks[user + 1]) / ticksPerSecond);
     const command = readIfThere(`/proc/${pid}/cmdline`).replaceAll("\0", " ");
-    if (command && user >= 0) seen.set(pid, { pid, command, seconds: (user + system) / ticksPerSecond });
+    if (command && seconds >= 0) seen.set(pid, { pid, command, seconds, childSeconds });
     childrenOf(pid).forEach(visit);
   };
   const look = () => childrenOf(process.pid).forEach((pid) => earlier.has(pid) || visit(pid));

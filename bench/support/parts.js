@@ -16,10 +16,11 @@ export const labels = {
   node: "Node: loading and collecting garbage",
   sdk: "Pulumi's SDK",
   engine: "Pulumi's engine",
-  rest: "`ssh -G`, and the kernel's own threads",
+  ssh: "`ssh -G`",
   login: "Hosts: logging in",
   systemd: "Hosts: systemd's user manager",
   services: "Hosts: the gateways and the guard",
+  rest: "The rest, such as the kernel's own threads",
 };
 
 export async function partsOf(lab, project, work) {
@@ -52,9 +53,12 @@ export async function partsOf(lab, project, work) {
 }
 
 function byOwner(processes, folder) {
-  const parts = { own: 0, libraries: 0, node: 0, sdk: 0, engine: 0 };
+  const parts = { own: 0, libraries: 0, node: 0, sdk: 0, engine: 0, ssh: 0 };
   for (const process of processes) {
     for (const [owner, share] of Object.entries(sharesOf(process, folder))) parts[owner] += share * process.seconds;
+    // These two connect to hosts, and start next to nothing else.
+    if (/pulumi-resource-hermes-fleet |hermes-fleet\.js drift /.test(process.command))
+      parts.ssh += process.childSeconds;
   }
   return parts;
 }
