@@ -18,6 +18,12 @@ export interface Abilities {
   dumpsStacks: boolean;
   /** Chorus's plugins, which need approval transports and portable packages, are known to work on it. */
   runsChorus: boolean;
+  /** It brings its own package manager, PM, which downloads Python and every package from the addresses in its locks. */
+  hasPackageManager: boolean;
+  /** A profile is not served while it has a `gateway.parked` file, or a tombstone in `profiles/.deleted/`. */
+  readsProfileMarkers: boolean;
+  /** A job made by `hermes cron create` records the default model, and its runs fail once that model changes. */
+  jobsRecordModel: boolean;
   /** A multiplexing gateway skips a secondary profile in which one of these channels listens on a port. */
   defaultOnlyChannels: readonly string[];
   /** Well-known keys of `config.yaml` that the release does not read. */
@@ -45,6 +51,9 @@ const v019: Abilities = {
   loadsToolsByProfile: false,
   dumpsStacks: false,
   runsChorus: false,
+  hasPackageManager: false,
+  readsProfileMarkers: false,
+  jobsRecordModel: true,
   defaultOnlyChannels: webhookChannels,
   unknownKeys: [
     "approvals.single_query_mode",
@@ -66,13 +75,21 @@ const v021: Abilities = {
   loadsToolsByProfile: true,
   dumpsStacks: false,
   runsChorus: false,
+  hasPackageManager: false,
+  readsProfileMarkers: true,
+  jobsRecordModel: true,
   defaultOnlyChannels: ["api_server", "webhook"],
   unknownKeys: [],
 };
 
+const v0215: Abilities = { ...v021, dumpsStacks: true, runsChorus: true };
+
+const v022: Abilities = { ...v0215, hasPackageManager: true, jobsRecordModel: false };
+
 /** Newest first. Each row holds from its version up to the row above it. */
 const table: [since: string, Abilities][] = [
-  ["0.21.5", { ...v021, dumpsStacks: true, runsChorus: true }],
+  ["0.22.0", v022],
+  ["0.21.5", v0215],
   ["0.21.0", v021],
   ["0.20.0", { ...v019, unknownKeys: [] }],
   ["0.19.0", v019],
