@@ -106,3 +106,13 @@ export function abilitiesOf(version: string): Abilities {
 export function firstWith(ability: keyof Abilities): string | undefined {
   return table.findLast(([, abilities]) => abilities[ability])?.[0];
 }
+
+/** The newest release that the tests install and run. */
+export const newestTested = "0.22.2";
+
+const seriesOf = (version: string): string => /^\d+\.\d+/.exec(version)?.[0] ?? "";
+
+/** Whether a version is of a later minor series than any tested. Hermes changes behaviour between series. */
+export function isNewerThanTested(version: string): boolean {
+  return byNumbers.compare(seriesOf(version), seriesOf(newestTested)) > 0;
+}
