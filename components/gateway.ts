@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { GatewayRole, Items } from "../src/converge/declaration.js";
 import { layoutOf } from "../src/converge/layout.js";
-import { declaredChannels, type Settings } from "../src/hermes/channels.js";
+import { declaredChannels, sharedChannels, type Settings } from "../src/hermes/channels.js";
 import { defaultProfile, readAtStart, servedFolder } from "../src/hermes/profile-folders.js";
 import { abilitiesOf } from "../src/hermes/releases.js";
 import type { Place } from "./capability.js";
@@ -32,20 +32,21 @@ interface GatewayHost {
 
 /** The default profile's gateway, which also serves every multiplexed profile. */
 export function gateway(spec: HostSpec, place: Place): Items {
-  const { reportsChannelsByProfile } = abilitiesOf(spec.hermes.version);
+  const { version } = spec.hermes;
+  const { reportsChannelsByProfile } = abilitiesOf(version);
   const others = profilesThatAre("multiplexed", spec);
   const channels = [
-    ...channelsOf(spec),
+    ...channelsOf(spec, version),
     ...others.flatMap(([name, profile]) =>
-      channelsOf(profile).map((channel) => (reportsChannelsByProfile ? `${name}:${channel}` : channel)),
+      sharedChannels(profile, version).map((one) => (reportsChannelsByProfile ? `${name}:${one.name}` : one.name)),
     ),
   ];
   const serves = { channels: [...new Set(channels)], profiles: others.map(([name]) => name) };
   return gatewayOf(defaultProfile, serves, spec, place);
 }
 
-export function channelsOf(settings: Settings): string[] {
-  return declaredChannels(settings).map((channel) => channel.name);
+export function channelsOf(settings: Settings, version: string): string[] {
+  return declaredChannels(settings, version).map((channel) => channel.name);
 }
 
 /** What any Hermes process that we supervise starts with. */

@@ -40,9 +40,13 @@ interface Adopted {
 
 export function cotal(spec: HostSpec, place: Place): Items {
   return cotalItems(spec, place, (profile) => {
-    if (profile === defaultProfile) return { channels: channelsOf(spec), config: spec.config };
+    if (profile === defaultProfile) return { channels: channelsOf(spec, spec.hermes.version), config: spec.config };
     const [, settings] = profilesOf(spec).find(([name]) => name === profile)!;
-    return { channels: channelsOf(settings), config: profileSettings(spec, settings).config, parked: settings.parked };
+    return {
+      channels: channelsOf(settings, spec.hermes.version),
+      config: profileSettings(spec, settings).config,
+      parked: settings.parked,
+    };
   });
 }
 

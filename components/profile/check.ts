@@ -1,13 +1,14 @@
 // What is wrong with one host's profiles, whatever the rest of the fleet holds.
 import type * as z from "zod";
 import { envValueProblem } from "../../src/converge/formats/env-value.js";
-import { declaredChannels, dig, isTrue } from "../../src/hermes/channels.js";
+import { declaredChannels, dig, isTrue, shortestApiKey, type Channel } from "../../src/hermes/channels.js";
 import { configProblems } from "../../src/hermes/known-keys.js";
-import { abilitiesOf } from "../../src/hermes/releases.js";
+import { abilitiesOf, firstWith } from "../../src/hermes/releases.js";
 import { multiplexes, profilesOf, profilesThatAre, seatOn, stateOf, type ProfileHost } from "./layout.js";
 import type { AgentSpec, ProfileSpec } from "./schema.js";
 
 type Refuse = (path: string[], message: string) => void;
+type AgentOnRelease = AgentSpec & Pick<ProfileHost, "hermes">;
 
 export function checkProfiles(host: ProfileHost, context: z.RefinementCtx): void {
   const refuse: Refuse = (path, message) => context.addIssue({ code: "custom", path, message });
@@ -15,12 +16,12 @@ export function checkProfiles(host: ProfileHost, context: z.RefinementCtx): void
   checkLayout(host, refuse);
   for (const [name, profile] of profilesOf(host)) {
     const refuseHere: Refuse = (path, message) => refuse(["profiles", name, ...path], message);
-    checkProfile(profile, refuseHere);
+    checkProfile({ ...profile, hermes: host.hermes }, refuseHere);
     checkAgainstHost(profile, host, refuseHere);
   }
 }
 
-export function checkProfile(profile: AgentSpec, refuse: Refuse): void {
+export function checkProfile(profile: AgentOnRelease, refuse: Refuse): void {
   checkAgent(profile, refuse);
   for (const [name, value] of Object.entries(profile.env)) {
     const message = typeof value === "string" && !envValueProblem(name, value) && envValueProblem(name, value, true);
@@ -28,8 +29,22 @@ export function checkProfile(profile: AgentSpec, refuse: Refuse): void {
   }
 }
 
-function checkAgent({ config, plugins = {} }: AgentSpec, refuse: Refuse): void {
-  for (const { key, message } of configProblems(config)) refuse(["config", ...key.split(".")], message);
+function checkAgent(agent: AgentOnRelease, refuse: Refuse): void {
+  const { version } = agent.hermes;
+  const { config, env, plugins = {} } = agent;
+  for (const { key, message } of configProblems(config, version)) refuse(["config", ...key.split(".")], message);
+  for (const channel of declaredChannels(agent, version)) {
+    if (!channel.plugin || Object.hasOwn(plugins, channel.plugin)) continue;
+    refuse(
+      switchOf(channel, agent),
+      `enables ${channel.name}, which Hermes ${version} has only as a plugin from its catalog; ` +
+        `declare plugins.${channel.plugin} beside it`,
+    );
+  }
+  const key = env.API_SERVER_KEY;
+  if (abilitiesOf(version).needsUsableApiKey && typeof key === "string" && key && key.trim().length < shortestApiKey) {
+    refuse(["env", "API_SERVER_KEY"], `must be ${shortestApiKey} characters or more, or Hermes ${version} ignores it`);
+  }
   for (const list of ["enabled", "disabled"]) {
     if (Object.keys(plugins).length === 0 || !dig(config, `plugins.${list}`)) continue;
     refuse(["config", "plugins", list], "cannot be owned whole while plugins are declared, which edit that list");
@@ -37,7 +52,6 @@ function checkAgent({ config, plugins = {} }: AgentSpec, refuse: Refuse): void {
 }
 
 function checkAgainstHost(profile: ProfileSpec, host: ProfileHost, refuse: Refuse): void {
-  const { version } = host.hermes;
   for (const name of profile.inheritEnv.filter((variable) => !Object.hasOwn(host.env, variable))) {
     refuse(["inheritEnv"], `names ${name}, which is not in the host's env`);
   }
@@ -45,15 +59,45 @@ function checkAgainstHost(profile: ProfileSpec, host: ProfileHost, refuse: Refus
     if (dig(profile.config, key))
       refuse(["config", ...key.split(".")], "follows from the profile's standalone; remove it");
   }
-  if (stateOf(profile) !== "multiplexed") return;
-  for (const { name, port } of declaredChannels(profile)) {
-    if (!abilitiesOf(version).defaultOnlyChannels.includes(name) || (name === "feishu" && !port)) continue;
-    refuse(
-      [],
-      `enables ${name}, so the shared gateway of Hermes ${version} would skip this profile; ` +
-        `enable ${name} on the host instead, or make the profile standalone`,
-    );
+  if (stateOf(profile) === "multiplexed") checkSharedChannels(profile, host, refuse);
+}
+
+function checkSharedChannels(profile: ProfileSpec, host: ProfileHost, refuse: Refuse): void {
+  const { version } = host.hermes;
+  const { defaultOnlyChannels, mirroredChannels, sharedListenerChannels } = abilitiesOf(version);
+  const standalone = "or make the profile standalone";
+  for (const { name, port } of declaredChannels(profile, version)) {
+    if (name === "feishu" && !port) continue;
+    if (defaultOnlyChannels.includes(name)) {
+      const ownKey = name === "api_server" ? ` (a key of its own needs Hermes ${firstWith("keysApiByProfile")})` : "";
+      refuse(
+        [],
+        `enables ${name}, so the shared gateway of Hermes ${version} would skip this profile; ` +
+          `enable ${name} on the host instead${ownKey}, ${standalone}`,
+      );
+    } else if (mirroredChannels.includes(name)) {
+      if (runs(host, name)) continue;
+      refuse(
+        [],
+        `enables ${name}, which a shared profile has only through its host's; enable ${name} on the host too, ${standalone}`,
+      );
+    } else if (sharedListenerChannels.includes(name) && !runs(host, "api_server") && !runs(host, "webhook")) {
+      refuse(
+        [],
+        `enables ${name}, which a shared profile receives on a port of its host's; enable api_server or webhook on the host, ${standalone}`,
+      );
+    }
   }
+}
+
+function runs(host: ProfileHost, channel: string): boolean {
+  return declaredChannels(host, host.hermes.version).some(({ name }) => name === channel);
+}
+
+/** The key to blame for a channel's being on. */
+function switchOf({ name, enabledBy = [] }: Channel, { env }: AgentSpec): string[] {
+  const variable = enabledBy.flat().find((key) => key in env);
+  return variable ? ["env", variable] : ["config", "platforms", name];
 }
 
 function checkLayout(host: ProfileHost, refuse: Refuse): void {
@@ -68,6 +112,13 @@ function checkLayout(host: ProfileHost, refuse: Refuse): void {
           `serve it twice; make every profile standalone${seat ? "" : ", or none"}`,
       );
     }
+  }
+  if (multiplexed && !abilitiesOf(version).sharesApiServer && runs(host, "api_server")) {
+    refuse(
+      ["profiles", multiplexed],
+      `shares the host's gateway, where the API server of Hermes ${version} cannot reach it and can fail for the ` +
+        `default profile too; update to Hermes ${firstWith("sharesApiServer")} or later, or make every profile standalone`,
+    );
   }
   const needed = multiplexes(host);
   if (needed === undefined) return;

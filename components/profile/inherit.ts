@@ -1,6 +1,6 @@
 // The settings that each profile ends up with.
-import { CHANNEL_KINDS } from "../../src/hermes/channel-table.js";
-import { declaredChannels } from "../../src/hermes/channels.js";
+import { channelKindsOf } from "../../src/hermes/channel-table.js";
+import { apiKeyOf, declaredChannels } from "../../src/hermes/channels.js";
 import { abilitiesOf } from "../../src/hermes/releases.js";
 import { isMap } from "../../src/json.js";
 import { findCredentials, looksSecret } from "../../src/secrets/credentials.js";
@@ -14,11 +14,8 @@ interface Settings {
   env: Env;
 }
 
-/** Sections that describe the default profile's gateway, bots and tools, and not how an agent behaves. */
-const notInherited = new Set([
-  ...["gateway", "multiplex_profiles", "platforms", "mcp_servers", "plugins", "secrets"],
-  ...CHANNEL_KINDS.map(({ name }) => name),
-]);
+/** Like a channel's own section, these describe the default profile's gateway and tools, not how an agent behaves. */
+const notInherited = ["gateway", "multiplex_profiles", "platforms", "mcp_servers", "plugins", "secrets"];
 
 export function defaultSettings(host: ProfileHost): Settings {
   const layout = { gateway: { multiplex_profiles: multiplexes(host) } };
@@ -27,11 +24,29 @@ export function defaultSettings(host: ProfileHost): Settings {
 
 /** `profile` is as `profilesOf` gives it. */
 export function profileSettings(host: ProfileHost, profile: ProfileSpec): Settings {
-  const shared = Object.entries(host.config).filter(([section]) => !notInherited.has(section));
+  const channels = channelKindsOf(host.hermes.version);
+  const shared = Object.entries(host.config).filter(
+    ([section]) => !notInherited.includes(section) && !channels.some(({ name }) => name === section),
+  );
   const inherited = withoutCredentials(Object.fromEntries(shared), profile.env);
   // Chorus gives the profile a working folder of its own.
   const ownFolder = profile.chorus ? { terminal: { cwd: null } } : {};
-  return { config: overlay(inherited, ownFolder, ownConfig(profile), layoutConfig(host, profile)), env: profile.env };
+  return {
+    config: overlay(inherited, ownFolder, ownConfig(profile), layoutConfig(host, profile)),
+    env: { ...sharedApiKey(host, profile), ...profile.env },
+  };
+}
+
+/**
+ * The host's API key opens `/p/NAME/v1` on every release, unless the profile has a key of its own. That grants nothing
+ * new: whoever has the host's key can run commands in the account that holds all its profiles.
+ */
+function sharedApiKey(host: ProfileHost, { standalone }: ProfileSpec): Env {
+  const { version } = host.hermes;
+  if (standalone || !abilitiesOf(version).keysApiByProfile) return {};
+  const key = declaredChannels(host, version).some(({ name }) => name === "api_server") && apiKeyOf(host, version);
+  // A `${NAME}` that the inventory cannot fill in would not be filled in there either.
+  return isSecretRef(key) || (typeof key === "string" && !key.includes("${")) ? { API_SERVER_KEY: key } : {};
 }
 
 export function ownConfig({ config, mcpServers }: AgentSpec): Config {
@@ -50,13 +65,16 @@ export function overlay(...layers: object[]): Config {
 }
 
 function layoutConfig(host: ProfileHost, profile: ProfileSpec): object {
-  const { mixesLayouts, reportsChannelsByProfile } = abilitiesOf(host.hermes.version);
+  const { version } = host.hermes;
+  const { mixesLayouts, reportsChannelsByProfile } = abilitiesOf(version);
   if (profile.standalone) return mixesLayouts ? { gateway: { standalone: true } } : {};
   if (reportsChannelsByProfile) return {};
   // Otherwise the gateway tries another profile's channel here too, and reports that working bot as disconnected.
-  const own = declaredChannels(profile).map(({ name }) => name);
+  const own = declaredChannels(profile, version).map(({ name }) => name);
   const others = [host, ...profilesThatAre("multiplexed", host).map(([, one]) => one)];
-  const foreign = others.flatMap(declaredChannels).filter(({ name, enabledBy }) => enabledBy && !own.includes(name));
+  const foreign = others
+    .flatMap((one) => declaredChannels(one, version))
+    .filter(({ name, enabledBy }) => enabledBy && !own.includes(name));
   return { platforms: Object.fromEntries(foreign.map(({ name }) => [name, { enabled: false }])) };
 }
 

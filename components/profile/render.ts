@@ -47,7 +47,7 @@ export function profileItems(
   return combine([
     settingsIn(folder, profileSettings(host, profile)),
     agentItems(folder, profile, place),
-    hasOwnGateway ? gatewayOf(name, { channels: channelsOf(profile) }, host, place) : {},
+    hasOwnGateway ? gatewayOf(name, { channels: channelsOf(profile, host.hermes.version) }, host, place) : {},
   ]);
 }
 

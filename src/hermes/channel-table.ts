@@ -1,3 +1,5 @@
+import { abilitiesOf } from "./releases.js";
+
 /** A key in capitals is a variable in .env. Any other is a dotted key below `platforms.<name>` in config.yaml. */
 type Key = string;
 
@@ -6,22 +8,24 @@ export interface ChannelKind {
   name: string;
   /** Any one of these groups enables the channel once all its keys are set, unless config says `enabled: false`. */
   enabledBy?: Key[][];
-  /** The same, but even against `enabled: false`. A variable ending in _ENABLED has to be true. */
+  /** The same, but even against `enabled: false`. In both, a key that ends in "enabled" has to be true. */
   forcedBy?: Key[][];
   /** The extras of the hermes-agent package that the channel needs. */
   extras?: string[];
-  /** Python modules that are there only if those extras are. */
+  /** Python modules that show that its packages are there. */
   modules?: string[];
   /** Together, the identity that Hermes locks so that one gateway uses it. The lock does not reach across hosts. */
   lockedBy?: Key[];
   /** The port that it listens on. The first key that is set overrides the default. */
   listens?: { default: number; keys: Key[]; onlyWith?: { keys: Key[]; value?: string } };
+  /** The plugin of Hermes's catalog that holds it, where the release does not. */
+  plugin?: string;
 }
 
 const AIOHTTP = { extras: ["messaging"], modules: ["aiohttp"] };
 
 /** Every channel of Hermes 0.19.0, bundled plugins included. */
-export const CHANNEL_KINDS: readonly ChannelKind[] = [
+const kinds019: readonly ChannelKind[] = [
   {
     name: "api_server",
     forcedBy: [["API_SERVER_KEY"], ["API_SERVER_ENABLED"]],
@@ -194,8 +198,55 @@ export const CHANNEL_KINDS: readonly ChannelKind[] = [
   },
 ];
 
+/** What 0.22 changes in single channels. Its installer always takes the extra `all`, which has aiohttp and `google`. */
+const changes022: Record<string, Partial<ChannelKind>> = {
+  api_server: { enabledBy: [["API_SERVER_KEY"]] },
+  discord: { extras: ["discord"] },
+  feishu: { extras: ["feishu"] },
+  google_chat: { extras: ["google-chat"], modules: ["googleapiclient", "google.cloud.pubsub_v1"] },
+  homeassistant: { extras: [], plugin: "homeassistant" },
+  slack: { extras: ["slack"] },
+  telegram: { extras: ["telegram"] },
+  wecom_callback: { extras: ["wecom"] },
+};
+
+/** Every channel of Hermes 0.22.2. No variable beats `enabled: false` any more. */
+const kinds022: readonly ChannelKind[] = [
+  ...kinds019.map(({ forcedBy = [], enabledBy = [], ...kind }) => ({
+    ...kind,
+    enabledBy: [...forcedBy, ...enabledBy],
+    ...(kind.modules?.join() === "aiohttp" && { extras: [] }),
+    ...changes022[kind.name],
+  })),
+  {
+    name: "a2a",
+    enabledBy: [["A2A_PORT"], ["extra.enabled"]],
+    listens: { default: 9900, keys: ["A2A_PORT", "extra.port"] },
+  },
+  // It also needs the buzz program.
+  {
+    name: "buzz",
+    enabledBy: [
+      ["BUZZ_PRIVATE_KEY", "BUZZ_RELAY_URL"],
+      ["BUZZ_PRIVATE_KEY", "extra.relay_url"],
+    ],
+    lockedBy: ["BUZZ_PRIVATE_KEY", "BUZZ_RELAY_URL"],
+  },
+].sort((a, b) => (a.name < b.name ? -1 : 1));
+
+const tables = { "0.19": kinds019, "0.22": kinds022 };
+
+/** Sorted by name. */
+export function channelKindsOf(version: string): readonly ChannelKind[] {
+  return tables[abilitiesOf(version).channelTable];
+}
+
+/** As `PROFILE:CHANNEL` in gateway_state.json, these report a fatal error, and never that they have connected. */
+export const SILENT_WHEN_SHARED: readonly string[] = ["email", "signal", "slack", "sms"];
+
 /** Where Hermes looks for a key of `lockedBy` that .env lacks. */
 export const IDENTITY_ALSO_AT: Readonly<Record<Key, Key[]>> = {
+  BUZZ_RELAY_URL: ["extra.relay_url"],
   DISCORD_BOT_TOKEN: ["token"],
   FEISHU_APP_ID: ["extra.app_id"],
   IRC_NICKNAME: ["extra.nickname"],

@@ -1,5 +1,7 @@
 import { isMap } from "../json.js";
-import { CHANNEL_KINDS, IDENTITY_ALSO_AT, type ChannelKind } from "./channel-table.js";
+import { channelKindsOf, IDENTITY_ALSO_AT, type ChannelKind } from "./channel-table.js";
+import { modelSdksOf } from "./model-sdks.js";
+import { abilitiesOf } from "./releases.js";
 
 /** The declared keys of one profile's config.yaml and .env. A reference to a secret counts as a value that is set. */
 export interface Settings {
@@ -9,10 +11,15 @@ export interface Settings {
   chorus?: object;
 }
 
-/** One agent as the inventory has it. A host is one too, and holds the others. */
+/** One agent as the inventory has it. */
 interface Agent extends Settings {
   mcpServers?: object;
   preloop?: object;
+}
+
+/** A host is an agent too, and holds the others. */
+interface Host extends Agent {
+  hermes: { version: string };
   profiles?: Record<string, Agent>;
 }
 
@@ -24,51 +31,80 @@ export interface Channel extends ChannelKind {
 }
 
 /** One key may serve several gateways, so it has no identity to lock. */
-export const chorusChannel: Channel = { name: "chorus", extras: ["mcp"], modules: ["mcp"], identity: [] };
-
-const blockParents = ["platforms", "gateway.platforms"];
+export const chorusChannel: Channel = { name: "chorus", identity: [] };
 
 type Lookup = (key: string) => unknown;
 
-/** The channels that Hermes starts with these settings, sorted by name. */
-export function declaredChannels(settings: Settings): Channel[] {
-  const bundled = kindsNamedIn(settings).flatMap((kind) => {
-    const lookUp = lookupFor(kind.name, settings);
-    return isEnabled(kind, lookUp) ? [{ ...kind, port: portOf(kind, lookUp), identity: identityOf(kind, lookUp) }] : [];
+/** The channels that this release starts with these settings, in a gateway of their own. Sorted by name. */
+export function declaredChannels(settings: Settings, version: string): Channel[] {
+  const bundled = kindsNamedIn(settings, version).flatMap((kind) => {
+    const lookUp = lookupFor(kind.name, settings, version);
+    const starts = isEnabled(kind, lookUp) && !yieldsToRelay(kind, settings, version);
+    return starts ? [{ ...kind, port: portOf(kind, lookUp), identity: identityOf(kind, lookUp) }] : [];
   });
   return settings.chorus ? [...bundled, chorusChannel].sort((a, b) => (a.name < b.name ? -1 : 1)) : bundled;
 }
 
+/** The same for a profile that shares the default profile's gateway. */
+export function sharedChannels(settings: Settings, version: string): Channel[] {
+  const { mirroredChannels } = abilitiesOf(version);
+  return declaredChannels(settings, version).filter(({ name }) => !mirroredChannels.includes(name));
+}
+
 /** The extras to install for a host and its profiles, and the Python modules that show they are there. */
-export function requirementsOf(host: Agent): { extras: string[]; modules: string[] } {
+export function requirementsOf(host: Host): { extras: string[]; modules: string[] } {
+  const { version } = host.hermes;
+  const { hasPackageManager } = abilitiesOf(version);
   // Parked profiles count, so that parking installs nothing.
   const agents = [host, ...Object.values(host.profiles ?? {})];
-  const needs: Pick<ChannelKind, "extras" | "modules">[] = agents.flatMap(declaredChannels);
-  const servers = agents.flatMap(({ config, mcpServers }) => [config?.mcp_servers, mcpServers]);
-  if (agents.some(({ preloop }) => preloop) || servers.some((named) => isMap(named) && Object.keys(named).length > 0))
-    needs.push({ extras: ["mcp"], modules: ["mcp"] });
+  const needs = [
+    ...agents.flatMap((agent) => declaredChannels(agent, version)),
+    ...(hasPackageManager ? agents.flatMap(({ config }) => modelSdksOf(config)) : []),
+    // The package manager always installs the extra `all`, which has it.
+    ...(agents.some(usesMcp) ? [{ extras: hasPackageManager ? [] : ["mcp"], modules: ["mcp"] }] : []),
+  ];
   const all = (field: "extras" | "modules") => [...new Set(needs.flatMap((need) => need[field] ?? []))].sort();
   return { extras: all("extras"), modules: all("modules") };
 }
 
-const enablingKeys = new Map(
-  CHANNEL_KINDS.map((kind) => [kind, [...(kind.forcedBy ?? []), ...(kind.enabledBy ?? [])].flat()]),
-);
-
-/** No other kind can be enabled. Every check of every profile asks, so this spares it the rest of the table. */
-function kindsNamedIn({ config, env }: Settings): ChannelKind[] {
-  const blocks = [config, ...blockParents.map((parent) => dig(config, parent))].filter(isMap);
-  const names = new Set([...blocks, env ?? {}].flatMap(Object.keys));
-  return CHANNEL_KINDS.filter((kind) => names.has(kind.name) || enablingKeys.get(kind)!.some((key) => names.has(key)));
+function usesMcp({ config, mcpServers, preloop, chorus }: Agent): boolean {
+  const hasServers = [config?.mcp_servers, mcpServers].some((named) => isMap(named) && Object.keys(named).length > 0);
+  return hasServers || Boolean(preloop ?? chorus);
 }
 
-/** Hermes takes a channel's block from three places. The top-level one can switch it, but holds no `extra`. */
-function lookupFor(name: string, { config, env }: Settings): Lookup {
-  const blocks = blockParents.map((parent) => dig(config, `${parent}.${name}`)).filter(isMap);
+/** The declared key of the API server, as text or a reference to a secret. */
+export function apiKeyOf(settings: Settings, version: string): unknown {
+  return ["API_SERVER_KEY", "extra.key"].map(lookupFor("api_server", settings, version)).find(isSet);
+}
+
+/** Hermes takes no shorter `API_SERVER_KEY`. */
+export const shortestApiKey = 16;
+
+/** No other kind can be enabled. Every check of every profile asks, so this spares it the rest of the table. */
+function kindsNamedIn({ config, env }: Settings, version: string): ChannelKind[] {
+  const blocks = [config, config?.platforms, config?.gateway, dig(config, "gateway.platforms")].filter(isMap);
+  const names = new Set([...blocks, env ?? {}].flatMap(Object.keys));
+  const isNamed = (groups: string[][] = []) => groups.some((group) => group.some((key) => names.has(key)));
+  return channelKindsOf(version).filter(
+    ({ name, enabledBy, forcedBy }) => names.has(name) || isNamed(enabledBy) || isNamed(forcedBy),
+  );
+}
+
+/** The dotted keys of config.yaml that can hold one key of a channel's block. The first that is there wins. */
+export function configKeysOf(channel: string, key: string, version: string): string[] {
+  const { readsFlatChannelKeys } = abilitiesOf(version);
+  const parents = [...(readsFlatChannelKeys ? ["gateway"] : []), "platforms", "gateway.platforms"];
+  const nested = (one: string): string[] => parents.map((parent) => `${parent}.${channel}.${one}`);
+  if (key === "enabled") return [`${channel}.enabled`, ...nested(key)];
+  const flat = readsFlatChannelKeys && /^extra\.(.+)/.exec(key)?.[1];
+  return flat ? [...nested(key), `${channel}.${key}`, `${channel}.${flat}`, ...nested(flat)] : nested(key);
+}
+
+function lookupFor(channel: string, { config, env }: Settings, version: string): Lookup {
   return (key) => {
     if (/^[A-Z]/.test(key)) return env?.[key];
-    const places = key === "enabled" ? [config?.[name], ...blocks] : blocks;
-    const value = places.map((block) => dig(block, key)).find((one) => one !== undefined);
+    const values = configKeysOf(channel, key, version).map((one) => dig(config, one));
+    const value = values.find((one) => one !== undefined);
     const variable = typeof value === "string" && /^\$\{(\w+)\}$/.exec(value)?.[1];
     return variable ? (env?.[variable] ?? value) : value;
   };
@@ -81,13 +117,20 @@ export function dig(config: unknown, key: string): unknown {
 }
 
 function isEnabled(kind: ChannelKind, lookUp: Lookup): boolean {
-  const holds = (key: string) => (key.endsWith("_ENABLED") ? isTrue(lookUp(key)) : isSet(lookUp(key)));
+  const holds = (key: string) => (/enabled$/i.test(key) ? isTrue(lookUp(key)) : isSet(lookUp(key)));
   const anyGroup = (groups: string[][] = []) => groups.some((group) => group.every(holds));
   // Only WhatsApp has a variable that turns it off.
   if (kind.name === "whatsapp" && /^(false|0|no)$/.test(textOf(lookUp("WHATSAPP_ENABLED")))) return false;
   if (anyGroup(kind.forcedBy)) return true;
   const enabled = lookUp("enabled");
   return enabled === undefined ? anyGroup(kind.enabledBy) : isTrue(enabled);
+}
+
+function yieldsToRelay({ name }: ChannelKind, settings: Settings, version: string): boolean {
+  const { GATEWAY_RELAY_URL: relay, GATEWAY_RELAY_ALLOW_DIRECT_PLATFORMS: allowsOthers } = settings.env ?? {};
+  if (!isSet(relay) || isTrue(allowsOthers) || !abilitiesOf(version).relayIsExclusive) return false;
+  const isRelayOn = isTrue(lookupFor("relay", settings, version)("enabled") ?? true);
+  return isRelayOn && !["api_server", "relay", "webhook"].includes(name);
 }
 
 function portOf({ listens }: ChannelKind, lookUp: Lookup): number | undefined {

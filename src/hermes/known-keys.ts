@@ -4,6 +4,7 @@ import { didYouMean, listed, nearest } from "../wording.js";
 import { isMap } from "../json.js";
 import { isSecretRef } from "../secrets/reference.js";
 import { dig } from "./channels.js";
+import { abilitiesOf } from "./releases.js";
 
 type Rule = [accepts: z.ZodType, expected: string, choices?: string[]];
 
@@ -15,6 +16,8 @@ const flag: Rule = [z.boolean(), "true or false"];
 const text: Rule = [z.string(), "text"];
 const words: Rule = [z.array(z.string()), "a list of text, in [brackets]"];
 const unattended: Rule = [z.enum(["deny", "approve"]), 'deny or approve (Hermes can take "off" for approve)'];
+
+const backends = ["local", "docker", "ssh", "modal", "daytona", "singularity", "vercel_sandbox"];
 
 const rules: Record<string, Rule> = {
   "agent.cron_drain_timeout": seconds,
@@ -40,7 +43,7 @@ const rules: Record<string, Rule> = {
   "plugins.disabled": words,
   "plugins.enabled": words,
   "terminal.auto_source_bashrc": flag,
-  "terminal.backend": oneOf("local", "docker", "ssh", "modal", "daytona", "singularity", "vercel_sandbox"),
+  "terminal.backend": oneOf(...backends),
   "terminal.cwd": text,
   "terminal.env_passthrough": words,
   "terminal.home_mode": oneOf("auto", "real", "profile"),
@@ -54,10 +57,30 @@ const rules: Record<string, Rule> = {
   "updates.pre_update_backup": orSwitch(oneOf("quick", "full", "off"), z.boolean()),
 };
 
+const turnsOrUnlimited: Rule = [
+  z.int().or(z.enum(["unlimited", "none", "inf", "infinite", "infinity"])),
+  "a whole number, or unlimited",
+];
+/** Any other name may be a plugin's, so only a near miss is refused. */
+const anyBackend: Rule = [
+  z.string().refine((name) => backends.includes(name) || !nearest(name, backends)),
+  `${backends.join(", ")} or a plugin's backend`,
+  backends,
+];
+
+function rulesOf(version: string): Record<string, Rule> {
+  const { takesUnlimitedTurns, takesTerminalPlugins } = abilitiesOf(version);
+  return {
+    ...rules,
+    ...(takesUnlimitedTurns && { "agent.max_turns": turnsOrUnlimited }),
+    ...(takesTerminalPlugins && { "terminal.backend": anyBackend }),
+  };
+}
+
 const approvalKeys = Object.keys(rules).flatMap((key) => /^approvals\.(.*)/.exec(key)?.[1] ?? []);
 
-export function configProblems(config: Record<string, unknown>): { key: string; message: string }[] {
-  const wrong = Object.entries(rules).flatMap(([key, [accepts, expected, choices = []]]) => {
+export function configProblems(config: Record<string, unknown>, version: string): { key: string; message: string }[] {
+  const wrong = Object.entries(rulesOf(version)).flatMap(([key, [accepts, expected, choices = []]]) => {
     const value = dig(config, key);
     const isFilledInLater = isSecretRef(value) || (typeof value === "string" && value.includes("${"));
     if (value === undefined || value === null || isFilledInLater || accepts.safeParse(value).success) return [];

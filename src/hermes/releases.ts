@@ -26,12 +26,34 @@ export interface Abilities {
   jobsRecordModel: boolean;
   /** A multiplexing gateway skips a secondary profile in which one of these channels listens on a port. */
   defaultOnlyChannels: readonly string[];
+  /** In a shared profile these channels open no port. If they run, it is at `/p/NAME/` on the default profile's. */
+  sharedListenerChannels: readonly string[];
+  /** A shared profile never runs these channels itself, whatever it sets. The default profile's serve it too. */
+  mirroredChannels: readonly string[];
+  /**
+   * The API server works in a multiplexing gateway. Without it there is no `/p/NAME/v1`, and the default profile's
+   * turns fail too, with `custom`, `openrouter` and every other provider that looks up a variable of its own.
+   */
+  sharesApiServer: boolean;
+  /** `/p/NAME/v1` takes only the `API_SERVER_KEY` in that profile's `.env`, and not the default profile's. */
+  keysApiByProfile: boolean;
+  /** The API server stays off, with no error, unless its key is long enough. */
+  needsUsableApiKey: boolean;
+  /** Which table in `channel-table.ts` describes its channels. */
+  channelTable: "0.19" | "0.22";
+  /** A channel's block may also be `gateway.NAME`, and its `extra` keys may stand directly in any of its blocks. */
+  readsFlatChannelKeys: boolean;
+  /** `GATEWAY_RELAY_URL` turns off the other chat channels, unless `GATEWAY_RELAY_ALLOW_DIRECT_PLATFORMS` is true. */
+  relayIsExclusive: boolean;
+  /** `agent.max_turns` may be a word such as `unlimited`, or negative. */
+  takesUnlimitedTurns: boolean;
+  /** A plugin can add a value for `terminal.backend`. */
+  takesTerminalPlugins: boolean;
   /** Well-known keys of `config.yaml` that the release does not read. */
   unknownKeys: readonly string[];
 }
 
-/** Channels that a multiplexing gateway never gives a port of their own in a secondary profile. */
-export const webhookChannels: readonly string[] = [
+const webhookChannels: readonly string[] = [
   "api_server",
   "bluebubbles",
   "feishu",
@@ -55,6 +77,16 @@ const v019: Abilities = {
   readsProfileMarkers: false,
   jobsRecordModel: true,
   defaultOnlyChannels: webhookChannels,
+  sharedListenerChannels: webhookChannels,
+  mirroredChannels: [],
+  sharesApiServer: true,
+  keysApiByProfile: false,
+  needsUsableApiKey: false,
+  channelTable: "0.19",
+  readsFlatChannelKeys: false,
+  relayIsExclusive: false,
+  takesUnlimitedTurns: false,
+  takesTerminalPlugins: false,
   unknownKeys: [
     "approvals.single_query_mode",
     "approvals.unattended_mode",
@@ -68,6 +100,7 @@ const v019: Abilities = {
 };
 
 const v021: Abilities = {
+  ...v019,
   countsAllWork: true,
   mixesLayouts: true,
   runsSecondaryJobs: true,
@@ -84,7 +117,30 @@ const v021: Abilities = {
 
 const v0215: Abilities = { ...v021, dumpsStacks: true, runsChorus: true };
 
-const v022: Abilities = { ...v0215, hasPackageManager: true, jobsRecordModel: false };
+const v022: Abilities = {
+  ...v0215,
+  hasPackageManager: true,
+  jobsRecordModel: false,
+  defaultOnlyChannels: [],
+  sharedListenerChannels: [...webhookChannels, "teams"],
+  mirroredChannels: ["api_server", "relay", "webhook"],
+  keysApiByProfile: true,
+  needsUsableApiKey: true,
+  channelTable: "0.22",
+  readsFlatChannelKeys: true,
+  relayIsExclusive: true,
+  takesUnlimitedTurns: true,
+  takesTerminalPlugins: true,
+  unknownKeys: [
+    "cron.model_drift_guard",
+    "gateway.multiplex_profile_allowlist",
+    "model.max_tokens",
+    "security.tirith_enabled",
+    "security.tirith_fail_open",
+    "security.tirith_path",
+    "security.tirith_timeout",
+  ],
+};
 
 /** Newest first. Each row holds from its version up to the row above it. */
 const table: [since: string, Abilities][] = [
@@ -93,7 +149,7 @@ const table: [since: string, Abilities][] = [
   ["0.21.0", v021],
   ["0.20.0", { ...v019, unknownKeys: [] }],
   ["0.19.0", v019],
-  ["0.0.0", { ...v019, countsAllWork: false }],
+  ["0.0.0", { ...v019, countsAllWork: false, sharesApiServer: false }],
 ];
 
 const byNumbers = new Intl.Collator("en", { numeric: true });

@@ -7,7 +7,7 @@ import { agentsInService, agentsOf } from "../../components/profile/layout.js";
 import { readBytes, readText } from "../converge/profiles/local-files.js";
 import { FleetError } from "../errors.js";
 import { declaredChannels } from "../hermes/channels.js";
-import { webhookChannels } from "../hermes/releases.js";
+import { abilitiesOf } from "../hermes/releases.js";
 import { userOf } from "../ssh/destination.js";
 import { claimsOf, clashesByReference } from "./single-owner.js";
 
@@ -50,17 +50,21 @@ function oneUserPerCredential(hosts: readonly Host[], report: Report): void {
 function oneListenerPerPort(hosts: readonly Host[], report: Report): void {
   const listeners = new Map<string, string>();
   for (const { name, spec } of hosts) {
+    const { version } = spec.hermes;
+    const { sharedListenerChannels } = abilitiesOf(version);
     for (const { profile, prefix, state, settings } of agentsInService(spec)) {
-      for (const { name: channel, port, listens, forcedBy = [] } of declaredChannels(settings)) {
-        // In a shared gateway these use the default profile's listener, or are refused.
-        if (!port || (state === "multiplexed" && webhookChannels.includes(channel))) continue;
+      for (const { name: channel, port, listens, forcedBy = [], enabledBy = [] } of declaredChannels(
+        settings,
+        version,
+      )) {
+        if (!port || (state === "multiplexed" && sharedListenerChannels.includes(channel))) continue;
         const address = `${machineOf(spec)} ${port}`;
         const first = listeners.get(address);
         if (first === undefined) {
           listeners.set(address, `${channel} of profile ${profile} on ${name}`);
           continue;
         }
-        const variable = [...listens!.keys, ...forcedBy.flat()].find((key) => key in settings.env);
+        const variable = [...listens!.keys, ...forcedBy.flat(), ...enabledBy.flat()].find((key) => key in settings.env);
         const key = prefix + (variable ? `env.${variable}` : `config.platforms.${channel}`);
         report(name, key, `makes ${channel} listen on port ${port}, as ${first} does; give one another port`);
       }

@@ -1,12 +1,12 @@
 // What is valid, but dangerous or ineffective on a host that nobody watches. The names are stable: fleets refer to them.
 import type { CotalSpec } from "../../components/cotal/schema.js";
-import { ownConfig } from "../../components/profile/inherit.js";
-import { agentsOf, type Agent, type ProfileHost } from "../../components/profile/layout.js";
+import { ownConfig, profileSettings } from "../../components/profile/inherit.js";
+import { agentsOf, profilesThatAre, type Agent, type ProfileHost } from "../../components/profile/layout.js";
 import { leavesOf } from "../../components/settings.js";
 import { isMap } from "../json.js";
 import { findCredentials, isHarmless, looksSecret } from "../secrets/credentials.js";
 import { isSecretRef } from "../secrets/reference.js";
-import { declaredChannels, dig, isTrue } from "../hermes/channels.js";
+import { apiKeyOf, declaredChannels, dig, isTrue } from "../hermes/channels.js";
 import { abilitiesOf } from "../hermes/releases.js";
 
 type Found = [key: string | string[], message: string];
@@ -16,6 +16,7 @@ const rules = {
   "approvals-off": approvalsOff,
   "unattended-approve": unattendedApprove,
   "open-api-server": openApiServer,
+  "keyless-profile": keylessProfile,
   "open-bot": openBot,
   "literal-secret": literalSecret,
   "ignored-key": ignoredKey,
@@ -67,15 +68,30 @@ function unattendedApprove({ settings }: Agent): Found[] {
     .map((key) => [key, "approves dangerous commands when nobody is there to see them"]);
 }
 
-function openApiServer({ settings }: Agent): Found[] {
-  const { env, config } = settings;
-  const keys = [
-    env.API_SERVER_KEY,
-    ...["", "gateway."].map((at) => dig(config, `${at}platforms.api_server.extra.key`)),
-  ];
-  if (keys.some(Boolean) || !declaredChannels(settings).some(({ name }) => name === "api_server")) return [];
-  const key = env.API_SERVER_ENABLED ? "env.API_SERVER_ENABLED" : "config.platforms.api_server";
+/** Where `API_SERVER_ENABLED` alone starts nothing, it still shows that the host is expected to have a key. */
+function asksForApi(settings: Agent["settings"], version: string): boolean {
+  return (
+    isTrue(settings.env.API_SERVER_ENABLED) ||
+    declaredChannels(settings, version).some(({ name }) => name === "api_server")
+  );
+}
+
+function openApiServer({ settings }: Agent, version: string): Found[] {
+  if (!asksForApi(settings, version) || apiKeyOf(settings, version)) return [];
+  const key = settings.env.API_SERVER_ENABLED ? "env.API_SERVER_ENABLED" : "config.platforms.api_server";
   return [[key, "turns on the API server, which runs commands, with no key declared; set env.API_SERVER_KEY"]];
+}
+
+/** A shared profile is given its host's API key, but only one that the inventory has. */
+function keylessProfile({ state, settings }: Agent, version: string): Found[] {
+  if (state !== "default" || !abilitiesOf(version).keysApiByProfile || !asksForApi(settings, version)) return [];
+  const host = settings as ProfileHost;
+  return profilesThatAre("multiplexed", host)
+    .filter(([, profile]) => profileSettings(host, profile).env.API_SERVER_KEY === undefined)
+    .map(([name]) => [
+      ["profiles", name],
+      `has no key for /p/${name}/v1, which Hermes ${version} then refuses; set env.API_SERVER_KEY on the host`,
+    ]);
 }
 
 function openBot({ settings: { env, config } }: Agent): Found[] {

@@ -22,10 +22,13 @@ export interface Claim {
 export function claimsOf(hosts: readonly { name: string; stack?: string; spec: HostSpec }[]): Claim[] {
   return hosts.flatMap(({ name: host, stack, spec }) =>
     agentsInService(spec).flatMap(({ profile, prefix, settings }) =>
-      declaredChannels(settings).flatMap(({ name: channel, identity, lockedBy: [variable] = [] }) => {
-        const key = prefix + (variable && variable in settings.env ? `env.${variable}` : `config.platforms.${channel}`);
-        return identity.length > 0 ? [{ host, stack, profile, channel, key, identity }] : [];
-      }),
+      declaredChannels(settings, spec.hermes.version).flatMap(
+        ({ name: channel, identity, lockedBy: [variable] = [] }) => {
+          const key =
+            prefix + (variable && variable in settings.env ? `env.${variable}` : `config.platforms.${channel}`);
+          return identity.length > 0 ? [{ host, stack, profile, channel, key, identity }] : [];
+        },
+      ),
     ),
   );
 }

@@ -1,3 +1,4 @@
+import { notesOf } from "../../inventory/notes.js";
 import { format } from "../../inventory/problems.js";
 import { plural } from "../../text.js";
 import type { Options, Report } from "../run.js";
@@ -11,11 +12,15 @@ export function run(options: Options): Report {
   const hosts = selection.hosts.map(({ name, stack, spec }) => ({ host: name, stack, platform: spec.platform }));
   const stacks = new Set(hosts.map(({ stack }) => stack));
   const warnings = selection.inventory.warnings(selection.hosts);
-  const lines = warnings.map((warning) => `warning: ${format(warning)} [${warning.name}]`);
+  const notes = notesOf(selection.hosts);
+  const lines = [
+    ...warnings.map((warning) => `warning: ${format(warning)} [${warning.name}]`),
+    ...notes.map((note) => `note: ${format(note)}`),
+  ];
   const verdict = `The inventory is valid: ${plural(hosts.length, "host")} in ${plural(stacks.size, "stack")}.`;
   return {
     exitCode: 0,
     text: [...lines, verdict].join("\n"),
-    json: { hosts, warnings },
+    json: { hosts, warnings, notes },
   };
 }

@@ -1,4 +1,6 @@
 import * as z from "zod";
+import { SILENT_WHEN_SHARED } from "../../hermes/channel-table.js";
+import { shortestApiKey } from "../../hermes/channels.js";
 import { sh } from "../../shell.js";
 import type { GatewayRole, Machine } from "../declaration.js";
 import type { Host } from "../host.js";
@@ -109,6 +111,16 @@ function parseReport(json: string): Report | undefined {
   }
 }
 
+/** `degraded` with no reason means that a channel has failed, and its own entry says which. A watchdog gives a reason. */
+function isUp({ gateway_state: state, exit_reason: reason }: Report): boolean {
+  return state === "running" || (state === "degraded" && !reason);
+}
+
+/** Where Hermes itself gives no reason. */
+const whyNotStarted: Record<string, string> = {
+  api_server: `it needs an API_SERVER_KEY of ${shortestApiKey} characters or more`,
+};
+
 /** Serving means that the service's own process wrote `running`, and `connected` for each channel, since it started. */
 export function judge(
   channels: string[],
@@ -127,18 +139,20 @@ export function judge(
   const own = recent && recent.pid === lineage[0] && lineage.includes(status.pid ?? 0) ? recent : undefined;
   const work = own?.active_agents ?? 0;
   if (own?.gateway_state === "draining") return { state: "draining", reason: `${work} in flight`, work };
-  if (own?.gateway_state !== "running") {
+  if (!own || !isUp(own)) {
     const reason = own?.exit_reason ?? `it has ${own ? `reported ${own.gateway_state}` : "not reported yet"}`;
     return { state: status.restarts > 1 ? "crash-looping" : "starting", reason, hopeless: status.restarts > 1, work };
   }
 
   const down = channels
     .map((name) => ({ name, ...(isRecent(own.platforms[name]?.updated_at) && own.platforms[name]) }))
-    .filter(({ state }) => state !== "connected");
+    .filter(({ name, state }) =>
+      state ? state !== "connected" : !SILENT_WHEN_SHARED.includes(name.split(":")[1] ?? ""),
+    );
   const skipped = profiles.filter((profile) => own.served_profiles?.includes(profile) === false);
   if (down.length + skipped.length === 0) return { state: "serving", work };
   const reasons = down.map(({ name, state, error_message }) =>
-    [`${name} is ${state ?? "not started"}`, error_message].filter(Boolean).join(": "),
+    [`${name} is ${state ?? "not started"}`, state ? error_message : whyNotStarted[name]].filter(Boolean).join(": "),
   );
   return {
     state: "disconnected",

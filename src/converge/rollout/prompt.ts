@@ -1,5 +1,7 @@
 import * as z from "zod";
 import { FleetError } from "../../errors.js";
+import { configKeysOf } from "../../hermes/channels.js";
+import { newestTested } from "../../hermes/releases.js";
 import { sh } from "../../shell.js";
 import { formatOf } from "../formats/index.js";
 import { lastLines, type Host } from "../host.js";
@@ -47,8 +49,10 @@ async function findApi(host: Host, home: string): Promise<Api | undefined> {
   const findCurl = "command -v curl";
   const observed = await observe(host, [...paths.map((file) => ({ file })), { script: findCurl }]);
   const [env, config] = paths.map((path) => formatOf(path).parse(observed.file(path)?.bytes ?? Buffer.alloc(0)));
+  const version = host.target.release?.version ?? newestTested;
   const setting = (name: string): string | undefined => {
-    const value = env!.get(`API_SERVER_${name.toUpperCase()}`) || config!.get(`platforms.api_server.extra.${name}`);
+    const inConfig = configKeysOf("api_server", `extra.${name}`, version).map((key) => config!.get(key));
+    const value = [env!.get(`API_SERVER_${name.toUpperCase()}`), ...inConfig].find(Boolean);
     return typeof value === "string" || typeof value === "number" ? String(value) : undefined;
   };
   const key = setting("key");

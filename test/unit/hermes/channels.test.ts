@@ -1,71 +1,42 @@
-import { beforeAll, expect, test } from "vitest";
-import { CHANNEL_KINDS, type ChannelKind } from "../../../src/hermes/channel-table.js";
+import { beforeAll, describe, expect, test } from "vitest";
 import { declaredChannels, requirementsOf, type Settings } from "../../../src/hermes/channels.js";
+import { isNewerThanTested } from "../../../src/hermes/releases.js";
 import { askPython } from "../formats/python.js";
+import { bundledKinds, questionFor, situationsFor, type Answer } from "./channel-situations.js";
 
-const namesOf = (settings: Settings) => declaredChannels(settings).map(({ name }) => name);
+const namesOf = (settings: Settings, version = "0.19.0") => declaredChannels(settings, version).map(({ name }) => name);
 const secret = { secret: { env: "SOMETHING" } };
-
-function withKeys(name: string, keys: string[], block: object = {}): Settings {
-  const env = keys.filter((key) => !key.startsWith("extra.")).map((key) => [key, "true"]);
-  const extra = keys.filter((key) => key.startsWith("extra.")).map((key) => [key.slice("extra.".length), "set"]);
-  const platform = { ...block, ...(extra.length > 0 && { extra: Object.fromEntries(extra) }) };
-  return { env: Object.fromEntries(env), config: { platforms: { [name]: platform } } };
-}
-
-/** Each way to enable the channel: whole, against `enabled: false`, and with one key left out. */
-function situationsOf({ name, enabledBy = [], forcedBy = [] }: ChannelKind): Settings[] {
-  return [
-    withKeys(name, [], { enabled: true }),
-    ...[...enabledBy, ...forcedBy].flatMap((keys) => [
-      withKeys(name, keys),
-      withKeys(name, keys, { enabled: false }),
-      ...keys.map((_, index) => withKeys(name, keys.toSpliced(index, 1))),
-    ]),
-  ];
-}
-
 const bot = { TELEGRAM_BOT_TOKEN: "1:a" };
-const situations: Record<string, Settings[]> = {
-  ...Object.fromEntries(CHANNEL_KINDS.map((kind) => [kind.name, situationsOf(kind)])),
-  "the other places and spellings of a switch": [
-    {},
-    { env: { TELEGRAM_BOT_TOKEN: "", WEBHOOK_ENABLED: "false", API_SERVER_ENABLED: "ON" } },
-    { env: bot, config: { telegram: { enabled: false }, platforms: { telegram: { enabled: true } } } },
-    { env: bot, config: { gateway: { platforms: { telegram: { enabled: "no" } } } } },
-    { config: { gateway: { platforms: { webhook: { enabled: false } } }, platforms: { webhook: { enabled: "yes" } } } },
-    { config: { platforms: { telegram: { token: "1:a" }, api_server: { extra: { key: "k" } } } } },
-    { env: { WHATSAPP_ENABLED: "false" }, config: { platforms: { whatsapp: { enabled: true } } } },
-  ],
-};
-const everySituation = Object.values(situations).flat();
-const installed = CHANNEL_KINDS.filter(({ extras }) => extras?.join() === "messaging").flatMap((kind) => kind.modules);
 
-let hermes: { names: string[]; extras: string[]; modules: string[]; enabled: string[][]; enabledByOthers: string[] };
+// 0.22 runs only on a lab host, so its table meets its loader in test/slow/channels-hermes.test.ts.
+describe("real Hermes 0.19.0", () => {
+  const kinds = bundledKinds("0.19.0");
+  const situations = situationsFor("0.19.0");
+  const everySituation = Object.values(situations).flat();
+  const installed = kinds.filter(({ extras }) => extras?.join() === "messaging").flatMap((kind) => kind.modules);
+  let hermes: Answer;
 
-beforeAll(() => {
-  const keys = CHANNEL_KINDS.flatMap(({ enabledBy = [], forcedBy = [] }) => [...enabledBy, ...forcedBy].flat());
-  hermes = askPython(new URL("channels_oracle.py", import.meta.url), {
-    settings: everySituation,
-    modules: installed,
-    keys,
+  beforeAll(() => {
+    hermes = askPython(new URL("channels_oracle.py", import.meta.url), questionFor("0.19.0", installed));
+  }, 120_000);
+
+  test("has the channels and extras of the table", () => {
+    expect(kinds.map(({ name }) => name)).toEqual(hermes.names);
+    expect(hermes.extras).toEqual(expect.arrayContaining(kinds.flatMap(({ extras }) => extras ?? [])));
+    expect(hermes.modules).toEqual(installed);
   });
-}, 120_000);
 
-test("the table has every channel of real Hermes, and only extras that exist", () => {
-  expect(CHANNEL_KINDS.map(({ name }) => name)).toEqual(hermes.names);
-  expect(hermes.extras).toEqual(expect.arrayContaining(CHANNEL_KINDS.flatMap(({ extras }) => extras ?? [])));
-  expect(hermes.modules).toEqual(installed);
-});
+  test.each(Object.entries(situations))("agrees with the table on %s", (_, all) => {
+    for (const settings of all) {
+      expect
+        .soft(namesOf(settings), JSON.stringify(settings))
+        .toEqual(hermes.enabled[everySituation.indexOf(settings)]);
+    }
+  });
 
-test.each(Object.entries(situations))("agrees with Hermes's loader on %s", (_, all) => {
-  for (const settings of all) {
-    expect.soft(namesOf(settings), JSON.stringify(settings)).toEqual(hermes.enabled[everySituation.indexOf(settings)]);
-  }
-});
-
-test("no other variable that Hermes knows enables a channel", () => {
-  expect(hermes.enabledByOthers).toEqual([]);
+  test("has no other variable that enables a channel", () => {
+    expect(hermes.enabledByOthers).toEqual([]);
+  });
 });
 
 test("a reference to a secret counts as set", () => {
@@ -87,13 +58,57 @@ test.each<[when: string, settings: Settings, port: number | undefined]>([
   ["Telegram polls", { env: bot }, undefined],
   ["Telegram has a webhook", { env: { ...bot, TELEGRAM_WEBHOOK_URL: "https://example.net" } }, 8443],
 ])("finds the port when %s", (_, settings, port) => {
-  expect(declaredChannels(settings).map((channel) => channel.port)).toEqual([port]);
+  expect(declaredChannels(settings, "0.19.0").map((channel) => channel.port)).toEqual([port]);
 });
 
-test("extras follow from channels and MCP servers", () => {
-  expect(requirementsOf({ config: { mcp_servers: {} }, env: {} })).toEqual({ extras: [], modules: [] });
-  expect(requirementsOf({ config: { mcp_servers: { a: {} } }, env: { ...bot, API_SERVER_KEY: secret } })).toEqual({
-    extras: ["mcp", "messaging"],
-    modules: ["aiohttp", "mcp", "telegram"],
-  });
+const off = (name: string) => ({ platforms: { [name]: { enabled: false } } });
+
+test.each<[when: string, settings: Settings, on019: string[], on022: string[]]>([
+  ["a key meets enabled: false", { env: { API_SERVER_KEY: secret }, config: off("api_server") }, ["api_server"], []],
+  ["the API server has no key", { env: { API_SERVER_ENABLED: "true" } }, ["api_server"], []],
+  ["A2A has a port", { env: { A2A_PORT: "9901" } }, [], ["a2a"]],
+  ["a relay stands in front", { env: { ...bot, GATEWAY_RELAY_URL: "u" } }, ["relay", "telegram"], ["relay"]],
+  ["the relay is off", { env: { ...bot, GATEWAY_RELAY_URL: "u" }, config: off("relay") }, ["telegram"], ["telegram"]],
+])("releases differ when %s", (_, settings, on019, on022) => {
+  expect([namesOf(settings, "0.19.0"), namesOf(settings, "0.22.2")]).toEqual([on019, on022]);
+});
+
+test.each([
+  ["0.19.0", 8642],
+  ["0.22.2", 9000],
+])("a port beside extra gives %s the port %i", (version, port) => {
+  const config = { platforms: { api_server: { enabled: true, port: 9000 } } };
+  expect(declaredChannels({ config }, version)).toMatchObject([{ port }]);
+});
+
+test.each<[what: string, agent: object, on019: string, on022: string]>([
+  ["nothing", { config: { mcp_servers: {} }, env: {} }, " / ", " / "],
+  ["the API server", { env: { API_SERVER_KEY: secret } }, "messaging / aiohttp", " / aiohttp"],
+  ["an MCP server", { config: { mcp_servers: { a: {} } } }, "mcp / mcp", " / mcp"],
+  ["Chorus", { chorus: {} }, "mcp / mcp", " / mcp"],
+  ["Telegram", { env: bot }, "messaging / telegram", "telegram / telegram"],
+  [
+    "the bots of a profile",
+    { profiles: { a: { env: { DISCORD_BOT_TOKEN: secret, SLACK_BOT_TOKEN: secret } } } },
+    "messaging / discord slack_bolt",
+    "discord slack / discord slack_bolt",
+  ],
+  ["SMS", { env: { TWILIO_ACCOUNT_SID: "a" } }, "sms / aiohttp", " / aiohttp"],
+  ["Anthropic's models", { config: { model: { provider: "anthropic" } } }, " / ", "anthropic / anthropic"],
+  ["a fallback on Bedrock", { config: { fallback_providers: [{ provider: "bedrock" }] } }, " / ", "bedrock / boto3"],
+])("the extras and modules for %s", (_, agent, on019, on022) => {
+  const needs = ["0.19.0", "0.22.2"].map((version) => requirementsOf({ ...agent, hermes: { version } }));
+  expect(needs.map(({ extras, modules }) => `${extras.join(" ")} / ${modules.join(" ")}`)).toEqual([on019, on022]);
+});
+
+test.each([
+  ["0.9.0", false],
+  ["0.22.9", false],
+  ["0.22.2+14.g0a1b2c3", false],
+  ["0.23.0", true],
+  ["0.23.1+2.g0a1b2c3", true],
+  ["0.100.0", true],
+  ["1.0.0", true],
+])("whether %s is newer than any tested: %s", (version, isNewer) => {
+  expect(isNewerThanTested(version)).toBe(isNewer);
 });

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { CHANNEL_KINDS } from "../../../src/hermes/channel-table.js";
+import { channelKindsOf } from "../../../src/hermes/channel-table.js";
+import { notesOf } from "../../../src/inventory/notes.js";
 import { claimsOf, clashByValue } from "../../../src/inventory/single-owner.js";
 import { SecretResolver } from "../../../src/secrets/resolve.js";
 import { box, complaints, defaults, load } from "../inventory/project.js";
@@ -8,12 +9,18 @@ const fleet = (a: string, b: string, sshOfB = "b"): string =>
   `${defaults}hosts:\n  a: { ssh: a, ${a} }\n  b: { ssh: ${sshOfB}, ${b} }\n`;
 const bot = (source = "env: BOT"): string => `env: { TELEGRAM_BOT_TOKEN: { secret: { ${source} } } }`;
 
+const on022 = "hermes: { version: 0.22.2 }";
+const api = "env: { API_SERVER_KEY: { secret: { env: K } } }";
+
 describe("a credential that can have one user", () => {
-  test.each(CHANNEL_KINDS.filter(({ lockedBy }) => lockedBy))(
-    "of $name is refused on a second host, unprinted",
+  const locked = (version: string) =>
+    channelKindsOf(version).flatMap((kind) => (kind.lockedBy ? { ...kind, version } : []));
+
+  test.each(["0.19.0", "0.22.2"].flatMap(locked))(
+    "of $name on $version is refused on a second host, unprinted",
     (kind) => {
       const variables = new Set([...(kind.forcedBy ?? kind.enabledBy)![0]!, ...kind.lockedBy!]);
-      const env = `env: { ${[...variables].map((name) => `${name}: value-marker`).join(", ")} }`;
+      const env = `hermes: { version: ${kind.version} }, env: { ${[...variables].map((name) => `${name}: value-marker`).join(", ")} }`;
       const lines = complaints(fleet(env, env));
       expect(lines).toEqual([expect.stringContaining(`${kind.name} credential that profile default on a uses too`)]);
       expect(lines.join()).not.toContain("marker");
@@ -57,14 +64,27 @@ describe("a credential that can have one user", () => {
 });
 
 describe("a port", () => {
-  const api = "env: { API_SERVER_KEY: { secret: { env: K } } }";
-
   test.each([
+    [
+      "A2A in a shared profile and its host",
+      box(`${on022}\nenv: { A2A_PORT: 9900 }\nprofiles: { p: { inheritEnv: [A2A_PORT] } }`),
+      9900,
+    ],
+    [
+      "a standalone profile and its host on 0.22",
+      box(`${on022}\n${api}\nprofiles: { p: { standalone: true, ${api} } }`),
+      8642,
+    ],
     ["a standalone profile and its host", box(`${api}\nprofiles: { p: { standalone: true, ${api} } }`), 8642],
     ["two accounts on one machine", fleet(api, `user: other, ${api}`, "a"), 8642],
     ["two channels", box("env: { API_SERVER_KEY: k, WEBHOOK_ENABLED: true, API_SERVER_PORT: 8644 }"), 8644],
   ])("cannot be shared by %s", (_, inventory, port) => {
     expect(complaints(inventory)).toEqual([expect.stringContaining(`listen on port ${port}`)]);
+  });
+
+  test("is not opened by a shared profile's API key, or by a channel that its host's listener serves", () => {
+    const teams = "config: { platforms: { teams: { enabled: true } } }";
+    expect(load(box(`${on022}\n${api}\n${teams}\nprofiles: { p: { ${api}, ${teams} } }`)).hosts).toHaveLength(1);
   });
 
   test("can be the same on two machines", () => {
@@ -102,6 +122,22 @@ describe("policy", () => {
     expect(errors.join()).not.toContain("marker");
   });
 
+  test.each([
+    ["config: { security: { tirith_enabled: false } }", ["ignored-key config.security.tirith_enabled"]],
+    [
+      "env: { API_SERVER_ENABLED: true }\nprofiles: { p: {} }",
+      ["open-api-server env.API_SERVER_ENABLED", "keyless-profile profiles.p"],
+    ],
+    [
+      'config: { api_server: { enabled: true, key: "${BY_HAND}" } }\nprofiles: { p: {} }',
+      ["keyless-profile profiles.p"],
+    ],
+    [`${api}\nprofiles: { p: {}, closed: { env: { API_SERVER_KEY: "" } } }`, []],
+    ["config: { agent: { max_turns: unlimited }, terminal: { backend: sprites } }", []],
+  ])("on 0.22, %j gives %j", (keys, expected) => {
+    expect(warnings(box(`${on022}\n${keys}`))).toEqual(expected);
+  });
+
   test("a careful host has no warning", () => {
     const keys = `hermes: { version: 0.21.0 }
 config: { approvals: { mode: smart, unattended_mode: deny }, model: { api_key: "\${KEY}", max_tokens: 9 } }
@@ -115,9 +151,23 @@ env: { API_SERVER_KEY: { secret: { env: K } }, GATEWAY_ALLOW_ALL_USERS: false, T
     [box("config: { approvals: { cronmode: deny } }"), 'did you mean "cron_mode"'],
     [box("config: { approval: { mode: manual } }"), 'did you mean "approvals"'],
     [box("profiles: { p: { config: { terminal: { backend: dokcer } } } }"), 'did you mean "docker"'],
+    [box(`${on022}\nconfig: { terminal: { backend: dokcer } }`), 'did you mean "docker"'],
+    [box("config: { agent: { max_turns: unlimited } }"), "must be a whole number"],
+    [box(`${on022}\nenv: { API_SERVER_KEY: short }`), "16 characters or more"],
+    [
+      box(`${on022}\nenv: { HASS_TOKEN: a }`),
+      "env.HASS_TOKEN: enables homeassistant, which Hermes 0.22.2 has only as a plugin",
+    ],
     [box("config: { timezone: Mars/Olympus }"), "time zone"],
     [`${box("canary: true")}policy: { aprovals-off: error }`, "approvals-off"],
   ])("refuses what Hermes would misread: %#", (inventory, message) => {
     expect(complaints(inventory)).toEqual([expect.stringContaining(message)]);
   });
+});
+
+test("a release newer than any tested gives one note for the line that pins it", () => {
+  const inventory = `${fleet("groups: [g]", "groups: [g]")}  c: { ssh: c, ${on022} }\ngroups: { g: { hermes: { version: 0.23.1 } } }`;
+  expect(notesOf(load(inventory).hosts)).toMatchObject([
+    { line: 7, hosts: ["a", "b"], message: expect.stringContaining("0.23.1 is newer than any release") },
+  ]);
 });

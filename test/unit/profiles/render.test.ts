@@ -5,6 +5,7 @@ import { box, complaints, load, type Files } from "../inventory/project.js";
 
 const home = "/home/agent/.hermes";
 const later = "hermes: { version: 0.21.0 }\n";
+const on022 = "hermes: { version: 0.22.2 }\n";
 const secret = (name: string): string => `{ secret: { env: ${name} } }`;
 
 function render(keys: string, files: Files = {}) {
@@ -55,6 +56,31 @@ describe("what a profile inherits", () => {
   });
 });
 
+describe("the API key of a profile", () => {
+  const api = `env: { API_SERVER_KEY: ${secret("HOST")} }\n`;
+  const [hosts, own] = [{ secret: { env: "HOST" } }, { secret: { env: "OWN" } }];
+
+  test.each([
+    ["is none on 0.19, where the host's opens it", api, "{}", undefined],
+    ["is the host's on 0.22", on022 + api, "{}", hosts],
+    [
+      "is the host's from its config",
+      `${on022}config: { api_server: { enabled: true, key: ${secret("HOST")} } }\n`,
+      "{}",
+      hosts,
+    ],
+    ["is the host's when it asks", on022 + api, "{ inheritEnv: [API_SERVER_KEY] }", hosts],
+    ["is its own if it has one", on022 + api, `{ env: { API_SERVER_KEY: ${secret("OWN")} } }`, own],
+    ["is empty if its address is to stay closed", on022 + api, '{ env: { API_SERVER_KEY: "" } }', ""],
+    ["is none if it would open a port", on022 + api, "{ standalone: true }", undefined],
+    ["is none if the API server is off", `${on022}${api}config: { api_server: { enabled: false } }\n`, "{}", undefined],
+  ])("%s", (_, host, profile, key) => {
+    const { keysOf, target } = render(`${host}profiles: { a: ${profile} }`);
+    expect(keysOf("profiles/a/.env")!.API_SERVER_KEY).toEqual(key);
+    expect(target.services!["hermes-fleet-gateway.service"]!.gateway!.channels).not.toContain("a:api_server");
+  });
+});
+
 describe("layouts", () => {
   const gateway = "hermes-fleet-gateway.service";
   const own = "hermes-fleet-gateway-a.service";
@@ -67,6 +93,12 @@ describe("layouts", () => {
     ["standalone on 0.19", "profiles: { a: { standalone: true }, b: { parked: true } }", false, [own, gateway]],
     ["standalone where false is rewritten", `${later}profiles: { a: { standalone: true } }`, undefined, [own, gateway]],
     ["a mix", `${later}profiles: { a: { standalone: true }, b: {} }`, true, [own, gateway]],
+    [
+      "a shared gateway on 0.18, with no API server",
+      "hermes: { version: 0.18.2 }\nprofiles: { a: {} }",
+      true,
+      [gateway, jobs],
+    ],
     ["a parked standalone profile", "profiles: { a: { standalone: true, parked: true } }", undefined, [gateway]],
     ["a parked host", "parked: true\nprofiles: { a: {} }", true, []],
   ])("%s", (_, keys, multiplex, services) => {
@@ -130,6 +162,13 @@ test.each([
   ["profiles: { Coder: {} }", "lower-case"],
   ["profiles: { a: { standalone: true }, b: {} }", "serve it twice"],
   ["profiles: { a: { env: { WEBHOOK_ENABLED: true } } }", "would skip this profile"],
+  [`profiles: { a: { env: { API_SERVER_KEY: ${secret("K")} } } }`, "a key of its own needs Hermes 0.22.0"],
+  [`${on022}profiles: { a: { env: { API_SERVER_KEY: ${secret("K")} } } }`, "enable api_server on the host too"],
+  [`${on022}profiles: { a: { env: { TWILIO_ACCOUNT_SID: a } } }`, "enable api_server or webhook on the host"],
+  [
+    `hermes: { version: 0.18.2 }\nenv: { API_SERVER_KEY: ${secret("K")} }\nprofiles: { a: {} }`,
+    "update to Hermes 0.19.0 or later, or make every profile standalone",
+  ],
   ["profiles: { a: {} }\nconfig: { gateway: { multiplex_profiles: false } }", "contradicts the profiles"],
   ["profiles: { a: { inheritEnv: [NOPE] } }", "not in the host's env"],
   [`profiles: { a: { env: { A: "'a\\" b" } } }`, "cannot read back"],
