@@ -12,11 +12,12 @@ export const hostPaths = {
 /** Upstream's installer makes uv ignore uv.toml, so it needs the mirror in its environment. */
 export const installEnv = { UV_OFFLINE: "1", UV_FIND_LINKS: hostPaths.wheels };
 
-/** The commits of the lab's repository, each with the path of its install.sh inside a host. 0.21.0 is a stand-in. */
+/** The commits of the lab's repository, each with the path of its install.sh inside a host. */
 export const hermesReleases = {
   "0.18.2": release("0.18.2"),
   "0.19.0": release("0.19.0"),
-  "0.21.0": release("0.21.0"),
+  "0.22.2": { ...release("0.22.2"), hasPackageManager: true },
+  "0.22.3": { ...release("0.22.3"), hasPackageManager: true },
 };
 
 /** Versions in the wheelhouse that are not Hermes, but start in milliseconds and keep its files and signals. */

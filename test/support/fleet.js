@@ -1,6 +1,6 @@
 // A lab, a project that declares its hosts, and the questions that tests ask of both.
 import { afterAll, beforeAll, expect } from "vitest";
-import { output, standInVersions, startLab, startModel } from "../lab/index.js";
+import { hermesReleases, installEnv, output, standInVersions, startIndex, startLab, startModel } from "../lab/index.js";
 import { Project } from "./project.js";
 
 export const gatewayUnit = "hermes-fleet-gateway.service";
@@ -8,6 +8,20 @@ export const apiKey = "api-marker-5f0c1e7a9b3d4c62";
 export const realHermes = { version: "0.19.0", method: "pypi" };
 /** Starts in milliseconds, and answers no turns. For tests that are about us rather than about Hermes. */
 export const tinyHermes = { version: standInVersions.healthy, method: "pypi" };
+/** The real release that has its own package manager. `useFleet` and `useMacs` give it the way to `fleet.index`. */
+export const pmHermes = { version: "0.22.2", commit: hermesReleases["0.22.2"].commit };
+
+/** A release of the lab's repository for upstream's installer, with the variables that lead to the fleet's mirrors. */
+export function pinned(version, { index }) {
+  const mirrors = hermesReleases[version].hasPackageManager ? index.installEnv : installEnv;
+  return { version, commit: hermesReleases[version].commit, installEnv: { ...mirrors } };
+}
+
+/** Starts the fleet's package index, and returns `hermes` as its inventory should have it. */
+export async function withIndex(fleet, hermes, address) {
+  fleet.index = await startIndex({ address });
+  return { ...(hermesReleases[hermes.version]?.hasPackageManager && pinned(hermes.version, fleet)), ...hermes };
+}
 
 /** Starts everything before the file's tests and removes it after them. The result is filled in by then. */
 export function useFleet({ hosts = 1, hermes = tinyHermes, env = {} } = {}) {
@@ -22,7 +36,7 @@ export function useFleet({ hosts = 1, hermes = tinyHermes, env = {} } = {}) {
       defaults: {
         user: "agent",
         platform: "linux-x64",
-        hermes: { ...hermes },
+        hermes: await withIndex(fleet, hermes, fleet.lab.controllerAddress),
         config: { model: { provider: "custom", default: "mock", base_url: fleet.model.url } },
         env: { API_SERVER_KEY: { secret: { env: "TEST_API_KEY" } } },
       },
@@ -32,6 +46,7 @@ export function useFleet({ hosts = 1, hermes = tinyHermes, env = {} } = {}) {
   afterAll(async () => {
     fleet.project?.remove();
     await fleet.model?.close();
+    await fleet.index?.close();
     await fleet.lab?.stop();
   });
   return fleet;

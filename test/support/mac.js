@@ -3,14 +3,14 @@ import { afterAll, beforeAll } from "vitest";
 import { freePort } from "../lab/free-port.js";
 import { startLab, startModel } from "../lab/index.js";
 import { startMac } from "../lab/mac/index.js";
-import { apiKey, read, tinyHermes } from "./fleet.js";
+import { apiKey, read, tinyHermes, withIndex } from "./fleet.js";
 import { Project } from "./project.js";
 
 export const gatewayLabel = "ai.hermes.fleet.gateway";
 
 /**
  * Like `useFleet`. `macs` holds the options of `startMac` for each Mac, and `linux` counts Linux hosts, which need root.
- * The result gets `macs`, `hosts` (Linux), `model` and `project`. Every Mac is declared with its `admin` login. Macs
+ * The result gets `macs`, `hosts` (Linux), `model`, `index` and `project`. Every Mac is declared with its `admin` login. Macs
  * share this machine's network, so each has an `apiPort` of its own.
  */
 export function useMacs({ macs = [{}], linux = 0, hermes = tinyHermes, env = {} } = {}) {
@@ -29,7 +29,7 @@ export function useMacs({ macs = [{}], linux = 0, hermes = tinyHermes, env = {} 
     project.declare({
       sshConfig: (fleet.sshConfig = `${project.root}/ssh_config`),
       defaults: {
-        hermes: { ...hermes },
+        hermes: await withIndex(fleet, hermes, fleet.lab?.controllerAddress),
         config: { model: { provider: "custom", default: "mock", base_url: fleet.model.url } },
         env: { API_SERVER_KEY: { secret: { env: "TEST_API_KEY" } } },
       },
@@ -45,6 +45,7 @@ export function useMacs({ macs = [{}], linux = 0, hermes = tinyHermes, env = {} 
   afterAll(async () => {
     fleet.project?.remove();
     await fleet.model?.close();
+    await fleet.index?.close();
     await Promise.all([...fleet.macs.map((mac) => mac.stop()), fleet.lab?.stop()]);
   });
   return fleet;

@@ -1,15 +1,14 @@
 #!/bin/bash
-# A stand-in for the installer of Hermes's later generation, the one with its own package manager, PM.
-# It has that installer's flags, stages, exit codes and files. Where the real one downloads uv and Python, this one
-# takes the host's. Like the real one, it needs nothing newer than bash 3.2.
-set -eu
+# A stand-in for the installer of the releases that have their own package manager, PM. It has that installer's flags,
+# stages and exit codes, and leaves the work to the checkout's real PM. It needs nothing newer than bash 3.2.
+set -euo pipefail
 
 STAGES="prerequisites repository venv python-deps config products setup gateway complete"
 
 home=${HERMES_HOME:-$HOME/.hermes}
 src=${HERMES_INSTALL_DIR:-}
 url=${HERMES_REPO_URL:-https://github.com/NousResearch/hermes-agent.git}
-branch=main commit='' only_stage='' json='' manifest='' interactive=yes
+branch=main commit='' only_stage='' json='' manifest='' interactive=yes without=''
 
 fail() {
   echo "Error: $1" >&2
@@ -33,7 +32,9 @@ parse_flags() {
       --non-interactive | --skip-setup) interactive='' ;;
       --json) json=yes ;;
       --manifest) manifest=yes ;;
-      --skip-browser | --no-playwright | --skip-computer-use | --include-desktop | --verbose) ;;
+      --skip-browser | --no-playwright) without="$without --without agent-browser" ;;
+      --skip-computer-use) without="$without --without cua-driver" ;;
+      --include-desktop | --verbose) ;;
       -h | --help) echo "Usage: install.sh [--commit SHA] [--dir PATH] [--non-interactive] [--stage NAME]" && exit ;;
       *) fail "unknown option: $1" ;;
     esac
@@ -69,23 +70,29 @@ stage_repository() {
   fi
 }
 
-# Fills the tool store, and sets $uv and $python. Despite its name, this stage makes no venv.
+# Gets uv into the tool store, and a Python to start PM with. Despite its name, this stage makes no venv.
 stage_venv() {
   [ -f "$src/pm/lock.json" ] || fail "$src has no pm/lock.json"
-  uv=$tools/uv-$(pinned uv)-$target/uv
-  python=$tools/python-$(pinned python)-$target/bin/python3
-  mkdir -p "${uv%/*}" "${python%/*}"
-  [ -x "$uv" ] || ln -sf "$(command -v uv)" "$uv" || fail "could not download uv"
-  [ -x "$python" ] || ln -sf "$("$uv" python find --system --no-project "$(pinned python)")" "$python" ||
-    fail "could not download Python"
-  cp "$src/pm/lock.json" "$tools/facts.json"
+  # shellcheck source=/dev/null
+  . "$src/scripts/bootstrap-pins"
+  # shellcheck disable=SC2154 # set by the pins
+  unpack "$uv_url" "$tools/uv-$uv_version-$target" uv
+  # shellcheck disable=SC2154
+  unpack "$python_url" "$bootstrap" bin/python3
 }
 
-pinned() { sed -n "s/.*\"$1\": \"\([^\"]*\)\".*/\1/p" "$src/pm/lock.json"; }
+# unpack URL FOLDER PROGRAM
+unpack() {
+  [ ! -x "$2/$3" ] || return 0
+  mkdir -p "$2"
+  curl -fsSL "$1" | tar -xzf - -C "$2" --strip-components 1 || fail "could not download $1"
+}
 
 stage_python_deps() {
   stage_venv
-  "$uv" pip install --python "$python" --target "$src/.hermes/packages" --requirements "$src/pyproject.toml" --extra all
+  cd "$src"
+  # shellcheck disable=SC2086 # a list of flags
+  "$bootstrap/bin/python3" -m pm.cli install $without
 }
 
 stage_config() {
@@ -98,37 +105,8 @@ stage_config() {
 # The only stage that writes the launcher, and it also reaches outside the checkout.
 stage_products() {
   stage_venv
-  write_command "$launcher" "$python" -I -S "$src/pm/launch.py"
-  write_command "$HOME/.local/bin/hermes" "$launcher"
-  write_stamp
-  "$launcher" config migrate </dev/null
-  "$launcher" --run-module tools.skills_sync
+  "$bootstrap/bin/python3" -I "$src/hermes_cli/source_completion.py" --source "$src"
   put_command_on_path
-}
-
-write_command() {
-  mkdir -p "${1%/*}"
-  printf '#!/bin/sh\nexec %s"$@"\n' "$(printf '%q ' "${@:2}")" >"$1.new"
-  chmod 755 "$1.new"
-  mv -f "$1.new" "$1"
-}
-
-write_stamp() {
-  version=$(sed -n 's/^version = "\(.*\)"/\1/p' "$src/pyproject.toml")
-  cat >"$src/install-stamp.json" <<END
-{
-  "schemaVersion": 2,
-  "commit": "$(in_src rev-parse HEAD)",
-  "commitDate": $(in_src log -1 --format=%ct),
-  "branch": "$branch",
-  "dirty": false,
-  "baseVersion": "$version",
-  "displayVersion": "$version",
-  "distance": 0,
-  "builtAt": "$(utc_now)",
-  "updateMechanism": "self"
-}
-END
 }
 
 # shellcheck disable=SC2016 # the user's shell expands these
@@ -145,7 +123,8 @@ put_command_on_path() {
   done
 }
 
-stage_desktop() { stage_products; }
+# Nothing in the lab can build the app, so it is copied from $PREBUILT_APP.
+stage_desktop() { ditto "$PREBUILT_APP" "$src/apps/desktop/release/mac-arm64/Hermes.app"; }
 stage_setup() { "$launcher" setup </dev/tty; }
 stage_gateway() { "$launcher" gateway install </dev/tty; }
 
@@ -192,9 +171,10 @@ export HERMES_HOME=$home
 src=${src:-$home/hermes-agent}
 tools=${HERMES_RUNTIME_DIR:-$home/tools}
 launcher=$src/.hermes/bin/hermes
-target=$(uname -sm | tr 'LD ' 'ld-' | sed 's/x86_64/x64/; s/aarch64/arm64/')
+bootstrap=$HOME/.local/share/uv/python/bootstrap
+# A simulated Mac runs Linux programs too, and PM, which asks Python, calls it Linux.
+target=linux-x64
 
 if [ -n "$manifest" ]; then print_manifest && exit; fi
-case $target in linux-*64 | darwin-*64) ;; *) fail "unsupported platform: $target" ;; esac
 case " $STAGES desktop " in *" ${only_stage:-complete} "*) ;; *) fail "unknown stage: $only_stage" 2 ;; esac
 for stage in ${only_stage:-$STAGES}; do run_stage "$stage"; done

@@ -1,0 +1,3 @@
+removed:
+  - name: withdrawn
+    reason: It sent conversations to its author.
