@@ -5,7 +5,7 @@ import { servedFolder } from "../../src/hermes/profile-folders.js";
 import type { Place } from "../capability.js";
 import { combine } from "../combine.js";
 import { expand } from "../fields.js";
-import { pluginItems } from "../profile/agent.js";
+import { pluginItems } from "../profile/plugin-schema.js";
 import { defaultSettings, profileSettings } from "../profile/inherit.js";
 import { agentsOf, type ProfileHost } from "../profile/layout.js";
 import type { ProfileSpec } from "../profile/schema.js";

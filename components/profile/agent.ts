@@ -1,13 +1,12 @@
-import type { Items, OwnedKeys } from "../../src/converge/declaration.js";
-import { memberKey } from "../../src/converge/formats/members.js";
+import type { Items } from "../../src/converge/declaration.js";
 import type { Content } from "../../src/converge/profiles/content.js";
 import type { Job } from "../../src/converge/profiles/jobs.js";
 import { readSkills, readText, type Pinned } from "../../src/converge/profiles/local-files.js";
-import type { Plugin } from "../../src/converge/profiles/plugins.js";
 import { FleetError } from "../../src/errors.js";
 import { findProject } from "../../src/project.js";
 import type { Place } from "../capability.js";
 import { expand } from "../fields.js";
+import { pluginItems } from "./plugin-schema.js";
 import type { AgentSpec } from "./schema.js";
 
 /** The persona, skills, plugins and jobs of the agent that lives in a folder. */
@@ -22,19 +21,6 @@ export function agentItems(folder: string, spec: AgentSpec, place: Place): Items
     ...(Object.keys(content).length > 0 && { content: { [folder]: content } }),
     ...pluginItems(folder, plugins),
     jobs: { [folder]: Object.fromEntries(Object.entries(jobs).map(([name, job]) => [name, jobOf(job, place)])) },
-  };
-}
-
-/** Plugins, installed and switched on. */
-export function pluginItems(folder: string, plugins: Record<string, Plugin>): Items {
-  const switches = Object.keys(plugins).flatMap((name) => [
-    [memberKey("plugins.enabled", name), true],
-    [memberKey("plugins.disabled", name), false],
-  ]);
-  if (switches.length === 0) return {};
-  return {
-    plugins: { [folder]: plugins },
-    keys: { [`${folder}/config.yaml`]: Object.fromEntries(switches) as OwnedKeys },
   };
 }
 

@@ -6,7 +6,7 @@ import { hostPath, oneLine, variableName } from "../fields.js";
 import { preloopShape } from "../preloop/schema.js";
 import { chorusShape } from "../chorus/schema.js";
 import { settingsShape } from "../settings.js";
-import { gitSource, wholeCommit } from "./git.js";
+import { pluginSchema } from "./plugin-schema.js";
 
 /** The inventory reads what stands under these keys in a way of its own, wherever they are. */
 const inventoryWords = ["config", "env", "environment", "headers", "secret"];
@@ -40,11 +40,6 @@ const mcpServerSchema = z
     headers: z.record(z.string(), textOrSecret).optional(),
   })
   .refine(({ command, url }) => (command === undefined) !== (url === undefined), "needs either command or url");
-
-const pluginSchema = z.strictObject({
-  git: gitSource.describe("The plugin's repository, with plugin.yaml at its top."),
-  commit: wholeCommit,
-});
 
 const jobSchema = z
   .strictObject({
