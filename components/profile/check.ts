@@ -1,7 +1,15 @@
 // What is wrong with one host's profiles, whatever the rest of the fleet holds.
 import type * as z from "zod";
 import { envValueProblem } from "../../src/converge/formats/env-value.js";
-import { declaredChannels, dig, isTrue, shortestApiKey, type Channel } from "../../src/hermes/channels.js";
+import {
+  apiKeyOf,
+  configKeysOf,
+  declaredChannels,
+  dig,
+  isTrue,
+  shortestApiKey,
+  type Channel,
+} from "../../src/hermes/channels.js";
 import { configProblems } from "../../src/hermes/known-keys.js";
 import { abilitiesOf, firstWith } from "../../src/hermes/releases.js";
 import { multiplexes, profilesOf, profilesThatAre, seatOn, stateOf, type ProfileHost } from "./layout.js";
@@ -31,7 +39,7 @@ export function checkProfile(profile: AgentOnRelease, refuse: Refuse): void {
 
 function checkAgent(agent: AgentOnRelease, refuse: Refuse): void {
   const { version } = agent.hermes;
-  const { config, env, plugins = {} } = agent;
+  const { config, plugins = {} } = agent;
   for (const { key, message } of configProblems(config, version)) refuse(["config", ...key.split(".")], message);
   for (const channel of declaredChannels(agent, version)) {
     if (!channel.plugin || Object.hasOwn(plugins, channel.plugin)) continue;
@@ -41,14 +49,29 @@ function checkAgent(agent: AgentOnRelease, refuse: Refuse): void {
         `declare plugins.${channel.plugin} beside it`,
     );
   }
-  const key = env.API_SERVER_KEY;
-  if (abilitiesOf(version).needsUsableApiKey && typeof key === "string" && key && key.trim().length < shortestApiKey) {
-    refuse(["env", "API_SERVER_KEY"], `must be ${shortestApiKey} characters or more, or Hermes ${version} ignores it`);
-  }
+  if (abilitiesOf(version).needsUsableApiKey) checkApiServerStarts(agent, refuse);
   for (const list of ["enabled", "disabled"]) {
     if (Object.keys(plugins).length === 0 || !dig(config, `plugins.${list}`)) continue;
     refuse(["config", "plugins", list], "cannot be owned whole while plugins are declared, which edit that list");
   }
+}
+
+/** Settings with which earlier releases ran the API server, and this one leaves it off with no error. */
+function checkApiServerStarts(agent: AgentOnRelease, refuse: Refuse): void {
+  const { version } = agent.hermes;
+  const { API_SERVER_KEY: key, API_SERVER_ENABLED: enabled } = agent.env;
+  if (typeof key === "string" && key && key.trim().length < shortestApiKey) {
+    refuse(["env", "API_SERVER_KEY"], `must be ${shortestApiKey} characters or more, or Hermes ${version} ignores it`);
+  }
+  if (!isTrue(enabled) || runs(agent, "api_server")) return;
+  const isSwitchedOff = configKeysOf("api_server", "enabled", version).some(
+    (one) => dig(agent.config, one) !== undefined,
+  );
+  if (!isSwitchedOff && !apiKeyOf(agent, version)) return;
+  refuse(
+    ["env", "API_SERVER_ENABLED"],
+    `does not start the API server of Hermes ${version}; set config.platforms.api_server.enabled to true, or remove this key`,
+  );
 }
 
 function checkAgainstHost(profile: ProfileSpec, host: ProfileHost, refuse: Refuse): void {
@@ -90,8 +113,8 @@ function checkSharedChannels(profile: ProfileSpec, host: ProfileHost, refuse: Re
   }
 }
 
-function runs(host: ProfileHost, channel: string): boolean {
-  return declaredChannels(host, host.hermes.version).some(({ name }) => name === channel);
+function runs(agent: AgentOnRelease, channel: string): boolean {
+  return declaredChannels(agent, agent.hermes.version).some(({ name }) => name === channel);
 }
 
 /** The key to blame for a channel's being on. */

@@ -205,7 +205,9 @@ const changes022: Record<string, Partial<ChannelKind>> = {
   feishu: { extras: ["feishu"] },
   google_chat: { extras: ["google-chat"], modules: ["googleapiclient", "google.cloud.pubsub_v1"] },
   homeassistant: { extras: [], plugin: "homeassistant" },
+  matrix: { modules: ["mautrix", "asyncpg", "aiosqlite", "aiohttp_socks"] },
   slack: { extras: ["slack"] },
+  teams: { modules: ["microsoft_teams.apps"] },
   telegram: { extras: ["telegram"] },
   wecom_callback: { extras: ["wecom"] },
 };

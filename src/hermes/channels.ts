@@ -1,6 +1,6 @@
 import { isMap } from "../json.js";
 import { channelKindsOf, IDENTITY_ALSO_AT, type ChannelKind } from "./channel-table.js";
-import { modelSdksOf } from "./model-sdks.js";
+import { modelSdksOf, type ModelUser } from "./model-sdks.js";
 import { abilitiesOf } from "./releases.js";
 
 /** The declared keys of one profile's config.yaml and .env. A reference to a secret counts as a value that is set. */
@@ -12,7 +12,7 @@ export interface Settings {
 }
 
 /** One agent as the inventory has it. */
-interface Agent extends Settings {
+interface Agent extends Settings, ModelUser {
   mcpServers?: object;
   preloop?: object;
 }
@@ -51,7 +51,10 @@ export function sharedChannels(settings: Settings, version: string): Channel[] {
   return declaredChannels(settings, version).filter(({ name }) => !mirroredChannels.includes(name));
 }
 
-/** The extras to install for a host and its profiles, and the Python modules that show they are there. */
+/**
+ * The extras to install for a host and its profiles, and the Python modules that show they are there. With a package
+ * manager they come on top of `all`, which `pm install` takes only when it is given no `--extra`.
+ */
 export function requirementsOf(host: Host): { extras: string[]; modules: string[] } {
   const { version } = host.hermes;
   const { hasPackageManager } = abilitiesOf(version);
@@ -59,8 +62,7 @@ export function requirementsOf(host: Host): { extras: string[]; modules: string[
   const agents = [host, ...Object.values(host.profiles ?? {})];
   const needs = [
     ...agents.flatMap((agent) => declaredChannels(agent, version)),
-    ...(hasPackageManager ? agents.flatMap(({ config }) => modelSdksOf(config)) : []),
-    // The package manager always installs the extra `all`, which has it.
+    ...(hasPackageManager ? agents.flatMap(modelSdksOf) : []),
     ...(agents.some(usesMcp) ? [{ extras: hasPackageManager ? [] : ["mcp"], modules: ["mcp"] }] : []),
   ];
   const all = (field: "extras" | "modules") => [...new Set(needs.flatMap((need) => need[field] ?? []))].sort();

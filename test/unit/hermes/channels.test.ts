@@ -8,7 +8,7 @@ const namesOf = (settings: Settings, version = "0.19.0") => declaredChannels(set
 const secret = { secret: { env: "SOMETHING" } };
 const bot = { TELEGRAM_BOT_TOKEN: "1:a" };
 
-// 0.22 runs only on a lab host, so its table meets its loader in test/slow/channels-hermes.test.ts.
+// 0.22 runs only on a lab host, so its table meets its loader in test/e2e/pm-channels.test.ts.
 describe("real Hermes 0.19.0", () => {
   const kinds = bundledKinds("0.19.0");
   const situations = situationsFor("0.19.0");
@@ -95,10 +95,25 @@ test.each<[what: string, agent: object, on019: string, on022: string]>([
   ],
   ["SMS", { env: { TWILIO_ACCOUNT_SID: "a" } }, "sms / aiohttp", " / aiohttp"],
   ["Anthropic's models", { config: { model: { provider: "anthropic" } } }, " / ", "anthropic / anthropic"],
-  ["a fallback on Bedrock", { config: { fallback_providers: [{ provider: "bedrock" }] } }, " / ", "bedrock / boto3"],
 ])("the extras and modules for %s", (_, agent, on019, on022) => {
   const needs = ["0.19.0", "0.22.2"].map((version) => requirementsOf({ ...agent, hermes: { version } }));
   expect(needs.map(({ extras, modules }) => `${extras.join(" ")} / ${modules.join(" ")}`)).toEqual([on019, on022]);
+});
+
+test.each<[what: string, agent: object, extras: string[]]>([
+  ["Claude through OpenRouter", { config: { model: { provider: "openrouter", default: "anthropic/claude" } } }, []],
+  ["a model given as a name alone", { config: { model: "anthropic" } }, []],
+  ["an alias, as typed", { config: { model: { provider: " Claude " } } }, ["anthropic"]],
+  ["a key and no provider", { env: { ANTHROPIC_API_KEY: secret } }, ["anthropic"]],
+  ["a proxy's path", { config: { model: { base_url: "https://example.net/anthropic/" } } }, ["anthropic"]],
+  ["a host that only looks alike", { config: { model: { base_url: "https://api.anthropic.com.example/v1" } } }, []],
+  ["a named provider", { config: { providers: { mine: { transport: "anthropic_messages" } } } }, ["anthropic"]],
+  ["a fallback", { config: { fallback_providers: [{ provider: "bedrock" }] } }, ["anthropic", "bedrock"]],
+  ["an auxiliary model", { config: { auxiliary: { vision: { provider: "vertex" } } } }, ["vertex"]],
+  ["a profile's job", { profiles: { a: { jobs: { digest: { provider: "minimax" } } } } }, ["anthropic"]],
+  ["Entra ID", { config: { model: { provider: "azure-foundry", auth_mode: "entra_id" } } }, ["azure-identity"]],
+])("the model SDKs on 0.22 for %s", (_, agent, extras) => {
+  expect(requirementsOf({ ...agent, hermes: { version: "0.22.2" } }).extras).toEqual(extras);
 });
 
 test.each([

@@ -154,6 +154,10 @@ env: { API_SERVER_KEY: { secret: { env: K } }, GATEWAY_ALLOW_ALL_USERS: false, T
     [box(`${on022}\nconfig: { terminal: { backend: dokcer } }`), 'did you mean "docker"'],
     [box("config: { agent: { max_turns: unlimited } }"), "must be a whole number"],
     [box(`${on022}\nenv: { API_SERVER_KEY: short }`), "16 characters or more"],
+    ...["extra: { key: { secret: { env: K } } }", "enabled: false"].map((block) => [
+      box(`${on022}\nenv: { API_SERVER_ENABLED: true }\nconfig: { platforms: { api_server: { ${block} } } }`),
+      "env.API_SERVER_ENABLED: does not start the API server of Hermes 0.22.2; set config.platforms.api_server.enabled",
+    ]),
     [
       box(`${on022}\nenv: { HASS_TOKEN: a }`),
       "env.HASS_TOKEN: enables homeassistant, which Hermes 0.22.2 has only as a plugin",
