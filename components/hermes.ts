@@ -2,14 +2,20 @@ import * as z from "zod";
 import type { Items, Release } from "../src/converge/declaration.js";
 import { layoutOf } from "../src/converge/layout.js";
 import { requirementsOf } from "../src/hermes/channels.js";
+import { packageName, packagesPlugin, requirementPattern } from "../src/hermes/packages.js";
+import { abilitiesOf } from "../src/hermes/releases.js";
 import { secretRefSchema } from "../src/secrets/reference.js";
 import { templateFile } from "../src/templates.js";
 import type { Place } from "./capability.js";
 import { downloadSource, locate } from "./download-source.js";
 import { hostPath, oneLine, sha256, variableName } from "./fields.js";
 import type { HostSpec } from "./host-spec.js";
+import { pluginSwitches } from "./profile/plugin-schema.js";
 
 const installerOnly = ["installer", "installerSha256", "branch", "browser", "computerUse"] as const;
+
+/** With a package manager, Hermes would write these itself, bound for good to the release that first did so. */
+const otherCommands = { "hermes-acp": "acp", "hermes-agent": "--run-module run_agent" };
 
 export const hermesSchema = z
   .strictObject({
@@ -40,6 +46,13 @@ export const hermesSchema = z
       .record(variableName, z.union([oneLine, secretRefSchema]))
       .default({})
       .describe("Variables for the install alone, such as the address of a mirror."),
+    packages: z
+      .array(
+        z.string().regex(requirementPattern, "must be a package's name, with versions if wanted, as in rich==14.1.0"),
+      )
+      .max(200)
+      .default([])
+      .describe("Python packages to install beside Hermes's own, in every release."),
     installer: downloadSource.optional().describe("A script to run in place of the pinned commit's own `install.sh`."),
     installerSha256: sha256.optional().describe("The install script is refused unless it has this hash."),
     branch: z
@@ -56,6 +69,13 @@ export const hermesSchema = z
       refuse("commit", "is needed to pin upstream's installer; or set method: pypi");
     }
     if (hermes.method === "docker" && !hermes.image) refuse("image", "is needed with method: docker");
+    if (hermes.method === "docker" && hermes.packages.length > 0) {
+      refuse("packages", "cannot be added to an image; build them into an image of your own, and set this to null");
+    }
+    const names = hermes.packages.map(packageName);
+    const twice = names.find((name, index) => names.indexOf(name) < index);
+    if (twice) refuse("packages", `names ${twice} twice`);
+    if (names.includes("hermes-agent")) refuse("packages", "names Hermes itself, which hermes.version pins");
     for (const key of hermes.method === "installer" ? [] : installerOnly) {
       if (hermes[key]) refuse(key, `has no effect with method: ${hermes.method}; set it to null`);
     }
@@ -67,21 +87,33 @@ function inDocker({ hermes, gateway }: HostSpec): Pick<Release, "image" | "optio
   return { image: hermes.image?.replace(/:[^:/]+@/, "@"), ...(variables.length > 0 && { options: { variables } }) };
 }
 
-/** The pinned release, and the `hermes` command that runs it. */
+/** The pinned release, and the commands that run it. */
 export function hermes(spec: HostSpec, { machine, hermesHome }: Place): Items {
   const { version, method, commit, installEnv, installer, installerSha256, branch, browser, computerUse } = spec.hermes;
-  const options = { branch, browser, computerUse, desktop: spec.desktop?.build || undefined };
-  const fromInstaller = {
-    commit,
-    installer: installer && locate(installer, machine.home),
-    installerSha256,
-    ...(Object.values(options).some((option) => option !== undefined) && { options }),
+  const packages = spec.hermes.packages.map((one) => one.replaceAll(" ", "")).sort();
+  const options = {
+    ...(method === "installer" && { branch, browser, computerUse, desktop: spec.desktop?.build || undefined }),
+    ...(packages.length > 0 && { packages }),
   };
+  const fromInstaller = { commit, installer: installer && locate(installer, machine.home), installerSha256 };
+  const { hasPackageManager, startsOwnGateway } = abilitiesOf(version);
+  const managed = hasPackageManager && method === "installer";
+  const { hermes: entry, root: fleet } = layoutOf(machine);
+  const commands = Object.entries({ hermes: "", ...(managed && otherCommands) }).map(([name, words]) => [
+    `${machine.home}/.local/bin/${name}`,
+    templateFile("755", "hermes-command.sh", {
+      hermesHome,
+      entry,
+      ...(words && { words }),
+      ...(startsOwnGateway && { fleet }),
+    }),
+  ]);
   return {
     release: {
       version,
       method,
       ...(method === "installer" && fromInstaller),
+      ...(Object.values(options).some((option) => option !== undefined) && { options }),
       ...(method === "docker" && inDocker(spec)),
       ...requirementsOf(spec),
       installEnv,
@@ -89,11 +121,7 @@ export function hermes(spec: HostSpec, { machine, hermesHome }: Place): Items {
     },
     // Linux distributions put ~/.local/bin on the PATH themselves.
     ...(machine.platform.startsWith("darwin") && { loginPath: { [`${machine.home}/.zprofile`]: true } }),
-    files: {
-      [`${machine.home}/.local/bin/hermes`]: templateFile("755", "hermes-command.sh", {
-        hermesHome,
-        entry: layoutOf(machine).hermes,
-      }),
-    },
+    files: Object.fromEntries(commands) as Items["files"],
+    ...(managed && packages.length > 0 && { keys: pluginSwitches(hermesHome, [packagesPlugin]) }),
   };
 }

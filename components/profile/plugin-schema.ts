@@ -11,13 +11,14 @@ export const pluginSchema = z.strictObject({
 
 /** Plugins, installed and switched on. */
 export function pluginItems(folder: string, plugins: Record<string, Plugin>): Items {
-  const switches = Object.keys(plugins).flatMap((name) => [
+  const names = Object.keys(plugins);
+  return names.length > 0 ? { plugins: { [folder]: plugins }, keys: pluginSwitches(folder, names) } : {};
+}
+
+export function pluginSwitches(folder: string, names: string[]): Items["keys"] {
+  const switches = names.flatMap((name) => [
     [memberKey("plugins.enabled", name), true],
     [memberKey("plugins.disabled", name), false],
   ]);
-  if (switches.length === 0) return {};
-  return {
-    plugins: { [folder]: plugins },
-    keys: { [`${folder}/config.yaml`]: Object.fromEntries(switches) as OwnedKeys },
-  };
+  return { [`${folder}/config.yaml`]: Object.fromEntries(switches) as OwnedKeys };
 }

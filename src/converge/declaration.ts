@@ -78,6 +78,8 @@ export interface Release {
     computerUse?: boolean;
     desktop?: boolean;
     branch?: string;
+    /** Requirements for Hermes's Python, sorted and without spaces. */
+    packages?: string[];
     /** The names that pass from the service into a container. They stay with the release, for a rollback. */
     variables?: string[];
   };

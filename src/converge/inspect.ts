@@ -13,6 +13,7 @@ import type { Planning } from "./kinds/kind.js";
 import { manifestProbes, readManifests, type Manifest, type Manifests } from "./manifest.js";
 import type { Observed, Probe } from "./observe.js";
 import { Plan, type Step } from "./plan.js";
+import { planDependencies } from "./release/dependencies.js";
 import { Secrets } from "./secrets.js";
 import { askVendors } from "./vendors.js";
 
@@ -85,6 +86,7 @@ export async function inspect(host: Host, options: InspectOptions = {}): Promise
   );
   plan.refusals.push(...answers.failures.map((failure) => host.redacted(failure)));
   if (addOn) restartOthersGateways(plan, manifests.others, readHolds(layout, observed), machine);
+  await planDependencies(host, declared.release, manifests, planning);
   await planPrerequisites(host, plan, observed);
   if (manifests.damaged)
     plan.changes.push({ kind: "manifest", item: target.scope, action: "change", cause: "edited", observed: "damaged" });

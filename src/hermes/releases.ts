@@ -49,6 +49,8 @@ export interface Abilities {
   takesUnlimitedTurns: boolean;
   /** A plugin can add a value for `terminal.backend`. */
   takesTerminalPlugins: boolean;
+  /** Chat, the TUI and the desktop app are clients of a gateway, and start one if none runs. Read, never run. */
+  startsOwnGateway: boolean;
   /** Well-known keys of `config.yaml` that the release does not read. */
   unknownKeys: readonly string[];
 }
@@ -87,6 +89,7 @@ const v019: Abilities = {
   relayIsExclusive: false,
   takesUnlimitedTurns: false,
   takesTerminalPlugins: false,
+  startsOwnGateway: false,
   unknownKeys: [
     "approvals.single_query_mode",
     "approvals.unattended_mode",
@@ -144,6 +147,7 @@ const v022: Abilities = {
 
 /** Newest first. Each row holds from its version up to the row above it. */
 const table: [since: string, Abilities][] = [
+  ["0.23.0", { ...v022, startsOwnGateway: true }],
   ["0.22.0", v022],
   ["0.21.5", v0215],
   ["0.21.0", v021],

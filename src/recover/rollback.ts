@@ -17,6 +17,7 @@ import { formatManifest, manifestPath } from "../converge/manifest.js";
 import { observe } from "../converge/observe.js";
 import { actionOf, type Step } from "../converge/plan.js";
 import { noLongerGoverned, verifications } from "../converge/preloop/rolled-back.js";
+import { reselectDependencies } from "../converge/release/dependencies.js";
 import { readReleases, releaseProbes } from "../converge/release/installed.js";
 import { FleetError } from "../errors.js";
 import { canonical, sha256 } from "../hash.js";
@@ -50,6 +51,8 @@ export function rollback(host: Host, order: Order): Promise<Done> {
     else if (previous.release) plan.notes.push("the release is shared by all profiles, and stays");
     const edited = files.flatMap((file) => planKeys(host, run, file, previous.keys[file]!, applied));
     if (plan.changes.length === 0) throw nothingToGoBackTo(plan.notes);
+
+    await reselectDependencies(host, applied.release, plan, observed);
 
     const affected = release
       ? situation.services.filter(isAgent)
@@ -100,7 +103,6 @@ function planRelease(
 ): void {
   const installed = readReleases(layout, situation.observed).all.find((one) => one.folder === folder);
   if (!installed?.runnable) throw nothingToGoBackTo([`${description} is no longer whole on the host`]);
-  if (!installed.toolsMatch) plan.notes.push("its optional tools stay as the later release left them");
   const observed = applied.release?.description;
   plan.changes.push({
     kind: "release",
@@ -112,7 +114,7 @@ function planRelease(
   });
   plan.notes.push(`hermes is ${description} again, in place of ${observed}`);
   plan.writes.push({ path: layout.current, link: `${layout.releases}/${folder}` });
-  applied.release = { folder, description, previous: applied.release?.folder };
+  applied.release = { folder, description, previous: applied.release?.folder, home: applied.release?.home };
 }
 
 const whyLost = {

@@ -30,7 +30,7 @@ export function restartsOf(before: Target, after: Target, changedFiles: string[]
 
 function needsNewRelease(before: Release | undefined, after: Release | undefined): boolean {
   if (!before || !after) return before !== after;
-  const sound = { folder: "", configSchema: 0, runnable: true, hasOwnTools: false, toolsMatch: true };
+  const sound = { folder: "", runnable: true, hasOwnTools: false };
   return !satisfies({ ...before, ...sound, options: describeOptions(before) }, after);
 }
 

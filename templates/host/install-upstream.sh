@@ -25,7 +25,7 @@ run_stage() {
   [ -z "$branch" ] || set -- "$@" --branch "$branch"
   if [ "$browser" = false ] && offers --skip-browser; then set -- "$@" --skip-browser; fi
   if [ "$computer_use" = false ] && offers --skip-computer-use; then set -- "$@" --skip-computer-use; fi
-  bash "$release/install.sh" "$@" </dev/null || retry_later "the installer's $stage stage failed"
+  bash "$release/install.sh" "$@" </dev/null || retry_later "the installer's $stage stage failed${download_advice:+. $download_advice}"
 }
 
 # For stages that build code, but also write to the user's command or shell files.
@@ -36,7 +36,7 @@ in_private_home() (
   "$@"
 )
 
-run_installer() {
+check_out() {
   need git "upstream's installer"
   need bash "upstream's installer"
   if [ -n "$installer" ]; then
@@ -47,40 +47,21 @@ run_installer() {
   if [ "$computer_use" = true ] && ! offers --skip-computer-use; then
     fail "this release's installer does not install computer use: remove hermes.computerUse, or declare a later release"
   fi
-  if command -v uv >/dev/null; then ln -sf "$(command -v uv)" "$tools/bin/uv"; fi
-  if kept=$(serving_python); then
-    ln -s "$kept" "$tools/shims/$("$kept" -I -c 'import sys; print("python%d.%d" % sys.version_info[:2])')"
-    export UV_PYTHON_PREFERENCE=system
-  fi
   run_stage repository
   # The installer exits 0 and stays on the tip of the branch when it cannot find the commit.
   found=$(git -C src rev-parse HEAD)
   [ "$found" = "$commit" ] || fail "the installer checked out $found, not the declared commit $commit"
   git -C src checkout --quiet --detach
+}
+
+build_venv() {
+  if command -v uv >/dev/null; then ln -sf "$(command -v uv)" "$tools/bin/uv"; fi
+  if kept=$(serving_python); then
+    ln -s "$kept" "$tools/shims/$("$kept" -I -c 'import sys; print("python%d.%d" % sys.version_info[:2])')"
+    export UV_PYTHON_PREFERENCE=system
+  fi
   run_stage venv
   run_stage python-deps
-}
-
-# restore_tool CHOICE NAME...: Hermes's package manager remembers an opt-out until it is told to install that tool.
-# Releases differ in what they call it.
-restore_tool() {
-  opted_out=$tools/without-$2
-  if [ "$1" = false ]; then : >"$opted_out" && return; fi
-  [ -f "$opted_out" ] || return 0
-  shift
-  for name; do
-    if in_private_home src/.hermes/bin/hermes pm install "$name" </dev/null; then rm "$opted_out" && return; fi
-  done
-  retry_later "$1 could not be installed again"
-}
-
-# An installer with a package manager of its own, in pm/, makes the launcher and fetches the tools in one more stage.
-build_products() {
-  in_private_home run_stage products
-  restore_tool "$browser" agent-browser chromium
-  restore_tool "$computer_use" cua-driver
-  # Releases share the tools, so one that chose otherwise is built again before it is used again.
-  echo "${browser:-true} ${computer_use:-true}" | tee choices >"$tools/choices"
 }
 
 # An older installer fetches the browser tools in a stage that only warns when it fails.

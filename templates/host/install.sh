@@ -1,8 +1,9 @@
 # shellcheck shell=sh
 # Builds one release in a folder of its own, beside whatever is serving.
-# `extras` and `modules` are lists with commas; `identity` starts the marker that says the release is whole.
+# `extras` and `modules` are lists with commas, and `packages` has a requirement on each line.
+# `identity` starts the marker that says the release is whole.
 : "${fleet:?}" "${tools:?}" "${release:?}" "${version:?}" "${method:?}" "${identity:?}" "${megabytes:?}"
-: "${extras:=}" "${modules:=}" "${browser:=}"
+: "${extras:=}" "${modules:=}" "${packages:=}" "${browser:=}"
 exec >&2
 runtime=''
 
@@ -19,7 +20,11 @@ prepare() {
   set_up_tools
   follow_package_mirror
   follow_git_mirror
+  printf '%s\n' "$packages" >packages.txt
 }
+
+# uv and pip fail alike when the index is down and when it lacks a package, so both are tried again.
+not_installed() { retry_later "$1 could not be installed${packages:+ together with hermes.packages: $(paste -s -d ' ' packages.txt)}"; }
 
 from_pypi() {
   venv=$release/venv
@@ -32,24 +37,24 @@ from_pypi() {
     fi
     uv venv --quiet --no-project --python "${python:->=3.11,<3.14}" "$venv" ||
       retry_later "uv found no Python from 3.11 to 3.13"
-    uv pip install --quiet --python "$venv/bin/python" "$requirement" || retry_later "uv could not install $requirement"
+    uv pip install --quiet --python "$venv/bin/python" "$requirement" -r packages.txt || not_installed "$requirement"
   else
     [ -n "$python" ] || python=$(python_on_path) || fail "the host has neither uv nor a Python from 3.11 to 3.13"
     "$python" -m venv "$venv" || fail "Python could not make a venv; on Debian, install python3-venv"
-    "$venv/bin/python" -m pip install --quiet --disable-pip-version-check "$requirement" ||
-      retry_later "pip could not install $requirement"
+    "$venv/bin/python" -m pip install --quiet --disable-pip-version-check "$requirement" -r packages.txt ||
+      not_installed "$requirement"
   fi
   inspect_venv
 }
 
 from_installer() {
-  run_installer
+  check_out
   if [ -d src/pm ]; then
-    build_products
-    inspect_launcher
+    with_package_manager
   else
+    build_venv
     venv=$release/src/venv
-    add_missing_extras
+    add_missing
     inspect_venv
     if [ "$browser" = true ]; then
       build_browser
@@ -62,10 +67,10 @@ from_installer() {
 imports_work() { [ -z "$modules" ] || "$venv/bin/python" -I -c "import $modules"; }
 
 # The installer gives up on every extra when one is unavailable, and never installs the chat SDKs.
-add_missing_extras() {
-  imports_work 2>/dev/null ||
-    "$tools/bin/uv" pip install --quiet --no-config --python "$venv/bin/python" -e "${release}/src[$extras]" ||
-    retry_later "the extras $extras could not be installed"
+add_missing() {
+  if [ -z "$packages" ] && imports_work 2>/dev/null; then return; fi
+  "$tools/bin/uv" pip install --quiet --no-config --python "$venv/bin/python" \
+    -e "${release}/src${extras:+[$extras]}" -r packages.txt || not_installed "hermes-agent${extras:+[$extras]}"
 }
 
 inspect_venv() {
@@ -76,23 +81,25 @@ print(version("hermes-agent"), DEFAULT_CONFIG["_config_version"])') || fail "the
   entry=$venv/bin/hermes python=$venv/bin/python found=${facts% *} schema=${facts#* }
 }
 
-inspect_launcher() {
-  entry=$release/src/.hermes/bin/hermes
-  found=$("$entry" --version | sed -n '1s/.* v\([0-9][^ ]*\).*/\1/p')
-  schema=$(cat src/hermes_cli/config*.py | sed -n 's/.*"_config_version": *\([0-9][0-9]*\).*/\1/p' | sed -n 1p)
-  # The launcher picks its Python as it runs, so that Python's own console is asked.
-  python=$(echo 'import sys; print("python=" + sys.executable)' | "$entry" --run-module code 2>/dev/null |
-    sed -n 's/^[> ]*python=//p')
-  runtime="export HERMES_RUNTIME_DIR=$(quoted "$tools/tools")"
+# Hermes makes an empty database for the command, which shows what this release expects of one.
+describe_database() {
+  HERMES_HOME=$release/sample ./hermes sessions list </dev/null >/dev/null && [ -f sample/state.db ] &&
+    "$python" -I -c 'import sqlite3
+ask = sqlite3.connect("sample/state.db").execute
+tables = [name for name, in ask("SELECT name FROM sqlite_master WHERE type = ? ORDER BY name", ["table"])]
+print(ask("SELECT max(version) FROM schema_version").fetchone()[0], ",".join(tables))'
 }
 
 prepare
 if [ "$method" = pypi ]; then from_pypi; else from_installer; fi
 [ "$found" = "$version" ] || fail "the release is Hermes ${found:-of no known version}, not the declared $version"
+case $schema in "" | 0 | *[!0-9]*) fail "the release does not tell the schema number of its config" ;; esac
 
 printf '#!/bin/sh\n%s\nexec %s "$@"\n' "$runtime" "$(quoted "$entry")" >hermes
 chmod 700 hermes
-[ -z "$python" ] || ln -s "$python" python
-printf '%s\n' "$identity ${schema:-0} ${entry#"$release"/}" >release.new
+ln -s "$python" python
+describe_database >database 2>/dev/null || rm database
+rm -rf sample
+printf '%s\n' "$identity $schema ${entry#"$release"/}" >release.new
 flush_tree .
 mv release.new release

@@ -47,7 +47,7 @@ export type AppliedKeys = Record<string, { hash: string; secret?: true; issuedBy
 
 /** The sections of a manifest that the recovery commands read. */
 export interface LastApplied {
-  release?: { folder: string; description: string; previous?: string };
+  release?: { folder: string; description: string; previous?: string; home?: string };
   keys?: Record<string, AppliedKeys>;
   services?: Record<string, AppliedService>;
   profiles?: { hermesHome: string; states: Record<string, string>; jobsDrainSeconds?: number };

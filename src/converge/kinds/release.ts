@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import * as z from "zod";
+import { FleetError } from "../../errors.js";
 import type { Release } from "../declaration.js";
 import { actionOf } from "../plan.js";
 import { engineProbes, requireEngine } from "../release/engine.js";
@@ -13,6 +14,7 @@ import {
   type Releases,
 } from "../release/installed.js";
 import { developerToolsProbes, onMac, pythonWarning, requireDeveloperTools } from "../release/mac.js";
+import { compareSelection, selectionProbes } from "../release/selection.js";
 import { install, migrate, prune } from "../release/steps.js";
 import type { Kind, Planning } from "./kind.js";
 
@@ -21,6 +23,8 @@ const appliedRelease = z.object({
   description: z.string(),
   /** Kept on disk, so that going back needs no network. */
   previous: z.string().optional(),
+  /** The Hermes home, while that holds a package manager's record of a release. */
+  home: z.string().optional(),
 });
 type Applied = z.infer<typeof appliedRelease>;
 
@@ -32,7 +36,9 @@ export const release: Kind<Release, Applied> = {
 
   probes: (declared, applied, { layout, machine }) => [
     ...(declared || applied ? releaseProbes(layout) : []),
-    ...(declared ? [...developerToolsProbes(declared, machine), ...engineProbes(declared)] : []),
+    ...(declared
+      ? [...developerToolsProbes(declared, machine), ...engineProbes(declared), ...selectionProbes(declared, layout)]
+      : []),
   ],
 
   plan(declared, applied, planning) {
@@ -40,19 +46,21 @@ export const release: Kind<Release, Applied> = {
     const { plan, layout, observed, machine } = planning;
     const releases = readReleases(layout, observed);
     const { current } = releases;
-    if (!declared) return planRemoval(releases, planning);
+    if (!declared) return planRemoval(releases, applied, planning);
 
     requireEngine(declared, planning);
     const description = describeRelease(declared);
     const previousTo = ({ folder }: Installed): string | undefined =>
       applied?.folder === folder ? applied.previous : applied?.folder;
+    const home = releases.all.some(({ hasOwnTools }) => hasOwnTools) ? declared.hermesHome : undefined;
     if (current && satisfies(current, declared)) {
-      return { folder: current.folder, description, previous: previousTo(current) };
+      compareSelection(declared, current, planning);
+      return { folder: current.folder, description, previous: previousTo(current), home };
     }
 
     report(declared, applied, releases, planning);
     plan.changedPaths.add(layout.current);
-    const next = releases.all.find((installed) => satisfies(installed, declared) && installed.toolsMatch);
+    const next = releases.all.find((installed) => satisfies(installed, declared));
     const warning = onMac(machine) && pythonWarning(declared, current, next);
     if (warning) plan.notes.push(warning);
     if (!next) {
@@ -65,8 +73,8 @@ export const release: Kind<Release, Applied> = {
     const previous = previousTo(next);
     plan.writes.push({ path: layout.current, link: path });
     planMigration(declared, path, next.configSchema, current?.configSchema, planning);
-    if (releases.all.length > 2) plan.tidy.push(prune(layout, [next.folder, previous ?? []].flat()));
-    return { folder: next.folder, description, previous };
+    if (releases.all.length > 2) plan.tidy.push(prune([next.folder, previous ?? []].flat(), home));
+    return { folder: next.folder, description, previous, home };
   },
 };
 
@@ -83,9 +91,11 @@ function report(
   if (current && found === wanted) {
     const options = describeOptions(declared);
     const difference =
-      options === current.options
-        ? { key: "extras", declared: declared.extras, observed: current.extras }
-        : { key: "options", declared: options, observed: current.options };
+      options !== current.options
+        ? { key: "options", declared: options, observed: current.options }
+        : current.hasOwnTools
+          ? { key: "dependencies", declared: "kept with the release", observed: "built by Hermes at its start" }
+          : { key: "extras", declared: declared.extras, observed: current.extras };
     plan.changes.push({ ...label, action: "change", cause, ...difference });
     return;
   }
@@ -104,10 +114,11 @@ function report(
 export function planMigration(
   declared: Release,
   path: string,
-  schema: number,
+  schema: number | undefined,
   before: number | undefined,
   planning: Pick<Planning, "plan" | "observed">,
 ): void {
+  if (!schema) throw new FleetError(`the config schema of ${path} is not known.`, "apply the inventory first.");
   const outdated = planning.plan.sharedFiles.flatMap((file) => {
     if (posix.basename(file) !== "config.yaml") return [];
     const text = planning.observed.file(file)?.bytes.toString();
@@ -117,8 +128,8 @@ export function planMigration(
   if (outdated.length > 0) planning.plan.migrate.push(migrate(path, declared.hermesHome, outdated));
 }
 
-function planRemoval({ currentPath }: Releases, { plan, layout }: Planning): undefined {
+function planRemoval({ currentPath }: Releases, applied: Applied | undefined, { plan, layout }: Planning): undefined {
   if (currentPath) plan.changes.push({ ...label, action: "remove", cause: "pending" });
   plan.writes.push({ path: layout.current });
-  plan.tidy.push(prune(layout, []));
+  plan.tidy.push(prune([], applied?.home));
 }

@@ -14,13 +14,18 @@ export interface Installed {
   extras: string[];
   /** The installer options that it was built with, as `describeOptions` puts them. */
   options: string;
-  /** Its `_config_version`. */
-  configSchema: number;
+  /** Its `_config_version`. An earlier hermes-fleet recorded none for some releases. */
+  configSchema?: number;
+  /** What it makes of an empty `state.db`, if that could be learnt. */
+  database?: { schema: number; tables: string[] };
   runnable: boolean;
   /** It has a package manager of its own, which pins its Python. */
   hasOwnTools: boolean;
-  /** False once another release has changed which optional tools are in the store that they share. */
-  toolsMatch: boolean;
+  /**
+   * The name of the package manager's folder for it, in `installs`. A release that an earlier hermes-fleet built keeps
+   * that folder elsewhere: it can be gone back to, and is otherwise built again.
+   */
+  stateKey?: string;
   /** Its interpreter. On a Mac this is the real path, which privacy grants follow. */
   python?: string;
 }
@@ -33,13 +38,13 @@ export interface Releases {
 }
 
 // No Python and no git: everything is read from names, first lines and links.
-const listReleases = ({ releases, tools }: Layout): string => sh`
-  stored=
-  read -r stored <${tools}/choices
+const listReleases = ({ releases }: Layout): string => sh`
   for folder in ${releases}/*; do
     read -r method version extras options schema entry <"$folder/release" || continue
-    head=- runnable=no pm=no python=
-    if read -r chosen <"$folder/choices"; then pm=outdated; [ "$chosen" != "$stored" ] || pm=yes; fi
+    head=- runnable=no pm=no python= database=- tables=-
+    [ ! -d "$folder/src/pm" ] || pm=-
+    for state in "$folder"/installs/*; do [ ! -d "$state" ] || pm=\${state##*/}; done
+    [ ! -s "$folder/database" ] || read -r database tables <"$folder/database"
     [ ! -e "$folder/python" ] || find_python "$folder/python"
     [ ! -f "$folder/src/.git/HEAD" ] || read -r head <"$folder/src/.git/HEAD"
     [ ! -x "$folder/hermes" ] || [ ! -x "$folder/$entry" ] || runnable=yes
@@ -51,7 +56,7 @@ const listReleases = ({ releases, tools }: Layout): string => sh`
     for info in "$folder"/venv/lib/*/site-packages/hermes_agent-*.dist-info; do
       [ ! -d "$info" ] || { version=\${info##*/hermes_agent-}; version=\${version%.dist-info}; }
     done
-    echo "\${folder##*/} $method $version $extras $options $schema $runnable $pm \${head#ref: } $python"
+    echo "\${folder##*/} $method $version $extras $options $schema $runnable $pm $database $tables \${head#ref: } $python"
   done`;
 const readCurrent = ({ current }: Layout): string => sh`readlink ${current}`;
 
@@ -63,8 +68,8 @@ export function readReleases(layout: Layout, observed: Observed): Releases {
   const known = (field?: string): string | undefined => (field === "-" ? undefined : field);
   const lines = observed.output(listReleases(layout)).split("\n").filter(Boolean);
   const all = lines.map((line): Installed => {
-    const [folder = "", method = "", version, extras, options = "", schema, runnable, pm, pin, ...python] =
-      line.split(" ");
+    const [folder = "", method = "", version, extras, options = "", schema, runnable, ...more] = line.split(" ");
+    const [pm, database, tables = "", pin, ...python] = more;
     return {
       folder,
       method,
@@ -72,10 +77,11 @@ export function readReleases(layout: Layout, observed: Observed): Releases {
       [method === "docker" ? "image" : "commit"]: known(pin),
       extras: known(extras)?.split(",") ?? [],
       options,
-      configSchema: Number(schema),
+      configSchema: Number(schema) || undefined,
+      database: Number(database) ? { schema: Number(database), tables: tables.split(",") } : undefined,
       runnable: runnable === "yes",
       hasOwnTools: pm !== "no",
-      toolsMatch: pm !== "outdated",
+      stateKey: pm === "no" ? undefined : known(pm),
       python: python.join(" ") || undefined,
     };
   });
@@ -97,13 +103,15 @@ export function describeOptions({ options = {} }: Release): string {
   return chosen.sort().join(",") || "defaults";
 }
 
-/** How it was fetched does not matter, nor do extras that are no longer needed. */
+/** How it was fetched does not matter, nor do extras that are no longer needed, or that a package manager can add. */
 export function satisfies(installed: Installed, release: Release): boolean {
   return (
     installed.runnable &&
     describeRelease(installed) === describeRelease(release) &&
     installed.options === describeOptions(release) &&
-    release.extras.every((extra) => installed.extras.includes(extra))
+    (installed.hasOwnTools
+      ? installed.stateKey !== undefined
+      : release.extras.every((extra) => installed.extras.includes(extra)))
   );
 }
 

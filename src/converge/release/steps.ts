@@ -1,11 +1,12 @@
 import { randomBytes } from "node:crypto";
+import { mirrorAdvice, packagesPlugin, pluginFor } from "../../hermes/packages.js";
 import { isSecretRef } from "../../secrets/reference.js";
 import { quote, sh } from "../../shell.js";
-import type { Release } from "../declaration.js";
+import type { Machine, Release } from "../declaration.js";
 import type { Planning } from "../kinds/kind.js";
-import type { Layout } from "../layout.js";
 import type { Step } from "../plan.js";
 import { hostScript } from "../scripts.js";
+import type { Secrets } from "../secrets.js";
 import { imageInstallScript, pruneImages } from "./image.js";
 import { identityOf } from "./installed.js";
 import { onMac } from "./mac.js";
@@ -19,23 +20,30 @@ export function install(release: Release, { machine, layout, secrets }: Planning
   return {
     doing,
     run(host) {
-      const exports = Object.entries(release.installEnv).map(
-        ([name, value]) => `export ${name}=${quote(isSecretRef(value) ? secrets.valueOf(value.secret) : value)}`,
-      );
+      const exports = installExports(release, secrets);
       // Never reused: a venv cannot be moved, and a damaged release may be the one that is serving.
       const folder = `${layout.releases}/${release.version}-${randomBytes(4).toString("hex")}`;
       if (release.method === "docker") {
         return runWithRetries(host, doing, imageInstallScript(release, folder, exports, { machine, layout }));
       }
-      const tools = hostScript("install-tools", { system: onMac(machine) ? "darwin" : "linux" });
       const build = installScript(release, folder, megabytesNeeded[release.method]);
-      return runWithRetries(host, doing, [...exports, tools, build].join("\n"));
+      return runWithRetries(host, doing, [...exports, installTools(machine), build].join("\n"));
     },
   };
 }
 
+export function installExports({ installEnv }: Pick<Release, "installEnv">, secrets: Secrets): string[] {
+  return Object.entries(installEnv).map(
+    ([name, value]) => `export ${name}=${quote(isSecretRef(value) ? secrets.valueOf(value.secret) : value)}`,
+  );
+}
+
+export function installTools(machine: Machine): string {
+  return hostScript("install-tools", { system: onMac(machine) ? "darwin" : "linux" });
+}
+
 function installScript(release: Release, folder: string, megabytes: number): string {
-  const { browser, computerUse, desktop, branch } = release.options ?? {};
+  const { browser, computerUse, desktop, branch, packages = [] } = release.options ?? {};
   const upstream = hostScript("install-upstream", {
     release: folder,
     commit: release.commit ?? "",
@@ -46,6 +54,7 @@ function installScript(release: Release, folder: string, megabytes: number): str
     computer_use: String(computerUse ?? ""),
     desktop: String(desktop ?? ""),
   });
+  const withManager = hostScript("install-pm", { mirror_advice: mirrorAdvice, packages_plugin: pluginFor(packages) });
   const build = hostScript("install", {
     identity: identityOf(release),
     version: release.version,
@@ -53,8 +62,9 @@ function installScript(release: Release, folder: string, megabytes: number): str
     megabytes: String(megabytes),
     extras: release.extras.join(","),
     modules: release.modules.join(","),
+    packages: packages.join("\n"),
   });
-  return `${upstream}\n${build}`;
+  return [upstream, withManager, build].join("\n");
 }
 
 /** Lets a newer release rewrite a home's config. Hermes drops the comments as it does, so a copy is kept. */
@@ -68,19 +78,15 @@ export function migrate(releaseFolder: string, home: string, configs: string[]):
         const profile = folder === home ? "default" : folder.slice(folder.lastIndexOf("/") + 1);
         const script = sh`
           keep_copy ${folder}/config.yaml
-          HERMES_HOME=${home} ${releaseFolder}/hermes -p ${profile} config migrate >&2`;
+          HERMES_HOME=${home} HERMES_DISABLE_LAZY_INSTALLS=1 ${releaseFolder}/hermes -p ${profile} config migrate >&2`;
         await host.run(doing, script);
       }
     },
   };
 }
 
-export function prune(layout: Layout, keep: string[]): Step {
+export function prune(keep: string[], home = ""): Step {
   const doing = "removing old releases";
-  const script = sh`
-    for folder in ${layout.releases}/*; do
-      for kept in ${keep}; do [ "\${folder##*/}" != "$kept" ] || continue 2; done
-      rm -f "$folder/release" && rm -rf "$folder"
-    done`;
+  const script = hostScript("prune", { keep: keep.join(" "), home, packages_link: `plugins/${packagesPlugin}` });
   return { doing, run: async (host) => void (await host.run(doing, `${script}\n${pruneImages()}`, downloadLimit)) };
 }

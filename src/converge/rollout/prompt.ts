@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { FleetError } from "../../errors.js";
 import { configKeysOf } from "../../hermes/channels.js";
-import { newestTested } from "../../hermes/releases.js";
+import { abilitiesOf, newestTested } from "../../hermes/releases.js";
 import { sh } from "../../shell.js";
 import { formatOf } from "../formats/index.js";
 import { lastLines, type Host } from "../host.js";
@@ -88,6 +88,11 @@ async function askGateway(host: Host, { url, key }: Api, { text }: Prompt): Prom
 async function askCommand(host: Host, home: string, { text, environment = {} }: Prompt): Promise<string | undefined> {
   const [, root = home, profile = "default"] = /^(.+)\/profiles\/([^/]+)$/.exec(home) ?? [];
   const variables = Object.entries({ ...environment, HERMES_HOME: root }).map(([name, value]) => `${name}=${value}`);
+  const { startsOwnGateway } = abilitiesOf(host.target.release?.version ?? newestTested);
+  const requireGateway = sh`
+    trace_gateway ${home}
+    [ -n "$lineage" ] || trace_gateway ${root}
+    [ -n "$lineage" ] || { printf '\\nno gateway is running, and asking would start one outside its service'; exit; }`;
   // A one-shot turn skips every approval, so it gets no tool but a to-do list. It exits 0 even when its model failed.
   // Its report goes in the home, which is all that a container sees.
   const script = sh`
@@ -96,7 +101,9 @@ async function askCommand(host: Host, home: string, { text, environment = {} }: 
     cd ${home}
     said=$(env ${variables} ${host.layout.hermes} -p ${profile} --toolsets todo --usage-file "$report" ${`--oneshot=${text}`} </dev/null 2>&1) || : >"$report"
     printf '%s\\n%s' "$(tr -d '\\n' <"$report")" "$said"`;
-  const [report = "", ...said] = (await host.run(doing, script, limits)).split("\n");
+  const [report = "", ...said] = (
+    await host.run(doing, (startsOwnGateway ? requireGateway : "") + script, limits)
+  ).split("\n");
   return parsed(z.object({ failed: z.literal(false) }), report) ? undefined : said.join("\n");
 }
 
