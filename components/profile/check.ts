@@ -11,6 +11,7 @@ import {
   type Channel,
 } from "../../src/hermes/channels.js";
 import { configProblems } from "../../src/hermes/known-keys.js";
+import { packagesPlugin } from "../../src/hermes/packages.js";
 import { abilitiesOf, firstWith } from "../../src/hermes/releases.js";
 import { multiplexes, profilesOf, profilesThatAre, seatOn, stateOf, type ProfileHost } from "./layout.js";
 import type { AgentSpec, ProfileSpec } from "./schema.js";
@@ -22,6 +23,11 @@ export function checkProfiles(host: ProfileHost, context: z.RefinementCtx): void
   const refuse: Refuse = (path, message) => context.addIssue({ code: "custom", path, message });
   checkAgent(host, refuse);
   checkLayout(host, refuse);
+  const { version, packages = [] } = host.hermes;
+  for (const list of packages.length > 0 && abilitiesOf(version).hasPackageManager ? ["enabled", "disabled"] : []) {
+    if (!dig(host.config, `plugins.${list}`)) continue;
+    refuse(["config", "plugins", list], "cannot be owned whole beside hermes.packages, which edits that list");
+  }
   for (const [name, profile] of profilesOf(host)) {
     const refuseHere: Refuse = (path, message) => refuse(["profiles", name, ...path], message);
     checkProfile({ ...profile, hermes: host.hermes }, refuseHere);
@@ -50,6 +56,13 @@ function checkAgent(agent: AgentOnRelease, refuse: Refuse): void {
     );
   }
   if (abilitiesOf(version).needsUsableApiKey) checkApiServerStarts(agent, refuse);
+  const { hasPackageManager } = abilitiesOf(version);
+  for (const [name, plugin] of Object.entries(plugins)) {
+    if (name === packagesPlugin) refuse(["plugins", name], "is the name under which hermes.packages is kept");
+    if (!("catalog" in plugin) || (hasPackageManager && agent.hermes.method !== "docker")) continue;
+    const needs = `Hermes ${firstWith("hasPackageManager")} or later, from upstream's installer`;
+    refuse(["plugins", name, "catalog"], `needs ${needs}; give the plugin's git address in its place`);
+  }
   for (const list of ["enabled", "disabled"]) {
     if (Object.keys(plugins).length === 0 || !dig(config, `plugins.${list}`)) continue;
     refuse(["config", "plugins", list], "cannot be owned whole while plugins are declared, which edit that list");

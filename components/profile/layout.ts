@@ -7,7 +7,7 @@ import type { AgentSpec, ProfileSpec } from "./schema.js";
 
 /** The part of a host that its profiles depend on. */
 export interface ProfileHost extends AgentSpec {
-  hermes: { version: string };
+  hermes: { version: string; method?: string; packages?: string[] };
   profiles: Record<string, ProfileSpec>;
   cotal?: CotalSpec;
 }

@@ -4,10 +4,16 @@ import { memberKey } from "../../src/converge/formats/members.js";
 import type { Plugin } from "../../src/converge/profiles/plugins.js";
 import { gitSource, wholeCommit } from "./git.js";
 
-export const pluginSchema = z.strictObject({
-  git: gitSource.describe("The plugin's repository, with plugin.yaml at its top."),
-  commit: wholeCommit,
-});
+export const pluginSchema = z.union([
+  z.strictObject({
+    git: gitSource.describe("The plugin's repository, with plugin.yaml at its top."),
+    commit: wholeCommit,
+  }),
+  z.strictObject({
+    catalog: z.literal(true).describe("Take the repository and folder from Hermes's catalog, by the plugin's name."),
+    commit: wholeCommit,
+  }),
+]);
 
 /** Plugins, installed and switched on. */
 export function pluginItems(folder: string, plugins: Record<string, Plugin>): Items {

@@ -83,7 +83,7 @@ print(version("hermes-agent"), DEFAULT_CONFIG["_config_version"])') || fail "the
 
 # Hermes makes an empty database for the command, which shows what this release expects of one.
 describe_database() {
-  HERMES_HOME=$release/sample ./hermes sessions list </dev/null >/dev/null && [ -f sample/state.db ] &&
+  HERMES_HOME=$release/sample ./hermes sessions prune --yes </dev/null >/dev/null && [ -f sample/state.db ] &&
     "$python" -I -c 'import sqlite3
 ask = sqlite3.connect("sample/state.db").execute
 tables = [name for name, in ask("SELECT name FROM sqlite_master WHERE type = ? ORDER BY name", ["table"])]

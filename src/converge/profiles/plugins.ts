@@ -1,13 +1,18 @@
 import * as z from "zod";
 import { fingerprint } from "../../hash.js";
 import { sh } from "../../shell.js";
+import type { Host } from "../host.js";
 import { namesIn, type Kind, type Planning } from "../kinds/kind.js";
 import type { Layout } from "../layout.js";
 import { actionOf, causeOf, type Step } from "../plan.js";
+import { installExports } from "../release/steps.js";
+import type { Secrets } from "../secrets.js";
+import { lookUpPlugin } from "./catalog.js";
 import { ownerOf, probesWherever, whereNow } from "./whereabouts.js";
 
-/** A whole repository at a commit, or one folder of it at a tag. */
-export type Plugin = { git: string; commit: string; tag?: undefined } | Tagged;
+/** A whole repository at a commit, one folder of it at a tag, or what Hermes's catalog has under the plugin's name. */
+export type Plugin =
+  { git: string; commit: string; tag?: undefined } | Tagged | { catalog: true; commit: string; tag?: undefined };
 
 interface Tagged {
   git: string;
@@ -67,7 +72,8 @@ function settled(plugin: Plugin, installed?: string): Plugin {
   return { ...plugin, commit: installed.slice(-40) };
 }
 
-const pinOf = ({ tag, commit }: Plugin): string => [tag, commit].filter(Boolean).join(" ");
+const pinOf = (plugin: Plugin): string =>
+  ["catalog" in plugin ? "catalog" : plugin.tag, plugin.commit].filter(Boolean).join(" ");
 
 function isAt(plugin: Plugin, found = ""): boolean {
   return pinOf(plugin) === (plugin.commit ? found : /^(\S+) [0-9a-f]{40}$/.exec(found)?.[1]);
@@ -79,7 +85,7 @@ function planPlugin(
   name: string,
   plugin: Plugin | undefined,
   applied: string | undefined,
-  { plan, observed, layout }: Planning,
+  { plan, observed, layout, secrets }: Planning,
 ): string | undefined {
   const parent = `${whereNow(folder, observed)}/plugins`;
   const [path, staged] = [`${parent}/${name}`, stagedPath(layout, folder, name)];
@@ -104,19 +110,27 @@ function planPlugin(
   plan.moves.push({ from: staged, to: path });
   const ready = observed.output(describe(staged)).trim();
   if (isAt(plugin, ready)) return ready;
-  plan.stage.push(fetch(name, plugin, staged));
+  plan.stage.push(fetch(name, plugin, staged, secrets));
   return pinOf(plugin);
 }
 
-function fetch(name: string, plugin: Plugin, staged: string): Step {
+function fetch(name: string, plugin: Plugin, staged: string, secrets: Secrets): Step {
   const doing = `fetching plugin ${name}`;
-  const prepare = sh`
+  const begin = (git: string): string => sh`
     export GIT_TERMINAL_PROMPT=0
     give_up() { rm -rf ${staged}; fail "$@"; }
     rm -rf ${staged} && mkdir -p ${staged} && cd ${staged}
-    git init --quiet && git remote add -- origin ${plugin.git}`;
-  const script = prepare + (plugin.tag === undefined ? checkOutCommit(plugin.commit) : checkOutFolder(plugin));
-  return { doing, run: async (host) => void (await host.run(doing, script, fetchLimit)) };
+    git init --quiet && git remote add -- origin ${git}`;
+  async function scriptFor(host: Host): Promise<string> {
+    if (plugin.tag !== undefined) {
+      return begin(plugin.git) + checkOutFolder(plugin, `refs/tags/${plugin.tag}`, `tag ${plugin.tag}`);
+    }
+    if (!("catalog" in plugin)) return begin(plugin.git) + checkOutCommit(plugin.commit);
+    const exports = installExports(host.target.release, secrets);
+    const source = { ...(await lookUpPlugin(host, name, exports)), tag: "catalog", commit: plugin.commit };
+    return exports.join("\n") + begin(source.git) + checkOutFolder(source, plugin.commit, `commit ${plugin.commit}`);
+  }
+  return { doing, run: async (host) => void (await host.run(doing, await scriptFor(host), fetchLimit)) };
 }
 
 const checkOutCommit = (commit: string): string => sh`
@@ -125,15 +139,15 @@ const checkOutCommit = (commit: string): string => sh`
   [ -f plugin.yaml ] || [ -f plugin.yml ] || give_up "that commit has no plugin.yaml at its top, so Hermes would not load it"`;
 
 /** The folder becomes a small repository of its own, which shows edits, and notes where its one commit came from. */
-const checkOutFolder = ({ git, tag, folder, commit = "" }: Tagged): string => sh`
-  tag=${tag} folder=${folder} pinned=${commit}
-  git fetch --quiet --depth 1 --filter=blob:none origin "refs/tags/$tag" </dev/null ||
-    give_up "tag $tag could not be fetched from" ${git}
+const checkOutFolder = ({ git, tag, folder, commit = "" }: Tagged, ref: string, what: string): string => sh`
+  tag=${tag} what=${what} folder=${folder} pinned=${commit}
+  git fetch --quiet --depth 1 --filter=blob:none origin ${ref} </dev/null ||
+    give_up "$what could not be fetched from" ${git}
   commit=$(git rev-parse 'FETCH_HEAD^{commit}')
   [ "$commit" = "\${pinned:-$commit}" ] ||
-    give_up "tag $tag names commit $commit, not $pinned. If you trust that one, declare it as the commit."
-  git read-tree --reset -u "$commit:$folder" </dev/null || give_up "$folder could not be read at tag $tag"
-  [ -f plugin.yaml ] || [ -f plugin.json ] || give_up "at tag $tag, $folder holds no plugin"
+    give_up "$what names commit $commit, not $pinned. If you trust that one, declare it as the commit."
+  git read-tree --reset -u "$commit:$folder" </dev/null || give_up "$folder could not be read at $what"
+  [ -f plugin.yaml ] || [ -f plugin.yml ] || [ -f plugin.json ] || give_up "at $what, $folder holds no plugin"
   rm -rf .git
   git init --quiet
   git add --all --force

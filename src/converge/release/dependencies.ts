@@ -13,7 +13,7 @@ import type { Manifests } from "../manifest.js";
 import type { Observed } from "../observe.js";
 import type { Plan, Step, Write } from "../plan.js";
 import { noteAddedPackages } from "./added-packages.js";
-import { readReleases, releaseProbes, satisfies, type Installed } from "./installed.js";
+import { readReleases, releaseFor, releaseProbes, type Installed } from "./installed.js";
 import { selectionPath } from "./selection.js";
 import { installExports, installTools } from "./steps.js";
 
@@ -56,15 +56,15 @@ export async function planDependencies(
   const home = declared?.hermesHome ?? others.map((manifest) => appliedIn(manifest).release?.home).find(Boolean);
   if (!home || !(plan.changedPaths.has(layout.current) || changesPlugins(plan, home))) return;
   await observed.add(host, releaseProbes(layout));
-  const { all, current } = readReleases(layout, observed);
-  const release = declared ? [current ?? [], all].flat().find((one) => satisfies(one, declared)) : current;
+  const releases = readReleases(layout, observed);
+  const [release, current] = [releaseFor(declared, releases), releases.current];
   if (current && declared && (release !== current || current.stateKey)) {
     await noteAddedPackages(host, current, declared, planning);
   }
   if (!release?.stateKey) return;
 
   const run: Step["run"] = (host) =>
-    prepare(host, { release, home, plan, declared, exports: declared && installExports(declared, secrets) });
+    prepare(host, { release, home, plan, declared, exports: installExports(declared, secrets) });
   plan.safeguards.unshift({ doing: "installing Hermes's dependencies", required: true, run });
   // The plan that is swapped in is made after that step, and so finds what it chose.
   if (release === current) plan.writes.push(...(await selectionWrite(host, { release, home }, observed)));

@@ -115,6 +115,11 @@ export function satisfies(installed: Installed, release: Release): boolean {
   );
 }
 
+/** The installed release that will serve. A scope that only adds to an agent declares none, and gets the current one. */
+export function releaseFor(declared: Release | undefined, { all, current }: Releases): Installed | undefined {
+  return declared ? [current ?? [], all].flat().find((installed) => satisfies(installed, declared)) : current;
+}
+
 export function describeRelease(release: Pick<Installed, "method" | "version" | "commit" | "image">): string {
   const { method, version = "no version", commit, image } = release;
   if (method === "docker") return `${version} in ${image}`;

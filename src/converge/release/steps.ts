@@ -32,8 +32,8 @@ export function install(release: Release, { machine, layout, secrets }: Planning
   };
 }
 
-export function installExports({ installEnv }: Pick<Release, "installEnv">, secrets: Secrets): string[] {
-  return Object.entries(installEnv).map(
+export function installExports(release: Release | undefined, secrets: Secrets): string[] {
+  return Object.entries(release?.installEnv ?? {}).map(
     ([name, value]) => `export ${name}=${quote(isSecretRef(value) ? secrets.valueOf(value.secret) : value)}`,
   );
 }
