@@ -163,12 +163,10 @@ describe("an Apple silicon Mac", () => {
     }
   });
 
-  test("builds the app from source with the later installer, and signs it", async () => {
-    const input = readFileSync(new URL("../lab/stand-ins/later-tools.sh", import.meta.url), "utf8");
-    await mac.ssh("cat >~/install.sh", { input });
+  test("builds the app from source with the installer of 0.22, and signs it", async () => {
     const built = `${mac.home}/built/Hermes.app`;
-    await mac.makeApp(built, { signature: "ad-hoc", version: "0.21.0" });
-    spec.hermes = { ...pinned("0.21.0"), installer: "~/install.sh", installEnv: { PREBUILT_APP: built } };
+    await mac.makeApp(built, { signature: "ad-hoc", version: "0.22.2" });
+    spec.hermes = { ...pinned("0.22.2"), installEnv: { ...fleet.index.installEnv, PREBUILT_APP: built } };
     Object.assign(spec, { desktop: { build: true }, signing: true });
     const { notes } = await applyTo(project, mac);
     expect(notes).toContainEqual(expect.stringContaining("may need another Python"));

@@ -1,8 +1,7 @@
-import { readFileSync } from "node:fs";
 import { beforeAll, expect, test } from "vitest";
 import { ask, hermesReleases, hostPaths, output } from "../lab/index.js";
 import { applyTo, driftOn, refusalOf } from "../support/direct.js";
-import { apiKey, read, runOf, tinyHermes, useFleet } from "../support/fleet.js";
+import { apiKey, exits, read, realHermes, runOf, tinyHermes, useFleet } from "../support/fleet.js";
 
 const fleet = useFleet();
 const pinned = (version: keyof typeof hermesReleases) => ({ version, commit: hermesReleases[version].commit });
@@ -30,9 +29,10 @@ test("the pinned commit's own installer runs with nothing but the host's mirror 
 });
 
 test.for([
+  ["a host with only a mirror, on 0.22", pinned("0.22.2"), "set HTTPS_PROXY in hermes.installEnv"],
   ["a wrong version", { ...pinned("0.18.2"), version: "0.18.9" }, "is Hermes 0.18.2, not the declared 0.18.9"],
   ["browser tools that cannot be had", { ...pinned("0.19.0"), browser: true }, "did not install the browser tools"],
-  ["a branch that is not there", { ...pinned("0.21.0"), branch: "nightly" }, "Remote branch nightly not found"],
+  ["a branch that is not there", { ...pinned("0.22.2"), branch: "nightly" }, "Remote branch nightly not found"],
 ] as const)("%s fails before the old gateway is touched", async ([, hermes, message]) => {
   const run = await runOf(host);
   defaults.hermes = hermes;
@@ -47,32 +47,58 @@ test("HERMES_REPO_URL is followed even by an installer that does not know it", a
   expect(await read(host, "~/.local/bin/hermes --version")).toContain("v0.18.2");
 });
 
-test("the later installer builds a release that serves, and leaves the user's shell files and command alone", async () => {
+const inPython = (program) => read(host, `~/.hermes-fleet/current/python -I -c '${program}'`);
+
+test.for([
+  ["PyPI", realHermes],
+  ["upstream's installer", pinned("0.19.0")],
+] as const)(
+  "a release from %s gets the declared packages, and fails on one that does not exist",
+  async ([, hermes]) => {
+    const run = await runOf(host);
+    defaults.hermes = { ...hermes, packages: ["roman == 4.2", "no-such-package"] };
+    expect(await refusalOf(project, host)).toMatch(/no-such-package[^]*together with hermes.packages/);
+    expect(await runOf(host)).toBe(run);
+
+    defaults.hermes = { ...hermes, packages: ["roman == 4.2"] };
+    await applyTo(project, host);
+    expect(await inPython("import roman; print(roman.toRoman(19))")).toBe("XIX");
+  },
+);
+
+const withManager = (options) => ({ ...pinned("0.22.2"), installEnv: fleet.index.installEnv, ...options });
+const tools = () =>
+  read(host, "cd ~/.hermes-fleet/current/tools; echo $(ls -d agent-browser-* cua-driver-* | cut -c1-3)");
+
+test.for([
+  ["the browser", /agent-browser/, { browser: true, computerUse: false }, "and hermes.browser asks for it"],
+  ["the driver", /cua-driver/, { browser: false, computerUse: true }, "and hermes.computerUse asks for it"],
+] as const)(
+  "%s that is declared and cannot be downloaded fails the install",
+  async ([, withheld, options, message]) => {
+    const run = await runOf(host);
+    fleet.index.withheld = withheld;
+    defaults.hermes = withManager(options);
+    expect(await refusalOf(project, host).finally(() => delete fleet.index.withheld)).toContain(message);
+    expect(await runOf(host)).toBe(run);
+  },
+);
+
+test("the installer of 0.22 leaves the user's shell files and command alone", async () => {
   const look = "cat ~/.bashrc ~/.profile ~/.local/bin/hermes";
   const before = await read(host, look);
-  defaults.hermes = pinned("0.21.0");
+  defaults.hermes = withManager({ browser: true, computerUse: true });
   await applyTo(project, host);
   expect(await answer()).toBe("mock heard: hello");
-  expect(await read(host, look)).toBe(before);
-  expect(await read(host, "readlink ~/.hermes-fleet/current/python")).toContain("/tools/python-3.11-");
-  expect((await driftOn(project, host)).status).toBe("clean");
+  expect([await read(host, look), await tools()]).toEqual([before, "age cua"]);
 });
 
-test("the browser tools and computer use can be turned off, and on again", async () => {
-  const standIn = readFileSync(new URL("../lab/stand-ins/later-tools.sh", import.meta.url), "utf8");
-  await read(host, `cat >~/install.sh <<'SCRIPT'\n${standIn}SCRIPT`);
-  const tools = () => read(host, "cd ~/.hermes-fleet/tools/tools; echo $(cat agent-browser cua-driver)");
-  const later = { ...pinned("0.21.0"), installer: "~/install.sh" };
-  const choices = [
-    [{ browser: false, computerUse: false }, "skipped skipped"],
-    [{ browser: true, computerUse: false }, "installed skipped"],
-    [{}, "installed installed"],
-    // The release before this one is still on disk, but the tools that the two share have changed since.
-    [{ browser: true, computerUse: false }, "installed skipped"],
-  ] as const;
-  for (const [options, state] of choices) {
-    defaults.hermes = { ...later, ...options };
-    expect((await applyTo(project, host)).changes).toContainEqual(expect.objectContaining({ key: "options" }));
-    expect(await tools()).toBe(state);
-  }
+test("a release without the browser tools lacks them, though the one before it, which is kept, has them", async () => {
+  defaults.hermes = withManager({ browser: false });
+  expect((await applyTo(project, host)).changes).toContainEqual(expect.objectContaining({ key: "options" }));
+  expect(await tools()).toBe("cua");
+  expect((await driftOn(project, host)).status).toBe("clean");
+
+  await exits(0, project.fleet("rollback", "--host", host.name, "--yes"));
+  expect(await tools()).toBe("age cua");
 });
