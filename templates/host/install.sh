@@ -81,13 +81,14 @@ print(version("hermes-agent"), DEFAULT_CONFIG["_config_version"])') || fail "the
   entry=$venv/bin/hermes python=$venv/bin/python found=${facts% *} schema=${facts#* }
 }
 
-# Hermes makes an empty database for the command, which shows what this release expects of one.
+# describe_database FILE: Hermes makes an empty one in the build's private home, which shows what this release expects.
 describe_database() {
-  HERMES_HOME=$release/sample ./hermes sessions prune --yes </dev/null >/dev/null && [ -f sample/state.db ] &&
-    "$python" -I -c 'import sqlite3
-ask = sqlite3.connect("sample/state.db").execute
+  rm -f "$1" "$1"-*
+  in_private_home ./hermes sessions prune --yes </dev/null >/dev/null && [ -f "$1" ] &&
+    "$python" -I -c 'import sqlite3, sys
+ask = sqlite3.connect(sys.argv[1]).execute
 tables = [name for name, in ask("SELECT name FROM sqlite_master WHERE type = ? ORDER BY name", ["table"])]
-print(ask("SELECT max(version) FROM schema_version").fetchone()[0], ",".join(tables))'
+print(ask("SELECT max(version) FROM schema_version").fetchone()[0], ",".join(tables))' "$1"
 }
 
 prepare
@@ -98,8 +99,7 @@ case $schema in "" | 0 | *[!0-9]*) fail "the release does not tell the schema nu
 printf '#!/bin/sh\n%s\nexec %s "$@"\n' "$runtime" "$(quoted "$entry")" >hermes
 chmod 700 hermes
 ln -s "$python" python
-describe_database >database 2>/dev/null || rm database
-rm -rf sample
+describe_database "$HERMES_HOME/state.db" >database 2>/dev/null || rm database
 printf '%s\n' "$identity $schema ${entry#"$release"/}" >release.new
 flush_tree .
 mv release.new release

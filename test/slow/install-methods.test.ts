@@ -47,6 +47,16 @@ test("HERMES_REPO_URL is followed even by an installer that does not know it", a
   expect(await read(host, "~/.local/bin/hermes --version")).toContain("v0.18.2");
 });
 
+test("doctor says what a host with only a mirror can do about 0.22, until it has a proxy", async () => {
+  const report = async (installEnv) => {
+    defaults.hermes = { ...pinned("0.22.2"), installEnv };
+    project.declare();
+    return (await project.fleet("doctor")).output;
+  };
+  expect(await report({})).toContain("set HTTPS_PROXY in hermes.installEnv");
+  expect(await report({ HTTPS_PROXY: fleet.index.installEnv.http_proxy })).not.toContain("mirror");
+});
+
 const inPython = (program) => read(host, `~/.hermes-fleet/current/python -I -c '${program}'`);
 
 test.for([

@@ -11,6 +11,7 @@ import { UnreachableError } from "../../errors.js";
 import { sh } from "../../shell.js";
 import { LoginRefusedError, UntrustedKeyError } from "../../ssh/failures.js";
 import { fromError, ok, problem, unknown, warning, type Check } from "./check.js";
+import { checkMirror, mirrorProbes } from "./mirror.js";
 
 const again = "mend that, and run doctor again.";
 const theRest = unknown("the rest", "nothing more can be seen until that is mended", "run doctor again afterwards.");
@@ -34,9 +35,10 @@ export async function checkHost(target: Target, controller: Controller): Promise
   try {
     const { machine } = target;
     const own = Object.values(scripts).map((script) => ({ script }));
-    const observed = await observeIdentified(host, [...own, ...diskCheck.probes(target)]);
+    const observed = await observeIdentified(host, [...own, ...diskCheck.probes(target), ...mirrorProbes(target)]);
     checks.push(ok(topic, `${machine.user} on ${machine.platform}`));
     checks.push(...(await checkAdmin(host)), checkSudo(host, observed), ...checkDisk(host, observed));
+    checks.push(...checkMirror(target, observed));
     topic = "plan";
     const { plan } = await inspect(host);
     return [...checks, ...checkServices(host, plan, observed), ...checkPlan(host, plan)];
