@@ -1,8 +1,10 @@
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { afterAll, expect, test } from "vitest";
+import { dirname, join } from "node:path";
+import { afterAll, describe, expect, test } from "vitest";
+import { holdWrite } from "../../../src/converge/holds/hold.js";
+import { withHold } from "../../../src/recover/recovery.js";
 import { renderTemplate } from "../../../src/templates.js";
 
 const folder = mkdtempSync(join(tmpdir(), "fleet command's-"));
@@ -47,4 +49,50 @@ test.for([
 
 test("keeps a HERMES_HOME that the user has set", () => {
   expect(hermes([], { HERMES_HOME: "/elsewhere" }).stdout).toBe("/elsewhere\n");
+});
+
+describe("on a release whose clients start a gateway of their own", () => {
+  const fleet = join(folder, "fleet");
+  const guarded = join(folder, "guarded");
+  writeFileSync(guarded, renderTemplate("hermes-command.sh", { entry, hermesHome, fleet }), { mode: 0o755 });
+  const hold = (action, profile?) =>
+    holdWrite({ hold: "" }, withHold([], action, { profile, reason: '"action":"stop","by"' })).content;
+  const states = {
+    serving: {},
+    changing: { "transaction/armed": "" },
+    stopped: { "hold.json": hold("stop") },
+    "coder stopped": { "hold.json": hold("stop", "coder") },
+    "rolled back": { "hold.json": hold("rollback") },
+    "held by a damaged file": { "hold.json": "{" },
+  };
+
+  test.for([
+    ["serving", "chat", true],
+    ["serving", "gateway ensure", true],
+    ["rolled back", "-z hello", true],
+    ["changing", "", false],
+    ["changing", "gateway ensure", false],
+    ["changing", "config get model", true],
+    ["stopped", "--tui", false],
+    ["stopped", "-z status", false],
+    ["stopped", "-p coder chat -q hi", false],
+    ["stopped", "desktop", false],
+    ["stopped", "gateway status", true],
+    ["stopped", "logs", true],
+    ["stopped", "--version", true],
+    ["coder stopped", "chat", true],
+    ["coder stopped", "-p code chat", true],
+    ["coder stopped", "chat --profile=coder", false],
+    ["held by a damaged file", "chat", false],
+  ] as const)("%s: hermes %s runs: %s", ([state, line, runs]) => {
+    rmSync(fleet, { recursive: true, force: true });
+    for (const [path, text] of Object.entries(states[state])) {
+      mkdirSync(dirname(join(fleet, path)), { recursive: true });
+      writeFileSync(join(fleet, path), text);
+    }
+    const args = line.split(" ").filter(Boolean);
+    expect(spawnSync(guarded, args, { env: {}, encoding: "utf8" })).toMatchObject(
+      runs ? { status: 7, stdout: `${[hermesHome, ...args].join("\n")}\n` } : { status: 1, stdout: "" },
+    );
+  });
 });
