@@ -1,5 +1,5 @@
 // One host's life on real Hermes 0.22, which has a package manager of its own. Each test continues from the one before.
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { ask } from "../lab/index.js";
 import { applyTo, driftOn, refusalOf } from "../support/direct.js";
 import { apiKey, exits, pmHermes, read, runOf, useFleet } from "../support/fleet.js";
@@ -63,7 +63,7 @@ test("a plugin whose dependency conflicts, or that the catalog lacks, fails befo
   // Hermes first asks its makers for a newer catalog, which the lab's index refuses.
   installEnv.https_proxy = installEnv.http_proxy;
   const commit = await commitOn(hosts[0], "clash", plugin("clash", "roman<4"));
-  process.env.CODER_KEY = coderKey;
+  vi.stubEnv("CODER_KEY", coderKey);
 
   spec.plugins = { clash: { git: "/home/agent/clash", commit } };
   expect(await refusalOf(project, hosts[0])).toMatch(/hermes-plugin-clash[^]*roman<4[^]*cannot be installed together/);
