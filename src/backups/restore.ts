@@ -62,6 +62,7 @@ export async function stopWriters(host: Host, profile?: string): Promise<string[
 
 class Restore extends Run {
   protected override readonly action = "restore";
+  protected override readonly replacesData = true;
   private readonly notes: string[] = [];
 
   async restore(request: RestoreRequest, found: Survey, staging: Staging): Promise<Restored> {
@@ -154,7 +155,7 @@ class Restore extends Run {
     requireNoRefusal(found.plan);
     const staged = await this.stage(found);
     // An update that was pending happens too, and the other profiles' data is in no archive of this run.
-    if (profile) await this.runSteps(staged.plan.safeguards);
+    await this.runSteps(staged.plan.safeguards.filter(({ required }) => required || profile));
     this.migrateOlderConfigs(staged);
     first.undo.unshift(...staged.plan.undo);
     return staged;

@@ -51,6 +51,7 @@ export function isRecorded({ manifests: { own }, record }: Inspection, owner: Ow
 
 export class Run {
   protected readonly action: string;
+  protected readonly replacesData: boolean = false;
   /** The host as this run found it, before any migration. */
   private original?: Inspection;
   private readonly issued = new Issued();
@@ -255,7 +256,8 @@ export class Run {
   }
 
   protected look(): Promise<Inspection> {
-    return inspect(this.host, { leaving: this.request.leaving, vendors: true, issued: this.issued });
+    const { host, request, issued, replacesData } = this;
+    return inspect(host, { leaving: request.leaving, vendors: true, issued, replacesData });
   }
 
   protected async runSteps(steps: Step[]): Promise<void> {

@@ -41,11 +41,12 @@ export interface InspectOptions {
   /** Ask the vendors' servers too. */
   vendors?: boolean;
   issued?: Issued;
+  replacesData?: boolean;
 }
 
 /** Reads the host in one round trip, or two when its manifest names items that are no longer declared. */
 export async function inspect(host: Host, options: InspectOptions = {}): Promise<Inspection> {
-  const { leaving = false, probes = [], vendors, issued } = options;
+  const { leaving = false, probes = [], vendors, issued, replacesData } = options;
   const { target, machine, layout, redactor, controller } = host;
   const { overrides = [] } = controller;
   const declared: Items = leaving ? {} : { ...target, ...(overrides.includes("canaries") && { trial: undefined }) };
@@ -76,7 +77,7 @@ export async function inspect(host: Host, options: InspectOptions = {}): Promise
   const salt = manifests.own?.salt ?? randomBytes(16).toString("hex");
   const changing = observed.succeeded(isChanging);
   const addOn = "addOn" in target;
-  const circumstances = { leaving, changing, issued, removesKeys: addOn, root: controller.root };
+  const circumstances = { leaving, changing, issued, replacesData, removesKeys: addOn, root: controller.root };
   const planning: Planning = { ...site, ...circumstances, observed, plan, secrets, redactor, salt };
   const applied = Object.fromEntries(
     kinds.map(([section, kind]) => [

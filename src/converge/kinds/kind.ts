@@ -27,6 +27,8 @@ export interface Planning extends Site {
   leaving: boolean;
   /** A transaction is open: most likely this run's, which is looking again. */
   changing?: boolean;
+  /** This run puts an archive's data in place, so what is not declared may have changed too. */
+  replacesData?: boolean;
   /** Only a run that applies has these. */
   issued?: Issued;
   /** A scope that leaves takes all its keys along, and not only the secret ones. */

@@ -51,10 +51,10 @@ export async function planDependencies(
   { others }: Manifests,
   planning: Planning,
 ): Promise<void> {
-  const { plan, observed, layout, secrets } = planning;
+  const { plan, observed, layout, secrets, replacesData } = planning;
   // A scope that only adds to an agent declares no release.
   const home = declared?.hermesHome ?? others.map((manifest) => appliedIn(manifest).release?.home).find(Boolean);
-  if (!home || !(plan.changedPaths.has(layout.current) || changesPlugins(plan, home))) return;
+  if (!home || !(replacesData || plan.changedPaths.has(layout.current) || changesPlugins(plan, home))) return;
   await observed.add(host, releaseProbes(layout));
   const releases = readReleases(layout, observed);
   const [release, current] = [releaseFor(declared, releases), releases.current];
