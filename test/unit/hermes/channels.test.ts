@@ -2,7 +2,13 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { declaredChannels, requirementsOf, type Settings } from "../../../src/hermes/channels.js";
 import { isNewerThanTested } from "../../../src/hermes/releases.js";
 import { askPython } from "../formats/python.js";
-import { bundledKinds, questionFor, situationsFor, type Answer } from "./channel-situations.js";
+import {
+  bundledKinds,
+  channelsOracle,
+  questionFor,
+  situationsFor,
+  type Answer,
+} from "../../support/hermes-tables/channel-situations.js";
 
 const namesOf = (settings: Settings, version = "0.19.0") => declaredChannels(settings, version).map(({ name }) => name);
 const secret = { secret: { env: "SOMETHING" } };
@@ -17,7 +23,7 @@ describe("real Hermes 0.19.0", () => {
   let hermes: Answer;
 
   beforeAll(() => {
-    hermes = askPython(new URL("channels_oracle.py", import.meta.url), questionFor("0.19.0", installed));
+    hermes = askPython(channelsOracle, questionFor("0.19.0", installed));
   }, 120_000);
 
   test("has the channels and extras of the table", () => {

@@ -55,7 +55,9 @@ export function situationsFor(version: string): Record<string, Settings[]> {
   };
 }
 
-/** What channels_oracle.py reads. */
+export const channelsOracle = new URL("channels_oracle.py", import.meta.url);
+
+/** What the oracle reads. */
 export function questionFor(version: string, modules: unknown[]): object {
   return {
     settings: Object.values(situationsFor(version)).flat(),
