@@ -6,6 +6,7 @@ import {
   configKeysOf,
   declaredChannels,
   dig,
+  isShortApiKey,
   isTrue,
   shortestApiKey,
   type Channel,
@@ -21,6 +22,10 @@ type AgentOnRelease = AgentSpec & Pick<ProfileHost, "hermes">;
 export function checkProfiles(host: ProfileHost, context: z.RefinementCtx): void {
   const refuse: Refuse = (path, message) => context.addIssue({ code: "custom", path, message });
   checkAgent(host, refuse);
+  const { version } = host.hermes;
+  if (abilitiesOf(version).needsUsableApiKey && isShortApiKey(host.env.API_SERVER_KEY)) {
+    refuse(["env", "API_SERVER_KEY"], `must be ${shortestApiKey} characters or more, or Hermes ${version} ignores it`);
+  }
   checkLayout(host, refuse);
   for (const [name, profile] of profilesOf(host)) {
     const refuseHere: Refuse = (path, message) => refuse(["profiles", name, ...path], message);
@@ -59,11 +64,7 @@ function checkAgent(agent: AgentOnRelease, refuse: Refuse): void {
 /** Settings with which earlier releases ran the API server, and this one leaves it off with no error. */
 function checkApiServerStarts(agent: AgentOnRelease, refuse: Refuse): void {
   const { version } = agent.hermes;
-  const { API_SERVER_KEY: key, API_SERVER_ENABLED: enabled } = agent.env;
-  if (typeof key === "string" && key && key.trim().length < shortestApiKey) {
-    refuse(["env", "API_SERVER_KEY"], `must be ${shortestApiKey} characters or more, or Hermes ${version} ignores it`);
-  }
-  if (!isTrue(enabled) || runs(agent, "api_server")) return;
+  if (!isTrue(agent.env.API_SERVER_ENABLED) || runs(agent, "api_server")) return;
   const isSwitchedOff = configKeysOf("api_server", "enabled", version).some(
     (one) => dig(agent.config, one) !== undefined,
   );

@@ -82,6 +82,11 @@ export function apiKeyOf(settings: Settings, version: string): unknown {
 /** Hermes takes no shorter `API_SERVER_KEY`. */
 export const shortestApiKey = 16;
 
+/** An empty key is not too short: it says that there is none. */
+export function isShortApiKey(key: unknown): boolean {
+  return typeof key === "string" && key !== "" && key.trim().length < shortestApiKey;
+}
+
 /** No other kind can be enabled. Every check of every profile asks, so this spares it the rest of the table. */
 function kindsNamedIn({ config, env }: Settings, version: string): ChannelKind[] {
   const blocks = [config, config?.platforms, config?.gateway, dig(config, "gateway.platforms")].filter(isMap);

@@ -7,7 +7,7 @@ import { modelSdks, modelSdksOf } from "../../src/hermes/model-sdks.js";
 import { abilitiesOf } from "../../src/hermes/releases.js";
 import { ask } from "../lab/index.js";
 import { startTelegram } from "../lab/telegram.js";
-import { apiKey, exits, pmHermes, read, useFleet } from "../support/fleet.js";
+import { apiKey, exits, pmHermes, read, runOf, useFleet } from "../support/fleet.js";
 import {
   bundledKinds,
   channelsOracle,
@@ -77,6 +77,16 @@ test("a shared profile's address takes its own key, or its host's if it declares
   ] as const) {
     await expect(say(profile, key), profile).rejects.toThrow("401");
   }
+});
+
+test("a profile's key that Hermes would not take is refused before the gateway is touched", async () => {
+  const run = await runOf(fleet.hosts[0]);
+  fleet.project.env.CODER_KEY = "too-short";
+  const { output } = await exits(1, fleet.project.fleet("up", "--yes"));
+  fleet.project.env.CODER_KEY = coderKey;
+
+  expect(output).toMatch(/API_SERVER_KEY .*CODER_KEY.* has fewer than 16 characters/);
+  expect(await runOf(fleet.hosts[0])).toBe(run);
 });
 
 test("a changed key of the host reaches the profiles that share it, and a changed model key is proved", async () => {

@@ -1,3 +1,5 @@
+import { isShortApiKey, shortestApiKey } from "../../hermes/channels.js";
+
 /** What Python counts as white space within a line, for use inside a character class. */
 export const PYTHON_BLANK = String.raw`\t\v\f\x1c-\x20\x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000`;
 
@@ -14,6 +16,10 @@ export function envValueProblem(name: string, value: string, inProfile = false):
   if (value.endsWith("\\")) return "ends in a backslash, which Hermes can take for an escaped closing quote";
   if (/_(KEY|TOKEN|SECRET)$/.test(name) && /\P{ASCII}/u.test(value)) {
     return "holds a character outside ASCII, which Hermes drops from a credential";
+  }
+  // A shared gateway is healthy all the same, so nothing later would notice.
+  if (inProfile && name === "API_SERVER_KEY" && isShortApiKey(value)) {
+    return `has fewer than ${shortestApiKey} characters, so Hermes would refuse every request for this profile`;
   }
   if (inProfile && !survivesLineParser(value)) {
     return "mixes quotes or line separators in a way that Hermes cannot read back from a secondary profile's .env";

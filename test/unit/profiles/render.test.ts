@@ -164,6 +164,10 @@ test.each([
   ["profiles: { a: { env: { WEBHOOK_ENABLED: true } } }", "would skip this profile"],
   [`profiles: { a: { env: { API_SERVER_KEY: ${secret("K")} } } }`, "a key of its own needs Hermes 0.22.0"],
   [`${on022}profiles: { a: { env: { API_SERVER_KEY: ${secret("K")} } } }`, "enable api_server on the host too"],
+  [
+    `${on022}env: { API_SERVER_KEY: ${secret("K")} }\nprofiles: { a: { env: { API_SERVER_KEY: short } } }`,
+    "profiles.a.env.API_SERVER_KEY: has fewer than 16 characters",
+  ],
   [`${on022}profiles: { a: { env: { TWILIO_ACCOUNT_SID: a } } }`, "enable api_server or webhook on the host"],
   [
     `hermes: { version: 0.18.2 }\nenv: { API_SERVER_KEY: ${secret("K")} }\nprofiles: { a: {} }`,
