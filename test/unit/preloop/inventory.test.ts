@@ -57,5 +57,5 @@ test("routing replaces the declared model of that profile alone, and a render sh
   expect(files.get("/home/agent/.hermes/config.yaml")).toContain('base_url: "https://preloop.ai/openai/v1"');
   expect(files.get("/home/agent/.hermes/config.yaml")).toMatch(/api_key: .*secret issued by Preloop/);
   expect(files.get("/home/agent/.hermes/profiles/a/config.yaml")).not.toMatch(/preloop/i);
-  expect(declaration.release.extras).toContain("mcp");
+  expect(declaration.release.modules).toContain("mcp");
 });
