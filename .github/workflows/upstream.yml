@@ -1,4 +1,4 @@
-# Installs the tip of upstream's main branch with its own installer, which the tests know only through a stand-in.
+# Installs upstream's latest release and the tip of its main branch with its own installer, which the tests know only through a stand-in.
 name: Upstream
 
 on:
@@ -15,6 +15,10 @@ defaults:
 
 jobs:
   install:
+    strategy:
+      fail-fast: false
+      matrix:
+        pin: [latest, main]
     runs-on: ubuntu-24.04
     timeout-minutes: 45
     env:
@@ -28,7 +32,7 @@ jobs:
           node-version: 22
           cache: npm
       - uses: pulumi/actions@v6
-      - run: npm ci && npm run build
+      - run: npm ci
       - name: Make an account for the agent, reached over SSH
         run: |
           sudo useradd --create-home --shell /bin/bash agent
@@ -41,27 +45,24 @@ jobs:
           sudo install -d -o agent -m 700 /home/agent/.ssh
           sudo install -o agent -m 600 ~/.ssh/id_ed25519.pub /home/agent/.ssh/authorized_keys
           ssh -o BatchMode=yes -o StrictHostKeyChecking=accept-new agent@localhost true
-      - name: Declare upstream's newest commit
+      - name: Declare the host, and pin its release
+        env:
+          PIN: ${{ matrix.pin }}
         run: |
-          upstream=$RUNNER_TEMP/upstream
-          git clone --quiet --filter=blob:none https://github.com/NousResearch/hermes-agent.git "$upstream"
-          version=$(sed -n 's/^version = "\(.*\)"/\1/p' "$upstream/pyproject.toml")
-          if [ "${version:-0.0.0}" = 0.0.0 ]; then
-            version=$(git -C "$upstream" describe --tags --abbrev=0 --match 'v[0-9].*')
-          fi
           rm -r inventory && mkdir inventory
-          tee inventory/fleet.yaml <<END
+          cat >inventory/fleet.yaml <<END
           hosts:
             runner:
               ssh: agent@localhost
               platform: linux-x64
-              hermes: { version: "${version#v}", commit: "$(git -C "$upstream" rev-parse HEAD)" }
+              hermes: { version: 0.19.0, commit: 3ef6bbd201263d354fd83ec55b3c306ded2eb72a }
               config:
                 model: { provider: custom, default: none, base_url: "http://127.0.0.1:9/v1" }
               env:
                 API_SERVER_KEY: { secret: { command: [cat, "$RUNNER_TEMP/api-key"] } }
           END
           openssl rand -hex 24 >"$RUNNER_TEMP/api-key"
+          bin/hermes-fleet.js pin "$PIN"
       - run: bin/hermes-fleet.js up --yes
       - run: bin/hermes-fleet.js status
       - run: bin/hermes-fleet.js drift

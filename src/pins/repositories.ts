@@ -1,19 +1,24 @@
 import { FleetError } from "../errors.js";
 import type { InventoryHost } from "../inventory/load.js";
 import { SecretResolver } from "../secrets/resolve.js";
-import { officialRepository, resolvePin, type Pin, type Repository } from "./upstream.js";
+import type { Repository } from "./git.js";
+import { officialRepository } from "./upstream.js";
 
-/** What a name means for each host, by host name. Each repository is asked once. */
-export async function resolveFor(hosts: InventoryHost[], root: string, wanted: string): Promise<Map<string, Pin>> {
-  const byUrl = new Map<string, Pin>();
-  const pins = new Map<string, Pin>();
+/** The answer of each host's repository, by host name. Each repository is asked once. */
+export async function resolveFor<T>(
+  hosts: InventoryHost[],
+  root: string,
+  resolve: (repository: Repository) => Promise<T>,
+): Promise<Map<string, T>> {
+  const byUrl = new Map<string, T>();
+  const answers = new Map<string, T>();
   for (const host of hosts) {
     const repository = await repositoryOf(host, root);
-    const pin = byUrl.get(repository.url) ?? (await resolvePin(repository, wanted));
-    byUrl.set(repository.url, pin);
-    pins.set(host.name, pin);
+    const answer = byUrl.get(repository.url) ?? (await resolve(repository));
+    byUrl.set(repository.url, answer);
+    answers.set(host.name, answer);
   }
-  return pins;
+  return answers;
 }
 
 async function repositoryOf({ name, spec }: InventoryHost, root: string): Promise<Repository> {

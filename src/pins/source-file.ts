@@ -1,17 +1,25 @@
 // Small edits to an inventory file, which leave every other byte as it was.
-import { isAlias, isMap, isScalar, LineCounter, parse, parseAllDocuments, visit } from "yaml";
+import { isAlias, isMap, isPair, isScalar, LineCounter, parse, parseAllDocuments, visit } from "yaml";
 import type { Document, Pair, ParsedNode, Scalar, YAMLMap } from "yaml";
 import type { Place } from "../inventory/tree.js";
 
 type Entry = Pair<ParsedNode, ParsedNode>;
-type Values = Record<string, string>;
+type Values = Record<string, string | null>;
+
+interface Located {
+  entry: Entry;
+  map: YAMLMap.Parsed;
+  document: Document;
+  /** The entry whose value is that map. */
+  parent?: Located;
+}
 
 export class SourceFile {
   private readonly bom: string;
   private readonly text: string;
   private readonly lines = new LineCounter();
   /** By the line and column of each key. */
-  private readonly entries = new Map<string, [Entry, Document]>();
+  private readonly entries = new Map<string, Located>();
   /** By where each starts, so that the same edit made for many hosts is made once. */
   private readonly edits = new Map<number, { end: number; text: string }>();
 
@@ -20,9 +28,11 @@ export class SourceFile {
     this.text = content.slice(this.bom.length);
     for (const document of parseAllDocuments(this.text, { lineCounter: this.lines, uniqueKeys: false })) {
       visit(document, {
-        Pair: (_, pair) => {
-          const { line, col } = this.lines.linePos((pair as Entry).key.range[0]);
-          this.entries.set(`${line}:${col}`, [pair as Entry, document]);
+        Pair: (_, pair, path) => {
+          const [above, map] = path.slice(-2);
+          const parent = isPair(above) ? this.entries.get(this.positionOf(above as Entry)) : undefined;
+          const entry = pair as Entry;
+          this.entries.set(this.positionOf(entry), { entry, map: map as YAMLMap.Parsed, document, parent });
         },
       });
     }
@@ -30,21 +40,45 @@ export class SourceFile {
 
   /** What the key at a place holds. Through an alias, that is the anchored value. */
   scalarAt(place: Place): Scalar.Parsed | undefined {
-    const [{ value } = { value: undefined }, document] = this.entries.get(`${place.line}:${place.column}`) ?? [];
-    const node = isAlias(value) ? value.resolve(document!) : value;
+    const { entry, document } = this.at(place) ?? {};
+    const node = isAlias(entry?.value) ? entry.value.resolve(document!) : entry?.value;
     return isScalar(node) ? (node as Scalar.Parsed) : undefined;
   }
 
-  replace(node: ParsedNode, value: string): void {
+  replace(node: ParsedNode, value: string | null): void {
     const [start, end] = node.range;
-    const quote = /^["']/.exec(this.text[start]!)?.[0];
+    const quote = value !== null && /^["']/.exec(this.text.slice(start, end))?.[0];
     const lineEnd = /\s*$/.exec(this.text.slice(start, end))![0];
-    this.edits.set(start, { end, text: (quote ? quote + value + quote : spell(value)) + lineEnd });
+    const gap = start === end && this.text[start - 1] === ":" ? " " : "";
+    this.edits.set(start, { end, text: gap + (quote ? quote + value + quote : spell(value)) + lineEnd });
+  }
+
+  /** Adds a key after the one at a place. */
+  addAfter(place: Place, key: string, value: string): void {
+    const found = this.at(place);
+    if (found) this.append(found.map, [`${key}: ${spell(value)}`], found.entry);
+  }
+
+  /** Removes the key at a place, and a `hermes` that held nothing else. */
+  remove(place: Place): void {
+    const found = this.at(place);
+    if (!found) return;
+    const { parent } = found;
+    const empties = found.map.items.length === 1 && parent && String(parent.entry.key) === "hermes";
+    const { entry, map } = empties ? parent : found;
+    const cut = (start: number, end: number, text = ""): void => void this.edits.set(start, { end, text });
+    const index = map.items.indexOf(entry);
+    const [previous, next] = [map.items[index - 1], map.items[index + 1]];
+    const [start, end] = [entry.key.range[0], endOf(entry)];
+    if (!previous && !next) cut(start, end, map.flow ? "" : "{}");
+    else if (!map.flow) cut(this.text.lastIndexOf("\n", start) + 1, this.lineAfter(end) ?? this.text.length);
+    else if (next) cut(start, next.key.range[0]);
+    else cut(endOf(previous!), end);
   }
 
   /** Sets keys of `hermes` in the host's own entry, which is at `place`. */
   override(place: Place, values: Values): void {
-    const host = this.entries.get(`${place.line}:${place.column}`)?.[0].value;
+    const host = this.at(place)?.entry.value;
     if (!isMap(host)) return;
     const hermes = valueOf(host, "hermes");
     const pairs = (some: Values): string[] => Object.entries(some).map(([key, value]) => `${key}: ${spell(value)}`);
@@ -72,12 +106,25 @@ export class SourceFile {
     return this.bom + backwards.reduce(apply, this.text);
   }
 
-  private append(map: YAMLMap.Parsed, pairs: string[]): void {
+  private at({ line, column }: Place): Located | undefined {
+    return this.entries.get(`${line}:${column}`);
+  }
+
+  private positionOf({ key }: Entry): string {
+    const { line, col } = this.lines.linePos(key.range[0]);
+    return `${line}:${col}`;
+  }
+
+  /** Where the next line starts, if there is one. */
+  private lineAfter(end: number): number | undefined {
+    return this.text.indexOf("\n", end - 1) + 1 || undefined;
+  }
+
+  private append(map: YAMLMap.Parsed, pairs: string[], last = map.items.at(-1)): void {
     const insert = (at: number, text: string): void => {
       // A nested map that ends where its parent does was edited first, and its lines come first.
       this.edits.set(at, { end: at, text: (this.edits.get(at)?.text ?? "") + text });
     };
-    const last = map.items.at(-1);
     if (!last) return insert(map.range[0] + 1, ` ${pairs.join(", ")} `);
     const end = endOf(last);
     if (map.flow) return insert(end, `, ${pairs.join(", ")}`);
@@ -85,8 +132,8 @@ export class SourceFile {
     const newline = /\r?\n/.exec(this.text)?.[0] ?? "\n";
     const indent = " ".repeat(this.lines.linePos(map.items[0]!.key.range[0]).col - 1);
     const lines = pairs.map((pair) => indent + pair).join(newline);
-    const nextLine = this.text.indexOf("\n", end - 1) + 1;
-    return nextLine > 0 ? insert(nextLine, lines + newline) : insert(this.text.length, newline + lines);
+    const nextLine = this.lineAfter(end);
+    return nextLine ? insert(nextLine, lines + newline) : insert(this.text.length, newline + lines);
   }
 }
 
@@ -99,7 +146,8 @@ function endOf({ key, value }: Pair<ParsedNode, ParsedNode | null>): number {
   return isMap(value) && !value.flow ? endOf(value.items.at(-1)!) : (value ?? key).range[1];
 }
 
-/** A commit can happen to read as a number. */
-function spell(value: string): string {
+/** A commit or a branch can happen to read as a number. */
+function spell(value: string | null): string {
+  if (value === null) return "null";
   return parse(value) === value ? value : `"${value}"`;
 }

@@ -1,107 +1,112 @@
-// Names in Hermes's repository, resolved by the operator's own git, so that their mirrors and credentials apply.
-import { execFile } from "node:child_process";
-import { appendFile, mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { promisify } from "node:util";
+// A tag, branch or commit of Hermes's repository becomes the version, commit and branch that an inventory declares.
+import { hermesSchema } from "../../components/hermes.js";
 import { FleetError } from "../errors.js";
-import { Redactor } from "../secrets/redact.js";
+import { abilitiesOf } from "../hermes/releases.js";
+import { ScratchClone, type Repository } from "./git.js";
+import { chooseBranch, chooseRef, isReleaseBranch, isTag, mainBranch } from "./refs.js";
+import { releasesIn, shortName, versionInName } from "./refs.js";
 
 export const officialRepository = "https://github.com/NousResearch/hermes-agent.git";
 
-export interface Pin {
-  /** The tag or branch, as the repository spells it. */
+export interface Revision {
+  /** The tag or branch, as the repository spells it, or the digits that were given of a commit. */
   name: string;
   isTag: boolean;
   version: string;
   commit: string;
 }
 
-export interface Repository {
-  url: string;
-  isSecret?: boolean;
+export interface Pin extends Revision {
+  /** A branch that holds the commit, when main does not. */
+  branch?: string;
 }
 
-type Git = (...args: string[]) => Promise<string>;
-
-const timeoutMs = 120_000;
-
-export async function resolvePin(repository: Repository, wanted: string): Promise<Pin> {
-  const folder = await mkdtemp(join(tmpdir(), "hermes-fleet-"));
-  const git = gitIn(folder, repository);
-  try {
-    await git("init", "--quiet", "--bare");
-    // Not an argument, because the address may hold a token.
-    await appendFile(join(folder, "config"), `[remote "origin"]\nurl = ${JSON.stringify(repository.url)}\n`);
-    const listed = await git("ls-remote", "--refs", "--tags", "--heads", "origin");
-    const ref = chooseRef(listed.match(/refs\/\S+/g) ?? [], wanted);
-    await git("fetch", "--quiet", "--no-tags", "--depth=1", "--filter=blob:none", "origin", ref);
-    const commit = (await git("rev-parse", "FETCH_HEAD^{commit}")).trim();
-    return { name: shortName(ref), isTag: isTag(ref), version: await versionAt(git, commit), commit };
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
+/** `wanted` is a name, or a function that picks one of the repository's refs. */
+export function resolvePin(repository: Repository, wanted: string | ((refs: string[]) => string)): Promise<Pin> {
+  return ScratchClone.use(repository, async (clone) => {
+    const refs = await clone.remoteRefs();
+    const ref = typeof wanted === "string" ? chooseRef(refs, wanted) : wanted(refs);
+    // Upstream has a great many other branches, which are fetched only for a commit that these lack.
+    const likely = refs.filter((one) => one === ref || one === mainBranch || isReleaseBranch(one));
+    const first = [...new Set([...likely, ...releasesIn(refs)])];
+    if (first.length > 0) await clone.fetch(first);
+    const revision = await describe(
+      clone,
+      ref,
+      refs.includes(ref) ? await clone.commitOf(ref) : await find(clone, ref),
+    );
+    const branch = await branchFor(clone, revision, ref);
+    return { ...revision, ...(branch && { branch }) };
+  });
 }
 
-function gitIn(folder: string, { url, isSecret }: Repository): Git {
-  const redactor = new Redactor();
-  if (isSecret) redactor.add(url);
-  const options = { timeout: timeoutMs, maxBuffer: Infinity };
-  return async (...args) => {
-    try {
-      return (await promisify(execFile)("git", [`--git-dir=${folder}`, ...args], options)).stdout;
-    } catch (error) {
-      const { code, killed, stderr = "" } = error as { code?: string; killed?: boolean; stderr?: string };
-      if (code === "ENOENT") throw new FleetError("There is no git on PATH.", "install git.");
-      const cause = killed ? `no answer in ${timeoutMs / 1000}s` : stderr.trim().split("\n")[0];
-      throw new FleetError(
-        redactor.text(`git could not read ${url}: ${cause}`),
-        "check that git reaches it from here. For a mirror, set hermes.installEnv.HERMES_REPO_URL, or git's insteadOf.",
-      );
-    }
-  };
+/** Quicker than a pin, because a release's own tag gives its version with no history. */
+export function latestRelease(repository: Repository): Promise<Revision> {
+  return ScratchClone.use(repository, async (clone) => {
+    const ref = chooseRef(await clone.remoteRefs(), "latest");
+    await clone.fetch([ref], 1);
+    return describe(clone, ref, await clone.commitOf(ref));
+  });
 }
 
-const isTag = (ref: string): boolean => ref.startsWith("refs/tags/");
-const shortName = (ref: string): string => ref.replace(/^refs\/\w+\//, "");
+async function describe(clone: ScratchClone, ref: string, commit: string): Promise<Revision> {
+  return { name: shortName(ref), isTag: isTag(ref), version: await versionAt(clone, commit), commit };
+}
 
-export function chooseRef(refs: string[], wanted: string): string {
-  const releases = releasesIn(refs);
-  const spellings = [wanted, `refs/tags/${wanted}`, `refs/heads/${wanted}`];
-  const exact = wanted === "latest" ? releases.slice(0, 1) : refs.filter((ref) => spellings.includes(ref));
-  const [found, rival] = exact.length > 0 ? exact : refs.filter((ref) => ref === `refs/tags/v${wanted}`);
-  if (rival) throw new FleetError(`${wanted} is both a tag and a branch.`, `write ${found} or ${rival}.`);
-  if (found) return found;
-  const newest = releases.slice(0, 5).map(shortName).join(", ");
+async function find(clone: ScratchClone, digits: string): Promise<string> {
+  const [commit, rival] = await inAnyBranch(clone, () => clone.commitsStartingWith(digits));
+  if (rival) throw new FleetError(`More than one commit starts with ${digits}.`, "give all 40 digits.");
+  if (commit) return commit;
+  throw new FleetError(`No branch or release of the repository has a commit ${digits}.`, "check it, or choose a tag.");
+}
+
+async function inAnyBranch(clone: ScratchClone, search: () => Promise<string[]>): Promise<string[]> {
+  const found = await search();
+  if (found.length > 0) return found;
+  await clone.fetch(["refs/heads/*"]);
+  return search();
+}
+
+/**
+ * The version that Hermes will report, without the `+N.gSHA` that it adds past a tag. Older source states it. Newer
+ * source says 0.0.0, and takes it from the highest release behind the commit, whose tag may still be a date.
+ */
+async function versionAt(clone: ScratchClone, commit: string): Promise<string> {
+  const stated = await versionInSource(clone, commit);
+  if (stated) return stated;
+  const releases = releasesIn(await clone.tagsBehind(commit));
+  const tagged =
+    releases.map(versionInName).find(Boolean) ?? (releases[0] && (await versionInSource(clone, releases[0])));
+  if (tagged) return tagged;
   throw new FleetError(
-    wanted === "latest" ? "The repository has no release tag." : `The repository has no tag or branch "${wanted}".`,
-    newest ? `choose a branch, or a release such as ${newest}.` : "choose a branch.",
+    `Commit ${commit} states no version of Hermes, and follows no release tag that gives one.`,
+    "choose another. If the repository is a mirror, copy upstream's tags to it.",
   );
 }
 
-/** Newest first. Upstream tagged by date before it tagged by version, so every date is older than every version. */
-function releasesIn(refs: string[]): string[] {
-  const numbers = (ref: string): string => shortName(ref).replace(/^v/, "");
-  const isDate = (ref: string): number => Number(/^\d{4}\./.test(numbers(ref)));
-  return refs
-    .filter((ref) => /^refs\/tags\/v?\d+(\.\d+){2,}$/.test(ref))
-    .sort((a, b) => isDate(a) - isDate(b) || compareVersions(numbers(b), numbers(a)));
-}
-
-export function compareVersions(a: string, b: string): number {
-  return a.localeCompare(b, "en", { numeric: true });
-}
-
-/** A tag's name is no guide: 0.19.0 is tagged with a date. */
-async function versionAt(git: Git, commit: string): Promise<string> {
+async function versionInSource(clone: ScratchClone, revision: string): Promise<string | undefined> {
   for (const file of ["hermes_cli/__init__.py", "pyproject.toml"]) {
-    if (!(await git("ls-tree", commit, file))) continue;
-    const text = await git("cat-file", "blob", `${commit}:${file}`);
+    const text = (await clone.fileAt(revision, file)) ?? "";
     const version = /^(?:__version__|version) *= *["'](\d+\.\d+\.\d+[\w.+]*)["']/m.exec(text)?.[1];
     if (version && version !== "0.0.0") return version;
   }
+  return undefined;
+}
+
+/** The installer of a release with a package manager refuses a commit that is not on its branch, by default main. */
+async function branchFor(clone: ScratchClone, revision: Revision, asked: string): Promise<string | undefined> {
+  const { name, version, commit } = revision;
+  const ref = chooseBranch(await inAnyBranch(clone, () => clone.branchesHolding(commit)), asked);
+  if (!ref && abilitiesOf(version).hasPackageManager) {
+    throw new FleetError(
+      `${name} is on no branch of the repository, so Hermes's installer would refuse it.`,
+      "choose another. If the repository is a mirror, copy upstream's branches to it.",
+    );
+  }
+  if (!ref || ref === mainBranch) return undefined;
+  if (hermesSchema.shape.branch.safeParse(shortName(ref)).success) return shortName(ref);
   throw new FleetError(
-    `Commit ${commit} does not state a version of Hermes.`,
-    "choose another, or write hermes.version and hermes.commit by hand.",
+    `The commit is on the branch "${shortName(ref)}", whose name hermes.branch cannot hold.`,
+    'put it on a branch named with letters, digits and "_./+-".',
   );
 }

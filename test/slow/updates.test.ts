@@ -6,14 +6,11 @@ import { parse } from "yaml";
 import { ask, cached, hermesReleases, installEnv } from "../lab/index.js";
 import { apiKey, exits, gatewayUnit, read, useFleet } from "../support/fleet.js";
 import { checkout } from "../support/project.js";
+import { upstreamAt } from "../support/repository.js";
 
 const fleet = useFleet({
   hermes: { version: "0.18.2", commit: hermesReleases["0.18.2"].commit, installEnv },
-  env: {
-    GIT_CONFIG_COUNT: "1",
-    GIT_CONFIG_KEY_0: `url.file://${cached("hermes/hermes-agent.git")}.insteadOf`,
-    GIT_CONFIG_VALUE_0: "https://github.com/NousResearch/hermes-agent.git",
-  },
+  env: upstreamAt(`file://${cached("hermes/hermes-agent.git")}`),
 });
 const say = (text) => ask(fleet.hosts[0], { key: apiKey, text, session: "one" });
 const startUp = () => fleet.project.start(join(checkout, "bin/hermes-fleet.js"), ["up", "--yes"]);
@@ -77,7 +74,7 @@ test("going back waits, visibly, for the turn in flight, and keeps conversations
 
 test("an update by hand is drift", async () => {
   const { project, hosts } = fleet;
-  const { commit } = hermesReleases["0.21.0"];
+  const { commit } = hermesReleases["0.19.0"];
   await read(hosts[0], `cd ~/.hermes-fleet/current/src && git fetch -q origin ${commit} && git checkout -qf ${commit}`);
   const { hosts: drift } = await exits(2, project.json("drift"));
   expect(drift.h1.changes).toMatchObject([{ kind: "release", cause: "edited" }]);

@@ -1,6 +1,7 @@
 import type { HostSpec } from "../../../components/host-spec.js";
+import { compareVersions } from "../../pins/refs.js";
 import { resolveFor } from "../../pins/repositories.js";
-import { compareVersions, type Pin } from "../../pins/upstream.js";
+import { latestRelease, type Revision } from "../../pins/upstream.js";
 import { tally } from "../../text.js";
 import type { Options, Report } from "../run.js";
 import { select } from "../selection.js";
@@ -9,9 +10,9 @@ type Standing = "behind" | "current" | "ahead" | "off the release";
 
 export async function run(options: Options): Promise<Report> {
   const { inventory, hosts } = select(options);
-  const pins = await resolveFor(hosts, inventory.root, "latest");
+  const releases = await resolveFor(hosts, inventory.root, latestRelease);
   const results = hosts.map(({ name, spec: { hermes } }) => {
-    const latest = pins.get(name)!;
+    const latest = releases.get(name)!;
     return { host: name, status: standingOf(hermes, latest), version: hermes.version, latest };
   });
   const statuses = results.map(({ status }) => status);
@@ -27,7 +28,7 @@ export async function run(options: Options): Promise<Report> {
   };
 }
 
-function standingOf({ version, method, commit }: HostSpec["hermes"], latest: Pin): Standing {
+function standingOf({ version, method, commit }: HostSpec["hermes"], latest: Revision): Standing {
   const order = compareVersions(version, latest.version);
   if (order !== 0) return order < 0 ? "behind" : "ahead";
   return method === "pypi" || commit === latest.commit ? "current" : "off the release";

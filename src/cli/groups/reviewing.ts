@@ -25,7 +25,7 @@ export function reviewing(program: Command): void {
   );
   command(
     program,
-    "pin <tag|branch|latest>",
+    "pin <tag|branch|commit|latest>",
     "write a Hermes release's version and commit into the inventory",
     () => import("../commands/pin.js"),
   );

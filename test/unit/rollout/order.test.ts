@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { inWaves } from "../../../components/rollout.js";
-import { chooseRef } from "../../../src/pins/upstream.js";
+import { chooseBranch, chooseRef, newestSupported } from "../../../src/pins/refs.js";
 
 test.each([
   { when: "no size is set", sizes: [undefined, undefined, undefined], waves: [3] },
@@ -18,8 +18,9 @@ const tags = (...names: string[]) => names.map((name) => `refs/tags/${name}`);
 
 test.each([
   { wanted: "latest", refs: tags("v2026.7.20", "v2026.7.7.2", "v2026.10.1"), found: "refs/tags/v2026.10.1" },
-  { wanted: "latest", refs: tags("v2026.7.20", "v0.21.0", "v0.9.0", "v0.22.0-rc1"), found: "refs/tags/v0.21.0" },
-  { wanted: "0.21.0", refs: tags("v0.21.0"), found: "refs/tags/v0.21.0" },
+  { wanted: "latest", refs: tags("v2026.7.20", "v0.22.2", "v0.9.0", "v0.23.0-rc1"), found: "refs/tags/v0.22.2" },
+  { wanted: "0.22.2", refs: tags("v0.22.2"), found: "refs/tags/v0.22.2" },
+  { wanted: "abcdef1", refs: ["refs/heads/abcdef1"], found: "refs/heads/abcdef1" },
   { wanted: "fix/login", refs: ["refs/heads/fix/login"], found: "refs/heads/fix/login" },
   { wanted: "refs/heads/x", refs: ["refs/heads/x", "refs/tags/x"], found: "refs/heads/x" },
 ])("$wanted means $found", ({ wanted, refs, found }) => {
@@ -32,4 +33,20 @@ test.each([
   { wanted: "latest", refs: ["refs/heads/main"], error: /no release tag/ },
 ])("$wanted is refused among $refs", ({ wanted, refs, error }) => {
   expect(() => chooseRef(refs, wanted)).toThrow(error);
+});
+
+test.each([
+  { refs: tags("v0.23.0", "v0.22.9", "v0.22.10", "v0.22.11+canary.1", "v2026.7.20"), found: "refs/tags/v0.22.10" },
+  { refs: tags("v1.0.0", "v2026.7.7", "v2026.7.20"), found: "refs/tags/v2026.7.20" },
+])("the newest supported release is $found", ({ refs, found }) => {
+  expect(newestSupported(refs)).toBe(found);
+});
+
+test.each([
+  { holding: ["fix", "main", "release/0.22"], asked: "fix", found: "main" },
+  { holding: ["fix", "release/0.22"], asked: "fix", found: "fix" },
+  { holding: ["fix", "release/0.10", "release/0.9"], asked: "other", found: "release/0.9" },
+])("of $holding, the branch is $found when $asked was asked for", ({ holding, asked, found }) => {
+  const head = (name: string) => `refs/heads/${name}`;
+  expect(chooseBranch(holding.map(head), head(asked))).toBe(head(found));
 });

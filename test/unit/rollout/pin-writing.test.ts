@@ -66,6 +66,39 @@ test.each([
   }
 });
 
+const onBranch = { ...pin, branch: "release/0.19" };
+const block = `${defaults}  hermes:\n    version: 0.19.0\n    commit: ${NEW} # why\n@    home: /h\nhosts: { a: { ssh: a }, b: { ssh: b } }`;
+const flow = (hosts: string) => `${defaults}  hermes: { ${both}@ }\nhosts:\n  a: { ssh: a }\n${hosts}`;
+
+// The @ marks where the branch goes.
+test.each([
+  { when: "defaults are a block", text: block, added: "    branch: release/0.19\n" },
+  { when: "they are one line", text: flow("  b: { ssh: b }\n"), added: ", branch: release/0.19" },
+  {
+    when: "a PyPI host would inherit it",
+    text: inPlace(shared).replace("{ ssh: b }", "{ ssh: b, hermes: { method: pypi } }") + "  a: { ssh: a@ }\n",
+    added: ", hermes: { branch: release/0.19 }",
+  },
+])("a branch is written, and later leaves no trace, when $when", ({ text, added }) => {
+  for (const newline of ["\n", "\r\n"]) {
+    const [plain, branched] = ["", added].map((part) => text.replace("@", part).replaceAll("\n", newline));
+    const root = project(plain);
+    writePin(root, ["a", "b"], onBranch);
+    expect(textOf(root)).toBe(branched);
+    writePin(root, ["a", "b"], { ...pin, branch: "next" });
+    expect(textOf(root)).toBe(branched.replace("release/0.19", "next"));
+    writePin(root, ["a", "b"], pin);
+    expect(textOf(root)).toBe(plain);
+  }
+});
+
+test("a host that leaves the others' branch sets it to null", () => {
+  const text = flow("  b: { ssh: b }\n").replace("@", ", branch: old");
+  const root = project(text);
+  writePin(root, ["a"], pin);
+  expect(textOf(root)).toBe(text.replace("ssh: a", "ssh: a, hermes: { branch: null }"));
+});
+
 test("a group that only the chosen hosts are in changes in its own file", () => {
   const group = `groups:\n  early: { hermes: { version: 0.18.2, commit: ${OLD} } }\n`;
   const root = project({
@@ -87,7 +120,7 @@ test.each([
 
 test("whatever the layout, the chosen hosts get the pin and the others keep theirs", () => {
   const layer = fc.record(
-    { version: fc.constant("0.18.1"), commit: fc.constant("c".repeat(40)) },
+    { version: fc.constant("0.18.1"), commit: fc.constant("c".repeat(40)), branch: fc.constantFrom("old", null) },
     { requiredKeys: [] },
   );
   const host = fc.record(
@@ -99,20 +132,30 @@ test("whatever the layout, the chosen hosts get the pin and the others keep thei
     collectionStyle: fc.constantFrom("block", "flow"),
   });
   const names = ["a", "b", "c"];
-  const numeric = { version: "0.19.0", commit: "1".repeat(40) };
+  // Both could be taken for numbers.
+  const pins = fc
+    .constantFrom("0.19", undefined)
+    .map((branch) => ({ version: "0.19.0", commit: "1".repeat(40), branch }));
   fc.assert(
-    fc.property(fc.tuple(host, host, host), layer, fc.subarray(names), layout, (hosts, group, chosen, style) => {
-      const inventory = {
-        defaults: { user: "agent", platform: "linux-x64", hermes: { version: "0.18.2", commit: OLD } },
-        groups: { g: { hermes: group } },
-        hosts: Object.fromEntries(names.map((name, index) => [name, { ssh: name, ...hosts[index] }])),
-      };
-      const root = project(stringify(inventory, { ...style, aliasDuplicateObjects: false }));
-      const pins = () => loadInventory(root).hosts.map(({ spec }) => spec.hermes);
-      const expected = pins().map((old, index) => (chosen.includes(names[index]) ? { ...old, ...numeric } : old));
-      writePin(root, chosen, numeric);
-      expect(pins()).toEqual(expected);
-    }),
-    { seed: 6, numRuns: 80 },
+    fc.property(
+      fc.tuple(host, host, host),
+      layer,
+      fc.subarray(names),
+      layout,
+      pins,
+      (hosts, group, chosen, style, numeric) => {
+        const inventory = {
+          defaults: { user: "agent", platform: "linux-x64", hermes: { version: "0.18.2", commit: OLD } },
+          groups: { g: { hermes: group } },
+          hosts: Object.fromEntries(names.map((name, index) => [name, { ssh: name, ...hosts[index] }])),
+        };
+        const root = project(stringify(inventory, { ...style, aliasDuplicateObjects: false }));
+        const declared = () => loadInventory(root).hosts.map(({ spec }) => spec.hermes);
+        const expected = declared().map((old, index) => (chosen.includes(names[index]) ? { ...old, ...numeric } : old));
+        writePin(root, chosen, numeric);
+        expect(declared()).toEqual(expected);
+      },
+    ),
+    { seed: 6, numRuns: 200 },
   );
 });
