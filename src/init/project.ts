@@ -2,43 +2,24 @@
 import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { stringify } from "yaml";
-import { hermesSchema } from "../../components/hermes.js";
-import { FleetError } from "../errors.js";
 import { renderTemplate, templateSource } from "../templates.js";
 import type { Detected } from "./detect.js";
 
 export type Files = Record<string, string>;
 export const localBackend = "file://./state";
 
-const usualRelease = { version: "0.19.0", commit: "3ef6bbd201263d354fd83ec55b3c306ded2eb72a" };
 const stacks = { linux: "linux-x64, linux-arm64", "mac-arm64": "darwin-arm64", "mac-x64": "darwin-x64" };
 const ignored = ["node_modules/", "state/"];
 
-export interface ReleaseChoice {
-  hermes?: string;
-  commit?: string;
-  pypi?: boolean;
-}
-
-export function releaseFrom({ hermes: version = usualRelease.version, commit, pypi }: ReleaseChoice): object {
-  commit ??= version === usualRelease.version ? usualRelease.commit : undefined;
-  if (!pypi && !commit) {
-    throw new FleetError(`Hermes ${version} needs a source.`, "add --commit with that release's commit, or --pypi.");
-  }
-  const release = pypi ? { version, method: "pypi" } : { version, commit };
-  const [issue] = hermesSchema.safeParse(release).error?.issues ?? [];
-  if (issue) throw new FleetError(`${issue.path[0] === "commit" ? "--commit" : "--hermes"} ${issue.message}.`);
-  return release;
-}
-
 export interface Starter {
-  release: object;
+  /** Undefined when the folder has an inventory already. */
+  release?: object;
   host?: { name: string; entry: Detected["entry"] };
   sshConfig?: string;
   backend?: string;
 }
 
-export function projectFiles(root: string, { release, host, sshConfig, backend = localBackend }: Starter): Files {
+export function projectFiles({ release, host, sshConfig, backend = localBackend }: Starter): Files {
   const yaml = (value: unknown): string => stringify(value, { lineWidth: 0 }).trimEnd();
   const inventory = renderTemplate("init/fleet.yaml", {
     sshConfig: sshConfig && yaml({ sshConfig }),
@@ -50,11 +31,12 @@ export function projectFiles(root: string, { release, host, sshConfig, backend =
     `config:\n  hermes-fleet:platforms: [${platforms}]\n`,
   ]);
   return {
-    ...(!hasInventory(root) && { "inventory/fleet.yaml": inventory }),
+    ...(release && { "inventory/fleet.yaml": inventory }),
     ...Object.fromEntries(stackFiles),
     "stacks/index.mjs": templateSource("init/program.mjs"),
     "package.json": '{\n  "private": true\n}\n',
     ".gitignore": `${ignored.join("\n")}\n`,
+    ".npmrc": templateSource("init/npmrc"),
     // Last, because it marks the folder as a fleet: an init that is cut short can be run again.
     "Pulumi.yaml": renderTemplate("init/Pulumi.yaml", { backend: yaml(backend) }),
   };
@@ -72,6 +54,12 @@ export function ignoreNotes(root: string): string[] {
     (folder) => !lines.some((line) => line.replace(/^\//, "").startsWith(folder.slice(0, -1))),
   );
   return lacking.length > 0 ? [`add ${lacking.join(" and ")} to your .gitignore.`] : [];
+}
+
+/** Advice about an .npmrc that was there before. */
+export function npmrcNotes(root: string): string[] {
+  if (/^\s*allow-git\s*=\s*"?(root|all)\b/m.test(readFileSync(join(root, ".npmrc"), "utf8"))) return [];
+  return ["add allow-git=all to your .npmrc, or npm 12 refuses to install hermes-fleet from its git URL."];
 }
 
 export function writeNew(root: string, files: Files): { written: string[]; kept: string[] } {

@@ -2,20 +2,23 @@
 import { cpSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, test, vi } from "vitest";
-import { ask, hermesReleases, startLab, startModel } from "../lab/index.js";
+import { ask, cached, hermesReleases, startLab, startModel } from "../lab/index.js";
 import { apiKey, exits } from "../support/fleet.js";
 import { Folder } from "../support/folder.js";
 import { checkout } from "../support/project.js";
+import { upstreamAt } from "../support/repository.js";
 
 // The git install compiles this package, and both install every dependency.
 vi.setConfig({ testTimeout: 10 * 60_000 });
 
 const lab = await startLab({ hosts: 2 });
 const model = await startModel({ address: lab.controllerAddress });
-const [scratch, global, local] = [1, 2, 3].map(() => new Folder({ TEST_API_KEY: apiKey }));
+const env = { TEST_API_KEY: apiKey, ...upstreamAt(`file://${cached("hermes/hermes-agent.git")}`) };
+const [scratch, global, local] = [1, 2, 3].map(() => new Folder(env));
 const quickly = ["--prefer-offline", "--no-audit", "--no-fund", "--omit=optional"];
 const ownFiles = [
   ".gitignore",
+  ".npmrc",
   "Pulumi.yaml",
   "inventory/fleet.yaml",
   "package.json",
@@ -76,7 +79,7 @@ test("a git URL, installed into the folder, serves Hermes from a commit with no 
   await exits(0, scratch.run("sh", "-c", `cd repository && ${commit}`));
 
   await exits(0, local.run("npm", "init", "--yes"));
-  await exits(0, local.run("npm", "install", ...quickly, `git+file://${repository}`));
+  await exits(0, local.run("npm", "install", "--allow-git=all", ...quickly, `git+file://${repository}`));
   const manifest = local.read("package.json");
   const fleet = (...args) => exits(0, local.run("npx", "--no", "hermes-fleet", ...args));
 

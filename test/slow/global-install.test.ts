@@ -1,15 +1,63 @@
-import { afterAll, expect, test } from "vitest";
+// The documented installs, line for line, and the workflows' install after them, on each major version of npm.
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { parse } from "yaml";
+import { cached } from "../lab/cache.js";
+import { runJob } from "../support/actions.js";
 import { examplesOf } from "../support/doc-examples.js";
 import { exits } from "../support/fleet.js";
 import { Folder } from "../support/folder.js";
 import { checkout } from "../support/project.js";
+import { commitAll } from "../support/repository.js";
 
-const folder = new Folder();
-afterAll(() => folder.remove());
+const lineOf = (page, start) => examplesOf(page).find((line) => line.startsWith(start));
+const asTyped = (line) => line.replace("GIT_URL", `git+file://${checkout}`);
 
-test("the documented global install from a git URL gives a working command", { timeout: 600_000 }, async () => {
-  const line = examplesOf("docs/getting-started.md").find((one) => one.startsWith("npm install --global"));
-  folder.env.npm_config_prefix = folder.root;
-  await exits(0, folder.run("sh", "-c", line.replace("GIT_URL", `git+file://${checkout}`)));
-  expect((await exits(0, folder.run(`${folder.root}/bin/hermes-fleet`, "--help"))).stdout).toContain("drift");
+test("the README and the guide give the same install", () => {
+  expect(lineOf("README.md", "npm init")).toBe(lineOf("docs/getting-started.md", "npm init"));
+});
+
+describe.each([
+  { major: 11, parts: ["full"] },
+  { major: 12, parts: ["npm-12", "full"] },
+])("npm $major", { timeout: 20 * 60_000 }, ({ major, parts }) => {
+  const PATH = [...parts.map((part) => join(cached(part), "bin")), process.env.PATH].join(":");
+
+  async function emptyFolder() {
+    const folder = new Folder({ PATH });
+    onTestFinished(() => folder.remove());
+    expect((await exits(0, folder.run("npm", "--version"))).stdout).toMatch(new RegExp(`^${major}\\.`));
+    return folder;
+  }
+
+  test("a global install gives a working command", async () => {
+    const folder = await emptyFolder();
+    folder.env.npm_config_prefix = folder.root;
+    await exits(0, folder.run("sh", "-c", asTyped(lineOf("docs/getting-started.md", "npm install --global"))));
+    expect((await exits(0, folder.run(`${folder.root}/bin/hermes-fleet`, "--help"))).stdout).toContain("drift");
+  });
+
+  test("an install into the folder can be repeated by a teammate, and by the workflows", async () => {
+    const [folder, scratch] = [await emptyFolder(), await emptyFolder()];
+    const shell = (script) => exits(0, folder.run("sh", "-ec", script));
+    await shell(asTyped(lineOf("README.md", "npm init")));
+    await shell("npx hermes-fleet init --pypi --github --backend s3://bucket --branch main");
+    folder.edit({ hosts: { box1: { ssh: "agent@box1", platform: "linux-x64" } } });
+
+    // With an empty cache, npm must fetch and build again.
+    await shell(`rm -r node_modules && npm ci --cache ${scratch.root}/cache && npx hermes-fleet check`);
+
+    // Many teams keep .npmrc out of git, since it can hold a token.
+    await shell("echo .npmrc >>.gitignore");
+    commitAll(folder.root);
+    const jobsOf = (name) => parse(folder.read(`.github/workflows/fleet-${name}.yml`)).jobs;
+    const steps = ["diff", "up", "watch", "catch-up"]
+      .flatMap((name) => Object.values(jobsOf(name)))
+      .flatMap((job) => job.steps);
+    expect(new Set(steps.map(({ run }) => run).filter((run) => run?.startsWith("npm"))).size).toBe(1);
+    const { stdout: userconfig } = await shell("npm config get userconfig");
+    const machine = { PATH, npm_config_userconfig: userconfig.trim(), npm_config_cache: `${scratch.root}/cache` };
+    const job = { repository: folder.root, scratch: scratch.root, machine, github: { base_ref: "main" } };
+    expect((await exits(0, runJob(jobsOf("diff").diff, job))).summary).toMatch(/no change/i);
+  });
 });

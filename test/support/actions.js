@@ -16,15 +16,22 @@ function evaluate(source, context) {
   return operator ? (value === other) === (operator === "==") : value;
 }
 
-/** Runs a job in a fresh clone, with an empty home folder and none of our variables but PATH. */
-export async function runJob(job, { repository, scratch, ...given }) {
+/** Runs a job in a fresh clone, with an empty home folder and none of our variables but PATH and `machine`. */
+export async function runJob(job, { repository, scratch, machine, ...given }) {
   const temp = mkdtempSync(join(scratch, "job-"));
   const [home, summary] = ["home", "summary"].map((name) => join(temp, name));
   // Beside the repository, where the relative paths in its lock file still hold.
   const workspace = mkdtempSync(`${repository}-clone-`);
   mkdirSync(home);
   writeFileSync(summary, "");
-  const base = { PATH: process.env.PATH, HOME: home, CI: "true", RUNNER_TEMP: temp, GITHUB_STEP_SUMMARY: summary };
+  const base = {
+    PATH: process.env.PATH,
+    HOME: home,
+    CI: "true",
+    RUNNER_TEMP: temp,
+    GITHUB_STEP_SUMMARY: summary,
+    ...machine,
+  };
   const context = { ...given, steps: {} };
   const fill = (value) => value.replace(expression, (_, source) => evaluate(source, context));
   let { code, log } = await bash(`git clone -q ${repository} ${workspace}`, temp, base);

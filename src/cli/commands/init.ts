@@ -5,14 +5,8 @@ import { parseDocument } from "yaml";
 import { linkToolkit, pinsToolkit } from "../../engine/install.js";
 import { FleetError } from "../../errors.js";
 import { detectHost, nameFor, type Detected, type Login } from "../../init/detect.js";
-import {
-  hasInventory,
-  ignoreNotes,
-  projectFiles,
-  releaseFrom,
-  writeNew,
-  type ReleaseChoice,
-} from "../../init/project.js";
+import { hasInventory, ignoreNotes, npmrcNotes, projectFiles, writeNew } from "../../init/project.js";
+import { chooseRelease, type ReleaseChoice } from "../../init/release.js";
 import { checkChoices, workflowFiles, type WorkflowChoices } from "../../init/workflows.js";
 import { loadInventory } from "../../inventory/load.js";
 import { LOCAL } from "../../ssh/destination.js";
@@ -78,14 +72,14 @@ function existingProject(root: string): { backend?: string } | undefined {
 }
 
 async function startProject(root: string, options: Options): Promise<Made> {
-  const release = releaseFrom(options);
+  const release = hasInventory(root) ? undefined : await chooseRelease(options);
   const ssh = options.ssh ?? (hasInventory(root) ? undefined : await askForHost());
   const name = options.name ?? nameFor(ssh ?? "");
   if (!/^\w[\w.-]{0,99}$/.test(name)) throw new FleetError('--name takes up to 100 letters, digits, ".", "_" and "-".');
   const found = ssh ? await meetHost(root, name, { ...options, ssh }) : undefined;
-  const files = projectFiles(root, { ...options, release, host: found && { name, entry: found.entry } });
+  const files = projectFiles({ ...options, release: release?.hermes, host: found && { name, entry: found.entry } });
   const { written, kept } = writeNew(root, files);
-  const notes = [...(found?.notes ?? []), ...ignoreNotes(root)];
+  const notes = [...(release?.notes ?? []), ...(found?.notes ?? []), ...ignoreNotes(root), ...npmrcNotes(root)];
   return { written, kept: kept.filter((path) => path !== "package.json"), notes };
 }
 
@@ -119,7 +113,8 @@ function addWorkflows(root: string, options: Options, backend: string): Made {
   const { files, secrets } = workflowFiles(loadInventory(root), options, backend);
   const notes = [
     `add these secrets to the repository on GitHub: ${secrets.join(", ")}.`,
-    !pinsToolkit(root) && "the jobs run `npm ci`, so first pin hermes-fleet here: `npm install` its git URL.",
+    !pinsToolkit(root) &&
+      "the jobs run `npm ci`, so first pin hermes-fleet here: `npm install --allow-git=all GIT_URL`.",
     !existsSync(join(root, knownHostsFile)) &&
       `the jobs trust only ${knownHostsFile}, which \`hermes-fleet trust\` writes.`,
   ];
