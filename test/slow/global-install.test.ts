@@ -1,6 +1,6 @@
 // The documented installs, line for line, and the workflows' install after them, on each major version of npm.
 import { join } from "node:path";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
 import { cached } from "../lab/cache.js";
 import { runJob } from "../support/actions.js";
@@ -17,16 +17,17 @@ test("the README and the guide give the same install", () => {
   expect(lineOf("README.md", "npm init")).toBe(lineOf("docs/getting-started.md", "npm init"));
 });
 
-describe.each([
-  { major: 11, parts: ["full"] },
-  { major: 12, parts: ["npm-12", "full"] },
-])("npm $major", { timeout: 20 * 60_000 }, ({ major, parts }) => {
-  const PATH = [...parts.map((part) => join(cached(part), "bin")), process.env.PATH].join(":");
+describe.each(["11.19.1", "12.2.3"])("npm %s", { timeout: 20 * 60_000 }, (version) => {
+  const npm = new Folder();
+  // npm 12 does not run on Node 20.
+  const PATH = [join(npm.root, "bin"), cached("full/bin"), process.env.PATH].join(":");
+  beforeAll(() => exits(0, npm.run("npm", "install", "--global", "--prefix", npm.root, `npm@${version}`)));
+  afterAll(() => npm.remove());
 
   async function emptyFolder() {
     const folder = new Folder({ PATH });
     onTestFinished(() => folder.remove());
-    expect((await exits(0, folder.run("npm", "--version"))).stdout).toMatch(new RegExp(`^${major}\\.`));
+    expect((await exits(0, folder.run("npm", "--version"))).stdout.trim()).toBe(version);
     return folder;
   }
 
