@@ -106,8 +106,10 @@ export class ScratchClone {
   }
 
   private async git(args: string[], timeout = timeoutMs): Promise<string> {
+    // The timeout ends git but not its HTTP helper, which would wait on a silent server for ever.
+    const helperGivesUp = { GIT_HTTP_LOW_SPEED_LIMIT: "1", GIT_HTTP_LOW_SPEED_TIME: String(timeout / 1000 + 1) };
     try {
-      const options = { timeout, maxBuffer: Infinity, env: { ...process.env, ...noLazyFetch } };
+      const options = { timeout, maxBuffer: Infinity, env: { ...process.env, ...noLazyFetch, ...helperGivesUp } };
       return (await promisify(execFile)("git", [`--git-dir=${this.folder}`, ...args], options)).stdout;
     } catch (error) {
       const { code, killed, stderr = "" } = error as { code?: string; killed?: boolean; stderr?: string };

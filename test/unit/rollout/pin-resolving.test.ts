@@ -1,7 +1,10 @@
+import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
+import { createServer, type AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterAll, expect, test } from "vitest";
+import { afterAll, expect, onTestFinished, test } from "vitest";
+import { GitError } from "../../../src/pins/git.js";
 import { newestSupported } from "../../../src/pins/refs.js";
 import { latestRelease, resolvePin } from "../../../src/pins/upstream.js";
 import { git, makeUpstream } from "../../support/repository.js";
@@ -62,4 +65,17 @@ test("a branch that the inventory cannot name is refused", async () => {
   const odd = mirror("odd");
   git(odd.url, "branch", "--move", "fix/login", "fix#1");
   await expect(resolvePin(odd, commits.topic)).rejects.toThrow('"fix#1", whose name hermes.branch cannot hold');
+});
+
+test("a server that never answers is given up, and git does not stay connected to it", async () => {
+  let connections = 0;
+  const server = createServer((socket) => {
+    connections++;
+    socket.resume().on("close", () => connections--);
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close());
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/hermes-agent.git`;
+  await expect(resolvePin({ url, answerWithinMs: 2000 }, "latest")).rejects.toThrow(GitError);
+  await expect.poll(() => connections, { timeout: 20_000 }).toBe(0);
 });

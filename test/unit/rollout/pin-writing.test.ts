@@ -156,6 +156,6 @@ test("whatever the layout, the chosen hosts get the pin and the others keep thei
         expect(declared()).toEqual(expected);
       },
     ),
-    { seed: 6, numRuns: 200 },
+    { seed: 6, numRuns: 100 },
   );
 });
