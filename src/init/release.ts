@@ -2,7 +2,7 @@
 import { hermesSchema } from "../../components/hermes.js";
 import { FleetError } from "../errors.js";
 import { GitError } from "../pins/git.js";
-import { chooseRef, newestSupported } from "../pins/refs.js";
+import { chooseRef, compareVersions, newestSupported } from "../pins/refs.js";
 import { officialRepository, resolvePin, type Pin } from "../pins/upstream.js";
 
 export interface ReleaseChoice {
@@ -23,7 +23,8 @@ const builtIn = { version: "0.19.0", commit: "3ef6bbd201263d354fd83ec55b3c306ded
 /** A firewall that drops packets should not hold up the first command for long. */
 const upstream = { url: officialRepository, answerWithinMs: 20_000 };
 
-export async function chooseRelease({ hermes: version, commit, pypi }: ReleaseChoice): Promise<StartingRelease> {
+export async function chooseRelease({ hermes, commit, pypi }: ReleaseChoice): Promise<StartingRelease> {
+  const version = hermes?.replace(/^v/, "");
   const assumed = { version: version ?? builtIn.version, commit: commit ?? builtIn.commit };
   const [issue] = hermesSchema.safeParse(assumed).error?.issues ?? [];
   if (issue) throw new FleetError(`${issue.path[0] === "commit" ? "--commit" : "--hermes"} ${issue.message}.`);
@@ -56,9 +57,10 @@ async function ofVersion(version: string): Promise<StartingRelease> {
     return pinned(await resolvePin(upstream, (refs) => chooseRef(refs, `v${version}`)));
   } catch (error) {
     if (!(error instanceof FleetError)) throw error;
+    const orPypi = compareVersions(version, builtIn.version) < 0 ? ", or --pypi" : "";
     throw new FleetError(
       `The commit of Hermes ${version} was not found. ${error.problem}`,
-      "check the version, or add --commit with that release's commit, or --pypi.",
+      `check the version, or add --commit with that release's commit${orPypi}.`,
     );
   }
 }
@@ -68,8 +70,9 @@ async function ofCommit(commit: string): Promise<StartingRelease> {
     return pinned(await resolvePin(upstream, commit));
   } catch (error) {
     if (!(error instanceof FleetError)) throw error;
-    if (!(error instanceof GitError))
+    if (!(error instanceof GitError)) {
       throw new FleetError(error.problem, "check it, or add --hermes with its version.");
+    }
     const note = [
       `took the commit to be Hermes ${builtIn.version}, because upstream could not give its version.`,
       error.problem,

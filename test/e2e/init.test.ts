@@ -55,6 +55,7 @@ test.each([
     says: /pinned Hermes 0.22.10, the newest release that hermes-fleet supports/,
   },
   { when: "given a version", flags: ["--hermes", "0.23.0"], hermes: { version: "0.23.0", commit: commits.next } },
+  { when: "given a tag", flags: ["--hermes", "v0.22.9"], hermes: { version: "0.22.9", commit: commits.second } },
   { when: "given a commit", flags: ["--commit", commits.first], hermes: { version: "0.22.2", commit: commits.first } },
   { when: "given --pypi", flags: ["--pypi"], hermes: { version: "0.19.0", method: "pypi" }, says: /last release/ },
   {
