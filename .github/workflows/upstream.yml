@@ -1,4 +1,5 @@
-# Installs upstream's latest release and the tip of its main branch with its own installer, which the tests know only through a stand-in.
+# Installs upstream's latest release and the tip of its main branch with its own installer,
+# which the tests know only through a stand-in.
 name: Upstream
 
 on:

@@ -56,7 +56,10 @@ export function linkToolkit(root: string): void {
   if (!readFileSync(join(root, "Pulumi.yaml"), "utf8").includes("node_modules/hermes-fleet")) return;
   const links = { "hermes-fleet": packageRoot, "@pulumi/pulumi": dirname(sdkManifest()) };
   if (pinsToolkit(root) && !existsSync(join(root, "node_modules/hermes-fleet"))) {
-    throw new FleetError("package.json names a hermes-fleet that is not installed here.", "run `npm ci`.");
+    throw new FleetError(
+      "package.json names a hermes-fleet that is not installed here.",
+      "run `npm ci --allow-git=all`.",
+    );
   }
   for (const [name, target] of Object.entries(links)) {
     const link = join(root, "node_modules", name);

@@ -2,7 +2,6 @@
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
-import { cached } from "../lab/cache.js";
 import { runJob } from "../support/actions.js";
 import { examplesOf } from "../support/doc-examples.js";
 import { exits } from "../support/fleet.js";
@@ -17,17 +16,25 @@ test("the README and the guide give the same install", () => {
   expect(lineOf("README.md", "npm init")).toBe(lineOf("docs/getting-started.md", "npm init"));
 });
 
-describe.each(["11.19.1", "12.2.3"])("npm %s", { timeout: 20 * 60_000 }, (version) => {
-  const npm = new Folder();
-  // npm 12 does not run on Node 20.
-  const PATH = [join(npm.root, "bin"), cached("full/bin"), process.env.PATH].join(":");
-  beforeAll(() => exits(0, npm.run("npm", "install", "--global", "--prefix", npm.root, `npm@${version}`)));
-  afterAll(() => npm.remove());
+describe.each([
+  { node: "20.19", npm: "10.8.2" },
+  { node: "22", npm: "11.19.1" },
+  { node: "24", npm: "12.2.3" },
+])("npm $npm on Node $node", { timeout: 20 * 60_000 }, ({ node, npm }) => {
+  const tools = new Folder();
+  const PATH = [join(tools.root, "bin"), join(tools.root, "node/bin"), process.env.PATH].join(":");
+  beforeAll(async () => {
+    const flags = ["--yes", "--quiet", "--override-channels", "--channel", "conda-forge"];
+    await exits(0, tools.run("micromamba", "create", ...flags, "--prefix", join(tools.root, "node"), `nodejs=${node}`));
+    await exits(0, tools.run("npm", "install", "--global", "--prefix", tools.root, `npm@${npm}`));
+  });
+  afterAll(() => tools.remove());
 
   async function emptyFolder() {
     const folder = new Folder({ PATH });
     onTestFinished(() => folder.remove());
-    expect((await exits(0, folder.run("npm", "--version"))).stdout.trim()).toBe(version);
+    const { stdout } = await exits(0, folder.run("npm", "config", "get", "user-agent"));
+    expect(stdout).toContain(`npm/${npm} node/v${node}.`);
     return folder;
   }
 
