@@ -12,6 +12,13 @@ import { commitAll } from "../support/repository.js";
 const lineOf = (page, start) => examplesOf(page).find((line) => line.startsWith(start));
 const asTyped = (line) => line.replace("GIT_URL", `git+file://${checkout}`);
 
+// The npm that runs the tests exports its own settings. Only those that lead to the registry may reach another npm.
+const exported = Object.entries(process.env).filter(([name]) => /^npm_/i.test(name));
+const unset = Object.fromEntries(exported.map(([name]) => [name, undefined]));
+const toRegistry = Object.fromEntries(
+  exported.filter(([name]) => /_(userconfig|globalconfig|registry|cafile|\w*proxy)$/i.test(name)),
+);
+
 test("the README and the guide give the same install", () => {
   expect(lineOf("README.md", "npm init")).toBe(lineOf("docs/getting-started.md", "npm init"));
 });
@@ -23,7 +30,9 @@ describe.each([
 ])("npm $npm on Node $node", { timeout: 20 * 60_000 }, ({ node, npm }) => {
   const tools = new Folder();
   const PATH = [join(tools.root, "bin"), join(tools.root, "node/bin"), process.env.PATH].join(":");
+  const env = { ...unset, ...toRegistry, PATH };
   beforeAll(async () => {
+    Object.assign(tools.env, env);
     const flags = ["--yes", "--quiet", "--override-channels", "--channel", "conda-forge"];
     await exits(0, tools.run("micromamba", "create", ...flags, "--prefix", join(tools.root, "node"), `nodejs=${node}`));
     await exits(0, tools.run("npm", "install", "--global", "--prefix", tools.root, `npm@${npm}`));
@@ -31,10 +40,10 @@ describe.each([
   afterAll(() => tools.remove());
 
   async function emptyFolder() {
-    const folder = new Folder({ PATH });
+    const folder = new Folder(env);
     onTestFinished(() => folder.remove());
-    const { stdout } = await exits(0, folder.run("npm", "config", "get", "user-agent"));
-    expect(stdout).toContain(`npm/${npm} node/v${node}.`);
+    const { stdout } = await exits(0, folder.run("npm", "version", "--json"));
+    expect(JSON.parse(stdout)).toMatchObject({ npm, node: expect.stringMatching(`^${node}\\.`) });
     return folder;
   }
 
@@ -63,8 +72,7 @@ describe.each([
       .flatMap((name) => Object.values(jobsOf(name)))
       .flatMap((job) => job.steps);
     expect(new Set(steps.map(({ run }) => run).filter((run) => run?.startsWith("npm"))).size).toBe(1);
-    const { stdout: userconfig } = await shell("npm config get userconfig");
-    const machine = { PATH, npm_config_userconfig: userconfig.trim(), npm_config_cache: `${scratch.root}/cache` };
+    const machine = { ...toRegistry, PATH, npm_config_cache: `${scratch.root}/cache` };
     const job = { repository: folder.root, scratch: scratch.root, machine, github: { base_ref: "main" } };
     expect((await exits(0, runJob(jobsOf("diff").diff, job))).summary).toMatch(/no change/i);
   });
