@@ -68,7 +68,14 @@ export class Staging {
     host.progress("checking the archive");
     const sha256 = "archive" in source ? source.archive.sha256 : await upload(host, await source.read(), archive);
     try {
-      const args = { archive, into: scratch, present: this.destination, profile, sha256 };
+      const args = {
+        archive,
+        into: scratch,
+        present: this.destination,
+        releases: host.layout.releases,
+        profile,
+        sha256,
+      };
       const unpacked = unpackedSchema.parse(await runProgram(host, "unpacking the archive", "unpack", args));
       await this.checkSettings();
       this.noteWhatIsLeftOut(unpacked);
@@ -120,7 +127,24 @@ export class Staging {
       ...(observed.succeeded(isThere(destination)) ? [{ from: destination, to: kept }] : []),
       { from: `${this.folder}/restored`, to: destination },
       ...(keepsNeighbours ? [{ from: `${kept}/profiles`, to: `${home}/profiles` }] : []),
+      ...(await this.keptDownloads()),
     ];
+  }
+
+  /** PM's dependencies work only at the path where they were built. As moves, they go back in a rollback too. */
+  private async keptDownloads(): Promise<Move[]> {
+    const { host, home, destination, kept, profile } = this;
+    const args = {
+      home,
+      releases: host.layout.releases,
+      present: destination,
+      restored: `${this.folder}/restored`,
+      profile,
+    };
+    const pairs = z
+      .array(z.tuple([z.string(), z.string()]))
+      .parse(await runProgram(host, "finding downloads", "find-kept", args));
+    return pairs.map(([from, to]) => ({ from: `${kept}/${from}`, to: `${destination}/${to}` }));
   }
 
   /** Where what was there goes. */

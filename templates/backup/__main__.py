@@ -6,7 +6,7 @@ import signal
 import sys
 
 from contents import Problem, explain
-from logins import keep_logins
+from live import find_kept, keep_logins
 from store import scheduled, shipped, take
 from unpack import unpack
 from writers import stop_writers
@@ -18,6 +18,7 @@ COMMANDS = {
     "unpack": unpack,
     "stop-writers": stop_writers,
     "keep-logins": keep_logins,
+    "find-kept": find_kept,
 }
 
 

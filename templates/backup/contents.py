@@ -20,18 +20,23 @@ CHUNK = 1 << 20
 
 REBUILT_ANYWHERE = {"__pycache__", "node_modules", ".cache", ".tox", ".nox", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
 # The rest are paths within one agent's folder: the home itself, or a profile's.
-REBUILT = {"hermes-agent", "node", "bin/uv", "bin/uvx", "bin/tirith", "chrome-debug"}
 OTHER_COPIES = {"backups", "state-snapshots", "checkpoints"}
-PROCESS_RECORDS = {
-    "gateway.pid",
-    "gateway.lock",
-    "gateway_state.json",
-    "cron.pid",
-    "processes.json",
-    "state/gateway.heartbeat",
-    ".drain_request.json",
-    ".backup.lock",
-}
+# A running browser keeps its databases locked, so they cannot be copied.
+BROWSER_PROFILES = {"chrome-debug", "browser-profile", "browser-profiles", "browser_profiles", "bot-desktop/browser-profile"}
+# These describe processes of one machine at one time. Here `*` does not match `/`.
+PROCESS_RECORDS = """
+    gateway.pid gateway.lock gateway.sock gateway_state.json gateway-starts.log gateway/restart_loop.json
+    cron.pid cron/.*.lock cron/external-workers cron/ticker_heartbeat
+    processes.json spawn-ledger.json runtime/active_sessions.json runtime/*.lock
+    state/gateway.* state/*.heartbeat state/dashboard-compute-host.json
+    .*.lock auth.lock *.db.*.lock kanban/.*.lock bot-desktop/*.pid bot-desktop/*.lock whatsapp/session/bridge.pid
+    platforms/whatsapp/session/bridge.pid
+    .drain_request.json .clean_shutdown .gateway-planned-stop.json .gateway-takeover.json
+    .restart_notify.json .restart_pending.json .restart_failure_counts
+    .hermes-update-in-progress .hermes-update-paused-gateways* .update-incomplete
+    .update_pending*.json .update_prompt.json .update_response .update_exit_code .update_output.txt
+""".split()
+PROCESS_RECORD = re.compile("|".join(re.escape(pattern).replace(r"\*", "[^/]*") for pattern in PROCESS_RECORDS))
 # When one of these is a link that leaves the home, the agent's data is at its other end.
 AGENT_DATA = {"", *MARKERS, "auth.json", "SOUL.md", "kanban.db", "memories", "sessions", "skills", "cron", "profiles"}
 
@@ -62,8 +67,12 @@ def belongs_to(name, profile):
     return profile is None or split_profile(name)[0] == profile
 
 
-def is_process_record(name):
-    return split_profile(name)[1] in PROCESS_RECORDS
+def is_of_one_machine(name, downloads):
+    """A process record, a download, or something inside either."""
+    profile, path = split_profile(name)
+    steps = path.split("/")
+    paths = ("/".join(steps[:count]) for count in range(1, min(len(steps), 4) + 1))
+    return any(PROCESS_RECORD.fullmatch(one) or downloads.includes(profile, one) for one in paths)
 
 
 def is_database(path):
@@ -95,10 +104,11 @@ def require_room(folder, size):
 class Listing:
     """One walk through a home. Each map is by the name that the archive uses."""
 
-    def __init__(self, home, user_home, profile, exclude):
+    def __init__(self, home, user_home, profile, exclude, downloads):
         self.home = os.path.realpath(home)
         self.profile = profile
         self.exclude = exclude
+        self.downloads = downloads
         self.files, self.folders, self.links = {}, {}, {}
         self.add_children(self.home, "")
         if profile in (None, "default"):
@@ -144,7 +154,8 @@ class Listing:
         return (
             not (leads_to_profile or belongs_to(name, self.profile))
             or any(fnmatch.fnmatchcase(name, pattern) for pattern in self.exclude)
-            or split_profile(name)[1] in REBUILT | OTHER_COPIES | PROCESS_RECORDS
+            or split_profile(name)[1] in OTHER_COPIES | BROWSER_PROFILES
+            or is_of_one_machine(name, self.downloads)
             or os.path.basename(name) in REBUILT_ANYWHERE
             or (os.path.basename(name) in ("venv", ".venv") and os.path.exists(f"{path}/pyvenv.cfg"))
             # A database's snapshot already holds what these do.

@@ -17,6 +17,7 @@ find_python() {
 
 find_host_python() {
   for python in "$fleet"/current/python "$fleet"/releases/*/python \
+    "$fleet"/tools/tools/python-*/bin/python3 "$hermes_home"/tools/python-*/bin/python3 \
     "$hermes_home"/hermes-agent/venv/bin/python "${fleet%/*}"/.local/share/uv/python/*/bin/python3 \
     /opt/homebrew/bin/python3 /usr/local/bin/python3 "$(command -v python3)"; do
     [ -x "$python" ] || continue

@@ -9,15 +9,17 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 from contents import CHUNK, Listing, Problem, explain
+from downloads import Downloads
 from pack import pack
 
 TIMED_OUT = 124
 
 
-def take(home, userHome, folder, manifest, keep, exclude, reason, profile=None):
+def take(home, userHome, folder, manifest, releases, keep, exclude, reason, profile=None, version=None):
     folder = Path(folder)
     if not os.path.isdir(home):
         raise Problem(f"{home} is not there")
@@ -26,13 +28,14 @@ def take(home, userHome, folder, manifest, keep, exclude, reason, profile=None):
         fcntl.flock(lock, fcntl.LOCK_EX)
         taken_at, name = free_name(folder, reason, profile)
         host = read_json(manifest).get("owner", {}).get("name")
-        facts = {"takenAt": taken_at, "reason": reason, "profile": profile, "host": host, "home": home}
+        facts = {"takenAt": taken_at, "reason": reason, "profile": profile, "host": host, "home": home, "version": version}
         scratch = folder / ".unfinished"
         shutil.rmtree(scratch, ignore_errors=True)
         try:
             scratch.mkdir()
             draft = scratch / name
-            files = pack(str(draft), lambda: Listing(home, userHome, profile, exclude), {**facts, "userHome": userHome})
+            list_home = partial(Listing, home, userHome, profile, exclude, Downloads.of_home(home, releases))
+            files = pack(str(draft), list_home, {**facts, "userHome": userHome})
             record = {"name": name, **facts, "files": files, "bytes": draft.stat().st_size, "sha256": hash_of(draft)}
             flush(draft)
             # The record goes first: without its archive it counts for nothing, and the next run removes it.

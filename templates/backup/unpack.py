@@ -8,12 +8,13 @@ import time
 import zipfile
 
 from contents import CHUNK, DESCRIPTION, EXTERNAL, FORMAT, MARKERS, Problem
-from contents import belongs_to, check_database, is_database, is_process_record, is_within, require_room, split_profile
+from contents import belongs_to, check_database, is_database, is_of_one_machine, is_within, require_room, split_profile
+from downloads import TOOL_LIST, Downloads
 from pack import DAMAGE
 from store import hash_of
 
 
-def unpack(archive, into, present, profile=None, sha256=None):
+def unpack(archive, into, present, releases, profile=None, sha256=None):
     """Fills `into`/restored. `present` is the folder that it will replace, which is only read."""
     require_same_disk(into, present)
     if sha256 and hash_of(archive) != sha256:
@@ -21,7 +22,10 @@ def unpack(archive, into, present, profile=None, sha256=None):
     try:
         with zipfile.ZipFile(archive) as opened:
             description = describe(opened, profile)
-            entries = {name: entry for name, entry in named_entries(opened) if is_wanted(name, profile)}
+            named = dict(named_entries(opened))
+            # An archive from an earlier hermes-fleet holds downloads too.
+            downloads = Downloads(opened.read(named[TOOL_LIST]) if TOOL_LIST in named else b"", present, releases)
+            entries = {name: entry for name, entry in named.items() if is_wanted(name, profile, downloads)}
             require_agent(entries, profile)
             require_room(into, sum(entry.file_size for entry in entries.values()))
             files = [extract(opened, entry, place_of(name, into, profile)) for name, entry in entries.items()]
@@ -30,7 +34,7 @@ def unpack(archive, into, present, profile=None, sha256=None):
     restored = os.path.join(into, "restored")
     for path in filter(is_database, files):
         check_database(path, os.path.relpath(path, restored))
-    links = {name: target for name, target in description.pop("links", {}).items() if is_wanted(safe(name), profile)}
+    links = {name: to for name, to in description.pop("links", {}).items() if is_wanted(safe(name), profile, downloads)}
     return {
         **description,
         "files": sum(not entry.is_dir() for entry in entries.values()),
@@ -87,8 +91,8 @@ def safe(name):
     return "/".join(parts)
 
 
-def is_wanted(name, profile):
-    return name not in ("", DESCRIPTION) and belongs_to(name, profile) and not is_process_record(name)
+def is_wanted(name, profile, downloads):
+    return name not in ("", DESCRIPTION) and belongs_to(name, profile) and not is_of_one_machine(name, downloads)
 
 
 def require_agent(entries, profile):

@@ -13,7 +13,16 @@ import type { Backups } from "./settings.js";
 /** Long enough for a home of many gigabytes on a slow disk or line. */
 export const longestCopyMs = 12 * 60 * 60 * 1000;
 
-const modules = ["__main__.py", "contents.py", "logins.py", "pack.py", "store.py", "unpack.py", "writers.py"];
+const modules = [
+  "__main__.py",
+  "contents.py",
+  "downloads.py",
+  "live.py",
+  "pack.py",
+  "store.py",
+  "unpack.py",
+  "writers.py",
+];
 const sourceOf = (name: string): string => templateSource(`backup/${name}`);
 const isolated = ["-I", "-S", "-B", "-X", "utf8"];
 
@@ -29,6 +38,7 @@ export function takeArguments({ home, folder, keep, exclude }: Backups, machine:
     exclude,
     userHome: machine.home,
     manifest: `${layoutOf(machine).manifests}/hermes.json`,
+    releases: layoutOf(machine).releases,
   };
 }
 

@@ -33,6 +33,7 @@ const take = (more = {}) =>
     userHome: root,
     folder: at("kept"),
     manifest: "",
+    releases: at("releases"),
     keep: 2,
     exclude: [],
     reason: "manual",
@@ -40,7 +41,7 @@ const take = (more = {}) =>
   });
 function unpack(archive: string, more = {}) {
   fs.mkdirSync(at("side"));
-  return call("unpack", { archive, into: at("side"), present: at("home"), ...more });
+  return call("unpack", { archive, into: at("side"), present: at("home"), releases: at("releases"), ...more });
 }
 const roundTrip = (more = {}) => unpack(at(`kept/${take(more).result.name}`), "profile" in more ? more : {});
 const filesIn = (folder: string) =>
@@ -101,6 +102,92 @@ test("an archive holds what cannot be rebuilt, and neither process records nor w
   expect(filesIn("side/restored")).toEqual(precious);
   for (const path of precious) expect(fs.readFileSync(at(`side/restored/${path}`), "utf8")).toBe(path);
   expect(fs.statSync(at("side/restored/workspace/my-journal")).mode & 0o777).toBe(0o755);
+});
+
+const toolList = JSON.stringify({ packages: { python: { entry: "python-3.14-linux-x64" }, venv: {} } });
+const downloads = [
+  "cache/uv",
+  "installs/0123456789abcdef",
+  "models/listed.gguf",
+  "profiles/coder/cache/mcp-npx",
+  "runtimes/llamacpp",
+  "tools/facts.json",
+  "tools/python-3.14-linux-x64",
+];
+const besideDownloads = [
+  "cache/images/sent.png",
+  "config.yaml",
+  "installs/notes.md",
+  "models/my-finetune.gguf",
+  "profiles/coder/.env",
+  "profiles/coder/tools/python-3.14-linux-x64/mine",
+  "runtimes/mine",
+  "skills/x/cache/uv/data",
+  "skills/x/models/listed.gguf",
+  "tools/mine.py",
+  "uv.lock",
+];
+/** A home that PM has installed in, by path within it. */
+const pmHome = () => ({
+  ...Object.fromEntries(besideDownloads.map((path) => [path, path])),
+  ...Object.fromEntries(downloads.map((path) => [/\.(json|gguf)$/.test(path) ? path : `${path}/bin/file`, "fetched"])),
+  "tools/facts.json": toolList,
+});
+const inFolder = (folder: string, files: Record<string, string>) =>
+  Object.fromEntries(Object.entries(files).map(([path, text]) => [`${folder}/${path}`, text]));
+const writeCatalog = () =>
+  write({ "releases/0.22.2-a/src/hermes_cli/local_runtime/catalog.json": '[{"path": "Q4/listed.gguf"}]' });
+const findKept = (more = {}) =>
+  call("find-kept", {
+    home: at("home"),
+    releases: at("releases"),
+    present: at("home"),
+    restored: at("side/restored"),
+    ...more,
+  }).result;
+
+test("what Hermes downloaded is in no archive and is kept by a restore, and a person's files beside it are saved", () => {
+  write(inFolder("home", pmHome()));
+  writeCatalog();
+  expect(take().result.files).toBe(besideDownloads.length);
+  roundTrip();
+  expect(filesIn("side/restored")).toEqual(besideDownloads);
+  expect(findKept().sort()).toEqual(downloads.map((path) => [path, path]));
+});
+
+test("an earlier archive's downloads and process records are not unpacked", () => {
+  writeCatalog();
+  const records = [
+    "state/gateway.lifecycle.json",
+    ".hermes-update-in-progress",
+    "profiles/coder/cron/external-workers/1.json",
+    "cron/.tick.lock",
+    "spawn-ledger.json",
+  ];
+  unpack(zipOf({ ...pmHome(), ...Object.fromEntries(records.map((path) => [path, "{}"])) }));
+  expect(filesIn("side/restored")).toEqual(besideDownloads);
+});
+
+test.each(["not JSON", "[]", '{"packages": {"hammer": "steel"}}', '{"packages": {}}'])(
+  "without PM, `tools` and `models` are data, even with a facts.json of %s",
+  (facts) => {
+    const files = { "models/listed.gguf": "", "tools/.staging-x/a": "", "tools/facts.json": facts };
+    write(inFolder("home", files));
+    roundTrip();
+    expect(filesIn("side/restored")).toEqual(["config.yaml", ...Object.keys(files)]);
+    expect(findKept()).toEqual([]);
+  },
+);
+
+test("downloads follow a profile that was parked meanwhile, and a link to another disk stays a link", () => {
+  write({ "home/profiles/.off/coder/node/x": "", "side/restored/profiles/coder/.env": "", "disk/uv/x": "" });
+  fs.symlinkSync(at("disk"), at("home/cache"));
+  expect(findKept()).toEqual([
+    ["profiles/.off/coder/node", "profiles/coder/node"],
+    ["cache", "cache"],
+  ]);
+  expect(findKept({ profile: "default" })).toEqual([["cache", "cache"]]);
+  expect(findKept({ present: at("gone") })).toEqual([]);
 });
 
 test("a database in use is saved with what its log holds", async () => {
