@@ -61,28 +61,36 @@ export function entryFor(name: string, { entry: account, notes }: Detected, foun
   };
 }
 
-function releaseOf({ install: { method, version, commit, branch }, main, machine }: Survey): object {
+function releaseOf({ install: { method, version, commit, branch, declined }, main, machine }: Survey): object {
   return {
     version,
     method,
     ...(commit && { commit }),
     ...(branch && branch !== "main" && { branch }),
+    ...(declined.includes("agent-browser") && { browser: false }),
+    ...(declined.includes("cua-driver") && { computerUse: false }),
     ...(main.folder !== `${machine.home}/.hermes` && { home: main.folder }),
   };
 }
 
 /** Each profile that is served today is served once, by the layout that the host has. */
 function profilesOf(host: string, { main, profiles, install }: Survey, reader: SettingsReader): Entry["profiles"] {
-  const { mixesLayouts } = abilitiesOf(install.version);
+  const { mixesLayouts, readsProfileMarkers } = abilitiesOf(install.version);
   const multiplexes = isTrue(
     main.env.GATEWAY_MULTIPLEX_PROFILES ??
       main.config.multiplex_profiles ??
       dig(main.config, "gateway.multiplex_profiles"),
   );
   const entries = Object.entries(profiles).flatMap(([name, found]): [string, Agent][] => {
-    const shares = multiplexes && !(mixesLayouts && isTrue(dig(found.config, "gateway.standalone")));
+    // Later releases multiplex without being told to, so the gateway's own report counts too.
+    const shares =
+      (multiplexes || (mixesLayouts && found.isShared)) &&
+      !(mixesLayouts && isTrue(dig(found.config, "gateway.standalone")));
     const problem =
       profileName.safeParse(name).error?.issues[0]?.message ??
+      (readsProfileMarkers && found.isMarkedOff
+        ? "is stopped or deleted, and declaring it would start it"
+        : undefined) ??
       (shares || found.hasGateway ? undefined : "has no gateway today, and declaring it would give it one");
     if (!problem) return [[name, { ...(!shares && { standalone: true }), ...reader.read(found, `${host}_${name}`) }]];
     reader.leaveOut(`profile ${name}`, problem);

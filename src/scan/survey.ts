@@ -1,7 +1,10 @@
 // Reads a hand-built host. Nothing here writes to it, or starts Hermes.
+import { posix } from "node:path";
+import * as z from "zod";
 import { expand } from "../../components/fields.js";
 import { definitionsIn, definitionsProbe, type Definition } from "../converge/adoption/definitions.js";
 import { residentsOf, residentsProbe, type Resident } from "../converge/adoption/residents.js";
+import { parseRecord } from "../converge/backups/archives.js";
 import type { Machine } from "../converge/declaration.js";
 import { BrokenFileError, formatOf } from "../converge/formats/index.js";
 import type { Host } from "../converge/host.js";
@@ -23,6 +26,8 @@ export interface Install {
   commit: string;
   branch: string;
   folder: string;
+  /** The optional tools that its user told PM to leave out. */
+  declined: string[];
 }
 
 export interface FoundAgent {
@@ -30,6 +35,10 @@ export interface FoundAgent {
   /** A gateway of its own runs there, or is set to. */
   hasGateway: boolean;
   supervisor?: string;
+  /** The default gateway last reported that it serves this profile too. */
+  isShared?: boolean;
+  /** It has one of the markers by which Hermes stops or deletes a profile. */
+  isMarkedOff?: boolean;
   config: JsonMap;
   env: JsonMap;
 }
@@ -43,6 +52,10 @@ export interface Survey {
 }
 
 const rootOf = (folder: string): string => profileAt(folder)?.hermesHome ?? folder;
+
+const isMarkedOff = (folder: string): string =>
+  sh`exists ${folder}/gateway.parked || exists ${posix.dirname(folder)}/.deleted/${posix.basename(folder)}`;
+const reportSchema = z.object({ served_profiles: z.array(z.string()) });
 
 export async function survey(host: Host, choices: Choices): Promise<Survey> {
   const { machine, layout } = host;
@@ -65,12 +78,17 @@ export async function survey(host: Host, choices: Choices): Promise<Survey> {
   const definitions = all.filter((one) => (one.folder && rootOf(one.folder) === home) || runs(one));
   const listInstalls = installsScript(home, definitions, residents, choices, machine);
   const files = residents.flatMap(({ folder }) => [{ file: `${folder}/config.yaml` }, { file: `${folder}/.env` }]);
-  await observed.add(host, [{ script: listInstalls }, ...files]);
+  const readReport = sh`cat ${home}/gateway_state.json`;
+  const markers = residents.map(({ folder }) => ({ script: isMarkedOff(folder) }));
+  await observed.add(host, [{ script: listInstalls }, { script: readReport }, ...markers, ...files]);
+  const shared = parseRecord(reportSchema, observed.output(readReport))?.served_profiles ?? [];
 
   const [main, ...others] = residents.map(({ folder, lineage, supervisor }): FoundAgent => ({
     folder,
     hasGateway: lineage.length > 0 || definitions.some((one) => one.folder === folder),
     supervisor: definitions.some(({ pid = 0 }) => lineage.includes(pid)) ? undefined : supervisor,
+    isShared: shared.includes(posix.basename(folder)),
+    isMarkedOff: observed.succeeded(isMarkedOff(folder)),
     config: valuesIn(`${folder}/config.yaml`, observed),
     env: valuesIn(`${folder}/.env`, observed),
   }));
@@ -93,10 +111,11 @@ function installsScript(
   { install }: Choices,
   machine: Machine,
 ): string {
-  if (install) return [hostScript("scan"), sh`describe_install ${expand(install, machine.home)}`].join("\n");
+  const functions = hostScript("scan", { hermes_home: home });
+  if (install) return [functions, sh`describe_install ${expand(install, machine.home)}`].join("\n");
   const programs = definitions.flatMap(({ command }) => command.match(/\/\S*\/bin\/(?:python[\d.]*|hermes)\b/g) ?? []);
   return [
-    hostScript("scan"),
+    functions,
     ...[...new Set([...programs, `${home}/hermes-agent`])].map((path) => sh`describe_install ${path}`),
     ...residents.flatMap(({ lineage: [pid] }) => (pid ? sh`describe_process ${pid}` : [])),
     sh`describe_command ${machine.home}/.local/bin/hermes`,
@@ -107,14 +126,20 @@ function installsScript(
 /** Several copies of one release leave no doubt about what to pin. */
 function onlyInstall(output: string): Install {
   const installs = [...new Set(output.split("\n").filter(Boolean))].map((line): Install => {
-    const [method = "", version = "", commit = "", branch = "", folder = ""] = line.split("\t");
-    return { method, version, commit, branch, folder };
+    const [method = "", version = "", commit = "", branch = "", folder = "", declined] = line.split("\t");
+    return { method, version, commit, branch, folder, declined: declined ? declined.split(",") : [] };
   });
   const [first] = installs;
   if (!first) {
     throw new FleetError("no install of Hermes was found.", "name its checkout or virtual environment with --install.");
   }
-  if (installs.every(({ version, commit }) => version === first.version && commit === first.commit)) return first;
+  if (installs.every(({ version, commit }) => version === first.version && commit === first.commit)) {
+    if (first.version) return first;
+    throw new FleetError(
+      `the version of Hermes in ${first.folder} is not known: no release's tag is in its history.`,
+      `on the host, run "${sh`git -C ${first.folder} fetch --tags`}", with --unshallow if it is a shallow clone, and scan again.`,
+    );
+  }
   const lines = installs.map(({ version, commit, folder }) =>
     [version, commit ? `at ${commit.slice(0, 12)}` : "from PyPI", "in", folder].join(" "),
   );

@@ -12,6 +12,14 @@ const read = (path, lines) =>
 test.each([
   { when: "names no home", lines: [run], serves: ["/home/ada/.hermes"] },
   { when: "quotes each word", lines: ['ExecStart="/h/bin/hermes" "gateway" "run"'], serves: ["/home/ada/.hermes"] },
+  {
+    when: "runs PM's launcher",
+    lines: [
+      'ExecStart="/h/hermes-agent/.hermes/bin/hermes" "--profile" "x" "gateway" "run"',
+      "Environment=HERMES_HOME=/h/profiles/x",
+    ],
+    serves: ["/h/profiles/x"],
+  },
   { when: "has a space in its home", lines: [run, 'Environment=A=1 "HERMES_HOME=/a b/"'], serves: ["/a b"] },
   { when: "says %h", lines: [run, "Environment=HERMES_HOME=%h/bot"], serves: ["/home/ada/bot"] },
   { when: "has a drop-in", lines: [run, "Environment=HERMES_HOME=/a", "Environment=HERMES_HOME=/b"], serves: ["/b"] },

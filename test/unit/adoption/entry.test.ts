@@ -15,14 +15,22 @@ afterAll(() => rmSync(root, { recursive: true }));
 const agent = (found = {}) => ({ folder: "/home/ada/.hermes", hasGateway: false, config: {}, env: {}, ...found });
 
 /** What is printed, and what the inventory makes of it. */
-function scan(main, profiles = {}) {
+function scan(main, profiles = {}, install = {}) {
   const text = formatEntry(
     entryFor(
       "box",
       { entry: { ssh: "ada@box", platform: "linux-x64" }, notes: [] },
       {
         machine: { platform: "linux-x64", user: "ada", home: "/home/ada" },
-        install: { method: "pypi", version: "0.19.0", commit: "", branch: "", folder: "/venv" },
+        install: {
+          method: "pypi",
+          version: "0.19.0",
+          commit: "",
+          branch: "",
+          folder: "/venv",
+          declined: [],
+          ...install,
+        },
         definitions: [],
         main: agent(main),
         profiles,
@@ -67,6 +75,26 @@ test("a profile gains nothing of its host's config, and one that nothing serves 
   const owned = JSON.stringify(profileSettings(spec, spec.profiles.coder).config);
   expect(owned).toContain("small");
   expect(owned).not.toMatch(/custom|max_turns/);
+});
+
+const pm = { method: "installer", version: "0.22.2", commit: "a".repeat(40), branch: "main" };
+
+test.each([
+  { install: {}, options: {} },
+  { install: { branch: "release/0.22" }, options: { branch: "release/0.22" } },
+  { install: { declined: ["agent-browser"] }, options: { browser: false } },
+  { install: { declined: ["cua-driver", "ffmpeg"] }, options: { computerUse: false } },
+])("a PM install with $install is pinned with $options", ({ install, options }) => {
+  const { branch, browser, computerUse } = scan({}, {}, { ...pm, ...install }).spec.hermes;
+  expect({ branch, browser, computerUse }).toEqual(options);
+});
+
+test("a profile that the gateway serves unasked is shared, and one that was stopped by hand stays undeclared", () => {
+  const profiles = { coder: agent({ isShared: true }), resting: agent({ isShared: true, isMarkedOff: true }) };
+  const { spec, text } = scan({ hasGateway: true }, profiles, pm);
+  expect(Object.keys(spec.profiles)).toEqual(["coder"]);
+  expect(spec.profiles.coder.standalone).toBe(false);
+  expect(text).toContain("profile resting is left out");
 });
 
 test("any text in the config reads back as it was", () => {
