@@ -1,6 +1,7 @@
 import { backupsOf } from "../converge/backups/program.js";
 import { takeBackup } from "../converge/backups/take.js";
 import { gatewayProbes } from "../converge/gateway/plan.js";
+import { agentsIn, processScripts } from "../converge/gateway/processes.js";
 import { rivalsOf } from "../converge/gateway/rivals.js";
 import type { Host } from "../converge/host.js";
 import { inspect } from "../converge/inspect.js";
@@ -18,9 +19,10 @@ export function move(from: Host, to: Host, request: Omit<RestoreRequest, "source
   return naming(from.target.name, () =>
     withLock(from, async () => {
       await requireOff(from, profile);
+      await from.run("ending the agent's processes", processScripts(agentsIn(backupsOf(from).home, profile), from).end);
       const stopped = await stopWriters(from, profile);
       from.progress("taking a backup");
-      const archive = await takeBackup(from, "move", profile);
+      const archive = await takeBackup(from, "move", { profile });
       const source = { name: `${from.target.name}'s ${archive.name}`, read: () => download(from, archive) };
       const restored = await naming(to.target.name, () => restore(to, { ...request, source }));
       return { ...restored, notes: [...stopped, ...restored.notes] };

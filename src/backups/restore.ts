@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import * as z from "zod";
 import { requireNoRefusal, Run } from "../converge/apply.js";
 import { backupsOf, ProgramProblem, runProgram } from "../converge/backups/program.js";
+import { agentsIn, endProcesses, processScripts } from "../converge/gateway/processes.js";
 import { describeHolds, holdProbe, readHolds } from "../converge/holds/hold.js";
 import type { Host } from "../converge/host.js";
 import type { Inspection } from "../converge/inspect.js";
@@ -125,6 +126,10 @@ class Restore extends Run {
     // The services may have changed while the archive was sent.
     const { plan } = await survey(host);
     requireNoRefusal(plan);
+    const agents = agentsIn(backupsOf(host).home, profile);
+    endProcesses(agents, plan, host);
+    // The restored agent may have started its overdue jobs by the time of a rollback.
+    plan.scripts.undoStop.push(`(${processScripts(agents, host).end}\n)`);
     await staging.makeReady();
     const transaction = await Transaction.begin(host, this.token, plan);
     const nothing = { stop: [], undrain: [], start: [], undoStop: [], undoStart: [] };

@@ -4,12 +4,11 @@ import { roleUnder, unlessStopped } from "./holds/in-service.js";
 import { switchesFor } from "./managers/switches.js";
 import type { GatewayRole, Machine } from "./declaration.js";
 import { confirmHealthy } from "./gateway/confirm.js";
-import { drain, takesWork, undrain } from "./gateway/drain.js";
-import { checkGateways, type GatewayRef } from "./gateway/health.js";
+import { drainIfWorking, undrain } from "./gateway/drain.js";
 import type { Hold } from "./holds/hold.js";
 import { appliedIn } from "./holds/previous.js";
 import type { Manifest } from "./manifest.js";
-import type { Plan, Step } from "./plan.js";
+import type { Plan } from "./plan.js";
 
 export function restartOthersGateways(plan: Plan, others: Manifest[], holds: Hold[], machine: Machine): void {
   const readsChanged = ({ home, profiles = [] }: GatewayRole): boolean =>
@@ -33,15 +32,4 @@ export function restartOthersGateways(plan: Plan, others: Manifest[], holds: Hol
   plan.scripts.start.push(...on);
   plan.scripts.undoStop.push(...off);
   plan.scripts.undoStart.push(...backOn);
-}
-
-/** This scope's inspection has not asked after another's gateways. */
-function drainIfWorking(gateways: GatewayRef[]): Step[] {
-  return drain(gateways).map(({ doing }) => ({
-    doing,
-    async run(host) {
-      const working = (await checkGateways(host, gateways)).filter(({ health }) => takesWork(health));
-      for (const step of drain(working)) await step.run(host);
-    },
-  }));
 }

@@ -4,6 +4,7 @@ import { sh } from "../shell.js";
 import { restartOthersGateways } from "./add-on.js";
 import { planPrerequisites } from "./bare/packages.js";
 import type { Items } from "./declaration.js";
+import { planDepartures } from "./gateway/departures.js";
 import { describeHolds, holdProbe, readHolds } from "./holds/hold.js";
 import type { Host } from "./host.js";
 import { observeIdentified } from "./identity.js";
@@ -85,6 +86,7 @@ export async function inspect(host: Host, options: InspectOptions = {}): Promise
   );
   plan.refusals.push(...answers.failures.map((failure) => host.redacted(failure)));
   if (addOn) restartOthersGateways(plan, manifests.others, readHolds(layout, observed), machine);
+  planDepartures(target, manifests.own, planning);
   await planPrerequisites(host, plan, observed);
   if (manifests.damaged)
     plan.changes.push({ kind: "manifest", item: target.scope, action: "change", cause: "edited", observed: "damaged" });

@@ -1,4 +1,6 @@
 import { posix } from "node:path";
+import { archiveProbes, archivesOfHome } from "../converge/backups/archives.js";
+import { downgradeNote } from "../converge/backups/downgrade.js";
 import { BrokenFileError, formatOf } from "../converge/formats/index.js";
 import { holdWrite } from "../converge/holds/hold.js";
 import {
@@ -39,15 +41,15 @@ export function rollback(host: Host, order: Order): Promise<Done> {
     const { layout, target } = host;
     if (order.profile && servicesOf(situation, order.profile).length === 0) return nothingRuns(order);
     const path = previousPath(layout, target.scope);
-    await observed.add(host, [{ file: path }, ...releaseProbes(layout)]);
+    await observed.add(host, [{ file: path }, ...releaseProbes(layout), ...archiveProbes(target.backups)]);
     const previous = readPrevious(observed.file(path)?.bytes);
     if (!manifest || !previous) throw nothingToGoBackTo([]);
 
     const applied = structuredClone(appliedIn(manifest));
     const files = Object.keys(previous.keys).filter((file) => !order.profile || profileOf(file) === order.profile);
     const release = order.profile ? undefined : previous.release;
-    if (release) planRelease(host, run, release, applied);
-    else if (previous.release) plan.notes.push("the release is shared by all profiles, and stays");
+    const databaseNote = release && planRelease(host, run, release, applied);
+    if (!release && previous.release) plan.notes.push("the release is shared by all profiles, and stays");
     const edited = files.flatMap((file) => planKeys(host, run, file, previous.keys[file]!, applied));
     if (plan.changes.length === 0) throw nothingToGoBackTo(plan.notes);
 
@@ -72,8 +74,9 @@ export function rollback(host: Host, order: Order): Promise<Done> {
       { path: manifestPath(layout, target.scope), content: formatManifest(recorded) },
     );
     plan.tidy.push(...verifications(recorded));
+    if (databaseNote) host.progress(databaseNote);
     await run.carryOutPlan("going back");
-    const notes = [`undid the apply of ${previous.until}`, ...plan.notes];
+    const notes = [`undid the apply of ${previous.until}`, ...plan.notes, ...(databaseNote ? [databaseNote] : [])];
     return { status: "rolled back", notes, ungoverned: noLongerGoverned(manifest, recorded) };
   });
 }
@@ -92,13 +95,15 @@ function readPrevious(bytes?: Buffer): Previous | undefined {
   }
 }
 
+/** Returns what the operator must know about the database, if anything. */
 function planRelease(
-  { layout }: Host,
+  { layout, target }: Host,
   { plan, situation }: Recovery,
   { folder, description }: NonNullable<Previous["release"]>,
   applied: LastApplied,
-): void {
-  const installed = readReleases(layout, situation.observed).all.find((one) => one.folder === folder);
+): string | undefined {
+  const { all, current } = readReleases(layout, situation.observed);
+  const installed = all.find((one) => one.folder === folder);
   if (!installed?.runnable) throw nothingToGoBackTo([`${description} is no longer whole on the host`]);
   if (!installed.toolsMatch) plan.notes.push("its optional tools stay as the later release left them");
   const observed = applied.release?.description;
@@ -113,6 +118,8 @@ function planRelease(
   plan.notes.push(`hermes is ${description} again, in place of ${observed}`);
   plan.writes.push({ path: layout.current, link: `${layout.releases}/${folder}` });
   applied.release = { folder, description, previous: applied.release?.folder };
+  const archives = archivesOfHome(target.backups, situation.observed);
+  return downgradeNote({ from: current ?? {}, to: installed, archives, host: target.name, held: true });
 }
 
 const whyLost = {

@@ -5,7 +5,7 @@ import { appliedIn } from "../converge/holds/previous.js";
 import type { Host } from "../converge/host.js";
 import { observeIdentified } from "../converge/identity.js";
 import { manifestProbes, readManifests, type Manifest } from "../converge/manifest.js";
-import type { Observed } from "../converge/observe.js";
+import type { Observed, Probe } from "../converge/observe.js";
 import { keepAwakeName } from "../converge/power/awake.js";
 import { FleetError } from "../errors.js";
 import { sh } from "../shell.js";
@@ -19,10 +19,10 @@ export interface Situation {
   observed: Observed;
 }
 
-export async function situationOf(host: Host): Promise<Situation> {
+export async function situationOf(host: Host, more: Probe[] = []): Promise<Situation> {
   const { layout, target } = host;
   const isChanging = sh`[ -d ${layout.transaction} ]`;
-  const probes = [{ script: isChanging }, holdProbe(layout), ...manifestProbes(layout, target.scope)];
+  const probes = [{ script: isChanging }, holdProbe(layout), ...manifestProbes(layout, target.scope), ...more];
   const observed = await observeIdentified(host, probes);
   const { own, others, damaged } = readManifests(layout, target.scope, observed);
   if (damaged) {

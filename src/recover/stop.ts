@@ -1,7 +1,17 @@
 import { randomUUID } from "node:crypto";
+import { definitionsIn, definitionsProbe } from "../converge/adoption/definitions.js";
+import { commandToStop } from "../converge/adoption/plan.js";
 import { undrain } from "../converge/gateway/drain.js";
+import {
+  agentsIn,
+  agentsLeaving,
+  processScripts,
+  type Agents,
+  type ProcessScripts,
+} from "../converge/gateway/processes.js";
 import { holdWrite } from "../converge/holds/hold.js";
 import type { Host } from "../converge/host.js";
+import type { Plan } from "../converge/plan.js";
 import { foldersIn, foldersProbe } from "../converge/profiles/whereabouts.js";
 import { receiptScript } from "../converge/receipts.js";
 import { replaceFile } from "../converge/scripts.js";
@@ -16,7 +26,7 @@ import { switchesFor } from "../converge/managers/switches.js";
 const busy = "another run is here";
 const stopped: Done = { status: "stopped", notes: [] };
 
-/** Stops a host's services or one profile, and leaves a hold. */
+/** Stops a host's services or one profile, ends what they leave running, and leaves a hold. */
 export async function stop(host: Host, order: Order): Promise<Done> {
   const quickly = host.controller.overrides?.includes("drain") && (await stopAtOnce(host, order));
   return quickly || Recovery.on(host, "stop", order, (run) => stopUnderGuard(host, order, run));
@@ -34,12 +44,34 @@ function servicesToStop(situation: Situation, { profile }: Order): Service[] {
   return services;
 }
 
+function agentsToStop({ services }: Situation, { profile }: Order): Agents[] {
+  const gateways = services.flatMap(({ gateway }) => gateway ?? []);
+  const all = agentsLeaving(gateways, []);
+  if (profile === undefined) return all;
+  return all
+    .filter(({ profiles }) => profiles.includes(profile))
+    .map(({ hermesHome }) => agentsIn(hermesHome, profile));
+}
+
+/** A service that is not ours would start the agent again, whatever we have ended. */
+function requireNoRival({ machine }: Host, { observed }: Situation, agents: Agents[]): void {
+  const folders = agents.flatMap(({ hermesHome, profiles }) => profiles.map((name) => servedFolder(hermesHome, name)));
+  const rival = definitionsIn(observed, machine).find(
+    ({ folder, upIn }) => upIn.length > 0 && folders.includes(folder!),
+  );
+  if (!rival) return;
+  throw new FleetError(
+    `our services are stopped and held, but ${rival.path} is not ours, and will start the agent again.`,
+    `on the host, run "${commandToStop(rival)}", and stop again.`,
+  );
+}
+
 /**
  * Two round trips, and no lock: the hold is written before looking for another run, so that run either is seen here or
  * will see the hold. Undefined if the stop has to take its turn.
  */
 async function stopAtOnce(host: Host, order: Order): Promise<Done | undefined> {
-  const situation = await situationOf(host);
+  const situation = await situationOf(host, [definitionsProbe(host.machine)]);
   if (situation.changing || multiplexerOf(situation, order.profile)) return undefined;
   const services = servicesToStop(situation, order);
   if (services.length === 0) return nothingRuns(order);
@@ -48,18 +80,24 @@ async function stopAtOnce(host: Host, order: Order): Promise<Done | undefined> {
   const before = situation.observed.file(hold);
   const { content } = holdWrite(host.layout, withHold(situation.holds, "stop", order));
   const { profile, reason } = order;
+  const agents = agentsToStop(situation, order);
+  const processes = agents.map((some) => processScripts(some, host));
   const script = [
     // On a full disk the agent is stopped all the same.
     `held=yes; { ${replaceFile(hold, content!)}; } || held=`,
     sh`if lock_is_live || [ -d ${transaction} ]; then`,
     before ? replaceFile(hold, before.bytes) : sh`rm -f ${hold}`,
     sh`echo ${busy}; exit; fi`,
+    ...processes.map(({ note }) => note),
     ...switchesFor(services, host.machine).off,
     ...services.flatMap(({ gateway }) => (gateway ? undrain(gateway) : [])),
+    ...processes.map(({ end }) => end),
     '[ -n "$held" ] || fail "it is stopped, but the hold could not be written, so an apply would start it again"',
     await receiptScript(host, { run: randomUUID(), action: "stop", outcome: "confirmed", profile, reason }),
   ];
-  return (await host.run("stopping", script.join("\n"), switchLimit)).includes(busy) ? undefined : stopped;
+  if ((await host.run("stopping", script.join("\n"), switchLimit)).includes(busy)) return undefined;
+  requireNoRival(host, situation, agents);
+  return stopped;
 }
 
 async function stopUnderGuard(host: Host, order: Order, run: Recovery): Promise<Done> {
@@ -69,6 +107,13 @@ async function stopUnderGuard(host: Host, order: Order, run: Recovery): Promise<
   const holds = withHold(situation.holds, "stop", order);
   const running = unlessStopped(services, situation.holds);
   plan.writes.push(holdWrite(host.layout, holds));
+  const agents = agentsToStop(situation, order);
+  await situation.observed.add(host, [definitionsProbe(host.machine)]);
+  const carryOut = async (): Promise<void> => {
+    for (const some of agents) planEnding(processScripts(some, host), plan);
+    await run.carryOutPlan("stopping");
+    requireNoRival(host, situation, agents);
+  };
 
   const home = multiplexerOf(situation, order.profile)?.gateway?.home;
   if (!home) {
@@ -76,7 +121,7 @@ async function stopUnderGuard(host: Host, order: Order, run: Recovery): Promise<
     // Someone may have started by hand what an earlier hold covers.
     const covered = services.filter((service) => !running.includes(service));
     plan.scripts.stop.push(...switchesFor(covered, host.machine).off);
-    await run.carryOutPlan("stopping");
+    await carryOut();
     return stopped;
   }
 
@@ -87,7 +132,23 @@ async function stopUnderGuard(host: Host, order: Order, run: Recovery): Promise<
     await run.interrupt(running);
     plan.tidy.push(...run.resume(running, holds));
   }
-  await run.carryOutPlan("stopping");
+  await carryOut();
   const restarted = plan.restarts.length > 0 ? ["the gateway that it shares was restarted without it"] : [];
   return { status: "stopped", notes: [`its data is in ${to} until it is started`, ...restarted] };
+}
+
+/** A process that will not end fails the command only once the stop is final, so that it brings no gateway back. */
+function planEnding({ note, end }: ProcessScripts, plan: Plan): void {
+  let known = "";
+  const [noting, checking] = ["listing the agent's processes", "checking that none of its processes is left"];
+  plan.drain.push({
+    doing: noting,
+    run: async (host) => void (known = await host.run(noting, `${note}\nprintf %s "$known_processes"`)),
+  });
+  plan.scripts.stop.unshift(note);
+  plan.scripts.stop.push(`(${end}\n) || true`);
+  plan.tidy.unshift({
+    doing: checking,
+    run: async (host) => void (await host.run(checking, sh`known_processes=${known}\n` + end, switchLimit)),
+  });
 }

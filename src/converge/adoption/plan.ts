@@ -82,7 +82,7 @@ function remedyFor(rival: Rival, machine: Machine): string {
   return canRetire(rival, machine) ? `set "adopt: true" for this host, to back up and retire it. Or ${byHand}` : byHand;
 }
 
-function commandToStop({ path, name, needsRoot }: Definition): string {
+export function commandToStop({ path, name, needsRoot }: Definition): string {
   if (posix.dirname(path) === "/Library/LaunchDaemons") return sh`sudo launchctl bootout system/${name}`;
   if (path.endsWith(".plist")) return sh`launchctl bootout gui/$UID/${name} || launchctl bootout user/$UID/${name}`;
   return `${needsRoot ? "sudo systemctl" : "systemctl --user"} ${sh`disable --now ${name}`}`;

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { sh } from "../../shell.js";
-import type { Observed } from "../observe.js";
+import type { Observed, Probe } from "../observe.js";
+import type { Backups } from "./settings.js";
 
 /** The record beside a verified archive. */
 export const archiveSchema = z.object({
@@ -11,6 +12,8 @@ export const archiveSchema = z.object({
   /** Set when it holds one profile, and not the whole home. */
   profile: z.string().nullish(),
   home: z.string(),
+  /** For the backup that an update took: the version of Hermes that it replaced. */
+  version: z.string().nullish(),
   files: z.number(),
   bytes: z.number(),
   sha256: z.string(),
@@ -32,6 +35,15 @@ export function readArchives(folder: string, observed: Observed): Archive[] {
       return archive?.bytes === Number(size) ? [archive] : [];
     })
     .sort((a, b) => b.takenAt - a.takenAt);
+}
+
+export const archiveProbes = (backups?: Backups): Probe[] =>
+  backups ? [{ script: listArchives(backups.folder) }] : [];
+
+/** Those that hold the whole of the declared home, newest first. */
+export function archivesOfHome(backups: Backups | undefined, observed: Observed): Archive[] {
+  if (!backups) return [];
+  return readArchives(backups.folder, observed).filter(({ home, profile }) => home === backups.home && !profile);
 }
 
 export function parseRecord<Shape>(schema: z.ZodType<Shape>, text: string): Shape | undefined {

@@ -3,6 +3,7 @@ import { sha256 } from "../../hash.js";
 import type { Machine } from "../declaration.js";
 import { namesIn, type Kind } from "../kinds/kind.js";
 import { planOwnedFile } from "../kinds/owned-file.js";
+import { readReleases } from "../release/installed.js";
 import { programFiles } from "./program.js";
 import type { Backups } from "./settings.js";
 import { backupGate, holdsData } from "./take.js";
@@ -27,7 +28,7 @@ export const backups: Kind<Backups, Record<string, string>> = {
   plan(declared, applied = {}, planning) {
     const { plan, layout, observed, machine } = planning;
     if (declared && plan.changedPaths.has(layout.current) && observed.succeeded(holdsData(declared.home))) {
-      plan.safeguards.push(backupGate());
+      plan.safeguards.push(backupGate(readReleases(layout, observed).current?.version));
     }
 
     const files = filesOf(declared, machine);

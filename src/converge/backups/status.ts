@@ -2,7 +2,7 @@ import * as z from "zod";
 import { plural } from "../../text.js";
 import { sh } from "../../shell.js";
 import type { Finding, StatusCheck } from "../status/check.js";
-import { listArchives, parseRecord, readArchives } from "./archives.js";
+import { archivesOfHome, listArchives, parseRecord } from "./archives.js";
 import type { Backups, BackupTimer } from "./settings.js";
 
 const attemptSchema = z.object({ workedAt: z.number().nullish(), problem: z.string().optional() });
@@ -35,11 +35,11 @@ export const backupStatus: StatusCheck = {
   findings({ backups, services }, observed, redactor) {
     if (!backups?.timer) return [];
     const scripts = scriptsOf(backups, backups.timer);
-    const archives = readArchives(backups.folder, observed);
+    const archives = archivesOfHome(backups, observed);
     const history = {
       now: Number(observed.output(scripts.now)),
       installedAt: Number(observed.output(scripts.installedAt)) || undefined,
-      lastGoodAt: archives.find(({ profile, home }) => !profile && home === backups.home)?.takenAt,
+      lastGoodAt: archives[0]?.takenAt,
       run: parseRecord(attemptSchema, observed.output(scripts.run)),
       shipment: parseRecord(attemptSchema, observed.output(scripts.shipment)),
     };

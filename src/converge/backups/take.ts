@@ -14,10 +14,14 @@ export const holdsData = (home: string): string =>
   ["config.yaml", ".env", "state.db"].map((name) => sh`exists ${`${home}/${name}`}`).join(" || ");
 
 /** Takes a backup while the gateway runs. It returns only once the archive is verified. */
-export async function takeBackup(host: Host, reason: Reason, profile?: string): Promise<Archive> {
+export async function takeBackup(
+  host: Host,
+  reason: Reason,
+  about: { profile?: string; version?: string } = {},
+): Promise<Archive> {
   const backups = backupsOf(host);
   const keep = reason === "update" ? Math.min(backups.keep, keptBeforeUpdates) : backups.keep;
-  const args = { ...takeArguments({ ...backups, keep }, host.machine), reason, profile };
+  const args = { ...takeArguments({ ...backups, keep }, host.machine), reason, ...about };
   try {
     return archiveSchema.parse(await runProgram(host, "taking a backup", "take", args));
   } catch (error) {
@@ -28,6 +32,6 @@ export async function takeBackup(host: Host, reason: Reason, profile?: string): 
 }
 
 /** For `plan.safeguards`: whatever follows it runs only if the home has just been backed up. */
-export function backupGate(): Step {
-  return { doing: "taking a backup", run: async (host) => void (await takeBackup(host, "update")) };
+export function backupGate(version?: string): Step {
+  return { doing: "taking a backup", run: async (host) => void (await takeBackup(host, "update", { version })) };
 }

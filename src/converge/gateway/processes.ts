@@ -1,0 +1,77 @@
+// Hermes runs jobs, kanban workers and background commands so that they outlive its gateway. They may outlive a
+// restart, but not an agent that is taken out of service.
+import { defaultProfile, profileAt } from "../../hermes/profile-folders.js";
+import { sh } from "../../shell.js";
+import { templateSource } from "../../templates.js";
+import type { GatewayRole } from "../declaration.js";
+import type { Site } from "../kinds/kind.js";
+import type { Move, Plan } from "../plan.js";
+import { stopCommands } from "../release/image.js";
+import { onMac } from "../release/mac.js";
+import { hostScript } from "../scripts.js";
+
+/** Some of the agents in one Hermes home. */
+export interface Agents {
+  hermesHome: string;
+  /** `everyProfile` may be among them. */
+  profiles: string[];
+}
+
+/** Every profile of the home, but for those that a gateway of their own still serves. */
+export const everyProfile = "*";
+
+type Served = Pick<GatewayRole, "home" | "profiles">;
+
+export const agentsIn = (hermesHome: string, profile = everyProfile): Agents => ({ hermesHome, profiles: [profile] });
+
+function agentsServedBy({ home, profiles = [] }: Served): Agents {
+  const { hermesHome = home, profile = defaultProfile } = profileAt(home) ?? {};
+  return { hermesHome, profiles: [profile, ...profiles] };
+}
+
+/**
+ * The agents that a change takes out of service, given the gateways before and after it, and the folders that it
+ * moves. `leftHome` is a home that we stop managing, whether or not a gateway of ours was serving it.
+ */
+export function agentsLeaving(before: Served[], after: Served[], moves: Move[] = [], leftHome?: string): Agents[] {
+  const served = [...before.map(agentsServedBy), ...(leftHome ? [agentsIn(leftHome, defaultProfile)] : [])];
+  const parked = moves.flatMap(({ from }) => (profileAt(from) ? agentsServedBy({ home: from }) : []));
+  const homes = new Set([...served, ...parked].map(({ hermesHome }) => hermesHome));
+  return [...homes].flatMap((hermesHome) => {
+    const within = (all: Agents[]): string[] =>
+      all.flatMap((one) => (one.hermesHome === hermesHome ? one.profiles : []));
+    const staying = within(after.map(agentsServedBy));
+    const unserved = within(served).filter((profile) => !staying.includes(profile));
+    const isWhole = staying.length === 0 && unserved.includes(defaultProfile);
+    const profiles = [...new Set([...unserved, ...within(parked), ...(isWhole ? [everyProfile] : [])])];
+    return profiles.length > 0 ? [{ hermesHome, profiles }] : [];
+  });
+}
+
+export interface ProcessScripts {
+  /** For before their services stop. It sets `known_processes`, which `end` reads. */
+  note: string;
+  /** For after. It fails unless none of their processes is left. */
+  end: string;
+}
+
+export function processScripts({ hermesHome, profiles }: Agents, { machine, layout }: Site): ProcessScripts {
+  const functions = hostScript("processes", {
+    system: onMac(machine) ? "darwin" : "linux",
+    classifier: templateSource("host/processes.awk"),
+  });
+  const containers = profiles.includes(everyProfile)
+    ? [stopCommands(layout)]
+    : profiles.map((profile) => stopCommands(layout, profile));
+  return {
+    note: [functions, sh`note_processes ${hermesHome}`].join("\n"),
+    end: [functions, ...containers, sh`end_processes ${hermesHome} ${profiles}`].join("\n"),
+  };
+}
+
+/** Ends their processes once the plan's services have stopped, and before any folder moves. */
+export function endProcesses(agents: Agents, { scripts }: Plan, site: Site): void {
+  const { note, end } = processScripts(agents, site);
+  scripts.stop.unshift(note);
+  scripts.stop.push(end);
+}
