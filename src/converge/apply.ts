@@ -210,20 +210,23 @@ export class Run {
     if (left) throw new FleetError(`after the change, ${[left.item, left.key].join(" ").trim()} still differs.`);
   }
 
-  protected async rollBack(transaction: Transaction, { undo, afterUndo }: Plan, error: unknown): Promise<FleetError> {
+  protected async rollBack(transaction: Transaction, plan: Plan, error: unknown): Promise<FleetError> {
+    const { undo, afterUndo, undoNotes } = plan;
     const problem = messageOf(error);
     if (error instanceof UnreachableError) {
       return new UnreachableError(`${error.problem}\n  Unless the change was confirmed, the host undoes it by itself.`);
     }
+    let notes = "";
     try {
       this.host.progress("rolling back");
       await transaction.abort();
+      for (const note of undoNotes) notes += `\n  note: ${await note()}`;
       await this.runSteps([...undo, ...afterUndo]);
     } catch (failure) {
-      return new FleetError(`${problem}\n  The rollback did not end well either: ${messageOf(failure)}`);
+      return new FleetError(`${problem}\n  The rollback did not end well either: ${messageOf(failure)}${notes}`);
     }
     const serving = afterUndo.length > 0 ? ", and the previous gateway serves again" : "";
-    return new FleetError(`${problem}\n  The change was rolled back${serving}.`);
+    return new FleetError(`${problem}\n  The change was rolled back${serving}.${notes}`);
   }
 
   /** A new name, stack or owner changes the manifest and nothing else. */

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { FleetError } from "../errors.js";
 import { sh } from "../shell.js";
 import { restartOthersGateways } from "./add-on.js";
+import { planDatabaseNotes } from "./backups/database-notes.js";
 import { planPrerequisites } from "./bare/packages.js";
 import type { Items } from "./declaration.js";
 import { planDepartures } from "./gateway/departures.js";
@@ -87,6 +88,7 @@ export async function inspect(host: Host, options: InspectOptions = {}): Promise
   plan.refusals.push(...answers.failures.map((failure) => host.redacted(failure)));
   if (addOn) restartOthersGateways(plan, manifests.others, readHolds(layout, observed), machine);
   planDepartures(target, manifests.own, planning);
+  if (!leaving) await planDatabaseNotes(host, planning);
   await planPrerequisites(host, plan, observed);
   if (manifests.damaged)
     plan.changes.push({ kind: "manifest", item: target.scope, action: "change", cause: "edited", observed: "damaged" });

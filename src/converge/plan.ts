@@ -99,6 +99,8 @@ export class Plan {
   readonly undo: Step[] = [];
   /** Shows, after a rollback, that what served before serves again. */
   readonly afterUndo: Step[] = [];
+  /** Each says what a rollback could not put back, for the run's error. */
+  readonly undoNotes: (() => Promise<string>)[] = [];
   /** Runs once the change is final. */
   readonly tidy: Step[] = [];
 

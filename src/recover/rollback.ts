@@ -119,7 +119,7 @@ function planRelease(
   plan.writes.push({ path: layout.current, link: `${layout.releases}/${folder}` });
   applied.release = { folder, description, previous: applied.release?.folder };
   const archives = archivesOfHome(target.backups, situation.observed);
-  return downgradeNote({ from: current ?? {}, to: installed, archives, host: target.name, held: true });
+  return downgradeNote({ from: current ?? {}, to: installed, archives, host: target.name, by: "rollback" });
 }
 
 const whyLost = {

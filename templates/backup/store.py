@@ -19,7 +19,7 @@ from pack import pack
 TIMED_OUT = 124
 
 
-def take(home, userHome, folder, manifest, releases, keep, exclude, reason, profile=None, version=None):
+def take(home, userHome, folder, manifest, releases, keep, exclude, reason, profile=None, version=None, spare=None):
     folder = Path(folder)
     if not os.path.isdir(home):
         raise Problem(f"{home} is not there")
@@ -44,7 +44,7 @@ def take(home, userHome, folder, manifest, releases, keep, exclude, reason, prof
             flush(folder)
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
-        prune(folder, record, keep)
+        prune(folder, record, keep, spare)
     return record
 
 
@@ -58,7 +58,7 @@ def free_name(folder, reason, profile):
         time.sleep(0.2)
 
 
-def prune(folder, newest, keep):
+def prune(folder, newest, keep, spare):
     """Each reason has its own count, so that a day of updates does not push out last week."""
     earlier = []
     for path in sorted(folder.glob("hermes-*.zip.json"), reverse=True):
@@ -68,8 +68,9 @@ def prune(folder, newest, keep):
         elif archive.name != newest["name"] and all(record.get(key) == newest[key] for key in ("reason", "profile", "home")):
             earlier.append((archive, path))
     for archive, path in earlier[keep - 1 :]:
-        archive.unlink()
-        path.unlink()
+        if archive.name != spare:
+            archive.unlink()
+            path.unlink()
 
 
 def scheduled(ship=None, shipSeconds=None, **settings):

@@ -1,12 +1,13 @@
 // Going back to an older release leaves `state.db` as the newer one migrated it.
 import { sh } from "../../shell.js";
+import { plural } from "../../text.js";
 import type { Archive } from "./archives.js";
 
 /** As much as is known of a release. */
 interface ReleaseFacts {
   version?: string;
   commit?: string;
-  databaseSchema?: number;
+  database?: { schema: number; tables: string[] };
 }
 
 export interface Downgrade {
@@ -16,42 +17,56 @@ export interface Downgrade {
   archives: Archive[];
   /** The host's name in the inventory. */
   host: string;
-  /** It is a `rollback`, which holds the host and leaves the newer release in the inventory. */
-  held?: boolean;
+  /** A `rollback` holds the host. It and an undone update leave the newer release in the inventory. */
+  by: "apply" | "rollback" | "undo";
+}
+
+/** Below 0 if `to` has the lower version, and 0 if the versions are the same or not both known. */
+function directionOf(from: ReleaseFacts, to: ReleaseFacts): number {
+  return from.version && to.version ? to.version.localeCompare(from.version, "en", { numeric: true }) : 0;
 }
 
 /** What going back means for the database, and how to get the earlier one. Undefined if `to` can read what is there. */
 export function downgradeNote(downgrade: Downgrade): string | undefined {
-  const finding = compareSchemas(downgrade);
-  return finding && `${finding}. ${offerBackup(downgrade)}`;
+  const risk = databaseRisk(downgrade);
+  return risk && `${risk}. ${offerBackup(downgrade)}`;
 }
 
-function compareSchemas({ from, to }: Downgrade): string | undefined {
-  const [newer, older] = [from.version ?? "the release in use", to.version ?? "the earlier release"];
-  if (from.databaseSchema !== undefined && to.databaseSchema !== undefined) {
-    if (to.databaseSchema >= from.databaseSchema) return undefined;
-    return `state.db stays at schema ${from.databaseSchema} of ${newer}, but ${older} was written for schema ${to.databaseSchema}, and may misread it or fail to prune it`;
+export function databaseRisk({ from, to, by }: Pick<Downgrade, "from" | "to" | "by">): string | undefined {
+  const [newer, older] = [from.version ?? "the later release", to.version ?? "the earlier release"];
+  const stays = by === "undo" ? `if ${newer} had opened state.db, that stays` : "state.db stays";
+  const direction = directionOf(from, to);
+  if (from.database && to.database) {
+    const [now, before] = [from.database, to.database];
+    if (before.schema < now.schema) {
+      return `${stays} at schema ${now.schema} of ${newer}, but ${older} was written for schema ${before.schema}, and may misread it`;
+    }
+    // Hermes also adds tables without raising the number.
+    const added = now.tables.filter((table) => !before.tables.includes(table));
+    if (before.schema > now.schema || direction > 0 || added.length === 0) return undefined;
+    return `${stays} with ${plural(added.length, "table")} of ${newer} that ${older} cannot prune: ${added.join(", ")}`;
   }
-  if (from.version !== undefined && from.version === to.version && from.commit === to.commit) return undefined;
-  const unknown = [
-    ...(from.databaseSchema === undefined ? [newer] : []),
-    ...(to.databaseSchema === undefined ? [older] : []),
-  ];
-  return `state.db stays as ${newer} left it, and may be too new for ${older}: the database schema of ${unknown.join(" and ")} is not known`;
+  // An apply of another commit of one version usually goes forward.
+  const goesBack = direction < 0 || (direction === 0 && by !== "apply" && from.commit !== to.commit);
+  if (!goesBack) return undefined;
+  const unknown = [...new Set([...(from.database ? [] : [newer]), ...(to.database ? [] : [older])])];
+  return `${stays} as ${newer} left it, and may be too new for ${older}: the database schema of ${unknown.join(" and ")} is not known`;
 }
 
-function offerBackup({ to, archives, host, held }: Downgrade): string {
+/** The backup that was taken when the host last left that release. An earlier hermes-fleet recorded no version. */
+export function backupOf({ version: wanted }: ReleaseFacts, archives: Archive[]): Archive | undefined {
   const ofUpdates = archives.filter(({ reason }) => reason === "update");
-  // An earlier hermes-fleet did not record which version a backup came from.
-  const archive =
-    ofUpdates.find(({ version }) => version && version === to.version) ?? ofUpdates.find(({ version }) => !version);
+  return ofUpdates.find(({ version }) => version && version === wanted) ?? ofUpdates.find(({ version }) => !version);
+}
+
+function offerBackup({ to, archives, host, by }: Downgrade): string {
+  const archive = backupOf(to, archives);
   if (!archive) {
     return `The host has no backup from before that update; "${sh`hermes-fleet backup --list --host ${host}`}" shows those it has`;
   }
+  const pin = by === "apply" ? "" : `pin ${to.version ?? "the earlier release"} in the inventory, and `;
+  const start = by === "rollback" ? `${sh`hermes-fleet start --host ${host}`} && ` : "";
   const restore = sh`hermes-fleet restore ${archive.name} --host ${host}`;
-  const steps = held
-    ? `pin ${to.version ?? "the earlier release"} in the inventory, and run: ${sh`hermes-fleet start --host ${host}`} && ${restore}`
-    : `run: ${restore}`;
   const taken = new Date(archive.takenAt * 1000).toISOString().replace(".000", "");
-  return `To return to the backup that ${archive.version ? "the" : "an"} update took at ${taken}, without what the agent has done since, ${steps}`;
+  return `To return to the backup that ${archive.version ? "the" : "an"} update took at ${taken}, without what the agent has done since, ${pin}run: ${start}${restore}`;
 }

@@ -28,7 +28,7 @@ export const backups: Kind<Backups, Record<string, string>> = {
   plan(declared, applied = {}, planning) {
     const { plan, layout, observed, machine } = planning;
     if (declared && plan.changedPaths.has(layout.current) && observed.succeeded(holdsData(declared.home))) {
-      plan.safeguards.push(backupGate(readReleases(layout, observed).current?.version));
+      plan.safeguards.push(backupGate({ version: readReleases(layout, observed).current?.version }));
     }
 
     const files = filesOf(declared, machine);

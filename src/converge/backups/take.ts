@@ -13,12 +13,16 @@ const remedy = "put that right on the host. A file that need not be saved can be
 export const holdsData = (home: string): string =>
   ["config.yaml", ".env", "state.db"].map((name) => sh`exists ${`${home}/${name}`}`).join(" || ");
 
+interface About {
+  profile?: string;
+  /** The version of Hermes that an update replaces. */
+  version?: string;
+  /** The name of an earlier archive that stays, whatever the count. */
+  spare?: string;
+}
+
 /** Takes a backup while the gateway runs. It returns only once the archive is verified. */
-export async function takeBackup(
-  host: Host,
-  reason: Reason,
-  about: { profile?: string; version?: string } = {},
-): Promise<Archive> {
+export async function takeBackup(host: Host, reason: Reason, about: About = {}): Promise<Archive> {
   const backups = backupsOf(host);
   const keep = reason === "update" ? Math.min(backups.keep, keptBeforeUpdates) : backups.keep;
   const args = { ...takeArguments({ ...backups, keep }, host.machine), reason, ...about };
@@ -32,6 +36,6 @@ export async function takeBackup(
 }
 
 /** For `plan.safeguards`: whatever follows it runs only if the home has just been backed up. */
-export function backupGate(version?: string): Step {
-  return { doing: "taking a backup", run: async (host) => void (await takeBackup(host, "update", { version })) };
+export function backupGate(about?: About): Step {
+  return { doing: "taking a backup", run: async (host) => void (await takeBackup(host, "update", about)) };
 }

@@ -265,6 +265,12 @@ test("retention counts each reason apart, and leaves other people's files alone"
   );
 });
 
+test("the archive that is spared outlasts the count", () => {
+  const spare = take({ keep: 1 }).result.name;
+  const { name } = take({ keep: 1, spare }).result;
+  expect(filesIn("kept").filter((file) => file.endsWith(".zip"))).toEqual([spare, name]);
+});
+
 test("an archive of one profile holds none of its neighbours, and cannot pass for a whole home", () => {
   write({ "home/profiles/.off/coder/.env": "mine", "home/profiles/writer/.env": "theirs" });
   const archive = at(`kept/${take({ profile: "coder" }).result.name}`);
