@@ -3,7 +3,7 @@
 import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { ask } from "../lab/index.js";
-import { applyNow, applyTo, driftOn, targetNamed } from "../support/direct.js";
+import { applyNow, applyTo, driftOn, refusalOf, targetNamed } from "../support/direct.js";
 import { addEndlessJobs, endless, endlessOf, endlessOn, makeJobsDue, untilEndless } from "../support/endless-jobs.js";
 import { apiKey, exits, pinned, read, realHermes, useFleet } from "../support/fleet.js";
 
@@ -18,7 +18,7 @@ const query = (sql: string) =>
     `python3 -c 'import sqlite3, sys; print(*sqlite3.connect(".hermes/state.db").execute(sys.argv[1]).fetchone())' "${sql}"`,
   );
 const schema = () => query("select version from schema_version");
-const heard = () => query("select group_concat(content) from messages where role = 'user'");
+const heard = () => query("select group_concat(content) from messages where role = 'user' and session_id = 'one'");
 
 test("going back across a change of database is announced, and the backup that it offers undoes the change", async () => {
   const { project, index } = fleet;
@@ -41,13 +41,21 @@ test("going back across a change of database is announced, and the backup that i
   await onH1("start");
   await onH1("restore", archive, "--yes");
   expect([await schema(), await heard()]).toEqual(["22", "before"]);
+}, 600_000);
 
-  // What 0.22.2 needs has come through a restore under 0.19.0, so the index can stay off.
+test("an update that is undone says what became of the database, and the next needs no index", async () => {
+  const { project, model, hosts } = fleet;
   project.inventory.defaults.hermes = pinned("0.22.2", fleet);
-  spec().profiles = { coder: {}, writer: {} };
+  const deadModel = { model: { base_url: model.url.replace("/v1", "/gone") } };
+  Object.assign(spec(), { canary: true, rollout: { prompt: "hello" }, config: deadModel });
+  expect(await refusalOf(project, hosts[0])).toMatch(
+    /serves again\.\s+note: if 0\.22\.2 had opened state\.db.* pin 0\.19\.0 .* restore \S+-update\.zip /,
+  );
+
+  project.inventory.hosts.h1 = { ssh: "h1", gateway: { drainLimit: "0s" }, profiles: { coder: {}, writer: {} } };
   await applyH1();
   expect(await say("again")).toBe("mock heard: again");
-}, 600_000);
+});
 
 test("an archive has no downloads or process records, and a restore keeps the live dependencies", async () => {
   const { project, index, hosts } = fleet;
@@ -89,8 +97,6 @@ test("stopping a shared profile, or parking one, ends its job and leaves its nei
     HERMES_HOME=~/.hermes-work HERMES_SUPERVISED_CHILD=1 setsid -f systemd-run --user --scope \\
       --unit hermes-worker-cron-other ${endless("other-home")} >/dev/null 2>&1`,
   );
-  spec().gateway = { drainLimit: "0s" };
-  await applyH1();
   await makeJobsDue(host);
   await onH1("restart");
   await untilEndless(host, endlessOf(["default", "coder", "writer"], ...bystanders));
