@@ -4,20 +4,27 @@ import { memberKey } from "../../src/converge/formats/members.js";
 import type { Plugin } from "../../src/converge/profiles/plugins.js";
 import { gitSource, wholeCommit } from "./git.js";
 
-export const pluginSchema = z.strictObject({
-  git: gitSource.describe("The plugin's repository, with plugin.yaml at its top."),
-  commit: wholeCommit,
-});
+export const pluginSchema = z.union([
+  z.strictObject({
+    git: gitSource.describe("The plugin's repository, with plugin.yaml at its top."),
+    commit: wholeCommit,
+  }),
+  z.strictObject({
+    catalog: z.literal(true).describe("Take the repository and folder from Hermes's catalog, by the plugin's name."),
+    commit: wholeCommit,
+  }),
+]);
 
 /** Plugins, installed and switched on. */
 export function pluginItems(folder: string, plugins: Record<string, Plugin>): Items {
-  const switches = Object.keys(plugins).flatMap((name) => [
+  const names = Object.keys(plugins);
+  return names.length > 0 ? { plugins: { [folder]: plugins }, keys: pluginSwitches(folder, names) } : {};
+}
+
+export function pluginSwitches(folder: string, names: string[]): Items["keys"] {
+  const switches = names.flatMap((name) => [
     [memberKey("plugins.enabled", name), true],
     [memberKey("plugins.disabled", name), false],
   ]);
-  if (switches.length === 0) return {};
-  return {
-    plugins: { [folder]: plugins },
-    keys: { [`${folder}/config.yaml`]: Object.fromEntries(switches) as OwnedKeys },
-  };
+  return { [`${folder}/config.yaml`]: Object.fromEntries(switches) as OwnedKeys };
 }

@@ -15,6 +15,7 @@ import type { Planning } from "./kinds/kind.js";
 import { manifestProbes, readManifests, type Manifest, type Manifests } from "./manifest.js";
 import type { Observed, Probe } from "./observe.js";
 import { Plan, type Step } from "./plan.js";
+import { planDependencies } from "./release/dependencies.js";
 import { Secrets } from "./secrets.js";
 import { askVendors } from "./vendors.js";
 
@@ -42,11 +43,12 @@ export interface InspectOptions {
   /** Ask the vendors' servers too. */
   vendors?: boolean;
   issued?: Issued;
+  replacesData?: boolean;
 }
 
 /** Reads the host in one round trip, or two when its manifest names items that are no longer declared. */
 export async function inspect(host: Host, options: InspectOptions = {}): Promise<Inspection> {
-  const { leaving = false, probes = [], vendors, issued } = options;
+  const { leaving = false, probes = [], vendors, issued, replacesData } = options;
   const { target, machine, layout, redactor, controller } = host;
   const { overrides = [] } = controller;
   const declared: Items = leaving ? {} : { ...target, ...(overrides.includes("canaries") && { trial: undefined }) };
@@ -77,7 +79,7 @@ export async function inspect(host: Host, options: InspectOptions = {}): Promise
   const salt = manifests.own?.salt ?? randomBytes(16).toString("hex");
   const changing = observed.succeeded(isChanging);
   const addOn = "addOn" in target;
-  const circumstances = { leaving, changing, issued, removesKeys: addOn, root: controller.root };
+  const circumstances = { leaving, changing, issued, replacesData, removesKeys: addOn, root: controller.root };
   const planning: Planning = { ...site, ...circumstances, observed, plan, secrets, redactor, salt };
   const applied = Object.fromEntries(
     kinds.map(([section, kind]) => [
@@ -87,6 +89,7 @@ export async function inspect(host: Host, options: InspectOptions = {}): Promise
   );
   plan.refusals.push(...answers.failures.map((failure) => host.redacted(failure)));
   if (addOn) restartOthersGateways(plan, manifests.others, readHolds(layout, observed), machine);
+  await planDependencies(host, declared.release, manifests, planning);
   planDepartures(target, manifests.own, planning);
   if (!leaving) await planDatabaseNotes(host, planning);
   await planPrerequisites(host, plan, observed);
