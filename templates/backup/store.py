@@ -9,15 +9,17 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 from contents import CHUNK, Listing, Problem, explain
+from downloads import Downloads
 from pack import pack
 
 TIMED_OUT = 124
 
 
-def take(home, userHome, folder, manifest, keep, exclude, reason, profile=None):
+def take(home, userHome, folder, manifest, releases, keep, exclude, reason, profile=None, version=None, spare=None):
     folder = Path(folder)
     if not os.path.isdir(home):
         raise Problem(f"{home} is not there")
@@ -26,13 +28,14 @@ def take(home, userHome, folder, manifest, keep, exclude, reason, profile=None):
         fcntl.flock(lock, fcntl.LOCK_EX)
         taken_at, name = free_name(folder, reason, profile)
         host = read_json(manifest).get("owner", {}).get("name")
-        facts = {"takenAt": taken_at, "reason": reason, "profile": profile, "host": host, "home": home}
+        facts = {"takenAt": taken_at, "reason": reason, "profile": profile, "host": host, "home": home, "version": version}
         scratch = folder / ".unfinished"
         shutil.rmtree(scratch, ignore_errors=True)
         try:
             scratch.mkdir()
             draft = scratch / name
-            files = pack(str(draft), lambda: Listing(home, userHome, profile, exclude), {**facts, "userHome": userHome})
+            list_home = partial(Listing, home, userHome, profile, exclude, Downloads.of_home(home, releases))
+            files = pack(str(draft), list_home, {**facts, "userHome": userHome})
             record = {"name": name, **facts, "files": files, "bytes": draft.stat().st_size, "sha256": hash_of(draft)}
             flush(draft)
             # The record goes first: without its archive it counts for nothing, and the next run removes it.
@@ -41,7 +44,7 @@ def take(home, userHome, folder, manifest, keep, exclude, reason, profile=None):
             flush(folder)
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
-        prune(folder, record, keep)
+        prune(folder, record, keep, spare)
     return record
 
 
@@ -55,7 +58,7 @@ def free_name(folder, reason, profile):
         time.sleep(0.2)
 
 
-def prune(folder, newest, keep):
+def prune(folder, newest, keep, spare):
     """Each reason has its own count, so that a day of updates does not push out last week."""
     earlier = []
     for path in sorted(folder.glob("hermes-*.zip.json"), reverse=True):
@@ -65,8 +68,9 @@ def prune(folder, newest, keep):
         elif archive.name != newest["name"] and all(record.get(key) == newest[key] for key in ("reason", "profile", "home")):
             earlier.append((archive, path))
     for archive, path in earlier[keep - 1 :]:
-        archive.unlink()
-        path.unlink()
+        if archive.name != spare:
+            archive.unlink()
+            path.unlink()
 
 
 def scheduled(ship=None, shipSeconds=None, **settings):
