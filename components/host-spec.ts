@@ -16,7 +16,7 @@ import { checkExtras } from "./extras/check.js";
 import { extrasShape } from "./extras/schema.js";
 import { rolloutShape } from "./rollout.js";
 import { checkDomain, domainSchema } from "./service.js";
-import { settingsShape } from "./settings.js";
+import { checkSettings, settingsShape } from "./settings.js";
 import { checkTcc, tccMacOnlyKeys, tccShape } from "./tcc/render.js";
 
 export { platforms } from "./account.js";
@@ -49,6 +49,7 @@ export const hostSchema = z
     for (const check of [
       checkAccount,
       checkDomain,
+      checkSettings,
       checkProfiles,
       checkPreloop,
       checkChorus,

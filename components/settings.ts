@@ -2,12 +2,15 @@ import * as z from "zod";
 import type { Items, OwnedKeys } from "../src/converge/declaration.js";
 import { envValueProblem } from "../src/converge/formats/env-value.js";
 import { joinKey } from "../src/converge/formats/key-path.js";
+import { dig, isTrue } from "../src/hermes/channels.js";
+import { abilitiesOf } from "../src/hermes/releases.js";
 import { isMap, type Json } from "../src/json.js";
 import { isSecretRef, secretRefSchema, type SecretRef } from "../src/secrets/reference.js";
 import type { Place } from "./capability.js";
 import { variableName } from "./fields.js";
 import type { HostSpec } from "./host-spec.js";
 import { defaultSettings } from "./profile/inherit.js";
+import { agentsOf, multiplexes, type ProfileHost } from "./profile/layout.js";
 
 export interface Config {
   [key: string]: Json | SecretRef | Config;
@@ -31,6 +34,29 @@ export const settingsShape = {
   config: configSchema.default({}).describe("Keys of Hermes's `config.yaml`. Keys that are not named are left alone."),
   env: envSchema.default({}).describe("Keys of Hermes's `.env`. A value is text, or a reference to a secret."),
 };
+
+/** Refuses settings that this release would rewrite at start, or ignore. */
+export function checkSettings(host: ProfileHost & Pick<HostSpec, "gateway">, context: z.RefinementCtx): void {
+  const refuse = (key: string, message: string): void =>
+    context.addIssue({ code: "custom", path: key.split("."), message });
+  const { version } = host.hermes;
+  const { mixesLayouts, runsSecondaryJobs } = abilitiesOf(version);
+  const shares = multiplexes(host);
+  for (const key of ["config.gateway.multiplex_profiles", "config.multiplex_profiles"]) {
+    const value = dig(host, key) ?? true;
+    if (!mixesLayouts || shares !== undefined || isTrue(value)) continue;
+    refuse(key, `is rewritten to true by Hermes ${version} once the host has a second profile; remove it`);
+  }
+
+  // A gateway that runs several profiles' jobs reads each profile's zone from its config alone.
+  if (!runsSecondaryJobs || !shares) return;
+  for (const { prefix, state, settings } of agentsOf(host)) {
+    if (state === "standalone" || state === "parked" || (settings.config.timezone ?? host.config.timezone)) continue;
+    const message = `is ignored by the shared gateway of Hermes ${version}; set config.timezone instead`;
+    if (settings.env.HERMES_TIMEZONE) refuse(`${prefix}env.HERMES_TIMEZONE`, message);
+    if (!prefix && host.gateway.environment.HERMES_TIMEZONE) refuse("gateway.environment.HERMES_TIMEZONE", message);
+  }
+}
 
 /** The default profile's. */
 export function settings(spec: HostSpec, { hermesHome }: Place): Items {
@@ -59,6 +85,9 @@ function namesSecret(value: Record<string, unknown>): boolean {
 
 function leafProblems(path: string[], value: unknown): { path: PropertyKey[]; message: string }[] {
   if (path[0] === "_config_version") return [{ path, message: "belongs to Hermes, which sets it when it migrates" }];
+  if (joinKey(path) === "monitoring.install_id" && value === "") {
+    return [{ path, message: "is filled in by Hermes when it is empty; give it a value, or remove it" }];
+  }
   if (isMap(value)) {
     const issues = secretRefSchema.safeParse(value).error?.issues ?? [];
     return issues.map((issue) => ({ ...issue, path: [...path, ...issue.path] }));

@@ -60,11 +60,17 @@ export function checkFiles(spec: Spec, context: z.RefinementCtx): void {
 function reservedPaths(spec: Spec, isMac: boolean): [path: string, what: string][] {
   const units = isMac ? "~/Library/LaunchAgents/ai.hermes.*" : "~/.config/systemd/user/hermes-*";
   const paths: [string | undefined, string][] = [
-    [spec.hermes.home, "Hermes's data; use config, env, persona or skills for that, or a path outside it"],
+    [
+      spec.hermes.home,
+      "Hermes's data; use config, env, persona, skills or a job's script for that, or a path outside it",
+    ],
     [`${expand(spec.hermes.home, machineOf(spec).home)}.restores`, "what a restore keeps of Hermes's data"],
     [layoutOf(machineOf(spec)).root, "hermes-fleet's own folder"],
     [spec.backups?.folder, "the folder of the backups"],
     ["~/.local/bin/hermes", "the hermes command"],
+    ["~/.local/bin/hermes-acp", "a command that Hermes writes itself"],
+    ["~/.local/bin/hermes-agent", "a command that Hermes writes itself"],
+    ["~/.local/state/hermes", "the locks that Hermes's gateways write"],
     [units, "the services of Hermes and hermes-fleet; declare yours under services"],
     ["~/.ssh/authorized_keys", "the keys that let hermes-fleet in, which a removal would delete"],
     [isMac ? "~/.zprofile" : undefined, "the file in which hermes-fleet sets the PATH"],

@@ -2,6 +2,7 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import type { local } from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
+import { stillDiffers } from "../../src/converge/still-differs.js";
 import { jobFormat, type Answer, type Job, type Subject } from "../../src/installer/job.js";
 import { installerFunction } from "../../src/provider/inputs.js";
 import { changeLines, printable } from "../../src/report/changes.js";
@@ -55,7 +56,7 @@ export function installerCommand(
     if (!(await succeeded(resource.stdout))) return { failed: true };
     const { subject, answer } = asked!;
     const { change, problem } = answer.run && (answer.change || answer.problem) ? await ask(subject) : answer;
-    return { pending: problem ?? (change && `after its run, ${change.item} still differs`) };
+    return { pending: problem ?? (change && stillDiffers("its run", change).message) };
   }
   return { resource, outcome };
 }

@@ -1,7 +1,8 @@
+import { basename } from "node:path";
 import type { Items } from "../../src/converge/declaration.js";
 import type { Content } from "../../src/converge/profiles/content.js";
 import type { Job } from "../../src/converge/profiles/jobs.js";
-import { readSkills, readText, type Pinned } from "../../src/converge/profiles/local-files.js";
+import { readScript, readSkills, readText, type Pinned } from "../../src/converge/profiles/local-files.js";
 import { FleetError } from "../../src/errors.js";
 import { findProject } from "../../src/project.js";
 import type { Place } from "../capability.js";
@@ -13,19 +14,24 @@ import type { AgentSpec } from "./schema.js";
 export function agentItems(folder: string, spec: AgentSpec, place: Place): Items {
   const { persona, skills = [], plugins = {}, jobs = {} } = spec;
   const sources = [skills].flat();
+  const scripts = Object.entries(jobs).flatMap(([name, { script }]) =>
+    script ? [[scriptPath(name, script), pinText(script, place, readScript)] as const] : [],
+  );
+  const named = Object.entries(jobs).map(([name, job]) => [name, jobOf(name, job, place)] as const);
   const content: Content = {
     ...(persona && { persona: pinText(persona, place) }),
     ...(sources.length > 0 && { skills: pinSkills(sources, place.root ?? findProject()) }),
+    ...(scripts.length > 0 && { scripts: Object.fromEntries(scripts) }),
   };
   return {
     ...(Object.keys(content).length > 0 && { content: { [folder]: content } }),
     ...pluginItems(folder, plugins),
-    jobs: { [folder]: Object.fromEntries(Object.entries(jobs).map(([name, job]) => [name, jobOf(job, place)])) },
+    ...(named.length > 0 && { jobs: { [folder]: Object.fromEntries(named) } }),
   };
 }
 
-function pinText(source: string, { root }: Place): Pinned {
-  return { source, sha256: readText(root ?? findProject(), source).sha256 };
+function pinText(source: string, { root }: Place, read = readText): Pinned {
+  return { source, sha256: read(root ?? findProject(), source).sha256 };
 }
 
 export function pinSkills(sources: string[], root: string): NonNullable<Content["skills"]> {
@@ -42,10 +48,17 @@ export function pinSkills(sources: string[], root: string): NonNullable<Content[
   });
 }
 
-function jobOf({ prompt, promptFile, workdir, ...rest }: NonNullable<AgentSpec["jobs"]>[string], place: Place): Job {
+/** Each job has a folder of its own, because Python would take a neighbour such as `email.py` for the module. */
+function scriptPath(job: string, source: string): string {
+  return `hermes-fleet/${job}/${basename(source).normalize()}`;
+}
+
+function jobOf(name: string, job: NonNullable<AgentSpec["jobs"]>[string], place: Place): Job {
+  const { promptFile, script, workdir, ...rest } = job;
   return {
     ...rest,
-    prompt: prompt ?? pinText(promptFile!, place),
+    ...(promptFile && { prompt: pinText(promptFile, place) }),
+    ...(script && { script: scriptPath(name, script) }),
     ...(workdir && { workdir: expand(workdir, place.machine.home) }),
   };
 }

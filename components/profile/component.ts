@@ -11,7 +11,7 @@ import { Scope } from "../resource/scope.js";
 import { domainSchema } from "../service.js";
 import { checkProfile } from "./check.js";
 import { stateOf } from "./layout.js";
-import { profileItems } from "./render.js";
+import { foldersOf, profileItems } from "./render.js";
 import { profileName, profileSchema } from "./schema.js";
 
 const schema = profileSchema
@@ -54,7 +54,7 @@ export class Profile extends Scope {
       const host = { hermes: spec.hermes, gateway: spec.gateway, config: {}, env: {}, profiles: {} };
       const items = combine([
         profileItems(spec.name, profile, host, { machine, domain: spec.domain, hermesHome }),
-        { profiles: { hermesHome, states: { [spec.name]: stateOf(profile) } } },
+        { profiles: foldersOf(hermesHome, { [spec.name]: stateOf(profile) }, spec.hermes.version) },
       ]);
       return targetOf(name, spec, { scope: `profile-${spec.name}`, machine, ...items }, sshConfig);
     });

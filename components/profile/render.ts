@@ -1,6 +1,9 @@
 import type { Items } from "../../src/converge/declaration.js";
 import { layoutOf } from "../../src/converge/layout.js";
+import type { Folders } from "../../src/converge/profiles/folders.js";
 import { holdMarker, runsFolder } from "../../src/converge/profiles/job-runner.js";
+import { timezoneVariables } from "../../src/converge/profiles/next-runs.js";
+import { fingerprint } from "../../src/hash.js";
 import { servedFolder } from "../../src/hermes/profile-folders.js";
 import { abilitiesOf } from "../../src/hermes/releases.js";
 import { templateFile } from "../../src/templates.js";
@@ -21,19 +24,38 @@ export { profilesShape } from "./schema.js";
 
 export function profiles(spec: HostSpec, place: Place): Items {
   const { hermesHome } = place;
-  const own = agentItems(hermesHome, spec, place);
+  const own = { ...agentItems(hermesHome, spec, place), ...schedulerOf(hermesHome, spec) };
   const all = profilesOf(spec);
   if (all.length === 0) return own;
 
   const multiplexed = profilesThatAre("multiplexed", spec).map(([name]) => name);
   const needsRunner = multiplexed.length > 0 && !abilitiesOf(spec.hermes.version).runsSecondaryJobs;
   const states = Object.fromEntries(all.map(([name, profile]) => [name, stateOf(profile)]));
+  const folders = foldersOf(hermesHome, states, spec.hermes.version);
   return combine([
     own,
     ...all.map(([name, profile]) => profileItems(name, profile, spec, place)),
     needsRunner ? jobRunner(multiplexed, spec, place) : {},
-    { profiles: { hermesHome, states, ...(needsRunner && { jobsDrainSeconds: seconds(spec.gateway.drainLimit) }) } },
+    { profiles: { ...folders, ...(needsRunner && { jobsDrainSeconds: seconds(spec.gateway.drainLimit) }) } },
   ]);
+}
+
+export function foldersOf(hermesHome: string, states: Folders["states"], version: string): Folders {
+  return { hermesHome, states, ...(abilitiesOf(version).readsProfileMarkers && { readsMarkers: true }) };
+}
+
+/** Without `profile`, the default profile's. */
+function schedulerOf(folder: string, host: ProfileHost & Pick<HostSpec, "gateway">, profile?: ProfileSpec): Items {
+  const { jobsRecordModel, runsSecondaryJobs } = abilitiesOf(host.hermes.version);
+  // A shared gateway is one process, which has the default profile's variables.
+  const { env } = profile && (profile.standalone || !runsSecondaryJobs) ? profile : host;
+  const variables = Object.entries({ ...host.gateway.environment, ...env });
+  const zones = variables.filter(([name]) => timezoneVariables.includes(name));
+  const scheduler = {
+    ...(!jobsRecordModel && { followsModel: true as const }),
+    ...(zones.length > 0 && { timezone: fingerprint(Object.fromEntries(zones)) }),
+  };
+  return { schedulers: { [folder]: scheduler } };
 }
 
 export function profileItems(
@@ -47,6 +69,7 @@ export function profileItems(
   return combine([
     settingsIn(folder, profileSettings(host, profile)),
     agentItems(folder, profile, place),
+    schedulerOf(folder, host, profile),
     hasOwnGateway ? gatewayOf(name, { channels: channelsOf(profile, host.hermes.version) }, host, place) : {},
   ]);
 }

@@ -52,6 +52,9 @@ const jobSchema = z
       .describe("Five cron fields, or `every` with a number of `m`, `h` or `d`."),
     prompt: z.string().trim().min(1).max(500, "is too long for the inventory; use promptFile").optional(),
     promptFile: localPath.optional().describe("A file in the project that holds the prompt."),
+    script: localPath
+      .optional()
+      .describe("A `.sh`, `.bash` or `.py` file in the project. Its output feeds the prompt, or else is the result."),
     enabled: z.boolean().optional().describe("`false` pauses the job, and keeps its history."),
     deliver: oneLine.optional().describe("Where the result goes, such as `telegram:CHAT`. By default it stays local."),
     skills: z.array(oneLine).optional().describe("Skills to load first."),
@@ -59,7 +62,16 @@ const jobSchema = z
     provider: oneLine.optional(),
     workdir: hostPath.optional(),
   })
-  .refine((job) => (job.prompt === undefined) !== (job.promptFile === undefined), "needs either prompt or promptFile");
+  .superRefine((job, context) => {
+    const refuse = (message: string, ...path: string[]): void => context.addIssue({ code: "custom", path, message });
+    const prompts = [job.prompt, job.promptFile].filter((one) => one !== undefined);
+    if (prompts.length > 1) refuse("needs either prompt or promptFile, and not both");
+    if (prompts.length > 0) return;
+    if (job.script === undefined) return refuse("needs a prompt, a promptFile or a script");
+    for (const key of (["skills", "model", "provider"] as const).filter((one) => job[one] !== undefined)) {
+      refuse("has no effect, since a script with no prompt runs without the agent; add a prompt, or remove it", key);
+    }
+  });
 
 /** What makes an agent, beside its settings. On a host, these keys describe the default profile. */
 const agentShape = {

@@ -12,6 +12,7 @@ import { observe } from "../converge/observe.js";
 import type { Change, Plan } from "../converge/plan.js";
 import { readReleases } from "../converge/release/installed.js";
 import { Secrets, sourcesIn } from "../converge/secrets.js";
+import { stillDiffers } from "../converge/still-differs.js";
 import { Transaction } from "../converge/transaction.js";
 import { isIssuedRef } from "../converge/issued.js";
 import { FleetError, UnreachableError } from "../errors.js";
@@ -176,15 +177,14 @@ class Restore extends Run {
 
   protected override async readBack(): Promise<void> {
     const { plan, secrets } = await this.look();
-    for (const { item, key = "" } of plan.changes) {
+    for (const change of plan.changes) {
+      const { item, key = "" } = change;
       const declared = this.host.target.keys?.[item]?.[key];
       // What is issued needs its account's secret, and only one in Pulumi's config can be missing by now.
       const waits = isSecretRef(declared)
         ? "missing" in secrets.of(declared.secret)
         : isIssuedRef(declared) && secrets.missing();
-      if (!waits) {
-        throw new FleetError(`after the restore, ${`${item} ${key}`.trim()} still differs.`);
-      }
+      if (!waits) throw stillDiffers("the restore", change);
       this.notes.push(`${key} in ${item} comes from Pulumi's config, and is not up to date until the next apply`);
     }
   }

@@ -10,6 +10,7 @@ import { formatManifest, manifestFormat, manifestPath, type Manifest, type Owner
 import type { Change, Plan, Step, Write } from "./plan.js";
 import { writeReceipt } from "./receipts.js";
 import { replaceFile } from "./scripts.js";
+import { requireNoDifference } from "./still-differs.js";
 import { Transaction } from "./transaction.js";
 import { withdrawalsFor, type Former, type Withdrawal } from "./vendors.js";
 
@@ -207,8 +208,7 @@ export class Run {
 
   /** An exit code is no proof: the change counts only if the host now matches. */
   protected async readBack(): Promise<void> {
-    const [left] = (await this.look()).plan.changes;
-    if (left) throw new FleetError(`after the change, ${[left.item, left.key].join(" ").trim()} still differs.`);
+    requireNoDifference((await this.look()).plan.changes);
   }
 
   protected async rollBack(transaction: Transaction, plan: Plan, error: unknown): Promise<FleetError> {

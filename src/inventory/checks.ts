@@ -4,7 +4,7 @@ import { scriptNames } from "../../components/extras/schema.js";
 import type { HostSpec } from "../../components/host-spec.js";
 import { pinSkills } from "../../components/profile/agent.js";
 import { agentsInService, agentsOf } from "../../components/profile/layout.js";
-import { readBytes, readText } from "../converge/profiles/local-files.js";
+import { readBytes, readScript, readText } from "../converge/profiles/local-files.js";
 import { FleetError } from "../errors.js";
 import { declaredChannels } from "../hermes/channels.js";
 import { abilitiesOf } from "../hermes/releases.js";
@@ -102,8 +102,9 @@ function localFilesExist(hosts: readonly Host[], report: Report, root: string): 
       const { persona, skills, jobs = {} } = settings;
       if (persona) tryReading(`${prefix}persona`, () => readText(root, persona));
       if (skills) tryReading(`${prefix}skills`, () => pinSkills([skills].flat(), root));
-      for (const [job, { promptFile }] of Object.entries(jobs)) {
+      for (const [job, { promptFile, script }] of Object.entries(jobs)) {
         if (promptFile) tryReading(`${prefix}jobs.${job}.promptFile`, () => readText(root, promptFile));
+        if (script) tryReading(`${prefix}jobs.${job}.script`, () => readScript(root, script));
       }
     }
   }

@@ -19,8 +19,10 @@ import { formatManifest, manifestPath } from "../converge/manifest.js";
 import { observe } from "../converge/observe.js";
 import { actionOf, type Step } from "../converge/plan.js";
 import { noLongerGoverned, verifications } from "../converge/preloop/rolled-back.js";
+import { followKeys } from "../converge/profiles/next-runs.js";
 import { reselectDependencies } from "../converge/release/dependencies.js";
 import { readReleases, releaseProbes } from "../converge/release/installed.js";
+import { stillDiffers } from "../converge/still-differs.js";
 import { FleetError } from "../errors.js";
 import { canonical, sha256 } from "../hash.js";
 import { defaultProfile, profileAt } from "../hermes/profile-folders.js";
@@ -62,6 +64,7 @@ export function rollback(host: Host, order: Order): Promise<Done> {
     const services = unlessStopped(affected, situation.holds);
     if (services.length < affected.length) plan.notes.push("what is stopped stays stopped, and was not seen to serve");
     await run.interrupt(services);
+    await followKeys(host, Object.keys(applied.keys ?? {}), plan, observed);
     forgetNewChannels(affected, previous, applied);
     plan.confirm.push(...run.resume(services, situation.holds), readBack(release?.folder, edited));
 
@@ -193,7 +196,8 @@ function readBack(folder: string | undefined, files: [path: string, edits: Edits
         const [key] =
           [...edits].find(([name, value]) => value !== undefined && canonical(file.get(name)) !== canonical(value)) ??
           [];
-        if (key) throw new FleetError(`after the rollback, ${path} ${key} still differs.`);
+        if (key)
+          throw stillDiffers("the rollback", { kind: "keys", item: path, key, action: "change", cause: "edited" });
       }
     },
   };

@@ -14,6 +14,7 @@ const byKind: Record<string, string> = {
   profile: "Profiles",
   skill: "Skills",
   job: "Jobs",
+  script: "Jobs",
   plugin: "Plugins",
 };
 

@@ -48,6 +48,8 @@ const sectionsApart = [
   "keys",
   "release",
   "services",
+  // It follows from the release and the services.
+  "schedulers",
   ...Object.keys(sectionsOfFiles),
 ];
 
@@ -108,8 +110,7 @@ function inFiles(section: string, before: Render, after: Render): Difference[] {
   const [was, is] = [render(before), render(after)];
   const [ran, runs] = [before, after].map((side) => (section === "content" ? executablesOf(side) : []));
   return [...new Set([...was.keys(), ...is.keys()])].sort().flatMap((path) => {
-    const isPersona = section === "content" && !path.includes("/skills/");
-    const label = { kind: isPersona ? "persona" : sectionsOfFiles[section]!, item: path };
+    const label = { kind: section === "content" ? kindOfContent(path) : sectionsOfFiles[section]!, item: path };
     const modes =
       section === "suppliedFiles"
         ? [before, after].map(({ target }) => ({ mode: target.suppliedFiles?.[path]?.mode }))
@@ -119,6 +120,11 @@ function inFiles(section: string, before: Render, after: Render): Difference[] {
       ...(was.has(path) && is.has(path) ? values(label, modes[0], modes[1]) : []),
     ];
   });
+}
+
+function kindOfContent(path: string): string {
+  if (path.includes("/scripts/hermes-fleet/")) return "script";
+  return path.includes("/skills/") ? "skill" : "persona";
 }
 
 function executablesOf({ target, root }: Render): string[] {

@@ -29,25 +29,23 @@ def load(path):
     return {"jobs": store} if isinstance(store, list) else store
 
 
-def defined(job, definition):
-    """The job with a new definition and its own history. The scheduler works out a next run that is missing."""
-    schedule = dict(definition["schedule"] or {})
-    shown = schedule.get("expr") or schedule.get("run_at") or f"every {schedule.get('minutes')}m"
-    if {**(job.get("schedule") or {}), "display": shown} != {**schedule, "display": shown}:
-        job = {**job, "next_run_at": None}
-    if job.get("enabled") != definition["enabled"]:
-        job = {**job, "next_run_at": None, "state": "scheduled" if definition["enabled"] else "paused"}
-    skill = next(iter(definition["skills"]), None)
-    return {**job, **definition, "schedule": {**schedule, "display": shown}, "schedule_display": shown, "skill": skill}
+def edited(job, edit):
+    job = {key: value for key, value in {**job, **edit["set"]}.items() if key not in edit["unset"]}
+    # A next run from before the job's latest run would make it run twice.
+    if "lastRunAt" in edit and edit["lastRunAt"] != job.get("last_run_at"):
+        job["next_run_at"] = None
+    return job
 
 
-def edit(jobs, edits, now):
-    for job_id, definition in edits.items():
+def edit_all(jobs, edits, now):
+    for job_id, edit in edits.items():
         copies = [index for index, job in enumerate(jobs) if job.get("id") == job_id]
-        found = jobs[copies[0]] if copies else {"id": job_id, "created_at": now}
+        found = jobs[copies[0]] if copies else None
+        if found is None and edit and "orAdd" in edit:
+            found = {"id": job_id, "created_at": now, **edit["orAdd"]}
         jobs = [job for job in jobs if job.get("id") != job_id]
-        if definition:
-            jobs.insert(copies[0] if copies else len(jobs), defined(found, definition))
+        if edit and found:
+            jobs.insert(copies[0] if copies else len(jobs), edited(found, edit))
     return jobs
 
 
@@ -62,8 +60,9 @@ with open(f"{cron}/.jobs.lock", "a") as lock:
     path = os.path.realpath(f"{cron}/jobs.json")
     now = datetime.now(timezone.utc).isoformat()
     store = load(path)
+    jobs = edit_all(store.get("jobs", []), request["edits"], now)
     with open(f"{path}.new", "w", encoding="utf-8") as file:
-        json.dump({**store, "jobs": edit(store.get("jobs", []), request["edits"], now), "updated_at": now}, file, indent=2)
+        json.dump({**store, "jobs": jobs, "updated_at": now}, file, indent=2)
         file.flush()
         os.fsync(file.fileno())
     os.replace(f"{path}.new", path)

@@ -20,6 +20,8 @@ restore() {
     keep_copy "$path"
   fi
   rm -f "$1/written"
+  # Its folder may have gone since, as a skill's does when it is removed.
+  if exists "$1/old" && [ ! -d "${path%/*}" ]; then mkdir -p "${path%/*}"; fi
   if exists "$1/old"; then move_over "$1/old" "$path"; elif [ -f "$1/absent" ]; then rm -f "$path"; fi && rm "$1/path"
 }
 

@@ -1,11 +1,15 @@
 import * as z from "zod";
 import { sha256 } from "../../hash.js";
+import { isPlaceholderPersona, isSkillsRecord } from "../../hermes/own-files.js";
 import { sh } from "../../shell.js";
 import { namesIn, type Kind, type Planning } from "../kinds/kind.js";
 import { lineDiff, modeChange } from "../kinds/owned-file.js";
 import type { Observed, Probe } from "../observe.js";
 import { actionOf, causeOf } from "../plan.js";
+import { planEmptyFolders } from "./empty-folders.js";
+import { keepAcrossUpdate } from "./keep-across-update.js";
 import { readPinned, readSkills, readText, type LocalFile, type Pinned } from "./local-files.js";
+import { planSkillMarkers } from "./skill-markers.js";
 import { planStale } from "./stale.js";
 import { ownerOf, probesWherever, whereNow } from "./whereabouts.js";
 
@@ -13,6 +17,8 @@ export interface Content {
   persona?: Pinned;
   /** `names` are the entries that each source makes in `skills/`, with slashes between: a list would swell the state. */
   skills?: (Pinned & { names: string })[];
+  /** The jobs' scripts, by path within `scripts/`. */
+  scripts?: Record<string, Pinned>;
 }
 
 /** The hash of each file that we wrote, by its path within the profile's folder. */
@@ -21,7 +27,7 @@ type Hashes = Record<string, string>;
 const persona = "SOUL.md";
 const largestDiffed = 64 * 1024;
 
-/** Personas and skills, owned file by file: what the agent adds beside them is its own. */
+/** Personas, skills and scripts, owned file by file: what the agent adds beside them is its own. */
 export const content: Kind<Record<string, Content>, Record<string, Hashes>> = {
   applied: z.record(z.string(), z.record(z.string(), z.string())),
 
@@ -36,24 +42,48 @@ export const content: Kind<Record<string, Content>, Record<string, Hashes>> = {
     const records: Record<string, Hashes> = {};
     for (const folder of namesIn(declared, applied)) {
       const files = filesOf(declared[folder] ?? {}, planning.root);
-      if (files) planFolder(folder, files, entriesOf(declared[folder], applied[folder]), applied[folder], planning);
-      else planStale("a persona or skill", planning.plan);
+      const last = withoutRecords(applied[folder]);
+      if (files) leavePlaceholder(folder, files, last, planning);
+      if (files) planFolder(folder, files, entriesOf(declared[folder], applied[folder]), last, planning);
+      else planStale("a persona, skill or script", planning.plan);
       const hashes = files
         ? Object.fromEntries([...files].map(([name, file]) => [name, file.sha256]))
         : applied[folder];
       if (declared[folder] && hashes) records[folder] = hashes;
     }
+    const personas = Object.keys(declared)
+      .filter((folder) => declared[folder]!.persona && records[folder]?.[persona])
+      .map((folder) => `${whereNow(folder, planning.observed)}/${persona}`);
+    keepAcrossUpdate([...planning.plan.sharedFiles, ...personas], planning);
     return Object.keys(records).length > 0 ? records : undefined;
   },
 };
 
+/** A manifest may list some of Hermes's own records. They are forgotten, and stay on the host. */
+function withoutRecords(applied: Hashes = {}): Hashes {
+  return Object.fromEntries(Object.entries(applied).filter(([name]) => !isSkillsRecord(name.split("/")[1] ?? "")));
+}
+
+/** A placeholder stands for Hermes's default persona, which Hermes writes by itself wherever there is no other. */
+function leavePlaceholder(folder: string, files: Map<string, LocalFile>, applied: Hashes, { plan }: Planning): void {
+  const file = files.get(persona);
+  if (!file || !isPlaceholderPersona(file.bytes.toString())) return;
+  plan.notes.push(
+    `${folder}/${persona} is left to Hermes: the declared persona is one of its stock texts, which it replaces at start`,
+  );
+  files.delete(persona);
+  if (applied[persona] === file.sha256) delete applied[persona];
+}
+
 /** The files that some content stands for, by path within the profile's folder. */
 export function filesOf(declared: Content, root: string): Map<string, LocalFile> | undefined {
   const files = new Map<string, LocalFile>();
-  if (declared.persona) {
-    const found = readPinned(readText, root, declared.persona);
+  const scripts = Object.entries(declared.scripts ?? {}).map(([name, script]) => [`scripts/${name}`, script] as const);
+  for (const [name, pinned] of [[persona, declared.persona] as const, ...scripts]) {
+    if (!pinned) continue;
+    const found = readPinned(readText, root, pinned);
     if (!found) return undefined;
-    files.set(persona, { bytes: Buffer.from(found.text), sha256: found.sha256, executable: false });
+    files.set(name, { bytes: Buffer.from(found.text), sha256: found.sha256, executable: false });
   }
   for (const source of declared.skills ?? []) {
     const found = readPinned(readSkills, root, source);
@@ -67,18 +97,25 @@ function entriesOf(declared: Content = {}, applied: Hashes = {}): string[] {
   const entries = [
     ...(declared.persona ? [persona] : []),
     ...(declared.skills ?? []).flatMap(({ names }) => names.split("/").map((name) => `skills/${name}`)),
-    ...Object.keys(applied).map((path) => path.split("/", 2).join("/")),
+    ...Object.keys(declared.scripts ?? {}).map((name) => `scripts/${name}`),
+    ...Object.keys(applied).map((path) => (kindOf(path) === "skill" ? path.split("/", 2).join("/") : path)),
   ];
   return [...new Set(entries)].sort();
 }
 
-const skillsAmong = (entries: string[]): string[] => entries.filter((entry) => entry !== persona);
+/** Takes a path within a profile's folder. */
+function kindOf(name: string): "persona" | "skill" | "script" {
+  if (name === persona) return "persona";
+  return name.startsWith("scripts/") ? "script" : "skill";
+}
+
+const besidesPersona = (entries: string[]): string[] => entries.filter((entry) => entry !== persona);
 
 function probesFor(folder: string, entries: string[]): Probe[] {
-  const skills = skillsAmong(entries);
+  const others = besidesPersona(entries);
   return [
     ...(entries.includes(persona) ? [{ file: `${folder}/${persona}` }] : []),
-    ...(skills.length > 0 ? Object.values(scriptsFor(folder, skills)).map((script) => ({ script })) : []),
+    ...(others.length > 0 ? Object.values(scriptsFor(folder, others)).map((script) => ({ script })) : []),
   ];
 }
 
@@ -100,8 +137,8 @@ interface Found {
 }
 
 function readFolder(folder: string, entries: string[], observed: Observed): Map<string, Found> {
-  const skills = skillsAmong(entries);
-  const found = skills.length > 0 ? readSkillFiles(folder, skills, observed) : new Map<string, Found>();
+  const others = besidesPersona(entries);
+  const found = others.length > 0 ? readFiles(folder, others, observed) : new Map<string, Found>();
   const file = entries.includes(persona) && observed.file(`${folder}/${persona}`);
   if (!file) return found;
   const { bytes, mode } = file;
@@ -109,7 +146,7 @@ function readFolder(folder: string, entries: string[], observed: Observed): Map<
   return found.set(persona, { sha256: sha256(bytes), executable: (parseInt(mode, 8) & 0o100) !== 0, text });
 }
 
-function readSkillFiles(folder: string, entries: string[], observed: Observed): Map<string, Found> {
+function readFiles(folder: string, entries: string[], observed: Observed): Map<string, Found> {
   const scripts = scriptsFor(folder, entries);
   const executables = new Set(observed.output(scripts.executables).split("\n"));
   const found = new Map<string, Found>();
@@ -128,15 +165,17 @@ function planFolder(
   folder: string,
   files: Map<string, LocalFile>,
   entries: string[],
-  applied: Hashes = {},
-  { plan, observed, redactor, layout }: Planning,
+  applied: Hashes,
+  planning: Planning,
 ): void {
+  const { plan, observed, redactor, layout } = planning;
+  const writesBefore = plan.writes.length;
   const place = whereNow(folder, observed);
   const present = readFolder(place, entries, observed);
   if (files.size > 0) plan.claims.push(`the persona and skills in ${folder}`);
   for (const name of namesIn(Object.fromEntries(files), applied)) {
     const [file, found, path] = [files.get(name), present.get(name), `${place}/${name}`];
-    const label = { kind: name === persona ? "persona" : "skill", item: path, ...ownerOf(folder) };
+    const label = { kind: kindOf(name), item: path, ...ownerOf(folder) };
     const write = { path, content: file?.bytes, mode: modeOf(file) };
     if (file?.sha256 === found?.sha256) {
       if (file?.executable === found?.executable) continue;
@@ -154,8 +193,16 @@ function planFolder(
     const diff = file && found?.text !== undefined ? diffOf(found.text, file, redactor) : undefined;
     plan.changes.push({ ...label, action: actionOf(file, found), cause: causeOf(applied[name], found?.sha256), diff });
     plan.writes.push({ ...write, keepCopy: isTheirs });
-    if (name !== persona) plan.changedPaths.add(`${place}/skills`);
+    if (label.kind === "skill") plan.changedPaths.add(`${place}/skills`);
   }
+  planSkillMarkers(place, [...files.keys()], [...present.keys()], Object.keys(applied), plan);
+  const written = plan.writes.slice(writesBefore).map(({ path, content }) => ({
+    name: path.slice(place.length + 1),
+    stays: content !== undefined,
+  }));
+  const added = written.filter(({ name }) => !present.has(name));
+  const removed = written.filter(({ stays }) => !stays);
+  planEmptyFolders(folder, { added: added.map(({ name }) => name), removed: removed.map(({ name }) => name) }, plan);
 }
 
 function modeOf(file?: { executable: boolean }): string {

@@ -5,6 +5,8 @@ import { sh } from "../../shell.js";
 import { namesIn, type Kind, type Planning } from "../kinds/kind.js";
 import { causeOf, type Move, type Plan, type Step } from "../plan.js";
 import { drainJobs } from "./job-runner.js";
+import { markerProbes, planMarkers } from "./markers.js";
+import { movesNextRun } from "./next-runs.js";
 import { foldersIn, foldersProbe } from "./whereabouts.js";
 
 const stateSchema = z.enum(["multiplexed", "standalone", "parked"]);
@@ -15,6 +17,8 @@ const foldersSchema = z.object({
   states: z.record(z.string(), stateSchema),
   /** Set while a service of ours runs the multiplexed profiles' jobs: how long its restart waits for those in flight. */
   jobsDrainSeconds: z.number().optional(),
+  /** The release skips a profile that its own commands have marked as stopped or deleted. */
+  readsMarkers: z.literal(true).optional(),
 });
 export type Folders = z.infer<typeof foldersSchema>;
 
@@ -29,7 +33,10 @@ interface Profile {
 export const folders: Kind<Folders, Folders> = {
   applied: foldersSchema,
 
-  probes: (declared, applied) => [declared, applied].flatMap((one) => (one ? [foldersProbe(one.hermesHome)] : [])),
+  probes: (declared, applied) => [
+    ...[declared, applied].flatMap((one) => (one ? [foldersProbe(one.hermesHome)] : [])),
+    ...markerProbes(declared),
+  ],
 
   plan(declared, applied, planning) {
     const { plan, layout, leaving } = planning;
@@ -44,13 +51,16 @@ export const folders: Kind<Folders, Folders> = {
       applied: stateIn(last, name),
     }));
     const moves = profiles.flatMap((profile) => planFolder(profile, planning) ?? []);
+    planMarkers(declared, last, planning);
     refuseMigrationInMotion(plan, moves);
     redirect(plan, moves);
     if (profiles.some((profile) => concernsMultiplexer(profile, plan))) plan.changedPaths.add(`${hermesHome}/profiles`);
 
     const runnerStops = plan.changedPaths.has(layout.current) || profiles.some(joinsOrLeavesMultiplexer);
+    // A run in flight would end by setting its next one from the settings that it started with.
+    const mustWait = runnerStops || profiles.some((profile) => isRescheduled(profile, plan));
     const limit = declared?.jobsDrainSeconds ?? applied?.jobsDrainSeconds;
-    if (runnerStops && applied?.jobsDrainSeconds !== undefined && limit) drainJobs(limit, planning);
+    if (mustWait && applied?.jobsDrainSeconds !== undefined && limit) drainJobs(limit, planning);
     return declared;
   },
 };
@@ -124,6 +134,10 @@ function redirect(plan: Plan, moves: Move[]): void {
 
 function joinsOrLeavesMultiplexer({ declared, applied }: Profile): boolean {
   return (declared === "multiplexed") !== (applied === "multiplexed");
+}
+
+function isRescheduled({ name, applied }: Profile, { changes }: Plan): boolean {
+  return applied === "multiplexed" && changes.some((change) => change.profile === name && movesNextRun(change));
 }
 
 function concernsMultiplexer(profile: Profile, { changedPaths }: Plan): boolean {

@@ -3,8 +3,6 @@ import * as z from "zod";
 import { sha256 } from "../../hash.js";
 import { isMap, type Json, type JsonMap } from "../../json.js";
 import { sh } from "../../shell.js";
-import { templateSource } from "../../templates.js";
-import type { Layout } from "../layout.js";
 import type { Observed, Probe } from "../observe.js";
 
 const storedJobs = z.array(z.record(z.string(), z.custom<Json>()));
@@ -23,7 +21,12 @@ const ownedFields = {
   workdir: null,
 } satisfies JsonMap;
 
-export type Definition = Record<keyof typeof ownedFields, Json>;
+export type Definition = Record<keyof typeof ownedFields, Json> & {
+  script?: Json;
+  no_agent?: Json;
+  /** How many runs it ends after. A declared job has no such limit. */
+  repeat?: Json;
+};
 
 export const storePath = (folder: string): string => `${folder}/cron/jobs.json`;
 
@@ -51,21 +54,14 @@ export function idOf(name: string): string {
 /** What a job means, whatever its run times and however its schedule is displayed. */
 export function definitionOf(job: Record<string, Json | undefined>): Definition {
   const fields = Object.entries(ownedFields).map(([field, absent]) => [field, job[field] ?? absent]);
-  const definition = Object.fromEntries(fields) as Definition;
+  // Left out when unset, so that the hashes in existing manifests still match.
+  const optional = { script: job.script, no_agent: job.no_agent, repeat: isMap(job.repeat) ? job.repeat.times : null };
+  const set = Object.entries(optional).filter(([, value]) => value);
+  const definition = Object.fromEntries([...fields, ...set]) as Definition;
+  // Some releases go by `enabled` alone and others by these marks too, so such a job is neither enabled nor paused.
+  if (definition.enabled && (job.paused_at || job.state === "paused")) definition.enabled = "marked as paused";
+  if (definition.enabled && job.state === "completed") definition.enabled = "marked as completed";
   if (!isMap(definition.schedule)) return definition;
   const { display: _, ...schedule } = definition.schedule;
   return { ...definition, schedule };
-}
-
-/**
- * Shell that sets jobs by id, or removes those that are `null`, under Hermes's own lock. It edits the first of the
- * folders that exists. A Mac has no `flock` command, so this takes the release's Python.
- */
-export function editJobs(layout: Layout, folders: string[], edits: Record<string, Definition | null>): string {
-  const request = JSON.stringify({ folders, edits });
-  return sh`
-    for python in ${layout.current}/image-python ${layout.current}/venv/bin/python ${layout.current}/src/venv/bin/python ${layout.tools}/tools/python-*/bin/python3 python3; do
-      [ ! -x "$python" ] || break
-    done
-    printf %s ${request} | HERMES_FLEET_FOLDERS=${folders.join("\n")} "$python" -I -c ${templateSource("host/edit-jobs.py")}`;
 }

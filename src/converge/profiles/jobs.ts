@@ -2,21 +2,23 @@ import * as z from "zod";
 import { FleetError } from "../../errors.js";
 import { canonical } from "../../hash.js";
 import { parseJobSchedule } from "../../hermes/job-schedule.js";
-import { parkedFolder, profileAt } from "../../hermes/profile-folders.js";
 import type { JsonMap } from "../../json.js";
 import { saltedHash } from "../../secrets/hash.js";
 import { namesIn, type Kind, type Planning } from "../kinds/kind.js";
 import { lineDiff } from "../kinds/owned-file.js";
 import { causeOf, type Change } from "../plan.js";
-import { definitionOf, editJobs, idOf, jobsIn, storePath, storeProbe, type Definition } from "./job-store.js";
+import { editToDefine, planJobEdits, type PlannedEdit } from "./job-edits.js";
+import { definitionOf, idOf, jobsIn, storePath, storeProbe, type Definition } from "./job-store.js";
 import { readPinned, readText, type Pinned } from "./local-files.js";
-import { noteJobsBrokenByModel } from "./model-change.js";
 import { planStale } from "./stale.js";
 import { ownerOf, probesWherever, whereNow } from "./whereabouts.js";
 
 export interface Job {
   schedule: string;
-  prompt: string | Pinned;
+  /** Without one, the script is the whole job, and no agent runs. */
+  prompt?: string | Pinned;
+  /** Its path within the profile's `scripts/`, where `content` puts it. */
+  script?: string;
   enabled?: boolean;
   deliver?: string;
   skills?: string[];
@@ -45,9 +47,9 @@ export const jobs: Kind<Record<string, Record<string, Job>>, Record<string, Hash
 
 /** Undefined when its prompt's file is no longer what was pinned. */
 export function declaredDefinition(name: string, job: Job, root: string): Definition | undefined {
-  const prompt = typeof job.prompt === "string" ? job.prompt : readPinned(readText, root, job.prompt)?.text;
+  const prompt = typeof job.prompt === "object" ? readPinned(readText, root, job.prompt)?.text : (job.prompt ?? "");
   if (prompt === undefined) return undefined;
-  return definitionOf({ ...job, name, prompt, schedule: parseJobSchedule(job.schedule) });
+  return definitionOf({ ...job, name, prompt, no_agent: !prompt, schedule: parseJobSchedule(job.schedule) });
 }
 
 function planFolder(folder: string, declared: Record<string, Job>, applied: Hashes, planning: Planning): Hashes {
@@ -60,11 +62,10 @@ function planFolder(folder: string, declared: Record<string, Job>, applied: Hash
     if (names.length > 0) refuseBroken(label, planning);
     return applied;
   }
-  noteJobsBrokenByModel(place, stored, planning);
 
   const hashOf = (definition?: Definition): string | undefined => definition && saltedHash(salt, canonical(definition));
   const record: Hashes = {};
-  const edits: Edit[] = [];
+  const edits: PlannedEdit[] = [];
   for (const name of names) {
     const job = declared[name];
     const wanted = job && declaredDefinition(name, job, root);
@@ -83,26 +84,10 @@ function planFolder(folder: string, declared: Record<string, Job>, applied: Hash
     if (hashOf(wanted) === hashOf(found) && copies.length < 2) continue;
     const cause = copies.length > 1 ? "edited" : causeOf(applied[name], hashOf(found));
     plan.changes.push(...differences(name, wanted, found, planning).map((one) => ({ ...label, cause, ...one })));
-    edits.push({ id: idOf(name), wanted, found });
+    edits.push({ id: idOf(name), edit: wanted ? editToDefine(wanted, copies[0]) : null, found: copies[0] });
   }
-  if (edits.length > 0) planEdits(folder, edits, planning);
+  planJobEdits(folder, edits, planning);
   return record;
-}
-
-interface Edit {
-  id: string;
-  wanted?: Definition;
-  found?: Definition;
-}
-
-/** A rollback edits the jobs back, since restoring the file would lose whatever ran or was added meanwhile. */
-function planEdits(folder: string, edits: Edit[], { plan, layout }: Planning): void {
-  const at = profileAt(folder);
-  const places = at ? [folder, parkedFolder(at.hermesHome, at.profile)] : [folder];
-  const script = (side: "wanted" | "found"): string =>
-    editJobs(layout, places, Object.fromEntries(edits.map((edit) => [edit.id, edit[side] ?? null])));
-  plan.scripts.start.push(script("wanted"));
-  plan.scripts.undoStop.push(script("found"));
 }
 
 type Difference = Pick<Change, "key" | "action" | "declared" | "observed" | "diff">;
@@ -114,12 +99,12 @@ function differences(
   { redactor }: Planning,
 ): Difference[] {
   if (!wanted || !found) return [{ key: name, action: wanted ? "add" : "remove" }];
-  const fields = (Object.keys(wanted) as (keyof Definition)[]).filter(
+  const fields = (Object.keys({ ...wanted, ...found }) as (keyof Definition)[]).filter(
     (field) => canonical(wanted[field]) !== canonical(found[field]),
   );
   if (fields.length === 0) return [{ key: name, action: "change", observed: "duplicated" }];
   return fields.map((field) => {
-    const [declared, observed] = [redactor.value(field, wanted[field]), redactor.value(field, found[field])];
+    const [declared, observed] = [wanted, found].map((side) => redactor.value(field, side[field] ?? null));
     const isText = field === "prompt" && typeof declared === "string" && typeof observed === "string";
     const shown = isText ? { diff: lineDiff(`${observed}\n`, `${declared}\n`) } : { declared, observed };
     return { key: `${name}.${field}`, action: "change", ...shown };

@@ -1,9 +1,10 @@
-// Personas, skills and prompts stay in the project. A declaration holds only their path and hash.
+// Personas, skills, prompts and scripts stay in the project. A declaration holds only their path and hash.
 import { isUtf8 } from "node:buffer";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { FleetError } from "../../errors.js";
 import { canonical, sha256 } from "../../hash.js";
+import { isSkillsRecord, skillMarker } from "../../hermes/own-files.js";
 import { projectPath } from "../../project.js";
 
 export interface Pinned {
@@ -25,7 +26,7 @@ export interface LocalSkills {
 }
 
 const mostBytes = 10 * 1024 * 1024;
-const litter = new Set([".git", ".DS_Store", "__pycache__"]);
+const litter = new Set([".git", ".DS_Store", "__pycache__", skillMarker]);
 
 export function readText(root: string, source: string): { text: string; sha256: string } {
   return read(root, source, "text", (path) => {
@@ -45,7 +46,17 @@ export function readBytes(root: string, source: string): LocalFile {
   });
 }
 
-/** A folder of skills, or the folder of one skill. */
+/** A job's script. Hermes picks its interpreter by the name's ending, and ignores a `#!` line. */
+export function readScript(root: string, source: string): { text: string; sha256: string } {
+  const script = readText(root, source);
+  if (!/.\.(sh|bash|py)$/i.test(basename(source))) {
+    throw new FleetError(`${source} must end in .sh, .bash or .py, by which Hermes chooses between bash and Python`);
+  }
+  if (basename(source).includes("\\")) throw new FleetError(`${source} has a name that cannot be copied; rename it`);
+  return script;
+}
+
+/** A folder of skills, or the folder of one skill. Hermes's own records in it are left out. */
 export function readSkills(root: string, source: string): LocalSkills {
   return read(root, source, "skills", (path) => {
     if (!statSync(path).isDirectory()) throw new FleetError(`${source} is a file; name the folder that holds it`);
@@ -79,7 +90,9 @@ export function readPinned<T extends { sha256: string }>(
 
 function filesBelow(top: string, folder: string): string[] {
   const names = readdirSync(join(top, folder)).filter((name) => !litter.has(name));
+  const holdsRecords = !folder && !names.includes("SKILL.md");
   return names.sort().flatMap((name) => {
+    if (holdsRecords && isSkillsRecord(name)) return [];
     const path = folder ? `${folder}/${name}` : name;
     return statSync(join(top, path)).isDirectory() ? filesBelow(top, path) : [path];
   });

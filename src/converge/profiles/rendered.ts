@@ -7,7 +7,7 @@ import { declaredDefinition } from "./jobs.js";
 
 type Files = Map<string, string | Buffer>;
 
-/** Adds personas, skills, jobs and plugin pins to a render, and shows parked profiles where they are kept. */
+/** Adds personas, skills, scripts, jobs and plugin pins to a render, and shows parked profiles where they are kept. */
 export function withProfiles(rendered: Files, items: ProfileItems, root?: string): Files {
   const { content = {}, jobs = {}, plugins = {}, profiles } = items;
   const all = new Map(rendered);

@@ -24,6 +24,12 @@ export function probesWherever(folder: string, probes: (folder: string) => Probe
   return [foldersProbe(at.hermesHome), probes(folder), probes(parkedFolder(at.hermesHome, at.profile))].flat();
 }
 
+/** Every place where this folder may be. */
+export function placesOf(folder: string): string[] {
+  const at = profileAt(folder);
+  return at ? [folder, parkedFolder(at.hermesHome, at.profile)] : [folder];
+}
+
 /** Where a folder was found, or its usual place if it was not. */
 export function whereNow(folder: string, observed: Observed): string {
   const at = profileAt(folder);

@@ -179,7 +179,7 @@ test.each([
   ["jobs: { a: { schedule: 30m, prompt: p } }", "must recur"],
   ["jobs: { a: { schedule: 0 24 * * *, prompt: p } }", "must recur"],
   ["jobs: { a: { schedule: 0 9 * * MON, prompt: p } }", "must recur"],
-  ["jobs: { a: { schedule: every 1h } }", "either prompt or promptFile"],
+  ["jobs: { a: { schedule: every 1h } }", "needs a prompt, a promptFile or a script"],
   ["mcpServers: { a: { args: [b] } }", "either command or url"],
   ["plugins: { a: { git: /srv/a, commit: main } }", "40 hex digits"],
   [`plugins: { a: { git: "https://me:pw@example.net/a", commit: ${"a".repeat(40)} } }`, "must not hold a credential"],

@@ -1,0 +1,102 @@
+// An account's home in a temporary folder, changed by the real swap and undone by the real guard, with no services.
+import { execFileSync } from "node:child_process";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { targetIn } from "../../../components/declare.js";
+import type { Host } from "../../../src/converge/host.js";
+import { kinds } from "../../../src/converge/kinds/index.js";
+import { layoutOf } from "../../../src/converge/layout.js";
+import { observe } from "../../../src/converge/observe.js";
+import { Plan } from "../../../src/converge/plan.js";
+import { hostScript, prelude } from "../../../src/converge/scripts.js";
+import { Secrets } from "../../../src/converge/secrets.js";
+import { swapScript } from "../../../src/converge/swap.js";
+import type { JsonMap } from "../../../src/json.js";
+import { Redactor } from "../../../src/secrets/redact.js";
+import { box, load, project, type Files } from "../inventory/project.js";
+
+const sections = ["keys", "content", "jobs", "schedulers", "profiles"];
+
+export class Home {
+  readonly machine = { platform: "linux-x64", user: "agent", home: project({}) } as const;
+  readonly hermes = `${this.machine.home}/.hermes`;
+  private readonly layout = layoutOf(this.machine);
+  private readonly host = {
+    run: (_: string, script: string) => Promise.resolve(this.sh(script).toString()),
+    runForBytes: (_: string, script: string) => Promise.resolve(this.sh(script)),
+  } as unknown as Host;
+  /** What the manifest would hold. */
+  applied: Record<string, unknown> = {};
+  private appliedBefore = this.applied;
+
+  /** `keys` and `files` are those of a project with this one host. `updating` stands for a change of release. */
+  async plan(keys: string, files: Files = {}, { updating = false } = {}): Promise<Plan & { record: Home["applied"] }> {
+    const inventory = load({ "inventory/fleet.yaml": box(`home: ${this.machine.home}\n${keys}`), ...files });
+    const { root } = inventory;
+    const target = targetIn(inventory, inventory.hosts[0]!);
+    const ours = kinds.filter(([section]) => sections.includes(section));
+    const site = { machine: this.machine, layout: this.layout };
+    const probes = ours.flatMap(([section, kind]) => kind.probes(target[section], this.applied[section], site));
+    const [observed, secrets] = [await observe(this.host, probes), await Secrets.resolve(target, { root })];
+    const plan = new Plan();
+    if (updating) plan.changedPaths.add(this.layout.current);
+    const planning = { ...site, observed, plan, secrets, redactor: new Redactor(), salt: "s", root, leaving: false };
+    const records = ours.map(([name, kind]) => [name, kind.plan(target[name], this.applied[name], planning)] as const);
+    return Object.assign(plan, { record: Object.fromEntries(records) });
+  }
+
+  async apply(...args: Parameters<Home["plan"]>): Promise<Plan> {
+    for (const step of (await this.plan(...args)).stage) await step.run(this.host);
+    const plan = await this.plan(...args);
+    const { transaction } = this.layout;
+    this.sh(`rm -rf ${transaction}; mkdir -p ${transaction}; cd ${transaction}; touch armed undrain disarm guard.t`);
+    this.sh(swapScript(transaction, plan));
+    [this.appliedBefore, this.applied] = [this.applied, plan.record];
+    return plan;
+  }
+
+  /** Undoes the latest apply. */
+  rollBack(): void {
+    const { transaction } = this.layout;
+    this.sh(`mv ${transaction}/armed ${transaction}/undoing\n${hostScript("guard", { token: "t" })}`);
+    this.applied = this.appliedBefore;
+  }
+
+  /** Each difference as `kind key cause`, with the file's name where there is no key. */
+  async differences(keys: string, files?: Files): Promise<string[]> {
+    const { changes } = await this.plan(keys, files);
+    return changes.map(({ kind, item, key, cause }) => `${kind} ${key ?? item.split("/").at(-1)} ${cause}`);
+  }
+
+  /** Paths start at Hermes's home. */
+  write(path: string, text: string): void {
+    mkdirSync(dirname(join(this.hermes, path)), { recursive: true });
+    writeFileSync(join(this.hermes, path), text, { mode: 0o600 });
+  }
+
+  read(path: string): string | undefined {
+    return existsSync(join(this.hermes, path)) ? readFileSync(join(this.hermes, path), "utf8") : undefined;
+  }
+
+  /** Every file and folder below a folder. */
+  list(folder: string): string[] {
+    return this.sh(`cd ${this.hermes}/${folder} && find . -mindepth 1 | cut -c3- | LC_ALL=C sort`)
+      .toString()
+      .split("\n")
+      .slice(0, -1);
+  }
+
+  jobs(folder = "."): JsonMap[] {
+    return (JSON.parse(this.read(`${folder}/cron/jobs.json`) ?? '{"jobs":[]}') as { jobs: JsonMap[] }).jobs;
+  }
+
+  /** Sets fields of the first job as Hermes would, and adds any others. */
+  editJobs(fields: JsonMap, others: JsonMap[] = [], folder = "."): void {
+    const [first, ...rest] = this.jobs(folder);
+    this.write(`${folder}/cron/jobs.json`, JSON.stringify({ jobs: [{ ...first, ...fields }, ...rest, ...others] }));
+  }
+
+  private sh(script: string): Buffer {
+    return execFileSync("/bin/sh", { input: `${prelude(this.machine)}\n${script}` });
+  }
+}
