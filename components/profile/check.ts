@@ -28,7 +28,7 @@ export function checkProfiles(host: ProfileHost, context: z.RefinementCtx): void
     refuse(["env", "API_SERVER_KEY"], `must be ${shortestApiKey} characters or more, or Hermes ${version} ignores it`);
   }
   checkLayout(host, refuse);
-  const { version, packages = [] } = host.hermes;
+  const { packages = [] } = host.hermes;
   for (const list of packages.length > 0 && abilitiesOf(version).hasPackageManager ? ["enabled", "disabled"] : []) {
     if (!dig(host.config, `plugins.${list}`)) continue;
     refuse(["config", "plugins", list], "cannot be owned whole beside hermes.packages, which edits that list");
