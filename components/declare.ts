@@ -58,12 +58,13 @@ export function declare(declared: HostSpec, root?: string): Declaration {
 
 export function targetOf(
   name: string,
-  account: Account & { mayBeAway?: boolean },
+  account: Account & { mayBeAway?: boolean; adopt?: boolean },
   declaration: Declaration,
   sshConfig?: string,
 ): Target {
-  const { ssh, admin, authorizedKeys, mayBeAway } = account;
-  return { name, login: { ssh, admin, authorizedKeys, sshConfig, ...(mayBeAway && { mayBeAway }) }, ...declaration };
+  const { ssh, admin, authorizedKeys, mayBeAway, adopt } = account;
+  const login = { ssh, admin, authorizedKeys, sshConfig, ...(mayBeAway && { mayBeAway }) };
+  return { name, login, ...(adopt && { adopt }), ...declaration };
 }
 
 type Source = { sshConfig?: string; root?: string };

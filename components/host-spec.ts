@@ -14,6 +14,7 @@ import { checkLocalModel } from "./local-model/check.js";
 import { localModelShape } from "./local-model/schema.js";
 import { checkExtras } from "./extras/check.js";
 import { extrasShape } from "./extras/schema.js";
+import { checkHome } from "./hermes-home.js";
 import { rolloutShape } from "./rollout.js";
 import { checkDomain, domainSchema } from "./service.js";
 import { checkSettings, settingsShape } from "./settings.js";
@@ -21,8 +22,8 @@ import { checkTcc, tccMacOnlyKeys, tccShape } from "./tcc/render.js";
 
 export { platforms } from "./account.js";
 
-/** One host, after defaults, groups and its own entry are merged. */
-export const hostSchema = z
+/** A host that can be reached and rendered, though it may not be fit to apply. */
+export const hostShapeSchema = z
   .strictObject({
     ...accountShape,
     canary: z.boolean().default(false).describe("Change this host first, and no other unless it ends up healthy."),
@@ -36,7 +37,7 @@ export const hostSchema = z
     gateway: gatewaySchema.prefault({}),
     domain: domainSchema,
     parked: z.boolean().default(false).describe("Turn every service off, and keep the data."),
-    adopt: z.boolean().default(false).describe("Back up, then retire a gateway that is not ours and serves this home."),
+    adopt: z.boolean().default(false).describe("Take the host over: from another fleet, or from a gateway that is not ours, which is backed up and retired."),
     ...profilesShape,
     ...cotalShape,
     ...localModelShape,
@@ -45,9 +46,12 @@ export const hostSchema = z
     ...keepAwakeShape,
     ...tccShape,
   })
-  .superRefine((spec, context) => {
+  .superRefine(checkAccount);
+
+/** One host, after defaults, groups and its own entry are merged. */
+export const hostSchema = hostShapeSchema.superRefine((spec, context) => {
     for (const check of [
-      checkAccount,
+      checkHome,
       checkDomain,
       checkSettings,
       checkProfiles,

@@ -30,6 +30,9 @@ export const targetsVariable = "HERMES_FLEET_TARGETS";
 /** Names the safeguards that the operator has switched off, for the program and the provider. */
 export const overridesVariable = "HERMES_FLEET_OVERRIDES";
 
+/** Set when nobody has seen a preview of the run. */
+export const unattendedVariable = "HERMES_FLEET_UNATTENDED";
+
 export function overridesOfRun(): Override[] {
   const named = process.env[overridesVariable]?.split(",") ?? [];
   return (["drain", "canaries", "backup"] as const).filter((override) => named.includes(override));

@@ -36,7 +36,8 @@ async function requireOff(host: Host, profile = "default"): Promise<void> {
   const role = { home: backupsOf(host).home, channels: [], healthyWithinSeconds: 0, drainSeconds: 0 };
   const isInPlace = sh`exists ${servedFolder(role.home, profile)}`;
   const probes = [{ script: isInPlace }, ...gatewayProbes(role, machine)];
-  const { plan, changing, observed } = await inspect(host, { probes });
+  const { plan, changing, observed, foreign } = await inspect(host, { probes });
+  if (foreign) throw foreign;
 
   // Where the host's own gateway runs on, a profile is off only once its folder has been moved aside.
   const isServed = target.services !== undefined && observed.succeeded(isInPlace);

@@ -16,6 +16,7 @@ import { stillDiffers } from "../converge/still-differs.js";
 import { Transaction } from "../converge/transaction.js";
 import { isIssuedRef } from "../converge/issued.js";
 import { FleetError, UnreachableError } from "../errors.js";
+import { fleetIdOf } from "../ownership/fleet-id.js";
 import { isSecretRef } from "../secrets/reference.js";
 import { Staging, type Source, type Unpacked } from "./staging.js";
 import { survey, type Survey } from "./survey.js";
@@ -43,7 +44,8 @@ export async function restore(host: Host, request: RestoreRequest): Promise<Rest
   try {
     return await withLock(host, async (token) => {
       const found = await survey(host);
-      const owner = found.manifest?.owner ?? { token: randomUUID(), name: host.target.name, stack: request.stack };
+      const fleet = await fleetIdOf(host.controller.root);
+      const owner = found.manifest?.owner ?? { token: randomUUID(), name: host.target.name, stack: request.stack, fleet };
       return new Restore(host, { owner }, token).restore(request, found, await Staging.on(host, request.profile));
     });
   } catch (error) {

@@ -32,7 +32,10 @@ export async function survey(host: Host): Promise<Survey> {
 
   const secrets = await Secrets.resolve(target, controller);
   for (const value of secrets.values()) redactor.add(value);
-  const manifest = readManifests(layout, target.scope, observed).own;
+  const manifests = readManifests(layout, target.scope, observed);
+  const foreign = await controller.vet?.(host, manifests);
+  if (foreign) throw foreign;
+  const manifest = manifests.own;
   const last = (manifest?.applied ?? {}) as { release?: Applied<typeof release>; services?: Applied<typeof services> };
   await observed.add(host, [
     ...release.probes(target.release, last.release, host),

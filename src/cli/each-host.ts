@@ -5,6 +5,7 @@ import { endpointOf } from "../ssh/connect.js";
 import { ConnectionPool } from "../ssh/pool.js";
 import type { Options } from "./run.js";
 import { targetsOf } from "../../components/declare.js";
+import { vetOwners } from "../ownership/vet.js";
 import { type Selection } from "./selection.js";
 
 /** Works on the chosen hosts directly, with no engine and no state, a limited number at a time. */
@@ -20,7 +21,7 @@ export function eachHost<Result>(
   return pLimit(parallel).map(targets, async (target) => {
     const pool = new ConnectionPool();
     try {
-      return await work(target, { root, connect: pool.connect });
+      return await work(target, { root, connect: pool.connect, vet: vetOwners({ isReadOnly: true }) });
     } finally {
       await pool.close();
     }

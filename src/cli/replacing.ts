@@ -5,6 +5,7 @@ import type { Restored } from "../backups/restore.js";
 import { Host } from "../converge/host.js";
 import { defaultProfile } from "../hermes/profile-folders.js";
 import type { Inventory, InventoryHost } from "../inventory/load.js";
+import { vetOwners } from "../ownership/vet.js";
 import { printable } from "../report/changes.js";
 import { hostBlock, plural } from "../text.js";
 import { ConnectionPool } from "../ssh/pool.js";
@@ -29,7 +30,7 @@ export async function withHosts(
   const pool = new ConnectionPool();
   const connect = (host: InventoryHost): Promise<Host> => {
     const progress = (doing: string): void => console.error(printable(`${host.name}: ${doing}`));
-    return Host.connect(targetIn(inventory, host), { root: inventory.root, connect: pool.connect, progress });
+    return Host.connect(targetIn(inventory, host), { root: inventory.root, connect: pool.connect, vet: vetOwners(), progress });
   };
   try {
     return await work(await Promise.all(chosen.map((host) => naming(host.name, () => connect(host)))));

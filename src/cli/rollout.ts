@@ -17,7 +17,7 @@ type Pass = Pick<EngineRun, "stack" | "only">;
 export async function rollOut(
   operation: Operation,
   selection: Selection,
-  options: Options,
+  options: Options & { yes?: boolean },
   overrides: Override[] = [],
 ): Promise<Report> {
   const { inventory, hosts } = selection;
@@ -60,6 +60,7 @@ export async function rollOut(
           isNew: sizes.get(pass.stack)! < 2,
           parallel: options.parallel,
           overrides,
+          isUnattended: Boolean(options.yes),
           onEvent,
           ...pass,
         });
@@ -80,6 +81,10 @@ export async function rollOut(
   const notes = causes.length > 0 ? [`left as it was, because of ${causes.join(", ")}`] : [];
   const problem = "the run ended in the middle of its change. Unless that was confirmed, the host undoes it by itself.";
   for (const name of begun) if (!results.has(name)) results.set(name, resultOf(name, "failed", { problem }));
+  for (const { host, status, notes } of operation === "preview" ? results.values() : []) {
+    if (status !== "removed" || inventory.removed?.includes(host) || inventory.hosts.some(({ name }) => name === host)) continue;
+    notes.push("it is not listed under removed, so `up --yes` would not remove it");
+  }
   const declared = hosts.map(({ name }) => results.get(name) ?? resultOf(name, "skipped", { notes }));
   return report(operation, [...new Set([...declared, ...results.values()])], errors);
 }

@@ -1,6 +1,7 @@
-import { loadInventory, type Inventory, type InventoryHost } from "../inventory/load.js";
+import { loadForRescue, loadInventory, type Inventory, type InventoryHost } from "../inventory/load.js";
 import { selectHosts } from "../inventory/select.js";
 import { findProject } from "../project.js";
+import { printable } from "../report/changes.js";
 import type { Options } from "./run.js";
 
 export interface Selection {
@@ -10,6 +11,16 @@ export interface Selection {
 
 /** The project's inventory, and the hosts that `--host` and `--stack` choose from it. */
 export function select(options: Pick<Options, "host" | "stack">): Selection {
-  const inventory = loadInventory(findProject());
+  return chosenFrom(loadInventory(findProject()), options);
+}
+
+/** The same for a command that applies nothing, and that no refusal of the inventory may keep from running. */
+export function selectForRescue(options: Pick<Options, "host" | "stack">): Selection {
+  const { inventory, ignored } = loadForRescue(findProject());
+  if (ignored) console.error(printable(`warning: the inventory cannot be applied as it is:\n${ignored.message}`));
+  return chosenFrom(inventory, options);
+}
+
+function chosenFrom(inventory: Inventory, options: Pick<Options, "host" | "stack">): Selection {
   return { inventory, hosts: selectHosts(inventory, { hosts: options.host, stacks: options.stack }) };
 }

@@ -18,8 +18,6 @@ export interface Request {
   owner: Owner;
   /** Remove the scope, if `owner` still holds it. */
   leaving?: boolean;
-  /** Asked before taking a scope over from another owner. It refuses by throwing. */
-  mayTakeOver?: (manifest: Manifest) => Promise<void>;
   /** What was declared before, so that vendors can be told what is no longer needed. */
   formers?: Former[];
 }
@@ -32,6 +30,8 @@ export interface Outcome {
   held?: string;
   /** What was taken back from vendors. The notes say it too. */
   withdrawn?: string[];
+  /** The owner that the host had before. */
+  formerOwner?: Owner;
 }
 
 const swapAttempts = 3;
@@ -47,7 +47,12 @@ export async function apply(host: Host, request: Request): Promise<Outcome> {
 
 /** Whether the host's manifest already says what this owner would write. */
 export function isRecorded({ manifests: { own }, record }: Inspection, owner: Owner): boolean {
-  return canonical({ ...own, ...record, owner }) === canonical(own ?? null);
+  return canonical({ ...own, ...record, owner: keepingFleet(owner, own) }) === canonical(own ?? null);
+}
+
+/** A shallow clone does not know its fleet's identity, and must not erase it. */
+function keepingFleet(owner: Owner, manifest?: Manifest): Owner {
+  return owner.fleet || manifest?.owner.token !== owner.token ? owner : { ...owner, fleet: manifest.owner.fleet };
 }
 
 export class Run {
@@ -71,7 +76,8 @@ export class Run {
     const found = await this.vet();
     if (found && this.leavesAlone(found)) return { changes: [], restarts: [], notes: [], held: found.held };
     const withdrawals = await this.withdrawals();
-    const outcome = found ? await this.converge(found) : { changes: [], restarts: [], notes: [] };
+    const done = found ? await this.converge(found) : { changes: [], restarts: [], notes: [] };
+    const outcome = { ...done, formerOwner: found?.manifests.own?.owner };
     await this.runSteps(withdrawals);
     const withdrawn = withdrawals.map(({ done }) => done);
     return withdrawn.length > 0 ? { ...outcome, notes: [...outcome.notes, ...withdrawn], withdrawn } : outcome;
@@ -126,13 +132,13 @@ export class Run {
 
   /** Looks at the host, and refuses or declines before anything changes. */
   protected async vet(): Promise<Inspection | undefined> {
-    const { owner, leaving, mayTakeOver } = this.request;
+    const { owner, leaving } = this.request;
     try {
       const found = await this.lookWhenSettled();
       const { own } = found.manifests;
       if (leaving && own?.owner.token !== owner.token) return undefined;
+      if (found.foreign) throw found.foreign;
       if (this.leavesAlone(found)) return found;
-      if (own && own.owner.token !== owner.token) await mayTakeOver?.(own);
       const missing = found.secrets.missing();
       if (missing) throw missing;
       for (const path of found.plan.brokenFiles) await this.host.run("saving a broken file", sh`keep_copy ${path}`);
@@ -250,7 +256,8 @@ export class Run {
 
   protected manifestWrite({ manifests, record }: Inspection): Write {
     const { scope } = this.host.target;
-    const { owner, leaving } = this.request;
+    const { leaving } = this.request;
+    const owner = keepingFleet(this.request.owner, manifests.own);
     const path = manifestPath(this.host.layout, scope);
     if (leaving) return { path };
     const generation = (manifests.own?.generation ?? 0) + 1;

@@ -121,6 +121,8 @@ export interface Declaration extends Items {
 /** A declaration, with the host that it is for. */
 export interface Target extends Declaration {
   name: string;
+  /** It may be taken from another fleet. */
+  adopt?: true;
   login: {
     ssh: string;
     admin?: string;

@@ -7,6 +7,7 @@ import { planPrerequisites } from "./bare/packages.js";
 import type { Items } from "./declaration.js";
 import { planDepartures } from "./gateway/departures.js";
 import { describeHolds, holdProbe, readHolds } from "./holds/hold.js";
+import { planHomeChange } from "./home-change.js";
 import type { Host } from "./host.js";
 import { observeIdentified } from "./identity.js";
 import type { Issued } from "./issued.js";
@@ -29,6 +30,8 @@ export interface Inspection {
   changing: boolean;
   /** Who holds the host, since when and why. */
   held?: string;
+  /** The refusal, if the host or its data is another's. */
+  foreign?: FleetError;
   observed: Observed;
   secrets: Secrets;
   /** What the vendors' servers said, by section. */
@@ -90,6 +93,7 @@ export async function inspect(host: Host, options: InspectOptions = {}): Promise
   plan.refusals.push(...answers.failures.map((failure) => host.redacted(failure)));
   if (addOn) restartOthersGateways(plan, manifests.others, readHolds(layout, observed), machine);
   await planDependencies(host, declared.release, manifests, planning);
+  await planHomeChange(host, manifests.own, planning);
   planDepartures(target, manifests.own, planning);
   if (!leaving) await planDatabaseNotes(host, planning);
   await planPrerequisites(host, plan, observed);
@@ -97,12 +101,14 @@ export async function inspect(host: Host, options: InspectOptions = {}): Promise
     plan.changes.push({ kind: "manifest", item: target.scope, action: "change", cause: "edited", observed: "damaged" });
   for (const change of plan.changes) change.diff &&= redactor.text(change.diff);
   refuseOthersItems(plan, manifests.others);
+  const foreign = leaving ? undefined : await controller.vet?.(host, manifests, plan);
+  if (foreign) plan.refusals.unshift(foreign);
   const record = { salt, claims: plan.claims.toSorted(), applied };
   if (overrides.includes("drain")) keepRequired(plan.drain);
   if (overrides.includes("backup")) keepRequired(plan.safeguards);
   const holds = describeHolds(readHolds(layout, observed));
   const held = holds && redactor.text(holds);
-  return { plan, manifests, record, changing, held, observed, secrets, answers: answers.bySection };
+  return { plan, manifests, record, changing, held, foreign, observed, secrets, answers: answers.bySection };
 }
 
 function keepRequired(steps: Step[]): void {

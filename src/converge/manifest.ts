@@ -13,6 +13,8 @@ const ownerSchema = z.object({
   token: z.string(),
   name: z.string(),
   stack: z.string(),
+  /** The identity of the repository that applied it, if that had one. */
+  fleet: z.string().optional(),
 });
 
 const manifestSchema = z.object({

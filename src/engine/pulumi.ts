@@ -8,7 +8,10 @@ import { FleetError } from "../errors.js";
 import { projectPath } from "../project.js";
 import { prepareEngine } from "./install.js";
 
+export const hostType = "hermes-fleet:index:HermesHost";
+
 export interface Invocation {
+  signal?: AbortSignal;
   env?: Record<string, string>;
   onLine?: (line: string) => void;
 }
@@ -31,12 +34,13 @@ export function engineVariables(): Record<string, string> {
 export async function pulumi(
   root: string,
   args: string[],
-  { env, onLine }: Invocation = {},
+  { env, onLine, signal }: Invocation = {},
 ): Promise<{ code: number; stderr: string }> {
   const child = spawn("pulumi", [...args, "--non-interactive"], {
     cwd: root,
     env: { ...process.env, ...engineVariables(), ...env },
     stdio: ["ignore", "pipe", "pipe"],
+    signal,
   });
   createInterface(child.stdout).on("line", (line) => onLine?.(line));
   try {
@@ -54,8 +58,14 @@ export async function pulumi(
 /** How many resources each of the backend's stacks holds. */
 export async function listStacks(root: string): Promise<Map<string, number>> {
   await prepareEngine(root);
-  makeLocalBackend(root);
-  const listed = JSON.parse(await succeed(root, ["stack", "ls", "--json"])) as {
+  const folder = localBackend(root);
+  // Pulumi does not make a file backend's folder, and git does not keep an empty one.
+  if (folder) mkdirSync(folder, { recursive: true });
+  return stacksIn(root);
+}
+
+export async function stacksIn(root: string, invocation?: Invocation): Promise<Map<string, number>> {
+  const listed = JSON.parse(await succeed(root, ["stack", "ls", "--json"], invocation)) as {
     name: string;
     resourceCount?: number;
   }[];
@@ -72,16 +82,16 @@ export async function ensureStacks(root: string, names: string[]): Promise<Map<s
   return sizes;
 }
 
-export async function succeed(root: string, args: string[]): Promise<string> {
+export async function succeed(root: string, args: string[], invocation?: Invocation): Promise<string> {
   const lines: string[] = [];
-  const { code, stderr } = await pulumi(root, args, { onLine: (line) => lines.push(line) });
+  const { code, stderr } = await pulumi(root, args, { ...invocation, onLine: (line) => lines.push(line) });
   if (code !== 0) throw new FleetError(`pulumi ${args.slice(0, 2).join(" ")} failed:\n${stderr.trim()}`);
   return lines.join("\n");
 }
 
-/** Pulumi does not make a file backend's folder, and git does not keep an empty one. */
-function makeLocalBackend(root: string): void {
+/** The folder of a file backend. */
+export function localBackend(root: string): string | undefined {
   const url = process.env.PULUMI_BACKEND_URL ?? readFileSync(join(root, "Pulumi.yaml"), "utf8");
   const folder = /^[^#\n]*file:\/\/([^\s"'?},]+)/m.exec(url)?.[1];
-  if (folder) mkdirSync(projectPath(root, folder), { recursive: true });
+  return folder && projectPath(root, folder);
 }

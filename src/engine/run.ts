@@ -5,11 +5,11 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import type { Override } from "../converge/host.js";
-import { eventsVariable, overridesVariable, resultOf, targetsVariable, type FleetEvent } from "../events.js";
+import { eventsVariable, overridesVariable, resultOf, targetsVariable, unattendedVariable, type FleetEvent } from "../events.js";
 import { commandName, commandType } from "../installer/job.js";
 import { removalOf } from "../installer/results.js";
 import { lockError, locksIn } from "./locks.js";
-import { pulumi } from "./pulumi.js";
+import { hostType, pulumi } from "./pulumi.js";
 
 export interface EngineRun {
   root: string;
@@ -21,6 +21,8 @@ export interface EngineRun {
   isNew: boolean;
   parallel: number;
   overrides: Override[];
+  /** Nobody has seen a preview. */
+  isUnattended: boolean;
   onEvent: (event: FleetEvent) => void;
 }
 
@@ -29,8 +31,6 @@ interface EngineEvent {
   diagnosticEvent?: { severity: string; message: string };
   resourcePreEvent?: { metadata: { op: string; urn: string; type: string } };
 }
-
-const hostType = "hermes-fleet:index:HermesHost";
 
 /** Runs the engine on one stack. Returns what it said if it failed. */
 export async function runEngine({
@@ -41,6 +41,7 @@ export async function runEngine({
   isNew,
   parallel,
   overrides,
+  isUnattended,
   onEvent,
 }: EngineRun): Promise<string[] | undefined> {
   // As patterns, because the engine refuses to refresh a plain URN that is not in the stack yet.
@@ -76,6 +77,7 @@ export async function runEngine({
     const env = {
       [eventsVariable]: socket,
       [overridesVariable]: overrides.join(),
+      [unattendedVariable]: isUnattended ? "1" : "",
       PULUMI_ENABLE_STREAMING_JSON_PREVIEW: "true",
       ...(only && { [targetsVariable]: only.join() }),
     };

@@ -1,7 +1,9 @@
 // The files of a new fleet repository. Nothing here replaces a file that exists.
+import { randomUUID } from "node:crypto";
 import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { stringify } from "yaml";
+import { fleetIdFile } from "../ownership/fleet-id.js";
 import { renderTemplate, templateSource } from "../templates.js";
 import type { Detected } from "./detect.js";
 
@@ -36,6 +38,7 @@ export function projectFiles({ release, host, sshConfig, backend = localBackend 
     "stacks/index.mjs": templateSource("init/program.mjs"),
     "package.json": '{\n  "private": true\n}\n',
     ".gitignore": `${ignored.join("\n")}\n`,
+    [fleetIdFile]: `${randomUUID()}\n`,
     ".npmrc": templateSource("init/npmrc"),
     // Last, because it marks the folder as a fleet: an init that is cut short can be run again.
     "Pulumi.yaml": renderTemplate("init/Pulumi.yaml", { backend: yaml(backend) }),

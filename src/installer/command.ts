@@ -6,8 +6,9 @@ import { failureOf } from "../converge/preview.js";
 import { FleetError, UnreachableError } from "../errors.js";
 import { resultOf, type HostResult } from "../events.js";
 import { awayText, isAway } from "../converge/excuses.js";
+import { inventoryAt } from "../inventory/on-demand.js";
+import { heirOf, requireRemovable } from "../ownership/removal.js";
 import { targetFrom } from "../provider/inputs.js";
-import { heirOf, inventoryAt } from "../provider/ownership.js";
 import { installerOf, jobFormat, type Job } from "./job.js";
 import { install, uninstall } from "./run.js";
 
@@ -53,6 +54,7 @@ async function remove(job: Job, controller: Controller, token: string): Promise<
   const { host: was, stack } = job;
   const heir = await heirOf(was, stack, controller.root);
   if (heir?.spec.installers?.[name]) return undefined;
+  if (!heir) await requireRemovable(was, controller.root);
   const inventory = was.inInventory ? await inventoryAt(controller.root) : undefined;
   const entry = heir ?? inventory?.hosts.find((one) => one.name === was.name);
   // Its address may have changed in the same edit.

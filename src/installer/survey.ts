@@ -7,6 +7,7 @@ import { Secrets } from "../converge/secrets.js";
 import { messageOf, UnreachableError } from "../errors.js";
 import { resultOf, type FleetEvent } from "../events.js";
 import { awayText, heldText, isAway } from "../converge/excuses.js";
+import { manifestProbes, readManifests, type Manifests } from "../converge/manifest.js";
 import { targetFrom } from "../provider/inputs.js";
 import { installerOf, type Answer, type Subject } from "./job.js";
 
@@ -16,23 +17,25 @@ export interface Survey {
   need?: Need;
   held?: string;
   secrets: Secrets;
+  manifests: Manifests;
 }
 
 /** Reads what one installer needs, in one round trip. */
 export async function survey(host: Host, subject: Subject): Promise<Survey> {
-  const { machine, layout, controller, redactor } = host;
+  const { target, machine, layout, controller, redactor } = host;
   const [name, item] = installerOf(subject);
   const probes = installers.probes({ [name]: item }, undefined, { machine, layout });
   const [secrets, observed] = await Promise.all([
     Secrets.resolve(item, controller),
-    observeIdentified(host, [holdProbe(layout), ...probes]),
+    observeIdentified(host, [holdProbe(layout), ...manifestProbes(layout, target.scope), ...probes]),
   ]);
   for (const value of [...secrets.values(), ...Object.values(controller.pulumiSecrets ?? {})]) redactor.add(value);
   const records = readRecords(layout, observed);
   const record = records.get(name);
   const holds = describeHolds(readHolds(layout, observed));
   const need = needOf(name, item, record, { observed, machine, secrets });
-  return { records, record, need, held: holds && redactor.text(holds), secrets };
+  const manifests = readManifests(layout, target.scope, observed);
+  return { records, record, need, held: holds && redactor.text(holds), secrets, manifests };
 }
 
 /**
@@ -47,7 +50,10 @@ export async function answer(
   let host: Host | undefined;
   try {
     host = await Host.connect(targetFrom(subject), controller);
-    const { record, need, held } = await survey(host, subject);
+    const { record, need, held, manifests } = await survey(host, subject);
+    // One that runs before its host must not send its secrets where the host is about to be refused.
+    const foreign = await controller.vet?.(host, manifests);
+    if (foreign) return { problem: foreign.message };
     if (held) return { problem: heldText(held) };
     const { name } = subject.host;
     if (need && subject.isPreview)

@@ -17,17 +17,17 @@ export interface MergedHost {
   spec: HostSpec | undefined;
 }
 
-export function mergeHosts(sections: Sections, problems: Problems): MergedHost[] {
+export function mergeHosts(sections: Sections, problems: Problems, schema = hostSchema): MergedHost[] {
   for (const layer of [sections.defaults, ...sections.groups.values()]) {
     const groups = layer.entries.get("groups");
     if (groups) problems.add(groups.place, "only a host can list groups");
     validateLayer(hostSchema, layer, problems);
     validateDrops(hostSchema, layer, problems);
   }
-  return [...sections.hosts].map(([name, entry]) => mergeHost(name, entry, sections, problems));
+  return [...sections.hosts].map(([name, entry]) => mergeHost(name, entry, sections, problems, schema));
 }
 
-function mergeHost(name: string, entry: MapNode, sections: Sections, problems: Problems): MergedHost {
+function mergeHost(name: string, entry: MapNode, sections: Sections, problems: Problems, schema: typeof hostSchema): MergedHost {
   const { layers, complete } = groupsOf(entry, sections, problems);
   const own = without(entry, ["groups"]);
   validateDrops(hostSchema, own, problems);
@@ -38,7 +38,7 @@ function mergeHost(name: string, entry: MapNode, sections: Sections, problems: P
 
   // Without all of its layers, a host would be blamed for lacking what they hold.
   if (!complete) validateLayer(hostSchema, own, problems);
-  const spec = complete ? validate(hostSchema, tree, problems, name) : undefined;
+  const spec = complete ? validate(schema, tree, problems, name) : undefined;
   return { name, groups: [...layers.keys()], tree, platform, spec };
 }
 

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import type { HostSpec } from "../../components/host-spec.js";
+import { hostSchema, hostShapeSchema, type HostSpec } from "../../components/host-spec.js";
 import { checks, type Host, type Report } from "./checks.js";
 import { mergeHosts } from "./hosts.js";
 import { enforce, policySchema, warningsOf, type Warning } from "./policy.js";
-import { Problems } from "./problems.js";
+import { InventoryError, Problems } from "./problems.js";
 import { readSections } from "./sections.js";
 import { assignStacks, type Stack } from "./stacks.js";
 import { descend, type MapNode, placeAt } from "./tree.js";
@@ -16,6 +16,10 @@ export type { Stack } from "./stacks.js";
 export const settingsSchema = z.strictObject({
   sshConfig: z.string().min(1).optional().describe("An ssh config file to use instead of your own, as `ssh -F`."),
   policy: policySchema.optional(),
+  removed: z
+    .array(z.string())
+    .optional()
+    .describe("Hosts that have left the inventory on purpose. `up --yes` removes no other."),
 });
 
 export interface Inventory extends z.output<typeof settingsSchema> {
@@ -40,17 +44,37 @@ export interface InventoryHost {
 
 /** Reads, merges and checks the project's inventory. Throws an `InventoryError` that holds every problem found. */
 export function loadInventory(root: string): Inventory {
+  return load(root, true);
+}
+
+/** For a command that must run on a bad day. It needs only to understand the inventory, and not to approve of it. */
+export function loadForRescue(root: string): { inventory: Inventory; ignored?: InventoryError } {
+  try {
+    return { inventory: load(root, true) };
+  } catch (error) {
+    if (!(error instanceof InventoryError)) throw error;
+    return { inventory: load(root, false), ignored: error };
+  }
+}
+
+function load(root: string, isStrict: boolean): Inventory {
   const problems = new Problems();
   const sections = readSections(root, Object.keys(settingsSchema.shape), problems);
   const settings = validate(settingsSchema, sections.settings, problems);
-  const merged = mergeHosts(sections, problems);
+  const merged = mergeHosts(sections, problems, isStrict ? hostSchema : hostShapeSchema);
   const groups = sections.complete ? [...sections.groups.keys()] : undefined;
   const { stacks, stackOf } = assignStacks(root, merged, groups, problems);
   const valid = merged.flatMap(({ name, spec, tree }) =>
     spec ? [{ name, spec, tree, stack: stackOf.get(name) }] : [],
   );
-  checkAcrossHosts(valid, root, problems);
-  enforce(valid, settings?.policy, problems);
+  if (isStrict) {
+    checkAcrossHosts(valid, root, problems);
+    enforce(valid, settings?.policy, problems);
+    for (const [index, name] of settings?.removed?.entries() ?? []) {
+      const place = placeAt(sections.settings, ["removed", index]);
+      if (sections.hosts.has(name)) problems.add(place, `lists ${name}, which is also under hosts; keep one`);
+    }
+  }
   problems.throwIfAny();
 
   const hosts = merged.map(({ name, groups, spec, tree }): InventoryHost => {

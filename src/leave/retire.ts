@@ -17,7 +17,6 @@ import { operator, writeReceipt } from "../converge/receipts.js";
 import { hostScript, replaceFile } from "../converge/scripts.js";
 import { withdrawalsFor } from "../converge/vendors.js";
 import { FleetError } from "../errors.js";
-import { requireAbandoned } from "../provider/ownership.js";
 import { sh } from "../shell.js";
 import { erase, requireErasable } from "./erase.js";
 import { survey } from "./survey.js";
@@ -45,7 +44,7 @@ export async function retire(host: Host, request: Retirement, result: Retired): 
   await withLock(host, async (run) => {
     const { found, given, undeclared } = await survey(host);
     result.undeclared = undeclared;
-    await requireOnlyOurs(host, found);
+    requireOnlyOurs(found);
     if (request.erase) await requireErasable(host, found, request.to);
 
     const fetch = async (): Promise<void> => {
@@ -103,9 +102,9 @@ async function withdrawFromVendors({ target, controller }: Host, result: Retired
   }
 }
 
-async function requireOnlyOurs(host: Host, { manifests: { own, others, damaged } }: Inspection): Promise<void> {
+function requireOnlyOurs({ manifests: { others, damaged }, foreign }: Inspection): void {
   if (damaged) throw new FleetError("its manifest is damaged, so what to remove is not known.", "apply it first.");
-  if (own) await requireAbandoned(own, { ...host.target, inInventory: true }, host.controller);
+  if (foreign) throw foreign;
   const [other] = others;
   if (!other) return;
   const problem = `${other.owner.name} in stack ${other.owner.stack} also manages this account.`;

@@ -5,6 +5,7 @@ import { FleetError } from "../errors.js";
 import { canonical } from "../hash.js";
 import { isMap } from "../json.js";
 import type { Use } from "../converge/secret-uses.js";
+import type { Location } from "../ownership/rules.js";
 import { declaredAsText, declaredFromText, type DeclaredText, type HostInput, type Inputs } from "./inputs.js";
 
 const signatureKey = "4dabf18193072939515e22adb298388d";
@@ -21,6 +22,10 @@ export interface State {
   pending?: string;
   /** No apply has ever connected, so the host holds nothing of this resource's. */
   untouched?: boolean;
+  /** Where it was last applied, which a pending change of address leaves as it is. */
+  location?: Location;
+  /** Profiles that the host had, and whose data it may keep. */
+  formerProfiles?: string[];
   /** When a run last reached a host that may be away. */
   seenAt?: string;
   /** Secrets that are no longer declared, and that no apply has yet been able to take back. */
@@ -38,6 +43,12 @@ export function decodeInputs(properties: Properties): State {
   const text = reveal(properties) as { host: string; declared: DeclaredText };
   const inputs = { ...text, host: JSON.parse(text.host) as HostInput, declared: declaredFromText(text.declared) };
   return { inputs, sealed: holdsSecret(open) };
+}
+
+/** Undefined in a preview, while the host is another resource's unknown output. */
+export function decodeHost({ host }: Properties): HostInput | undefined {
+  const text = reveal(host);
+  return typeof text === "string" && text.startsWith("{") ? (JSON.parse(text) as HostInput) : undefined;
 }
 
 export function encodeInputs({ secrets, ...inputs }: Inputs & Properties, sealed: boolean): Properties {

@@ -2,6 +2,7 @@
 import { sourcesIn } from "../converge/secrets.js";
 import { withdrawable, type Former } from "../converge/vendors.js";
 import { canonical } from "../hash.js";
+import type { State } from "./codec.js";
 import type { Inputs } from "./inputs.js";
 
 interface Remembered {
@@ -22,4 +23,11 @@ export function withFormers(before: Remembered, inputs: Inputs): Remembered {
   const kept = Object.entries(before.inputs.secrets ?? {}).filter(([key]) => needed.includes(key));
   const secrets = kept.length > 0 ? { ...Object.fromEntries(kept), ...inputs.secrets } : inputs.secrets;
   return { inputs: { ...inputs, secrets }, formers };
+}
+
+/** The profiles that a host has had, and that its new inputs lack. */
+export function profilesLeft({ inputs: before, formerProfiles = [] }: State, inputs: Inputs): string[] | undefined {
+  const namesIn = ({ declared }: Inputs): string[] => Object.keys(declared.profiles?.states ?? {});
+  const left = [...new Set([...formerProfiles, ...namesIn(before)])].filter((name) => !namesIn(inputs).includes(name));
+  return left.length > 0 ? left : undefined;
 }

@@ -10,7 +10,7 @@ export const canaryFunction = "hermes-fleet:index:checkCanary";
 export const installerFunction = "hermes-fleet:index:askInstaller";
 export const requireSecretsFunction = "hermes-fleet:index:requireSecrets";
 
-export interface HostInput extends Pick<Target, "name" | "login" | "scope" | "machine"> {
+export interface HostInput extends Pick<Target, "name" | "adopt" | "login" | "scope" | "machine"> {
   /** It comes from the project's inventory, which may hand the machine to another name or stack. */
   inInventory?: boolean;
 }
@@ -61,6 +61,6 @@ export function targetFrom({ host, declared }: Inputs): Target {
   return { ...host, ...declared };
 }
 
-export function splitTarget({ name, login, scope, machine, ...declared }: Target): Pick<Inputs, "host" | "declared"> {
-  return { host: { name, login, scope, machine }, declared };
+export function splitTarget({ name, adopt, login, scope, machine, ...declared }: Target): Pick<Inputs, "host" | "declared"> {
+  return { host: { name, ...(adopt && { adopt }), login, scope, machine }, declared };
 }

@@ -4,22 +4,28 @@ import pLimit, { type LimitFunction } from "p-limit";
 import { apply, isRecorded, type Outcome, type Request } from "../converge/apply.js";
 import { prepareAccount } from "../converge/bare/account.js";
 import { Host, type Controller } from "../converge/host.js";
-import type { Manifest, Owner } from "../converge/manifest.js";
 import type { Change } from "../converge/plan.js";
 import { examine, failureOf, preview } from "../converge/preview.js";
 import { canaryFault } from "../converge/rollout/canary.js";
 import { Secrets } from "../converge/secrets.js";
-import { messageOf, UnreachableError } from "../errors.js";
+import { FleetError, messageOf, UnreachableError } from "../errors.js";
 import { overridesOfRun, resultOf, type FleetEvent, type HostResult } from "../events.js";
 import { canonical } from "../hash.js";
 import { answer } from "../installer/survey.js";
 import { clashByValue } from "../inventory/single-owner.js";
 import { awayText, heldText, isAway } from "../converge/excuses.js";
 import { usesIn, without } from "../converge/secret-uses.js";
+import type { InventoryHost } from "../inventory/load.js";
+import { inventoryAt } from "../inventory/on-demand.js";
+import { addressOf, isAt, locate } from "../ownership/locate.js";
+import { accountOf, heirOf, requireRemovable } from "../ownership/removal.js";
+import { movedAway, type Location } from "../ownership/rules.js";
 import { SecretResolver } from "../secrets/resolve.js";
+import { LoginRefusedError } from "../ssh/failures.js";
 import { ConnectionPool } from "../ssh/pool.js";
 import {
   decodeArguments,
+  decodeHost,
   decodeInputs,
   decodeOutputs,
   encodeInputs,
@@ -29,7 +35,7 @@ import {
   type Properties,
   type State,
 } from "./codec.js";
-import { withFormers } from "./formers.js";
+import { profilesLeft, withFormers } from "./formers.js";
 import {
   canaryFunction,
   installerFunction,
@@ -39,7 +45,7 @@ import {
   type SecretsQuestion,
 } from "./inputs.js";
 import { observedInputs } from "./observed-inputs.js";
-import { heirOf, requireAbandoned } from "./ownership.js";
+import { Owners, stackIn } from "./owners.js";
 
 /** A thin shell over `converge`. Every resource type of the package is one scope on one host. */
 export class FleetProvider {
@@ -52,22 +58,33 @@ export class FleetProvider {
   private readonly checked = new Set<string>();
   /** Tokens that this run took a host over from. Their resources have nothing left to delete. */
   private readonly superseded = new Set<string>();
-  /** URNs that this run applied, or tried to. A delete for one is the end of a replacement, not a removal. */
-  private readonly wanted = new Set<string>();
+  /** URNs that this run has yet to apply. A delete for one ends a replacement that may be on the same machine. */
+  private readonly unfinished = new Set<string>();
+  private readonly owners: Owners;
 
   constructor(
     private readonly root: string,
     private readonly emit: (event: FleetEvent) => void,
-  ) {}
+  ) {
+    this.owners = new Owners(root);
+  }
 
   async invoke(token: string, properties: Properties): Promise<sdk.InvokeResult> {
     if (token === planFunction) {
       const inputs = decodeArguments<Inputs>(properties);
-      return { outputs: withoutUndefined(this.report(await preview(targetFrom(inputs), this.controllerFor(inputs)))) };
+      const result = await this.requireKnownAccount(inputs).then(
+        () => preview(targetFrom(inputs), this.controllerFor(inputs)),
+        (error: unknown) => failureOf(inputs.host.name, error),
+      );
+      return { outputs: withoutUndefined(this.report(result)) };
     }
     if (token === installerFunction) {
       const subject = decodeArguments<Parameters<typeof answer>[0]>(properties);
-      return { outputs: withoutUndefined(await answer(subject, this.controllerFor(subject), this.emit)) };
+      const reply = await this.requireKnownAccount(subject).then(
+        () => answer(subject, this.controllerFor(subject), this.emit),
+        (error: unknown) => ({ problem: messageOf(error) }),
+      );
+      return { outputs: withoutUndefined(reply) };
     }
     if (token === canaryFunction) {
       const inputs = decodeArguments<Inputs>(properties);
@@ -86,11 +103,14 @@ export class FleetProvider {
     const state = { ...decodeOutputs(properties), pending: undefined as string | undefined };
     const { inputs, sealed } = state;
     let changes: Change[] = [];
+    this.owners.remember(id, state);
     try {
-      const [inspection] = await examine(targetFrom(inputs), this.controllerFor(inputs));
+      const [inspection, host] = await examine(targetFrom(inputs), this.controllerFor(inputs));
       changes = inspection.plan.changes;
       state.seenAt = seenNow(inputs);
-      if (changes.length === 0 && !isRecorded(inspection, ownerOf(id, urn, inputs))) changes = [outdatedManifest];
+      if (inspection.manifests.own?.owner.token === id) state.location ??= (await locate(host)).location;
+      const owner = await this.owners.ownerOf(id, urn, inputs.host);
+      if (changes.length === 0 && !isRecorded(inspection, owner)) changes = [outdatedManifest];
       state.pending = inspection.held ? heldText(inspection.held) : inspection.plan.refusals[0]?.message;
       if (changes.length === 0 && !state.pending) this.clean.add(urn);
     } catch (error) {
@@ -103,27 +123,41 @@ export class FleetProvider {
     };
   }
 
-  check(urn: string, _olds: Properties, news: Properties): Promise<sdk.CheckResult> {
+  async check(urn: string, _olds: Properties, news: Properties): Promise<sdk.CheckResult> {
     this.checked.add(urn);
-    return Promise.resolve({ inputs: news });
+    const host = decodeHost(news);
+    const other = host && (await this.owners.declare(urn, host));
+    if (!other) return { inputs: news };
+    const reason = `${other} already declares ${host.scope} for this account, and each would remove the other's items. Keep one of them, or give this one another name or profile where it takes one.`;
+    return { inputs: news, failures: [{ property: "host", reason }] };
   }
 
   /** Leaves the comparison to the engine, which then shows it key by key. */
-  diff(_id: string, urn: string, olds: Properties, news: Properties): Promise<sdk.DiffResult> {
-    const { inputs, pending } = decodeOutputs(olds);
+  diff(id: string, urn: string, olds: Properties, news: Properties): Promise<sdk.DiffResult> {
+    const state = decodeOutputs(olds);
+    const { inputs, pending } = state;
+    this.owners.remember(id, state);
+    // The old scope goes first, since the new one may want its paths and ports.
+    if ((decodeHost(news) ?? inputs.host).scope !== inputs.host.scope) {
+      return Promise.resolve({ changes: true, replaces: ["host"], deleteBeforeReplace: true });
+    }
     const isSame = this.clean.has(urn) && this.checked.has(urn) && sameInputs(inputs, news);
     if (isSame) this.emit({ type: "same", host: inputs.host.name });
     return Promise.resolve({ changes: pending ? true : undefined });
   }
 
   async create(urn: string, properties: Properties): Promise<sdk.CreateResult> {
-    const id = randomUUID();
-    return { id, outs: await this.converge(id, urn, { ...decodeInputs(properties), untouched: true }) };
+    const [id, state] = [randomUUID(), decodeInputs(properties)];
+    this.owners.creating(state.inputs.host);
+    return { id, outs: await this.converge(id, urn, { ...state, untouched: true }) };
   }
 
   async update(id: string, urn: string, olds: Properties, news: Properties): Promise<sdk.UpdateResult> {
-    const { inputs: before, untouched, seenAt, unwithdrawn = [], formers } = decodeOutputs(olds);
-    const state = { ...decodeInputs(news), untouched, seenAt };
+    const old = decodeOutputs(olds);
+    const { inputs: before, untouched, seenAt, unwithdrawn = [], formers } = old;
+    this.owners.remember(id, old);
+    const state: State = { ...decodeInputs(news), untouched, seenAt, location: await this.owners.locationOf(old) };
+    state.formerProfiles = profilesLeft(old, state.inputs);
     if (!untouched) Object.assign(state, withFormers({ inputs: before, formers }, state.inputs));
     const dropped = untouched
       ? []
@@ -132,19 +166,25 @@ export class FleetProvider {
   }
 
   async delete(id: string, urn: string, properties: Properties): Promise<void> {
-    const { inputs, untouched, formers } = decodeOutputs(properties);
+    const state = decodeOutputs(properties);
+    const { inputs, formers } = state;
     const { name } = inputs.host;
-    const owner = ownerOf(id, urn, inputs);
-    if (this.superseded.has(id) || this.wanted.has(urn)) return;
+    if (this.superseded.has(id) || this.unfinished.has(urn)) return;
     try {
-      const heir = await heirOf(inputs.host, owner.stack, this.root);
-      if (heir || untouched) {
+      const location = await this.owners.locationOf(state);
+      const heir = await heirOf(inputs.host, stackIn(urn), this.root);
+      if (heir && location) await this.requireSameMachine(heir, inputs, location, id);
+      if (heir || !location) {
         this.report(
           resultOf(name, "released", { notes: heir ? [`it is now ${heir.name} in stack ${heir.stack}`] : [] }),
         );
         return;
       }
-      const outcome = await this.applyInTurn(await this.connect(inputs), { owner, leaving: true, formers });
+      await requireRemovable(inputs.host, this.root);
+      const host = await this.connect(inputs);
+      if (!(await isAt(host, location, id))) throw movedAway(inputs.host, location);
+      const owner = await this.owners.ownerOf(id, urn, inputs.host);
+      const outcome = await this.applyInTurn(host, { owner, leaving: true, formers });
       this.report(resultOf(name, outcome.changes.length > 0 ? "removed" : "released", outcome));
     } catch (error) {
       if (!(error instanceof UnreachableError)) throw this.fail(name, error);
@@ -153,27 +193,48 @@ export class FleetProvider {
     }
   }
 
+  /** This stack lets go of a host only if the entry that takes it over leads to the same machine. */
+  private async requireSameMachine(heir: InventoryHost, inputs: Inputs, was: Location, id: string): Promise<void> {
+    const account = accountOf(heir, await inventoryAt(this.root), inputs.host.scope);
+    if ((await addressOf(account, this.root)) === was.address) return;
+    const host = await Host.connect(account, this.controllerFor(inputs));
+    if (!(await isAt(host, was, id))) throw movedAway(inputs.host, was);
+  }
+
+  /** At a new address, an account that has yet to be made is not the one that was applied. */
+  private async requireKnownAccount(inputs: Inputs): Promise<void> {
+    const former = await this.owners.formerLocation(inputs.host);
+    if (!former) return;
+    await this.connect(inputs).catch((error: unknown) => {
+      if (!(error instanceof LoginRefusedError)) return;
+      const { problem, next } = movedAway(inputs.host, former.location);
+      throw new FleetError(`${problem} ${error.problem}`, next);
+    });
+  }
+
   private async converge(id: string, urn: string, state: State): Promise<Properties> {
     const { inputs, formers } = state;
     const { name } = inputs.host;
     let host: Host | undefined;
-    let previous: Manifest | undefined;
-    this.wanted.add(urn);
+    this.unfinished.add(urn);
     try {
+      await this.requireKnownAccount(inputs);
       const prepared = await prepareAccount(targetFrom(inputs), this.controllerFor(inputs));
-      const { controller } = (host = await this.connect(inputs));
-      const mayTakeOver = (manifest: Manifest): Promise<void> =>
-        requireAbandoned((previous = manifest), inputs.host, controller);
-      const outcome = await this.applyInTurn(host, { owner: ownerOf(id, urn, inputs), mayTakeOver, formers });
+      host = await this.connect(inputs, id);
+      const owner = await this.owners.ownerOf(id, urn, inputs.host);
+      const { formerOwner, ...outcome } = await this.applyInTurn(host, { owner, formers });
       const seenAt = seenNow(inputs);
       if (outcome.held) {
         const { problem } = this.report(resultOf(name, "held", { problem: heldText(outcome.held) }));
         return encodeOutputs({ ...state, seenAt, pending: problem });
       }
       outcome.changes.unshift(...prepared);
-      if (previous) this.superseded.add(previous.owner.token);
+      if (formerOwner && formerOwner.token !== id) this.superseded.add(formerOwner.token);
+      const { location } = await locate(host);
+      this.unfinished.delete(urn);
       this.report(resultOf(name, outcome.changes.length > 0 ? "changed" : "unchanged", outcome));
-      return encodeOutputs({ ...state, seenAt, untouched: undefined, unwithdrawn: undefined, formers: undefined });
+      const settled = { untouched: undefined, unwithdrawn: undefined, formers: undefined };
+      return encodeOutputs({ ...state, ...settled, seenAt, location });
     } catch (error) {
       // Thrown without an ID, a failure leaves the state as it was, and the next run tries again.
       const away = isAway(inputs.host, error);
@@ -186,8 +247,8 @@ export class FleetProvider {
     }
   }
 
-  private connect(inputs: Inputs): Promise<Host> {
-    return Host.connect(targetFrom(inputs), this.controllerFor(inputs));
+  private connect(inputs: Inputs, id?: string): Promise<Host> {
+    return Host.connect(targetFrom(inputs), this.controllerFor(inputs, id));
   }
 
   private applyInTurn(host: Host, request: Request): Promise<Outcome> {
@@ -197,13 +258,14 @@ export class FleetProvider {
     return queue(() => apply(host, request));
   }
 
-  private controllerFor({ host, secrets }: Inputs): Controller {
+  private controllerFor({ host, secrets }: Inputs, id?: string): Controller {
     const progress = (doing: string): void => this.emit({ type: "progress", host: host.name, doing });
     return {
       root: this.root,
       connect: this.pool.connect,
       pulumiSecrets: secrets,
       overrides: overridesOfRun(),
+      vet: this.owners.vetFor(host, id),
       progress,
     };
   }
@@ -232,8 +294,4 @@ const outdatedManifest: Change = {
 /** For other hosts, a time in the state would make every refresh a change. */
 function seenNow({ host }: Inputs): string | undefined {
   return host.login.mayBeAway && new Date().toISOString().replace(/\.\d+/, "");
-}
-
-function ownerOf(token: string, urn: string, { host }: Inputs): Owner {
-  return { token, name: host.name, stack: /^urn:pulumi:(.*?)::/.exec(urn)?.[1] ?? "" };
 }

@@ -10,7 +10,7 @@ import { FleetError, messageOf, UnreachableError } from "../../errors.js";
 import { hostBlock, plural, tally } from "../../text.js";
 import { eachHost } from "../each-host.js";
 import type { Options, Report } from "../run.js";
-import { select } from "../selection.js";
+import { selectForRescue } from "../selection.js";
 
 type BackupOptions = Options & { to?: string; list?: boolean };
 
@@ -25,7 +25,7 @@ interface Result {
 
 export async function run(options: BackupOptions): Promise<Report> {
   if (options.list && options.to) throw new FleetError("--list fetches nothing.", "leave out --list or --to.");
-  const selection = select(options);
+  const selection = selectForRescue(options);
   const recipients = new Map(selection.hosts.map(({ name, spec }) => [name, spec.backups?.recipients ?? []]));
   const hosts = await eachHost(selection, options, async (target, controller) => {
     const result: Result = { host: target.name, status: options.list ? "listed" : "backed up", archives: [] };

@@ -4,15 +4,17 @@ import { driftSheet, driftText } from "../../report/drift.js";
 import { eachHost } from "../each-host.js";
 import type { Options, Report } from "../run.js";
 import { select } from "../selection.js";
+import { notesText, undeclaredHosts, undeclaredNotes } from "../undeclared.js";
 
 export async function run(options: Options): Promise<Report> {
-  const hosts = await eachHost(select(options), options, driftOf);
+  const selection = select(options);
+  const [hosts, undeclared] = await Promise.all([eachHost(selection, options, driftOf), undeclaredHosts(selection, options)]);
   const has = (...statuses: Drift["status"][]): boolean => hosts.some(({ status }) => statuses.includes(status));
-  const sheet = driftSheet(hosts);
+  const sheet = { ...driftSheet(hosts), notes: undeclaredNotes(undeclared) };
   return {
-    exitCode: has("drifted", "held") ? 2 : has("unreachable", "unchecked") ? 3 : 0,
-    text: driftText(sheet),
-    json: { hosts: hosts.map((host) => ({ ...host, changes: host.changes.map(changeJson) })) },
+    exitCode: has("drifted", "held") || undeclared.length > 0 ? 2 : has("unreachable", "unchecked") ? 3 : 0,
+    text: [driftText(sheet), ...notesText(sheet.notes)].join("\n"),
+    json: { hosts: hosts.map((host) => ({ ...host, changes: host.changes.map(changeJson) })), undeclared },
     sheet,
   };
 }

@@ -3,7 +3,7 @@ import { withdrawOrSay } from "../../converge/vendors.js";
 import { FleetError } from "../../errors.js";
 import { didYouMean } from "../../wording.js";
 import { credentialLines, credentialsOf, nextSteps } from "../../leave/credentials.js";
-import { dropFromState, recordedHosts, usesRecorded } from "../../leave/state.js";
+import { dropFromState, recordedHosts, usesRecorded } from "../../engine/state.js";
 import { usesIn } from "../../converge/secret-uses.js";
 import { hostBlock } from "../../text.js";
 import type { Report } from "../run.js";

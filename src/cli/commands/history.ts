@@ -7,7 +7,7 @@ import { hostBlock, plural } from "../../text.js";
 import { sh } from "../../shell.js";
 import { eachHost } from "../each-host.js";
 import type { Options, Report } from "../run.js";
-import { select } from "../selection.js";
+import { selectForRescue } from "../selection.js";
 
 interface HostHistory {
   host: string;
@@ -17,7 +17,7 @@ interface HostHistory {
 }
 
 export async function run(options: Options & { limit: number }): Promise<Report> {
-  const hosts = await eachHost(select(options), options, historyOf);
+  const hosts = await eachHost(selectForRescue(options), options, historyOf);
   const all = hosts
     .flatMap(({ host, runs }) => runs.map((one) => ({ host, ...one })))
     .sort((a, b) => Date.parse(a.at) - Date.parse(b.at));

@@ -7,7 +7,7 @@ import { LogWatch } from "../../operate/logs/watch.js";
 import { printable } from "../../report/changes.js";
 import type { Options, Report } from "../run.js";
 import { targetsOf } from "../../../components/declare.js";
-import { select } from "../selection.js";
+import { selectForRescue } from "../selection.js";
 
 type LogOptions = Options & { follow?: boolean; lines: number; profile?: string };
 
@@ -17,7 +17,7 @@ const reconnectMs = 5000;
 const firstScreenMs = 5000;
 
 export async function run(options: LogOptions): Promise<Report> {
-  const selection = select(options);
+  const selection = selectForRescue(options);
   const watches = targetsOf(selection)
     .map((target) => new LogWatch(target, sourcesOf(target, options.profile), selection.inventory.root))
     .filter(({ sources }) => sources.length > 0);

@@ -2,10 +2,10 @@ import { inWaves } from "../../../components/rollout.js";
 import { restart } from "../../recover/start.js";
 import { askIfSeveral, hasFailed, recoverEach, reportOf, type Recovered, type RecoverOptions } from "../recovering.js";
 import type { Report } from "../run.js";
-import { select } from "../selection.js";
+import { selectForRescue } from "../selection.js";
 
 export async function run(options: RecoverOptions): Promise<Report> {
-  const selection = select(options);
+  const selection = selectForRescue(options);
   await askIfSeveral("restart", selection, options);
   const members = selection.hosts.map((host) => ({ ...host, waveSize: host.spec.rollout.waveSize }));
   const waves = [members.filter(({ spec }) => spec.canary), ...inWaves(members.filter(({ spec }) => !spec.canary))];

@@ -8,7 +8,7 @@ import { uninstallAll } from "../../installer/run.js";
 import { didYouMean } from "../../wording.js";
 import { credentialLines, credentialsOf, nextSteps } from "../../leave/credentials.js";
 import { retire, type Retired } from "../../leave/retire.js";
-import { dropFromState, recordedHosts } from "../../leave/state.js";
+import { dropFromState, recordedHosts } from "../../engine/state.js";
 import { usesIn } from "../../converge/secret-uses.js";
 import { printable } from "../../report/changes.js";
 import { hostBlock } from "../../text.js";
@@ -16,6 +16,7 @@ import { confirm, requireTerminal } from "../confirm.js";
 import { eachHost } from "../each-host.js";
 import type { Report } from "../run.js";
 import { targetsOf } from "../../../components/declare.js";
+import { vetOwners } from "../../ownership/vet.js";
 import { select } from "../selection.js";
 
 interface RetireOptions {
@@ -48,7 +49,7 @@ export async function run({ erase = false, to, yes }: RetireOptions, [name = ""]
   const [failure] = await eachHost(selection, { parallel: 1 }, async (_, controller) => {
     let host: Host | undefined;
     try {
-      await retire((host = await Host.connect(target, { ...controller, progress })), request, result);
+      await retire((host = await Host.connect(target, { ...controller, vet: vetOwners(), progress })), request, result);
       result.done.push(...(await uninstallAll(host)));
     } catch (error) {
       return host?.redacted(error) ?? error;

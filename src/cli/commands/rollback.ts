@@ -4,10 +4,10 @@ import type { Done, Order } from "../../recover/recovery.js";
 import { rollback } from "../../recover/rollback.js";
 import { askIfSeveral, recoverEach, reportOf, type RecoverOptions } from "../recovering.js";
 import type { Report } from "../run.js";
-import { select } from "../selection.js";
+import { selectForRescue } from "../selection.js";
 
 export async function run(options: RecoverOptions): Promise<Report> {
-  const selection = select(options);
+  const selection = selectForRescue(options);
   await askIfSeveral("roll back", selection, options);
   return reportOf(await recoverEach(selection, options, rollBackAndRevoke));
 }

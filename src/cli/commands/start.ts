@@ -1,8 +1,8 @@
 import { start } from "../../recover/start.js";
 import { recoverEach, reportOf, type RecoverOptions } from "../recovering.js";
 import type { Report } from "../run.js";
-import { select } from "../selection.js";
+import { selectForRescue } from "../selection.js";
 
 export async function run(options: RecoverOptions): Promise<Report> {
-  return reportOf(await recoverEach(select(options), options, start));
+  return reportOf(await recoverEach(selectForRescue(options), options, start));
 }

@@ -2,9 +2,17 @@ import { statusOf } from "../../converge/status/status.js";
 import { isWell, statusSheet, statusText } from "../../report/status.js";
 import { eachHost } from "../each-host.js";
 import type { Options, Report } from "../run.js";
-import { select } from "../selection.js";
+import { selectForRescue } from "../selection.js";
+import { notesText, undeclaredHosts, undeclaredNotes } from "../undeclared.js";
 
 export async function run(options: Options): Promise<Report> {
-  const hosts = await eachHost(select(options), options, statusOf);
-  return { exitCode: hosts.every(isWell) ? 0 : 1, text: statusText(hosts), json: { hosts }, sheet: statusSheet(hosts) };
+  const selection = selectForRescue(options);
+  const [hosts, undeclared] = await Promise.all([eachHost(selection, options, statusOf), undeclaredHosts(selection, options)]);
+  const notes = undeclaredNotes(undeclared);
+  return {
+    exitCode: hosts.every(isWell) ? 0 : 1,
+    text: [statusText(hosts), ...notesText(notes)].join("\n"),
+    json: { hosts, undeclared },
+    sheet: { ...statusSheet(hosts), notes },
+  };
 }

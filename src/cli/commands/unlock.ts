@@ -6,7 +6,7 @@ import { FleetError, messageOf, UnreachableError } from "../../errors.js";
 import { hostBlock, plural, tally } from "../../text.js";
 import { eachHost } from "../each-host.js";
 import type { Options, Report } from "../run.js";
-import { select, type Selection } from "../selection.js";
+import { selectForRescue, type Selection } from "../selection.js";
 
 type UnlockOptions = Options & { force?: boolean };
 
@@ -23,7 +23,7 @@ interface StackOutcome extends Outcome {
 }
 
 export async function run(options: UnlockOptions): Promise<Report> {
-  const selection = select(options);
+  const selection = selectForRescue(options);
   const stacks: StackOutcome[] = [];
   for (const stack of await stacksOf(selection, options)) {
     stacks.push(await unlockStack(selection.inventory.root, stack, options));

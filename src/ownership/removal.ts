@@ -1,0 +1,39 @@
+// Pulumi deletes last, and knows one stack at a time. These rules keep a rename, a move or a lost file from tearing a
+// host down.
+import { machineOf } from "../../components/account.js";
+import type { Target } from "../converge/declaration.js";
+import { FleetError } from "../errors.js";
+import { unattendedVariable } from "../events.js";
+import type { Inventory, InventoryHost } from "../inventory/load.js";
+import { inventoryAt } from "../inventory/on-demand.js";
+import type { HostInput } from "../provider/inputs.js";
+import { addressOf } from "./locate.js";
+
+export function accountOf({ name, spec }: InventoryHost, { sshConfig }: Inventory, scope: string): Target {
+  return { name, scope, login: { ssh: spec.ssh, sshConfig }, machine: machineOf(spec) };
+}
+
+/** The inventory entry, under another name or in another stack, that this machine now belongs to. */
+export async function heirOf(host: HostInput, stack: string, root: string): Promise<InventoryHost | undefined> {
+  if (!host.inInventory) return undefined;
+  const inventory = await inventoryAt(root);
+  const namesake = inventory.hosts.find(({ name }) => name === host.name);
+  if (namesake) return namesake.stack === stack ? undefined : namesake;
+
+  const sameUser = inventory.hosts.filter(({ spec }) => machineOf(spec).user === host.machine.user);
+  const [own, ...others] = await Promise.all(
+    [host, ...sameUser.map((one) => accountOf(one, inventory, host.scope))].map((one) => addressOf(one, root)),
+  );
+  return sameUser[others.indexOf(own!)];
+}
+
+/** With nobody to see the preview, a host that is merely missing from the inventory may be a mistake. */
+export async function requireRemovable({ name, inInventory }: HostInput, root: string): Promise<void> {
+  if (!inInventory || !process.env[unattendedVariable]) return;
+  const { hosts, removed = [] } = await inventoryAt(root);
+  if (removed.includes(name) || hosts.some((host) => host.name === name)) return;
+  throw new FleetError(
+    "the inventory no longer has this host, and does not list it under removed, so it was left running.",
+    `put its entry back, or add "removed: [${name}]" to the inventory, or run up without --yes.`,
+  );
+}
