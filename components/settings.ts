@@ -2,6 +2,7 @@ import * as z from "zod";
 import type { Items, OwnedKeys } from "../src/converge/declaration.js";
 import { envValueProblem } from "../src/converge/formats/env-value.js";
 import { joinKey } from "../src/converge/formats/key-path.js";
+import { isIssuedRef } from "../src/converge/issued.js";
 import { dig, isTrue } from "../src/hermes/channels.js";
 import { abilitiesOf } from "../src/hermes/releases.js";
 import { isMap, type Json } from "../src/json.js";
@@ -74,7 +75,7 @@ export function leavesOf(map: Record<string, unknown>, parent: string[] = []): [
   return Object.entries(map).flatMap(([key, value]): [string[], unknown][] => {
     const path = [...parent, key];
     if (value === undefined || value === null) return [];
-    return isMap(value) && !namesSecret(value) ? leavesOf(value, path) : [[path, value]];
+    return isMap(value) && !namesSecret(value) && !isIssuedRef(value) ? leavesOf(value, path) : [[path, value]];
   });
 }
 
@@ -88,6 +89,7 @@ function leafProblems(path: string[], value: unknown): { path: PropertyKey[]; me
   if (joinKey(path) === "monitoring.install_id" && value === "") {
     return [{ path, message: "is filled in by Hermes when it is empty; give it a value, or remove it" }];
   }
+  if (isIssuedRef(value)) return [];
   if (isMap(value)) {
     const issues = secretRefSchema.safeParse(value).error?.issues ?? [];
     return issues.map((issue) => ({ ...issue, path: [...path, ...issue.path] }));

@@ -1,6 +1,8 @@
 import type * as z from "zod";
 import { reservedServiceName } from "../../src/converge/extras/service-status.js";
 import { layoutOf } from "../../src/converge/layout.js";
+import { largestFile } from "../../src/converge/limits.js";
+import { isUnmistakable, looksSecret } from "../../src/secrets/credentials.js";
 import { machineOf, type Account } from "../account.js";
 import { expand } from "../fields.js";
 import type { ExtrasSpec, InstallerSpec } from "./schema.js";
@@ -10,7 +12,25 @@ type Spec = Account & ExtrasSpec & { hermes: { home: string }; backups?: { folde
 export function checkExtras(spec: Spec, context: z.RefinementCtx): void {
   checkFiles(spec, context);
   checkServices(spec, context);
-  for (const [name, one] of Object.entries(spec.installers ?? {})) checkRoot(one, spec, ["installers", name], context);
+  for (const [name, one] of Object.entries(spec.installers ?? {})) {
+    checkRoot(one, spec, ["installers", name], context);
+    checkCredentials(one, ["installers", name], context);
+  }
+}
+
+/** Pulumi's state keeps an installer whole, for its delete. */
+function checkCredentials({ env, ...rest }: InstallerSpec, at: string[], context: z.RefinementCtx): void {
+  const texts = [
+    ...Object.entries(env).map(([name, value]) => [["env", name], value] as const),
+    ...Object.entries(rest).map(([key, value]) => [[key], value] as const),
+  ];
+  for (const [path, value] of texts) {
+    if (typeof value !== "string") continue;
+    const isNamed = path.length > 1 && looksSecret(path[1]!) && /^(?=.*\d)(?=.*[A-Za-z])[\w+=-]{20,}$/.test(value);
+    if (!isNamed && !isUnmistakable(value)) continue;
+    const message = "holds a credential, which Pulumi's state would keep; declare it under env as { secret: ... }";
+    context.addIssue({ code: "custom", path: [...at, ...path], message });
+  }
 }
 
 export function checkRoot({ asRoot }: InstallerSpec, { admin }: Account, at: string[], context: z.RefinementCtx): void {
@@ -47,7 +67,10 @@ export function checkFiles(spec: Spec, context: z.RefinementCtx): void {
     return isMac ? absolute.normalize().toLowerCase() : absolute;
   };
   const taken = reservedPaths(spec, isMac).map(([path, what]) => [placeOf(path), what] as const);
-  for (const path of Object.keys(spec.files)) {
+  for (const [path, { content }] of Object.entries(spec.files)) {
+    if (typeof content === "string" && Buffer.byteLength(content) > largestFile) {
+      context.addIssue({ code: "custom", path: ["files", path, "content"], message: "is larger than the limit of 4 MB" });
+    }
     const place = placeOf(path);
     const [, what] = taken.find(([other]) => overlap(place, other)) ?? [];
     const message = path.endsWith("/") ? "names a folder; name the file" : what && `clashes with ${what}`;

@@ -5,6 +5,7 @@ import { targetOf } from "../declare.js";
 import { inputsFrom, type Args } from "../resource/from-args.js";
 import { Scope } from "../resource/scope.js";
 import { checkDomain, domainSchema } from "../service.js";
+import type { Config } from "../settings.js";
 import { checkEngine } from "./check.js";
 import { modelSettingsOf } from "./point-hermes.js";
 import { localModel } from "./render.js";
@@ -25,14 +26,14 @@ export type LocalModelArgs = Args<z.input<typeof schema> & { sshConfig?: string 
  */
 export class LocalModel extends Scope {
   /** The `config.model` of a Hermes on the same host. Whatever uses it waits for this resource. */
-  readonly settings: pulumi.Output<Record<string, string | number>>;
+  readonly settings: pulumi.Output<Config>;
 
   constructor(name: string, args: LocalModelArgs, opts?: pulumi.CustomResourceOptions) {
-    let settings: Record<string, string | number> = {};
+    let settings: Config = {};
     const inputs = inputsFrom(name, args, schema, (spec, sshConfig) => {
       const machine = machineOf(spec);
       const items = localModel({ localModel: spec }, { machine, domain: spec.domain });
-      settings = modelSettingsOf(spec, spec.platform);
+      settings = modelSettingsOf(spec, machine);
       return targetOf(name, spec, { scope: "local-model", machine, ...items }, sshConfig);
     });
     super("LocalModel", name, inputs, opts);

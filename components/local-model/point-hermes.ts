@@ -1,4 +1,7 @@
 // What a local model does to the `config.model` of a host and of its profiles.
+import type { Machine } from "../../src/converge/declaration.js";
+import { layoutOf } from "../../src/converge/layout.js";
+import { keyPath } from "../../src/converge/local-model/key.js";
 import { isMap } from "../../src/json.js";
 import { machineOf } from "../account.js";
 import type { HostSpec } from "../host-spec.js";
@@ -10,20 +13,21 @@ import { baseUrlOf, usesLocalModel, type LocalModelSpec } from "./schema.js";
 import { modelNameOf } from "./weights.js";
 
 /** The `model` section of Hermes's config. */
-export function modelSettingsOf(spec: LocalModelSpec, platform: string): Record<string, string | number> {
+export function modelSettingsOf(spec: LocalModelSpec, machine: Machine): Config {
   return {
     provider: "custom",
-    default: modelNameOf(spec, platform),
+    default: modelNameOf(spec, machine.platform),
     base_url: baseUrlOf(spec),
     api_mode: "chat_completions",
     context_length: spec.context,
+    api_key: { issued: { by: "the local model's server", file: keyPath(layoutOf(machine)) } },
   };
 }
 
 /** The host as if its config named the local model. A profile with a model of its own keeps the config that it had. */
 export function withLocalModel(host: HostSpec, root: string | undefined): HostSpec {
   if (!host.localModel) return host;
-  const local = { ...modelSettingsOf(host.localModel, host.platform), api_key: null, key_env: null };
+  const local = { ...modelSettingsOf(host.localModel, machineOf(host)), key_env: null };
   const unowned = Object.fromEntries(Object.keys(local).map((key) => [key, null]));
   const profiles = profilesOf(host).map(([name, profile]) => {
     const { model } = profileSettings(host, profile).config;

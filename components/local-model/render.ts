@@ -1,11 +1,13 @@
 import type { Items, Machine } from "../../src/converge/declaration.js";
 import { layoutOf } from "../../src/converge/layout.js";
 import { isQuantised } from "../../src/converge/local-model/cache-types.js";
+import { keyPath } from "../../src/converge/local-model/key.js";
 import { storeOf } from "../../src/converge/local-model/kind.js";
 import { weightsPath, type Server, type Weights } from "../../src/converge/local-model/steps.js";
 import { readText } from "../../src/converge/profiles/local-files.js";
 import { fingerprint } from "../../src/hash.js";
 import { findProject } from "../../src/project.js";
+import { templateFile } from "../../src/templates.js";
 import type { Place } from "../capability.js";
 import { seconds } from "../fields.js";
 import { renderService } from "../service.js";
@@ -39,12 +41,15 @@ export function localModel(
     main: isMlx ? "config.json" : fileNamesOf(spec.model)[0]!,
   };
   const model = modelNameOf(spec, machine.platform);
-  const service = renderService(
+  const key = keyPath(layoutOf(machine));
+  const gate = `${layoutOf(machine).root}/programs/require-key.py`;
+  const gateFile = isMlx && { files: { [gate]: templateFile("600", "require-key.py", {}) } };
+  const unit = renderService(
     {
       name: "local-model",
       description: "The local model of Hermes Agent",
       command: [
-        ...(isMlx ? mlxCommand(spec, server, weights) : llamaCommand(spec, server, weights, model)),
+        ...(isMlx ? [`${server.folder}/venv/bin/python`, gate, key, ...mlxCommand(spec, server, weights)] : [...llamaCommand(spec, server, weights, model), "--api-key-file", key]),
         ...["--host", "127.0.0.1", "--port", `${port}`],
       ],
       workingDirectory: machine.home,
@@ -52,10 +57,11 @@ export function localModel(
       environment: isMlx ? { HF_HUB_OFFLINE: "1" } : {},
       // launchd would otherwise throttle its CPU and disk, as it does a background job's.
       launchd: { ProcessType: "Interactive" },
-      watches: [server.folder, weights.folder],
+      watches: [server.folder, weights.folder, key],
     },
     place,
   );
+  const service = { ...unit, ...gateFile };
   if (parked) return { ...service, localModel: { server, weights } };
   return {
     ...service,

@@ -3,7 +3,7 @@ import { dig } from "../../src/hermes/channels.js";
 import { defaultProfile } from "../../src/hermes/profile-folders.js";
 import { usesLocalModel } from "../local-model/schema.js";
 import { overlay } from "../profile/inherit.js";
-import { agentsOf, type Agent, type ProfileHost } from "../profile/layout.js";
+import { agentsOf, profilesThatAre, type Agent, type ProfileHost } from "../profile/layout.js";
 import type { AgentSpec } from "../profile/schema.js";
 import { switches } from "./render.js";
 
@@ -26,8 +26,16 @@ export function checkPreloop(host: PreloopHost, context: z.RefinementCtx): void 
   }
 }
 
-function checkPlace({ hermes }: PreloopHost, { state }: Agent, refuse: Refuse): void {
-  if (hermes.method === "docker") {
+function checkPlace(host: PreloopHost, { state }: Agent, refuse: Refuse): void {
+  const sharing = state === "default" ? profilesThatAre("multiplexed", host).map(([name]) => name) : [];
+  if (sharing.length > 0) {
+    refuse(
+      ["preloop"],
+      `does not gate the scheduled jobs of ${sharing.join(", ")}, which share this gateway; ` +
+        "give each standalone: true, and a preloop of its own if it is to be gated",
+    );
+  }
+  if (host.hermes.method === "docker") {
     refuse(["preloop"], "cannot be used with hermes.method: docker, whose image lacks the plugin; use another method");
   }
   if (state === "multiplexed") {

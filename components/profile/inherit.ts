@@ -1,4 +1,5 @@
 // The settings that each profile ends up with.
+import { isIssuedRef } from "../../src/converge/issued.js";
 import { channelKindsOf } from "../../src/hermes/channel-table.js";
 import { apiKeyOf, declaredChannels } from "../../src/hermes/channels.js";
 import { abilitiesOf } from "../../src/hermes/releases.js";
@@ -55,7 +56,7 @@ export function ownConfig({ config, mcpServers }: AgentSpec): Config {
 
 /** Maps merge. Anything else replaces, `null` included, which is then not owned. */
 export function overlay(...layers: object[]): Config {
-  const merges = (value: unknown): value is object => isMap(value) && !isSecretRef(value);
+  const merges = (value: unknown): value is object => isMap(value) && !isSecretRef(value) && !isIssuedRef(value);
   const whole = new Map<string, unknown>();
   for (const [key, value] of layers.flatMap((layer) => Object.entries(layer as Config))) {
     const below = whole.get(key);
@@ -80,6 +81,8 @@ function layoutConfig(host: ProfileHost, profile: ProfileSpec): object {
 
 function withoutCredentials(config: Config, env: Env): Config {
   const kept = Object.entries(config).flatMap(([key, value]): [string, Config[string]][] => {
+    // The local model's key goes with its address, which is inherited.
+    if (isIssuedRef(value)) return [[key, value]];
     if (isMap(value) && !isSecretRef(value)) return [[key, withoutCredentials(value, env)]];
     return holdsCredential(key, value, env) ? [] : [[key, value]];
   });

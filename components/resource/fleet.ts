@@ -13,6 +13,7 @@ import { canaryFunction, requireSecretsFunction, splitTarget, type Inputs } from
 import { printable } from "../../src/report/changes.js";
 import { targetIn } from "../declare.js";
 import { installerCommand, type InstallerCommand as Step, type Standing } from "../extras/command.js";
+import { withoutLiterals } from "../literals.js";
 import { inWaves } from "../rollout.js";
 import { configSecretsOf } from "./config-secrets.js";
 import { secretMap } from "./from-args.js";
@@ -174,9 +175,12 @@ function readFleet(): { members: Member[]; claims: Claim[] } {
   try {
     const inventory = loadInventory(findProject());
     const members = hostsOfStack(inventory).map((host): Member => {
-      const { installers = {}, ...target } = targetIn(inventory, host);
+      const { spec, literals } = withoutLiterals(host.spec);
+      const { installers = {}, ...target } = targetIn(inventory, { ...host, spec });
+      const inputs = splitTarget(target);
+      if (literals.length > 0) inputs.host.hasLiterals = true;
       const canary = host.spec.canary && !overridesOfRun().includes("canaries");
-      return { ...splitTarget(target), installers, canary, waveSize: host.spec.rollout.waveSize };
+      return { ...inputs, installers, canary, waveSize: host.spec.rollout.waveSize };
     });
     return { members, claims: claimsOf(inventory.hosts) };
   } catch (error) {

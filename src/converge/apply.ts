@@ -10,6 +10,7 @@ import { formatManifest, manifestFormat, manifestPath, type Manifest, type Owner
 import type { Change, Plan, Step, Write } from "./plan.js";
 import { writeReceipt } from "./receipts.js";
 import { replaceFile } from "./scripts.js";
+import { withdrawFromOurCopies, withdrawnBy } from "./secret-copies.js";
 import { requireNoDifference } from "./still-differs.js";
 import { Transaction } from "./transaction.js";
 import { withdrawalsFor, type Former, type Withdrawal } from "./vendors.js";
@@ -198,6 +199,7 @@ export class Run {
     );
     await this.runSteps(plan.confirm);
     await this.readBack();
+    await this.withdrawCopies(staged);
     this.confirming = true;
     await transaction.confirm();
     return plan;
@@ -210,6 +212,15 @@ export class Run {
     if (await transaction.swap({ ...plan, writes: [...plan.writes, ...this.records(current)] })) return plan;
     if (attempt === swapAttempts) throw new FleetError("a shared file kept changing while we tried to write it.");
     return this.swap(transaction, await this.look(), attempt + 1);
+  }
+
+  /** Before the confirmation, so that a run which is cut short is repeated. After it, nothing knows the old values. */
+  private async withdrawCopies(staged: Inspection): Promise<void> {
+    const before = this.original ?? staged;
+    const withdrawn = withdrawnBy(before, staged.record);
+    // A host that leaves may have copies from before any rotation that we remember.
+    const all = this.request.leaving ? { ...withdrawn, isOurs: undefined } : withdrawn;
+    before.plan.notes.push(...(await withdrawFromOurCopies(this.host, all)));
   }
 
   /** An exit code is no proof: the change counts only if the host now matches. */

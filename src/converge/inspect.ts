@@ -84,6 +84,7 @@ export async function inspect(host: Host, options: InspectOptions = {}): Promise
   const addOn = "addOn" in target;
   const circumstances = { leaving, changing, issued, replacesData, removesKeys: addOn, root: controller.root };
   const planning: Planning = { ...site, ...circumstances, observed, plan, secrets, redactor, salt };
+  for (const [section, kind] of kinds) kind.learn?.(declared[section], last[section], planning);
   const applied = Object.fromEntries(
     kinds.map(([section, kind]) => [
       section,

@@ -8,6 +8,8 @@ export type IssuedRef = {
     by: string;
     /** Written before the secret, such as `Bearer `. */
     prefix?: string;
+    /** The file on the host that holds it, for one that the host makes itself. */
+    file?: string;
   };
 };
 

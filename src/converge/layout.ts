@@ -13,6 +13,7 @@ export interface Layout {
   manifests: string;
   lock: string;
   receipts: string;
+  earlierReceipts: string;
   /** Exists while `stop` or `rollback` holds the host. */
   hold: string;
   /** Exists from the start of a change until it is confirmed or undone. */
@@ -32,6 +33,7 @@ export function layoutOf({ home }: Machine): Layout {
     manifests: `${root}/manifests`,
     lock: `${root}/lock`,
     receipts: `${root}/receipts.jsonl`,
+    earlierReceipts: `${root}/receipts.1.jsonl`,
     hold: `${root}/hold.json`,
     transaction: `${root}/transaction`,
     saved: `${root}/saved`,

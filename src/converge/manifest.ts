@@ -46,7 +46,7 @@ export function manifestPath(layout: Layout, scope: string): string {
 
 const readOthers = (layout: Layout, scope: string): string => sh`
   for file in ${layout.manifests}/*.json; do
-    [ "$file" = ${manifestPath(layout, scope)} ] || [ ! -f "$file" ] || cat "$file"
+    [ "$file" = ${manifestPath(layout, scope)} ] || [ ! -f "$file" ] || read_small "$file"
   done`;
 
 export function manifestProbes(layout: Layout, scope: string): Probe[] {

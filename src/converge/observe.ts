@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { FleetError } from "../errors.js";
 import { sh } from "../shell.js";
 import type { Host } from "./host.js";
+import { largestFile } from "./limits.js";
 
 /** Something to read from a host: a file with its mode, or what a read-only script prints. */
 export type Probe = { file: string } | { script: string };
@@ -16,7 +17,6 @@ interface Reply {
   bytes: Buffer;
 }
 
-const largestFile = 4 * 1024 * 1024;
 const absent = 100;
 
 /** Prints each path's code, and leaves those that can be read in `"$@"`. */
@@ -72,12 +72,19 @@ export class Observed {
 
   /** Undefined when there is no such file. One that is there but cannot be read is an error, never an absence. */
   file(path: string): ObservedFile | undefined {
+    const file = this.fileOrProblem(path);
+    if (file instanceof FleetError) throw file;
+    return file;
+  }
+
+  /** For a file whose damage must not stop the command. */
+  fileOrProblem(path: string): ObservedFile | FleetError | undefined {
     const { code, bytes } = replyIn(this.files, path);
     if (code === absent) return undefined;
     if (code !== 0) {
-      throw new FleetError(`${path} cannot be read as a file.`, "check its owner, its mode and what it links to.");
+      return new FleetError(`${path} cannot be read as a file.`, "check its type, its owner, its mode and what it links to.");
     }
-    if (bytes.length > largestFile) throw new FleetError(`${path} is larger than the limit of 4 MB.`);
+    if (bytes.length > largestFile) return new FleetError(`${path} is larger than the limit of 4 MB.`);
     return { bytes, mode: this.modes.get(path) ?? "unknown" };
   }
 

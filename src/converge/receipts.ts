@@ -34,6 +34,9 @@ export type Entry = Pick<Receipt, "run" | "outcome" | "action" | "restarts" | "p
   changes?: Change[];
 };
 
+/** At this size the file replaces the one before it. That is some thousands of runs. */
+const mostBytes = 2 * 1024 * 1024;
+
 export function operator(): string {
   return `${userInfo().username}@${hostname()}`;
 }
@@ -73,7 +76,11 @@ export async function receiptScript(host: Host, { changes, problem, ...entry }: 
     overrides: overrides?.length ? overrides : undefined,
     problem: problem && host.redactor.text(problem),
   };
-  return sh`printf '%s\\n' ${JSON.stringify(receipt)} >>${host.layout.receipts}`;
+  const { receipts, earlierReceipts } = host.layout;
+  const append = sh`[ ! -p ${receipts} ] || fail ${`${receipts} is not a file`}\nprintf '%s\\n' ${JSON.stringify(receipt)} >>${receipts}`;
+  // Only between runs, so that a run's lines stay in one file.
+  const rotate = sh`[ -z "$(find ${receipts} -size +${mostBytes}c 2>/dev/null)" ] || mv -f ${receipts} ${earlierReceipts}`;
+  return ["started", "refused"].includes(entry.outcome) ? `${rotate}\n${append}` : append;
 }
 
 function summaryOf({ kind, item, key, action, cause, observed, declared }: Change): NonNullable<Receipt["changes"]>[0] {

@@ -4,6 +4,7 @@ import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
+import { parse } from "yaml";
 import { FleetError } from "../errors.js";
 import { projectPath } from "../project.js";
 import { prepareEngine } from "./install.js";
@@ -94,4 +95,8 @@ export function localBackend(root: string): string | undefined {
   const url = process.env.PULUMI_BACKEND_URL ?? readFileSync(join(root, "Pulumi.yaml"), "utf8");
   const folder = /^[^#\n]*file:\/\/([^\s"'?},]+)/m.exec(url)?.[1];
   return folder && projectPath(root, folder);
+}
+
+export function projectName(root: string): string {
+  return (parse(readFileSync(join(root, "Pulumi.yaml"), "utf8")) as { name: string }).name;
 }

@@ -8,6 +8,9 @@ import type { Override } from "../converge/host.js";
 import { eventsVariable, overridesVariable, resultOf, targetsVariable, unattendedVariable, type FleetEvent } from "../events.js";
 import { commandName, commandType } from "../installer/job.js";
 import { removalOf } from "../installer/results.js";
+import { relayServer, relayVariable } from "../secrets/relay.js";
+import { readOnce } from "../secrets/resolve.js";
+import { pruneHistory } from "./history.js";
 import { lockError, locksIn } from "./locks.js";
 import { hostType, pulumi } from "./pulumi.js";
 
@@ -73,9 +76,9 @@ export async function runEngine({
       onEvent({ type: "result", ...resultOf(urn.slice(urn.lastIndexOf("::") + 2), "removed") });
     }
   };
-  const { code, stderr } = await listening(onEvent, (socket) => {
+  const { code, stderr } = await listening(root, onEvent, (sockets) => {
     const env = {
-      [eventsVariable]: socket,
+      ...sockets,
       [overridesVariable]: overrides.join(),
       [unattendedVariable]: isUnattended ? "1" : "",
       PULUMI_ENABLE_STREAMING_JSON_PREVIEW: "true",
@@ -83,24 +86,27 @@ export async function runEngine({
     };
     return pulumi(root, args, { env, onLine });
   });
+  if (operation === "up") pruneHistory(root, stack);
   if (code === 0) return undefined;
   const locks = locksIn(stderr);
   if (locks.length > 0) return locks.map((lock) => lockError(stack, lock).message);
   return [...errors, stderr.trim()].filter(Boolean);
 }
 
-/** The provider is the engine's child, not ours, so it reports through a socket. */
-async function listening<T>(onEvent: (event: FleetEvent) => void, work: (socket: string) => Promise<T>): Promise<T> {
+/** The provider is the engine's child, not ours, so it reports and asks through sockets, which variables name. */
+async function listening<T>(root: string, onEvent: (event: FleetEvent) => void, work: (sockets: Record<string, string>) => Promise<T>): Promise<T> {
   const folder = await mkdtemp(join(tmpdir(), "hermes-fleet-"));
-  const socket = join(folder, "events");
+  const [events, secrets] = [join(folder, "events"), join(folder, "secrets")];
+  const relay = relayServer((command) => readOnce(root, { command }));
   const server = createServer((client) => {
     // A provider that is killed leaves half a line.
     createInterface(client).on("line", (line) => line.endsWith("}") && onEvent(JSON.parse(line) as FleetEvent));
   });
   try {
-    await once(server.listen(socket), "listening");
-    return await work(socket);
+    await Promise.all([once(server.listen(events), "listening"), once(relay.listen(secrets), "listening")]);
+    return await work({ [eventsVariable]: events, [relayVariable]: secrets });
   } finally {
+    relay.close();
     await once(server.close(), "close");
     await rm(folder, { recursive: true });
   }

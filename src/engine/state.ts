@@ -2,11 +2,10 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import pLimit from "p-limit";
-import { parse } from "yaml";
 import { usesIn, type Use } from "../converge/secret-uses.js";
 import { commandAt, type Job } from "../installer/job.js";
 import { decodeOutputs, type State } from "../provider/codec.js";
-import { hostType, listStacks, localBackend, stacksIn, succeed } from "./pulumi.js";
+import { hostType, listStacks, localBackend, projectName, stacksIn, succeed } from "./pulumi.js";
 
 export interface Recorded extends State {
   stack: string;
@@ -64,8 +63,7 @@ function readFolder(root: string): Stacks | undefined {
   const backend = localBackend(root);
   if (!backend) return undefined;
   if (!existsSync(join(backend, ".pulumi/stacks"))) return new Map();
-  const { name } = parse(readFileSync(join(root, "Pulumi.yaml"), "utf8")) as { name: string };
-  const folder = join(backend, ".pulumi/stacks", name);
+  const folder = join(backend, ".pulumi/stacks", projectName(root));
   const files = existsSync(folder) ? readdirSync(folder).filter((file) => /\.json(\.gz|\.zst)?$/.test(file)) : [];
   // An older layout, and compressed checkpoints, are left to Pulumi.
   if (files.length === 0 || files.some((file) => !file.endsWith(".json"))) return undefined;

@@ -7,7 +7,7 @@ import { isMap } from "../json.js";
 import { findCredentials, isHarmless, looksSecret } from "../secrets/credentials.js";
 import { isSecretRef } from "../secrets/reference.js";
 import { apiKeyOf, declaredChannels, dig, isTrue } from "../hermes/channels.js";
-import { abilitiesOf } from "../hermes/releases.js";
+import { abilitiesOf, firstWith } from "../hermes/releases.js";
 
 type Found = [key: string | string[], message: string];
 type Rule = (agent: Agent, version: string) => Found[];
@@ -119,7 +119,7 @@ function literalSecret(agent: Agent): Found[] {
   };
   return leavesOf({ env, config, mcpServers, gateway: { environment: gateway?.environment }, cotal: { seats } })
     .filter(([path, value]) => reveals(path.join("."), value))
-    .map(([path]) => [path, "looks like a credential, and would be readable in Pulumi's state; use { secret: ... }"]);
+    .map(([path]) => [path, "looks like a credential, which anyone with the repository can read; use { secret: ... }"]);
 }
 
 function ignoredKey({ settings }: Agent, version: string): Found[] {
@@ -131,7 +131,7 @@ function ignoredKey({ settings }: Agent, version: string): Found[] {
 function toolsNotLoaded({ state, settings }: Agent, version: string): Found[] {
   if (state !== "multiplexed" || abilitiesOf(version).loadsToolsByProfile) return [];
   const declared = { plugins: settings.plugins, mcpServers: ownConfig(settings).mcp_servers };
-  const message = `reach only this profile's jobs and command line: the shared gateway of Hermes ${version} loads the default profile's. For chat, make it standalone`;
+  const message = `reach only this profile's jobs and command line: the shared gateway of Hermes ${version} loads the default profile's. For its chats to have them, set standalone: true, declare them on the host, or update to Hermes ${firstWith("loadsToolsByProfile")}`;
   return Object.entries(declared).flatMap(([key, named]): Found[] =>
     isMap(named) && Object.keys(named).length > 0 ? [[key, message]] : [],
   );

@@ -9,7 +9,7 @@ const response = z.enum(["error", "warn", "ignore"]).optional();
 
 export const policySchema = z
   .strictObject(Object.fromEntries(warningNames.map((name) => [name, response])))
-  .describe("What to do about each warning, by its name. The default is `warn`.");
+  .describe("What to do about each warning, by its name. The default is `warn`, and `error` for `tools-not-loaded`.");
 
 type Policy = z.output<typeof policySchema>;
 
@@ -23,18 +23,21 @@ export interface Warning extends Problem {
   name: WarningName;
 }
 
+/** What is declared and has no effect is refused, unless the fleet says that it knows. */
+const responseTo = (name: WarningName, policy: Policy): string => policy[name] ?? (name === "tools-not-loaded" ? "error" : "warn");
+
 export function enforce(hosts: Host[], policy: Policy = {}, problems: Problems): void {
-  const names = warningNames.filter((name) => policy[name] === "error");
+  const names = warningNames.filter((name) => responseTo(name, policy) === "error");
   for (const { name: host, spec, tree } of hosts) {
     for (const { name, path, message } of warningsFor(spec, names)) {
-      problems.add(placeAt(tree, path), `${message} [${name}, an error by this fleet's policy]`, host);
+      problems.add(placeAt(tree, path), `${message} [${name}${policy[name] ? ", an error by this fleet's policy" : ""}]`, host);
     }
   }
 }
 
 /** A line that many hosts inherit gives one warning. */
 export function warningsOf(hosts: Host[], policy: Policy = {}): Warning[] {
-  const names = warningNames.filter((name) => (policy[name] ?? "warn") === "warn");
+  const names = warningNames.filter((name) => responseTo(name, policy) === "warn");
   const found = new Map(names.map((name) => [name, new Problems()]));
   for (const { name: host, spec, tree } of hosts) {
     for (const { name, path, message } of warningsFor(spec, names))

@@ -15,12 +15,12 @@ import type { Owner } from "../converge/manifest.js";
 import { observe } from "../converge/observe.js";
 import { operator, writeReceipt } from "../converge/receipts.js";
 import { hostScript, replaceFile } from "../converge/scripts.js";
+import { withdrawEverywhere } from "../converge/secret-copies.js";
 import { withdrawalsFor } from "../converge/vendors.js";
 import { FleetError } from "../errors.js";
 import { sh } from "../shell.js";
 import { erase, requireErasable } from "./erase.js";
 import { survey } from "./survey.js";
-import { withdrawCopies } from "./withdraw.js";
 
 export interface Retirement {
   /** The folder on this machine that gets the last backup. */
@@ -68,7 +68,7 @@ export async function retire(host: Host, request: Retirement, result: Retired): 
       await erase(host);
       result.done.push("erased the home, its archives, kept restores, saved copies and logs");
     } else {
-      result.remaining = [...(await withdrawCopies(host, given)), ...(await earlierArchives(host, result.fetchedTo))];
+      result.remaining = [...(await withdrawEverywhere(host, backupsOf(host).home, given)), ...(await earlierArchives(host, result.fetchedTo))];
     }
     await writeReceipt(host, { run: `${run}.retire`, action: "retire", outcome: "confirmed" });
   });

@@ -7,11 +7,11 @@ import { observe } from "../converge/observe.js";
 import { isHarmless, looksSecret } from "../secrets/credentials.js";
 import { sh } from "../shell.js";
 import { usesIn } from "../converge/secret-uses.js";
-import { parseSettings, type Given } from "./withdraw.js";
+import { parseSettings, type Withdrawn } from "../converge/secret-copies.js";
 
 export interface Survey {
   found: Inspection;
-  given: Given;
+  given: Withdrawn;
   /** Where the host has credentials that the inventory does not declare. */
   undeclared: string[];
 }

@@ -9,7 +9,7 @@ import { LOCAL } from "../ssh/destination.js";
 import { isSameMachine, type Location } from "./rules.js";
 
 const machineIds = {
-  linux: "print_lines /etc/machine-id",
+  linux: "cat /etc/machine-id",
   mac: "ioreg -rd1 -c IOPlatformExpertDevice | grep IOPlatformUUID",
 };
 

@@ -13,6 +13,8 @@ export const requireSecretsFunction = "hermes-fleet:index:requireSecrets";
 export interface HostInput extends Pick<Target, "name" | "adopt" | "login" | "scope" | "machine"> {
   /** It comes from the project's inventory, which may hand the machine to another name or stack. */
   inInventory?: boolean;
+  /** Credentials are blanked in `declared`, and the inventory has them. */
+  hasLiterals?: true;
 }
 
 export interface Inputs {

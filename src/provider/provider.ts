@@ -44,6 +44,7 @@ import {
   type Inputs,
   type SecretsQuestion,
 } from "./inputs.js";
+import { withLiterals } from "./literals.js";
 import { observedInputs } from "./observed-inputs.js";
 import { Owners, stackIn } from "./owners.js";
 
@@ -71,7 +72,7 @@ export class FleetProvider {
 
   async invoke(token: string, properties: Properties): Promise<sdk.InvokeResult> {
     if (token === planFunction) {
-      const inputs = decodeArguments<Inputs>(properties);
+      const inputs = await withLiterals(decodeArguments<Inputs>(properties), this.root);
       const result = await this.requireKnownAccount(inputs).then(
         () => preview(targetFrom(inputs), this.controllerFor(inputs)),
         (error: unknown) => failureOf(inputs.host.name, error),
@@ -87,7 +88,7 @@ export class FleetProvider {
       return { outputs: withoutUndefined(reply) };
     }
     if (token === canaryFunction) {
-      const inputs = decodeArguments<Inputs>(properties);
+      const inputs = await withLiterals(decodeArguments<Inputs>(properties), this.root);
       const fault = await canaryFault(targetFrom(inputs), this.controllerFor(inputs));
       return { outputs: withoutUndefined({ problem: fault && this.report(fault).problem }) };
     }
@@ -105,7 +106,8 @@ export class FleetProvider {
     let changes: Change[] = [];
     this.owners.remember(id, state);
     try {
-      const [inspection, host] = await examine(targetFrom(inputs), this.controllerFor(inputs));
+      const whole = await withLiterals(inputs, this.root);
+      const [inspection, host] = await examine(targetFrom(whole), this.controllerFor(whole));
       changes = inspection.plan.changes;
       state.seenAt = seenNow(inputs);
       if (inspection.manifests.own?.owner.token === id) state.location ??= (await locate(host)).location;
@@ -220,7 +222,7 @@ export class FleetProvider {
     try {
       await this.requireKnownAccount(inputs);
       const prepared = await prepareAccount(targetFrom(inputs), this.controllerFor(inputs));
-      host = await this.connect(inputs, id);
+      host = await this.connect(await withLiterals(inputs, this.root, true), id);
       const owner = await this.owners.ownerOf(id, urn, inputs.host);
       const { formerOwner, ...outcome } = await this.applyInTurn(host, { owner, formers });
       const seenAt = seenNow(inputs);

@@ -78,7 +78,7 @@ export async function survey(host: Host, choices: Choices): Promise<Survey> {
   const definitions = all.filter((one) => (one.folder && rootOf(one.folder) === home) || runs(one));
   const listInstalls = installsScript(home, definitions, residents, choices, machine);
   const files = residents.flatMap(({ folder }) => [{ file: `${folder}/config.yaml` }, { file: `${folder}/.env` }]);
-  const readReport = sh`cat ${home}/gateway_state.json`;
+  const readReport = sh`read_small ${home}/gateway_state.json`;
   const markers = residents.map(({ folder }) => ({ script: isMarkedOff(folder) }));
   await observed.add(host, [{ script: listInstalls }, { script: readReport }, ...markers, ...files]);
   const shared = parseRecord(reportSchema, observed.output(readReport))?.served_profiles ?? [];

@@ -7,7 +7,7 @@ const SECRET_WORD = /^(?:\w*(?:token|secret|passw(?:or)?d|passphrase|apikey)|aut
 const SECRET_LAST_WORD = /^(?:key|pass|pwd|pat|auth|dsn)$/;
 const OPEN_KEY = /^(?:public|pub|host|sort|cache|primary|record|idempotency)$/;
 
-const SHAPES = [
+const VENDORS = [
   /(?<![\w-])(?:sk-|[sr]k_live_|xox[a-z]-|xapp-|gh[pousr]_|github_pat_|glpat-|gsk_|AIza)[\w-]{16,}/dg,
   /(?<![\w-])(?:xox[a-z]-\d[\w-]{6,}|(?:hf_|xai-)[A-Za-z0-9]{30,}|A[KS]IA[A-Z0-9]{16}\b)/dg,
   /(?<![\w-])eyJ[\w-]{4,}\.[\w-]{4,}\.[\w-]*/dg,
@@ -16,6 +16,9 @@ const SHAPES = [
   /(?<![\w-])[MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27,}/dg,
   /(?:hooks\.slack\.com\/services|discord(?:app)?\.com\/api\/webhooks)\/([\w/-]+)/dg,
   /-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,10}-----[^]*?(?:-----END [A-Z ]{0,40}-----|$)/dg,
+];
+
+const SHAPES = [
   /\bBearer +(?![a-z]{1,15}\b(?![\w.~+/=-]{2}))([\w.~+/=-]{6,})/dgi,
   // An SSH address names only a login.
   /(?<!ssh):\/\/([^\s/"'<>]+)@/dg,
@@ -50,8 +53,13 @@ export function isHarmless(value: string): boolean {
   return HARMLESS.some((pattern) => pattern.test(value));
 }
 
+/** Whether the text holds a vendor's token or a private key, which nothing else looks like. */
+export function isUnmistakable(text: string): boolean {
+  return VENDORS.some((shape) => text.search(shape) >= 0);
+}
+
 export function findCredentials(text: string): Range[] {
-  const shaped = SHAPES.flatMap((shape) => [...text.matchAll(shape)].map(rangeOf));
+  const shaped = [...VENDORS, ...SHAPES].flatMap((shape) => [...text.matchAll(shape)].map(rangeOf));
   const revealing = shaped.filter((range) => !/^(?:[\w.-]*:)?\$\{[\w:]+\}$/.test(text.slice(...range)));
   return [...revealing, ...namedValues(text)];
 }

@@ -1,14 +1,19 @@
 import { isUtf8 } from "node:buffer";
 import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { readFile } from "node:fs/promises";
+import { finished } from "node:stream/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { projectPath } from "../project.js";
+import { looksSecret, Redactor } from "./redact.js";
 import { describeSource, type SecretSource } from "./reference.js";
+import { askCli } from "./relay.js";
 
 export type Resolution = { value: string } | { missing: string };
 
 /** A failure is worded to follow the source's description. */
-type Reading = { value: string } | { failure: string };
+export type Reading = { value: string } | { failure: string };
 
 const COMMAND_DEADLINE_S = 60;
 const MOST_OUTPUT_BYTES = 1024 * 1024;
@@ -29,21 +34,26 @@ export class SecretResolver {
 
   async resolve(source: SecretSource): Promise<Resolution> {
     const reading = await this.read(source);
-    if ("value" in reading && reading.value !== "") return { value: reading.value };
-    const empty = "command" in source ? "printed nothing" : "is empty";
+    if ("value" in reading && reading.value.trim() !== "") return { value: reading.value };
+    const blank = "value" in reading && reading.value !== "";
+    const empty = blank ? "gives only whitespace" : "command" in source ? "printed nothing" : "is empty";
     return { missing: `${describeSource(source)} ${"failure" in reading ? reading.failure : empty}` };
   }
 
   private read(source: SecretSource): Reading | Promise<Reading> {
     if ("env" in source) return ifSet(process.env[source.env]);
     if ("pulumi" in source) return ifSet(this.#pulumiValues.get(source.pulumi));
-    const id = JSON.stringify([this.root, source]);
-    const reading =
-      readings.get(id) ??
-      fewAtOnce(() => ("file" in source ? load(projectPath(this.root, source.file)) : run(source.command, this.root)));
-    readings.set(id, reading);
-    return reading;
+    return readOnce(this.root, source);
   }
+}
+
+export function readOnce(root: string, source: Exclude<SecretSource, { env: string } | { pulumi: string }>): Promise<Reading> {
+  const id = JSON.stringify([root, source]);
+  const read = (): Promise<Reading> =>
+    "file" in source ? load(projectPath(root, source.file)) : (askCli(source.command) ?? run(source.command, root));
+  const reading = readings.get(id) ?? fewAtOnce(read);
+  readings.set(id, reading);
+  return reading;
 }
 
 function ifSet(value: unknown): Reading {
@@ -65,14 +75,15 @@ function load(path: string): Promise<Reading> {
 function run(command: string | string[], cwd: string): Promise<Reading> {
   const [program = "", ...args] = typeof command === "string" ? ["/bin/sh", "-c", command] : command;
   return new Promise((resolve) => {
-    const child = spawn(program, args, { cwd, stdio: ["ignore", "pipe", "ignore"] });
+    const child = spawn(program, args, { cwd, stdio: ["ignore", "pipe", "pipe"] });
     const deadline = setTimeout(() => stop(`did not finish in ${COMMAND_DEADLINE_S} s`), COMMAND_DEADLINE_S * 1000);
-    let output = Buffer.alloc(0);
+    let [output, errors] = [Buffer.alloc(0), ""];
 
     function stop(failure: string): void {
       clearTimeout(deadline);
       if (child.pid) child.kill("SIGKILL");
       child.stdout.destroy();
+      child.stderr.destroy();
       resolve({ failure });
     }
 
@@ -81,10 +92,28 @@ function run(command: string | string[], cwd: string): Promise<Reading> {
       if (output.length > MOST_OUTPUT_BYTES) stop("printed more than 1 MB");
     });
     child.on("error", ({ code }: NodeJS.ErrnoException) => stop(`could not be started (${code})`));
-    child.on("close", (status, signal) => {
-      clearTimeout(deadline);
-      const ending = signal ? `was ended by ${signal}` : `exited with status ${status}`;
-      resolve(status === 0 ? asText(output) : { failure: `${ending} (run it yourself to see why)` });
+    child.stderr.setEncoding("utf8").on("data", (chunk: string) => {
+      if (errors.length < MOST_OUTPUT_BYTES) errors += chunk;
+    });
+    // An agent that the command leaves running, as gpg does, may keep standard error open for good.
+    const drained = once(child.stdout, "close");
+    child.on("exit", (status, signal) => {
+      void drained.then(async () => {
+        clearTimeout(deadline);
+        if (status !== 0) await Promise.race([finished(child.stderr).catch(() => undefined), sleep(200)]);
+        child.stderr.destroy();
+        const ending = signal ? `was ended by ${signal}` : `exited with status ${status}`;
+        resolve(status === 0 ? asText(output) : { failure: ending + lastWords(errors, output) });
+      });
     });
   });
+}
+
+/** Whatever the command printed may be the secret, and its errors may quote that or a secret variable. */
+function lastWords(errors: string, output: Buffer): string {
+  const redactor = new Redactor();
+  for (const line of [output.toString(), ...output.toString().split("\n")]) redactor.add(line.trim());
+  for (const [name, value = ""] of Object.entries(process.env)) if (looksSecret(name)) redactor.add(value);
+  const lines = redactor.text(errors).split("\n").map((line) => line.trim()).filter(Boolean);
+  return lines.length > 0 ? `: ${lines.slice(-3).join(" ").slice(0, 500)}` : "";
 }

@@ -14,8 +14,8 @@ exists() { [ -e "$1" ] || [ -L "$1" ]; }
 
 parent_of() { find_parent "$1" && echo "${_parent:-}"; }
 
-# As cat, for a few lines of text, where a process would cost more than the reading.
-print_lines() { while IFS= read -r _line || [ -n "$_line" ]; do printf '%s\n' "$_line"; done <"$1"; }
+# As cat, for a file that the agent can write: a pipe in its place would never end, and its size has no limit.
+read_small() { [ -f "$1" ] && head -c "${2:-4194304}" "$1"; }
 
 # Sets lineage to the pid of the live gateway in a folder, and those of its ancestors. Empty when there is none.
 # For a gateway in a container, Docker's client stands in, and contained is set.
@@ -37,10 +37,8 @@ trace_gateway() {
 
 find_gateway_pid() {
   _pid=''
-  [ -f "$1/gateway.pid" ] && [ -r "$1/gateway.pid" ] || return 0
-  while IFS= read -r _line || [ -n "$_line" ]; do
-    case $_line in *'"pid":'*) _pid=${_line##*'"pid":'} ;; esac
-  done <"$1/gateway.pid"
+  _line=$(read_small "$1/gateway.pid" 4096 2>/dev/null) || return 0
+  case $_line in *'"pid":'*) _pid=${_line#*'"pid":'} ;; esac
   _pid=${_pid#"${_pid%%[! ]*}"}
   _pid=${_pid%%[!0-9]*}
 }
@@ -55,7 +53,14 @@ keep_copy() {
   [ -f "$1" ] || return 0
   mkdir -p "$fleet/saved"
   _name=${1##*/}
-  cat "$1" >"$fleet/saved/${_name#.}.$(hash_of "$1" | cut -c1-12)"
+  _name=${_name#.}.$(hash_of "$1" | cut -c1-12)
+  cat "$1" >"$fleet/saved/$_name"
+  note_origin "$fleet/saved/$_name" "$1"
+}
+
+# note_origin COPY ORIGINAL
+note_origin() {
+  printf '%s\t%s\t%s\n' "$(date -u +%Y-%m-%dT%H:%M:%SZ)" "${1##*/}" "$2" >>"$fleet/saved/.origins"
 }
 
 # The folder goes by a rename and the guard after it, so that a crash leaves neither half a transaction nor an
@@ -71,6 +76,7 @@ close_transaction() {
 # here, and its controller was heard from within the last minute.
 lock_is_live() {
   lock_pid='' lock_token='' lock_holder=''
+  [ -f "$fleet/lock" ] || return 1
   # shellcheck disable=SC2034 # Callers report the holder.
   { read -r lock_pid && read -r lock_token && read -r lock_holder; } 2>/dev/null <"$fleet/lock" || return 1
   command_has "$lock_pid" "$lock_token" || return 1

@@ -28,7 +28,17 @@ break_lock() {
 if [ -e "$lock" ] && ! lock_is_live; then break_lock "${lock_token:-}"; fi
 
 # A link is made whole or not at all, and fails if the name is taken.
-if ln "$lock.$token" "$lock" 2>/dev/null; then answer=held; else answer="busy $(sed -n 3p "$lock")"; fi
+if ln "$lock.$token" "$lock" 2>/dev/null; then
+  answer=held
+elif [ -f "$lock" ]; then
+  answer="busy $(sed -n 3p "$lock")"
+elif ln "$lock.$token" "$lock"; then
+  answer=held
+else
+  # Nobody has the lock, so ln's own error is the cause, such as a disk with no inodes left.
+  rm -f "$lock.$token"
+  exit 1
+fi
 rm -f "$lock.$token"
 printf '%s\n' "$answer"
 

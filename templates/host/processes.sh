@@ -38,7 +38,7 @@ list_processes_darwin() {
 describe_home() {
   printf 'root %s\n' "${1%/}"
   (cd -P "$1" && printf 'root %s\n' "$PWD")
-  read -r _active <"$1/active_profile"
+  [ ! -f "$1/active_profile" ] || read -r _active <"$1/active_profile"
   echo "active ${_active:-}"
   for _folder in "$1"/profiles/* "$1"/profiles/.off/*; do
     [ -d "$_folder" ] || continue

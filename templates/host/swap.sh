@@ -49,6 +49,7 @@ move_folder() {
   printf %s "$2" >"$note/to"
   flush "$note/from" "$note/to" "$note" "$transaction/moves"
   mv "$1" "$2"
+  case $2 in "$fleet"/saved/*) note_origin "$2" "$1" ;; esac
 }
 
 # put SLOT [HASH]: makes the slot's path hold its new file or link, or nothing if it has none.

@@ -27,7 +27,7 @@ export interface Definition {
 }
 
 const listUnits = ({ home }: Machine): string => sh`
-  grep -ils hermes ${home}/.config/systemd/user/*.service /etc/systemd/system/*.service | while IFS= read -r file; do
+  grep -D skip -ils hermes ${home}/.config/systemd/user/*.service /etc/systemd/system/*.service | while IFS= read -r file; do
     name=\${file##*/} manager=--user
     case $name in (hermes-fleet-*) continue ;; esac
     case $file in (/etc/*) manager=--system ;; esac
@@ -38,7 +38,7 @@ const listUnits = ({ home }: Machine): string => sh`
   done`;
 
 const listPlists = ({ home }: Machine): string => sh`
-  grep -ils hermes ${home}/Library/LaunchAgents/*.plist /Library/Launch*/*.plist | while IFS= read -r file; do
+  grep -D skip -ils hermes ${home}/Library/LaunchAgents/*.plist /Library/Launch*/*.plist | while IFS= read -r file; do
     case \${file##*/} in (ai.hermes.fleet.*) continue ;; esac
     printf 'file %s\\ntext %s\\n' "$file" "$(plutil -convert json -o - "$file" | tr -d '\\n')"
     label=$(plutil -extract Label raw "$file") || continue

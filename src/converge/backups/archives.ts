@@ -24,7 +24,7 @@ export type Archive = z.infer<typeof archiveSchema>;
 /** Prints each archive's size on disk, and then its record. */
 export const listArchives = (folder: string): string => sh`
   for record in ${folder}/hermes-*.zip.json; do
-    [ ! -f "\${record%.json}" ] || printf '%s %s\\n' "$(wc -c <"\${record%.json}")" "$(cat "$record")"
+    [ ! -f "\${record%.json}" ] || printf '%s %s\\n' "$(wc -c <"\${record%.json}")" "$(read_small "$record" 65536)"
   done`;
 
 /** Newest first. An archive that is no longer the size at which it was verified does not count. */

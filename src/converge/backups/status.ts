@@ -24,8 +24,8 @@ const scriptsOf = ({ folder }: Backups, { program }: BackupTimer) => ({
   now: "date +%s",
   installedAt: sh`modified_at ${program}/run`,
   archives: listArchives(folder),
-  run: sh`cat ${folder}/last-run.json`,
-  shipment: sh`cat ${folder}/last-shipment.json`,
+  run: sh`read_small ${folder}/last-run.json`,
+  shipment: sh`read_small ${folder}/last-shipment.json`,
 });
 
 export const backupStatus: StatusCheck = {

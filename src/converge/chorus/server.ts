@@ -51,7 +51,7 @@ export function pingScript(agents: ChorusAgents): string {
     } &`;
   });
   const valueIn = String.raw`value_in() {
-    sed -n -E "s/^[[:space:]]*(export +)?$2 *= *[\"']?([^\"'[:space:]]*).*/\2/p" "$1/.env" | tail -n 1
+    read_small "$1/.env" | sed -n -E "s/^[[:space:]]*(export +)?$2 *= *[\"']?([^\"'[:space:]]*).*/\2/p" | tail -n 1
   }`;
   return ["(", valueIn, ...pings, "wait )"].join("\n");
 }

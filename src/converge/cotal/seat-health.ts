@@ -26,7 +26,7 @@ const findGateway = (temporary: string): string =>
     sh`for folder in ${temporary}/cotal-hermes-* ${temporary}/cotal-hermes-*/profiles/*; do`,
     `[ -f "$folder/gateway.pid" ] || continue`,
     `trace_gateway "$folder"`,
-    `if [ -n "$lineage" ]; then echo "$lineage"; cat "$folder/gateway_state.json"; break; fi`,
+    `if [ -n "$lineage" ]; then echo "$lineage"; read_small "$folder/gateway_state.json"; break; fi`,
     "done",
   ].join("\n");
 

@@ -48,7 +48,7 @@ export const installerFolder = (layout: Layout, name: string): string => `${layo
 
 const listRecords = (layout: Layout): string => sh`
   for file in ${layout.root}/installers/*/record.json; do
-    [ ! -f "$file" ] || cat "$file"
+    [ ! -f "$file" ] || read_small "$file"
   done`;
 
 export function readRecords(layout: Layout, observed: Observed): Map<string, InstallerRecord> {

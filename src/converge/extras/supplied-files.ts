@@ -24,6 +24,14 @@ export const suppliedFiles: Kind<Record<string, SuppliedFile>, Record<string, Ap
 
   probes: (declared, applied) => namesIn(declared, applied).map((file) => ({ file })),
 
+  // The agent may have copied one anywhere, and its source may be gone or have moved on.
+  learn(declared = {}, applied = {}, { observed, redactor }) {
+    for (const path of namesIn(declared, applied).filter((one) => applied[one]?.secret || isSecretFile(declared[one]))) {
+      const text = observed.file(path)?.bytes.toString() ?? "";
+      for (const value of [text, text.trim()]) redactor.add(value);
+    }
+  },
+
   plan(declared = {}, applied = {}, planning) {
     const records = namesIn(declared, applied).flatMap((path) => {
       const record = planFile(path, declared[path], applied[path], planning);
@@ -33,19 +41,19 @@ export const suppliedFiles: Kind<Record<string, SuppliedFile>, Record<string, Ap
   },
 };
 
+const isSecretFile = (item?: SuppliedFile): boolean => item !== undefined && "content" in item && isSecretRef(item.content);
+
 function planFile(
   path: string,
   item: SuppliedFile | undefined,
   last: AppliedFile | undefined,
   planning: Planning,
 ): AppliedFile | undefined {
-  const { observed, plan, redactor, salt, layout } = planning;
+  const { observed, plan, salt, layout } = planning;
   const hashOf = (bytes: Buffer): string => saltedHash(salt, sha256(bytes));
   const found = observed.file(path)?.bytes;
   const isAsApplied = found !== undefined && hashOf(found) === last?.hash;
-  const isSecret = item !== undefined && "content" in item && isSecretRef(item.content);
-  // A service may print it, and its source may be gone or have moved on.
-  if (last?.secret && isAsApplied) redactor.add(found.toString());
+  const isSecret = isSecretFile(item);
 
   const bytes = item && bytesOf(path, item, planning);
   const label = { kind: "file", item: path };

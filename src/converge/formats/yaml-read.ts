@@ -8,19 +8,23 @@ export type ValueMap = Map<string, Value>;
 export type Entry = Pair<ParsedNode, ParsedNode | null>;
 
 const STANDARD_TAG = "tag:yaml.org,2002:";
-const MOST_VALUES = 200_000;
+/** Beyond one step for each character, which is more than a file without aliases can take. */
+const SPARE_STEPS = 200_000;
 
 /** A YAML file's text, its nodes, and the data that PyYAML loads from it. */
 export class YamlSource {
   readonly syntax: Syntax;
   readonly data: ValueMap;
-  private steps = 0;
+  private stepsLeft: number;
 
   constructor(readonly text: string) {
     this.syntax = readSyntax(text);
+    this.stepsLeft = text.length + SPARE_STEPS;
     const data = this.valueOf(this.syntax.root) ?? new Map<string, Value>();
     if (!(data instanceof Map)) throw this.broken(this.syntax.root, "the top level is not a map of keys");
     this.data = data;
+    // The whole file has been walked, and no later question costs more than that.
+    this.stepsLeft = Infinity;
   }
 
   resolve(node: ParsedNode | null): ParsedNode | null {
@@ -112,7 +116,7 @@ export class YamlSource {
   }
 
   private countStep(node: ParsedNode | null): void {
-    if (++this.steps > MOST_VALUES) throw this.broken(node, "aliases multiply into too many values");
+    if (--this.stepsLeft < 0) throw this.broken(node, "aliases multiply into too many values");
   }
 
   private broken(node: ParsedNode | null, reason: string): BrokenFileError {

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { FleetError } from "../../errors.js";
 import { SILENT_WHEN_SHARED } from "../../hermes/channel-table.js";
 import { shortestApiKey } from "../../hermes/channels.js";
 import { sh } from "../../shell.js";
@@ -50,11 +51,10 @@ export interface Reading {
 }
 
 const reportPath = (home: string): string => `${home}/gateway_state.json`;
-const readReport = (home: string): string => sh`print_lines ${reportPath(home)}`;
 const traceWriter = (home: string): string => sh`trace_gateway ${home}; echo "$lineage $contained"`;
 
 export function healthProbes(home: string): Probe[] {
-  return [{ script: readReport(home) }, { script: traceWriter(home) }];
+  return [{ file: reportPath(home) }, { script: traceWriter(home) }];
 }
 
 export function lineageOf(home: string, observed: Observed): Lineage {
@@ -65,12 +65,20 @@ export function isContained(home: string, observed: Observed): boolean {
   return observed.output(traceWriter(home)).includes("contained");
 }
 
+/** Why the gateway's report cannot be read, if something is in its place. */
+export function reportProblem(home: string, observed: Observed): string | undefined {
+  const file = observed.fileOrProblem(reportPath(home));
+  return file instanceof FleetError ? file.problem : undefined;
+}
+
 export function healthOf(role: GatewayRole, status: ServiceStatus, observed: Observed): Health {
-  const report = parseReport(observed.output(readReport(role.home)));
+  const file = observed.fileOrProblem(reportPath(role.home));
+  const report = file instanceof FleetError ? undefined : parseReport(file?.bytes.toString() ?? "");
   const lineage = lineageOf(role.home, observed);
   // A container's pids mean nothing here, and repeat at every start. Its reports are told apart by their time alone.
   if (report && isContained(role.home, observed)) report.pid = lineage[0] ?? 0;
-  return judge(role.channels, status, report, lineage, role.profiles);
+  const health = judge(role.channels, status, report, lineage, role.profiles);
+  return file instanceof FleetError && health.state === "starting" ? { ...health, reason: file.problem } : health;
 }
 
 export function probesForGateways(gateways: GatewayRef[], machine: Machine): Probe[] {

@@ -8,7 +8,7 @@ import type { Observed, Probe } from "../observe.js";
 import { ownerOf } from "../profiles/whereabouts.js";
 import { confirmHealthy } from "./confirm.js";
 import { drain, takesWork, undrain } from "./drain.js";
-import { healthOf, healthProbes, type GatewayRef } from "./health.js";
+import { healthOf, healthProbes, reportProblem, type GatewayRef } from "./health.js";
 import { rivalProbes, rivalsOf } from "./rivals.js";
 
 export interface Gateway extends GatewayRef {
@@ -34,6 +34,8 @@ export function planGateways(gateways: Gateway[], planning: Planning): void {
   for (const gateway of gateways) {
     const owner = ownerOf(gateway.role.home);
     for (const change of plan.changes) if (change.item === gateway.ref.name) Object.assign(change, owner);
+    const problem = reportProblem(gateway.role.home, observed);
+    if (problem) plan.notes.push(`the gateway's health is not known: ${problem}`);
     planRivals(rivalsOf(gateway, planning, plan.moves), gateway.role, planning);
   }
 

@@ -24,7 +24,7 @@ export interface Rival {
 const hermesHomeOf = ({ home }: GatewayRole): string => profileAt(home)?.hermesHome ?? home;
 
 /** The configs that ask a multiplexing gateway to leave their profile alone. */
-const listStandalone = (home: string): string => sh`grep -El 'standalone"?: *true' ${home}/profiles/*/config.yaml`;
+const listStandalone = (home: string): string => sh`grep -D skip -El 'standalone"?: *true' ${home}/profiles/*/config.yaml`;
 
 export function rivalProbes(role: GatewayRole, machine: Machine): Probe[] {
   const ifMultiplexing = role.profiles ? [{ script: listStandalone(role.home) }] : [];

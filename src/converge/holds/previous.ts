@@ -49,6 +49,7 @@ export type AppliedKeys = Record<string, { hash: string; secret?: true; issuedBy
 export interface LastApplied {
   release?: { folder: string; description: string; previous?: string; home?: string };
   keys?: Record<string, AppliedKeys>;
+  suppliedFiles?: Record<string, { hash: string; secret?: true }>;
   services?: Record<string, AppliedService>;
   profiles?: { hermesHome: string; states: Record<string, string>; jobsDrainSeconds?: number };
 }

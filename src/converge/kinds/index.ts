@@ -17,10 +17,7 @@ import { loginPath } from "./login-path.js";
 import { release } from "./release.js";
 import { services } from "./services.js";
 
-/**
- * In planning order. Keys come first, because the redactor learns the host's own secrets from them. Services come
- * last, because they restart for what the others change.
- */
+/** In planning order. Services come last, because they restart for what the others change. */
 const bySection = {
   keys,
   release,

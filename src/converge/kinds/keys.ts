@@ -27,18 +27,22 @@ export const keys: Kind<Record<string, OwnedKeys>, Record<string, AppliedKeys>> 
   applied: z.record(z.string(), z.record(z.string(), appliedKey)),
 
   probes: (declared, applied) =>
-    namesIn(declared, applied).flatMap((path) =>
-      probesWherever(posix.dirname(path), (folder) => ({ file: `${folder}/${posix.basename(path)}` })),
-    ),
+    namesIn(declared, applied).flatMap((path) => [
+      ...probesWherever(posix.dirname(path), (folder) => ({ file: `${folder}/${posix.basename(path)}` })),
+      ...Object.values(declared?.[path] ?? {}).flatMap((value) => (isIssuedRef(value) && value.issued.file ? [{ file: value.issued.file }] : [])),
+    ]),
+
+  learn(declared = {}, applied = {}, planning) {
+    for (const path of namesIn(declared, applied)) {
+      const file = parse(path, planning);
+      if (!(file instanceof BrokenFileError)) learnSecrets(file, declared[path], applied[path], planning);
+    }
+  },
 
   plan(declared = {}, applied = {}, planning) {
     const losesKeys = (path: string): boolean => Object.values(applied[path] ?? {}).some((key) => goes(key, planning));
     const paths = namesIn(declared, applied).filter((path) => !planning.leaving || losesKeys(path));
     const parsed = paths.map((path) => [path, parse(path, planning)] as const);
-    // Every file's secrets are learnt before any file's values are reported.
-    for (const [path, file] of parsed) {
-      if (!(file instanceof BrokenFileError)) learnSecrets(file, declared[path], applied[path], planning);
-    }
     const inPlace = Object.keys(declared).filter((path) => whereIs(path, planning) === path);
     planning.plan.sharedFiles.push(...inPlace);
     const records: Record<string, AppliedKeys> = {};
@@ -209,12 +213,15 @@ function planIssued(
   planning: Planning,
 ): AppliedKeys[string] | undefined {
   const { path, file, applied } = subject;
-  const { plan, issued, salt } = planning;
-  const { by, prefix = "" } = wanted.issued;
+  const { plan, issued, salt, observed } = planning;
+  const { by, prefix = "", file: source } = wanted.issued;
   const last = owns(applied, key) ? applied![key] : undefined;
-  const fresh = issued?.get(path, by);
-  const record = fresh ? { hash: hashOf(prefix + fresh, salt)!, secret: true as const, issuedBy: by } : last;
-  if (record?.issuedBy === by && record.hash === hashOf(file.get(key), salt)) return record;
+  const fresh = source ? observed.file(source)?.bytes.toString().trim() : issued?.get(path, by);
+  // What the host makes itself has no issuer to revoke it.
+  const issuedBy = source ? undefined : by;
+  const record = fresh ? { hash: hashOf(prefix + fresh, salt)!, secret: true as const, ...(issuedBy && { issuedBy }) } : last;
+  const isKnown = source ? Boolean(fresh) : record?.issuedBy === by;
+  if (isKnown && record?.hash === hashOf(file.get(key), salt)) return record;
   report(key, subject, describeIssued(wanted), planning);
   if (fresh) edits.set(key, prefix + fresh);
   else plan.changedPaths.add(whereIs(path, planning));

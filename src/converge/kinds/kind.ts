@@ -55,6 +55,8 @@ export interface Kind<Declared, Applied, Answer = unknown> {
    * refused and `drift` could not check. Commands that only need the host, such as `logs`, do not ask.
    */
   ask?(declared: Declared, asking: Asking): Promise<Answer>;
+  /** Teaches the redactor the secrets that the host holds. Every kind does so before any kind plans. */
+  learn?(declared: Declared | undefined, applied: Applied | undefined, planning: Planning): void;
   /**
    * Adds to the plan, and returns what the manifest should record once the plan is carried out. `answer` is undefined
    * if nothing was asked, or the asking failed.

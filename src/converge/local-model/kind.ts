@@ -8,6 +8,7 @@ import type { Layout } from "../layout.js";
 import type { Observed } from "../observe.js";
 import type { Plan } from "../plan.js";
 import { describeNeed, factsSchema, refusalOf, type Demand, type Facts } from "./fit.js";
+import { keyPath, planKey } from "./key.js";
 import { measure } from "./measure.js";
 import { factsPath, fetchWeights, installServer, prune, sealScript, type Server, type Weights } from "./steps.js";
 
@@ -18,7 +19,7 @@ export interface LocalModel {
   demand?: Demand;
 }
 
-/** The seal of each folder, as its server last loaded it. */
+/** The seal of each folder, and a hash of the key, as the server last loaded them. */
 type Applied = Record<string, string>;
 
 const kind = "localModel";
@@ -34,16 +35,21 @@ const readMemory = ({ platform }: Machine): string =>
 export const localModel: Kind<LocalModel, Applied> = {
   applied: z.record(z.string(), z.string()),
 
-  probes(declared, _applied, { machine }) {
+  probes(declared, _applied, { machine, layout }) {
     if (!declared) return [];
     const { server, weights } = declared;
     const seals = [server, weights].map(({ folder }) => readSeal(folder, machine));
-    return [...seals, readFacts(weights), readMemory(machine)].map((script) => ({ script }));
+    const scripts = [...seals, readFacts(weights), readMemory(machine)];
+    return [...scripts.map((script) => ({ script })), { file: keyPath(layout) }];
+  },
+
+  learn(declared, _applied, { observed, layout, redactor }) {
+    if (declared) redactor.add(observed.file(keyPath(layout))?.bytes.toString().trim() ?? "");
   },
 
   plan(declared, applied = {}, planning) {
     const { plan, layout } = planning;
-    const record = declared && planFolders(declared, applied, planning);
+    const record = declared && { ...planFolders(declared, applied, planning), [keyPath(layout)]: planKey(applied[keyPath(layout)], planning) };
     const kept = Object.keys(record ?? {});
     const dropped = Object.keys(applied).filter((folder) => !kept.includes(folder));
     for (const item of dropped) plan.changes.push({ kind, item, action: "remove", cause: "pending" });

@@ -39,13 +39,17 @@ const modelsSchema = z.object({ data: z.array(z.object({ meta: z.object({ n_ctx:
 const curl = (port: number, path: string, seconds: number): string =>
   sh`curl -q --silent --noproxy '*' --max-time ${seconds} ${`http://127.0.0.1:${port}${path}`}`;
 
+/** The key reaches curl on standard input, which keeps it out of the list of processes. */
+const withKey = (command: string): string =>
+  `printf 'header = "Authorization: Bearer %s"\\n' "$(read_small "$fleet/local-model/key" 2>/dev/null)" | ${command} --config -`;
+
 const isListening = (port: number): string =>
   `{ ${curl(port, "/health", 2)} >/dev/null 2>&1; case $? in ${couldNotConnect} | 127) false ;; esac; }`;
 
 function askForToken({ port, model }: ModelProof, seconds: number): string {
   const body = JSON.stringify({ model, messages: [{ role: "user", content: "Say ok." }], max_tokens: 1 });
   const options = sh`--header 'Content-Type: application/json' --data ${body} --write-out '\\n%{http_code}'`;
-  return `${curl(port, "/v1/chat/completions", seconds)} ${options} && echo " 0" || echo " $?"`;
+  return `${withKey(curl(port, "/v1/chat/completions", seconds))} ${options} && echo " 0" || echo " $?"`;
 }
 
 function answerIn(output: string): Answer {
@@ -122,7 +126,7 @@ function proveReady(proof: ModelProof): Step {
 /** llama-server lowers a context without failing, and Hermes would find out in the middle of a conversation. */
 async function requireContext(host: Host, { port, context }: ModelProof): Promise<void> {
   if (!context) return;
-  const listing = await host.run("reading the model's context", curl(port, "/v1/models", 30));
+  const listing = await host.run("reading the model's context", withKey(curl(port, "/v1/models", 30)));
   const served = parsed(modelsSchema, listing)?.data[0]?.meta.n_ctx;
   if (served === undefined || served >= context) return;
   const next = "lower localModel.context, or choose another model.";

@@ -16,7 +16,7 @@ export function drainJobs(limitSeconds: number, { plan, layout }: Pick<Planning,
   const listRunning = sh`
     : >${holdMarker(layout)}
     for file in ${runsFolder(layout)}/*; do
-      case $(command_of "$(cat "$file" 2>/dev/null)") in *"cron tick"*) echo "$file" ;; esac
+      case $(command_of "$(read_small "$file" 64 2>/dev/null)") in *"cron tick"*) echo "$file" ;; esac
     done`;
   plan.drain.push({
     doing,

@@ -2,7 +2,6 @@
 import * as z from "zod";
 import { sha256 } from "../../hash.js";
 import { isMap, type Json, type JsonMap } from "../../json.js";
-import { sh } from "../../shell.js";
 import type { Observed, Probe } from "../observe.js";
 
 const storedJobs = z.array(z.record(z.string(), z.custom<Json>()));
@@ -30,17 +29,14 @@ export type Definition = Record<keyof typeof ownedFields, Json> & {
 
 export const storePath = (folder: string): string => `${folder}/cron/jobs.json`;
 
-const readStore = (folder: string): string =>
-  sh`if exists ${storePath(folder)}; then cat ${storePath(folder)}; else echo '[]'; fi`;
-
 export function storeProbe(folder: string): Probe {
-  return { script: readStore(folder) };
+  return { file: storePath(folder) };
 }
 
 /** Undefined when the file cannot be read as a list of jobs. */
 export function jobsIn(folder: string, observed: Observed): JsonMap[] | undefined {
   try {
-    return storeSchema.parse(JSON.parse(observed.output(readStore(folder)).replace(/^\ufeff/, "")));
+    return storeSchema.parse(JSON.parse((observed.file(storePath(folder))?.bytes.toString() ?? "[]").replace(/^\ufeff/, "")));
   } catch {
     return undefined;
   }

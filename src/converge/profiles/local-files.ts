@@ -6,6 +6,7 @@ import { FleetError } from "../../errors.js";
 import { canonical, sha256 } from "../../hash.js";
 import { isSkillsRecord, skillMarker } from "../../hermes/own-files.js";
 import { projectPath } from "../../project.js";
+import { largestFile } from "../limits.js";
 
 export interface Pinned {
   /** A path on the controller, as the operator wrote it. */
@@ -30,7 +31,7 @@ const litter = new Set([".git", ".DS_Store", "__pycache__", skillMarker]);
 
 export function readText(root: string, source: string): { text: string; sha256: string } {
   return read(root, source, "text", (path) => {
-    const { bytes } = fileAt(path, source);
+    const { bytes } = wholeFileAt(path, source);
     if (!isUtf8(bytes)) throw new FleetError(`${source} is not UTF-8 text; save it as UTF-8`);
     const text = new TextDecoder().decode(bytes).replaceAll("\r\n", "\n");
     if (!text.trim()) throw new FleetError(`${source} is empty`);
@@ -38,12 +39,14 @@ export function readText(root: string, source: string): { text: string; sha256: 
   });
 }
 
-/** Any file, byte for byte. Every run reads it back from the host whole, so it has the limit of that reading. */
+/** Any file, byte for byte. */
 export function readBytes(root: string, source: string): LocalFile {
-  return read(root, source, "bytes", (path) => {
-    if (statSync(path).size > 4 * 1024 * 1024) throw new FleetError(`${source} is larger than the limit of 4 MB`);
-    return fileAt(path, source);
-  });
+  return read(root, source, "bytes", (path) => wholeFileAt(path, source));
+}
+
+function wholeFileAt(path: string, source: string): LocalFile {
+  if (statSync(path).size > largestFile) throw new FleetError(`${source} is larger than the limit of 4 MB`);
+  return fileAt(path, source);
 }
 
 /** A job's script. Hermes picks its interpreter by the name's ending, and ignores a `#!` line. */

@@ -18,7 +18,7 @@ interface Need {
 
 // Every value is blanked on the host, so that no token leaves it.
 const readShape = (folder: string): string =>
-  sh`sed -E ${String.raw`s/": *"([^"\\]|\\.)+"/":"x"/g`} ${folder}/auth.json`;
+  sh`read_small ${folder}/auth.json | sed -E ${String.raw`s/": *"([^"\\]|\\.)+"/":"x"/g`}`;
 
 export const logins: StatusCheck = {
   probes: (target) =>

@@ -1,6 +1,7 @@
 import * as z from "zod";
+import { FleetError } from "../../errors.js";
 import type { Kind } from "../kinds/kind.js";
-import { jobsIn } from "./job-store.js";
+import { jobsIn, storePath } from "./job-store.js";
 import { noteJobsBrokenByModel } from "./model-change.js";
 import { nextRunProbes, planNextRuns } from "./next-runs.js";
 import { whereNow } from "./whereabouts.js";
@@ -23,6 +24,8 @@ export const schedulers: Kind<Record<string, Scheduler>, Record<string, string>>
     const record: Record<string, string> = {};
     for (const [folder, { followsModel, timezone }] of Object.entries(declared)) {
       const place = whereNow(folder, planning.observed);
+      const store = planning.observed.fileOrProblem(storePath(place));
+      if (store instanceof FleetError) planning.plan.notes.push(`scheduled jobs were not read: ${store.problem}`);
       if (!followsModel) noteJobsBrokenByModel(place, jobsIn(place, planning.observed) ?? [], planning);
       planNextRuns(folder, timezone !== applied[folder], planning);
       if (timezone) record[folder] = timezone;

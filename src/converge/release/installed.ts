@@ -40,7 +40,7 @@ export interface Releases {
 // No Python and no git: everything is read from names, first lines and links.
 const listReleases = ({ releases }: Layout): string => sh`
   for folder in ${releases}/*; do
-    read -r method version extras options schema entry <"$folder/release" || continue
+    [ -f "$folder/release" ] && read -r method version extras options schema entry <"$folder/release" || continue
     head=- runnable=no pm=no python= database=- tables=-
     [ ! -d "$folder/src/pm" ] || pm=-
     for state in "$folder"/installs/*; do [ ! -d "$state" ] || pm=\${state##*/}; done

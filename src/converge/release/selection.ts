@@ -17,7 +17,7 @@ const readSelection = ({ hermesHome, options }: Release, { current }: Layout): s
   for state in ${current}/installs/*; do
     state=${hermesHome}/installs/\${state##*/}
     [ -f "$state/facts.json" ] || continue
-    print_lines "$state/facts.json"
+    read_small "$state/facts.json"; echo
     echo --
     for venv in "$state"/environments/*/venv; do
       id=\${venv%/venv} id=\${id##*/}

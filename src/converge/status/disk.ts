@@ -1,5 +1,6 @@
 import { sh } from "../../shell.js";
 import type { Target } from "../declaration.js";
+import { layoutOf } from "../layout.js";
 import type { Finding, StatusCheck } from "./check.js";
 
 /** A disk is low when it has less than both. The share keeps a small volume from being low while nearly empty. */
@@ -10,6 +11,7 @@ const thresholds = [
 
 const measure = (folder: string): string => sh`[ ! -d ${folder} ] || LC_ALL=C df -Pk ${folder}`;
 const weigh = (folder: string): string => sh`du -sk ${folder}/`;
+const weighIfThere = (folder: string): string => `${sh`[ ! -d ${folder} ]`} || ${weigh(folder)}`;
 
 function foldersOf({ machine, release }: Target): { all: string[]; logs: string } {
   const data = release?.hermesHome ?? machine.home;
@@ -31,6 +33,23 @@ export const diskCheck: StatusCheck = {
     );
     return judgeDisks(listings, Number.parseInt(observed.output(weigh(logs))) || 0);
   },
+};
+
+/** What we keep for a person to look at, and so never delete. */
+function keptFolders({ machine, release }: Target): [what: string, folder: string][] {
+  const restores: [string, string][] = release ? [["homes that restores replaced", `${release.hermesHome}.restores`]] : [];
+  return [["copies of files that applies replaced", layoutOf(machine).saved], ...restores];
+}
+
+export const keptCheck: StatusCheck = {
+  probes: (target) => keptFolders(target).map(([, folder]) => ({ script: weighIfThere(folder) })),
+
+  findings: (target, observed) =>
+    keptFolders(target).flatMap(([what, folder]): Finding[] => {
+      const kilobytes = Number.parseInt(observed.output(weighIfThere(folder)));
+      const text = `${what} take ${size(kilobytes)} in ${folder}; delete those that you do not need`;
+      return kilobytes >= 1024 ? [{ topic: "disk", level: "ok", text }] : [];
+    }),
 };
 
 /** Takes what `df -Pk` printed for each folder, which is nothing for one that is absent. */

@@ -17,10 +17,11 @@ import { profileChecks } from "../profiles/index.js";
 import { describeRelease, readReleases } from "../release/installed.js";
 import { tccChecks } from "../tcc/index.js";
 import type { Finding, StatusCheck } from "./check.js";
-import { diskCheck } from "./disk.js";
+import { diskCheck, keptCheck } from "./disk.js";
 
 const checks: StatusCheck[] = [
   diskCheck,
+  keptCheck,
   ...profileChecks,
   ...preloopChecks,
   ...chorusChecks,

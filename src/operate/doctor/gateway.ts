@@ -60,7 +60,7 @@ async function ownDoctor(host: Host, { name, release }: Target): Promise<Check> 
 
 async function checkGateway(host: Host, { ref, role }: GatewayRef): Promise<Check[]> {
   const { machine, redactor, target } = host;
-  const readReport = sh`cat ${role.home}/gateway_state.json`;
+  const readReport = sh`read_small ${role.home}/gateway_state.json`;
   const silence = sh`beat=$(modified_at ${role.home}/state/gateway.heartbeat) && echo $(($(date +%s) - beat))`;
   const probes = [...probesForGateways([{ ref, role }], machine), { script: readReport }, { script: silence }];
   const observed = await observe(host, probes);
@@ -112,7 +112,7 @@ async function stacksOf(host: Host, home: string, pid: number, report: string): 
   const dump = await host.run(
     "asking for the gateway's stacks",
     sh`log=${home}/logs/gateway_faulthandler.log
-    size() { cat "$log" 2>/dev/null | wc -c | tr -d ' '; }
+    size() { { [ ! -f "$log" ] || cat "$log"; } 2>/dev/null | wc -c | tr -d ' '; }
     before=$(size)
     kill -s USR2 ${pid}
     for _ in 1 2 3 4 5; do sleep 1; [ "$(size)" = "$before" ] || break; done

@@ -26,7 +26,7 @@ const keySums = new WeakMap<Host, string>();
 export async function readLogs(host: Host, sources: Source[], count: number): Promise<Reading> {
   const scripts = sources.map((source) => source.script(count));
   // Last, so that a secret which changed before a line was written is seen to have changed.
-  const sumKeys = sh`cat /dev/null ${Object.keys(host.target.keys ?? {})} | cksum`;
+  const sumKeys = sh`for file in ${Object.keys(host.target.keys ?? {})}; do read_small "$file"; done | cksum`;
   const observed = await observe(
     host,
     [...scripts, sumKeys].map((script) => ({ script })),

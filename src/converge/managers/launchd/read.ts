@@ -54,7 +54,7 @@ function lookAt(job: Job, domain: Domain): string {
     ! is_anothers_daemon ${plist.system} ${`>${xmlText(launcher)}<`} || echo taken
     ! exists ${launcher}.stopped || echo stopped
     ! exists "$fleet"/transaction/leaving.${label} || echo daemon leaving
-    ! read -r run <${launcher}.run || echo "run $run"
+    [ ! -f ${launcher}.run ] || ! read -r run <${launcher}.run || echo "run $run"
     ! launcher_pid ${launcher} >/dev/null || echo alive`;
 }
 

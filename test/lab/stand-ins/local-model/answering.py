@@ -21,11 +21,14 @@ class Model:
         return 200, {"choices": [choice], "usage": {"completion_tokens": 1}}
 
 
-def serve(args, answer):
+def serve(args, answer, keys=None):
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             request = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
             status, body = answer(f"{self.command} {self.path}", request) or (404, {"error": "Not Found"})
+            is_open = not keys or self.path in ("/health", "/v1/models")
+            if not is_open and self.headers.get("Authorization", "").removeprefix("Bearer ") not in keys:
+                status, body = 401, {"error": {"message": "Invalid API Key"}}
             self.send_response(status)
             self.end_headers()
             self.wfile.write(json.dumps(body).encode())

@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from pathlib import Path
 
 from answering import Model, serve
 
@@ -19,6 +20,7 @@ parser.add_argument("-fa", "--flash-attn", choices=["on", "off", "auto"], defaul
 parser.add_argument("--cache-ram", type=int, default=8192)
 parser.add_argument("--no-webui", action="store_true")
 parser.add_argument("--no-slots", action="store_true")
+parser.add_argument("--api-key-file")
 parser.add_argument("--host", default="127.0.0.1")
 parser.add_argument("--port", type=int, default=8080)
 args = parser.parse_args()
@@ -37,4 +39,4 @@ def answer(route, _request):
     }.get(route)
 
 
-serve(args, answer)
+serve(args, answer, Path(args.api_key_file).read_text().split() if args.api_key_file else None)
