@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { GatewayRole, Items } from "../src/converge/declaration.js";
 import { layoutOf } from "../src/converge/layout.js";
+import { fingerprint } from "../src/hash.js";
 import { declaredChannels, sharedChannels, type Settings } from "../src/hermes/channels.js";
 import { defaultProfile, readAtStart, servedFolder } from "../src/hermes/profile-folders.js";
 import { abilitiesOf } from "../src/hermes/releases.js";
@@ -94,6 +95,7 @@ export function gatewayOf(
         channels,
         ...(profiles.length > 0 && { profiles }),
         ...(adopt && { adopt }),
+        settings: fingerprint({ environment: spec.environment, ...overrides, domain: place.domain }),
         healthyWithinSeconds: seconds(healthyWithin),
         drainSeconds: seconds(drainLimit),
       },

@@ -22,7 +22,9 @@ export function checkHome(spec: Account & { hermes: { home: string } }, context:
   const [path, what] =
     Object.entries(reserved).find(([one]) => home.startsWith(placeOf(one)) || placeOf(one).startsWith(home)) ?? [];
   if (!path) return;
-  const clash = placeOf(machine.home).startsWith(home) ? "holds the whole account" : `overlaps ${path}, which holds ${what}`;
+  const clash = placeOf(machine.home).startsWith(home)
+    ? "holds the whole account"
+    : `overlaps ${path}, which holds ${what}`;
   const message = `${clash}; give the agent a folder of its own, such as ~/.hermes`;
   context.addIssue({ code: "custom", path: ["hermes", "home"], message });
 }

@@ -37,7 +37,12 @@ export const hostShapeSchema = z
     gateway: gatewaySchema.prefault({}),
     domain: domainSchema,
     parked: z.boolean().default(false).describe("Turn every service off, and keep the data."),
-    adopt: z.boolean().default(false).describe("Take the host over: from another fleet, or from a gateway that is not ours, which is backed up and retired."),
+    adopt: z
+      .boolean()
+      .default(false)
+      .describe(
+        "Take the host over: from another fleet, or from a gateway that is not ours, which is backed up and retired.",
+      ),
     ...profilesShape,
     ...cotalShape,
     ...localModelShape,
@@ -50,27 +55,27 @@ export const hostShapeSchema = z
 
 /** One host, after defaults, groups and its own entry are merged. */
 export const hostSchema = hostShapeSchema.superRefine((spec, context) => {
-    for (const check of [
-      checkHome,
-      checkDomain,
-      checkSettings,
-      checkProfiles,
-      checkPreloop,
-      checkChorus,
-      checkCotal,
-      checkDocker,
-      checkLocalModel,
-      checkExtras,
-      checkBackups,
-      checkKeepAwake,
-      checkTcc,
-    ])
-      check(spec, context);
-    if (spec.canary && spec.mayBeAway) {
-      const message = "cannot be true with mayBeAway, because an absent canary holds every other host back";
-      context.addIssue({ code: "custom", path: ["canary"], message });
-    }
-  });
+  for (const check of [
+    checkHome,
+    checkDomain,
+    checkSettings,
+    checkProfiles,
+    checkPreloop,
+    checkChorus,
+    checkCotal,
+    checkDocker,
+    checkLocalModel,
+    checkExtras,
+    checkBackups,
+    checkKeepAwake,
+    checkTcc,
+  ])
+    check(spec, context);
+  if (spec.canary && spec.mayBeAway) {
+    const message = "cannot be true with mayBeAway, because an absent canary holds every other host back";
+    context.addIssue({ code: "custom", path: ["canary"], message });
+  }
+});
 
 export type HostSpec = z.output<typeof hostSchema>;
 

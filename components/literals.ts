@@ -5,7 +5,19 @@ import { isSecretRef } from "../src/secrets/reference.js";
 import type { HostSpec } from "./host-spec.js";
 
 /** The keys that take free text. An installer is left out, since its delete runs from what the state has kept. */
-const freeText = ["env", "config", "mcpServers", "gateway", "installEnv", "profiles", "cotal", "services", "files", "ship", "jobs"];
+const freeText = [
+  "env",
+  "config",
+  "mcpServers",
+  "gateway",
+  "installEnv",
+  "profiles",
+  "cotal",
+  "services",
+  "files",
+  "ship",
+  "jobs",
+];
 const holders = ["hermes", "backups"];
 
 /** The host with whatever looks like a credential blanked, and the texts that were blanked. */
@@ -16,7 +28,8 @@ export function withoutLiterals(spec: HostSpec): { spec: HostSpec; literals: str
     if (isSecretRef(value)) return value;
     if (Array.isArray(value)) {
       // In a command, `--token` names the word after it.
-      const nameOf = (previous: unknown): string => (typeof previous === "string" && previous.startsWith("--") ? previous : key);
+      const nameOf = (previous: unknown): string =>
+        typeof previous === "string" && previous.startsWith("--") ? previous : key;
       return value.map((one, index) => mask(nameOf(value[index - 1]), one));
     }
     if (isMap(value)) return mapValues(value, (name, one) => mask(`${key}.${name}`, one));
@@ -26,7 +39,9 @@ export function withoutLiterals(spec: HostSpec): { spec: HostSpec; literals: str
     return masked;
   };
   const within = (map: object): object =>
-    mapValues(map, (key, value) => (freeText.includes(key) ? mask(key, value) : holders.includes(key) && isMap(value) ? within(value) : value));
+    mapValues(map, (key, value) =>
+      freeText.includes(key) ? mask(key, value) : holders.includes(key) && isMap(value) ? within(value) : value,
+    );
   const masked = within(spec) as HostSpec;
   return { spec: literals.length > 0 ? masked : spec, literals };
 }

@@ -37,18 +37,24 @@ export const timerShape = {
     .describe(
       'Run on the host after each scheduled backup, with no shell: `[rclone, copy, "{archive}", "b2:agents"]`.',
     ),
+  recipients: z
+    .array(z.string().regex(/^age1[a-z0-9]{58,}$/, "must be an age public key, which starts with age1"))
+    .default([])
+    .describe("Copies that are shipped or fetched are encrypted for these keys. Shipping needs `age` on the host."),
 };
 
 type TimerSpec = z.output<z.ZodObject<typeof timerShape>>;
+
+const never = "never";
 
 export const backupsShape = {
   backups: z
     .strictObject({
       ...timerShape,
-      recipients: z
-        .array(z.string().regex(/^age1[a-z0-9]{58,}$/, "must be an age public key, which starts with age1"))
-        .default([])
-        .describe("Copies that `hermes-fleet backup --to` fetches are encrypted for these keys."),
+      schedule: z
+        .union([z.literal(never), timerShape.schedule.unwrap()])
+        .default("03:00")
+        .describe(`${timerShape.schedule.description} With "never" there is no timer.`),
     })
     .optional()
     .describe("Verified backups of the whole Hermes home, taken by a timer on the host."),
@@ -60,6 +66,13 @@ export function checkBackups(
 ): void {
   const message = spec.backups && folderProblem(spec, spec.hermes.home, spec.backups.folder);
   if (message) context.addIssue({ code: "custom", path: ["backups", "folder"], message });
+  if (spec.backups?.schedule === never && spec.backups.ship) {
+    context.addIssue({
+      code: "custom",
+      path: ["backups", "ship"],
+      message: "runs only after a scheduled backup; set a schedule, or set this to null",
+    });
+  }
 }
 
 export function folderProblem(account: Account, hermesHome: string, folder?: string): string | undefined {
@@ -69,14 +82,28 @@ export function folderProblem(account: Account, hermesHome: string, folder?: str
 }
 
 export function backups(spec: HostSpec, place: Place): Items {
-  const folder = `${layoutOf(place.machine).root}/backups`;
-  if (spec.backups) return renderBackup("backup", { ...spec.backups, folder: spec.backups.folder ?? folder }, place);
-  return { backups: { home: place.hermesHome, folder, keep: defaultKeep, exclude: [] } };
+  const declared = { keep: defaultKeep, exclude: [], ...spec.backups };
+  const folder = spec.backups?.folder ?? `${layoutOf(place.machine).root}/backups`;
+  if (spec.backups && spec.backups.schedule !== never)
+    return renderBackup("backup", { ...spec.backups, folder }, place);
+  return { backups: settingsOf({ ...declared, folder }, place) };
+}
+
+function settingsOf(
+  spec: Pick<TimerSpec, "keep" | "exclude"> & { folder: string },
+  { machine, hermesHome }: Place,
+): Backups {
+  return {
+    home: hermesHome,
+    folder: expand(spec.folder, machine.home),
+    keep: spec.keep,
+    exclude: spec.exclude.map((pattern) => pattern.replace(/^\.\/|\/+$/g, "")),
+  };
 }
 
 /** A timer called `name`, and the program that it runs. */
 export function renderBackup(name: string, spec: TimerSpec & { folder: string }, place: Place): Items {
-  const { machine, hermesHome } = place;
+  const { machine } = place;
   const at = timesOf(spec.schedule);
   const program = `${layoutOf(machine).root}/programs/${name}`;
   const timer = {
@@ -84,14 +111,9 @@ export function renderBackup(name: string, spec: TimerSpec & { folder: string },
     fingerprint: "",
     overdueSeconds: spec.overdueAfter ? seconds(spec.overdueAfter) : longestGapSeconds(at) * 1.25 + 3600,
     ship: spec.ship?.map((word) => (word.startsWith("~/") ? `${machine.home}${word.slice(1)}` : word)),
+    ...(spec.ship && spec.recipients.length > 0 && { recipients: spec.recipients }),
   };
-  const backups: Backups = {
-    home: hermesHome,
-    folder: expand(spec.folder, machine.home),
-    keep: spec.keep,
-    exclude: spec.exclude.map((pattern) => pattern.replace(/^\.\/|\/+$/g, "")),
-    timer,
-  };
+  const backups = { ...settingsOf(spec, place), timer };
   timer.fingerprint = fingerprint(programFiles(backups, machine));
   const service = {
     name,

@@ -69,7 +69,11 @@ export function checkFiles(spec: Spec, context: z.RefinementCtx): void {
   const taken = reservedPaths(spec, isMac).map(([path, what]) => [placeOf(path), what] as const);
   for (const [path, { content }] of Object.entries(spec.files)) {
     if (typeof content === "string" && Buffer.byteLength(content) > largestFile) {
-      context.addIssue({ code: "custom", path: ["files", path, "content"], message: "is larger than the limit of 4 MB" });
+      context.addIssue({
+        code: "custom",
+        path: ["files", path, "content"],
+        message: "is larger than the limit of 4 MB",
+      });
     }
     const place = placeOf(path);
     const [, what] = taken.find(([other]) => overlap(place, other)) ?? [];

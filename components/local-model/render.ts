@@ -49,7 +49,9 @@ export function localModel(
       name: "local-model",
       description: "The local model of Hermes Agent",
       command: [
-        ...(isMlx ? [`${server.folder}/venv/bin/python`, gate, key, ...mlxCommand(spec, server, weights)] : [...llamaCommand(spec, server, weights, model), "--api-key-file", key]),
+        ...(isMlx
+          ? [`${server.folder}/venv/bin/python`, gate, key, ...mlxCommand(spec, server, weights)]
+          : [...llamaCommand(spec, server, weights, model), "--api-key-file", key]),
         ...["--host", "127.0.0.1", "--port", `${port}`],
       ],
       workingDirectory: machine.home,

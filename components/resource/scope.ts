@@ -16,7 +16,8 @@ export class Scope extends pulumi.CustomResource {
     const text = { host: onceKnown(inputs.host, canonical), declared: onceKnown(inputs.declared, declaredAsText) };
     super(`hermes-fleet:index:${type}`, name, { ...inputs, ...text, pending: undefined }, opts);
     // Once the engine has answered, the provider has seen what the state knows of this resource.
-    if (pulumi.runtime.isDryRun()) pulumi.all([pulumi.output(inputs), this.urn]).apply(([known]) => this.explain(known));
+    if (pulumi.runtime.isDryRun())
+      pulumi.all([pulumi.output(inputs), this.urn]).apply(([known]) => this.explain(known));
   }
 
   /** Adds to a preview what the engine's own diff cannot know: what really changes on the host, and what restarts. */

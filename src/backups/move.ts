@@ -1,4 +1,5 @@
 import { backupsOf } from "../converge/backups/program.js";
+import { requireNoSharedChats } from "../converge/backups/shared-chats.js";
 import { takeBackup } from "../converge/backups/take.js";
 import { gatewayProbes } from "../converge/gateway/plan.js";
 import { agentsIn, processScripts } from "../converge/gateway/processes.js";
@@ -19,6 +20,7 @@ export function move(from: Host, to: Host, request: Omit<RestoreRequest, "source
   return naming(from.target.name, () =>
     withLock(from, async () => {
       await requireOff(from, profile);
+      await requireNoSharedChats(from, profile, "move the whole host, without --profile. Or ");
       await from.run("ending the agent's processes", processScripts(agentsIn(backupsOf(from).home, profile), from).end);
       const stopped = await stopWriters(from, profile);
       from.progress("taking a backup");

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import * as z from "zod";
 import { requireNoRefusal, Run } from "../converge/apply.js";
 import { backupsOf, ProgramProblem, runProgram } from "../converge/backups/program.js";
+import { requireNoSharedChats } from "../converge/backups/shared-chats.js";
 import { agentsIn, endProcesses, processScripts } from "../converge/gateway/processes.js";
 import { describeHolds, holdProbe, readHolds } from "../converge/holds/hold.js";
 import type { Host } from "../converge/host.js";
@@ -45,7 +46,12 @@ export async function restore(host: Host, request: RestoreRequest): Promise<Rest
     return await withLock(host, async (token) => {
       const found = await survey(host);
       const fleet = await fleetIdOf(host.controller.root);
-      const owner = found.manifest?.owner ?? { token: randomUUID(), name: host.target.name, stack: request.stack, fleet };
+      const owner = found.manifest?.owner ?? {
+        token: randomUUID(),
+        name: host.target.name,
+        stack: request.stack,
+        fleet,
+      };
       return new Restore(host, { owner }, token).restore(request, found, await Staging.on(host, request.profile));
     });
   } catch (error) {
@@ -99,6 +105,7 @@ class Restore extends Run {
       await this.requireSecrets();
       requireNoRefusal(plan);
       await this.runSteps(plan.stage);
+      await requireNoSharedChats(this.host, request.profile, "restore the whole home, without --profile. Or ");
       const unpacked = await staging.build(request.source);
       await request.approve(unpacked);
       return unpacked;

@@ -13,22 +13,26 @@ import type { Bytes } from "./age.js";
 
 /** An archive's bytes. The stream fails at its end unless they are the ones that were verified. */
 export async function* download(host: Host, archive: Pick<Archive, "name" | "sha256">): Bytes {
-  const doing = "fetching the archive";
-  const session = await host.open(doing, sh`cat ${backupsOf(host).folder}/${archive.name}`, longestCopyMs);
   const hash = createHash("sha256");
-  session.stdin.end();
-  for await (const chunk of session.stdout as Bytes) {
+  for await (const chunk of outputOf(host, "fetching the archive", sh`cat ${backupsOf(host).folder}/${archive.name}`)) {
     hash.update(chunk);
     yield chunk;
   }
-  const { code, stderr } = await session.finished;
-  if (code !== 0) throw new ScriptError(doing, code, stderr);
   if (hash.digest("hex") !== archive.sha256) {
     throw new FleetError(
       `${archive.name} arrived with another SHA-256 than it was verified with.`,
       "take a new backup.",
     );
   }
+}
+
+/** What a script prints. The stream fails at its end unless the script succeeded. */
+export async function* outputOf(host: Host, doing: string, script: string): Bytes {
+  const session = await host.open(doing, script, longestCopyMs);
+  session.stdin.end();
+  yield* session.stdout as Bytes;
+  const { code, stderr } = await session.finished;
+  if (code !== 0) throw new ScriptError(doing, code, stderr);
 }
 
 /** Writes a private file, which gets its name only once it is whole and on the disk. */

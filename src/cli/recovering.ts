@@ -42,14 +42,14 @@ export function recoverEach(
   options: RecoverOptions,
   work: (host: Host, order: Order) => Promise<Done>,
 ): Promise<Recovered[]> {
-  const { profile, reason, drain } = options;
+  const { profile, reason, partial, drain } = options;
   return eachHost(selection, options, async (target, controller): Promise<Recovered> => {
     const { name } = target;
     const progress = (doing: string): void => console.error(printable(`${name}: ${doing}`));
     let host: Host | undefined;
     try {
       host = await Host.connect(target, { ...controller, progress, overrides: drain === false ? ["drain"] : [] });
-      const { status, notes } = await work(host, { profile, reason });
+      const { status, notes } = await work(host, { profile, reason, partial });
       return { host: name, status, notes: notes.map((note) => host!.redactor.text(note)) };
     } catch (error) {
       const problem = messageOf(host ? host.redacted(error) : error);

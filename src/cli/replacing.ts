@@ -30,7 +30,12 @@ export async function withHosts(
   const pool = new ConnectionPool();
   const connect = (host: InventoryHost): Promise<Host> => {
     const progress = (doing: string): void => console.error(printable(`${host.name}: ${doing}`));
-    return Host.connect(targetIn(inventory, host), { root: inventory.root, connect: pool.connect, vet: vetOwners(), progress });
+    return Host.connect(targetIn(inventory, host), {
+      root: inventory.root,
+      connect: pool.connect,
+      vet: vetOwners(),
+      progress,
+    });
   };
   try {
     return await work(await Promise.all(chosen.map((host) => naming(host.name, () => connect(host)))));

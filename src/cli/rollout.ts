@@ -82,7 +82,8 @@ export async function rollOut(
   const problem = "the run ended in the middle of its change. Unless that was confirmed, the host undoes it by itself.";
   for (const name of begun) if (!results.has(name)) results.set(name, resultOf(name, "failed", { problem }));
   for (const { host, status, notes } of operation === "preview" ? results.values() : []) {
-    if (status !== "removed" || inventory.removed?.includes(host) || inventory.hosts.some(({ name }) => name === host)) continue;
+    if (status !== "removed" || inventory.removed?.includes(host) || inventory.hosts.some(({ name }) => name === host))
+      continue;
     notes.push("it is not listed under removed, so `up --yes` would not remove it");
   }
   const declared = hosts.map(({ name }) => results.get(name) ?? resultOf(name, "skipped", { notes }));

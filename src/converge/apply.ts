@@ -64,6 +64,8 @@ export class Run {
   private readonly issued = new Issued();
   /** From here on the host may keep the change, whatever we hear of it. */
   private confirming = false;
+  /** The host has kept it. */
+  isFinal = false;
 
   constructor(
     protected readonly host: Host,
@@ -120,8 +122,11 @@ export class Run {
     }
   }
 
-  /** Returns the run's error, with any failure to revoke added to it. */
+  /** Returns the run's error, with any failure to revoke added to it, or with word that the change stands. */
   protected async revokeIssued(error: unknown): Promise<unknown> {
+    if (this.isFinal && error instanceof FleetError && !(error instanceof UnreachableError)) {
+      return new FleetError(`${error.problem}\n  The change itself was confirmed before that, and stays.`, error.next);
+    }
     try {
       if (!this.confirming) await this.runSteps(this.issued.revocations.splice(0));
       return error;
@@ -202,6 +207,7 @@ export class Run {
     await this.withdrawCopies(staged);
     this.confirming = true;
     await transaction.confirm();
+    this.isFinal = true;
     return plan;
   }
 
@@ -257,7 +263,7 @@ export class Run {
   }
 
   /** Our own files that change with the host. What is kept for `rollback` leaves with it, and so does a hold. */
-  private records(current: Inspection): Write[] {
+  protected records(current: Inspection): Write[] {
     const { layout, target } = this.host;
     const path = previousPath(layout, target.scope);
     const manifest = this.manifestWrite(current);

@@ -40,6 +40,8 @@ export interface GatewayRole {
   profiles?: string[];
   /** Another gateway for this home is retired, rather than refused. */
   adopt?: boolean;
+  /** Stands for what the operator declared for the service, without what follows from the release. */
+  settings?: string;
   healthyWithinSeconds: number;
   drainSeconds: number;
 }

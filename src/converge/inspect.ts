@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { FleetError } from "../errors.js";
 import { sh } from "../shell.js";
 import { restartOthersGateways } from "./add-on.js";
+import { noteSurroundings } from "./adoption/surroundings.js";
 import { planDatabaseNotes } from "./backups/database-notes.js";
 import { planPrerequisites } from "./bare/packages.js";
 import type { Items } from "./declaration.js";
@@ -95,6 +96,7 @@ export async function inspect(host: Host, options: InspectOptions = {}): Promise
   if (addOn) restartOthersGateways(plan, manifests.others, readHolds(layout, observed), machine);
   await planDependencies(host, declared.release, manifests, planning);
   await planHomeChange(host, manifests.own, planning);
+  if (!leaving) noteSurroundings(target, planning);
   planDepartures(target, manifests.own, planning);
   if (!leaving) await planDatabaseNotes(host, planning);
   await planPrerequisites(host, plan, observed);

@@ -54,8 +54,8 @@ export function manifestProbes(layout: Layout, scope: string): Probe[] {
 }
 
 export function readManifests(layout: Layout, scope: string, observed: Observed): Manifests {
-  const file = observed.file(manifestPath(layout, scope));
-  const own = file && parseManifest(file.bytes.toString());
+  const file = observed.fileOrProblem(manifestPath(layout, scope));
+  const own = file && !(file instanceof FleetError) ? parseManifest(file.bytes.toString()) : undefined;
   const others = observed.output(readOthers(layout, scope)).split("\n");
   return { own, damaged: Boolean(file && !own), others: others.flatMap((line) => parseManifest(line) ?? []) };
 }

@@ -82,7 +82,10 @@ export class Observed {
     const { code, bytes } = replyIn(this.files, path);
     if (code === absent) return undefined;
     if (code !== 0) {
-      return new FleetError(`${path} cannot be read as a file.`, "check its type, its owner, its mode and what it links to.");
+      return new FleetError(
+        `${path} cannot be read as a file.`,
+        "check its type, its owner, its mode and what it links to.",
+      );
     }
     if (bytes.length > largestFile) return new FleetError(`${path} is larger than the limit of 4 MB.`);
     return { bytes, mode: this.modes.get(path) ?? "unknown" };

@@ -132,7 +132,8 @@ async function dropKeysFromCopies(host: Host, { keys, isOurs }: Withdrawn): Prom
     const held = keys.filter((key) => file?.get(key) !== undefined && (isOurs?.(file.get(key)) ?? true));
     values.push(...held.map((key) => file!.get(key)));
     if (!file && !isOurs) await overwrite(host, path, withoutLines(found.bytes, keys));
-    else if (file && held.length > 0) await overwrite(host, path, file.edit(new Map(held.map((key) => [key, undefined]))));
+    else if (file && held.length > 0)
+      await overwrite(host, path, file.edit(new Map(held.map((key) => [key, undefined]))));
   }
   return values.filter((value) => typeof value === "string");
 }

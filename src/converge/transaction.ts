@@ -1,3 +1,4 @@
+import { messageOf, UnreachableError } from "../errors.js";
 import { fingerprint } from "../hash.js";
 import { sh } from "../shell.js";
 import type { Host } from "./host.js";
@@ -13,7 +14,10 @@ const restartLimit = { timeoutMs: 5 * 60_000 };
 export class Transaction {
   private readonly folder: string;
 
-  private constructor(private readonly host: Host) {
+  private constructor(
+    private readonly host: Host,
+    private readonly token: string,
+  ) {
     this.folder = host.layout.transaction;
   }
 
@@ -32,7 +36,7 @@ export class Transaction {
     };
     const script = [
       sh`holds_lock ${token} || fail "the lock was lost"`,
-      sh`rm -rf ${draft} && mkdir ${draft} && : >${draft}/armed`,
+      sh`rm -rf ${draft} && mkdir ${draft} && echo ${token} >${draft}/armed`,
       ...Object.entries(parts).map(([name, body]) => writeBytes(`${draft}/${name}`, standalone(host, body))),
       sh`flush ${draft}/* ${draft}`,
       install,
@@ -40,7 +44,7 @@ export class Transaction {
       `${start} || { close_transaction; exit 1; }`,
     ];
     await host.run("arming the rollback guard", script.join("\n"));
-    return new Transaction(host);
+    return new Transaction(host, token);
   }
 
   /** Waits until an unconfirmed change is undone, and starts its guard again in case that has gone. */
@@ -75,12 +79,31 @@ export class Transaction {
     return !output.includes(editedMeanwhile);
   }
 
+  /** It fails only if the change is not confirmed. The rename decides, whatever becomes of the rest of the script. */
   async confirm(): Promise<void> {
     const script = sh`
       mv ${this.folder}/armed ${this.folder}/confirmed 2>/dev/null || fail "the host has already undone this change"
       flush ${this.folder}
       close_transaction`;
-    await this.host.run("confirming the change", script);
+    try {
+      await this.host.run("confirming the change", script);
+    } catch (error) {
+      if (error instanceof UnreachableError || !(await this.wasConfirmed(error))) throw error;
+      // Otherwise the guard closes it, once our lock has gone.
+      await this.host
+        .run("closing the change", sh`[ ! -d ${this.folder} ] || close_transaction`)
+        .catch(() => undefined);
+    }
+  }
+
+  private async wasConfirmed(failure: unknown): Promise<boolean> {
+    // In the order in which `close_transaction` moves the file.
+    const script = sh`cat ${this.folder}/confirmed ${this.folder}.closed/confirmed "$fleet/confirmed" 2>/dev/null || true`;
+    const tokens = await this.host.run("reading back", script).catch(() => {
+      // As with a lost connection, the host is left to settle it.
+      throw new UnreachableError(`${messageOf(failure)}\n  Whether the change was confirmed could not be read back.`);
+    });
+    return tokens.includes(this.token);
   }
 
   /** Has the guard undo the change, so that a rollback is the same whether or not the controller is still there. */

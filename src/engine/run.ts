@@ -5,7 +5,14 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import type { Override } from "../converge/host.js";
-import { eventsVariable, overridesVariable, resultOf, targetsVariable, unattendedVariable, type FleetEvent } from "../events.js";
+import {
+  eventsVariable,
+  overridesVariable,
+  resultOf,
+  targetsVariable,
+  unattendedVariable,
+  type FleetEvent,
+} from "../events.js";
 import { commandName, commandType } from "../installer/job.js";
 import { removalOf } from "../installer/results.js";
 import { relayServer, relayVariable } from "../secrets/relay.js";
@@ -94,7 +101,11 @@ export async function runEngine({
 }
 
 /** The provider is the engine's child, not ours, so it reports and asks through sockets, which variables name. */
-async function listening<T>(root: string, onEvent: (event: FleetEvent) => void, work: (sockets: Record<string, string>) => Promise<T>): Promise<T> {
+async function listening<T>(
+  root: string,
+  onEvent: (event: FleetEvent) => void,
+  work: (sockets: Record<string, string>) => Promise<T>,
+): Promise<T> {
   const folder = await mkdtemp(join(tmpdir(), "hermes-fleet-"));
   const [events, secrets] = [join(folder, "events"), join(folder, "secrets")];
   const relay = relayServer((command) => readOnce(root, { command }));

@@ -27,7 +27,13 @@ export function mergeHosts(sections: Sections, problems: Problems, schema = host
   return [...sections.hosts].map(([name, entry]) => mergeHost(name, entry, sections, problems, schema));
 }
 
-function mergeHost(name: string, entry: MapNode, sections: Sections, problems: Problems, schema: typeof hostSchema): MergedHost {
+function mergeHost(
+  name: string,
+  entry: MapNode,
+  sections: Sections,
+  problems: Problems,
+  schema: typeof hostSchema,
+): MergedHost {
   const { layers, complete } = groupsOf(entry, sections, problems);
   const own = without(entry, ["groups"]);
   validateDrops(hostSchema, own, problems);

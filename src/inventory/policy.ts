@@ -24,13 +24,18 @@ export interface Warning extends Problem {
 }
 
 /** What is declared and has no effect is refused, unless the fleet says that it knows. */
-const responseTo = (name: WarningName, policy: Policy): string => policy[name] ?? (name === "tools-not-loaded" ? "error" : "warn");
+const responseTo = (name: WarningName, policy: Policy): string =>
+  policy[name] ?? (name === "tools-not-loaded" ? "error" : "warn");
 
 export function enforce(hosts: Host[], policy: Policy = {}, problems: Problems): void {
   const names = warningNames.filter((name) => responseTo(name, policy) === "error");
   for (const { name: host, spec, tree } of hosts) {
     for (const { name, path, message } of warningsFor(spec, names)) {
-      problems.add(placeAt(tree, path), `${message} [${name}${policy[name] ? ", an error by this fleet's policy" : ""}]`, host);
+      problems.add(
+        placeAt(tree, path),
+        `${message} [${name}${policy[name] ? ", an error by this fleet's policy" : ""}]`,
+        host,
+      );
     }
   }
 }

@@ -39,7 +39,7 @@ export async function erase(host: Host): Promise<void> {
     if [ -L ${home} ]; then rm ${home}; else rmdir ${home} 2>/dev/null || :; fi
     remove ${folder}/hermes-*.zip ${folder}/hermes-*.zip.json ${folder}/.unfinished
     for entry in "$fleet"/*; do
-      case $entry in ${host.layout.receipts} | ${host.layout.hold} | ${host.layout.lock}*) ;; *) remove "$entry" ;; esac
+      case $entry in ${host.layout.receipts} | ${host.layout.earlierReceipts} | ${host.layout.hold} | ${host.layout.lock}*) ;; *) remove "$entry" ;; esac
     done`;
   host.progress("erasing");
   await host.run("erasing", script, { timeoutMs: 60 * 60_000 });

@@ -1,25 +1,20 @@
-import { createHash } from "node:crypto";
-import { createReadStream } from "node:fs";
-import { join } from "node:path";
-import { encrypterFor, type Bytes } from "../backups/age.js";
-import { download, save } from "../backups/transfer.js";
+import { encrypterFor } from "../backups/age.js";
 import { Run } from "../converge/apply.js";
-import { listArchives, readArchives, type Archive } from "../converge/backups/archives.js";
 import { backupsOf } from "../converge/backups/program.js";
-import { takeBackup } from "../converge/backups/take.js";
 import { holdWrite } from "../converge/holds/hold.js";
 import type { Host } from "../converge/host.js";
 import type { Inspection } from "../converge/inspect.js";
 import { withLock } from "../converge/lock.js";
 import type { Owner } from "../converge/manifest.js";
-import { observe } from "../converge/observe.js";
+import type { Write } from "../converge/plan.js";
 import { operator, writeReceipt } from "../converge/receipts.js";
 import { hostScript, replaceFile } from "../converge/scripts.js";
 import { withdrawEverywhere } from "../converge/secret-copies.js";
 import { withdrawalsFor } from "../converge/vendors.js";
 import { FleetError } from "../errors.js";
-import { sh } from "../shell.js";
+import { uninstallAll } from "../installer/run.js";
 import { erase, requireErasable } from "./erase.js";
+import { archivesOn, fetchLastBackup, fetchTheRest } from "./fetch.js";
 import { survey } from "./survey.js";
 
 export interface Retirement {
@@ -33,6 +28,8 @@ export interface Retirement {
 export interface Retired {
   done: string[];
   fetchedTo?: string;
+  /** With `erase`: what the backup leaves out. */
+  restFetchedTo?: string;
   /** Where the host had credentials that the inventory does not declare. */
   undeclared: string[];
   /** Files that may still hold a secret of ours. */
@@ -47,9 +44,11 @@ export async function retire(host: Host, request: Retirement, result: Retired): 
     requireOnlyOurs(found);
     if (request.erase) await requireErasable(host, found, request.to);
 
+    const to = { folder: request.to, encrypt };
+    let fetched: string | undefined;
     const fetch = async (): Promise<void> => {
-      const archive = await lastArchive(host);
-      if (archive) result.fetchedTo = await fetchArchive(host, archive, request.to, encrypt);
+      const backup = await fetchLastBackup(host, to);
+      [fetched, result.fetchedTo] = [backup?.name, backup?.path];
     };
     await writeReceipt(host, { run: `${run}.retire`, action: "retire", outcome: "started" });
     const owner = found.manifests.own?.owner;
@@ -58,17 +57,24 @@ export async function retire(host: Host, request: Retirement, result: Retired): 
       result.done.push("removed its services, its release and our secrets", ...withdrawn);
       if (changes.some(({ kind }) => kind === "pmset")) result.done.push("restored the power settings");
     } else {
+      const { path, content } = retiredHold(host);
+      await host.run("leaving a hold", replaceFile(path, content!));
       await fetch();
       await withdrawFromVendors(host, result);
     }
-    await hold(host);
+    // Before an erasure, which takes the records that say which installers are there.
+    result.done.push(...(await uninstallAll(host)));
     if (await removeKeychain(host)) result.done.push("removed our keychain");
 
     if (request.erase) {
+      result.restFetchedTo = await fetchTheRest(host, fetched, to);
       await erase(host);
       result.done.push("erased the home, its archives, kept restores, saved copies and logs");
     } else {
-      result.remaining = [...(await withdrawEverywhere(host, backupsOf(host).home, given)), ...(await earlierArchives(host, result.fetchedTo))];
+      result.remaining = [
+        ...(await withdrawEverywhere(host, backupsOf(host).home, given)),
+        ...(await earlierArchives(host, fetched)),
+      ];
     }
     await writeReceipt(host, { run: `${run}.retire`, action: "retire", outcome: "confirmed" });
   });
@@ -86,6 +92,12 @@ class Removal extends Run {
     private readonly fetch: () => Promise<void>,
   ) {
     super(host, { owner, leaving: true }, token);
+  }
+
+  /** In the same transaction, so that no moment has the secrets gone and nothing to keep an apply from returning them. */
+  protected override records(current: Inspection): Write[] {
+    const hold = retiredHold(this.host);
+    return [...super.records(current).filter(({ path }) => path !== hold.path), hold];
   }
 
   protected override async readBack(): Promise<void> {
@@ -112,52 +124,13 @@ function requireOnlyOurs({ manifests: { others, damaged }, foreign }: Inspection
 }
 
 /** Until its entry leaves the inventory, any scheduled `up` would otherwise hand the secrets back. */
-async function hold(host: Host): Promise<void> {
-  const retired = { action: "stop", by: operator(), at: new Date().toISOString(), reason: "retired" } as const;
-  const { path, content } = holdWrite(host.layout, [retired]);
-  await host.run("leaving a hold", replaceFile(path, content!));
+function retiredHold({ layout }: Host): Write {
+  return holdWrite(layout, [{ action: "stop", by: operator(), at: new Date().toISOString(), reason: "retired" }]);
 }
 
-async function archivesOn(host: Host): Promise<Archive[]> {
-  const { folder } = backupsOf(host);
-  return readArchives(folder, await observe(host, [{ script: listArchives(folder) }]));
-}
-
-/** A new one; or, where the home is already gone, the newest that the host has. */
-async function lastArchive(host: Host): Promise<Archive | undefined> {
-  const { home } = backupsOf(host);
-  const isGone = sh`! exists ${home} || { listing=$(ls -A ${home}/) && [ -z "$listing" ]; }`;
-  if ((await observe(host, [{ script: isGone }])).succeeded(isGone)) return (await archivesOn(host))[0];
-  host.progress("taking the last backup");
-  return takeBackup(host, "manual");
-}
-
-async function earlierArchives(host: Host, fetchedTo = ""): Promise<string[]> {
-  const names = (await archivesOn(host)).map(({ name }) => name).filter((name) => !fetchedTo.includes(name));
+async function earlierArchives(host: Host, fetched?: string): Promise<string[]> {
+  const names = (await archivesOn(host)).map(({ name }) => name).filter((name) => name !== fetched);
   return names.map((name) => `${backupsOf(host).folder}/${name}`);
-}
-
-/** The download is checked against the host's record, and the saved file against the download. */
-async function fetchArchive(
-  host: Host,
-  archive: Archive,
-  to: string,
-  encrypt?: (plain: Bytes) => Bytes,
-): Promise<string> {
-  host.progress("fetching the last backup");
-  const path = join(to, `${archive.name}${encrypt ? ".age" : ""}`);
-  const [written, stored] = [createHash("sha256"), createHash("sha256")];
-  async function* hashed(bytes: Bytes): Bytes {
-    for await (const chunk of bytes) {
-      written.update(chunk);
-      yield chunk;
-    }
-  }
-  const plain = download(host, archive);
-  await save(hashed(encrypt ? encrypt(plain) : plain), path);
-  for await (const chunk of createReadStream(path) as Bytes) stored.update(chunk);
-  if (stored.digest("hex") === written.digest("hex")) return path;
-  throw new FleetError(`${path} does not read back as it was written.`, "choose another disk with --to.");
 }
 
 /** Returns whether there was one. */

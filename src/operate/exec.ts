@@ -5,7 +5,7 @@ import { DeadlineError, messageOf, UnreachableError } from "../errors.js";
 
 /** How one command went on one host. Its text is redacted. */
 export interface Outcome {
-  status: "ok" | "failed" | "timed out" | "interrupted" | "unreachable" | "not run";
+  status: "ok" | "failed" | "timed out" | "interrupted" | "away" | "unreachable" | "not run";
   exitCode?: number;
   stdout: string;
   stderr: string;

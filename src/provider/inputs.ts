@@ -63,6 +63,13 @@ export function targetFrom({ host, declared }: Inputs): Target {
   return { ...host, ...declared };
 }
 
-export function splitTarget({ name, adopt, login, scope, machine, ...declared }: Target): Pick<Inputs, "host" | "declared"> {
+export function splitTarget({
+  name,
+  adopt,
+  login,
+  scope,
+  machine,
+  ...declared
+}: Target): Pick<Inputs, "host" | "declared"> {
   return { host: { name, ...(adopt && { adopt }), login, scope, machine }, declared };
 }

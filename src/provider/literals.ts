@@ -26,6 +26,9 @@ export async function withLiterals(inputs: Inputs, root: string, mustMatch = fal
   }
   if (!entry || !masked) return inputs;
   // Beside the secrets, so that the redactor knows them.
-  const secrets = { ...inputs.secrets, ...Object.fromEntries(masked.literals.map((text, index) => [`literal ${index}`, text])) };
+  const secrets = {
+    ...inputs.secrets,
+    ...Object.fromEntries(masked.literals.map((text, index) => [`literal ${index}`, text])),
+  };
   return { ...inputs, declared: declaredBy(entry.spec), secrets };
 }

@@ -62,7 +62,9 @@ export class Owners {
   async formerLocation(host: HostInput): Promise<{ location: Location; id: string } | undefined> {
     const stored = await this.storedFor(host);
     const location = stored && (await this.locationOf(stored));
-    return location && location.address !== (await addressOf(host, this.root)) ? { location, id: stored.id } : undefined;
+    return location && location.address !== (await addressOf(host, this.root))
+      ? { location, id: stored.id }
+      : undefined;
   }
 
   /** For the controller of a resource, whose ID is `token` once it has one. */
@@ -75,7 +77,10 @@ export class Owners {
       return (
         (await this.moveRefusal(host, input)) ??
         (await ownerRefusal(host, own?.owner, asker)) ??
-        (await movedProfileRefusal(host, profiles.map(({ profile }) => profile!)))
+        (await movedProfileRefusal(
+          host,
+          profiles.map(({ profile }) => profile!),
+        ))
       );
     };
   }

@@ -22,11 +22,13 @@ import { switchesFor } from "../converge/managers/switches.js";
 export interface Order {
   profile?: string;
   reason?: string;
+  /** A rollback may leave what it cannot put back. */
+  partial?: boolean;
 }
 
 export interface Done {
   /** `skipped`: the host has nothing that the command is for. */
-  status: "stopped" | "started" | "restarted" | "rolled back" | "held" | "skipped";
+  status: "stopped" | "started" | "restarted" | "rolled back" | "partly rolled back" | "held" | "skipped";
   notes: string[];
   /** Profiles from which a rollback took Preloop away. */
   ungoverned?: string[];
@@ -123,6 +125,7 @@ export class Recovery extends Run {
         if (!(await transaction.swap(plan))) throw new FleetError("a shared file was edited meanwhile; try again.");
         await this.runSteps(plan.confirm);
         await transaction.confirm();
+        this.isFinal = true;
       } catch (error) {
         throw await this.rollBack(transaction, plan, error);
       }

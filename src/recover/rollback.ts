@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import { archiveProbes, archivesOfHome } from "../converge/backups/archives.js";
 import { downgradeNote } from "../converge/backups/downgrade.js";
 import { BrokenFileError, formatOf } from "../converge/formats/index.js";
+import { changedSince, marksOf } from "../converge/holds/beyond-rollback.js";
 import { holdWrite } from "../converge/holds/hold.js";
 import {
   appliedIn,
@@ -54,7 +55,13 @@ export function rollback(host: Host, order: Order): Promise<Done> {
     const databaseNote = release && planRelease(host, run, release, applied);
     if (!release && previous.release) plan.notes.push("the release is shared by all profiles, and stays");
     const edited = files.flatMap((file) => planKeys(host, run, file, previous.keys[file]!, applied));
-    if (plan.changes.length === 0) throw nothingToGoBackTo(plan.notes);
+    const lost = files.flatMap((file) => lostKeys(file, previous.keys[file]!));
+    const stays = [...lost, ...(previous.marks ? changedSince(previous.marks, marksOf(manifest), order.profile) : [])];
+    if (plan.changes.length === 0) throw nothingToGoBackTo([...plan.notes, ...stays.map(notPutBack)]);
+    if (stays.length > 0 && !order.partial) throw notWhole(stays, previous.until);
+    plan.notes.push(...stays.map(notPutBack));
+    if (!previous.marks)
+      plan.notes.push("an earlier hermes-fleet made that apply, so whether it changed more than this is not known");
 
     await reselectDependencies(host, applied.release, plan, observed);
 
@@ -83,8 +90,25 @@ export function rollback(host: Host, order: Order): Promise<Done> {
     if (databaseNote) host.progress(databaseNote);
     await run.carryOutPlan("going back");
     const notes = [`undid the apply of ${previous.until}`, ...plan.notes, ...(databaseNote ? [databaseNote] : [])];
-    return { status: "rolled back", notes, ungoverned: noLongerGoverned(manifest, recorded) };
+    return {
+      status: stays.length > 0 ? "partly rolled back" : "rolled back",
+      notes,
+      ungoverned: noLongerGoverned(manifest, recorded),
+    };
   });
+}
+
+const notPutBack = (what: string): string => `not put back: ${what}`;
+
+function notWhole(stays: string[], until: string): FleetError {
+  const problem = [
+    `it cannot go back wholly to before ${until}, so nothing was changed. These cannot be put back:`,
+    ...stays,
+  ];
+  return new FleetError(
+    problem.join("\n    "),
+    "apply the earlier inventory, which puts back all of it. Or add --partial, to put back only the release and the other keys.",
+  );
 }
 
 function nothingToGoBackTo(notes: string[]): FleetError {
@@ -129,9 +153,14 @@ function planRelease(
 
 const whyLost = {
   dropped: "a secret that leaves the inventory is not kept",
+  rotated: "a secret's earlier value is not kept",
   edited: "its earlier value had been changed on the host",
   revoked: "the token that went with these settings has been revoked",
 };
+
+function lostKeys(path: string, kept: Record<string, KeptKey>): string[] {
+  return Object.entries(kept).flatMap(([key, { lost }]) => (lost ? `${key} in ${path}: ${whyLost[lost]}` : []));
+}
 
 function planKeys(
   host: Host,
@@ -149,9 +178,6 @@ function planKeys(
   if (!found) throw new FleetError(`${item} is gone.`, "restore a backup, or apply the inventory.");
   if (file instanceof BrokenFileError) throw new FleetError(`${item} is broken at ${file.problem}.`, file.next);
 
-  for (const [key, { lost }] of Object.entries(kept)) {
-    if (lost) plan.notes.push(`${key} in ${item} is not put back: ${whyLost[lost]}`);
-  }
   // Removals first, since a key that goes may be the parent or child of one that returns.
   const keys = Object.entries(kept)
     .filter(([, { lost }]) => !lost)

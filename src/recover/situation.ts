@@ -7,6 +7,7 @@ import { observeIdentified } from "../converge/identity.js";
 import { manifestProbes, readManifests, type Manifest } from "../converge/manifest.js";
 import type { Observed, Probe } from "../converge/observe.js";
 import { keepAwakeName } from "../converge/power/awake.js";
+import { ownerOf } from "../converge/profiles/whereabouts.js";
 import { FleetError } from "../errors.js";
 import { sh } from "../shell.js";
 
@@ -16,27 +17,51 @@ export interface Situation {
   services: Service[];
   holds: Hold[];
   changing: boolean;
+  /** Another run has the lock, or this one does. */
+  locked: boolean;
   observed: Observed;
 }
 
-export async function situationOf(host: Host, more: Probe[] = []): Promise<Situation> {
+/** With `orDeclared`, the inventory's services stand in for a manifest that is damaged, or is only now being made. */
+export async function situationOf(host: Host, more: Probe[] = [], orDeclared = false): Promise<Situation> {
   const { layout, target } = host;
   const isChanging = sh`[ -d ${layout.transaction} ]`;
-  const probes = [{ script: isChanging }, holdProbe(layout), ...manifestProbes(layout, target.scope), ...more];
+  const probes = [
+    { script: isChanging },
+    { script: "lock_is_live" },
+    holdProbe(layout),
+    ...manifestProbes(layout, target.scope),
+    ...more,
+  ];
   const observed = await observeIdentified(host, probes);
   const { own, others, damaged } = readManifests(layout, target.scope, observed);
-  if (damaged) {
+  if (damaged && !orDeclared) {
     throw new FleetError(
       "its record of what was last applied is damaged.",
       "run hermes-fleet up, which makes a new one.",
     );
   }
-  const services = [own, ...others]
-    .flatMap((manifest) => Object.entries(appliedIn(manifest).services ?? {}))
-    .map(([name, service]) => ({ name, ...service }))
+  const [changing, locked] = [observed.succeeded(isChanging), observed.succeeded("lock_is_live")];
+  const declared = orDeclared && !own && (damaged || changing || locked) ? Object.entries(target.services ?? {}) : [];
+  const services = [
+    ...[own, ...others].flatMap((manifest) => Object.entries(appliedIn(manifest).services ?? {})),
+    ...declared.map(
+      ([name, service]) =>
+        [
+          name,
+          {
+            ...service,
+            sha256: "",
+            gateway: service.gateway && { ...service.gateway },
+            ...ownerOf(service.gateway?.home ?? ""),
+          },
+        ] as const,
+    ),
+  ]
+    .map(([name, service]): Service => ({ name, ...service }))
     .filter((service) => shortName(service) !== keepAwakeName);
   const holds = readHolds(layout, observed);
-  return { manifest: own, services, holds, changing: observed.succeeded(isChanging), observed };
+  return { manifest: own, services, holds, changing, locked, observed };
 }
 
 const shortName = ({ name }: Service): string => name.replace(/^(hermes-fleet-|ai\.hermes\.fleet\.)|\.service$/g, "");

@@ -1,7 +1,5 @@
-import { randomUUID } from "node:crypto";
 import { definitionsIn, definitionsProbe } from "../converge/adoption/definitions.js";
 import { commandToStop } from "../converge/adoption/plan.js";
-import { undrain } from "../converge/gateway/drain.js";
 import {
   agentsIn,
   agentsLeaving,
@@ -13,23 +11,58 @@ import { holdWrite } from "../converge/holds/hold.js";
 import type { Host } from "../converge/host.js";
 import type { Plan } from "../converge/plan.js";
 import { foldersIn, foldersProbe } from "../converge/profiles/whereabouts.js";
-import { receiptScript } from "../converge/receipts.js";
-import { replaceFile } from "../converge/scripts.js";
-import { FleetError } from "../errors.js";
+import { FleetError, messageOf, UnreachableError } from "../errors.js";
 import { parkedFolder, servedFolder } from "../hermes/profile-folders.js";
 import { sh } from "../shell.js";
 import { nothingRuns, Recovery, switchLimit, withHold, type Done, type Order } from "./recovery.js";
 import { unlessStopped, type Service } from "../converge/holds/in-service.js";
 import { multiplexerOf, servicesOf, situationOf, type Situation } from "./situation.js";
 import { switchesFor } from "../converge/managers/switches.js";
+import { evict, forceStop } from "./force-stop.js";
 
-const busy = "another run is here";
 const stopped: Done = { status: "stopped", notes: [] };
+const mostEvictions = 3;
 
-/** Stops a host's services or one profile, ends what they leave running, and leaves a hold. */
+/** Stops a host's services or one profile, ends what they leave running, and leaves a hold. Nothing makes it wait. */
 export async function stop(host: Host, order: Order): Promise<Done> {
-  const quickly = host.controller.overrides?.includes("drain") && (await stopAtOnce(host, order));
-  return quickly || Recovery.on(host, "stop", order, (run) => stopUnderGuard(host, order, run));
+  const look = (): Promise<Situation> => situationOf(host, [definitionsProbe(host.machine)], true);
+  const notes: string[] = [];
+  let situation = await look();
+  if (servicesToStop(situation, order).length === 0) return nothingRuns(order);
+
+  // A drain must not outlast a lost controller, and a shared gateway must come back, so both want the guard.
+  const isShared = multiplexerOf(situation, order.profile) !== undefined;
+  if (isShared || !host.controller.overrides?.includes("drain")) {
+    let run: Recovery | undefined;
+    try {
+      if (situation.locked || situation.changing) notes.push(...(await evict(host)));
+      const done = await Recovery.on(host, "stop", order, (given) => stopUnderGuard(host, order, (run = given)));
+      // An evicted first install leaves no services, and must leave a hold all the same.
+      if (done.status !== "skipped") return { ...done, notes: [...notes, ...done.notes] };
+    } catch (error) {
+      if (error instanceof UnreachableError || run?.isFinal) throw error;
+      const what = isShared ? "every profile was stopped" : "it was stopped without a drain";
+      notes.push(
+        `${what}, because the usual way failed: ${error instanceof FleetError ? error.problem : messageOf(error)}`,
+      );
+      if (isShared) order = { ...order, profile: undefined };
+    }
+  }
+
+  for (let round = 0; round <= mostEvictions; round++) {
+    const agents = agentsToStop(situation, order);
+    if (await forceStop(host, order, situation, servicesToStop(situation, order), agents)) {
+      requireNoRival(host, situation, agents);
+      return { ...stopped, notes };
+    }
+    notes.push(...(await evict(host)));
+    const now = await look();
+    if (now.services.length > 0) situation = now;
+  }
+  throw new FleetError(
+    "it was stopped, but a change is still open there, and may start it again.",
+    "run `hermes-fleet unlock --force`, and stop again.",
+  );
 }
 
 function servicesToStop(situation: Situation, { profile }: Order): Service[] {
@@ -64,40 +97,6 @@ function requireNoRival({ machine }: Host, { observed }: Situation, agents: Agen
     `our services are stopped and held, but ${rival.path} is not ours, and will start the agent again.`,
     `on the host, run "${commandToStop(rival)}", and stop again.`,
   );
-}
-
-/**
- * Two round trips, and no lock: the hold is written before looking for another run, so that run either is seen here or
- * will see the hold. Undefined if the stop has to take its turn.
- */
-async function stopAtOnce(host: Host, order: Order): Promise<Done | undefined> {
-  const situation = await situationOf(host, [definitionsProbe(host.machine)]);
-  if (situation.changing || multiplexerOf(situation, order.profile)) return undefined;
-  const services = servicesToStop(situation, order);
-  if (services.length === 0) return nothingRuns(order);
-
-  const { hold, transaction } = host.layout;
-  const before = situation.observed.file(hold);
-  const { content } = holdWrite(host.layout, withHold(situation.holds, "stop", order));
-  const { profile, reason } = order;
-  const agents = agentsToStop(situation, order);
-  const processes = agents.map((some) => processScripts(some, host));
-  const script = [
-    // On a full disk the agent is stopped all the same.
-    `held=yes; { ${replaceFile(hold, content!)}; } || held=`,
-    sh`if lock_is_live || [ -d ${transaction} ]; then`,
-    before ? replaceFile(hold, before.bytes) : sh`rm -f ${hold}`,
-    sh`echo ${busy}; exit; fi`,
-    ...processes.map(({ note }) => note),
-    ...switchesFor(services, host.machine).off,
-    ...services.flatMap(({ gateway }) => (gateway ? undrain(gateway) : [])),
-    ...processes.map(({ end }) => end),
-    '[ -n "$held" ] || fail "it is stopped, but the hold could not be written, so an apply would start it again"',
-    await receiptScript(host, { run: randomUUID(), action: "stop", outcome: "confirmed", profile, reason }),
-  ];
-  if ((await host.run("stopping", script.join("\n"), switchLimit)).includes(busy)) return undefined;
-  requireNoRival(host, situation, agents);
-  return stopped;
 }
 
 async function stopUnderGuard(host: Host, order: Order, run: Recovery): Promise<Done> {

@@ -4,13 +4,15 @@ import { hostSchema } from "../../components/host-spec.js";
 import { profileSettings } from "../../components/profile/inherit.js";
 import { profileName } from "../../components/profile/schema.js";
 import { leavesOf, type Config, type Env } from "../../components/settings.js";
-import { environmentNote, isMac } from "../converge/adoption/definitions.js";
+import { doubtNote, isMac } from "../converge/adoption/definitions.js";
+import { dependentsNote } from "../converge/adoption/surroundings.js";
 import { FleetError } from "../errors.js";
 import { dig, isTrue } from "../hermes/channels.js";
 import { abilitiesOf } from "../hermes/releases.js";
 import type { Detected } from "../init/detect.js";
 import { isMap } from "../json.js";
 import { isSecretRef } from "../secrets/reference.js";
+import { gatewayFor } from "./gateway.js";
 import { SettingsReader, type Needed } from "./settings.js";
 import type { Survey } from "./survey.js";
 
@@ -33,11 +35,17 @@ export function entryFor(name: string, { entry: account, notes }: Detected, foun
   const agents = [main, ...Object.values(found.profiles)];
   const ofRoot = definitions.filter(({ needsRoot }) => needsRoot);
   const reader = new SettingsReader();
+  const retired = definitions.filter(({ isWrapper, folder, pid }) => !isWrapper && (folder ?? pid));
+  const { gateway, notes: lacking } = gatewayFor(
+    retired.toSorted((a, b) => Number(b.folder === main.folder) - Number(a.folder === main.folder)),
+    machine,
+  );
   const entry: Entry = {
     ...account,
     ...(isMac(machine) && account.admin && ofRoot.some(({ user }) => user) && { domain: "system" }),
     ...(agents.some(({ hasGateway }) => hasGateway) && { adopt: true }),
     hermes: releaseOf(found),
+    ...(gateway && { gateway }),
     ...reader.read(main, name),
     profiles: profilesOf(name, found, reader),
   };
@@ -46,14 +54,20 @@ export function entryFor(name: string, { entry: account, notes }: Detected, foun
   for (const agent of [entry, ...Object.values(entry.profiles!)]) dropEmpty(agent);
 
   const printed = JSON.stringify(entry);
-  const supervisors = agents.flatMap(({ supervisor }) => supervisor ?? []);
+  const supervisors = [
+    ...new Set([
+      ...agents.flatMap(({ supervisor }) => supervisor ?? []),
+      ...definitions.flatMap(({ isWrapper, name }) => (isWrapper ? name : [])),
+    ]),
+  ];
   return {
     name,
     entry,
     variables: reader.needed.filter(({ variable }) => printed.includes(`"${variable}"`)),
     notes: [
       ...notes,
-      ...definitions.flatMap(environmentNote),
+      ...lacking,
+      ...definitions.flatMap((one) => [...dependentsNote(one), ...doubtNote(one)]),
       ...(account.admin ? [] : ofRoot.map(({ path }) => `retiring ${path} needs root, so set admin`)),
       ...supervisors.map((one) => `${one} runs a gateway in a way that we cannot read, so turn it off yourself`),
       ...reader.notes,

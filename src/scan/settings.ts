@@ -28,19 +28,29 @@ const isOpaque = (text: string): boolean =>
   /[\da-f]{8}(-[\da-f]{4}){3}-/i.test(text) || (text.match(/[A-Za-z\d]{20,}/g) ?? []).some((run) => /\d/.test(run));
 const showsCredential = (text: string): boolean => findCredentials(text).length > 0 || isOpaque(text);
 
-function isPlainVariable(name: string, value: string): boolean {
+/** An id is as random as a token, and its name tells them apart. A session's, or a webhook's, may be all that is asked for. */
+function isId(name: string, value: string): boolean {
+  const isNamed =
+    /(^|[._])(id|ids|uuid|voice|model)$/i.test(name) &&
+    !/secret|token|key|session|webhook|auth/i.test(name.split(".").at(-1)!);
+  return isNamed && /^[\w.:/@-]{1,100}$/.test(value) && findCredentials(value).length === 0;
+}
+
+export function isPlainVariable(name: string, value: string): boolean {
+  if (isId(name, value)) return true;
   if (looksSecret(name) || showsCredential(value)) return false;
   return isHarmless(value) || plainByName.some(([names, values]) => names.test(name) && values.test(value));
 }
 
 function holdsSecret(path: string[], value: Json): boolean {
   if (Array.isArray(value)) {
-    const words = value.filter((member) => typeof member === "string");
+    const words = value.filter((member) => typeof member === "string" && !isId(path.join("."), member)) as string[];
     return showsCredential(words.join(" ")) || value.some((member) => holdsSecret(path, member));
   }
   if (isMap(value)) return Object.entries(value).some(([key, member]) => holdsSecret([...path, key], member));
   if (value === null || typeof value === "boolean") return false;
   const text = String(value);
+  if (isId(path.join("."), text)) return false;
   if (showsCredential(text)) return true;
   if (isHarmless(text)) return false;
   if (/(env|environment|headers)$/.test(path.at(-2) ?? "")) return !isPlainVariable(path.at(-1)!, text);

@@ -75,7 +75,7 @@ export async function survey(host: Host, choices: Choices): Promise<Survey> {
     throw new FleetError(`there is no Hermes home at ${home}.`, "if it is somewhere else, name it with --hermes-home.");
   }
   const runs = ({ pid = 0 }: Definition): boolean => residents.some(({ lineage }) => lineage.includes(pid));
-  const definitions = all.filter((one) => (one.folder && rootOf(one.folder) === home) || runs(one));
+  const definitions = all.filter((one) => (one.folder && rootOf(one.folder) === home) || runs(one) || one.doubt);
   const listInstalls = installsScript(home, definitions, residents, choices, machine);
   const files = residents.flatMap(({ folder }) => [{ file: `${folder}/config.yaml` }, { file: `${folder}/.env` }]);
   const readReport = sh`read_small ${home}/gateway_state.json`;
@@ -86,7 +86,9 @@ export async function survey(host: Host, choices: Choices): Promise<Survey> {
   const [main, ...others] = residents.map(({ folder, lineage, supervisor }): FoundAgent => ({
     folder,
     hasGateway: lineage.length > 0 || definitions.some((one) => one.folder === folder),
-    supervisor: definitions.some(({ pid = 0 }) => lineage.includes(pid)) ? undefined : supervisor,
+    supervisor: definitions.some(({ pid = 0, isWrapper }) => !isWrapper && lineage.includes(pid))
+      ? undefined
+      : supervisor,
     isShared: shared.includes(posix.basename(folder)),
     isMarkedOff: observed.succeeded(isMarkedOff(folder)),
     config: valuesIn(`${folder}/config.yaml`, observed),

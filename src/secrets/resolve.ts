@@ -47,7 +47,10 @@ export class SecretResolver {
   }
 }
 
-export function readOnce(root: string, source: Exclude<SecretSource, { env: string } | { pulumi: string }>): Promise<Reading> {
+export function readOnce(
+  root: string,
+  source: Exclude<SecretSource, { env: string } | { pulumi: string }>,
+): Promise<Reading> {
   const id = JSON.stringify([root, source]);
   const read = (): Promise<Reading> =>
     "file" in source ? load(projectPath(root, source.file)) : (askCli(source.command) ?? run(source.command, root));
@@ -114,6 +117,10 @@ function lastWords(errors: string, output: Buffer): string {
   const redactor = new Redactor();
   for (const line of [output.toString(), ...output.toString().split("\n")]) redactor.add(line.trim());
   for (const [name, value = ""] of Object.entries(process.env)) if (looksSecret(name)) redactor.add(value);
-  const lines = redactor.text(errors).split("\n").map((line) => line.trim()).filter(Boolean);
+  const lines = redactor
+    .text(errors)
+    .split("\n")
+    .map((line) => line.trim())
+    .filter(Boolean);
   return lines.length > 0 ? `: ${lines.slice(-3).join(" ").slice(0, 500)}` : "";
 }

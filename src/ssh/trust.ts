@@ -2,6 +2,7 @@
 import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import pLimit from "p-limit";
+import { UnreachableError } from "../errors.js";
 import type { Route } from "./connection.js";
 import { keyOnLine } from "./known-hosts.js";
 import { knownHostsFile, routeIn } from "./routes.js";
@@ -17,7 +18,7 @@ export interface KeyFinding extends Pick<OfferedKey, "name" | "type" | "fingerpr
 export interface TrustRequest {
   root: string;
   /** As the inventory gives them. */
-  logins: { host: string; route: Route }[];
+  logins: { host: string; route: Route; mayBeAway?: boolean }[];
   parallel: number;
   replaceChanged?: boolean;
   /** Asked before each write. It declines by throwing. */
@@ -27,6 +28,8 @@ export interface TrustRequest {
 export interface TrustOutcome {
   keys: KeyFinding[];
   problems: { host: string; problem: string }[];
+  /** Laptops that did not answer. */
+  away: string[];
 }
 
 type Finding = KeyFinding & OfferedKey;
@@ -41,6 +44,7 @@ export async function trustKeys({
   const file = join(root, knownHostsFile);
   const findings = new Map<string, Finding>();
   const problems: TrustOutcome["problems"] = [];
+  const away = new Set<string>();
 
   for (let waiting = logins; waiting.length > 0;) {
     const surveys = await pLimit(parallel).map(waiting, async (login) => ({
@@ -52,7 +56,9 @@ export async function trustKeys({
     waiting = [];
     for (const { login, keys, error } of surveys) {
       const { host } = login;
-      let problem = error?.message;
+      const isAway = login.mayBeAway && error instanceof UnreachableError;
+      if (isAway) away.add(host);
+      let problem = isAway ? undefined : error?.message;
       for (const key of keys) {
         let finding = findings.get(key.name);
         if (!finding) {
@@ -83,7 +89,7 @@ export async function trustKeys({
     status,
     hosts,
   }));
-  return { keys, problems };
+  return { keys, problems, away: [...away] };
 }
 
 function statusOf(

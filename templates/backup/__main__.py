@@ -5,9 +5,10 @@ import os
 import signal
 import sys
 
+from chats import shared_chats
 from contents import Problem, explain
 from live import find_kept, keep_logins
-from store import scheduled, shipped, take
+from store import list_rest, scheduled, shipped, take
 from unpack import unpack
 from writers import stop_writers
 
@@ -19,6 +20,8 @@ COMMANDS = {
     "stop-writers": stop_writers,
     "keep-logins": keep_logins,
     "find-kept": find_kept,
+    "list-rest": list_rest,
+    "shared-chats": shared_chats,
 }
 
 

@@ -7,6 +7,7 @@ import re
 import shutil
 import sqlite3
 import stat
+import sys
 from contextlib import closing
 
 FORMAT = 1
@@ -55,6 +56,17 @@ def split_profile(name):
     """The profile that a path in the home belongs to, and the path within that profile's folder."""
     match = re.fullmatch(r"profiles/(?:\.off/)?([^./][^/]*)(?:/(.*))?", name, re.DOTALL)
     return (match[1], match[2] or "") if match else ("default", name)
+
+
+def entry_name(name):
+    """A zip's names are UTF-8. Each byte of a name that is not becomes U+FFFD, % and its hex, as does U+FFFD itself."""
+    return re.sub("[\udc80-\udcff\ufffd]", lambda odd: "".join(f"\ufffd%{byte:02X}" for byte in os.fsencode(odd[0])), name)
+
+
+def file_name(entry):
+    name = os.fsdecode(re.sub(rb"\xef\xbf\xbd%([89A-F][0-9A-F])", lambda odd: bytes.fromhex(odd[1].decode()), entry.encode()))
+    # A Mac's disk takes only UTF-8 names.
+    return entry if sys.platform == "darwin" and re.search("[\udc80-\udcff]", name) else name
 
 
 def is_within(path, folder):
@@ -110,6 +122,8 @@ class Listing:
         self.exclude = exclude
         self.downloads = downloads
         self.files, self.folders, self.links = {}, {}, {}
+        # What is left out, though it could not be downloaded or built again.
+        self.unsaved = []
         self.add_children(self.home, "")
         if profile in (None, "default"):
             for path in EXTERNAL_PATHS:
@@ -122,7 +136,9 @@ class Listing:
 
     def add(self, path, name):
         try:
-            if not self.is_left_out(path, name):
+            if self.is_set_aside(name):
+                self.unsaved.append(path)
+            elif not self.is_left_out(path, name):
                 self.add_by_type(path, name)
         except FileNotFoundError:
             pass  # The agent keeps working, and has just removed it.
@@ -148,13 +164,15 @@ class Listing:
         else:
             raise Problem(f"{name} is a link to {target}, which is not there")
 
+    def is_set_aside(self, name):
+        is_excluded = any(fnmatch.fnmatchcase(name, pattern) for pattern in self.exclude)
+        return is_excluded or split_profile(name)[1] in OTHER_COPIES | BROWSER_PROFILES
+
     def is_left_out(self, path, name):
         leads_to_profile = self.profile != "default" and name in ("profiles", "profiles/.off")
         database, _, sidecar = path.rpartition("-")
         return (
             not (leads_to_profile or belongs_to(name, self.profile))
-            or any(fnmatch.fnmatchcase(name, pattern) for pattern in self.exclude)
-            or split_profile(name)[1] in OTHER_COPIES | BROWSER_PROFILES
             or is_of_one_machine(name, self.downloads)
             or os.path.basename(name) in REBUILT_ANYWHERE
             or (os.path.basename(name) in ("venv", ".venv") and os.path.exists(f"{path}/pyvenv.cfg"))

@@ -10,7 +10,7 @@ from contextlib import closing
 from pathlib import Path
 
 from contents import CHUNK, DESCRIPTION, EXTERNAL, FORMAT, MARKERS, Problem
-from contents import belongs_to, check_database, is_database, is_within, require_room, split_profile
+from contents import belongs_to, check_database, entry_name, is_database, is_within, require_room, split_profile
 
 LOCKED_DATABASE_SECONDS = 60
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError)
@@ -56,14 +56,12 @@ def add_files(archive, files):
         except FileNotFoundError:
             if os.path.lexists(path):
                 raise
-        except UnicodeEncodeError:
-            raise Problem(f"the name {name!a} is not UTF-8") from None
     return sizes
 
 
 def add_file(archive, path, name):
     scratch = os.path.dirname(archive.filename)
-    entry = zipfile.ZipInfo.from_file(path, name, strict_timestamps=False)
+    entry = zipfile.ZipInfo.from_file(path, entry_name(name), strict_timestamps=False)
     entry.compress_type = zipfile.ZIP_DEFLATED
     if is_database(path):
         path = snapshot(path, name, scratch)
@@ -78,11 +76,9 @@ def add_file(archive, path, name):
 
 def add_folder(archive, path, name):
     try:
-        archive.writestr(zipfile.ZipInfo.from_file(path, name, strict_timestamps=False), b"")
+        archive.writestr(zipfile.ZipInfo.from_file(path, entry_name(name), strict_timestamps=False), b"")
     except FileNotFoundError:
         pass
-    except UnicodeEncodeError:
-        raise Problem(f"the name {name!a} is not UTF-8") from None
 
 
 def snapshot(path, name, scratch):
@@ -111,7 +107,7 @@ def verify(path, sizes):
     try:
         with zipfile.ZipFile(path) as archive:
             found = {entry.filename: entry.file_size for entry in archive.infolist()}
-            wrong = archive.testzip() or next((name for name, size in sizes.items() if found.get(name) != size), None)
+            wrong = archive.testzip() or next((name for name, size in sizes.items() if found.get(entry_name(name)) != size), None)
     except DAMAGE as error:
         raise Problem(f"the new archive does not open: {error}") from None
     if wrong:

@@ -36,7 +36,8 @@ def take(home, userHome, folder, manifest, releases, keep, exclude, reason, prof
             draft = scratch / name
             list_home = partial(Listing, home, userHome, profile, exclude, Downloads.of_home(home, releases))
             files = pack(str(draft), list_home, {**facts, "userHome": userHome})
-            record = {"name": name, **facts, "files": files, "bytes": draft.stat().st_size, "sha256": hash_of(draft)}
+            sequence = 1 + max((sequence_of(path) for path in folder.glob("hermes-*.zip.json")), default=0)
+            record = {"name": name, "sequence": sequence, **facts, "files": files, "bytes": draft.stat().st_size, "sha256": hash_of(draft)}
             flush(draft)
             # The record goes first: without its archive it counts for nothing, and the next run removes it.
             write_json(folder / f"{name}.json", record)
@@ -58,10 +59,16 @@ def free_name(folder, reason, profile):
         time.sleep(0.2)
 
 
+def sequence_of(path):
+    """Archives are put in order by a count, since a clock can be wrong. Those from before the count come first."""
+    sequence = read_json(path).get("sequence")
+    return sequence if isinstance(sequence, int) else 0
+
+
 def prune(folder, newest, keep, spare):
     """Each reason has its own count, so that a day of updates does not push out last week."""
     earlier = []
-    for path in sorted(folder.glob("hermes-*.zip.json"), reverse=True):
+    for path in sorted(folder.glob("hermes-*.zip.json"), key=lambda one: (sequence_of(one), one), reverse=True):
         record, archive = read_json(path), path.with_suffix("")
         if not archive.exists():
             path.unlink()
@@ -73,14 +80,30 @@ def prune(folder, newest, keep, spare):
             path.unlink()
 
 
+def list_rest(home, userHome, releases, exclude, others, into, **_):
+    """Writes down, for tar, all that an erasure would delete and a backup lacks. Returns the number of paths."""
+    paths = Listing(home, userHome, None, exclude, Downloads.of_home(home, releases)).unsaved if os.path.isdir(home) else []
+    paths += [path for path in others if os.path.lexists(path)]
+    Path(into).write_bytes(b"".join(os.fsencode(path.lstrip("/")) + b"\0" for path in paths))
+    return len(paths)
+
+
 def scheduled(ship=None, shipSeconds=None, **settings):
     """What the timer runs. Nobody is watching, so each outcome is left where `status` reads it."""
     folder = Path(settings["folder"])
     folder.mkdir(parents=True, exist_ok=True)
     record = noting(folder / "last-run.json", lambda: take(reason="scheduled", **settings))
     if ship:
-        noting(folder / "last-shipment.json", lambda: send(ship, str(folder / record["name"]), shipSeconds))
+        ship_and_tidy(folder, lambda: send(ship, str(folder / record["name"]), shipSeconds))
     return record
+
+
+def ship_and_tidy(folder, work):
+    try:
+        noting(folder / "last-shipment.json", work)
+    finally:
+        # The encrypted copy, if one was made.
+        shutil.rmtree(folder / ".shipping", ignore_errors=True)
 
 
 def noting(path, work):
@@ -108,7 +131,7 @@ def shipped(folder, program, seconds):
     """Records a shipment that the host made. Its exit code and its last output come on standard input."""
     code, _, output = sys.stdin.buffer.read().partition(b"\n")
     code = None if int(code) == TIMED_OUT else int(code)
-    noting(Path(folder) / "last-shipment.json", lambda: require_sent(program, code, output, seconds))
+    ship_and_tidy(Path(folder), lambda: require_sent(program, code, output, seconds))
 
 
 def require_sent(program, code, output, seconds):

@@ -7,8 +7,10 @@ import stat
 import time
 import zipfile
 
+from chats import chat_owners
 from contents import CHUNK, DESCRIPTION, EXTERNAL, FORMAT, MARKERS, Problem
-from contents import belongs_to, check_database, is_database, is_of_one_machine, is_within, require_room, split_profile
+from contents import belongs_to, check_database, file_name, is_database, is_of_one_machine, is_within, require_room
+from contents import split_profile
 from downloads import TOOL_LIST, Downloads
 from pack import DAMAGE
 from store import hash_of
@@ -28,6 +30,8 @@ def unpack(archive, into, present, releases, profile=None, sha256=None):
             entries = {name: entry for name, entry in named.items() if is_wanted(name, profile, downloads)}
             require_agent(entries, profile)
             require_room(into, sum(entry.file_size for entry in entries.values()))
+            if profile and "state.db" in named:
+                require_no_shared_chats(extract(opened, named["state.db"], os.path.join(into, "shared.db")), profile)
             files = [extract(opened, entry, place_of(name, into, profile)) for name, entry in entries.items()]
     except (*DAMAGE, NotImplementedError) as error:
         raise Problem(f"it is cut short, damaged or not a zip archive ({error})") from None
@@ -41,6 +45,14 @@ def unpack(archive, into, present, releases, profile=None, sha256=None):
         "hasExternal": any(is_within(name, EXTERNAL) for name in entries),
         "linksLeftOut": make_links({place_of(name, into, profile): to for name, to in links.items()}, restored, present),
     }
+
+
+def require_no_shared_chats(database, profile):
+    """With the default profile, the chats of the others would come back too, and with any other, its own would not."""
+    owners = chat_owners(database, profile)
+    os.unlink(database)
+    if owners:
+        raise Problem(f"it keeps chats of {', '.join(owners)} in the default profile's state.db, so restore it whole, without --profile")
 
 
 def require_same_disk(into, present):
@@ -71,7 +83,7 @@ def describe(archive, profile):
 
 def named_entries(archive):
     entries = [entry for entry in archive.infolist() if not is_within(entry.filename, "__MACOSX")]
-    names = [safe(entry.filename) for entry in entries]
+    names = [safe(file_name(entry.filename)) for entry in entries]
     # Someone who zips the folder by hand gets its name in front of every path.
     for wrapper in (".hermes", "hermes"):
         if all(is_within(name, wrapper) for name in names):

@@ -69,6 +69,8 @@ close_transaction() {
   rm -rf "$fleet/transaction.closed"
   mv "$fleet/transaction" "$fleet/transaction.closed" || return
   /bin/sh "$fleet/transaction.closed/disarm"
+  # It names the run, for a controller that did not hear how its confirmation went.
+  [ ! -f "$fleet/transaction.closed/confirmed" ] || mv -f "$fleet/transaction.closed/confirmed" "$fleet/confirmed"
   rm -rf "$fleet/transaction.closed"
 }
 

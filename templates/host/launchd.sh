@@ -64,7 +64,7 @@ note_loaded() { launchctl print "$(launchd_domain "$1")/$2" | loaded_sum "$3" >"
 
 # stop_job LAUNCHER. The launcher asks its program to stop, and kills it if that takes too long.
 stop_job() {
-  mkdir -p "${1%/*}" && : >"$1.stopped"
+  mkdir -p "${1%/*}" && touch "$1.stopped" || true
   _launcher=$(launcher_pid "$1") || return 0
   kill -TERM "$_launcher" 2>/dev/null || true
   while kill -0 "$_launcher" 2>/dev/null; do sleep 0.2; done

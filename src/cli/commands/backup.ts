@@ -4,6 +4,7 @@ import { download, save } from "../../backups/transfer.js";
 import { listArchives, readArchives, type Archive } from "../../converge/backups/archives.js";
 import { backupsOf } from "../../converge/backups/program.js";
 import { takeBackup } from "../../converge/backups/take.js";
+import { isAway } from "../../converge/excuses.js";
 import { Host } from "../../converge/host.js";
 import { observeIdentified } from "../../converge/identity.js";
 import { FleetError, messageOf, UnreachableError } from "../../errors.js";
@@ -16,7 +17,7 @@ type BackupOptions = Options & { to?: string; list?: boolean };
 
 interface Result {
   host: string;
-  status: "backed up" | "listed" | "failed" | "unreachable";
+  status: "backed up" | "listed" | "away" | "failed" | "unreachable";
   /** On the host. One that was taken is here even if it could not be fetched. */
   archives: (Archive & { path: string })[];
   fetchedTo?: string;
@@ -29,9 +30,11 @@ export async function run(options: BackupOptions): Promise<Report> {
   const recipients = new Map(selection.hosts.map(({ name, spec }) => [name, spec.backups?.recipients ?? []]));
   const hosts = await eachHost(selection, options, async (target, controller) => {
     const result: Result = { host: target.name, status: options.list ? "listed" : "backed up", archives: [] };
+    let host: Host | undefined;
     try {
-      await backUp(await Host.connect(target, controller), options, recipients.get(target.name)!, result);
+      await backUp((host = await Host.connect(target, controller)), options, recipients.get(target.name)!, result);
     } catch (error) {
+      if (!host && isAway(target, error)) return { ...result, status: "away" as const };
       result.status = error instanceof UnreachableError ? "unreachable" : "failed";
       result.problem = messageOf(error);
     }

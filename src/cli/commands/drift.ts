@@ -8,7 +8,10 @@ import { notesText, undeclaredHosts, undeclaredNotes } from "../undeclared.js";
 
 export async function run(options: Options): Promise<Report> {
   const selection = select(options);
-  const [hosts, undeclared] = await Promise.all([eachHost(selection, options, driftOf), undeclaredHosts(selection, options)]);
+  const [hosts, undeclared] = await Promise.all([
+    eachHost(selection, options, driftOf),
+    undeclaredHosts(selection, options),
+  ]);
   const has = (...statuses: Drift["status"][]): boolean => hosts.some(({ status }) => statuses.includes(status));
   const sheet = { ...driftSheet(hosts), notes: undeclaredNotes(undeclared) };
   return {

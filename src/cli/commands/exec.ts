@@ -1,4 +1,5 @@
 import { duration, seconds } from "../../../components/fields.js";
+import { isAway } from "../../converge/excuses.js";
 import { FleetError, messageOf, UnreachableError } from "../../errors.js";
 import { runLine, type Outcome } from "../../operate/exec.js";
 import { reach } from "../../operate/reach.js";
@@ -25,6 +26,7 @@ export async function run(options: Options & { timeout: string }, words: string[
         if (!host || signal.aborted) return { host: target.name, ...notRun };
         return { host: target.name, ...(await runLine(host, line, seconds(options.timeout) * 1000, signal)) };
       } catch (error) {
+        if (isAway(target, error)) return { host: target.name, ...notRun, status: "away" };
         const status = error instanceof UnreachableError ? "unreachable" : "not run";
         return { host: target.name, ...notRun, status, problem: messageOf(error) };
       }
@@ -32,7 +34,7 @@ export async function run(options: Options & { timeout: string }, words: string[
   );
   const statuses = hosts.map(({ status }) => status);
   return {
-    exitCode: statuses.every((status) => status === "ok") ? 0 : 1,
+    exitCode: statuses.every((status) => status === "ok" || status === "away") ? 0 : 1,
     text: [...hosts.map(describe), tally(statuses)].join("\n"),
     json: { hosts },
   };

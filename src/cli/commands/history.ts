@@ -1,4 +1,5 @@
 import type { Target } from "../../converge/declaration.js";
+import { isAway } from "../../converge/excuses.js";
 import { Host, type Controller } from "../../converge/host.js";
 import { observeIdentified } from "../../converge/identity.js";
 import { readHistory, type PastRun } from "../../converge/rollout/history.js";
@@ -13,6 +14,7 @@ interface HostHistory {
   host: string;
   runs: PastRun[];
   unreadable: number;
+  away?: true;
   problem?: string;
 }
 
@@ -22,7 +24,8 @@ export async function run(options: Options & { limit: number }): Promise<Report>
     .flatMap(({ host, runs }) => runs.map((one) => ({ host, ...one })))
     .sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
   const runs = all.slice(-options.limit);
-  const gaps = hosts.flatMap(({ host, unreadable, problem }) => {
+  const gaps = hosts.flatMap(({ host, unreadable, away, problem }) => {
+    if (away) return `${host}: away, so its runs are not listed`;
     if (problem) return hostBlock(host, "could not be read", [problem]);
     return unreadable > 0 ? `${host}: skipped ${plural(unreadable, "unreadable line")}` : [];
   });
@@ -38,10 +41,15 @@ async function historyOf(target: Target, controller: Controller): Promise<HostHi
   try {
     const host = await Host.connect(target, controller);
     await observeIdentified(host);
-    const { receipts } = host.layout;
-    const text = await host.run("reading the receipts", sh`if exists ${receipts}; then cat ${receipts}; fi`);
+    const { earlierReceipts, receipts } = host.layout;
+    const script = sh`
+      for file in ${earlierReceipts} ${receipts}; do
+        ! exists "$file" || { [ -f "$file" ] && tail -c 16000000 "$file"; } || fail "$file cannot be read as a file"
+      done`;
+    const text = await host.run("reading the receipts", script);
     return { host: target.name, ...readHistory(text) };
   } catch (error) {
+    if (isAway(target, error)) return { host: target.name, runs: [], unreadable: 0, away: true };
     return { host: target.name, runs: [], unreadable: 0, problem: messageOf(error) };
   }
 }

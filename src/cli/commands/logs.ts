@@ -38,7 +38,7 @@ export async function run(options: LogOptions): Promise<Report> {
   for (const watch of troubled) tell(watch, watch.problem!);
   if (lines.length + troubled.length === 0) console.error("Nothing has been logged yet.");
   return {
-    exitCode: troubled.length > 0 ? 1 : 0,
+    exitCode: troubled.every(({ isAway }) => isAway) ? 0 : 1,
     text: lines.map(format).join("\n"),
     json: { hosts: watches.map(({ target, problem }) => ({ host: target.name, problem })), lines: lines.map(jsonOf) },
   };

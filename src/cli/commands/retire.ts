@@ -4,7 +4,6 @@ import { backupsOf } from "../../converge/backups/program.js";
 import type { Target } from "../../converge/declaration.js";
 import { Host } from "../../converge/host.js";
 import { FleetError, messageOf, UnreachableError } from "../../errors.js";
-import { uninstallAll } from "../../installer/run.js";
 import { didYouMean } from "../../wording.js";
 import { credentialLines, credentialsOf, nextSteps } from "../../leave/credentials.js";
 import { retire, type Retired } from "../../leave/retire.js";
@@ -50,7 +49,6 @@ export async function run({ erase = false, to, yes }: RetireOptions, [name = ""]
     let host: Host | undefined;
     try {
       await retire((host = await Host.connect(target, { ...controller, vet: vetOwners(), progress })), request, result);
-      result.done.push(...(await uninstallAll(host)));
     } catch (error) {
       return host?.redacted(error) ?? error;
     }
@@ -61,7 +59,7 @@ export async function run({ erase = false, to, yes }: RetireOptions, [name = ""]
   if (result.undeclared.length > 0) credentials.push({ places: result.undeclared, sharedWith: [] });
   const status = !failure ? "retired" : failure instanceof UnreachableError ? "unreachable" : "failed";
   const problem = failure ? messageOf(failure) : undefined;
-  const { done, fetchedTo, remaining } = result;
+  const { done, fetchedTo, restFetchedTo, remaining } = result;
   return {
     exitCode: failure ? 1 : 0,
     text: hostBlock(name, status, [
@@ -70,6 +68,7 @@ export async function run({ erase = false, to, yes }: RetireOptions, [name = ""]
         : failure
           ? undefined
           : "it had no data to back up",
+      restFetchedTo && `what it leaves out is in ${restFetchedTo}`,
       ...done,
       problem,
       status === "unreachable" ? `If it is gone for good, run \`hermes-fleet forget ${name}\`.` : undefined,
@@ -78,16 +77,18 @@ export async function run({ erase = false, to, yes }: RetireOptions, [name = ""]
       ...credentialLines(credentials),
       ...(failure ? [] : nextSteps(name, credentials, inventory)),
     ]),
-    json: { hosts: [{ host: name, status, done, fetchedTo, remaining, credentials, problem }] },
+    json: { hosts: [{ host: name, status, done, fetchedTo, restFetchedTo, remaining, credentials, problem }] },
   };
 }
 
 function question(target: Target, folder: string, erase: boolean): string {
-  const { home, exclude } = backupsOf({ target });
-  const unsaved = exclude.length > 0 ? ` The backup leaves out ${exclude.join(", ")}.` : "";
+  const { home } = backupsOf({ target });
+  const erasure =
+    `It also fetches what that leaves out: excluded paths, checkpoints, earlier archives, kept restores and saved copies. It then deletes ${home} and all of those for good. ` +
+    "Not fetched are downloads, our services' logs, and folders named node_modules, venv, .venv or .cache.";
   return [
     `This stops the agents on ${target.name} (${target.login.ssh}), and fetches a last backup to ${folder}.`,
-    erase ? `It then deletes ${home}, its archives, kept restores and logs for good.${unsaved}` : "Their data stays.",
+    erase ? erasure : "Their data stays.",
     `Retire ${target.name}?`,
   ].join("\n");
 }

@@ -7,7 +7,10 @@ import { notesText, undeclaredHosts, undeclaredNotes } from "../undeclared.js";
 
 export async function run(options: Options): Promise<Report> {
   const selection = selectForRescue(options);
-  const [hosts, undeclared] = await Promise.all([eachHost(selection, options, statusOf), undeclaredHosts(selection, options)]);
+  const [hosts, undeclared] = await Promise.all([
+    eachHost(selection, options, statusOf),
+    undeclaredHosts(selection, options),
+  ]);
   const notes = undeclaredNotes(undeclared);
   return {
     exitCode: hosts.every(isWell) ? 0 : 1,

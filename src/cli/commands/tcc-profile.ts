@@ -1,7 +1,7 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { privacyProfile } from "../../converge/tcc/profile.js";
-import { survey } from "../../converge/tcc/survey.js";
+import { hasFailed, survey } from "../../converge/tcc/survey.js";
 import { hostBlock } from "../../text.js";
 import { eachMac, selectMacs } from "../each-mac.js";
 import type { Options, Report } from "../run.js";
@@ -20,5 +20,5 @@ export async function run(options: Options, [folder = ""]: string[]): Promise<Re
     const details = "problem" in mac ? [mac.problem] : [mac.file, ...mac.leftOut.map((line) => `left out: ${line}`)];
     return hostBlock(mac.host, mac.status, details);
   });
-  return { exitCode: hosts.some((mac) => "problem" in mac) ? 1 : 0, text: blocks.join("\n"), json: { hosts } };
+  return { exitCode: hosts.some(hasFailed) ? 1 : 0, text: blocks.join("\n"), json: { hosts } };
 }

@@ -1,6 +1,7 @@
 import { clientNames, clients, permissions, type Permission } from "../../converge/tcc/clients.js";
 import { grantTitle } from "../../converge/tcc/grants.js";
 import { resetGrants } from "../../converge/tcc/reset.js";
+import { hasFailed } from "../../converge/tcc/survey.js";
 import { FleetError } from "../../errors.js";
 import { hostBlock, plural } from "../../text.js";
 import { confirm, requireTerminal } from "../confirm.js";
@@ -30,5 +31,5 @@ export async function run(
     const details = "problem" in mac ? [mac.problem] : mac.grants.map((one) => `${grantTitle(one)}: ${one.todo}.`);
     return hostBlock(mac.host, mac.status, details);
   });
-  return { exitCode: hosts.some((mac) => "problem" in mac) ? 1 : 0, text: blocks.join("\n"), json: { hosts } };
+  return { exitCode: hosts.some(hasFailed) ? 1 : 0, text: blocks.join("\n"), json: { hosts } };
 }

@@ -1,5 +1,5 @@
 import { grantTitle, type Grant } from "../../converge/tcc/grants.js";
-import { survey } from "../../converge/tcc/survey.js";
+import { hasFailed, survey } from "../../converge/tcc/survey.js";
 import { hostBlock, tally } from "../../text.js";
 import { eachMac, selectMacs } from "../each-mac.js";
 import type { Options, Report } from "../run.js";
@@ -14,7 +14,7 @@ export async function run(options: Options): Promise<Report> {
     hostBlock(mac.host, mac.status, "problem" in mac ? [mac.problem] : mac.grants.flatMap(describe)),
   );
   return {
-    exitCode: statuses.includes("needs a person") ? 2 : hosts.some((mac) => "problem" in mac) ? 3 : 0,
+    exitCode: statuses.includes("needs a person") ? 2 : hosts.some(hasFailed) ? 3 : 0,
     text: [...blocks, tally(statuses)].join("\n"),
     json: { hosts },
   };

@@ -14,9 +14,9 @@ export async function run(options: Options & { yes?: boolean; replaceChanged?: b
   const logins = hosts.flatMap(({ name, spec }) =>
     [{ ssh: spec.ssh, user: machineOf(spec).user }, ...(spec.admin ? [{ ssh: spec.admin }] : [])]
       .filter(({ ssh }) => ssh !== LOCAL)
-      .map((route) => ({ host: name, route: { ...route, sshConfig } })),
+      .map((route) => ({ host: name, route: { ...route, sshConfig }, mayBeAway: spec.mayBeAway })),
   );
-  const { keys, problems } = await trustKeys({ ...options, root, logins, approve: approval(options) });
+  const { keys, problems, away } = await trustKeys({ ...options, root, logins, approve: approval(options) });
 
   const statuses = keys.map(({ status }) => status);
   const isWritten = statuses.some((status) => status !== "kept" && status !== "changed");
@@ -24,6 +24,7 @@ export async function run(options: Options & { yes?: boolean; replaceChanged?: b
   const lines = [
     ...keyTable(keys),
     ...problems.map(({ host, problem }) => hostBlock(host, "not trusted", [problem])),
+    ...away.map((host) => `${host}: away, so its key was not seen`),
     keys.length > 0 ? `Keys: ${tally(statuses)}.` : "No keys were seen.",
     hasChanged && "A changed key is replaced only with --replace-changed.",
     isWritten && `Commit ${knownHostsFile}, so that your team and CI trust the same keys.`,
@@ -31,7 +32,7 @@ export async function run(options: Options & { yes?: boolean; replaceChanged?: b
   return {
     exitCode: problems.length > 0 || hasChanged ? 1 : 0,
     text: lines.filter(Boolean).join("\n"),
-    json: { keys, problems },
+    json: { keys, problems, away },
   };
 }
 

@@ -1,3 +1,4 @@
+import { isAway } from "../../converge/excuses.js";
 import { Host } from "../../converge/host.js";
 import { readLock, unlockHost } from "../../converge/rollout/unlock.js";
 import { breakLocks, clearPendingOperations, countPendingOperations, lockError } from "../../engine/locks.js";
@@ -11,7 +12,7 @@ import { selectForRescue, type Selection } from "../selection.js";
 type UnlockOptions = Options & { force?: boolean };
 
 interface Outcome {
-  status: "free" | "unlocked" | "held" | "unreachable" | "failed";
+  status: "free" | "unlocked" | "held" | "away" | "unreachable" | "failed";
   done: string[];
   problem?: string;
 }
@@ -41,6 +42,7 @@ export async function run(options: UnlockOptions): Promise<Report> {
       const done = await unlockHost(host, lock, Boolean(options.force), overridesFor.get(target.name) ?? []);
       return { host: target.name, status: done.length > 0 ? "unlocked" : "free", done };
     } catch (error) {
+      if (isAway(target, error)) return { host: target.name, status: "away", done: [] };
       const status = error instanceof UnreachableError ? "unreachable" : isHeld ? "held" : "failed";
       return { host: target.name, status, done: [], problem: messageOf(error) };
     }

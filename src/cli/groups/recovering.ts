@@ -25,7 +25,9 @@ export function recovering(program: Command): void {
     "rollback",
     "go back to the previous release and config, and hold the host there",
     () => import("../commands/rollback.js"),
-  ).option(...yes);
+  )
+    .option("--partial", "go back even if some of the last apply cannot be undone")
+    .option(...yes);
   hostCommand(
     program,
     "unlock",

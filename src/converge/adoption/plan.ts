@@ -11,7 +11,7 @@ import type { Planning } from "../kinds/kind.js";
 import type { Step } from "../plan.js";
 import { poll } from "../poll.js";
 import { ownerOf } from "../profiles/whereabouts.js";
-import { environmentNote, type Definition } from "./definitions.js";
+import type { Definition } from "./definitions.js";
 import { awaitExit, retireProcess, retireService } from "./retire.js";
 import { canRetireAsRoot, isLeaving, retireAsRoot } from "./retire-as-root.js";
 
@@ -37,15 +37,22 @@ export function planRivals(rivals: Rival[], role: GatewayRole, planning: Plannin
 }
 
 function canRetire({ definition, supervisor }: Rival, machine: Machine): boolean {
-  return definition ? !definition.needsRoot || canRetireAsRoot(definition, machine) : !supervisor;
+  if (supervisor) return false;
+  return !definition || !definition.needsRoot || canRetireAsRoot(definition, machine);
 }
 
 function retire({ definition, folder, pid }: Rival, planning: Planning): void {
   const { plan } = planning;
   const backup = backupGate();
   if (!plan.safeguards.some(({ doing }) => doing === backup.doing)) plan.safeguards.push(backup);
-  if (!definition) return retireProcess(pid!, folder, planning);
-  plan.notes.push(...environmentNote(definition));
+  if (pid) {
+    plan.restarts.push(definition?.name ?? `process ${pid}`);
+    plan.notes.push(`the gateway that serves ${folder} now is stopped, and ours takes its place`);
+  }
+  if (!definition) {
+    plan.notes.push(`process ${pid} was started by hand, and ours does not get its shell's PATH or other variables`);
+    return retireProcess(pid!, folder, planning);
+  }
   if (definition.needsRoot) retireAsRoot(definition, planning);
   else retireService(definition, planning);
   if (pid) awaitExit(pid, planning);

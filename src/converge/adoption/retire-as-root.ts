@@ -66,12 +66,15 @@ export function retireAsRoot(definition: Definition, { plan, layout, machine }: 
     sh`while [ -d ${layout.transaction} ]; do sleep 1; done`,
     `if ${sh`[ -f ${marker} ]`}; then ${remove}; else ${putBack}; fi`,
   ].join("\n");
+  // None of these is the drain or the backup that it stands among, so no override may skip it.
   const asRoot = (doing: string, ...lines: string[]): Step => ({
     doing,
+    required: true,
     run: async (host) => void (await host.runAsRoot(doing, lines.join("\n"), limits)),
   });
   const asUser = (doing: string, ...lines: string[]): Step => ({
     doing,
+    required: true,
     run: async (host) => void (await host.run(doing, lines.join("\n"))),
   });
   const verified = `${verify} || ${sh`fail ${`${path} is not a gateway of ${machine.user}`}`}`;

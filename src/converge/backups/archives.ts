@@ -6,6 +6,8 @@ import type { Backups } from "./settings.js";
 /** The record beside a verified archive. */
 export const archiveSchema = z.object({
   name: z.string().regex(/^[\w-]+\.zip$/),
+  /** Counts the folder's archives, and so orders them whatever the clock said. */
+  sequence: z.number().optional(),
   /** In seconds, by the host's clock. */
   takenAt: z.number(),
   reason: z.string(),
@@ -34,7 +36,7 @@ export function readArchives(folder: string, observed: Observed): Archive[] {
       const archive = parseRecord(archiveSchema, record!);
       return archive?.bytes === Number(size) ? [archive] : [];
     })
-    .sort((a, b) => b.takenAt - a.takenAt);
+    .sort((a, b) => (b.sequence ?? 0) - (a.sequence ?? 0) || b.takenAt - a.takenAt);
 }
 
 export const archiveProbes = (backups?: Backups): Probe[] =>

@@ -8,6 +8,8 @@ import { programFiles } from "./program.js";
 import type { Backups } from "./settings.js";
 import { backupGate, holdsData } from "./take.js";
 
+const hasAge = "(PATH=$PATH:$HOME/.local/bin:/opt/homebrew/bin:/usr/local/bin; command -v age)";
+
 function filesOf(declared: Backups | undefined, machine: Machine): Record<string, string> {
   if (!declared?.timer) return {};
   const { program } = declared.timer;
@@ -23,12 +25,17 @@ export const backups: Kind<Backups, Record<string, string>> = {
   probes: (declared, applied, { machine }) => [
     ...namesIn(filesOf(declared, machine), applied).map((file) => ({ file })),
     ...(declared ? [{ script: holdsData(declared.home) }] : []),
+    ...(declared?.timer?.recipients ? [{ script: hasAge }] : []),
   ],
 
   plan(declared, applied = {}, planning) {
     const { plan, layout, observed, machine } = planning;
     if (declared && plan.changedPaths.has(layout.current) && observed.succeeded(holdsData(declared.home))) {
       plan.safeguards.push(backupGate({ version: readReleases(layout, observed).current?.version }));
+    }
+
+    if (declared?.timer?.recipients && !observed.succeeded(hasAge)) {
+      plan.notes.push("backups will not be shipped until age is installed on the host, since they must be encrypted");
     }
 
     const files = filesOf(declared, machine);

@@ -15,6 +15,7 @@ export const longestCopyMs = 12 * 60 * 60 * 1000;
 
 const modules = [
   "__main__.py",
+  "chats.py",
   "contents.py",
   "downloads.py",
   "live.py",
@@ -44,7 +45,8 @@ export function takeArguments({ home, folder, keep, exclude }: Backups, machine:
 
 /** The files of the timer's program, by name. The timer runs `run`. */
 export function programFiles(backups: Backups, machine: Machine): Record<string, string> {
-  const { program, ship } = backups.timer!;
+  const { program, recipients } = backups.timer!;
+  const ship = recipients ? [`${program}/ship`, "{archive}"] : backups.timer!.ship;
   const settings = { ...takeArguments(backups, machine), ship, shipSeconds: ship && shipSeconds(backups) };
   const run = [
     "#!/bin/sh",
@@ -53,25 +55,42 @@ export function programFiles(backups: Backups, machine: Machine): Record<string,
     pythonFinder(machine, backups.home),
     "find_python",
     sh`share_folders ${backups.folder} ${program}`,
-    ...(ship ? ["case $python in */image-python)", shipFromHost(backups, machine), ";; esac"] : []),
+    ...(ship ? ["case $python in */image-python)", shipFromHost(backups, ship, machine), ";; esac"] : []),
     sh`exec nice "$python" ${isolated} ${program} scheduled ${JSON.stringify(settings)}`,
     "",
   ];
-  return { run: run.join("\n"), ...Object.fromEntries(modules.map((name) => [name, sourceOf(name)])) };
+  const sources = Object.fromEntries(modules.map((name) => [name, sourceOf(name)]));
+  return { run: run.join("\n"), ...(recipients && { ship: encryptAndShip(backups, recipients) }), ...sources };
+}
+
+const withArchive = (command: string[]): string =>
+  command.map((word) => word.split("{archive}").map(quote).join('"$archive"')).join(" ");
+
+function encryptAndShip({ folder, timer }: Backups, recipients: string[]): string {
+  return [
+    "#!/bin/sh",
+    "# Written by hermes-fleet: encrypts an archive, and ships only the encrypted copy.",
+    "set -e",
+    'command -v age >/dev/null || { echo "age is not installed on the host, so nothing was sent" >&2; exit 1; }',
+    sh`archive=${folder}/.shipping/\${1##*/}.age`,
+    sh`mkdir -p ${folder}/.shipping`,
+    sh`age ${recipients.flatMap((key) => ["--recipient", key])} --output "$archive" "$1"`,
+    `exec ${withArchive(timer!.ship!)}`,
+    "",
+  ].join("\n");
 }
 
 /** A shipment that hangs holds up the next backup. */
 const shipSeconds = ({ timer }: Backups): number => Math.ceil(timer!.overdueSeconds / 2);
 
-function shipFromHost(backups: Backups, machine: Machine): string {
-  const { program, ship = [] } = backups.timer!;
+function shipFromHost(backups: Backups, ship: string[], machine: Machine): string {
+  const { program } = backups.timer!;
   const [{ folder }, seconds] = [backups, shipSeconds(backups)];
-  const words = ship.map((word) => word.split("{archive}").map(quote).join('"$archive"'));
   return [
     sh`folder=${folder} settings=${JSON.stringify(takeArguments(backups, machine))}`,
     sh`shipment=${JSON.stringify({ folder, program: ship[0], seconds })}`,
     sh`backup() { "$python" ${isolated} ${program} "$@"; }`,
-    `ship() { within ${seconds} ${words.join(" ")}; }`,
+    `ship() { within ${seconds} ${withArchive(ship)}; }`,
     sourceOf("ship-from-host.sh"),
   ].join("\n");
 }

@@ -14,6 +14,8 @@ export interface BackupTimer {
   fingerprint: string;
   overdueSeconds: number;
   ship?: string[];
+  /** What is shipped is encrypted for these. */
+  recipients?: string[];
 }
 
 export const defaultKeep = 7;

@@ -13,12 +13,16 @@ type Attempt = z.infer<typeof attemptSchema>;
 /** Times are in seconds, by the host's clock. */
 export interface History {
   now: number;
+  /** By this machine's clock. */
+  ourNow?: number;
   /** When the timer was installed. Nothing is overdue until it has had its chance. */
   installedAt?: number;
   lastGoodAt?: number;
   run?: Attempt;
   shipment?: Attempt;
 }
+
+const clockSlackSeconds = 600;
 
 const scriptsOf = ({ folder }: Backups, { program }: BackupTimer) => ({
   now: "date +%s",
@@ -38,6 +42,7 @@ export const backupStatus: StatusCheck = {
     const archives = archivesOfHome(backups, observed);
     const history = {
       now: Number(observed.output(scripts.now)),
+      ourNow: Date.now() / 1000,
       installedAt: Number(observed.output(scripts.installedAt)) || undefined,
       lastGoodAt: archives[0]?.takenAt,
       run: parseRecord(attemptSchema, observed.output(scripts.run)),
@@ -50,12 +55,22 @@ export const backupStatus: StatusCheck = {
 };
 
 export function judgeBackups(timer: Pick<BackupTimer, "overdueSeconds" | "ship">, history: History): Finding[] {
-  const { now, installedAt, lastGoodAt, run, shipment } = history;
+  const { now, ourNow = now, installedAt, lastGoodAt, run, shipment } = history;
+  // The host's clock may be wrong now, or may have been then. The greater age never flatters.
+  const ageOf = (time: number): number => Math.max(now, ourNow) - time;
+  const skew = Math.abs(now - ourNow);
   const judge = (topic: string, noun: string, workedAt?: number | null, problem?: string): Finding => {
-    const isOverdue = now - (workedAt ?? installedAt ?? 0) > timer.overdueSeconds;
+    const age = ageOf(workedAt ?? installedAt ?? 0);
+    const isUndated = age < -clockSlackSeconds;
+    const isOverdue = isUndated || age > timer.overdueSeconds;
+    const last = isUndated
+      ? `the last ${noun} is dated in the future, so its age is not known`
+      : `last good ${noun} ${describeAge(age)} ago`;
     const parts = [
-      workedAt ? `last good ${noun} ${describeAge(now - workedAt)} ago` : `no good ${noun} yet`,
-      isOverdue && "the next is overdue",
+      workedAt ? last : `no good ${noun} yet`,
+      isOverdue && !isUndated && "the next is overdue",
+      skew > clockSlackSeconds &&
+        `the host's clock is ${describeAge(skew)} ${now > ourNow ? "ahead of" : "behind"} this machine's`,
       problem && `the timer's last try failed: ${problem}`,
     ];
     const level = isOverdue || (problem && !workedAt) ? "failing" : problem ? "warning" : "ok";

@@ -26,7 +26,9 @@ export const suppliedFiles: Kind<Record<string, SuppliedFile>, Record<string, Ap
 
   // The agent may have copied one anywhere, and its source may be gone or have moved on.
   learn(declared = {}, applied = {}, { observed, redactor }) {
-    for (const path of namesIn(declared, applied).filter((one) => applied[one]?.secret || isSecretFile(declared[one]))) {
+    for (const path of namesIn(declared, applied).filter(
+      (one) => applied[one]?.secret || isSecretFile(declared[one]),
+    )) {
       const text = observed.file(path)?.bytes.toString() ?? "";
       for (const value of [text, text.trim()]) redactor.add(value);
     }
@@ -41,7 +43,8 @@ export const suppliedFiles: Kind<Record<string, SuppliedFile>, Record<string, Ap
   },
 };
 
-const isSecretFile = (item?: SuppliedFile): boolean => item !== undefined && "content" in item && isSecretRef(item.content);
+const isSecretFile = (item?: SuppliedFile): boolean =>
+  item !== undefined && "content" in item && isSecretRef(item.content);
 
 function planFile(
   path: string,

@@ -36,7 +36,12 @@ export function drainBy<Gateway extends { role: GatewayRole }>(
 ): Step[] {
   const patient = gateways.filter(({ role }) => role.drainSeconds > 0);
   const run = async (host: Host): Promise<void> => {
-    await host.run("draining the gateway", patient.map(({ role }) => sh`[ ! -p ${markerOf(role)} ] || rm ${markerOf(role)}; echo '{}' >${markerOf(role)}`).join("\n"));
+    await host.run(
+      "draining the gateway",
+      patient
+        .map(({ role }) => sh`[ ! -p ${markerOf(role)} ] || rm ${markerOf(role)}; echo '{}' >${markerOf(role)}`)
+        .join("\n"),
+    );
     let waiting = patient;
     let holding = 0;
     for await (const elapsedSeconds of poll(longestLimit(patient))) {

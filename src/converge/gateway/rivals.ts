@@ -24,7 +24,8 @@ export interface Rival {
 const hermesHomeOf = ({ home }: GatewayRole): string => profileAt(home)?.hermesHome ?? home;
 
 /** The configs that ask a multiplexing gateway to leave their profile alone. */
-const listStandalone = (home: string): string => sh`grep -D skip -El 'standalone"?: *true' ${home}/profiles/*/config.yaml`;
+const listStandalone = (home: string): string =>
+  sh`grep -D skip -El 'standalone"?: *true' ${home}/profiles/*/config.yaml`;
 
 export function rivalProbes(role: GatewayRole, machine: Machine): Probe[] {
   const ifMultiplexing = role.profiles ? [{ script: listStandalone(role.home) }] : [];
@@ -43,13 +44,22 @@ export function rivalsOf(
     const [pid] = lineage;
     const runsIt = (service: { pid?: number }): boolean => lineage.includes(service.pid ?? 0);
     const defined = definitions
-      .filter((definition) => definition.folder === folder || runsIt(definition))
-      .map((definition) => ({ name: definition.path, folder, definition, pid: runsIt(definition) ? pid : undefined }));
+      .filter((definition) => (definition.folder === folder && wouldStart(definition)) || runsIt(definition))
+      .map((definition): Rival => {
+        const found = { folder, pid: runsIt(definition) ? pid : undefined };
+        const { name, path, isWrapper } = definition;
+        return isWrapper ? { ...found, name, supervisor: name } : { ...found, name: path, definition };
+      });
     // While one of ours is being replaced, its manager may already have forgotten the process.
     const isOurs = all.some((service) => runsIt(service) || service.state === "restarting");
     if (pid === undefined || isOurs || definitions.some(runsIt)) return defined;
     return [...defined, { name: supervisor ?? `process ${pid}`, folder, pid, supervisor }];
   });
+}
+
+/** A script's unit is never retired, so turning it off must be enough. */
+function wouldStart({ isWrapper, upIn, parts, path }: Definition): boolean {
+  return !isWrapper || upIn.length > 0 || path.endsWith(".plist") || parts.some((part) => part.includes(".wants/"));
 }
 
 /** A multiplexing gateway serves every profile's folder, declared or not. None may be served while it is being parked. */

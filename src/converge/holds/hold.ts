@@ -18,9 +18,10 @@ export type Hold = z.infer<typeof holdSchema>;
 export const holdProbe = (layout: Layout): Probe => ({ file: layout.hold });
 
 export function readHolds(layout: Layout, observed: Observed): Hold[] {
-  const file = observed.file(layout.hold);
+  const file = observed.fileOrProblem(layout.hold);
   if (!file) return [];
   try {
+    if (file instanceof Error) throw file;
     return fileSchema.parse(JSON.parse(file.bytes.toString())).holds;
   } catch {
     // Someone meant the host to be left alone, and the safest reading is that all of it was stopped.

@@ -13,6 +13,7 @@ import type { Manifest } from "../manifest.js";
 import type { Observed } from "../observe.js";
 import type { Write } from "../plan.js";
 import { whereNow } from "../profiles/whereabouts.js";
+import { marksOf } from "./beyond-rollback.js";
 
 /** These must keep agreeing with the profiles and seats that there are, which a rollback leaves as it finds them. */
 const followsLayout = ["gateway.multiplex_profiles", "gateway.standalone", ...Object.keys(seatKeys)];
@@ -24,10 +25,10 @@ const keptKey = z.object({
   theirs: z.literal(true).optional(),
   secret: z.literal(true).optional(),
   /**
-   * `dropped`: a secret that left the inventory. `edited`: the host no longer had the value that we applied.
+   * `dropped`, `rotated`: a secret that was withdrawn. `edited`: the host no longer had the value that we applied.
    * `revoked`: it went with a token that has been replaced.
    */
-  lost: z.enum(["dropped", "edited", "revoked"]).optional(),
+  lost: z.enum(["dropped", "rotated", "edited", "revoked"]).optional(),
 });
 
 export const previousSchema = z.object({
@@ -39,6 +40,8 @@ export const previousSchema = z.object({
   keys: z.record(z.string(), z.record(z.string(), keptKey)),
   /** The channels that each gateway had, by service. */
   channels: z.record(z.string(), z.array(z.string())),
+  /** The rest of the host as it was then. An earlier hermes-fleet did not record it. */
+  marks: z.record(z.string(), z.string()).optional(),
 });
 export type Previous = z.infer<typeof previousSchema>;
 export type KeptKey = z.infer<typeof keptKey>;
@@ -99,6 +102,7 @@ export function keepPrevious(path: string, before: Inspection, record: Inspectio
       release: movesOn && now.release ? was.release : undefined,
       keys: Object.fromEntries(keys),
       channels: Object.fromEntries(gateways),
+      marks: marksOf(own),
     }),
   ];
 }
@@ -120,9 +124,9 @@ function changedKeys(
     value === undefined ? undefined : saltedHash(salt, canonical(value));
   const changed = Object.entries(was).flatMap(([key, { hash, secret }]): [string, KeptKey][] => {
     if (now[key]?.hash === hash || (was[key]!.issuedBy && now[key]?.issuedBy)) return [];
-    if (secret && !now[key]?.secret) return [[key, { lost: "dropped" }]];
+    if (secret) return [[key, { lost: now[key]?.secret ? "rotated" : "dropped" }]];
     const value = valueOf(key);
-    return [[key, hashOf(value) === hash ? { value, secret } : { lost: "edited" }]];
+    return [[key, hashOf(value) === hash ? { value } : { lost: "edited" }]];
   });
   // A key that we took over goes back to the value that its user had given it.
   const taken = added.flatMap((key): [string, KeptKey][] => {

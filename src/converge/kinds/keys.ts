@@ -29,7 +29,9 @@ export const keys: Kind<Record<string, OwnedKeys>, Record<string, AppliedKeys>> 
   probes: (declared, applied) =>
     namesIn(declared, applied).flatMap((path) => [
       ...probesWherever(posix.dirname(path), (folder) => ({ file: `${folder}/${posix.basename(path)}` })),
-      ...Object.values(declared?.[path] ?? {}).flatMap((value) => (isIssuedRef(value) && value.issued.file ? [{ file: value.issued.file }] : [])),
+      ...Object.values(declared?.[path] ?? {}).flatMap((value) =>
+        isIssuedRef(value) && value.issued.file ? [{ file: value.issued.file }] : [],
+      ),
     ]),
 
   learn(declared = {}, applied = {}, planning) {
@@ -219,7 +221,9 @@ function planIssued(
   const fresh = source ? observed.file(source)?.bytes.toString().trim() : issued?.get(path, by);
   // What the host makes itself has no issuer to revoke it.
   const issuedBy = source ? undefined : by;
-  const record = fresh ? { hash: hashOf(prefix + fresh, salt)!, secret: true as const, ...(issuedBy && { issuedBy }) } : last;
+  const record = fresh
+    ? { hash: hashOf(prefix + fresh, salt)!, secret: true as const, ...(issuedBy && { issuedBy }) }
+    : last;
   const isKnown = source ? Boolean(fresh) : record?.issuedBy === by;
   if (isKnown && record?.hash === hashOf(file.get(key), salt)) return record;
   report(key, subject, describeIssued(wanted), planning);

@@ -65,6 +65,8 @@ export const release: Kind<Release, Applied> = {
     if (warning) plan.notes.push(warning);
     if (!next) {
       requireDeveloperTools(declared, planning);
+      if (current?.version !== declared.version)
+        noteRewrites(configsIn(planning), `if Hermes ${declared.version} finds it out of date, `, planning);
       plan.stage.push(install(declared, planning));
       return applied;
     }
@@ -119,13 +121,33 @@ export function planMigration(
   planning: Pick<Planning, "plan" | "observed">,
 ): void {
   if (!schema) throw new FleetError(`the config schema of ${path} is not known.`, "apply the inventory first.");
-  const outdated = planning.plan.sharedFiles.flatMap((file) => {
-    if (posix.basename(file) !== "config.yaml") return [];
-    const text = planning.observed.file(file)?.bytes.toString();
-    const stamp = text && Number(/^["']?_config_version["']?: *(\d+)/m.exec(text)?.[1] ?? before ?? schema);
-    return stamp && stamp < schema ? [posix.dirname(file)] : [];
+  const outdated = configsIn(planning).filter((file) => {
+    const text = planning.observed.file(file)!.bytes.toString();
+    const stamp = Number(/^["']?_config_version["']?: *(\d+)/m.exec(text)?.[1] ?? before ?? schema);
+    return stamp > 0 && stamp < schema;
   });
-  if (outdated.length > 0) planning.plan.migrate.push(migrate(path, declared.hermesHome, outdated));
+  if (outdated.length === 0) return;
+  planning.plan.migrate.push(
+    migrate(
+      path,
+      declared.hermesHome,
+      outdated.map((file) => posix.dirname(file)),
+    ),
+  );
+  noteRewrites(outdated, "", planning);
+}
+
+function configsIn({ plan, observed }: Pick<Planning, "plan" | "observed">): string[] {
+  return plan.sharedFiles.filter((file) => posix.basename(file) === "config.yaml" && observed.file(file)?.bytes.length);
+}
+
+/** A release's schema is known only once it is installed, so a preview may have to say `if`. */
+function noteRewrites(files: string[], condition: string, { plan }: Pick<Planning, "plan">): void {
+  for (const file of files) {
+    plan.notes.push(
+      `${condition}Hermes rewrites ${file}, and drops its comments; a copy goes to ~/.hermes-fleet/saved`,
+    );
+  }
 }
 
 function planRemoval({ currentPath }: Releases, applied: Applied | undefined, { plan, layout }: Planning): undefined {

@@ -15,7 +15,12 @@ export function planKey(last: string | undefined, { plan, observed, layout, salt
   const hash = isSound ? saltedHash(salt, key) : "";
   if (isSound && (!last || last === hash)) return hash;
   plan.changedPaths.add(path);
-  plan.changes.push({ kind: "localModel", item: path, action: found ? "change" : "add", cause: last ? "edited" : "pending" });
+  plan.changes.push({
+    kind: "localModel",
+    item: path,
+    action: found ? "change" : "add",
+    cause: last ? "edited" : "pending",
+  });
   const doing = "making the local model's key";
   const script = sh`
     mkdir -p ${layout.root}/local-model

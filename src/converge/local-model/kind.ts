@@ -49,7 +49,10 @@ export const localModel: Kind<LocalModel, Applied> = {
 
   plan(declared, applied = {}, planning) {
     const { plan, layout } = planning;
-    const record = declared && { ...planFolders(declared, applied, planning), [keyPath(layout)]: planKey(applied[keyPath(layout)], planning) };
+    const record = declared && {
+      ...planFolders(declared, applied, planning),
+      [keyPath(layout)]: planKey(applied[keyPath(layout)], planning),
+    };
     const kept = Object.keys(record ?? {});
     const dropped = Object.keys(applied).filter((folder) => !kept.includes(folder));
     for (const item of dropped) plan.changes.push({ kind, item, action: "remove", cause: "pending" });

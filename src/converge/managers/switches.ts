@@ -35,10 +35,10 @@ function systemd(services: Service[]): Switches {
   ];
   return {
     off: [
-      sh`rm -f ${services.map(wantsLink)}`,
-      sh`[ ! -d ${links} ] || flush ${links}`,
       // Exit 5 is a unit that is not loaded, and so does not run. The others are stopped all the same.
       sh`systemctl --user stop ${names} || [ $? = 5 ]`,
+      sh`rm -f ${services.map(wantsLink)}`,
+      sh`[ ! -d ${links} ] || flush ${links}`,
     ],
     on: start([]),
     // At boot the units are ordered after the guard, so it must not wait for them.
@@ -63,6 +63,10 @@ function launchd(services: Service[], machine: Machine): Switches {
       functions,
       ...launchers.map((launcher) => sh`stop_job ${launcher} &`),
       "wait",
+      // Without its marker, only unloading keeps launchd from starting a job again.
+      ...services.flatMap(({ name, manager }, index) =>
+        manager === "gui" ? sh`[ -e ${launchers[index]!}.stopped ] || unload_job gui ${name}` : [],
+      ),
       ...launchers.map(
         (launcher) => sh`[ -e ${launcher}.stopped ] || fail ${`${launcher}.stopped could not be written`}`,
       ),

@@ -1,6 +1,7 @@
 import { FleetError, messageOf, UnreachableError } from "../../errors.js";
 import { parkedFolder, servedFolder } from "../../hermes/profile-folders.js";
 import { sh } from "../../shell.js";
+import { requireNoSharedChats } from "../backups/shared-chats.js";
 import type { Target } from "../declaration.js";
 import { Host, type Controller } from "../host.js";
 import { inspect } from "../inspect.js";
@@ -41,6 +42,8 @@ async function eraseUnderLock(profile: string, host: Host, run: string): Promise
       ? new FleetError(`profile ${profile} is not one of ours.`, `run "hermes profile delete ${profile}" on the host.`)
       : new FleetError(`there is no removed profile called ${profile}.`);
   }
+
+  await requireNoSharedChats(host, profile, "");
 
   const change = { kind: "profile", item: parked, action: "remove", cause: "pending" } as const;
   await writeReceipt(host, { run, action: "erase", outcome: "started", changes: [change] });

@@ -36,7 +36,9 @@ export function storeProbe(folder: string): Probe {
 /** Undefined when the file cannot be read as a list of jobs. */
 export function jobsIn(folder: string, observed: Observed): JsonMap[] | undefined {
   try {
-    return storeSchema.parse(JSON.parse((observed.file(storePath(folder))?.bytes.toString() ?? "[]").replace(/^\ufeff/, "")));
+    return storeSchema.parse(
+      JSON.parse((observed.file(storePath(folder))?.bytes.toString() ?? "[]").replace(/^\ufeff/, "")),
+    );
   } catch {
     return undefined;
   }

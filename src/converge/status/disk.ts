@@ -37,7 +37,9 @@ export const diskCheck: StatusCheck = {
 
 /** What we keep for a person to look at, and so never delete. */
 function keptFolders({ machine, release }: Target): [what: string, folder: string][] {
-  const restores: [string, string][] = release ? [["homes that restores replaced", `${release.hermesHome}.restores`]] : [];
+  const restores: [string, string][] = release
+    ? [["homes that restores replaced", `${release.hermesHome}.restores`]]
+    : [];
   return [["copies of files that applies replaced", layoutOf(machine).saved], ...restores];
 }
 

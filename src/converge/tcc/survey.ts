@@ -1,5 +1,6 @@
 import { messageOf, UnreachableError } from "../../errors.js";
 import type { Target } from "../declaration.js";
+import { isAway } from "../excuses.js";
 import { Host, type Controller } from "../host.js";
 import { observeIdentified } from "../identity.js";
 import type { Grants } from "./clients.js";
@@ -11,9 +12,11 @@ export async function survey(host: Host, grants?: Grants): Promise<Grant[]> {
   return readGrants(host.target, observed, grants);
 }
 
+export const hasFailed = ({ status }: { status: string }): boolean => status === "failed" || status === "unreachable";
+
 export interface Trouble {
   host: string;
-  status: "unreachable" | "failed";
+  status: "away" | "unreachable" | "failed";
   problem: string;
 }
 
@@ -26,6 +29,7 @@ export async function visit<Result>(
   try {
     return { host: target.name, ...(await work(await Host.connect(target, controller))) };
   } catch (error) {
+    if (isAway(target, error)) return { host: target.name, status: "away", problem: "it did not answer" };
     const status = error instanceof UnreachableError ? "unreachable" : "failed";
     return { host: target.name, status, problem: messageOf(error) };
   }

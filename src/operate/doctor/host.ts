@@ -1,4 +1,5 @@
 // Whether `up` would work on a host. The planner knows most of that already, and its refusals are passed on.
+import { definitionsIn, definitionsProbe, doubtNote } from "../../converge/adoption/definitions.js";
 import { previewAccount } from "../../converge/bare/account.js";
 import type { Target } from "../../converge/declaration.js";
 import { Host, type Controller } from "../../converge/host.js";
@@ -40,8 +41,8 @@ export async function checkHost(target: Target, controller: Controller): Promise
     checks.push(...(await checkAdmin(host)), checkSudo(host, observed), ...checkDisk(host, observed));
     checks.push(...checkMirror(target, observed));
     topic = "plan";
-    const { plan } = await inspect(host);
-    return [...checks, ...checkServices(host, plan, observed), ...checkPlan(host, plan)];
+    const { plan, observed: inspected } = await inspect(host, { probes: [definitionsProbe(host.machine)] });
+    return [...checks, ...checkServices(host, plan, observed), ...checkPlan(host, plan, inspected)];
   } catch (error) {
     const level = error instanceof UnreachableError ? "unknown" : "problem";
     return [...checks, fromError(topic, host.redacted(error), again, level), theRest];
@@ -99,9 +100,12 @@ function checkServices({ target, machine, hasAdmin }: Host, plan: Plan, observed
   return [problem("systemd", `linger is off, and ${machine.user} may not turn it on`, next)];
 }
 
-function checkPlan(host: Host, { refusals, changes }: Plan): Check[] {
+function checkPlan(host: Host, { refusals, changes }: Plan, observed: Observed): Check[] {
   const packages = changes.filter(({ kind }) => kind === "packages").flatMap(({ declared }) => declared as string[]);
   const installs = packages.length > 0 ? [ok("packages", `\`up\` will install ${packages.join(", ")}`)] : [];
   if (refusals.length > 0) return [...installs, ...refusals.map((one) => fromError("plan", host.redacted(one), again))];
+  const doubts = definitionsIn(observed, host.machine).flatMap(doubtNote);
+  if (doubts.length > 0)
+    return [...installs, ...doubts.map((doubt) => unknown("plan", doubt, "state HERMES_HOME in it, or remove it."))];
   return [...installs, ok("plan", "nothing stands in the way of `up`: no missing tool, and no rival gateway")];
 }

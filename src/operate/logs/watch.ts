@@ -1,4 +1,5 @@
 import type { Target } from "../../converge/declaration.js";
+import { isAway } from "../../converge/excuses.js";
 import type { Host } from "../../converge/host.js";
 import { messageOf } from "../../errors.js";
 import { ConnectionPool } from "../../ssh/pool.js";
@@ -12,6 +13,7 @@ export class LogWatch {
   problem?: string;
   private pool = new ConnectionPool();
   private host?: Host;
+  isAway = false;
   private hasRead = false;
 
   constructor(
@@ -34,7 +36,8 @@ export class LogWatch {
       this.hasRead = true;
       return wanted;
     } catch (error) {
-      this.problem = messageOf(this.host?.redacted(error) ?? error);
+      this.isAway = isAway(this.target, error);
+      this.problem = this.isAway ? "away" : messageOf(this.host?.redacted(error) ?? error);
       await this.close();
       return [];
     }
