@@ -6,7 +6,11 @@ import { useFleet } from "../support/fleet.js";
 const fleet = useFleet({ hosts: 3 });
 let harness;
 
-beforeAll(async () => void (harness = await Harness.on(fleet, 1)));
+beforeAll(async () => {
+  harness = await Harness.on(fleet, 1);
+  // Otherwise the first rehearsal would count the steps of an install.
+  await harness.rehearse("first install");
+});
 afterAll(() => harness?.close());
 
 test.each([

@@ -64,7 +64,7 @@ test("an archive has no downloads or process records, and a restore keeps the li
   const proxy = `http_proxy=${index.installEnv.http_proxy}`;
   await read(host, `${proxy} ~/.local/bin/hermes pm install --extra telegram`);
   await read(host, "mkdir -p .hermes/tools && echo mine >.hermes/tools/mine.py");
-  const dependencies = () => read(host, "cd .hermes/installs && ls -i */facts.json && cat */facts.json");
+  const dependencies = () => read(host, "cd .hermes/installs && ls -di */environments/*/venv && cat */facts.json");
   const before = await dependencies();
 
   const { fetchedTo } = (await exits(0, project.json("backup", "--to", "copies"))).hosts.h1;

@@ -129,7 +129,7 @@ jobs.append({"id": "abcdef012345", "name": "from chat", "prompt": "Hi", "model_s
     plugins: { enabled: ["theirs", "notes"] },
   });
   expect(await onHost(`cd ${coder}/skills && find . -type f | sort`)).toBe(
-    "./own/SKILL.md\n./review/SKILL.md\n./review/learnt.md",
+    "./own/SKILL.md\n./review/.hermes-fleet\n./review/SKILL.md\n./review/learnt.md",
   );
   expect(await onHost("cd ~/.hermes-fleet/saved && cat SKILL.md.* plugin-notes.*/data.db")).toMatch(/A lesson.\ndata$/);
   expect(await jobsIn(coder)).toMatchObject([
