@@ -3,7 +3,7 @@
 : "${fleet:?}" "${keep:=}" "${home:=}" "${packages_link:?}"
 
 # The package manager names its folder for a checkout after the checkout's real path.
-key_of() (cd "$1/src" 2>/dev/null && printf %s "$(pwd -P)" | hash_files | cut -c1-16)
+key_of() ([ ! -d "$1/src" ] || { cd "$1/src" && printf %s "$(pwd -P)" | hash_files | cut -c1-16; })
 
 kept_keys=' ' unlinked_tools=''
 for folder in "$fleet"/releases/*; do

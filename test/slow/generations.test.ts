@@ -1,6 +1,6 @@
 // From Hermes 0.19 to the releases with a package manager, and back, on Linux and on a simulated Mac.
 import { beforeAll, describe, expect, test } from "vitest";
-import { ask, installEnv } from "../lab/index.js";
+import { ask, hostPaths, installEnv } from "../lab/index.js";
 import { applyTo, driftOn, refusalOf } from "../support/direct.js";
 import { apiKey, exits, pinned, read, realHermes, runOf } from "../support/fleet.js";
 import { useMacs } from "../support/mac.js";
@@ -36,7 +36,8 @@ describe.each(["Linux", "a Mac"])("on %s", (system) => {
     await say(`remember the lighthouse of ${host.name}`);
     await read(host, "~/.local/bin/hermes cron create --name 'by hand' '0 8 1 1 *' Look.");
     const mirrors = system === "Linux" ? Object.entries(installEnv).map((pair) => pair.join("=")) : [];
-    await read(host, `env ${mirrors.join(" ")} uv pip install -q --python ~/.hermes-fleet/current/python tomlkit`);
+    const python = "~/.hermes-fleet/current/venv/bin/python";
+    await read(host, `env ${mirrors.join(" ")} ${hostPaths.uv} pip install -q --python ${python} tomlkit`);
   });
 
   test(
