@@ -9,7 +9,7 @@ import type { Place } from "../capability.js";
 import { duration, expand, hostPath, oneLine, seconds } from "../fields.js";
 import type { HostSpec } from "../host-spec.js";
 import { renderService } from "../service.js";
-import { longestGapSeconds, scheduleSchema, timesOf } from "./schedule.js";
+import { longestGapSeconds, scheduleForms, scheduleSchema, timesOf } from "./schedule.js";
 
 export const timerShape = {
   schedule: scheduleSchema
@@ -52,7 +52,7 @@ export const backupsShape = {
     .strictObject({
       ...timerShape,
       schedule: z
-        .union([z.literal(never), timerShape.schedule.unwrap()])
+        .union([z.literal(never), timerShape.schedule.unwrap()], { error: scheduleForms })
         .default("03:00")
         .describe(`${timerShape.schedule.description} With "never" there is no timer.`),
     })

@@ -2,7 +2,7 @@ import * as z from "zod";
 import type { CalendarTime } from "../schedule.js";
 
 const weekdays = ["sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday"];
-const forms = 'must be a time such as "03:00", "*:15", "Mon-Fri 03:00", "day 1 03:00" or "every 6h"';
+export const scheduleForms = 'must be a time such as "03:00", "*:15", "Mon-Fri 03:00", "day 1 03:00" or "every 6h"';
 
 /** What people write that one of the two service managers has no way to say. */
 const inexpressible: [RegExp, string][] = [
@@ -23,7 +23,7 @@ export function parseSchedule(line: string): CalendarTime[] | string {
   if (unit) return parseInterval(Number(count), unit);
   const [, days, hour, minute] = /^(?:(.+) )?(\*|[01]?\d|2[0-3]):([0-5]\d)$/.exec(text) ?? [];
   const dates = minute && parseDays(days);
-  if (!dates) return inexpressible.find(([pattern]) => pattern.test(text))?.[1] ?? forms;
+  if (!dates) return inexpressible.find(([pattern]) => pattern.test(text))?.[1] ?? scheduleForms;
   if (dates.some(({ day = 1 }) => day < 1 || day > 28)) return "must name a day from 1 to 28, which every month has";
   return dates.map((date) => ({ ...date, ...(hour !== "*" && { hour: Number(hour) }), minute: Number(minute) }));
 }
@@ -51,7 +51,7 @@ function weekdayOf(name: string): number {
 }
 
 export const scheduleSchema = z
-  .union([z.string(), z.array(z.string()).min(1, "must hold at least one time")], { error: forms })
+  .union([z.string(), z.array(z.string()).min(1, "must hold at least one time")], { error: scheduleForms })
   .superRefine((schedule, context) => {
     for (const [index, line] of [schedule].flat().entries()) {
       const message = parseSchedule(line);

@@ -22,7 +22,7 @@ export function checkDocker(checked: object, context: z.RefinementCtx): void {
   const { home } = machineOf(spec);
   const hermesHome = expand(spec.hermes.home, home);
   const problems = [
-    ...homeProblems(hermesHome, home),
+    ...homeProblems(hermesHome),
     ...serviceProblems(spec),
     ...agentProblems(spec.config, ["config"], hermesHome),
     ...Object.entries(spec.profiles ?? {}).flatMap(([name, { config }]) =>
@@ -34,10 +34,8 @@ export function checkDocker(checked: object, context: z.RefinementCtx): void {
   }
 }
 
-function homeProblems(hermesHome: string, home: string): Problem[] {
-  const path = ["hermes", "home"];
-  if (isWithin(hermesHome, imageCode)) return [[path, `the image has its own ${imageCode}`]];
-  return isWithin(home, hermesHome) ? [[path, "the container would be given the whole account"]] : [];
+function homeProblems(hermesHome: string): Problem[] {
+  return isWithin(hermesHome, imageCode) ? [[["hermes", "home"], `the image has its own ${imageCode}`]] : [];
 }
 
 function serviceProblems({ hermes, gateway, domain, grants }: HostSpec): Problem[] {

@@ -63,7 +63,7 @@ test("a stopped host stays stopped through a reboot and a plain pulumi up, and s
   expect(changes).toMatchObject([{ key: "agent.max_turns", cause: "pending" }]);
 });
 
-test("rollback returns the release and our keys, keeps theirs, and names an old secret without showing it", async () => {
+test("rollback names what it cannot put back, and with --partial returns the release and our other keys", async () => {
   const { project, hosts } = fleet;
   const [host] = hosts;
   const secret = (name: string, value: string) => (vi.stubEnv(name, value), { secret: { env: name } });
@@ -73,19 +73,22 @@ test("rollback returns the release and our keys, keeps theirs, and names an old 
   spec().env = { SEARCH_TOKEN: secret("MODEL_KEY", newKey) };
   spec().config = { agent: { max_turns: 9 } };
   spec().hermes = { version: standInVersions.newerSchema };
+  spec().jobs = { digest: { schedule: "every 1d", prompt: "Sum up." } };
   Object.assign(spec(), { canary: true, rollout: { soak: "1h" } });
   expect(await applyInHaste()).not.toMatch(/draining|backup|soaking/);
   expect((await receiptsOf(host)).at(-1)).toMatchObject({ outcome: "confirmed", overrides: everyOverride });
-  expect(await read(host, `grep -rl ${droppedKey} .hermes-fleet .hermes/.env || true`)).toBe("");
+  expect(await read(host, `grep -rl -e ${droppedKey} -e ${oldKey} .hermes-fleet .hermes/.env || true`)).toBe("");
   await read(host, "echo 'theirs: kept' >>.hermes/config.yaml");
 
   vi.stubEnv("MODEL_KEY", undefined);
-  const { stdout } = await exits(0, onH1("rollback", "--no-drain"));
-  expect(stdout).toMatch(/SEARCH_TOKEN in .* holds an OLD SECRET again/);
-  expect(stdout).toMatch(/OLD_TOKEN in .* is not put back/);
+  const refusal = (await exits(1, onH1("rollback"))).stdout;
+  for (const stays of ["SEARCH_TOKEN in", "OLD_TOKEN in", "the scheduled jobs"]) expect(refusal).toContain(stays);
+  expect(await read(host, "readlink .hermes-fleet/current")).not.toBe(release);
+  const { stdout } = await exits(0, onH1("rollback", "--no-drain", "--partial"));
+  expect(stdout).toMatch(/h1: partly rolled back[^]*not put back: OLD_TOKEN/);
   expect(await read(host, "readlink .hermes-fleet/current")).toBe(release);
   expect(await read(host, "cat .hermes/config.yaml")).toMatch(/max_turns: 7[^]*theirs: kept/);
-  expect(await read(host, "cat .hermes/.env")).toContain(oldKey);
+  expect(await read(host, "cat .hermes/.env")).toContain(newKey);
   expect((await receiptsOf(host)).at(-1)).toMatchObject({ action: "rollback", overrides: ["drain"] });
   expect(project.transcript).not.toMatch(/-marker-/);
 

@@ -6,7 +6,8 @@ name=${0##*/} folder=/run/faults
 if [ -n "${SSH_CONNECTION:-}" ] && [ -f $folder/target ] && [ "$name ${2:-}" != "systemctl show" ]; then
   echo "$name $*" >>$folder/steps
   read -r target <$folder/target
-  if [ "$(wc -l <$folder/steps)" = "$target" ]; then
+  if [ "$(wc -l <$folder/steps)" = "$target" ] ||
+    { [ "$target" = confirmed ] && [ -f "$HOME/.hermes-fleet/transaction/confirmed" ]; }; then
     echo "$name $*" >$folder/reached
     while [ -f $folder/target ]; do sleep 0.1; done
   fi

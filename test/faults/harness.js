@@ -21,32 +21,38 @@ export class Harness {
   #generation = 0;
   #stepsOf = {};
 
-  /** Takes over a fleet from `useFleet`. Every third host is for full disks, and the others take turns. */
-  static async on({ lab, project }, seed) {
+  /** Takes over a fleet from `useFleet`, but for its last `spare` hosts. Every third is for full disks, and the others take turns. */
+  static async on({ lab, project }, seed, spare = 0) {
+    const spares = lab.hosts.slice(lab.hosts.length - spare);
+    for (const { name } of spares) delete project.inventory.hosts[name];
     const victims = await Promise.all(
-      lab.hosts.map((host, index) => Victim.prepare(host, { smallDisk: index % 3 === 2 })),
+      lab.hosts
+        .filter((host) => !spares.includes(host))
+        .map((host, index) => Victim.prepare(host, { smallDisk: index % 3 === 2 })),
     );
     project.write(
       "ssh_config",
       victims.map(({ sshConfig }) => sshConfig).join("") + readFileSync(lab.sshConfig, "utf8"),
     );
     project.declare({ ...project.inventory, sshConfig: join(project.root, "ssh_config") });
-    return Object.assign(new Harness(), { project, victims, seed });
+    return Object.assign(new Harness(), { project, victims, spares, seed });
   }
 
   /** Runs a scenario with no fault, to count its steps. */
   async rehearse(name) {
-    const { start } = await scenarios[name](this, ++this.#generation);
+    const { start, recovery } = await scenarios[name](this, ++this.#generation);
     await Promise.all(this.victims.map((victim) => victim.arm(0)));
     for (const { finished } of start()) await exits(0, finished);
-    return (this.#stepsOf[name] = Math.min(...(await Promise.all(this.victims.map((victim) => victim.disarm())))));
+    this.#stepsOf[name] = Math.min(...(await Promise.all(this.victims.map((victim) => victim.disarm()))));
+    if (recovery) await this.#expectRecovery(false, recovery);
+    return this.#stepsOf[name];
   }
 
-  /** One run of a scenario, in which every host meets a fault at a step of its own. */
-  async round(name, { killController }) {
+  /** One run of a scenario, in which every host meets a fault at a step of its own, or all at `step`. */
+  async round(name, { killController, step }) {
     const generation = ++this.#generation;
     const change = await scenarios[name](this, generation);
-    const steps = this.#spread(this.#stepsOf[name], generation);
+    const steps = step ? this.victims.map(() => step) : this.#spread(this.#stepsOf[name], generation);
     const faults = this.victims.map((victim, index) => {
       const own = victim.smallDisk ? "full disk" : (index + generation) % 2 ? "reboot" : "cut connection";
       return { victim, scenario: name, kind: killController ? "killed controller" : own, step: steps[index] };
@@ -62,8 +68,9 @@ export class Harness {
     await Promise.all(this.victims.map(async (victim) => (await victim.disarm(), victim.freeDisk())));
 
     await Promise.all(faults.map((fault) => this.#expectWhole(fault, change, said)));
-    await this.#expectTruthfulDrift(faults, name);
-    await this.#expectRecovery(faults);
+    await change.check?.();
+    await this.#expectTruthfulDrift(faults, change.drift);
+    await this.#expectRecovery(killController, change.recovery);
     this.struck.push(...faults.filter(({ command }) => command).map(({ victim: _, ...fault }) => fault));
   }
 
@@ -102,10 +109,12 @@ export class Harness {
     await ended;
   }
 
-  async #expectWhole(fault, { before, after }, said) {
+  async #expectWhole(fault, { before, after, unrecorded }, said) {
     const { victim, scenario, kind, step, command } = fault;
     const verdict = async () => {
       const state = await stateOf(victim).catch((error) => error.message);
+      const isUnrecorded = kind === "full disk" && isDeepStrictEqual(state, unrecorded?.state);
+      if (isUnrecorded && said.includes(unrecorded.said)) return "unrecorded";
       return isDeepStrictEqual(state, before) ? "old" : isDeepStrictEqual(state, after) ? "new" : JSON.stringify(state);
     };
     const message = `${victim.name}: ${kind} at step ${step} (${command}) of a ${scenario}. The controller said:\n${said}`;
@@ -119,20 +128,21 @@ export class Harness {
       .toBe("0");
     await expect
       .poll(async () => (fault.ended = await verdict()), { timeout: 90_000, interval: 500, message })
-      .toMatch(/^(old|new)$/);
+      .toMatch(/^(old|new|unrecorded)$/);
     expect(await victim.agent(`grep -rlx ${before.memory} .hermes* | wc -l`), message).not.toBe("0");
   }
 
-  async #expectTruthfulDrift(faults, scenario) {
+  async #expectTruthfulDrift(faults, verdicts = { old: "drifted", new: "clean" }) {
     const { hosts } = await this.project.json("drift");
     for (const { victim, ended } of faults) {
-      const expected = ended === "new" || scenario === "restore" ? "clean" : "drifted";
+      const expected = verdicts[ended] ?? "drifted";
       expect(hosts[victim.name].status, JSON.stringify(hosts[victim.name])).toBe(expected);
     }
   }
 
-  async #expectRecovery([{ kind }]) {
-    if (kind === "killed controller") await exits(0, this.project.fleet("unlock"));
+  async #expectRecovery(wasKilled, commands = []) {
+    if (wasKilled) await exits(0, this.project.fleet("unlock"));
+    for (const command of commands) await exits(0, this.project.fleet(command));
     await exits(0, this.project.fleet("up", "--yes"));
     await exits(0, this.project.fleet("drift"));
   }

@@ -42,7 +42,10 @@ export class Victim {
     return `Host ${this.name}\n  HostName 127.0.0.1\n  Port ${this.proxy.address().port}\n  HostKeyAlias ${this.name}\n`;
   }
 
-  /** Step 0 never comes, and only counts. `reached` resolves with the command at that step, or "" once disarmed. */
+  /**
+   * Step 0 never comes, and only counts; "confirmed" is the first after the confirming rename. `reached` resolves with
+   * the command at that step, or "" once disarmed.
+   */
   async arm(step) {
     await this.root(`rm -rf /run/faults; mkdir -m 777 /run/faults; cd /run/faults
       mkfifo -m 666 reached; install -m 666 /dev/null steps; echo ${step} >target`);

@@ -33,6 +33,13 @@ test("Hermes answers through a llama-server that pulumi up installed, and again 
   expect((await exits(0, project.fleet("status"))).stdout).toContain("produced a token");
 });
 
+test("the server answers nobody who lacks the key that the host made", async () => {
+  const { project, hosts } = fleet;
+  const request = `curl -s -o /dev/null -w '%{http_code}' -H 'Origin: https://example.net' -d '{"prompt":"a"}'`;
+  expect(await read(hosts[0], `${request} 127.0.0.1:9931/completion`)).toBe("401");
+  expect(project.state() + project.transcript).not.toContain(await read(hosts[0], "cat .hermes-fleet/local-model/key"));
+});
+
 test("drift finds a damaged library, and pulumi up repairs it", async () => {
   const { project, hosts } = fleet;
   await read(hosts[0], "rm ~/.hermes-fleet/local-model/llama.cpp-*/bin/lib/libllama.so.0");

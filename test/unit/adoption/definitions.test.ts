@@ -1,13 +1,16 @@
 import { expect, test } from "vitest";
-import { environmentNote, parseDefinitions } from "../../../src/converge/adoption/definitions.js";
+import { doubtNote, parseDefinitions } from "../../../src/converge/adoption/definitions.js";
+import { lackNotes } from "../../../src/converge/adoption/surroundings.js";
+import { gatewayFor } from "../../../src/scan/gateway.js";
 
 const linux = { platform: "linux-x64", user: "ada", home: "/home/ada" } as const;
 const mac = { platform: "darwin-arm64", user: "ada", home: "/Users/ada" } as const;
 const own = "/home/ada/.config/systemd/user/bot.service";
 const system = "/etc/systemd/system/bot.service";
 const run = "ExecStart=/opt/bin/hermes gateway run";
-const read = (path, lines) =>
-  parseDefinitions([`file ${path}`, ...lines.map((line) => `text ${line}`)].join("\n"), linux);
+/** `found` is what the host says beside the unit's text. */
+const read = (path, lines, found = []) =>
+  parseDefinitions([`file ${path}`, ...lines.map((line) => `text ${line}`), ...found].join("\n"), linux);
 
 test.each([
   { when: "names no home", lines: [run], serves: ["/home/ada/.hermes"] },
@@ -24,14 +27,46 @@ test.each([
   { when: "says %h", lines: [run, "Environment=HERMES_HOME=%h/bot"], serves: ["/home/ada/bot"] },
   { when: "has a drop-in", lines: [run, "Environment=HERMES_HOME=/a", "Environment=HERMES_HOME=/b"], serves: ["/b"] },
   { when: "picks a profile", lines: ["ExecStart=hermes -p x \\", "gateway"], serves: ["/home/ada/.hermes/profiles/x"] },
-  { when: "may get its home from a file", lines: [run, "EnvironmentFile=/etc/bot"], serves: [undefined] },
+  { when: "reads a file that names no home", lines: [run, "EnvironmentFile=/etc/bot"], serves: ["/home/ada/.hermes"] },
+  {
+    when: "reads a file that names one",
+    lines: [run, "Environment=HERMES_HOME=/a"],
+    found: ['home "/b"'],
+    serves: ["/b"],
+  },
+  { when: "reads a file that we cannot", lines: [run], found: ["unread /etc/bot"], serves: [undefined] },
+  {
+    when: "runs the module",
+    lines: ["ExecStart=/v/bin/python -m hermes_cli.main gateway run --replace"],
+    serves: ["/home/ada/.hermes"],
+  },
+  {
+    when: "runs a script",
+    lines: ["ExecStart=/home/ada/go"],
+    found: ["script exec hermes gateway >log"],
+    serves: ["/home/ada/.hermes"],
+  },
+  {
+    when: "runs a script that sets the home",
+    lines: ["ExecStart=/home/ada/go"],
+    found: ['script export HERMES_HOME="$HOME/b"', "script hermes gateway run"],
+    serves: ["/home/ada/b"],
+  },
+  {
+    when: "runs a script that works it out",
+    lines: ["ExecStart=/home/ada/go"],
+    found: ["script HERMES_HOME=$1 hermes gateway run"],
+    serves: [undefined],
+  },
+  { when: "only follows the log", lines: ["ExecStart=/opt/bin/hermes logs gateway -f"], serves: [] },
+  { when: "runs another program's gateway", lines: ["ExecStart=/opt/hermes-tools/bridge gateway run"], serves: [] },
   { when: "runs it on another machine", lines: ["ExecStart=/bin/ssh far hermes gateway run"], serves: [undefined] },
   { when: "is another account's", path: system, lines: [run, "User=bob"], serves: [undefined] },
   { when: "is a system unit of this account", path: system, lines: [run, "User=ada"], serves: ["/home/ada/.hermes"] },
   { when: "only asks for the status", lines: ["ExecStart=/opt/bin/hermes gateway status"], serves: [] },
   { when: "has the command commented out", lines: [`# ${run}`, "ExecStart=/bin/true"], serves: [] },
-])("a unit that $when serves $serves", ({ path = own, lines, serves }) => {
-  expect(read(path, lines).map(({ folder }) => folder)).toEqual(serves);
+])("a unit that $when serves $serves", ({ path = own, lines, found, serves }) => {
+  expect(read(path, lines, found).map(({ folder }) => folder)).toEqual(serves);
 });
 
 test("a plist that runs the gateway behind osascript is recognised under any label", () => {
@@ -43,8 +78,42 @@ test("a plist that runs the gateway behind osascript is recognised under any lab
   ]);
 });
 
-test("variables that a person added to a unit are named, without their values", () => {
-  const [note] = read(own, [run, "Environment=PATH=/bin BOT_TOKEN=hunter2"]).flatMap(environmentNote);
-  expect(note).toContain("gives its gateway BOT_TOKEN, which");
-  expect(note).not.toContain("hunter2");
+test("a home that cannot be told is said so", () => {
+  expect(read(own, [run], ["unread /etc/bot"]).flatMap(doubtNote)).toEqual([
+    expect.stringMatching(/cannot be told: \/etc\/bot cannot be read/),
+  ]);
+});
+
+const surrounded = () =>
+  read(own, [
+    "[Service]",
+    "ExecStart=/home/ada/venv/bin/hermes gateway run",
+    "Environment=PATH=/home/ada/venv/bin:%h/.nvm/current/bin:/usr/bin BOT_TOKEN=hunter2 HTTPS_PROXY=http://proxy:3128",
+    "Restart=always",
+    "ProtectSystem=strict",
+    "ReadWritePaths=%h/a",
+    "ReadWritePaths=%h/b",
+  ]);
+
+test("what our service would lack is named, without any value", () => {
+  const notes = lackNotes(surrounded()[0], "Environment=HTTPS_PROXY=x\nReadWritePaths=y", linux.home);
+  expect(notes.map((note) => /gateway (.*), which/.exec(note)[1])).toEqual([
+    "BOT_TOKEN",
+    "/home/ada/.nvm/current/bin on its PATH",
+    "ProtectSystem",
+  ]);
+  expect(notes.join()).not.toContain("hunter2");
+});
+
+test("scan carries the folders, proxies and hardening over, and names what it leaves", () => {
+  expect(gatewayFor(surrounded(), linux)).toEqual({
+    gateway: {
+      environment: {
+        PATH: expect.stringMatching(/^\/home\/ada\/.local\/bin:\/home\/ada\/.nvm\/current\/bin:\/usr/),
+        HTTPS_PROXY: "http://proxy:3128",
+      },
+      systemd: { Service: { ProtectSystem: "strict", ReadWritePaths: "%h/a %h/b" } },
+    },
+    notes: [expect.stringContaining("BOT_TOKEN")],
+  });
 });

@@ -352,3 +352,44 @@ test("a live rotating login outlasts a restore, and a broken or empty one does n
     ["archived", "rotated", "archived"].map(login),
   );
 });
+
+test("a name that is not UTF-8 is saved, and comes back byte for byte", () => {
+  const names = [Buffer.from("caf\xe9", "latin1"), Buffer.from("caf\ufffd%E9")];
+  const pathOf = (folder: string, name: Buffer) => Buffer.concat([Buffer.from(at(`${folder}/`)), name]);
+  for (const name of names) {
+    fs.mkdirSync(pathOf("home", name));
+    fs.writeFileSync(Buffer.concat([pathOf("home", name), Buffer.from("/"), name]), name);
+  }
+  expect(roundTrip().result.files).toBe(3);
+  for (const name of names) {
+    expect(fs.readFileSync(Buffer.concat([pathOf("side/restored", name), Buffer.from("/"), name]))).toEqual(name);
+  }
+});
+
+test("an archive that a wrong clock dated in the future does not outlive later ones", () => {
+  const { name } = take().result;
+  for (const ending of ["", ".json"]) {
+    fs.renameSync(at(`kept/${name}${ending}`), at(`kept/hermes-20990101T000000Z-manual.zip${ending}`));
+  }
+  const later = [take().result.name, take().result.name];
+  expect(filesIn("kept").filter((file) => file.endsWith(".zip"))).toEqual(later);
+});
+
+test.each([
+  ["coder", /keeps chats of coder in the default profile's/],
+  ["default", /keeps chats of coder in the default profile's/],
+  ["writer", undefined],
+])("restoring only %s from a home whose database holds coder's chats", (profile, problem) => {
+  write({ "home/profiles/coder/config.yaml": "", "home/profiles/writer/config.yaml": "" });
+  const rows = "('1', 'agent:main:telegram:dm:1'), ('2', 'agent:coder:telegram:dm:1'), ('3', null)";
+  execFileSync("sqlite3", [
+    at("home/state.db"),
+    `create table sessions (id, session_key); insert into sessions values ${rows}`,
+  ]);
+  expect(call("shared-chats", { database: at("home/state.db"), profile }).result).toEqual(
+    problem ? { coder: ["2"] } : {},
+  );
+  expect(unpack(at(`kept/${take().result.name}`), { profile }).problem).toEqual(
+    problem && expect.stringMatching(problem),
+  );
+});

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { longestGapSeconds, parseSchedule, timesOf } from "../../../components/backup/schedule.js";
+import { declare } from "../../../components/declare.js";
 import { hostSchema } from "../../../components/host-spec.js";
 import { judgeBackups } from "../../../src/converge/backups/status.js";
 
@@ -84,4 +85,25 @@ test("shipping that has stopped fails status, however fresh the archives are", (
   const history = { now, lastGoodAt: ago(1), shipment: { workedAt: ago(50), problem: "rclone exited with 7" } };
   const findings = judgeBackups({ overdueSeconds: 31 * hour, ship: ["rclone"] }, history);
   expect(findings.map(({ level }) => level)).toEqual(["ok", "failing"]);
+});
+
+test.each([
+  ["is right", 0, -3600, "ok", "last good backup 60 minutes ago"],
+  ["was ahead when it took the backup", 0, 9e6, "failing", "dated in the future"],
+  ["has been set back", -3 * 86_400, -3 * 86_400, "failing", "last good backup 3 days ago"],
+  ["has been ahead all along", 9e6, 9e6 - 60, "ok", "ahead of this machine's"],
+])("when the host's clock %s", (_, clock, takenAt, level, text) => {
+  const ourNow = 2e9;
+  const history = { ourNow, now: ourNow + clock, lastGoodAt: ourNow + takenAt };
+  expect(judgeBackups({ overdueSeconds: 86_400 }, history)).toMatchObject([
+    { level, text: expect.stringContaining(text) },
+  ]);
+});
+
+test("paths can be excluded with no timer", () => {
+  const backups = { schedule: "never", exclude: ["workspace/"] };
+  const host = { ssh: "agent@box", platform: "linux-x64", hermes: { version: "0.19.0", method: "pypi" }, backups };
+  const declared = declare(hostSchema.parse(host));
+  expect([declared.backups.exclude, declared.backups.timer]).toEqual([["workspace"], undefined]);
+  expect(Object.keys(declared.services)).toEqual(["hermes-fleet-gateway.service"]);
 });

@@ -93,6 +93,7 @@ test("it replaces the host's choice of model, and that of every profile which ma
     "model.base_url": "http://127.0.0.1:9931/v1",
     "model.api_mode": "chat_completions",
     "model.context_length": 65_536,
+    "model.api_key": { issued: expect.objectContaining({ file: "/home/agent/.hermes-fleet/local-model/key" }) },
   };
   expect(modelIn(target, "")).toEqual({ ...local, "model.max_tokens": 9 });
   expect(modelIn(target, "/profiles/plain")).toEqual({ ...local, "model.max_tokens": 7 });

@@ -23,7 +23,8 @@ function problems(more) {
 }
 
 test.each([
-  [{ preloop, profiles: { a: { preloop } } }, /^profiles.a.preloop needs standalone/],
+  [{ profiles: { a: { preloop } } }, /^profiles.a.preloop needs standalone/],
+  [{ preloop, profiles: { a: {} } }, /^preloop does not gate the scheduled jobs of a/],
   [{ preloop: routed, localModel }, /^preloop.model cannot be routed: localModel/],
   [{ localModel, profiles: { a: { standalone: true, preloop: routed } } }, /^profiles.a.preloop.model cannot/],
   ...["localhost:1", "127.0.0.2", "[::1]:8080", "0x7f.1"].map((host) => [
@@ -51,7 +52,12 @@ test.each([
 });
 
 test("routing replaces the declared model of that profile alone, and a render shows no token", () => {
-  const spec = { ...base, preloop: routed, config: modelAt("https://models.example.com"), profiles: { a: {} } };
+  const spec = {
+    ...base,
+    preloop: routed,
+    config: modelAt("https://models.example.com"),
+    profiles: { a: { standalone: true } },
+  };
   const declaration = declare(hostSchema.parse(spec));
   const files = renderedFiles(declaration);
   expect(files.get("/home/agent/.hermes/config.yaml")).toContain('base_url: "https://preloop.ai/openai/v1"');

@@ -112,7 +112,6 @@ describe("policy", () => {
       "literal-secret mcpServers.a.headers.Authorization",
     ],
     ["config: { approvals: { unattended_mode: deny } }", "ignored-key config.approvals.unattended_mode"],
-    ["profiles: { p: { mcpServers: { a: { command: b } } } }", "tools-not-loaded profiles.p.mcpServers"],
   ])("warns of %j, unless the fleet ignores it or makes it an error", (keys, warning) => {
     const [name] = warning.split(" ");
     expect(warnings(box(keys))).toEqual([warning]);
@@ -120,6 +119,14 @@ describe("policy", () => {
     const errors = complaints(`${box(keys)}policy: { ${name}: error }`);
     expect(errors).toEqual([expect.stringMatching(new RegExp(`^6: .*\\[${name}, an error`))]);
     expect(errors.join()).not.toContain("marker");
+  });
+
+  test("refuses tools that a shared profile's chats would never get, unless the fleet says that it knows", () => {
+    const inventory = box("profiles: { p: { mcpServers: { a: { command: b } } } }");
+    expect(complaints(inventory)).toEqual([expect.stringMatching(/profiles.p.mcpServers.*standalone: true.*0\.21/)]);
+    expect(warnings(`${inventory}policy: { tools-not-loaded: warn }`)).toEqual([
+      "tools-not-loaded profiles.p.mcpServers",
+    ]);
   });
 
   test.each([

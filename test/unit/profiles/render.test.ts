@@ -107,8 +107,8 @@ describe("layouts", () => {
     expect(rendered.services).toEqual(services);
   });
 
-  test("a profile's bot and MCP server bring their extras, and the shared gateway must connect that bot", () => {
-    const keys = `profiles: { a: { env: { TELEGRAM_BOT_TOKEN: ${secret("T")} } }, b: { mcpServers: { fs: { command: fs } } } }`;
+  test("a profile's bot and an MCP server bring their extras, and the shared gateway must connect that bot", () => {
+    const keys = `profiles: { a: { env: { TELEGRAM_BOT_TOKEN: ${secret("T")} } }, b: {} }\nmcpServers: { fs: { command: fs } }`;
     const { target, keysOf } = render(keys);
     expect(target.release!.extras).toEqual(["mcp", "messaging"]);
     expect(target.services![gateway]!.gateway).toMatchObject({ channels: ["telegram"], profiles: ["a", "b"] });

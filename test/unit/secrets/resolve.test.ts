@@ -14,7 +14,8 @@ beforeEach(() => {
   writeFileSync(join(root, "notepad.txt"), "\ufeff a#b \r\n");
   writeFileSync(join(root, "utf16.txt"), "\ufeffhunter2", "utf16le");
   writeFileSync(join(root, "empty"), "\n");
-  writeFileSync(join(root, "fails.sh"), "echo hunter2; echo hunter2 >&2; exit 3");
+  writeFileSync(join(root, "fails.sh"), "echo hunter2; echo the vault is locked: hunter2 >&2; exit 3");
+  writeFileSync(join(root, "spaces"), " \t\n\n");
   vi.stubEnv("HOME", root).stubEnv("BOT", "from-env").stubEnv("BLANK", "").stubEnv("UNSET", undefined);
 });
 
@@ -46,7 +47,8 @@ test.each<[SecretSource, string]>([
   [{ command: "true" }, "command `true` printed nothing"],
   [{ command: ["yes"] }, "command `yes` printed more than 1 MB"],
   [{ command: ["./absent"] }, "command `./absent` could not be started (ENOENT)"],
-  [{ command: "sh fails.sh" }, "command `sh fails.sh` exited with status 3 (run it yourself to see why)"],
+  [{ command: "sh fails.sh" }, "command `sh fails.sh` exited with status 3: the vault is locked: [redacted]"],
+  [{ file: "spaces" }, "file spaces gives only whitespace"],
 ])("says why %j is missing", async (source, missing) => {
   expect(await resolve(source)).toEqual({ missing });
 });

@@ -107,7 +107,7 @@ test("a second name for the same machine is refused", async () => {
 test("removing the host stops its services and keeps its data", async () => {
   const { project, hosts } = fleet;
   await read(hosts[0], "mkdir -p ~/.hermes/memories && echo precious >~/.hermes/memories/MEMORY.md");
-  declareHosts({});
+  project.declare({ ...project.inventory, hosts: {}, removed: ["moved"] });
   expect((await exits(0, project.json("preview"))).hosts.moved.status).toBe("removed");
   expect(await runOf(hosts[0])).toBe(firstRun);
 

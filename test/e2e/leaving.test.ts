@@ -1,9 +1,11 @@
 // One host is retired, one dies, and one takes the first one's data. Each test continues from the one before.
+import { execFileSync } from "node:child_process";
 import { beforeAll, expect, test } from "vitest";
 import { exits, read, receiptsOf, runOf, useFleet } from "../support/fleet.js";
+import { noting, runsOn, withCommandPlugin } from "../support/installers.js";
 
 const [shared, own, older, theirs] = ["shared", "own", "older", "theirs"].map((name) => `${name}-leaving-marker-0123`);
-const fleet = useFleet({ hosts: 3, env: { TEST_API_KEY: shared, OWN_TOKEN: own } });
+const fleet = useFleet({ hosts: 3, env: { TEST_API_KEY: shared, OWN_TOKEN: own, ...withCommandPlugin } });
 const retire = (...flags) => fleet.project.json("retire", "h1", "--yes", "--to", "copies", ...flags);
 const stack = async () => (await fleet.project.pulumi("stack", "export", "--stack", "linux")).stdout;
 
@@ -86,7 +88,14 @@ test("while its entry stays, it is held: no run fails or hands the secrets back,
 
 test("after --erase the disk holds no marker or archive, and the fetched one restores elsewhere", async () => {
   const { project, hosts } = fleet;
-  const { fetchedTo } = (await exits(0, retire("--erase"))).hosts.h1;
+  await read(hosts[0], "cd .hermes && mkdir checkpoints large && echo 1 | tee checkpoints/one large/two");
+  project.inventory.hosts.h1.backups = { schedule: "never", exclude: ["large"] };
+  project.declare();
+  const { fetchedTo, restFetchedTo } = (await exits(0, retire("--erase"))).hosts.h1;
+  const rest = execFileSync("tar", ["-tf", restFetchedTo], { encoding: "utf8" });
+  for (const kept of ["checkpoints/one", "large/two", "-manual.zip", ".restores/1/replaced/.env", "saved/env."]) {
+    expect(rest).toContain(kept);
+  }
   expect(await filesWith("leaving-marker")).toEqual([]);
   expect(await read(hosts[0], "ls -d ~/.hermes* ~/.hermes-fleet/* | xargs -n1 basename")).toBe(
     ".hermes-fleet\nhold.json\nreceipts.jsonl",
@@ -106,7 +115,7 @@ test("a host that is gone for good is forgotten without connecting, and its cred
   project.declare();
   await exits(1, project.fleet("up", "--yes", "--host", "h2"));
   delete project.inventory.hosts.h2;
-  project.declare();
+  project.declare({ ...project.inventory, removed: ["h1", "h2"] });
   expect((await exits(1, project.fleet("up", "--yes"))).stdout).toContain("run `hermes-fleet forget h2`");
 
   const { stdout } = await exits(0, project.fleet("forget", "h2"));
@@ -115,4 +124,13 @@ test("a host that is gone for good is forgotten without connecting, and its cred
   expect(await stack()).not.toContain("HermesHost::h2");
   expect((await exits(1, project.fleet("forget", "h2"))).stderr).toContain('has a host "h2"');
   expect(project.transcript).not.toContain("leaving-marker");
+});
+
+test("retire --erase runs each installer's delete before it erases their records", async () => {
+  const { project, hosts } = fleet;
+  project.inventory.hosts.h3.installers = { tool: noting("tool") };
+  project.declare();
+  await exits(0, project.fleet("up", "--yes", "--host", "h3"));
+  await exits(0, project.fleet("retire", "h3", "--erase", "--yes", "--to", "copies"));
+  expect(await runsOn(hosts[2])).toEqual(["create tool with Hermes", "delete tool"]);
 });
