@@ -22,8 +22,13 @@ describe.each(["Linux", "a Mac"])("on %s", (system) => {
   const count = async (pattern) => Number(await read(host, `ls -d ${pattern} | wc -l`));
 
   async function expectIntact(version) {
+    fleet.model.requests.length = 0;
     await say("and now?");
-    expect(JSON.stringify(fleet.model.requests.at(-1))).toContain(`the lighthouse of ${host.name}`);
+    // Hermes also asks the model for a title.
+    const turn = fleet.model.requests.find(
+      ({ messages }) => messages.length > 2 && JSON.stringify(messages).includes("and now?"),
+    );
+    expect(JSON.stringify(turn)).toContain(`the lighthouse of ${host.name}`);
     expect((await jobs()).sort()).toEqual(["by hand", "digest"]);
     expect(await inHermes(host, "import roman; print(roman.toRoman(4))")).toBe("IV");
     expect(await read(host, "~/.local/bin/hermes-acp --version")).toContain(version);
