@@ -72,7 +72,9 @@ export async function inspect(host: Host, options: InspectOptions = {}): Promise
   const [secrets, observed, answers] = await Promise.all([
     resolving,
     observeIdentified(host, first),
-    resolving.then((secrets) => askVendors(vendors ? declared : {}, { name: target.name, secrets })),
+    resolving.then((secrets) =>
+      askVendors(vendors ? declared : {}, { name: target.name, root: controller.root, secrets }),
+    ),
   ]);
   for (const value of [...secrets.values(), ...Object.values(controller.pulumiSecrets ?? {})]) redactor.add(value);
   const manifests = readManifests(layout, target.scope, observed);

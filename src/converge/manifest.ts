@@ -15,6 +15,8 @@ const ownerSchema = z.object({
   stack: z.string(),
   /** The identity of the repository that applied it, if that had one. */
   fleet: z.string().optional(),
+  /** Its stack has let go of it, for the entry of this name in another. */
+  handedOver: z.literal(true).optional(),
 });
 
 const manifestSchema = z.object({

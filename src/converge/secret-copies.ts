@@ -66,7 +66,9 @@ export async function withdrawFromOurCopies(host: Host, withdrawn: Withdrawn): P
   if (withdrawn.keys.length + withdrawn.values.length === 0) return [];
   host.progress("taking old secrets out of saved copies");
   const wanted = await searchable(host, withdrawn);
-  for (const path of await filesHolding(host, wanted, ourCopies(host))) await blank(host, path, wanted);
+  // A log can be replaced only once its service has gone, as on a host that leaves.
+  const places = `"$fleet"/saved ${keptSettings(host)} ${withdrawn.isOurs ? "" : '"$fleet"/logs'}`;
+  for (const path of await filesHolding(host, wanted, places)) await blank(host, path, wanted);
 
   const { backups } = host.target;
   const archives = backups ? readArchives(backups.folder, await observe(host, archiveProbes(backups))) : [];
@@ -98,8 +100,6 @@ function keptSettings({ target: { backups } }: Host): string {
   const folders = replaced.flatMap((one) => [one, `${one}/profiles/*`, `${one}/profiles/.off/*`]);
   return folders.flatMap((folder) => [`${folder}/.env`, `${folder}/config.yaml`]).join(" ");
 }
-
-const ourCopies = (host: Host): string => `"$fleet"/saved ${keptSettings(host)}`;
 
 async function blank(host: Host, path: string, values: string[]): Promise<void> {
   const text = (await host.runForBytes("reading a copy", sh`cat ${path}`)).toString("latin1");

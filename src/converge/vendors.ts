@@ -57,7 +57,9 @@ export async function withdrawalsFor(
     for (const [section, kind] of kinds) {
       if (!kind.withdraw || former[section] === undefined) continue;
       const secrets = await Secrets.resolve([former[section], declared[section]], controller);
-      withdrawals.push(...(await kind.withdraw(former[section], declared[section], { name, secrets })));
+      withdrawals.push(
+        ...(await kind.withdraw(former[section], declared[section], { name, root: controller.root, secrets })),
+      );
     }
   }
   return withdrawals;

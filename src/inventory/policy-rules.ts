@@ -6,7 +6,7 @@ import { leavesOf } from "../../components/settings.js";
 import { isMap } from "../json.js";
 import { findCredentials, isHarmless, looksSecret } from "../secrets/credentials.js";
 import { isSecretRef } from "../secrets/reference.js";
-import { apiKeyOf, declaredChannels, dig, isTrue } from "../hermes/channels.js";
+import { apiKeyOf, declaredChannels, dig, isTrue, sharedChannels } from "../hermes/channels.js";
 import { abilitiesOf, firstWith } from "../hermes/releases.js";
 
 type Found = [key: string | string[], message: string];
@@ -21,6 +21,7 @@ const rules = {
   "literal-secret": literalSecret,
   "ignored-key": ignoredKey,
   "tools-not-loaded": toolsNotLoaded,
+  "hidden-channel": hiddenChannel,
 } satisfies Record<string, Rule>;
 
 export type WarningName = keyof typeof rules;
@@ -134,5 +135,17 @@ function toolsNotLoaded({ state, settings }: Agent, version: string): Found[] {
   const message = `reach only this profile's jobs and command line: the shared gateway of Hermes ${version} loads the default profile's. For its chats to have them, set standalone: true, declare them on the host, or update to Hermes ${firstWith("loadsToolsByProfile")}`;
   return Object.entries(declared).flatMap(([key, named]): Found[] =>
     isMap(named) && Object.keys(named).length > 0 ? [[key, message]] : [],
+  );
+}
+
+function hiddenChannel({ state, settings }: Agent, version: string): Found[] {
+  if (state !== "default" || abilitiesOf(version).reportsChannelsByProfile) return [];
+  const seen = new Set(declaredChannels(settings, version).map(({ name }) => name));
+  return profilesThatAre("multiplexed", settings as ProfileHost).flatMap(([profile, one]) =>
+    sharedChannels(one, version).flatMap(({ name }): Found[] => {
+      if (seen.size < seen.add(name).size) return [];
+      const message = `has a second ${name} on the shared gateway, where Hermes ${version} reports one state for both, so a broken one would pass for serving. Set standalone: true, or update to Hermes ${firstWith("reportsChannelsByProfile")}`;
+      return [[["profiles", profile], message]];
+    }),
   );
 }

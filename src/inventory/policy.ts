@@ -9,7 +9,9 @@ const response = z.enum(["error", "warn", "ignore"]).optional();
 
 export const policySchema = z
   .strictObject(Object.fromEntries(warningNames.map((name) => [name, response])))
-  .describe("What to do about each warning, by its name. The default is `warn`, and `error` for `tools-not-loaded`.");
+  .describe(
+    "What to do about each warning, by its name. The default is `warn`, and `error` for `tools-not-loaded` and `hidden-channel`.",
+  );
 
 type Policy = z.output<typeof policySchema>;
 
@@ -23,9 +25,11 @@ export interface Warning extends Problem {
   name: WarningName;
 }
 
-/** What is declared and has no effect is refused, unless the fleet says that it knows. */
+/** Each of these would make a verdict false, so it is refused unless the fleet says that it knows. */
+const errorsByDefault: WarningName[] = ["tools-not-loaded", "hidden-channel"];
+
 const responseTo = (name: WarningName, policy: Policy): string =>
-  policy[name] ?? (name === "tools-not-loaded" ? "error" : "warn");
+  policy[name] ?? (errorsByDefault.includes(name) ? "error" : "warn");
 
 export function enforce(hosts: Host[], policy: Policy = {}, problems: Problems): void {
   const names = warningNames.filter((name) => responseTo(name, policy) === "error");

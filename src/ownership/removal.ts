@@ -2,12 +2,17 @@
 // host down.
 import { machineOf } from "../../components/account.js";
 import type { Target } from "../converge/declaration.js";
+import type { Host } from "../converge/host.js";
+import { withLock } from "../converge/lock.js";
+import { formatManifest, manifestPath, type Manifest } from "../converge/manifest.js";
+import { replaceFile } from "../converge/scripts.js";
 import { FleetError } from "../errors.js";
 import { unattendedVariable } from "../events.js";
 import type { Inventory, InventoryHost } from "../inventory/load.js";
 import { inventoryAt } from "../inventory/on-demand.js";
 import type { HostInput } from "../provider/inputs.js";
-import { addressOf } from "./locate.js";
+import { fleetIdOf } from "./fleet-id.js";
+import { addressOf, locate } from "./locate.js";
 
 export function accountOf({ name, spec }: InventoryHost, { sshConfig }: Inventory, scope: string): Target {
   return { name, scope, login: { ssh: spec.ssh, sshConfig }, machine: machineOf(spec) };
@@ -36,4 +41,22 @@ export async function requireRemovable({ name, inInventory }: HostInput, root: s
     "the inventory no longer has this host, and does not list it under removed, so it was left running.",
     `put its entry back, or add "removed: [${name}]" to the inventory, or run up without --yes.`,
   );
+}
+
+/**
+ * Once this stack has let go, no state knows the host. Unless both the manifest and this clone have the fleet's
+ * identity, the heir could then not show that the host is its own, so the manifest is told the heir's name.
+ */
+export async function handOver(host: Host, token: string, { name, stack }: InventoryHost): Promise<void> {
+  const { layout, target, controller } = host;
+  const hasIdentity = Boolean(await fleetIdOf(controller.root));
+  const needsIt = (manifest?: Manifest): manifest is Manifest =>
+    manifest?.owner.token === token && !(hasIdentity && manifest.owner.fleet);
+  if (!needsIt((await locate(host)).manifest)) return;
+  await withLock(host, async () => {
+    const { manifest } = await locate(host);
+    if (!needsIt(manifest)) return;
+    const content = formatManifest({ ...manifest, owner: { ...manifest.owner, name, stack, handedOver: true } });
+    await host.run("handing the host over", replaceFile(manifestPath(layout, target.scope), content));
+  });
 }

@@ -40,7 +40,7 @@ export interface Claimant {
 /** Whether a manifest is this fleet's, as far as can be told without the state. */
 export function isOfFleet(owner: Owner, { name, fleet, isReadOnly }: Claimant): boolean {
   if (owner.fleet && fleet) return owner.fleet === fleet;
-  return owner.name === name && (!owner.fleet || Boolean(isReadOnly));
+  return owner.name === name && (!owner.fleet || Boolean(isReadOnly ?? owner.handedOver));
 }
 
 export function anotherFleet(owner: Owner): FleetError {

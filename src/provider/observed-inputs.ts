@@ -11,7 +11,8 @@ export function observedInputs(inputs: Inputs, changes: Change[]): Inputs & { fo
   const declared = structuredClone(inputs.declared);
   const found: Record<string, unknown> = {};
   for (const change of changes) {
-    if (change.at) setAt(declared as Record<string, unknown>, change.at, change.observed);
+    // A blanked credential reads the same whatever the host has.
+    if (change.at && !inputs.host.hasLiterals) setAt(declared as Record<string, unknown>, change.at, change.observed);
     else
       found[itemLabel(change)] =
         change.observed ?? { add: "missing", change: "different", remove: "present" }[change.action];

@@ -18,7 +18,7 @@ import { usesIn, without } from "../converge/secret-uses.js";
 import type { InventoryHost } from "../inventory/load.js";
 import { inventoryAt } from "../inventory/on-demand.js";
 import { addressOf, isAt, locate } from "../ownership/locate.js";
-import { accountOf, heirOf, requireRemovable } from "../ownership/removal.js";
+import { accountOf, handOver, heirOf, requireRemovable } from "../ownership/removal.js";
 import { movedAway, type Location } from "../ownership/rules.js";
 import { SecretResolver } from "../secrets/resolve.js";
 import { LoginRefusedError } from "../ssh/failures.js";
@@ -175,7 +175,7 @@ export class FleetProvider {
     try {
       const location = await this.owners.locationOf(state);
       const heir = await heirOf(inputs.host, stackIn(urn), this.root);
-      if (heir && location) await this.requireSameMachine(heir, inputs, location, id);
+      if (heir && location) await this.release(heir, inputs, location, id);
       if (heir || !location) {
         this.report(
           resultOf(name, "released", { notes: heir ? [`it is now ${heir.name} in stack ${heir.stack}`] : [] }),
@@ -196,11 +196,15 @@ export class FleetProvider {
   }
 
   /** This stack lets go of a host only if the entry that takes it over leads to the same machine. */
-  private async requireSameMachine(heir: InventoryHost, inputs: Inputs, was: Location, id: string): Promise<void> {
+  private async release(heir: InventoryHost, inputs: Inputs, was: Location, id: string): Promise<void> {
     const account = accountOf(heir, await inventoryAt(this.root), inputs.host.scope);
-    if ((await addressOf(account, this.root)) === was.address) return;
-    const host = await Host.connect(account, this.controllerFor(inputs));
-    if (!(await isAt(host, was, id))) throw movedAway(inputs.host, was);
+    const connect = (): Promise<Host> => Host.connect(account, this.controllerFor(inputs));
+    const hasMoved = (await addressOf(account, this.root)) !== was.address;
+    if (hasMoved && !(await isAt(await connect(), was, id))) throw movedAway(inputs.host, was);
+    // A host that is away, or is being taken over this minute, must not keep this stack from letting go.
+    await connect()
+      .then((host) => handOver(host, id, heir))
+      .catch(() => undefined);
   }
 
   /** At a new address, an account that has yet to be made is not the one that was applied. */

@@ -70,10 +70,10 @@ test.each([
   ["cron/jobs.json", "mkfifo $file", "cannot be read as a file"],
 ])("%s after `%s` is named by drift", async (name, damage, problem) => {
   const file = `file=~/.hermes/${name}; mkdir -p ~/.hermes/cron`;
-  const pid = await onHost("systemctl --user show -P MainPID hermes-fleet-gateway");
+  const signal = (name) => `systemctl --user kill --signal=${name} hermes-fleet-gateway`;
   // A gateway that went on would write its report again.
-  await onHost(`kill -STOP ${pid}; ${file}; [ ! -e $file ] || mv $file ~/kept; ${damage}`);
-  onTestFinished(() => onHost(`${file}; rm $file; [ ! -e ~/kept ] || mv ~/kept $file; kill -CONT ${pid}`));
+  await onHost(`${signal("STOP")}; ${file}; [ ! -e $file ] || mv $file ~/kept; ${damage}`);
+  onTestFinished(() => onHost(`${file}; rm $file; [ ! -e ~/kept ] || mv ~/kept $file; ${signal("CONT")}`));
   const { notes } = await driftOn(fleet.project, fleet.hosts[0]);
   expect(notes).toContainEqual(expect.stringContaining(`${name} ${problem}`));
 });

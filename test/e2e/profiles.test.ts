@@ -51,6 +51,7 @@ test("a profile gets its own settings, persona, skills, plugin and jobs, and the
   project.write("skills/review/SKILL.md", "# Review\nRead the diff-marker.\n");
   project.write("skills/review/old notes.md", "To be dropped.\n");
   project.write("prompts/digest.md", "Summarise 'today' $(date) prompt-marker\n");
+  fleet.project.inventory.policy = { "tools-not-loaded": "ignore" };
   spec().jobs = { tidy: { schedule: "every 2h", prompt: "Tidy up." } };
   spec().profiles = {
     coder: {

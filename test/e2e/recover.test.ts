@@ -25,7 +25,7 @@ async function applyInHaste(): Promise<string> {
   const progress = (doing: string) => void said.push(doing);
   const controller = { root: fleet.project.root, connect: pool.connect, overrides: everyOverride, progress };
   const host = await Host.connect(targetNamed(fleet.project, "h1"), controller);
-  await apply(host, { owner: { token: "direct", name: "direct", stack: "direct" } }).finally(() => pool.close());
+  await apply(host, { owner: { token: "direct", name: "h1", stack: "direct" } }).finally(() => pool.close());
   expect(said).toContain("waiting for the gateway to serve");
   return said.join("\n");
 }

@@ -1,6 +1,7 @@
 // Preloop's life on a host, against a stand-in for its server. preloop-real.test.ts has the real one.
 import { mkdtempSync } from "node:fs";
-import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
+import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from "vitest";
+import { fleetTag } from "../../src/converge/preloop/account.js";
 import { giveWheels, tokenOn } from "../lab/preloop/index.js";
 import { buildWheels, startStandIn, versions } from "../lab/stand-ins/preloop/index.js";
 import { applyTo, driftOn, refusalOf, roundTripsOfDrift, statusNow, targetNamed } from "../support/direct.js";
@@ -19,6 +20,7 @@ beforeAll(async () => {
   defaults.env.API_SERVER_KEY = { secret: { file: `${project.root}/api-key` } };
   defaults.hermes.installEnv = await giveWheels(host, buildWheels(mkdtempSync(`${fleet.lab.dir}/wheels-`)));
   spec = hosts.h1;
+  project.write("fleet-id", "ours");
   await applyTo(project, host);
   await read(host, "cd ~/.hermes && echo remembered >MEMORY.md && echo 'plugins: {enabled: [mine]}' >>config.yaml");
 });
@@ -36,6 +38,15 @@ test("a run that is rolled back revokes the token that it minted", async () => {
   expect(await refusalOf(project, host)).toMatch(/plugin did not load.*a_missing_module[^]*rolled back/);
   expect(preloop.credentials()).toMatchObject([{ status: "revoked" }]);
   expect(await config()).toBe(before);
+});
+
+test("an agent that has another fleet's token is left to that fleet", async () => {
+  const [agent] = preloop.agents;
+  preloop.addCredential(agent, `hermes-fleet-0${fleetTag("theirs")}`);
+  onTestFinished(() => void agent.credentials.pop());
+  spec.preloop = governed();
+  expect(await refusalOf(project, host)).toMatch(/another fleet[^]*preloop.namespace/);
+  expect(preloop.liveTokens()).toHaveLength(1);
 });
 
 test("it enrols an agent that is on a later page, and a rerun mints and restarts nothing", async () => {

@@ -32,6 +32,7 @@ print(os.environ["TOKEN"], file=open("/home/agent/mcp-starts", "a"), flush=True)
   project.write("personas/coder.md", "You are Coder, who loves semicolons.\n");
   project.write("skills/haiku/SKILL.md", "---\nname: haiku\ndescription: Counts syllables.\n---\nFive, seven, five.\n");
   project.inventory.defaults.env.API_SERVER_KEY = secret("api", apiKey);
+  project.inventory.policy = { "tools-not-loaded": "ignore", "hidden-channel": "ignore" };
   spec().config = modelOf("default");
   spec().profiles = {
     coder: {

@@ -41,6 +41,15 @@ test("a key that the model rejects fails on the canary, and goes no further", as
   expect(await ask(hosts[0], { key: apiKey, text: "still there?" })).toBe("mock heard: still there?");
 });
 
+test("a fallback that answers in the model's place does not prove a dead key", async () => {
+  const { project } = fleet;
+  const spare = { provider: "custom", model: "spare", base_url: fleet.model.url, api_key: "none" };
+  project.inventory.hosts.h1.config = { fallback_providers: [spare] };
+  project.declare();
+  const { h1 } = (await exits(1, project.json("up", "--yes"))).hosts;
+  expect(h1.problem).toContain("the fallback spare answered");
+});
+
 test("a good key is proved while the laptop is away, which fails nothing and is never called clean", async () => {
   const { project, hosts } = fleet;
   await hosts[1].powerOff();

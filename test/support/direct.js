@@ -10,8 +10,6 @@ import { messageOf } from "../../src/errors.js";
 import { loadInventory } from "../../src/inventory/load.js";
 import { ConnectionPool } from "../../src/ssh/pool.js";
 
-const owner = { token: "direct", name: "direct", stack: "direct" };
-
 /** The host as the project's inventory now declares it, with its API key at hand. */
 export function targetNamed(project, name) {
   vi.stubEnv("TEST_API_KEY", project.env.TEST_API_KEY);
@@ -38,6 +36,7 @@ async function connected(target, work, { pool = new ConnectionPool(), progress, 
 
 /** `options` takes `leaving`, a `progress` listener, and a `pool`, whose closing is the loss of the controller. */
 export function applyNow(target, { leaving, ...options } = {}) {
+  const owner = { token: "direct", name: target.name, stack: "direct" };
   return connected(target, async (...args) => apply(await Host.connect(...args), { owner, leaving }), options);
 }
 

@@ -38,6 +38,8 @@ export interface Planning extends Site {
 export interface Asking {
   /** The host's. */
   name: string;
+  /** The project's folder. */
+  root: string;
   secrets: Secrets;
 }
 

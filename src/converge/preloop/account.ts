@@ -2,6 +2,7 @@
 import { randomBytes } from "node:crypto";
 import * as z from "zod";
 import { FleetError, messageOf } from "../../errors.js";
+import { fingerprint } from "../../hash.js";
 import { describeSource } from "../../secrets/reference.js";
 import type { Secrets } from "../secrets.js";
 import { issuerOf, type Enrolment } from "./enrolment.js";
@@ -41,6 +42,12 @@ export interface Agent {
 
 export const isCredentialOf = (token: string | undefined, { key_prefix: prefix }: Credential): boolean =>
   Boolean(prefix && token?.startsWith(prefix));
+
+/** Ends the name of each credential that a fleet with this identity makes. */
+export const fleetTag = (fleet?: string): string => (fleet ? `-of-${fingerprint(fleet)}` : "");
+
+export const isOfAnotherFleet = ({ name }: Credential, fleet?: string): boolean =>
+  name.includes("-of-") && !name.endsWith(fleetTag(fleet));
 
 export class Account {
   constructor(
@@ -96,11 +103,11 @@ export class Account {
     return made;
   }
 
-  mint(agent: Agent): Promise<{ credential: Credential; token: string }> {
+  mint(agent: Agent, fleet?: string): Promise<{ credential: Credential; token: string }> {
     const minted = z.object({ credential: credentialSchema, token: z.string().regex(/^[\w.~+/=-]{16,}$/) });
     return this.call("POST", `/api/v1/agents/${agent.id}/credentials`, minted, {
       // A name can never be used again, even once it is revoked.
-      name: `${ourName}${randomBytes(6).toString("hex")}`,
+      name: `${ourName}${randomBytes(6).toString("hex")}${fleetTag(fleet)}`,
       description: "Renewed and revoked by hermes-fleet",
       expires_in_days: lifetimeDays,
       scopes: ["mcp:read", "mcp:write"],

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { FleetError, messageOf } from "../../errors.js";
 import { sha256 } from "../../hash.js";
 import { profileAt, profileNamePattern } from "../../hermes/profile-folders.js";
+import { fleetIdOf } from "../../ownership/fleet-id.js";
 import { namesIn, type Asking, type Kind, type Planning } from "../kinds/kind.js";
 import type { Withdrawal } from "../vendors.js";
 import { Account } from "./account.js";
@@ -27,7 +28,8 @@ export const preloop: Kind<Enrolments, AppliedEnrolments, Standings> = {
 
   probes: (declared, applied, { layout }) => namesIn(declared, applied).map((name) => packagesProbe(layout, name)),
 
-  async ask(declared, { name, secrets }) {
+  async ask(declared, { name, root, secrets }) {
+    const fleet = await fleetIdOf(root);
     const askable = Object.entries(declared).filter(([, { token }]) => "value" in secrets.of(token.secret));
     const standings = askable.map(async ([profile, enrolment]) => {
       const account = new Account(enrolment, secrets);
@@ -36,7 +38,7 @@ export const preloop: Kind<Enrolments, AppliedEnrolments, Standings> = {
         account.agent(agentId),
         enrolment.model ? account.models() : undefined,
       ]);
-      return [profile, { agentId, agent, models }] as const;
+      return [profile, { agentId, agent, models, fleet }] as const;
     });
     return new Map(await Promise.all(standings));
   },

@@ -7,7 +7,7 @@ import type { Planning } from "../kinds/kind.js";
 import type { Observed } from "../observe.js";
 import type { Change, Step } from "../plan.js";
 import { ownerOf } from "../profiles/whereabouts.js";
-import { Account, isCredentialOf, type Agent, type Credential } from "./account.js";
+import { Account, isCredentialOf, isOfAnotherFleet, type Agent, type Credential } from "./account.js";
 import { issuerOf, tokenKey, type Enrolment } from "./enrolment.js";
 
 const renewWithinDays = 60;
@@ -18,6 +18,8 @@ export interface Standing {
   agent?: Agent;
   /** The account's, if one is routed to. */
   models?: string[];
+  /** Our fleet's identity. */
+  fleet?: string;
 }
 
 const configOf = ({ folder }: Enrolment): string => `${folder}/config.yaml`;
@@ -57,6 +59,13 @@ export function planToken(profile: string, enrolment: Enrolment, standing: Stand
   const { level, text } = judge(token, agent);
   const copiesDiffer = plan.changes.some((change) => isToBeIssued(change, path));
 
+  const isForeign = (one: Credential): boolean => isOfAnotherFleet(one, standing.fleet);
+  if (!token && agent?.credentials.some(isForeign)) {
+    const problem = `${label.item} has a token from another fleet, which enrolling this host would revoke.`;
+    plan.refusals.push(new FleetError(problem, "give this fleet a preloop.namespace of its own."));
+    return;
+  }
+
   if (level === "suspended") {
     // Somebody's emergency stop, which an apply must not lift.
     const problem = `${label.item} is suspended, so its tools are blocked`;
@@ -73,7 +82,7 @@ export function planToken(profile: string, enrolment: Enrolment, standing: Stand
     plan.changes.push({ ...label, action: "change", cause, declared: "(a new token)", observed: `(${text})` });
     plan.changedPaths.add(path);
   }
-  if (mints) plan.stage.push(mint(profile, enrolment, agentId, planning));
+  if (mints) plan.stage.push(mint(profile, enrolment, standing, planning));
 
   // The token that is being replaced, or one from a run whose controller died.
   const unused = agent?.credentials.filter((one) => !isCredentialOf(token, one)) ?? [];
@@ -87,14 +96,19 @@ function isToBeIssued({ at, declared }: Change, path: string): boolean {
   return at?.[1] === path && typeof declared === "string" && declared.startsWith("(secret issued by Preloop");
 }
 
-function mint(profile: string, enrolment: Enrolment, agentId: string, { secrets, issued }: Planning): Step {
+function mint(
+  profile: string,
+  enrolment: Enrolment,
+  { agentId, fleet }: Standing,
+  { secrets, issued }: Planning,
+): Step {
   return {
     doing: `enrolling profile ${profile} in Preloop`,
     async run(host) {
       const account = new Account(enrolment, secrets);
       const { name } = host.target;
       const agent = await account.enrol(agentId, profile === defaultProfile ? name : `${name}/${profile}`);
-      const { credential, token } = await account.mint(agent);
+      const { credential, token } = await account.mint(agent, fleet);
       host.redactor.add(token);
       const revocation = { doing: "revoking the new Preloop token", run: () => account.revoke(agent, [credential]) };
       issued!.add(configOf(enrolment), issuerOf(enrolment), token, revocation);

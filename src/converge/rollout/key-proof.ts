@@ -41,7 +41,7 @@ function prove(keys: string, home: string, environment?: Record<string, string>)
         ({ role }) => role.home === home && role.channels.includes("api_server"),
       );
       try {
-        await testPrompt({ text, environment }, { home, hasApi }).run(host);
+        await testPrompt({ text, environment }, { home, hasApi, needsOwnModel: true }).run(host);
       } catch (error) {
         if (!(error instanceof FleetError) || error instanceof UnreachableError) throw error;
         throw new FleetError(

@@ -19,6 +19,8 @@ export interface Respondent {
   home: string;
   /** A gateway for this very folder runs the API server. */
   hasApi?: boolean;
+  /** An answer from a fallback does not count. */
+  needsOwnModel?: boolean;
 }
 
 const doing = "asking the test prompt";
@@ -26,17 +28,36 @@ const answerWithinSeconds = 180;
 const limits = { timeoutMs: (answerWithinSeconds + 10) * 1000 };
 
 /** One real turn, with one profile's model and keys: through the running gateway if it can, else by `hermes -z`. */
-export function testPrompt(prompt: Prompt, { home, hasApi }: Respondent): Step {
+export function testPrompt(prompt: Prompt, { home, hasApi, needsOwnModel }: Respondent): Step {
   return {
     doing,
     async run(host) {
-      const api = hasApi ? await findApi(host, home) : undefined;
-      const failure = await (api ? askGateway(host, api, prompt) : askCommand(host, home, prompt));
+      const fallbacks = needsOwnModel ? await fallbacksIn(host, home) : [];
+      // Only `hermes -z` says which model answered.
+      const api = hasApi && fallbacks.length === 0 ? await findApi(host, home) : undefined;
+      const failure = await (api ? askGateway(host, api, prompt) : askCommand(host, home, prompt, fallbacks));
       if (failure === undefined) return;
       const said = lastLines(host.redactor.text(failure));
       throw new FleetError(`Hermes in ${home} did not answer the test prompt${said ? `:\n${said}` : "."}`);
     },
   };
+}
+
+const choiceSchema = z.object({ provider: z.string().nullish(), model: z.string().nullish() });
+type Choice = z.infer<typeof choiceSchema>;
+
+const isSame = (one: Choice, other: Choice): boolean => one.provider === other.provider && one.model === other.model;
+
+/** Those that can be told from the profile's own model. */
+async function fallbacksIn(host: Host, home: string): Promise<Choice[]> {
+  const path = `${home}/config.yaml`;
+  const config = formatOf(path).parse((await observe(host, [{ file: path }])).file(path)?.bytes ?? Buffer.alloc(0));
+  const own = choiceSchema.safeParse({
+    provider: config.get("model.provider"),
+    model: config.get("model.default"),
+  }).data;
+  const entries = [config.get("fallback_providers"), config.get("fallback_model")].flat();
+  return entries.flatMap((entry) => choiceSchema.safeParse(entry).data ?? []).filter((one) => !isSame(one, own ?? {}));
 }
 
 interface Api {
@@ -85,7 +106,12 @@ async function askGateway(host: Host, { url, key }: Api, { text }: Prompt): Prom
   return choice?.message.content ?? body;
 }
 
-async function askCommand(host: Host, home: string, { text, environment = {} }: Prompt): Promise<string | undefined> {
+async function askCommand(
+  host: Host,
+  home: string,
+  { text, environment = {} }: Prompt,
+  fallbacks: Choice[],
+): Promise<string | undefined> {
   const [, root = home, profile = "default"] = /^(.+)\/profiles\/([^/]+)$/.exec(home) ?? [];
   const variables = Object.entries({ ...environment, HERMES_HOME: root }).map(([name, value]) => `${name}=${value}`);
   const { startsOwnGateway } = abilitiesOf(host.target.release?.version ?? newestTested);
@@ -104,7 +130,11 @@ async function askCommand(host: Host, home: string, { text, environment = {} }: 
   const [report = "", ...said] = (
     await host.run(doing, (startsOwnGateway ? requireGateway : "") + script, limits)
   ).split("\n");
-  return parsed(z.object({ failed: z.literal(false) }), report) ? undefined : said.join("\n");
+  const answered = parsed(choiceSchema.extend({ failed: z.literal(false) }), report);
+  if (!answered) return said.join("\n");
+  return fallbacks.some((one) => isSame(one, answered))
+    ? `the fallback ${answered.model} answered in its model's place`
+    : undefined;
 }
 
 function parsed<T>(schema: z.ZodType<T>, json: string): T | undefined {

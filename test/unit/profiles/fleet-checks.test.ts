@@ -35,7 +35,9 @@ describe("a credential that can have one user", () => {
       fleet(bot(), "config: { platforms: { telegram: { enabled: true, token: { secret: { env: BOT } } } } }"),
     ],
   ])("is refused when %s", (_, inventory) => {
-    expect(complaints(inventory)).toEqual([expect.stringContaining("can have only one user")]);
+    expect(complaints(`${inventory}\npolicy: { hidden-channel: ignore }`)).toEqual([
+      expect.stringContaining("can have only one user"),
+    ]);
   });
 
   test.each([
@@ -119,6 +121,14 @@ describe("policy", () => {
     const errors = complaints(`${box(keys)}policy: { ${name}: error }`);
     expect(errors).toEqual([expect.stringMatching(new RegExp(`^6: .*\\[${name}, an error`))]);
     expect(errors.join()).not.toContain("marker");
+  });
+
+  test("refuses two bots of one kind on a gateway that reports one state for both", () => {
+    const bot = (name) => `env: { TELEGRAM_BOT_TOKEN: { secret: { env: ${name} } } }`;
+    expect(complaints(box(`${bot("A")}\nprofiles: { p: { ${bot("B")} } }`))).toEqual([
+      expect.stringMatching(/profiles.p: has a second telegram/),
+    ]);
+    expect(warnings(box(`${bot("A")}\nprofiles: { p: { standalone: true, ${bot("B")} } }`))).toEqual([]);
   });
 
   test("refuses tools that a shared profile's chats would never get, unless the fleet says that it knows", () => {

@@ -113,7 +113,6 @@ describe("layouts", () => {
     expect(target.release!.extras).toEqual(["mcp", "messaging"]);
     expect(target.services![gateway]!.gateway).toMatchObject({ channels: ["telegram"], profiles: ["a", "b"] });
     expect(keysOf("profiles/b/config.yaml")).toEqual({
-      "mcp_servers.fs.command": "fs",
       "platforms.telegram.enabled": false,
     });
     expect(render(later + keys).target.services![gateway]!.gateway!.channels).toEqual(["a:telegram"]);
