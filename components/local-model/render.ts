@@ -9,6 +9,7 @@ import { fingerprint } from "../../src/hash.js";
 import { findProject } from "../../src/project.js";
 import { templateFile } from "../../src/templates.js";
 import type { Place } from "../capability.js";
+import { combine } from "../combine.js";
 import { seconds } from "../fields.js";
 import { renderService } from "../service.js";
 import { engineOf, type LocalModelSpec } from "./schema.js";
@@ -43,7 +44,6 @@ export function localModel(
   const model = modelNameOf(spec, machine.platform);
   const key = keyPath(layoutOf(machine));
   const gate = `${layoutOf(machine).root}/programs/require-key.py`;
-  const gateFile = isMlx && { files: { [gate]: templateFile("600", "require-key.py", {}) } };
   const unit = renderService(
     {
       name: "local-model",
@@ -63,7 +63,7 @@ export function localModel(
     },
     place,
   );
-  const service = { ...unit, ...gateFile };
+  const service = combine([unit, isMlx ? { files: { [gate]: templateFile("600", "require-key.py", {}) } } : {}]);
   if (parked) return { ...service, localModel: { server, weights } };
   return {
     ...service,

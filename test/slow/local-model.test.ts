@@ -175,7 +175,7 @@ describe("llama.cpp on Linux", () => {
     await applyTo(fleet.project, host(), (doing) => doing.includes("trying again") && (hub.status = undefined));
     expect(hub.downloads).toEqual(["second.gguf from 0", "second.gguf from 1000000"]);
     expect(await read(host(), `cat ${weights}/* | sha256sum`)).toContain(hashOf(modelOf("second")));
-    expect((await read(host(), `ls ${store}`)).split("\n")).toHaveLength(2);
+    expect(await read(host(), `ls ${store}`)).toMatch(/^key\nllama\S+\nmodel-\w+$/);
   });
 
   test("a parked host stops it and keeps the weights", async () => {
@@ -232,7 +232,11 @@ describe("on a Mac with 8 GiB", () => {
     await up(mac());
     expect(await read(mac(), "cat ~/.hermes/config.yaml")).toContain("default_model");
     expect(await verdictOn(mac())).toMatchObject({ level: "ok" });
-    expect(await read(mac(), `ls ${store}`)).toMatch(/^mlx-\w+\nmodel-\w+$/);
+    expect(await read(mac(), `ls ${store}`)).toMatch(/^key\nmlx-\w+\nmodel-\w+$/);
+    const { port } = targetNamed(fleet.project, mac().name).modelProof;
+    expect(
+      await read(mac(), `curl -s -o /dev/null -w '%{http_code}' -d '{}' 127.0.0.1:${port}/v1/chat/completions`),
+    ).toBe("401");
     expect((await up(mac())).changes).toEqual([]);
   });
 
