@@ -44,7 +44,7 @@ export function marksOf({ applied }: Pick<Manifest, "applied">): Marks {
     ...Object.entries(wholeSections).map(([name, what]): [string, unknown] => [what, section(name)]),
   ];
   const present = entries.filter(([, value]) => Object.keys(value as object).length > 0);
-  return Object.fromEntries(present.map(([what, value]) => [what, fingerprint(value as object)]));
+  return Object.fromEntries(present.map(([what, value]) => [what, fingerprint(value)]));
 }
 
 /** What is no longer as it was marked. With `profile`, what belongs to another profile does not count. */
