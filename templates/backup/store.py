@@ -37,7 +37,8 @@ def take(home, userHome, folder, manifest, releases, keep, exclude, reason, prof
             list_home = partial(Listing, home, userHome, profile, exclude, Downloads.of_home(home, releases))
             files = pack(str(draft), list_home, {**facts, "userHome": userHome})
             sequence = 1 + max((sequence_of(path) for path in folder.glob("hermes-*.zip.json")), default=0)
-            record = {"name": name, "sequence": sequence, **facts, "files": files, "bytes": draft.stat().st_size, "sha256": hash_of(draft)}
+            content = {"files": files, "bytes": draft.stat().st_size, "sha256": hash_of(draft)}
+            record = {"name": name, "sequence": sequence, **facts, **content}
             flush(draft)
             # The record goes first: without its archive it counts for nothing, and the next run removes it.
             write_json(folder / f"{name}.json", record)

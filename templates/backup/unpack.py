@@ -52,7 +52,8 @@ def require_no_shared_chats(database, profile):
     owners = chat_owners(database, profile)
     os.unlink(database)
     if owners:
-        raise Problem(f"it keeps chats of {', '.join(owners)} in the default profile's state.db, so restore it whole, without --profile")
+        chats = f"chats of {', '.join(owners)} in the default profile's state.db"
+        raise Problem(f"it keeps {chats}, so restore it whole, without --profile")
 
 
 def require_same_disk(into, present):

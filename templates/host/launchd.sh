@@ -62,12 +62,15 @@ why_not_loaded() {
 # note_loaded DOMAIN LABEL PLIST LAUNCHER
 note_loaded() { launchctl print "$(launchd_domain "$1")/$2" | loaded_sum "$3" >"$4.loaded"; }
 
-# stop_job LAUNCHER. The launcher asks its program to stop, and kills it if that takes too long.
+# stop_job LAUNCHER. The launcher asks its program to stop, and kills it if that takes too long. Without its marker
+# the job is stopped all the same, and this fails.
 stop_job() {
-  mkdir -p "${1%/*}" && touch "$1.stopped" || true
-  _launcher=$(launcher_pid "$1") || return 0
-  kill -TERM "$_launcher" 2>/dev/null || true
-  while kill -0 "$_launcher" 2>/dev/null; do sleep 0.2; done
+  { mkdir -p "${1%/*}" && touch "$1.stopped"; } || true
+  if _launcher=$(launcher_pid "$1"); then
+    kill -TERM "$_launcher" 2>/dev/null || true
+    while kill -0 "$_launcher" 2>/dev/null; do sleep 0.2; done
+  fi
+  [ -e "$1.stopped" ]
 }
 
 release_job() { rm -f "$1.stopped"; }
