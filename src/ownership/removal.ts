@@ -2,7 +2,7 @@
 // host down.
 import { machineOf } from "../../components/account.js";
 import type { Target } from "../converge/declaration.js";
-import type { Host } from "../converge/host.js";
+import { Host, type Controller } from "../converge/host.js";
 import { withLock } from "../converge/lock.js";
 import { formatManifest, manifestPath, type Manifest } from "../converge/manifest.js";
 import { replaceFile } from "../converge/scripts.js";
@@ -12,7 +12,8 @@ import type { Inventory, InventoryHost } from "../inventory/load.js";
 import { inventoryAt } from "../inventory/on-demand.js";
 import type { HostInput } from "../provider/inputs.js";
 import { fleetIdOf } from "./fleet-id.js";
-import { addressOf, locate } from "./locate.js";
+import { addressOf, isAt, locate } from "./locate.js";
+import { movedAway, type Location } from "./rules.js";
 
 export function accountOf({ name, spec }: InventoryHost, { sshConfig }: Inventory, scope: string): Target {
   return { name, scope, login: { ssh: spec.ssh, sshConfig }, machine: machineOf(spec) };
@@ -43,11 +44,28 @@ export async function requireRemovable({ name, inInventory }: HostInput, root: s
   );
 }
 
+/** A stack lets go of a host only if the entry that takes it over leads to the same machine. */
+export async function release(
+  input: HostInput,
+  { id, location }: { id: string; location: Location },
+  heir: InventoryHost,
+  controller: Controller,
+): Promise<void> {
+  const account = accountOf(heir, await inventoryAt(controller.root), input.scope);
+  const connect = (): Promise<Host> => Host.connect(account, controller);
+  const hasMoved = (await addressOf(account, controller.root)) !== location.address;
+  if (hasMoved && !(await isAt(await connect(), location, id))) throw movedAway(input, location);
+  // A host that is away, or is being taken over this minute, must not keep this stack from letting go.
+  await connect()
+    .then((host) => handOver(host, id, heir))
+    .catch(() => undefined);
+}
+
 /**
  * Once this stack has let go, no state knows the host. Unless both the manifest and this clone have the fleet's
  * identity, the heir could then not show that the host is its own, so the manifest is told the heir's name.
  */
-export async function handOver(host: Host, token: string, { name, stack }: InventoryHost): Promise<void> {
+async function handOver(host: Host, token: string, { name, stack }: InventoryHost): Promise<void> {
   const { layout, target, controller } = host;
   const hasIdentity = Boolean(await fleetIdOf(controller.root));
   const needsIt = (manifest?: Manifest): manifest is Manifest =>

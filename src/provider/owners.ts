@@ -1,16 +1,17 @@
 // What one run of the provider has learnt of who owns which machine.
-import type { Controller, Host } from "../converge/host.js";
+import { Host, type Controller } from "../converge/host.js";
 import type { Owner } from "../converge/manifest.js";
 import { peekAtHosts } from "../engine/state.js";
-import type { FleetError } from "../errors.js";
+import { FleetError } from "../errors.js";
 import { canonical } from "../hash.js";
 import { fleetIdOf } from "../ownership/fleet-id.js";
 import { addressOf, isAt } from "../ownership/locate.js";
 import { movedProfileRefusal } from "../ownership/moved-profile.js";
 import { movedAway, type Location } from "../ownership/rules.js";
 import { ownerRefusal } from "../ownership/vet.js";
+import { LoginRefusedError } from "../ssh/failures.js";
 import type { State } from "./codec.js";
-import type { HostInput } from "./inputs.js";
+import { targetFrom, type HostInput, type Inputs } from "./inputs.js";
 
 /** A resource as the state has it. */
 type Stored = State & { id: string };
@@ -59,12 +60,23 @@ export class Owners {
   }
 
   /** Where the host was last applied, if its address has changed since. */
-  async formerLocation(host: HostInput): Promise<{ location: Location; id: string } | undefined> {
+  private async formerLocation(host: HostInput): Promise<{ location: Location; id: string } | undefined> {
     const stored = await this.storedFor(host);
     const location = stored && (await this.locationOf(stored));
     return location && location.address !== (await addressOf(host, this.root))
       ? { location, id: stored.id }
       : undefined;
+  }
+
+  /** At a new address, an account that has yet to be made is not the one that was applied. */
+  async requireKnownAccount(inputs: Inputs, controller: Controller): Promise<void> {
+    const former = await this.formerLocation(inputs.host);
+    if (!former) return;
+    await Host.connect(targetFrom(inputs), controller).catch((error: unknown) => {
+      if (!(error instanceof LoginRefusedError)) return;
+      const { problem, next } = movedAway(inputs.host, former.location);
+      throw new FleetError(`${problem} ${error.problem}`, next);
+    });
   }
 
   /** For the controller of a resource, whose ID is `token` once it has one. */
@@ -85,7 +97,7 @@ export class Owners {
     };
   }
 
-  private async moveRefusal(host: Host, input: HostInput): Promise<FleetError | undefined> {
+  async moveRefusal(host: Host, input: HostInput): Promise<FleetError | undefined> {
     const former = await this.formerLocation(input);
     return former && !(await isAt(host, former.location, former.id)) ? movedAway(input, former.location) : undefined;
   }

@@ -8,20 +8,17 @@ import type { Change } from "../converge/plan.js";
 import { examine, failureOf, preview } from "../converge/preview.js";
 import { canaryFault } from "../converge/rollout/canary.js";
 import { Secrets } from "../converge/secrets.js";
-import { FleetError, messageOf, UnreachableError } from "../errors.js";
+import { messageOf, UnreachableError } from "../errors.js";
 import { overridesOfRun, resultOf, type FleetEvent, type HostResult } from "../events.js";
 import { canonical } from "../hash.js";
 import { answer } from "../installer/survey.js";
 import { clashByValue } from "../inventory/single-owner.js";
 import { awayText, heldText, isAway } from "../converge/excuses.js";
 import { usesIn, without } from "../converge/secret-uses.js";
-import type { InventoryHost } from "../inventory/load.js";
-import { inventoryAt } from "../inventory/on-demand.js";
-import { addressOf, isAt, locate } from "../ownership/locate.js";
-import { accountOf, handOver, heirOf, requireRemovable } from "../ownership/removal.js";
-import { movedAway, type Location } from "../ownership/rules.js";
+import { isAt, locate } from "../ownership/locate.js";
+import { heirOf, release, requireRemovable } from "../ownership/removal.js";
+import { movedAway } from "../ownership/rules.js";
 import { SecretResolver } from "../secrets/resolve.js";
-import { LoginRefusedError } from "../ssh/failures.js";
 import { ConnectionPool } from "../ssh/pool.js";
 import {
   decodeArguments,
@@ -73,7 +70,7 @@ export class FleetProvider {
   async invoke(token: string, properties: Properties): Promise<sdk.InvokeResult> {
     if (token === planFunction) {
       const inputs = await withLiterals(decodeArguments<Inputs>(properties), this.root);
-      const result = await this.requireKnownAccount(inputs).then(
+      const result = await this.owners.requireKnownAccount(inputs, this.controllerFor(inputs)).then(
         () => preview(targetFrom(inputs), this.controllerFor(inputs)),
         (error: unknown) => failureOf(inputs.host.name, error),
       );
@@ -81,7 +78,7 @@ export class FleetProvider {
     }
     if (token === installerFunction) {
       const subject = decodeArguments<Parameters<typeof answer>[0]>(properties);
-      const reply = await this.requireKnownAccount(subject).then(
+      const reply = await this.owners.requireKnownAccount(subject, this.controllerFor(subject)).then(
         () => answer(subject, this.controllerFor(subject), this.emit),
         (error: unknown) => ({ problem: messageOf(error) }),
       );
@@ -175,7 +172,7 @@ export class FleetProvider {
     try {
       const location = await this.owners.locationOf(state);
       const heir = await heirOf(inputs.host, stackIn(urn), this.root);
-      if (heir && location) await this.release(heir, inputs, location, id);
+      if (heir && location) await release(inputs.host, { id, location }, heir, this.controllerFor(inputs));
       if (heir || !location) {
         this.report(
           resultOf(name, "released", { notes: heir ? [`it is now ${heir.name} in stack ${heir.stack}`] : [] }),
@@ -195,36 +192,13 @@ export class FleetProvider {
     }
   }
 
-  /** This stack lets go of a host only if the entry that takes it over leads to the same machine. */
-  private async release(heir: InventoryHost, inputs: Inputs, was: Location, id: string): Promise<void> {
-    const account = accountOf(heir, await inventoryAt(this.root), inputs.host.scope);
-    const connect = (): Promise<Host> => Host.connect(account, this.controllerFor(inputs));
-    const hasMoved = (await addressOf(account, this.root)) !== was.address;
-    if (hasMoved && !(await isAt(await connect(), was, id))) throw movedAway(inputs.host, was);
-    // A host that is away, or is being taken over this minute, must not keep this stack from letting go.
-    await connect()
-      .then((host) => handOver(host, id, heir))
-      .catch(() => undefined);
-  }
-
-  /** At a new address, an account that has yet to be made is not the one that was applied. */
-  private async requireKnownAccount(inputs: Inputs): Promise<void> {
-    const former = await this.owners.formerLocation(inputs.host);
-    if (!former) return;
-    await this.connect(inputs).catch((error: unknown) => {
-      if (!(error instanceof LoginRefusedError)) return;
-      const { problem, next } = movedAway(inputs.host, former.location);
-      throw new FleetError(`${problem} ${error.problem}`, next);
-    });
-  }
-
   private async converge(id: string, urn: string, state: State): Promise<Properties> {
     const { inputs, formers } = state;
     const { name } = inputs.host;
     let host: Host | undefined;
     this.unfinished.add(urn);
     try {
-      await this.requireKnownAccount(inputs);
+      await this.owners.requireKnownAccount(inputs, this.controllerFor(inputs));
       const prepared = await prepareAccount(targetFrom(inputs), this.controllerFor(inputs));
       host = await this.connect(await withLiterals(inputs, this.root, true), id);
       const owner = await this.owners.ownerOf(id, urn, inputs.host);

@@ -53,9 +53,12 @@ export async function forceStop(
     part("unheld", [replaceFile(hold, content!)]),
     sh`if lock_is_live || [ -d ${transaction} ]; then echo busy; exit 0; fi`,
     part("ignored", [await receiptScript(host, entry)]),
+    "echo finished",
   ];
   const { words, errors } = await outcomeOf(host, script.join("\n"));
   if (words.includes("busy")) return false;
+  if (!words.includes("finished"))
+    throw new FleetError(`stopping was cut short, so the agent may be running:\n${errors}`);
   const lasting = [
     words.includes("restartable") && "its services could not be switched off for good, so they may start again",
     words.includes("unheld") && "the hold could not be written, so an apply would start it again",

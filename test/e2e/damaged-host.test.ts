@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { freePort } from "../lab/free-port.js";
-import { applyTo, driftOn, refusalOf } from "../support/direct.js";
+import { applyTo, driftOn, refusalOf, statusNow, targetNamed } from "../support/direct.js";
 import { exits, read, runOf, useFleet } from "../support/fleet.js";
 
 const fleet = useFleet();
@@ -68,7 +68,7 @@ test.each([
   ["gateway_state.json", "mkfifo $file", "cannot be read as a file"],
   ["gateway_state.json", "head -c 30M /dev/zero | tr '\\0' ' ' >$file", "is larger than the limit"],
   ["cron/jobs.json", "mkfifo $file", "cannot be read as a file"],
-])("%s after `%s` is named by drift", async (name, damage, problem) => {
+])("%s after `%s` is named, and stalls neither drift nor status", async (name, damage, problem) => {
   const file = `file=~/.hermes/${name}; mkdir -p ~/.hermes/cron`;
   const signal = (name) => `systemctl --user kill --signal=${name} hermes-fleet-gateway`;
   // A gateway that went on would write its report again.
@@ -76,6 +76,10 @@ test.each([
   onTestFinished(() => onHost(`${file}; rm $file; [ ! -e ~/kept ] || mv ~/kept $file; ${signal("CONT")}`));
   const { notes } = await driftOn(fleet.project, fleet.hosts[0]);
   expect(notes).toContainEqual(expect.stringContaining(`${name} ${problem}`));
+  const { gateways } = await statusNow(targetNamed(fleet.project, "h1"));
+  expect(gateways).toMatchObject([
+    name.startsWith("gateway") ? { reason: expect.stringContaining(problem) } : { state: "serving" },
+  ]);
 });
 
 test("a disk with no inodes left is not taken for another run", async () => {

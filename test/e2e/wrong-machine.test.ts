@@ -38,6 +38,7 @@ test("another machine is refused, in the host's own stack and in another, before
   const refusal = /another machine or account[^]*move[^]*retire b[^]*forget b/;
   expect((await exits(1, project.json("preview", "--host", "b"))).hosts.b.problem).toMatch(refusal);
   expect((await exits(1, up("--host", "b"))).hosts.b.problem).toMatch(refusal);
+  expect((await exits(1, project.json("retire", "b", "--yes", "--to", "copies"))).hosts.b.problem).toMatch(refusal);
 
   project.write("stacks/Pulumi.other.yaml", "config:\n  hermes-fleet:hosts: [b]\n");
   onTestFinished(() => rmSync(join(project.root, "stacks/Pulumi.other.yaml")));
@@ -90,7 +91,21 @@ test("a profile that is pasted under another host is refused until it has been m
   edit(() => {});
   expect((await exits(1, up())).hosts.b.problem).toMatch(/no memory. Its data is on a[^]*move a b --profile coder/);
   expect((await exits(1, up("--host", "b"))).hosts.b.problem).toContain("profiles/.off/coder");
-  await exits(0, project.fleet("move", "a", "b", "--profile", "coder", "--yes"));
+
+  const move = ["move", "a", "b", "--profile", "coder", "--yes"];
+  const chat =
+    "create table sessions (id, session_key); insert into sessions values ('s1', 'agent:coder:telegram:dm:1')";
+  await read(
+    hosts[0],
+    `python3 -c 'import sqlite3, sys; sqlite3.connect(".hermes/state.db").executescript(sys.argv[1])' "${chat}"`,
+  );
+  for (const command of [move, ["profile", "erase", "coder", "--host", "a", "--yes"]]) {
+    expect((await exits(1, project.fleet(...command))).output).toContain(
+      "1 chat of profile coder, which would be missed: s1",
+    );
+  }
+  await read(hosts[0], "rm .hermes/state.db");
+  await exits(0, project.fleet(...move));
   await exits(0, up());
   expect(await read(hosts[1], "cat .hermes/profiles/coder/memories/MEMORY.md")).toBe("precious");
 });

@@ -16,6 +16,7 @@ import { eachHost } from "../each-host.js";
 import type { Report } from "../run.js";
 import { targetsOf } from "../../../components/declare.js";
 import { vetOwners } from "../../ownership/vet.js";
+import { Owners } from "../../provider/owners.js";
 import { select } from "../selection.js";
 
 interface RetireOptions {
@@ -48,7 +49,11 @@ export async function run({ erase = false, to, yes }: RetireOptions, [name = ""]
   const [failure] = await eachHost(selection, { parallel: 1 }, async (_, controller) => {
     let host: Host | undefined;
     try {
-      await retire((host = await Host.connect(target, { ...controller, vet: vetOwners(), progress })), request, result);
+      host = await Host.connect(target, { ...controller, vet: vetOwners(), progress });
+      // Otherwise the state would lose the machine that really has the agent.
+      const moved = await new Owners(inventory.root).moveRefusal(host, { ...target, inInventory: true });
+      if (moved) throw moved;
+      await retire(host, request, result);
     } catch (error) {
       return host?.redacted(error) ?? error;
     }
