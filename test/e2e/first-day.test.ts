@@ -20,6 +20,7 @@ const ownFiles = [
   ".gitignore",
   ".npmrc",
   "Pulumi.yaml",
+  "fleet-id",
   "inventory/fleet.yaml",
   "package.json",
   "stacks/Pulumi.linux.yaml",
