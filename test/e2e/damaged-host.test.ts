@@ -70,10 +70,8 @@ test.each([
   ["cron/jobs.json", "mkfifo $file", "cannot be read as a file"],
 ])("%s after `%s` is named, and stalls neither drift nor status", async (name, damage, problem) => {
   const file = `file=~/.hermes/${name}; mkdir -p ~/.hermes/cron`;
-  const signal = (name) => `systemctl --user kill --signal=${name} hermes-fleet-gateway`;
-  // A gateway that went on would write its report again.
-  await onHost(`${signal("STOP")}; ${file}; [ ! -e $file ] || mv $file ~/kept; ${damage}`);
-  onTestFinished(() => onHost(`${file}; rm $file; [ ! -e ~/kept ] || mv ~/kept $file; ${signal("CONT")}`));
+  await onHost(`${file}; [ ! -e $file ] || mv $file ~/kept; ${damage}`);
+  onTestFinished(() => onHost(`${file}; rm $file; [ ! -e ~/kept ] || mv ~/kept $file`));
   const { notes } = await driftOn(fleet.project, fleet.hosts[0]);
   expect(notes).toContainEqual(expect.stringContaining(`${name} ${problem}`));
   const { gateways } = await statusNow(targetNamed(fleet.project, "h1"));

@@ -15,8 +15,8 @@ const runElsewhere = [
   [/^(scripts\/(setup|test)|\. scripts\/env|npx vitest)/, ".ci/run"],
   [/^(mkdir fleet|npm init|npx hermes-fleet (init --ssh|up))/, "test/e2e/first-day.test.ts"],
   [/^npm install --global/, "test/slow/global-install.test.ts"],
-  [/^hermes-fleet move /, "test/slow/move.test.ts"],
-  [/studio\.yaml|^export STUDIO_|^hermes-fleet (preview|up) --host studio$/, "test/slow/adoption.test.ts"],
+  [/^hermes-fleet move /, "test/e2e/move.test.ts"],
+  [/studio\.yaml|^export STUDIO_|^hermes-fleet (preview|up) --host studio$/, "test/e2e/adoption.test.ts"],
 ];
 
 const exitCodes = { "hermes-fleet outdated": 2 };

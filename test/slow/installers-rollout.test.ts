@@ -68,7 +68,7 @@ test("a preview names each run and removal, and makes none", async () => {
 
 test("a host that leaves loses them in reverse order, and a rename deletes nothing", async () => {
   const { project, hosts } = fleet;
-  project.inventory.hosts = { renamed: { ssh: "h1" } };
+  Object.assign(project.inventory, { hosts: { renamed: { ssh: "h1" } }, removed: ["h2"] });
   await run(0, "up", "--yes");
   expect(await Promise.all(hosts.map(runsOn))).toEqual([
     ["create tool with Hermes", "create late with Hermes"],

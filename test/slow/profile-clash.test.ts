@@ -14,7 +14,7 @@ test("one bot token behind two references passes check, stops both kinds of appl
     platform: "linux-x64",
     hermes: tinyHermes,
     env: { TELEGRAM_BOT_TOKEN: { secret: { file: "copy" } }, GATEWAY_ALLOW_ALL_USERS: "true" },
-    profiles: { writer: { env: { TELEGRAM_BOT_TOKEN: { secret: { env: "BOT" } } } } },
+    profiles: { writer: { standalone: true, env: { TELEGRAM_BOT_TOKEN: { secret: { env: "BOT" } } } } },
   };
   project.declare({ hosts: { box } });
   expect((await exits(0, project.fleet("check"))).output).toMatch(/^warning: inventory.* \[open-bot\]$/m);

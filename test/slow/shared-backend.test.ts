@@ -59,19 +59,21 @@ test("one controller sees, waits for and undoes what the other did", async () =>
   // Cloned before any run, so Grace never gets what Pulumi writes into Ada's stack file.
   for (const path of ada.files()) cpSync(join(ada.root, path), join(grace.root, path));
 
-  // Ada's run is held while it fetches a secret, which it does with the stack locked.
-  const held = `if [ -n "$PULUMI_CONTINUE_ON_ERROR" ]; then touch held; until [ -e go ]; do sleep 0.2; done; fi; echo a-secret-value`;
+  // Ada's run is held while it applies a host, which it does with the stack locked.
+  await read(h2, "echo '[ ! -d .hermes-fleet ] || { touch held; until [ -e go ]; do sleep 0.2; done; }' >.ssh/rc");
   const inventory = ada.read("inventory/fleet.yaml");
-  ada.edit({ "hosts.h2.env": { TOKEN: { secret: { command: held } } } });
   const first = ada.fleet("up", "--yes");
-  await Promise.race([expect.poll(() => ada.has("held"), { timeout: 120_000 }).toBe(true), exits(0, first)]);
-  const refused = await exits(1, grace.fleet("up", "--yes")).finally(() => ada.write("go", ""));
+  await Promise.race([
+    expect.poll(async () => (await h2.root("test -e /home/agent/held")).code, { timeout: 120_000 }).toBe(0),
+    exits(0, first),
+  ]);
+  const refused = await exits(1, grace.fleet("up", "--yes")).finally(() => h2.root("touch /home/agent/go"));
   expect(refused.output).toMatch(/locked/);
   await exits(0, first);
   const gateway = await runOf(h1);
 
   // Only the shared state can tell Grace that there is a host to remove.
-  grace.write("inventory/fleet.yaml", inventory.replace(/ {2}h2:[^]*/, ""));
+  grace.write("inventory/fleet.yaml", inventory.replace(/ {2}h2:[^]*/, "removed: [h2]\n"));
   const { hosts } = await exits(0, grace.json("up", "--yes"));
   expect([hosts.h1.status, hosts.h2.status]).toEqual(["unchanged", "removed"]);
   expect([await runOf(h1), await runOf(h2)]).toEqual([gateway, ""]);

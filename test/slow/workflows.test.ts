@@ -127,7 +127,7 @@ test("a pull request gets its diff as one comment, which later pushes update", a
 });
 
 test("a stack that loses its last host has that host removed", async () => {
-  repository.edit({ hosts: { h1: { ssh: "agent@h1" } } });
+  repository.edit({ hosts: { h1: { ssh: "agent@h1" } }, removed: [laptop.name] });
   await commit();
   const { canaries, emptied } = jobsOf("up");
   expect((await exits(0, run(canaries))).outputs).toEqual({ stacks: '["linux"]', emptied: "laptops" });
