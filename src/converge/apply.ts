@@ -31,7 +31,7 @@ export interface Outcome {
   held?: string;
   /** What was taken back from vendors. The notes say it too. */
   withdrawn?: string[];
-  /** The owner that the host had before. */
+  /** The owner that the host was taken over from. */
   formerOwner?: Owner;
 }
 
@@ -80,7 +80,9 @@ export class Run {
     if (found && this.leavesAlone(found)) return { changes: [], restarts: [], notes: [], held: found.held };
     const withdrawals = await this.withdrawals();
     const done = found ? await this.converge(found) : { changes: [], restarts: [], notes: [] };
-    const outcome = { ...done, formerOwner: found?.manifests.own?.owner };
+    const formerOwner = found?.manifests.own?.owner;
+    const outcome: Outcome =
+      formerOwner && formerOwner.token !== this.request.owner.token ? { ...done, formerOwner } : done;
     await this.runSteps(withdrawals);
     const withdrawn = withdrawals.map(({ done }) => done);
     return withdrawn.length > 0 ? { ...outcome, notes: [...outcome.notes, ...withdrawn], withdrawn } : outcome;

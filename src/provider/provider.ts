@@ -209,7 +209,7 @@ export class FleetProvider {
         return encodeOutputs({ ...state, seenAt, pending: problem });
       }
       outcome.changes.unshift(...prepared);
-      if (formerOwner && formerOwner.token !== id) this.superseded.add(formerOwner.token);
+      if (formerOwner) this.superseded.add(formerOwner.token);
       const { location } = await locate(host);
       this.unfinished.delete(urn);
       this.report(resultOf(name, outcome.changes.length > 0 ? "changed" : "unchanged", outcome));
