@@ -104,7 +104,7 @@ test("an update of Hermes and of the app keeps the requirement, and so the grant
   const before = await requirementOf(mac);
   spec.hermes = { version: "0.19.902" };
   spec.desktop.arm64 = await publish(mac, { signature: "ad-hoc", version: "2.0.0", format: "dmg" });
-  expect((await applyTo(project, mac)).notes).toEqual([]);
+  expect((await applyTo(project, mac)).notes).toEqual([expect.stringContaining("config.yaml, and drops its comments")]);
 
   expect(await read(mac, `cat ${appPath}/Contents/Resources/app.asar`)).toBe("resources of 2.0.0");
   expect(await requirementOf(mac)).toBe(before);
