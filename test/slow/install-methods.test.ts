@@ -57,7 +57,8 @@ test("doctor says what a host with only a mirror can do about 0.22, until it has
   expect(await report({ HTTPS_PROXY: fleet.index.installEnv.http_proxy })).not.toContain("mirror");
 });
 
-const inPython = (program) => read(host, `~/.hermes-fleet/current/python -I -c '${program}'`);
+const inPython = (program) =>
+  read(host, `$(ls ~/.hermes-fleet/current/{,src/}venv/bin/python 2>/dev/null) -I -c '${program}'`);
 
 test.for([
   ["PyPI", realHermes],
