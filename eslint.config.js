@@ -38,9 +38,9 @@ export default defineConfig(
       (folder) => `**/${folder}/**`,
     ),
   ]),
-  mayNotImport(["src/recover/**"], "Recovery works without Pulumi's state and without the secrets' sources.", [
-    "@pulumi/*",
-    "**/secrets/resolve.js",
-    ...["engine", "provider"].map((folder) => `**/${folder}/**`),
-  ]),
+  mayNotImport(
+    ["src/operations/recover/**"],
+    "Recovery works without Pulumi's state and without the secrets' sources.",
+    ["@pulumi/*", "**/secrets/resolve.js", ...["engine", "provider"].map((folder) => `**/${folder}/**`)],
+  ),
 );

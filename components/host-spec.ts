@@ -1,26 +1,26 @@
 import * as z from "zod";
-import { accountShape, checkAccount } from "./account.js";
-import { backupsShape, checkBackups } from "./backup/render.js";
-import { gatewaySchema } from "./gateway.js";
-import { hermesSchema } from "./hermes.js";
-import { checkKeepAwake, keepAwakeMacOnlyKeys, keepAwakeShape } from "./keep-awake/render.js";
-import { checkProfiles, profilesShape } from "./profile/render.js";
-import { checkPreloop } from "./preloop/check.js";
+import { backupsShape, checkBackups } from "./backups/render.js";
 import { checkChorus } from "./chorus/check.js";
 import { checkCotal } from "./cotal/check.js";
 import { cotalShape } from "./cotal/schema.js";
-import { checkDocker } from "./docker/check.js";
-import { checkLocalModel } from "./local-model/check.js";
-import { localModelShape } from "./local-model/schema.js";
 import { checkExtras } from "./extras/check.js";
 import { extrasShape } from "./extras/schema.js";
-import { checkHome } from "./hermes-home.js";
-import { rolloutShape } from "./rollout.js";
-import { checkDomain, domainSchema } from "./service.js";
-import { checkSettings, settingsShape } from "./settings.js";
+import { gatewaySchema } from "./gateway/render.js";
+import { checkDocker } from "./hermes/docker-check.js";
+import { checkHome } from "./hermes/home-check.js";
+import { hermesSchema } from "./hermes/render.js";
+import { checkKeepAwake, keepAwakeMacOnlyKeys, keepAwakeShape } from "./keep-awake/render.js";
+import { checkLocalModel } from "./local-model/check.js";
+import { localModelShape } from "./local-model/schema.js";
+import { checkPreloop } from "./preloop/check.js";
+import { checkProfiles, profilesShape } from "./profiles/render.js";
+import { rolloutShape } from "./rollout/render.js";
+import { checkDomain, domainSchema } from "./service/render.js";
+import { checkSettings, settingsShape } from "./settings/render.js";
+import { accountShape, checkAccount } from "./spec/account.js";
 import { checkTcc, tccMacOnlyKeys, tccShape } from "./tcc/render.js";
 
-export { platforms } from "./account.js";
+export { platforms } from "./spec/account.js";
 
 /** A host that can be reached and rendered, though it may not be fit to apply. */
 export const hostShapeSchema = z

@@ -1,4 +1,4 @@
-export { Backup, type BackupArgs } from "./backup/component.js";
+export { Backup, type BackupArgs } from "./backups/component.js";
 export { Chorus, type ChorusArgs } from "./chorus/component.js";
 export { Cotal, type CotalArgs } from "./cotal/component.js";
 export { Files, type FilesArgs } from "./extras/files-component.js";
@@ -7,7 +7,7 @@ export { KeepAwake, type KeepAwakeArgs } from "./keep-awake/component.js";
 export { LaunchAgent, type LaunchAgentArgs } from "./launch-agent/component.js";
 export { LocalModel, type LocalModelArgs } from "./local-model/component.js";
 export { Preloop, type PreloopArgs } from "./preloop/component.js";
-export { Profile, type ProfileArgs } from "./profile/component.js";
+export { Profile, type ProfileArgs } from "./profiles/component.js";
 export { Fleet } from "./resource/fleet.js";
 export { HermesHost, type HermesHostArgs } from "./resource/hermes-host.js";
 export { SystemdUnit, type SystemdUnitArgs } from "./systemd-unit/component.js";

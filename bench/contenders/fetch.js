@@ -1,6 +1,6 @@
 // One fetch of an archive, in a process of its own, so that its memory is all that is measured.
 // usage: node bench/contenders/fetch.js SSH_CONFIG SHA256 PATH [encrypted]
-import { download, save } from "../../dist/src/backups/transfer.js";
+import { download, save } from "../../dist/src/operations/restore/transfer.js";
 import { Host } from "../../dist/src/converge/host.js";
 import { ConnectionPool } from "../../dist/src/ssh/pool.js";
 
@@ -8,7 +8,7 @@ const [sshConfig, sha256, path, encrypted] = process.argv.slice(2);
 const folder = "/home/agent";
 
 async function encrypter() {
-  const { encrypterFor } = await import("../../dist/src/backups/age.js");
+  const { encrypterFor } = await import("../../dist/src/operations/restore/age.js");
   const age = await import("age-encryption");
   return encrypterFor([await age.identityToRecipient(await age.generateIdentity())]);
 }

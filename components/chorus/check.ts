@@ -1,13 +1,13 @@
 import type * as z from "zod";
-import { allowlists, keyVariable, membersOf, urlVariable } from "../../src/converge/chorus/variables.js";
 import { canonical } from "../../src/hash.js";
 import { dig, isTrue } from "../../src/hermes/channels.js";
 import { abilitiesOf, firstWith } from "../../src/hermes/releases.js";
 import { isSecretRef } from "../../src/secrets/reference.js";
-import { machineOf, type Account } from "../account.js";
-import { expand } from "../fields.js";
-import { agentsOf } from "../profile/layout.js";
-import type { AgentSpec } from "../profile/schema.js";
+import { agentsOf } from "../profiles/layout.js";
+import type { AgentSpec } from "../profiles/schema.js";
+import { machineOf, type Account } from "../spec/account.js";
+import { expand } from "../spec/fields.js";
+import { allowlists, keyVariable, membersOf, urlVariable } from "./host/variables.js";
 import type { ChorusHost } from "./render.js";
 import { baseOf, chorusPlugins } from "./schema.js";
 

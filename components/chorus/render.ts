@@ -1,14 +1,14 @@
 import type { Items, Machine } from "../../src/converge/declaration.js";
-import { allowlists, keyVariable, urlVariable } from "../../src/converge/chorus/variables.js";
 import { dig } from "../../src/hermes/channels.js";
 import { servedFolder } from "../../src/hermes/profile-folders.js";
-import type { Place } from "../capability.js";
-import { combine } from "../combine.js";
-import { expand } from "../fields.js";
-import { pluginItems } from "../profile/plugin-schema.js";
-import { defaultSettings, profileSettings } from "../profile/inherit.js";
-import { agentsOf, type ProfileHost } from "../profile/layout.js";
-import type { ProfileSpec } from "../profile/schema.js";
+import { defaultSettings, profileSettings } from "../profiles/inherit.js";
+import { agentsOf, type ProfileHost } from "../profiles/layout.js";
+import { pluginItems } from "../profiles/plugin-schema.js";
+import type { ProfileSpec } from "../profiles/schema.js";
+import { combine } from "../spec/combine.js";
+import type { Place } from "../spec/feature.js";
+import { expand } from "../spec/fields.js";
+import { allowlists, keyVariable, urlVariable } from "./host/variables.js";
 import { baseOf, chorusPlugins, type ChorusSpec } from "./schema.js";
 
 export interface ChorusHost extends ProfileHost {

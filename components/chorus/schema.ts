@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { secretRefSchema } from "../../src/secrets/reference.js";
-import { hostPath } from "../fields.js";
-import { gitSource, wholeCommit } from "../profile/git.js";
+import { gitSource, wholeCommit } from "../profiles/git.js";
+import { hostPath } from "../spec/fields.js";
 
 export const chorusPlugins = ["chorus", "chorus-mcp"];
 

@@ -1,6 +1,6 @@
 // The brokers to which Cotal is willing to send an agent's credentials.
 import { BlockList, isIP } from "node:net";
-import { brokerAt } from "../../src/converge/cotal/places.js";
+import { brokerAt } from "./host/places.js";
 import type { MeshSpec } from "./schema.js";
 
 const ranges = {

@@ -2,7 +2,7 @@
 import type * as z from "zod";
 import { dig } from "../../src/hermes/channels.js";
 import { defaultProfile } from "../../src/hermes/profile-folders.js";
-import { profilesThatAre, seatOn, type ProfileHost } from "../profile/layout.js";
+import { profilesThatAre, seatOn, type ProfileHost } from "../profiles/layout.js";
 import { addressProblem } from "./address.js";
 import type { CotalSpec, MeshSpec, SeatSpec } from "./schema.js";
 

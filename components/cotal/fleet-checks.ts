@@ -1,7 +1,7 @@
 // The rules for Cotal that need the other hosts, or the project's files.
-import { endpointOf } from "../../src/converge/cotal/places.js";
 import { FleetError } from "../../src/errors.js";
 import type { Host } from "../../src/inventory/checks.js";
+import { endpointOf } from "./host/places.js";
 import { pinPersona } from "./persona.js";
 
 type Report = (host: string, key: string, message: string) => void;

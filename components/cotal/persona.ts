@@ -1,7 +1,7 @@
 import { parse } from "yaml";
-import { readBytes, readText, type Pinned } from "../../src/converge/profiles/local-files.js";
 import { FleetError } from "../../src/errors.js";
 import { isMap, type JsonMap } from "../../src/json.js";
+import { readBytes, readText, type Pinned } from "../spec/project-files.js";
 import type { SeatSpec } from "./schema.js";
 
 /** Pins a seat's persona file, and refuses one that Cotal would not launch the seat with. */

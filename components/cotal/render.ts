@@ -1,4 +1,18 @@
-import type { Cotal, Mesh, Seat } from "../../src/converge/cotal/index.js";
+import type { Items, Machine } from "../../src/converge/declaration.js";
+import { layoutOf } from "../../src/converge/layout.js";
+import { dig } from "../../src/hermes/channels.js";
+import { defaultProfile, readAtStart, servedFolder } from "../../src/hermes/profile-folders.js";
+import { findProject } from "../../src/project.js";
+import { templateFile } from "../../src/templates.js";
+import { channelsOf, environmentOf } from "../gateway/render.js";
+import type { HostSpec } from "../host-spec.js";
+import { profileSettings } from "../profiles/inherit.js";
+import { profilesOf } from "../profiles/layout.js";
+import { renderService } from "../service/render.js";
+import { combine } from "../spec/combine.js";
+import type { Place } from "../spec/feature.js";
+import { expand, seconds } from "../spec/fields.js";
+import type { Cotal, Mesh, Seat } from "./host/index.js";
 import {
   authPath,
   commandPath,
@@ -7,22 +21,8 @@ import {
   recordPath,
   seatFolder,
   seatTemporary,
-} from "../../src/converge/cotal/places.js";
-import { seatKeys } from "../../src/converge/cotal/profile-keys.js";
-import type { Items, Machine } from "../../src/converge/declaration.js";
-import { layoutOf } from "../../src/converge/layout.js";
-import { dig } from "../../src/hermes/channels.js";
-import { defaultProfile, readAtStart, servedFolder } from "../../src/hermes/profile-folders.js";
-import { findProject } from "../../src/project.js";
-import { templateFile } from "../../src/templates.js";
-import type { Place } from "../capability.js";
-import { combine } from "../combine.js";
-import { expand, seconds } from "../fields.js";
-import { channelsOf, environmentOf } from "../gateway.js";
-import type { HostSpec } from "../host-spec.js";
-import { profileSettings } from "../profile/inherit.js";
-import { profilesOf } from "../profile/layout.js";
-import { renderService } from "../service.js";
+} from "./host/places.js";
+import { seatKeys } from "./host/profile-keys.js";
 import { pinPersona } from "./persona.js";
 import type { MeshSpec, SeatSpec } from "./schema.js";
 

@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { profileNamePattern } from "../../src/hermes/profile-folders.js";
 import { secretRefSchema } from "../../src/secrets/reference.js";
-import { hostPath, oneLine, variableName } from "../fields.js";
-import { itemName, localPath } from "../profile/schema.js";
+import { itemName, localPath } from "../profiles/schema.js";
+import { hostPath, oneLine, variableName } from "../spec/fields.js";
 
 const exactVersion = "must be an exact version, such as 0.184.0";
 

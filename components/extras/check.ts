@@ -1,10 +1,10 @@
 import type * as z from "zod";
-import { reservedServiceName } from "../../src/converge/extras/service-status.js";
 import { layoutOf } from "../../src/converge/layout.js";
 import { largestFile } from "../../src/converge/limits.js";
 import { isUnmistakable, looksSecret } from "../../src/secrets/credentials.js";
-import { machineOf, type Account } from "../account.js";
-import { expand } from "../fields.js";
+import { machineOf, type Account } from "../spec/account.js";
+import { expand } from "../spec/fields.js";
+import { reservedServiceName } from "./host/service-status.js";
 import type { ExtrasSpec, InstallerSpec } from "./schema.js";
 
 type Spec = Account & ExtrasSpec & { hermes: { home: string }; backups?: { folder?: string } };

@@ -1,13 +1,13 @@
 import type { Items } from "../../src/converge/declaration.js";
-import type { InstallerItem } from "../../src/converge/extras/installers.js";
-import type { SuppliedFile } from "../../src/converge/extras/supplied-files.js";
 import { layoutOf } from "../../src/converge/layout.js";
-import { readBytes, readText } from "../../src/converge/profiles/local-files.js";
 import { findProject } from "../../src/project.js";
-import type { Place } from "../capability.js";
-import { combine } from "../combine.js";
-import { expand, seconds } from "../fields.js";
-import { renderService, serviceFrom } from "../service.js";
+import { renderService, serviceFrom } from "../service/render.js";
+import { combine } from "../spec/combine.js";
+import type { Place } from "../spec/feature.js";
+import { expand, seconds } from "../spec/fields.js";
+import { readBytes, readText } from "../spec/project-files.js";
+import type { InstallerItem } from "./host/installers.js";
+import type { SuppliedFile } from "./host/supplied-files.js";
 import type { ExtrasSpec, FilesSpec, InstallerSpec } from "./schema.js";
 
 export function extras({ files = {}, services = {}, installers = {} }: ExtrasSpec, place: Place): Items {

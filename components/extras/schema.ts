@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { secretRefSchema } from "../../src/secrets/reference.js";
-import { duration, hostPath, oneLine, variableName } from "../fields.js";
-import { itemName, localNetworkSchema, overridesShape, serviceShape } from "../service.js";
+import { itemName, localNetworkSchema, overridesShape, serviceShape } from "../service/render.js";
+import { duration, hostPath, oneLine, variableName } from "../spec/fields.js";
 
 const modeInWords = 'must be three octal digits in quotes that let the owner read, such as "644"';
 

@@ -1,11 +1,11 @@
 import * as z from "zod";
 import type { Items } from "../../src/converge/declaration.js";
 import { layoutOf } from "../../src/converge/layout.js";
-import { pmsetSchema } from "../../src/converge/power/pmset-settings.js";
-import { keepAwakeName } from "../../src/converge/power/awake.js";
 import { templateFile } from "../../src/templates.js";
-import type { Place } from "../capability.js";
-import { renderService } from "../service.js";
+import { renderService } from "../service/render.js";
+import type { Place } from "../spec/feature.js";
+import { keepAwakeName } from "./host/awake.js";
+import { pmsetSchema } from "./host/pmset-settings.js";
 
 const time = "(?:[01]\\d|2[0-3]):[0-5]\\d";
 const choices = new RegExp(`^(?:always|while-running|on-ac|off|${time}-${time})$`);

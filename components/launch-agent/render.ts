@@ -5,9 +5,9 @@ import { jobOf, labelOf, type Domain, type Job } from "../../src/converge/manage
 import type { PlistDict, PlistValue } from "../../src/converge/managers/launchd/syntax.js";
 import { fingerprint } from "../../src/hash.js";
 import { renderTemplate, templateFile } from "../../src/templates.js";
-import { oneLine } from "../fields.js";
-import type { Schedule } from "../schedule.js";
-import type { Service } from "../service.js";
+import type { Service } from "../service/render.js";
+import type { Schedule } from "../service/schedule.js";
+import { oneLine } from "../spec/fields.js";
 
 const plistValue: z.ZodType<PlistValue, PlistValue> = z.lazy(() =>
   z.union([oneLine, z.int(), z.boolean(), z.array(plistValue), z.record(oneLine, plistValue)]),

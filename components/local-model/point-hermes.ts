@@ -1,13 +1,13 @@
 // What a local model does to the `config.model` of a host and of its profiles.
 import type { Machine } from "../../src/converge/declaration.js";
 import { layoutOf } from "../../src/converge/layout.js";
-import { keyPath } from "../../src/converge/local-model/key.js";
 import { isMap } from "../../src/json.js";
-import { machineOf } from "../account.js";
 import type { HostSpec } from "../host-spec.js";
-import { overlay, profileSettings } from "../profile/inherit.js";
-import { profilesOf } from "../profile/layout.js";
-import type { Config } from "../settings.js";
+import { overlay, profileSettings } from "../profiles/inherit.js";
+import { profilesOf } from "../profiles/layout.js";
+import type { Config } from "../settings/render.js";
+import { machineOf } from "../spec/account.js";
+import { keyPath } from "./host/key.js";
 import { localModel } from "./render.js";
 import { baseUrlOf, usesLocalModel, type LocalModelSpec } from "./schema.js";
 import { modelNameOf } from "./weights.js";

@@ -1,17 +1,17 @@
 import type { Items, Machine } from "../../src/converge/declaration.js";
 import { layoutOf } from "../../src/converge/layout.js";
-import { isQuantised } from "../../src/converge/local-model/cache-types.js";
-import { keyPath } from "../../src/converge/local-model/key.js";
-import { storeOf } from "../../src/converge/local-model/kind.js";
-import { weightsPath, type Server, type Weights } from "../../src/converge/local-model/steps.js";
-import { readText } from "../../src/converge/profiles/local-files.js";
 import { fingerprint } from "../../src/hash.js";
 import { findProject } from "../../src/project.js";
 import { templateFile } from "../../src/templates.js";
-import type { Place } from "../capability.js";
-import { combine } from "../combine.js";
-import { seconds } from "../fields.js";
-import { renderService } from "../service.js";
+import { renderService } from "../service/render.js";
+import { combine } from "../spec/combine.js";
+import type { Place } from "../spec/feature.js";
+import { seconds } from "../spec/fields.js";
+import { readText } from "../spec/project-files.js";
+import { isQuantised } from "./host/cache-types.js";
+import { keyPath } from "./host/key.js";
+import { storeOf } from "./host/kind.js";
+import { weightsPath, type Server, type Weights } from "./host/steps.js";
 import { engineOf, type LocalModelSpec } from "./schema.js";
 import { fileNamesOf, filesOf, modelNameOf, sourceOf } from "./weights.js";
 

@@ -1,10 +1,10 @@
 import * as z from "zod";
-import { cacheTypes } from "../../src/converge/local-model/cache-types.js";
-import { leastContext } from "../../src/converge/local-model/fit.js";
-import { platforms } from "../account.js";
-import { downloadSource } from "../download-source.js";
-import { duration, sha256 } from "../fields.js";
-import { localPath } from "../profile/schema.js";
+import { localPath } from "../profiles/schema.js";
+import { platforms } from "../spec/account.js";
+import { downloadSource } from "../spec/download-source.js";
+import { duration, sha256 } from "../spec/fields.js";
+import { cacheTypes } from "./host/cache-types.js";
+import { leastContext } from "./host/fit.js";
 
 const fileName = z.string().regex(/^\w[\w.+-]*$/, "must be a plain file name, with no folder");
 

@@ -1,6 +1,6 @@
 import { fileURLToPath } from "node:url";
-import type { Download } from "../../src/converge/local-model/steps.js";
-import { locate } from "../download-source.js";
+import { locate } from "../spec/download-source.js";
+import type { Download } from "./host/steps.js";
 import { engineOf, type LocalModelSpec } from "./schema.js";
 
 type Model = LocalModelSpec["model"];

@@ -2,9 +2,9 @@ import type * as z from "zod";
 import { dig } from "../../src/hermes/channels.js";
 import { defaultProfile } from "../../src/hermes/profile-folders.js";
 import { usesLocalModel } from "../local-model/schema.js";
-import { overlay } from "../profile/inherit.js";
-import { agentsOf, profilesThatAre, type Agent, type ProfileHost } from "../profile/layout.js";
-import type { AgentSpec } from "../profile/schema.js";
+import { overlay } from "../profiles/inherit.js";
+import { agentsOf, profilesThatAre, type Agent, type ProfileHost } from "../profiles/layout.js";
+import type { AgentSpec } from "../profiles/schema.js";
 import { switches } from "./render.js";
 
 type Refuse = (path: string[], message: string) => void;

@@ -1,13 +1,13 @@
 import type * as pulumi from "@pulumi/pulumi";
 import * as z from "zod";
 import { defaultProfile } from "../../src/hermes/profile-folders.js";
-import { accountShape, checkAccount, machineOf } from "../account.js";
 import { targetOf } from "../declare.js";
-import { expand } from "../fields.js";
-import { hermesSchema } from "../hermes.js";
-import { profileName } from "../profile/schema.js";
+import { hermesSchema } from "../hermes/render.js";
+import { profileName } from "../profiles/schema.js";
 import { inputsFrom, type Args } from "../resource/from-args.js";
 import { Scope } from "../resource/scope.js";
+import { accountShape, checkAccount, machineOf } from "../spec/account.js";
+import { expand } from "../spec/fields.js";
 import { preloopItems, routeModels } from "./render.js";
 import { preloopSchema } from "./schema.js";
 

@@ -1,14 +1,14 @@
 import type { Items, OwnedKeys, Release } from "../../src/converge/declaration.js";
-import { memberKey } from "../../src/converge/formats/members.js";
 import { layoutOf } from "../../src/converge/layout.js";
-import { issuerOf, loaderFolder, packagesLink, tokenKey } from "../../src/converge/preloop/enrolment.js";
+import { memberKey } from "../../src/formats/members.js";
 import { servedFolder } from "../../src/hermes/profile-folders.js";
 import { templateFile } from "../../src/templates.js";
-import type { Place } from "../capability.js";
-import { combine } from "../combine.js";
-import { seconds } from "../fields.js";
 import type { HostSpec } from "../host-spec.js";
-import { agentsOf } from "../profile/layout.js";
+import { agentsOf } from "../profiles/layout.js";
+import { combine } from "../spec/combine.js";
+import type { Place } from "../spec/feature.js";
+import { seconds } from "../spec/fields.js";
+import { issuerOf, loaderFolder, packagesLink, tokenKey } from "./host/enrolment.js";
 import type { PreloopSpec } from "./schema.js";
 
 /** Either would let tools run ungated while `config.yaml` still looked right, so both are owned. */

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { secretRefSchema } from "../../src/secrets/reference.js";
-import { duration, oneLine, seconds } from "../fields.js";
+import { duration, oneLine, seconds } from "../spec/fields.js";
 
 const exactVersion = z.string().regex(/^\d+\.\d+\.\d+[\w.]*$/, "must be one exact version, such as 0.3.1");
 

@@ -1,10 +1,10 @@
 import * as pulumi from "@pulumi/pulumi";
 import * as z from "zod";
 import type { Target } from "../../src/converge/declaration.js";
-import { joinKey } from "../../src/converge/formats/key-path.js";
+import { joinKey } from "../../src/formats/key-path.js";
 import { keysAt } from "../../src/inventory/shape.js";
 import { isMap } from "../../src/json.js";
-import { splitTarget } from "../../src/provider/inputs.js";
+import { splitTarget } from "../../src/pulumi/provider/inputs.js";
 import type { SecretRef } from "../../src/secrets/reference.js";
 import { configSecretsOf } from "./config-secrets.js";
 import { programError } from "./program-error.js";

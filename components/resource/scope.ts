@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { HostResult } from "../../src/events.js";
 import { canonical } from "../../src/hash.js";
-import { declaredAsText, planFunction, type Inputs } from "../../src/provider/inputs.js";
+import { declaredAsText, planFunction, type Inputs } from "../../src/pulumi/provider/inputs.js";
 import { changeLines, printable, restartLine } from "../../src/report/changes.js";
 import { hostBlock } from "../../src/text.js";
 

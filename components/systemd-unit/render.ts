@@ -3,9 +3,9 @@ import type { Items, Machine } from "../../src/converge/declaration.js";
 import { unitPath, unitWords } from "../../src/converge/managers/systemd-syntax.js";
 import { fingerprint } from "../../src/hash.js";
 import { renderTemplate } from "../../src/templates.js";
-import { oneLine } from "../fields.js";
-import type { Schedule } from "../schedule.js";
-import type { Service } from "../service.js";
+import type { Service } from "../service/render.js";
+import type { Schedule } from "../service/schedule.js";
+import { oneLine } from "../spec/fields.js";
 
 const directiveValue = z.union([
   oneLine.refine((value) => !value.trimEnd().endsWith("\\"), "must not end in a backslash"),

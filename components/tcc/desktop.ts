@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Items, Machine } from "../../src/converge/declaration.js";
-import { expand, hostPath, sha256 } from "../fields.js";
-import { downloadSource, locate } from "../download-source.js";
+import { downloadSource, locate } from "../spec/download-source.js";
+import { expand, hostPath, sha256 } from "../spec/fields.js";
 
 const bundle = z.strictObject({
   url: downloadSource.describe("A zip or dmg that holds Hermes.app: a URL, or a path on the Mac."),

@@ -1,10 +1,10 @@
 import * as z from "zod";
 import type { Items } from "../../src/converge/declaration.js";
-import { permissionNames } from "../../src/converge/tcc/clients.js";
 import { isMap } from "../../src/json.js";
-import type { Place } from "../capability.js";
 import type { HostSpec } from "../host-spec.js";
+import type { Place } from "../spec/feature.js";
 import { checkBundle, desktopSchema, renderDesktop, type Refuse } from "./desktop.js";
+import { permissionNames } from "./host/clients.js";
 import { identityKey, renderSigning, signingSchema } from "./signing.js";
 
 const permissions = z.array(z.enum(permissionNames)).optional();

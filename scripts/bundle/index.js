@@ -59,7 +59,7 @@ function licencesOf(inputs) {
 const built = await Promise.all([
   bundle({ cli: "src/cli/main.ts" }, installedSdk),
   bundle({ index: "components/index.ts" }, installedSdk),
-  bundle({ provider: "src/provider/main.ts" }),
+  bundle({ provider: "src/pulumi/provider/main.ts" }),
 ]);
 const inputs = built.flatMap(({ metafile }) => Object.keys(metafile.inputs));
 const files = new Map(built.flatMap(({ outputFiles }) => outputFiles.map(({ path, text }) => [basename(path), text])));

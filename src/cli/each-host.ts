@@ -1,12 +1,12 @@
 import pLimit from "p-limit";
+import { targetsOf } from "../../components/declare.js";
 import type { Target } from "../converge/declaration.js";
 import { routeTo, type Controller } from "../converge/host.js";
+import { vetOwners } from "../operations/ownership/check-owner.js";
 import { endpointOf } from "../ssh/connect.js";
 import { ConnectionPool } from "../ssh/pool.js";
 import type { Options } from "./run.js";
-import { targetsOf } from "../../components/declare.js";
-import { vetOwners } from "../ownership/vet.js";
-import { type Selection } from "./selection.js";
+import type { Selection } from "./selection.js";
 
 /** Works on the chosen hosts directly, with no engine and no state, a limited number at a time. */
 export function eachHost<Result>(

@@ -1,6 +1,6 @@
 import type { Host } from "../converge/host.js";
-import { visit, type Trouble } from "../converge/tcc/survey.js";
 import { FleetError } from "../errors.js";
+import { visit, type Trouble } from "../operations/grants.js";
 import { eachHost } from "./each-host.js";
 import type { Options } from "./run.js";
 import { select, type Selection } from "./selection.js";

@@ -1,7 +1,7 @@
 // What `stop`, `start`, `restart` and `rollback` share. They use no engine, state or secret source.
 import { Host } from "../converge/host.js";
 import { messageOf, UnreachableError } from "../errors.js";
-import type { Done, Order } from "../recover/recovery.js";
+import type { Done, Order } from "../operations/recover/recovery.js";
 import { printable } from "../report/changes.js";
 import { hostBlock, tally } from "../text.js";
 import { confirm, requireTerminal } from "./confirm.js";

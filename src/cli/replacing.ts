@@ -1,14 +1,14 @@
 // What `restore` and `move` share.
 import { targetIn } from "../../components/declare.js";
-import { naming } from "../backups/naming.js";
-import type { Restored } from "../backups/restore.js";
 import { Host } from "../converge/host.js";
 import { defaultProfile } from "../hermes/profile-folders.js";
 import type { Inventory, InventoryHost } from "../inventory/load.js";
-import { vetOwners } from "../ownership/vet.js";
+import { vetOwners } from "../operations/ownership/check-owner.js";
+import { naming } from "../operations/restore/naming.js";
+import type { Restored } from "../operations/restore/restore.js";
 import { printable } from "../report/changes.js";
-import { hostBlock, plural } from "../text.js";
 import { ConnectionPool } from "../ssh/pool.js";
+import { hostBlock, plural } from "../text.js";
 import type { Options, Report } from "./run.js";
 
 export type ReplaceOptions = Options & { profile?: string; yes?: boolean };

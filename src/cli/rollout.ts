@@ -1,9 +1,9 @@
 import type { Override } from "../converge/host.js";
-import { ensureStacks } from "../engine/pulumi.js";
-import { runEngine, type EngineRun } from "../engine/run.js";
 import { resultOf, type FleetEvent, type HostResult } from "../events.js";
-import { addInstallers, inRunningOrder } from "../installer/results.js";
 import type { InventoryHost } from "../inventory/load.js";
+import { ensureStacks } from "../pulumi/engine/pulumi.js";
+import { runEngine, type EngineRun } from "../pulumi/engine/run.js";
+import { addInstallers, inRunningOrder } from "../pulumi/installer/results.js";
 import { changeJson, changeLines, restartLine } from "../report/changes.js";
 import { hostBlock, tally } from "../text.js";
 import { showProgress } from "./progress.js";

@@ -1,5 +1,5 @@
 // Hosts that the state has and the inventory lacks, which nothing else would look at.
-import { namesInState } from "../engine/state.js";
+import { namesInState } from "../pulumi/engine/state.js";
 import { someOf, type Note } from "../report/sheet.js";
 import type { Options } from "./run.js";
 import type { Selection } from "./selection.js";

@@ -1,12 +1,12 @@
 // A scope that adds to an agent has no service of its own, and so restarts the one that another scope recorded.
 import { readAtStart, servedFolder } from "../hermes/profile-folders.js";
-import { roleUnder, unlessStopped } from "./holds/in-service.js";
-import { switchesFor } from "./managers/switches.js";
+import { appliedIn } from "../operations/recover/previous.js";
 import type { GatewayRole, Machine } from "./declaration.js";
 import { confirmHealthy } from "./gateway/confirm.js";
 import { drainIfWorking, undrain } from "./gateway/drain.js";
-import type { Hold } from "./holds/hold.js";
-import { appliedIn } from "./holds/previous.js";
+import type { Hold } from "./hold.js";
+import { roleUnder, unlessStopped } from "./in-service.js";
+import { switchesFor } from "./managers/switches.js";
 import type { Manifest } from "./manifest.js";
 import type { Plan } from "./plan.js";
 

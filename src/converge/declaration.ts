@@ -1,17 +1,17 @@
 // What a host should hold, as plain data. Components render it, Pulumi stores it, and `converge` makes it true.
+import type { BackupItems } from "../../components/backups/host/index.js";
+import type { ChorusItems } from "../../components/chorus/host/index.js";
+import type { CotalItems } from "../../components/cotal/host/index.js";
+import type { ExtrasItems } from "../../components/extras/host/index.js";
+import type { PowerItems } from "../../components/keep-awake/host/index.js";
+import type { LocalModelItems } from "../../components/local-model/host/index.js";
+import type { PreloopItems } from "../../components/preloop/host/index.js";
+import type { ProfileItems } from "../../components/profiles/host/index.js";
+import type { RolloutItems } from "../../components/rollout/host/index.js";
+import type { KeyProof } from "../../components/rollout/host/key-proof.js";
+import type { TccItems } from "../../components/tcc/host/index.js";
 import type { Json, JsonMap } from "../json.js";
-import type { KeyProof } from "./rollout/key-proof.js";
 import type { SecretRef } from "../secrets/reference.js";
-import type { BackupItems } from "./backups/index.js";
-import type { PreloopItems } from "./preloop/index.js";
-import type { ChorusItems } from "./chorus/index.js";
-import type { CotalItems } from "./cotal/index.js";
-import type { LocalModelItems } from "./local-model/index.js";
-import type { ExtrasItems } from "./extras/index.js";
-import type { PowerItems } from "./power/index.js";
-import type { ProfileItems } from "./profiles/index.js";
-import type { RolloutItems } from "./rollout/index.js";
-import type { TccItems } from "./tcc/index.js";
 
 export interface Machine {
   platform: "darwin-arm64" | "darwin-x64" | "linux-x64" | "linux-arm64";

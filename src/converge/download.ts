@@ -20,7 +20,7 @@ export async function readWithRetries(
 ): Promise<Buffer> {
   for (let attempt = 0; ; attempt++) {
     try {
-      return await host.runForBytes(doing, `set -e\n${hostScript("download")}\n${script}`, limits);
+      return await host.runForBytes(doing, `set -e\n${hostScript("host/download")}\n${script}`, limits);
     } catch (error) {
       const pause = retryAfterSeconds[attempt];
       if (!(error instanceof ScriptError && error.code === worthRetrying && pause)) throw error;

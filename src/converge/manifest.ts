@@ -1,8 +1,8 @@
 import * as z from "zod";
+import { kinds } from "../../components/kinds.js";
 import { FleetError } from "../errors.js";
 import { isMap } from "../json.js";
 import { sh } from "../shell.js";
-import { kinds } from "./kinds/index.js";
 import type { Layout } from "./layout.js";
 import type { Observed, Probe } from "./observe.js";
 

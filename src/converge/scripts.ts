@@ -3,10 +3,10 @@ import { templateSource } from "../templates.js";
 import type { Machine } from "./declaration.js";
 import { layoutOf } from "./layout.js";
 
-/** One of the sh files in `templates/host/`, after the variables that it takes. */
+/** One of the sh files in `templates/`, after the variables that it takes. */
 export function hostScript(name: string, variables: Record<string, string> = {}): string {
   const assignments = Object.entries(variables).map(([variable, value]) => `${variable}=${quote(value)}`);
-  return [...assignments, templateSource(`host/${name}.sh`)].join("\n");
+  return [...assignments, templateSource(`${name}.sh`)].join("\n");
 }
 
 const preludes = new Map<string, string>();
@@ -15,7 +15,8 @@ const preludes = new Map<string, string>();
 export function prelude(machine: Machine): string {
   const system = machine.platform.startsWith("darwin") ? "darwin" : "linux";
   const functions =
-    preludes.get(system) ?? [hostScript(system), hostScript("common")].join("\n").replace(/^ *(#.*)?\n/gm, "");
+    preludes.get(system) ??
+    [hostScript(`host/${system}`), hostScript("host/common")].join("\n").replace(/^ *(#.*)?\n/gm, "");
   preludes.set(system, functions);
   return sh`fleet=${layoutOf(machine).root}\n` + functions;
 }

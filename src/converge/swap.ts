@@ -14,7 +14,7 @@ export function swapScript(folder: string, { scripts, moves, writes }: Swap): st
   );
   const append = (part: string, lines: string[]): string => sh`printf '%s\\n' ${lines} >>${folder}/${part}`;
   return [
-    hostScript("swap"),
+    hostScript("host/swap"),
     "set -e",
     // Said before looking, so that the guard either sees this process and waits for it, or has already won.
     sh`echo $$ >${folder}/swapping`,

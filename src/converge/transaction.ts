@@ -27,7 +27,7 @@ export class Transaction {
     const guard = `guard.${token}`;
     const { install, start, disarm } = managerOf(host.machine).guard(host.machine, `${folder}/${guard}`, plan.guarded);
     const parts = {
-      [guard]: hostScript("guard", { token }),
+      [guard]: hostScript("host/guard", { token }),
       arm: ["set -e", install, start].join("\n"),
       disarm,
       undrain: plan.scripts.undrain.join("\n"),
@@ -64,7 +64,10 @@ export class Transaction {
   /** Keeps these files as they are now, before a step changes them in place. */
   async remember(paths: string[]): Promise<void> {
     const lines = paths.map((path) => sh`remember_shared ${fingerprint(path)} ${path}`);
-    await this.host.run("keeping the files to be changed", [hostScript("swap"), "require_armed", ...lines].join("\n"));
+    await this.host.run(
+      "keeping the files to be changed",
+      [hostScript("host/swap"), "require_armed", ...lines].join("\n"),
+    );
   }
 
   /** Stops services, moves every file into place and starts them. False if a shared file changed since it was read. */

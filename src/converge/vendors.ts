@@ -1,9 +1,9 @@
 // What kinds ask of their vendors' servers. It is sent from the controller, and only to where a declaration says.
+import { kinds } from "../../components/kinds.js";
 import { FleetError, messageOf } from "../errors.js";
 import type { Items } from "./declaration.js";
 import type { Controller } from "./host.js";
-import { kinds } from "./kinds/index.js";
-import type { Asking } from "./kinds/kind.js";
+import type { Asking } from "./kind.js";
 import type { Step } from "./plan.js";
 import { Secrets } from "./secrets.js";
 

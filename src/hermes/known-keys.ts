@@ -1,8 +1,8 @@
 // Keys of config.yaml whose wrong values Hermes takes silently, and often for something else.
 import * as z from "zod";
-import { didYouMean, listed, nearest } from "../wording.js";
 import { isMap } from "../json.js";
 import { isSecretRef } from "../secrets/reference.js";
+import { didYouMean, listed, nearest } from "../wording.js";
 import { dig } from "./channels.js";
 import { abilitiesOf } from "./releases.js";
 

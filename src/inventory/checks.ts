@@ -2,9 +2,9 @@
 import { cotalAcrossHosts } from "../../components/cotal/fleet-checks.js";
 import { scriptNames } from "../../components/extras/schema.js";
 import type { HostSpec } from "../../components/host-spec.js";
-import { pinSkills } from "../../components/profile/agent.js";
-import { agentsInService, agentsOf } from "../../components/profile/layout.js";
-import { readBytes, readScript, readText } from "../converge/profiles/local-files.js";
+import { pinSkills } from "../../components/profiles/agent.js";
+import { agentsInService, agentsOf } from "../../components/profiles/layout.js";
+import { readBytes, readScript, readText } from "../../components/spec/project-files.js";
 import { FleetError } from "../errors.js";
 import { declaredChannels } from "../hermes/channels.js";
 import { abilitiesOf } from "../hermes/releases.js";

@@ -1,11 +1,11 @@
 // Turns zod's issues into findings about particular keys, and picks the branch of a union that was meant.
 import * as z from "zod";
 import type { JsonMap } from "../json.js";
+import { listed, nearest, unknownKey } from "../wording.js";
 import { merges } from "./merge.js";
 import { brokenRule, mismatch, misread, ownWording, type Wanted } from "./messages.js";
 import { choicesAt, keysAt, schemasAt } from "./shape.js";
 import { descend, isNull, type KeyPath, type MapNode } from "./tree.js";
-import { listed, nearest, unknownKey } from "../wording.js";
 
 type Issue = z.core.$ZodIssue;
 

@@ -1,11 +1,11 @@
 // Defaults, groups and a host's own keys become one validated spec.
-import { hostSchema, type HostSpec, macOnlyKeys } from "../../components/host-spec.js";
+import { hostSchema, macOnlyKeys, type HostSpec } from "../../components/host-spec.js";
+import { didYouMean, nearest } from "../wording.js";
 import { merge, without } from "./merge.js";
 import type { Problems } from "./problems.js";
 import type { Sections } from "./sections.js";
-import { isNull, type MapNode, type Node, printable, textOf } from "./tree.js";
+import { isNull, printable, textOf, type MapNode, type Node } from "./tree.js";
 import { validate, validateDrops, validateLayer } from "./validate.js";
-import { didYouMean, nearest } from "../wording.js";
 
 export interface MergedHost {
   name: string;

@@ -6,7 +6,7 @@ import { enforce, policySchema, warningsOf, type Warning } from "./policy.js";
 import { InventoryError, Problems } from "./problems.js";
 import { readSections } from "./sections.js";
 import { assignStacks, type Stack } from "./stacks.js";
-import { descend, type MapNode, placeAt } from "./tree.js";
+import { descend, placeAt, type MapNode } from "./tree.js";
 import { validate } from "./validate.js";
 
 export { InventoryError, type Problem } from "./problems.js";

@@ -1,7 +1,7 @@
 // zod's findings in plain English. No message repeats the value, which may be a secret.
 import * as z from "zod";
-import { type Node, textOf } from "./tree.js";
 import { didYouMean, listed } from "../wording.js";
+import { textOf, type Node } from "./tree.js";
 
 type Issue = z.core.$ZodIssue;
 

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { isAlias, isMap, isScalar, isSeq, type ParsedNode, type Scalar, type YAMLMap } from "yaml";
 import { limits, tooDeep } from "./limits.js";
-import { type Problems, refuse } from "./problems.js";
+import { refuse, type Problems } from "./problems.js";
 import { oddSpace, parseSyntax, type Syntax } from "./syntax.js";
 import { childKey, emptyMap, type MapNode, type Node, type Place, type ScalarNode } from "./tree.js";
 

@@ -1,13 +1,13 @@
 // What is valid, but dangerous or ineffective on a host that nobody watches. The names are stable: fleets refer to them.
 import type { CotalSpec } from "../../components/cotal/schema.js";
-import { ownConfig, profileSettings } from "../../components/profile/inherit.js";
-import { agentsOf, profilesThatAre, type Agent, type ProfileHost } from "../../components/profile/layout.js";
-import { leavesOf } from "../../components/settings.js";
+import { ownConfig, profileSettings } from "../../components/profiles/inherit.js";
+import { agentsOf, profilesThatAre, type Agent, type ProfileHost } from "../../components/profiles/layout.js";
+import { leavesOf } from "../../components/settings/render.js";
+import { apiKeyOf, declaredChannels, dig, isTrue, sharedChannels } from "../hermes/channels.js";
+import { abilitiesOf, firstWith } from "../hermes/releases.js";
 import { isMap } from "../json.js";
 import { findCredentials, isHarmless, looksSecret } from "../secrets/credentials.js";
 import { isSecretRef } from "../secrets/reference.js";
-import { apiKeyOf, declaredChannels, dig, isTrue, sharedChannels } from "../hermes/channels.js";
-import { abilitiesOf, firstWith } from "../hermes/releases.js";
 
 type Found = [key: string | string[], message: string];
 type Rule = (agent: Agent, version: string) => Found[];

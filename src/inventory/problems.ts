@@ -1,6 +1,6 @@
 import { FleetError } from "../errors.js";
-import type { Place } from "./tree.js";
 import { listed } from "../wording.js";
+import type { Place } from "./tree.js";
 
 export interface Problem extends Place {
   message: string;

@@ -1,10 +1,10 @@
 // Joins the inventory's files into one set of settings, defaults, groups and hosts.
+import { unknownKey } from "../wording.js";
 import { inventoryFiles } from "./files.js";
 import { limits } from "./limits.js";
 import { readTree } from "./parse.js";
-import { type Problems, refuse } from "./problems.js";
+import { refuse, type Problems } from "./problems.js";
 import { emptyMap, isNull, type MapNode, type Node, type Place } from "./tree.js";
-import { unknownKey } from "../wording.js";
 
 export interface Sections {
   settings: MapNode;

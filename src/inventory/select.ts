@@ -1,8 +1,8 @@
 import { FleetError } from "../errors.js";
+import { listed, nearest } from "../wording.js";
 import type { Inventory, InventoryHost } from "./load.js";
 import { hostFinder, splitPatterns } from "./patterns.js";
 import { printable } from "./tree.js";
-import { listed, nearest } from "../wording.js";
 
 export interface HostFilter {
   /** Each is `NAME`, `GLOB` or `@group`, or several of them with commas between. */

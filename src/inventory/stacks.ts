@@ -2,12 +2,12 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { platforms } from "../../components/host-spec.js";
+import { didYouMean, listed } from "../wording.js";
 import type { MergedHost } from "./hosts.js";
 import { readTree, unreadable } from "./parse.js";
 import { hostFinder, isGlob, splitPatterns } from "./patterns.js";
-import { type Problems, refuse } from "./problems.js";
-import { isNull, type MapNode, type Node, type Place, placeAt, printable, textOf } from "./tree.js";
-import { didYouMean, listed } from "../wording.js";
+import { refuse, type Problems } from "./problems.js";
+import { isNull, placeAt, printable, textOf, type MapNode, type Node, type Place } from "./tree.js";
 
 export interface Stack {
   name: string;

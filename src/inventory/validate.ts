@@ -1,10 +1,10 @@
 import type * as z from "zod";
+import { unknownKey } from "../wording.js";
 import { explain } from "./explain.js";
 import type { Problems } from "./problems.js";
 import { keysAt } from "./shape.js";
-import { isNull, type KeyPath, type MapNode, placeAt } from "./tree.js";
+import { isNull, placeAt, type KeyPath, type MapNode } from "./tree.js";
 import { toValues } from "./values.js";
-import { unknownKey } from "../wording.js";
 
 /** The schema's result for a whole tree, or undefined once its problems are recorded. */
 export function validate<T>(schema: z.ZodType<T>, tree: MapNode, problems: Problems, host?: string): T | undefined {

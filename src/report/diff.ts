@@ -1,9 +1,9 @@
-import type { HostDiff, Review } from "../review/compare.js";
-import type { Difference } from "../review/differences.js";
-import { capabilityOf, usualCapabilities } from "./capability.js";
-import { changeLines } from "./changes.js";
-import { entryLines, groupsOf, someOf, type Entry, type Note, type Row, type Sheet } from "./sheet.js";
+import type { HostDiff, Review } from "../operations/review/compare.js";
+import type { Difference } from "../operations/review/differences.js";
 import { hostBlock, plural, tally } from "../text.js";
+import { changeLines } from "./changes.js";
+import { capabilityOf, usualCapabilities } from "./columns.js";
+import { entryLines, groupsOf, someOf, type Entry, type Note, type Row, type Sheet } from "./sheet.js";
 
 const wholeHost: Partial<Record<HostDiff["status"], string>> = {
   added: "+ joins the fleet",

@@ -1,9 +1,9 @@
-import type { Drift } from "../converge/drift.js";
 import type { Change } from "../converge/plan.js";
-import { capabilityOf, usualCapabilities } from "./capability.js";
-import { changeLines } from "./changes.js";
-import { entryLines, type Entry, type Row, type Sheet } from "./sheet.js";
+import type { Drift } from "../operations/drift.js";
 import { hostBlock, tally } from "../text.js";
+import { changeLines } from "./changes.js";
+import { capabilityOf, usualCapabilities } from "./columns.js";
+import { entryLines, type Entry, type Row, type Sheet } from "./sheet.js";
 
 const tones = {
   clean: "good",

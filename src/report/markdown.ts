@@ -1,6 +1,6 @@
+import { plural } from "../text.js";
 import { printable } from "./changes.js";
 import { groupsOf, someOf, type Entry, type Group, type Sheet } from "./sheet.js";
-import { plural } from "../text.js";
 
 /** GitHub refuses a comment of over 65,536 characters. This leaves room for a workflow's own lines. */
 const mostBytes = 60_000;

@@ -1,8 +1,8 @@
-import type { Finding } from "../converge/status/check.js";
-import type { Status } from "../converge/status/status.js";
-import { capitalised } from "./capability.js";
-import type { Entry, Row, Sheet, Tone } from "./sheet.js";
+import type { Finding } from "../converge/status-check.js";
+import type { Status } from "../operations/status/status.js";
 import { hostBlock, tally } from "../text.js";
+import { capitalised } from "./columns.js";
+import type { Entry, Row, Sheet, Tone } from "./sheet.js";
 
 const tones: Record<Finding["level"], Tone> = { ok: "good", unknown: "unknown", warning: "notice", failing: "bad" };
 

@@ -9,7 +9,7 @@ import { cannotConnect } from "./failures.js";
 import { knownHost } from "./known-hosts.js";
 import { connectLocal } from "./local.js";
 import { ScriptConnection } from "./scripts.js";
-import { expandPath, type Settings, settingsOf } from "./settings.js";
+import { expandPath, settingsOf, type Settings } from "./settings.js";
 import { connectSystem } from "./system.js";
 import { HandshakeDropped, type Transport } from "./transport.js";
 

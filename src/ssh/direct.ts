@@ -7,13 +7,13 @@ import { loginsFor } from "./identities.js";
 import { fingerprintOf, type KnownHost } from "./known-hosts.js";
 import type { Settings } from "./settings.js";
 import {
-  type Command,
   exitCode,
   HandshakeDropped,
   KEEPALIVE_SECONDS,
   LOGIN_TIMEOUTS,
   SessionRefused,
   SILENCE_SECONDS,
+  type Command,
   type Transport,
 } from "./transport.js";
 

@@ -8,7 +8,7 @@ import { FleetError } from "../errors.js";
 import type { RunOptions, Session } from "./connection.js";
 import { envelope, markerFor, shellCommand } from "./envelope.js";
 import { AfterMarker, type Tail } from "./output.js";
-import { type Command, ignore, type Transport } from "./transport.js";
+import { ignore, type Command, type Transport } from "./transport.js";
 
 export interface Job {
   script: string;

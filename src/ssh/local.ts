@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { homedir, userInfo } from "node:os";
 import { connectionClosed } from "./failures.js";
-import { type Command, commandOf, type Transport } from "./transport.js";
+import { commandOf, type Command, type Transport } from "./transport.js";
 
 /** This machine, as a login would find it. The operator's environment holds secrets, so it is not passed on. */
 export function connectLocal(): Transport {

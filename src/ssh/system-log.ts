@@ -1,6 +1,6 @@
 // ssh exits 255 whatever went wrong, so the cause is read from its log.
 import type { Route } from "./connection.js";
-import { cannotConnect, type KeyFault, loginRefused, sshFailed, untrustedKey } from "./failures.js";
+import { cannotConnect, loginRefused, sshFailed, untrustedKey, type KeyFault } from "./failures.js";
 import { HandshakeDropped } from "./transport.js";
 
 const KEY_FAULTS: [KeyFault, RegExp][] = [

@@ -10,13 +10,13 @@ import { filesIn } from "./known-hosts.js";
 import { DEFAULT_CONNECT_SECONDS, type Settings } from "./settings.js";
 import { failureIn, messagesIn } from "./system-log.js";
 import {
-  type Command,
   commandOf,
   ignore,
   KEEPALIVE_SECONDS,
   LOGIN_TIMEOUTS,
   SessionRefused,
   SILENCE_SECONDS,
+  type Command,
   type Transport,
 } from "./transport.js";
 

@@ -6,7 +6,7 @@ import { UnreachableError } from "../errors.js";
 import type { Route } from "./connection.js";
 import { keyOnLine } from "./known-hosts.js";
 import { knownHostsFile, routeIn } from "./routes.js";
-import { surveyKeys, type OfferedKey } from "./survey.js";
+import { surveyKeys, type OfferedKey } from "./scan-keys.js";
 
 export interface KeyFinding extends Pick<OfferedKey, "name" | "type" | "fingerprint"> {
   /** `kept` was in the file already. `copied` was trusted on this machine. `changed` was left untrusted. */

@@ -1,6 +1,6 @@
 import { beforeAll, expect, test, vi } from "vitest";
 import { targetIn } from "../../components/declare.js";
-import { driftOf } from "../../src/converge/drift.js";
+import { driftOf } from "../../src/operations/drift.js";
 import { loadInventory } from "../../src/inventory/load.js";
 import { ConnectionPool } from "../../src/ssh/pool.js";
 import { output } from "../lab/index.js";

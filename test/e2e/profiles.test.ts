@@ -3,7 +3,7 @@ import { rmSync } from "node:fs";
 import { expect, test, vi } from "vitest";
 import { parse } from "yaml";
 import { targetIn } from "../../components/declare.js";
-import { driftOf } from "../../src/converge/drift.js";
+import { driftOf } from "../../src/operations/drift.js";
 import { loadInventory } from "../../src/inventory/load.js";
 import { ConnectionPool } from "../../src/ssh/pool.js";
 import { applyTo, refusalOf } from "../support/direct.js";

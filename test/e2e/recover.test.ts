@@ -1,6 +1,6 @@
 // The commands for a bad night, on Linux. Each test continues from the one before.
 import { expect, test, vi } from "vitest";
-import { apply } from "../../src/converge/apply.js";
+import { apply } from "../../src/operations/apply.js";
 import { Host, type Override } from "../../src/converge/host.js";
 import { ConnectionPool } from "../../src/ssh/pool.js";
 import { standInVersions } from "../lab/index.js";

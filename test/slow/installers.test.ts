@@ -1,9 +1,9 @@
 // The operator's own installers: first the command's part, in this process, and then through the real engine.
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { carryOut } from "../../src/installer/command.js";
-import { answer } from "../../src/installer/survey.js";
-import { splitTarget } from "../../src/provider/inputs.js";
+import { carryOut } from "../../src/pulumi/installer/command.js";
+import { answer } from "../../src/pulumi/installer/check.js";
+import { splitTarget } from "../../src/pulumi/provider/inputs.js";
 import { ConnectionPool } from "../../src/ssh/pool.js";
 import { awkwardArgument, everyAwkwardPiece } from "../support/awkward.js";
 import { driftOn, roundTripsOfDrift, targetNamed } from "../support/direct.js";

@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
-import { preview } from "../../src/converge/preview.js";
+import { preview } from "../../src/operations/preview.js";
 import { ConnectionPool } from "../../src/ssh/pool.js";
 import { freePort } from "../lab/free-port.js";
 import { output } from "../lab/index.js";

@@ -1,7 +1,7 @@
 // Preloop's life on a host, against a stand-in for its server. preloop-real.test.ts has the real one.
 import { mkdtempSync } from "node:fs";
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from "vitest";
-import { fleetTag } from "../../src/converge/preloop/account.js";
+import { fleetTag } from "../../components/preloop/host/account.js";
 import { giveWheels, tokenOn } from "../lab/preloop/index.js";
 import { buildWheels, startStandIn, versions } from "../lab/stand-ins/preloop/index.js";
 import { applyTo, driftOn, refusalOf, roundTripsOfDrift, statusNow, targetNamed } from "../support/direct.js";

@@ -1,7 +1,7 @@
 // One description of a service, under systemd and in both of launchd's domains.
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { renderService } from "../../components/service.js";
+import { renderService } from "../../components/service/render.js";
 import { sh } from "../../src/shell.js";
 import { awkwardArgument, awkwardLine, everyAwkwardPiece } from "../support/awkward.js";
 import { exits, read } from "../support/fleet.js";

@@ -13,7 +13,7 @@ test("init and up with `ssh: local`, using the Pulumi that was fetched earlier",
   const [host] = lab.hosts;
   const copy = (...what) => copyTo(lab.sshConfig, host, ...what);
   await copyNode(lab.sshConfig, host, "node");
-  const { pinnedPulumi } = await import("../../src/engine/install.js");
+  const { pinnedPulumi } = await import("../../src/pulumi/engine/install.js");
   const fetched = `.pulumi/versions/${pinnedPulumi}/bin`;
   copy(dirname(shell("command -v pulumi")), ["pulumi", "pulumi-language-nodejs"], fetched);
   copy(checkout, ["package.json", "bin", "dist", "templates", "node_modules"], "toolkit");

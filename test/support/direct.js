@@ -1,11 +1,11 @@
 // Applies and checks hosts from the test's own process: what `up` does to a host, without the cost of Pulumi's engine.
 import { vi } from "vitest";
-import { combine } from "../../components/combine.js";
+import { combine } from "../../components/spec/combine.js";
 import { targetIn } from "../../components/declare.js";
-import { apply } from "../../src/converge/apply.js";
-import { driftOf } from "../../src/converge/drift.js";
+import { apply } from "../../src/operations/apply.js";
+import { driftOf } from "../../src/operations/drift.js";
 import { Host, routeTo } from "../../src/converge/host.js";
-import { statusOf } from "../../src/converge/status/status.js";
+import { statusOf } from "../../src/operations/status/status.js";
 import { messageOf } from "../../src/errors.js";
 import { loadInventory } from "../../src/inventory/load.js";
 import { ConnectionPool } from "../../src/ssh/pool.js";

@@ -1,8 +1,8 @@
+import { targetsOf } from "../../../components/declare.js";
 import { notesOf } from "../../inventory/notes.js";
 import { format } from "../../inventory/problems.js";
 import { plural } from "../../text.js";
 import type { Options, Report } from "../run.js";
-import { targetsOf } from "../../../components/declare.js";
 import { select } from "../selection.js";
 
 export function run(options: Options): Report {

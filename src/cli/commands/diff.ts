@@ -1,7 +1,7 @@
+import { review } from "../../operations/review/compare.js";
 import { findProject } from "../../project.js";
 import { diffSheet, diffText } from "../../report/diff.js";
 import { groupAlike } from "../../report/sheet.js";
-import { review } from "../../review/compare.js";
 import type { Options, Report } from "../run.js";
 
 export function run({ base, host, stack }: Options & { base: string }): Report {

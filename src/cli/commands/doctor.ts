@@ -1,13 +1,13 @@
+import { targetsOf } from "../../../components/declare.js";
 import { format } from "../../inventory/problems.js";
-import { fromError, ok, unknown, warning, type Check } from "../../operate/doctor/check.js";
-import { checkSecrets, checkTools } from "../../operate/doctor/controller.js";
-import { lookCloser } from "../../operate/doctor/gateway.js";
-import { checkHost } from "../../operate/doctor/host.js";
+import { fromError, ok, unknown, warning, type Check } from "../../operations/doctor/check.js";
+import { checkSecrets, checkTools } from "../../operations/doctor/controller.js";
+import { lookCloser } from "../../operations/doctor/gateway.js";
+import { checkHost } from "../../operations/doctor/host.js";
 import { findProject } from "../../project.js";
 import { hostBlock, plural, tally } from "../../text.js";
 import { eachHost } from "../each-host.js";
 import type { Options, Report } from "../run.js";
-import { targetsOf } from "../../../components/declare.js";
 import { select, type Selection } from "../selection.js";
 
 const words = { problem: "problem", unknown: "could not check", warning: "warning", ok: "ok" } as const;

@@ -1,4 +1,4 @@
-import { driftOf, type Drift } from "../../converge/drift.js";
+import { driftOf, type Drift } from "../../operations/drift.js";
 import { changeJson } from "../../report/changes.js";
 import { driftSheet, driftText } from "../../report/drift.js";
 import { eachHost } from "../each-host.js";

@@ -1,5 +1,5 @@
-import { prepareEngine } from "../../engine/install.js";
-import { engineVariables, ensureStacks, succeed } from "../../engine/pulumi.js";
+import { prepareEngine } from "../../pulumi/engine/install.js";
+import { engineVariables, ensureStacks, succeed } from "../../pulumi/engine/pulumi.js";
 import { quote } from "../../shell.js";
 import type { Options, Report } from "../run.js";
 import { select } from "../selection.js";

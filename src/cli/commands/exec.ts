@@ -1,10 +1,10 @@
-import { duration, seconds } from "../../../components/fields.js";
-import { isAway } from "../../converge/excuses.js";
+import { duration, seconds } from "../../../components/spec/fields.js";
 import { FleetError, messageOf, UnreachableError } from "../../errors.js";
-import { runLine, type Outcome } from "../../operate/exec.js";
-import { reach } from "../../operate/reach.js";
-import { hostBlock, tally } from "../../text.js";
+import { runLine, type Outcome } from "../../operations/exec.js";
+import { isAway } from "../../operations/host-status.js";
+import { reach } from "../../operations/reach.js";
 import { sh } from "../../shell.js";
+import { hostBlock, tally } from "../../text.js";
 import { eachHost } from "../each-host.js";
 import { interruptible } from "../interrupt.js";
 import type { Options, Report } from "../run.js";

@@ -1,11 +1,11 @@
 import { targetIn } from "../../../components/declare.js";
 import { withdrawOrSay } from "../../converge/vendors.js";
 import { FleetError } from "../../errors.js";
-import { didYouMean } from "../../wording.js";
-import { credentialLines, credentialsOf, nextSteps } from "../../leave/credentials.js";
-import { dropFromState, recordedHosts, usesRecorded } from "../../engine/state.js";
-import { usesIn } from "../../converge/secret-uses.js";
+import { credentialLines, credentialsOf, nextSteps } from "../../operations/leave/credentials.js";
+import { usesIn } from "../../operations/secrets/uses.js";
+import { dropFromState, recordedHosts, usesRecorded } from "../../pulumi/engine/state.js";
 import { hostBlock } from "../../text.js";
+import { didYouMean } from "../../wording.js";
 import type { Report } from "../run.js";
 import { select } from "../selection.js";
 

@@ -1,9 +1,9 @@
 import { Host, routeTo } from "../../converge/host.js";
 import { observeIdentified } from "../../converge/identity.js";
 import { FleetError } from "../../errors.js";
-import { plural } from "../../text.js";
 import { sh } from "../../shell.js";
 import { runAttached, type Forward } from "../../ssh/terminal.js";
+import { plural } from "../../text.js";
 import { eachHost } from "../each-host.js";
 import type { Report } from "../run.js";
 import { select } from "../selection.js";

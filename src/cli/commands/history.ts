@@ -1,11 +1,11 @@
 import type { Target } from "../../converge/declaration.js";
-import { isAway } from "../../converge/excuses.js";
 import { Host, type Controller } from "../../converge/host.js";
 import { observeIdentified } from "../../converge/identity.js";
-import { readHistory, type PastRun } from "../../converge/rollout/history.js";
 import { messageOf } from "../../errors.js";
-import { hostBlock, plural } from "../../text.js";
+import { readHistory, type PastRun } from "../../operations/history.js";
+import { isAway } from "../../operations/host-status.js";
 import { sh } from "../../shell.js";
+import { hostBlock, plural } from "../../text.js";
 import { eachHost } from "../each-host.js";
 import type { Options, Report } from "../run.js";
 import { selectForRescue } from "../selection.js";

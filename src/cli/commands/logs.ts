@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
+import { targetsOf } from "../../../components/declare.js";
 import { FleetError } from "../../errors.js";
-import { byTime, formatLine, labelOf, type LogLine } from "../../operate/logs/read.js";
-import { sourcesOf } from "../../operate/logs/sources.js";
-import { LogWatch } from "../../operate/logs/watch.js";
+import { byTime, formatLine, labelOf, type LogLine } from "../../operations/logs/read.js";
+import { sourcesOf } from "../../operations/logs/sources.js";
+import { LogWatch } from "../../operations/logs/watch.js";
 import { printable } from "../../report/changes.js";
 import type { Options, Report } from "../run.js";
-import { targetsOf } from "../../../components/declare.js";
 import { selectForRescue } from "../selection.js";
 
 type LogOptions = Options & { follow?: boolean; lines: number; profile?: string };

@@ -1,7 +1,7 @@
-import { move } from "../../backups/move.js";
 import { FleetError } from "../../errors.js";
 import { defaultProfile } from "../../hermes/profile-folders.js";
 import type { InventoryHost } from "../../inventory/load.js";
+import { move } from "../../operations/restore/move.js";
 import { confirm, requireTerminal } from "../confirm.js";
 import { agentOn, isParked, reportOf, withHosts, type ReplaceOptions } from "../replacing.js";
 import type { Report } from "../run.js";

@@ -1,7 +1,7 @@
 import type { HostSpec } from "../../../components/host-spec.js";
-import { compareVersions } from "../../pins/refs.js";
-import { resolveFor } from "../../pins/repositories.js";
-import { latestRelease, type Revision } from "../../pins/upstream.js";
+import { compareVersions } from "../../operations/pins/refs.js";
+import { resolveFor } from "../../operations/pins/repositories.js";
+import { latestRelease, type Revision } from "../../operations/pins/upstream.js";
 import { tally } from "../../text.js";
 import type { Options, Report } from "../run.js";
 import { select } from "../selection.js";

@@ -1,8 +1,8 @@
 import { FleetError } from "../../errors.js";
 import type { InventoryHost } from "../../inventory/load.js";
-import { resolveFor } from "../../pins/repositories.js";
-import { resolvePin, type Pin } from "../../pins/upstream.js";
-import { writePin } from "../../pins/write.js";
+import { resolveFor } from "../../operations/pins/repositories.js";
+import { resolvePin, type Pin } from "../../operations/pins/upstream.js";
+import { writePin } from "../../operations/pins/write.js";
 import { hostBlock } from "../../text.js";
 import type { Options, Report } from "../run.js";
 import { select } from "../selection.js";

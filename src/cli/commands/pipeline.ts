@@ -1,5 +1,5 @@
-import { ensureStacks } from "../../engine/pulumi.js";
 import type { Inventory, InventoryHost } from "../../inventory/load.js";
+import { ensureStacks } from "../../pulumi/engine/pulumi.js";
 import type { Options, Report } from "../run.js";
 import { select } from "../selection.js";
 

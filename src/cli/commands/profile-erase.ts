@@ -1,8 +1,8 @@
-import { erase } from "../../converge/profiles/erase.js";
 import { FleetError } from "../../errors.js";
 import { defaultProfile, profileNamePattern } from "../../hermes/profile-folders.js";
-import { listed } from "../../wording.js";
+import { erase } from "../../operations/leave/erase-profile.js";
 import { hostBlock, tally } from "../../text.js";
+import { listed } from "../../wording.js";
 import { confirm, requireTerminal } from "../confirm.js";
 import { eachHost } from "../each-host.js";
 import type { Options, Report } from "../run.js";

@@ -1,11 +1,11 @@
 import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, posix, resolve } from "node:path";
+import { targetsOf } from "../../../components/declare.js";
 import type { Target } from "../../converge/declaration.js";
-import { renderedFiles } from "../../converge/rendered-files.js";
 import { FleetError, messageOf } from "../../errors.js";
+import { renderedFiles } from "../../operations/review/rendered-files.js";
 import { plural } from "../../text.js";
 import type { Options, Report } from "../run.js";
-import { targetsOf } from "../../../components/declare.js";
 import { select } from "../selection.js";
 
 /** Marks a host's folder as ours to replace. */

@@ -1,5 +1,5 @@
-import { inWaves } from "../../../components/rollout.js";
-import { restart } from "../../recover/start.js";
+import { inWaves } from "../../../components/rollout/render.js";
+import { restart } from "../../operations/recover/start.js";
 import { askIfSeveral, hasFailed, recoverEach, reportOf, type Recovered, type RecoverOptions } from "../recovering.js";
 import type { Report } from "../run.js";
 import { selectForRescue } from "../selection.js";

@@ -1,8 +1,8 @@
-import { naming } from "../../backups/naming.js";
-import { restore } from "../../backups/restore.js";
-import { findSource } from "../../backups/source.js";
-import type { Unpacked } from "../../backups/staging.js";
 import { FleetError } from "../../errors.js";
+import { naming } from "../../operations/restore/naming.js";
+import { restore } from "../../operations/restore/restore.js";
+import { findSource } from "../../operations/restore/source.js";
+import type { Unpacked } from "../../operations/restore/staging.js";
 import { confirm, requireTerminal } from "../confirm.js";
 import { agentOn, isParked, reportOf, withHosts, type ReplaceOptions } from "../replacing.js";
 import type { Report } from "../run.js";

@@ -1,22 +1,22 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { backupsOf } from "../../converge/backups/program.js";
+import { backupsOf } from "../../../components/backups/host/program.js";
+import { targetsOf } from "../../../components/declare.js";
 import type { Target } from "../../converge/declaration.js";
 import { Host } from "../../converge/host.js";
 import { FleetError, messageOf, UnreachableError } from "../../errors.js";
-import { didYouMean } from "../../wording.js";
-import { credentialLines, credentialsOf, nextSteps } from "../../leave/credentials.js";
-import { retire, type Retired } from "../../leave/retire.js";
-import { dropFromState, recordedHosts } from "../../engine/state.js";
-import { usesIn } from "../../converge/secret-uses.js";
+import { credentialLines, credentialsOf, nextSteps } from "../../operations/leave/credentials.js";
+import { retire, type Retired } from "../../operations/leave/retire.js";
+import { vetOwners } from "../../operations/ownership/check-owner.js";
+import { usesIn } from "../../operations/secrets/uses.js";
+import { dropFromState, recordedHosts } from "../../pulumi/engine/state.js";
+import { Owners } from "../../pulumi/provider/owners.js";
 import { printable } from "../../report/changes.js";
 import { hostBlock } from "../../text.js";
+import { didYouMean } from "../../wording.js";
 import { confirm, requireTerminal } from "../confirm.js";
 import { eachHost } from "../each-host.js";
 import type { Report } from "../run.js";
-import { targetsOf } from "../../../components/declare.js";
-import { vetOwners } from "../../ownership/vet.js";
-import { Owners } from "../../provider/owners.js";
 import { select } from "../selection.js";
 
 interface RetireOptions {

@@ -1,7 +1,7 @@
 import { FleetError } from "../../errors.js";
-import { lastSeen } from "../../converge/excuses.js";
-import { holderOf, type Holder, type Holding } from "../../operate/holdings.js";
-import { recordedHosts, type Recorded } from "../../engine/state.js";
+import { lastSeen } from "../../operations/host-status.js";
+import { holderOf, type Holder, type Holding } from "../../operations/secrets/versions.js";
+import { recordedHosts, type Recorded } from "../../pulumi/engine/state.js";
 import { hostBlock } from "../../text.js";
 import { eachHost } from "../each-host.js";
 import type { Options, Report } from "../run.js";

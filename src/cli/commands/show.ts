@@ -1,5 +1,5 @@
+import { settingsOf, type Setting } from "../../operations/review/provenance.js";
 import { hostBlock } from "../../text.js";
-import { settingsOf, type Setting } from "../../review/provenance.js";
 import type { Options, Report } from "../run.js";
 import { select } from "../selection.js";
 

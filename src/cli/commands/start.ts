@@ -1,4 +1,4 @@
-import { start } from "../../recover/start.js";
+import { start } from "../../operations/recover/start.js";
 import { recoverEach, reportOf, type RecoverOptions } from "../recovering.js";
 import type { Report } from "../run.js";
 import { selectForRescue } from "../selection.js";

@@ -1,4 +1,4 @@
-import { statusOf } from "../../converge/status/status.js";
+import { statusOf } from "../../operations/status/status.js";
 import { isWell, statusSheet, statusText } from "../../report/status.js";
 import { eachHost } from "../each-host.js";
 import type { Options, Report } from "../run.js";

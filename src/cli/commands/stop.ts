@@ -1,4 +1,4 @@
-import { stop } from "../../recover/stop.js";
+import { stop } from "../../operations/recover/stop.js";
 import { askIfSeveral, recoverEach, reportOf, type RecoverOptions } from "../recovering.js";
 import type { Report } from "../run.js";
 import { selectForRescue } from "../selection.js";

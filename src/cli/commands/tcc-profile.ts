@@ -1,7 +1,7 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { privacyProfile } from "../../converge/tcc/profile.js";
-import { hasFailed, survey } from "../../converge/tcc/survey.js";
+import { privacyProfile } from "../../../components/tcc/host/profile.js";
+import { hasFailed, survey } from "../../operations/grants.js";
 import { hostBlock } from "../../text.js";
 import { eachMac, selectMacs } from "../each-mac.js";
 import type { Options, Report } from "../run.js";

@@ -1,8 +1,8 @@
-import { clientNames, clients, permissions, type Permission } from "../../converge/tcc/clients.js";
-import { grantTitle } from "../../converge/tcc/grants.js";
-import { resetGrants } from "../../converge/tcc/reset.js";
-import { hasFailed } from "../../converge/tcc/survey.js";
+import { clientNames, clients, permissions, type Permission } from "../../../components/tcc/host/clients.js";
+import { grantTitle } from "../../../components/tcc/host/grants.js";
+import { resetGrants } from "../../../components/tcc/host/reset.js";
 import { FleetError } from "../../errors.js";
+import { hasFailed } from "../../operations/grants.js";
 import { hostBlock, plural } from "../../text.js";
 import { confirm, requireTerminal } from "../confirm.js";
 import { eachMac, selectMacs } from "../each-mac.js";

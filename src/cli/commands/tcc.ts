@@ -1,5 +1,5 @@
-import { grantTitle, type Grant } from "../../converge/tcc/grants.js";
-import { hasFailed, survey } from "../../converge/tcc/survey.js";
+import { grantTitle, type Grant } from "../../../components/tcc/host/grants.js";
+import { hasFailed, survey } from "../../operations/grants.js";
 import { hostBlock, tally } from "../../text.js";
 import { eachMac, selectMacs } from "../each-mac.js";
 import type { Options, Report } from "../run.js";

@@ -1,9 +1,9 @@
-import { machineOf } from "../../../components/account.js";
+import { machineOf } from "../../../components/spec/account.js";
 import { printable } from "../../report/changes.js";
-import { hostBlock, tally } from "../../text.js";
 import { LOCAL } from "../../ssh/destination.js";
 import { knownHostsFile } from "../../ssh/routes.js";
 import { trustKeys, type KeyFinding, type TrustRequest } from "../../ssh/trust.js";
+import { hostBlock, tally } from "../../text.js";
 import { confirm, requireTerminal } from "../confirm.js";
 import type { Options, Report } from "../run.js";
 import { select } from "../selection.js";

@@ -1,9 +1,9 @@
-import { isAway } from "../../converge/excuses.js";
 import { Host } from "../../converge/host.js";
-import { readLock, unlockHost } from "../../converge/rollout/unlock.js";
-import { breakLocks, clearPendingOperations, countPendingOperations, lockError } from "../../engine/locks.js";
-import { listStacks } from "../../engine/pulumi.js";
 import { FleetError, messageOf, UnreachableError } from "../../errors.js";
+import { isAway } from "../../operations/host-status.js";
+import { readLock, unlockHost } from "../../operations/unlock.js";
+import { breakLocks, clearPendingOperations, countPendingOperations, lockError } from "../../pulumi/engine/locks.js";
+import { listStacks } from "../../pulumi/engine/pulumi.js";
 import { hostBlock, plural, tally } from "../../text.js";
 import { eachHost } from "../each-host.js";
 import type { Options, Report } from "../run.js";

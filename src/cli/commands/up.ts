@@ -1,3 +1,4 @@
+import { targetsOf } from "../../../components/declare.js";
 import type { Override } from "../../converge/host.js";
 import { Secrets, sourcesIn } from "../../converge/secrets.js";
 import { claimsOf, clashByValue } from "../../inventory/single-owner.js";
@@ -6,7 +7,6 @@ import { SecretResolver } from "../../secrets/resolve.js";
 import { confirm, requireTerminal } from "../confirm.js";
 import { rollOut } from "../rollout.js";
 import type { Options, Report } from "../run.js";
-import { targetsOf } from "../../../components/declare.js";
 import { select, type Selection } from "../selection.js";
 
 export async function run(options: Options & { yes?: boolean } & Record<Override, boolean>): Promise<Report> {

@@ -1,5 +1,5 @@
 import { Option, type Command } from "commander";
-import { permissionNames } from "../../converge/tcc/clients.js";
+import { permissionNames } from "../../../components/tcc/host/clients.js";
 import { hostCommand } from "../define.js";
 
 export function macs(program: Command): void {

@@ -1,5 +1,5 @@
+import { withOutput } from "../confirm-started.js";
 import type { Host } from "../host.js";
-import { withOutput } from "../kinds/confirm-started.js";
 import type { Step } from "../plan.js";
 import { poll } from "../poll.js";
 import { checkGateways, type GatewayRef } from "./health.js";

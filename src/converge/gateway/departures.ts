@@ -1,6 +1,6 @@
+import { appliedIn } from "../../operations/recover/previous.js";
 import type { Declaration } from "../declaration.js";
-import { appliedIn } from "../holds/previous.js";
-import type { Planning } from "../kinds/kind.js";
+import type { Planning } from "../kind.js";
 import type { Manifest } from "../manifest.js";
 import { gatewaysOf } from "./declared.js";
 import { drainIfWorking, undrain } from "./drain.js";

@@ -1,15 +1,15 @@
+import { planRivals } from "../../../components/adoption/host/plan.js";
+import { markersProbe } from "../../../components/adoption/host/retire-as-root.js";
+import { rivalProbes, rivalsOf } from "../../../components/adoption/host/rivals.js";
 import { sh } from "../../shell.js";
-import { planRivals } from "../adoption/plan.js";
-import { markersProbe } from "../adoption/retire-as-root.js";
 import type { GatewayRole, Machine } from "../declaration.js";
-import type { Planning } from "../kinds/kind.js";
+import type { Planning } from "../kind.js";
 import type { ServiceStatus } from "../managers/manager.js";
 import type { Observed, Probe } from "../observe.js";
-import { ownerOf } from "../profiles/whereabouts.js";
+import { ownerOf } from "../profile-location.js";
 import { confirmHealthy } from "./confirm.js";
 import { drain, takesWork, undrain } from "./drain.js";
 import { healthOf, healthProbes, reportProblem, type GatewayRef } from "./health.js";
-import { rivalProbes, rivalsOf } from "./rivals.js";
 
 export interface Gateway extends GatewayRef {
   status: ServiceStatus;

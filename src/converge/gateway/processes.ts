@@ -1,13 +1,13 @@
 // Hermes runs jobs, kanban workers and background commands so that they outlive its gateway. They may outlive a
 // restart, but not an agent that is taken out of service.
+import { stopCommands } from "../../../components/hermes/host/image.js";
+import { onMac } from "../../../components/hermes/host/mac.js";
 import { defaultProfile, profileAt } from "../../hermes/profile-folders.js";
 import { sh } from "../../shell.js";
 import { templateSource } from "../../templates.js";
 import type { GatewayRole } from "../declaration.js";
-import type { Site } from "../kinds/kind.js";
+import type { Site } from "../kind.js";
 import type { Move, Plan } from "../plan.js";
-import { stopCommands } from "../release/image.js";
-import { onMac } from "../release/mac.js";
 import { hostScript } from "../scripts.js";
 
 /** Some of the agents in one Hermes home. */
@@ -56,7 +56,7 @@ export interface ProcessScripts {
 }
 
 export function processScripts({ hermesHome, profiles }: Agents, { machine, layout }: Site): ProcessScripts {
-  const functions = hostScript("processes", {
+  const functions = hostScript("host/processes", {
     system: onMac(machine) ? "darwin" : "linux",
     classifier: templateSource("host/processes.awk"),
   });

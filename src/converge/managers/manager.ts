@@ -1,5 +1,5 @@
 import type { Machine, ServiceItem } from "../declaration.js";
-import type { Planning } from "../kinds/kind.js";
+import type { Planning } from "../kind.js";
 import type { Observed, Probe } from "../observe.js";
 
 /** Enough to find a service, whether or not it is still declared. */

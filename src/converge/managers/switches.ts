@@ -1,11 +1,11 @@
 // Shell that stops and starts installed services. None of it needs root, or changes a definition.
 import { posix } from "node:path";
+import { sh } from "../../shell.js";
 import type { Machine } from "../declaration.js";
+import type { Service } from "../in-service.js";
+import { hostScript } from "../scripts.js";
 import { jobOf } from "./launchd/job.js";
 import { wantsLink } from "./systemd.js";
-import { hostScript } from "../scripts.js";
-import { sh } from "../../shell.js";
-import type { Service } from "../holds/in-service.js";
 
 export interface Switches {
   /** Stops them together, so that a reboot does not start them either. It fails if one still runs. */
@@ -47,7 +47,7 @@ function systemd(services: Service[]): Switches {
 }
 
 function launchd(services: Service[], machine: Machine): Switches {
-  const functions = hostScript("launchd");
+  const functions = hostScript("host/launchd");
   const launchers = services.map(({ name }) => jobOf(name, machine).launcher);
   const starts = services.map(({ name, manager, state }) => {
     const { launcher, plist } = jobOf(name, machine);

@@ -35,7 +35,7 @@ test.each([
 ])("scan reads a checkout that has $has", ({ setUp, version = "", branch = "main", declined = "" }) => {
   const cwd = realpathSync(mkdtempSync(join(tmpdir(), "scan it's-")));
   onTestFinished(() => rmSync(cwd, { recursive: true }));
-  const functions = [hostScript("linux"), hostScript("scan", { hermes_home: cwd })];
+  const functions = [hostScript("host/linux"), hostScript("adoption/scan", { hermes_home: cwd })];
   const script = [makeCheckout, setUp, ...functions, 'describe_install "$PWD/.hermes/bin/hermes" 2>/dev/null'];
   const line = execFileSync("sh", ["-c", script.join("\n")], { cwd, encoding: "utf8" });
   const commit = expect.stringMatching(/^[0-9a-f]{40}$/);

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { doubtNote, parseDefinitions } from "../../../src/converge/adoption/definitions.js";
-import { lackNotes } from "../../../src/converge/adoption/surroundings.js";
-import { gatewayFor } from "../../../src/scan/gateway.js";
+import { doubtNote, parseDefinitions } from "../../../components/adoption/host/definitions.js";
+import { lackNotes } from "../../../components/adoption/host/surroundings.js";
+import { gatewayFor } from "../../../src/operations/scan/gateway.js";
 
 const linux = { platform: "linux-x64", user: "ada", home: "/home/ada" } as const;
 const mac = { platform: "darwin-arm64", user: "ada", home: "/Users/ada" } as const;

@@ -3,9 +3,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
-import { profileSettings } from "../../../components/profile/inherit.js";
+import { profileSettings } from "../../../components/profiles/inherit.js";
 import { loadInventory } from "../../../src/inventory/load.js";
-import { entryFor, formatEntry } from "../../../src/scan/entry.js";
+import { entryFor, formatEntry } from "../../../src/operations/scan/entry.js";
 
 const root = mkdtempSync(join(tmpdir(), "fleet-scan-"));
 mkdirSync(join(root, "inventory"));

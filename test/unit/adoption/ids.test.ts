@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { SettingsReader } from "../../../src/scan/settings.js";
+import { SettingsReader } from "../../../src/operations/scan/settings.js";
 
 const random = "pNInz6obpgDQGcFmaJgB";
 const uuid = "c69964a6-ab8b-4f8a-9465-ec0925096ec8";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { downgradeNote, type Downgrade } from "../../../src/converge/backups/downgrade.js";
+import { downgradeNote, type Downgrade } from "../../../components/backups/host/downgrade.js";
 
 const release = (version: string, schema?: number, ...more: string[]) => ({
   version,

@@ -7,7 +7,7 @@ import { fileURLToPath } from "node:url";
 import { afterEach, beforeEach, expect, onTestFinished, test } from "vitest";
 import { cached } from "../../lab/cache.js";
 
-const program = fileURLToPath(new URL("../../../templates/backup", import.meta.url));
+const program = fileURLToPath(new URL("../../../templates/backups", import.meta.url));
 const python = cached("hermes/venv/bin/python");
 let root: string;
 const at = (path: string) => join(root, path);

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { longestGapSeconds, parseSchedule, timesOf } from "../../../components/backup/schedule.js";
+import { longestGapSeconds, parseSchedule, timesOf } from "../../../components/service/schedule-text.js";
 import { declare } from "../../../components/declare.js";
 import { hostSchema } from "../../../components/host-spec.js";
-import { judgeBackups } from "../../../src/converge/backups/status.js";
+import { judgeBackups } from "../../../components/backups/host/status.js";
 
 const hour = 3600;
 

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { targetIn } from "../../../components/declare.js";
-import { parseCheckIn } from "../../../src/converge/chorus/server.js";
+import { parseCheckIn } from "../../../components/chorus/host/server.js";
 import { box, complaints, load } from "../inventory/project.js";
 
 const uuid = "0b9f6a52-3c1d-4e7a-9f20-5d8c7b6a4e31";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { changedSince, marksOf } from "../../../src/converge/holds/beyond-rollback.js";
+import { changedSince, marksOf } from "../../../src/operations/recover/beyond-rollback.js";
 
 const gateway = (settings, restartOn = "a") => ({ services: { gw: { restartOn, gateway: { settings } } } });
 

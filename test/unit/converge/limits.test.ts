@@ -1,9 +1,9 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { formatOf } from "../../../src/converge/formats/index.js";
-import { YamlSource } from "../../../src/converge/formats/yaml-read.js";
-import { pruneHistory } from "../../../src/engine/history.js";
+import { formatOf } from "../../../src/formats/index.js";
+import { YamlSource } from "../../../src/formats/yaml-read.js";
+import { pruneHistory } from "../../../src/pulumi/engine/history.js";
 import { box, complaints, project } from "../inventory/project.js";
 
 test("a config can be edited any number of times", () => {

@@ -2,12 +2,12 @@
 import { execFileSync } from "node:child_process";
 import { realpathSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { release as kind } from "../../../src/converge/kinds/release.js";
+import { release as kind } from "../../../components/hermes/host/release.js";
 import { layoutOf } from "../../../src/converge/layout.js";
 import { observe } from "../../../src/converge/observe.js";
 import { Plan } from "../../../src/converge/plan.js";
-import { changesPlugins } from "../../../src/converge/release/dependencies.js";
-import { prune } from "../../../src/converge/release/steps.js";
+import { changesPlugins } from "../../../components/hermes/host/dependencies.js";
+import { prune } from "../../../components/hermes/host/steps.js";
 import { prelude } from "../../../src/converge/scripts.js";
 import { sha256 } from "../../../src/hash.js";
 import { Redactor } from "../../../src/secrets/redact.js";

@@ -2,9 +2,9 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { addressProblem } from "../../../components/cotal/address.js";
 import { targetIn } from "../../../components/declare.js";
-import { seatKeys } from "../../../src/converge/cotal/profile-keys.js";
-import { launcherAccepts } from "../../../src/converge/cotal/seats.js";
-import { formatOf } from "../../../src/converge/formats/index.js";
+import { seatKeys } from "../../../components/cotal/host/profile-keys.js";
+import { launcherAccepts } from "../../../components/cotal/host/seats.js";
+import { formatOf } from "../../../src/formats/index.js";
 import { box, complaints, defaults, load } from "../inventory/project.js";
 
 const mesh = "mesh: { space: acme, server: tls://mesh.example.net }";

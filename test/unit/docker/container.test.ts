@@ -14,7 +14,7 @@ test("any home and any arguments reach Docker as they were given", () => {
   const folder = mkdtempSync(join(tmpdir(), "fleet-container-"));
   onTestFinished(() => rmSync(folder, { recursive: true }));
   writeFileSync(`${folder}/docker`, `#!/bin/sh\nprintf '%s\\0' "$@"`, { mode: 0o700 });
-  const script = hostScript("container", { release: folder, image: "image" });
+  const script = hostScript("hermes/container", { release: folder, image: "image" });
 
   const property = fc.property(textOf(`a ,"'$*=:\\é`), fc.array(textOf(`a ,"'$*\\\n`)), (name, words) => {
     const home = `${folder}/${name}`;

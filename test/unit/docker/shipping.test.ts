@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, 
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { programFiles } from "../../../src/converge/backups/program.js";
+import { programFiles } from "../../../components/backups/host/program.js";
 
 /** Runs the timer's program on a host that has only this way to limit a command's time. */
 function shipWith(limiter: string, ship: string[], overdueSeconds: number) {

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { installerChange } from "../../../src/converge/extras/installers.js";
+import { installerChange } from "../../../components/extras/host/installers.js";
 import { resultOf } from "../../../src/events.js";
-import { inRunningOrder } from "../../../src/installer/results.js";
+import { inRunningOrder } from "../../../src/pulumi/installer/results.js";
 import { box, load } from "../inventory/project.js";
 
 test("a preview lists installers as they would run, however its answers arrive", () => {

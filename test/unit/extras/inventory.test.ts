@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
 import { targetIn } from "../../../components/declare.js";
-import { renderedFiles } from "../../../src/converge/rendered-files.js";
-import { usesIn } from "../../../src/converge/secret-uses.js";
-import { Comparer } from "../../../src/review/differences.js";
-import { settingsOf } from "../../../src/review/provenance.js";
-import { restartsOf } from "../../../src/review/restarts.js";
+import { renderedFiles } from "../../../src/operations/review/rendered-files.js";
+import { usesIn } from "../../../src/operations/secrets/uses.js";
+import { Comparer } from "../../../src/operations/review/differences.js";
+import { settingsOf } from "../../../src/operations/review/provenance.js";
+import { restartsOf } from "../../../src/operations/review/restarts.js";
 import { box, complaints, load } from "../inventory/project.js";
 
 const file = (path) => `files: { "${path}": { content: x } }`;

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { beforeAll, expect, test } from "vitest";
-import { envValueProblem, survivesLineParser } from "../../../src/converge/formats/env-value.js";
-import { formatOf } from "../../../src/converge/formats/index.js";
+import { envValueProblem, survivesLineParser } from "../../../src/formats/env-value.js";
+import { formatOf } from "../../../src/formats/index.js";
 import type { Json } from "../../../src/json.js";
 import { askPython } from "./python.js";
 

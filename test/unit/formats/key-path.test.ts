@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { joinKey, splitKey } from "../../../src/converge/formats/key-path.js";
+import { joinKey, splitKey } from "../../../src/formats/key-path.js";
 
 test.each([
   [["model", "base_url"], "model.base_url"],

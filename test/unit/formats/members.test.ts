@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { formatOf } from "../../../src/converge/formats/index.js";
-import { memberKey } from "../../../src/converge/formats/members.js";
+import { formatOf } from "../../../src/formats/index.js";
+import { memberKey } from "../../../src/formats/members.js";
 
 const parse = (text: string) => formatOf("config.yaml").parse(Buffer.from(text));
 const name = fc.constantFrom("a", "b", "on", "007", "web-search");

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { BrokenFileError, formatOf } from "../../../src/converge/formats/index.js";
+import { BrokenFileError, formatOf } from "../../../src/formats/index.js";
 import type { Json } from "../../../src/json.js";
 
 const parse = (text: string | Buffer) => formatOf("/home/ada/.hermes/config.yaml").parse(Buffer.from(text));

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { BrokenFileError, formatOf } from "../../../src/converge/formats/index.js";
-import { joinKey } from "../../../src/converge/formats/key-path.js";
+import { BrokenFileError, formatOf } from "../../../src/formats/index.js";
+import { joinKey } from "../../../src/formats/key-path.js";
 import { isMap, type Json, type JsonMap } from "../../../src/json.js";
 import { askPython } from "./python.js";
 

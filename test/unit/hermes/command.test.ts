@@ -3,8 +3,8 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
-import { holdWrite } from "../../../src/converge/holds/hold.js";
-import { withHold } from "../../../src/recover/recovery.js";
+import { holdWrite } from "../../../src/converge/hold.js";
+import { withHold } from "../../../src/operations/recover/recovery.js";
 import { renderTemplate } from "../../../src/templates.js";
 
 const folder = mkdtempSync(join(tmpdir(), "fleet command's-"));

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { targetIn } from "../../../components/declare.js";
-import { addedPackages } from "../../../src/converge/release/added-packages.js";
+import { addedPackages } from "../../../components/hermes/host/added-packages.js";
 import { box, complaints, load } from "../inventory/project.js";
 
 const commit = "a".repeat(40);

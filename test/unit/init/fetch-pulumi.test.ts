@@ -4,7 +4,7 @@ import { mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { pinnedPulumi, prepareEngine } from "../../../src/engine/install.js";
+import { pinnedPulumi, prepareEngine } from "../../../src/pulumi/engine/install.js";
 import { Project } from "../../support/project.js";
 
 const download = vi.spyOn(createRequire(import.meta.url)("@pulumi/pulumi/automation/download"), "download");

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { nameFor } from "../../../src/init/detect.js";
+import { nameFor } from "../../../src/operations/init/detect.js";
 
 test.each([
   ["ada@studio.example.net", "studio"],

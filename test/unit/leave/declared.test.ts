@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { declare } from "../../../components/declare.js";
 import { hostSchema } from "../../../components/host-spec.js";
-import { lastSeen } from "../../../src/converge/excuses.js";
+import { lastSeen } from "../../../src/operations/host-status.js";
 
 const host = { ssh: "agent@box", platform: "linux-x64", hermes: { version: "0.19.0", method: "pypi" } };
 const home = "/home/agent/.hermes";

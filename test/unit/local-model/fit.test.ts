@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { cacheTypes } from "../../../src/converge/local-model/cache-types.js";
-import { cacheBytes, refusalOf } from "../../../src/converge/local-model/fit.js";
-import { pieceOf } from "../../../src/converge/local-model/measure.js";
-import { shapeOfConfig, shapeOfGguf } from "../../../src/converge/local-model/metadata.js";
+import { cacheTypes } from "../../../components/local-model/host/cache-types.js";
+import { cacheBytes, refusalOf } from "../../../components/local-model/host/fit.js";
+import { pieceOf } from "../../../components/local-model/host/measure.js";
+import { shapeOfConfig, shapeOfGguf } from "../../../components/local-model/host/metadata.js";
 import { metadataOf, qwen, qwenConfig } from "../../support/gguf.js";
 
 const GiB = 2 ** 30;

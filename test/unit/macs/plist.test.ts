@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { declare } from "../../../components/declare.js";
 import { hostSchema } from "../../../components/host-spec.js";
 import { renderLaunchAgent } from "../../../components/launch-agent/render.js";
-import type { Service } from "../../../components/service.js";
+import type { Service } from "../../../components/service/render.js";
 import type { Items } from "../../../src/converge/declaration.js";
 import { jobOf } from "../../../src/converge/managers/launchd/job.js";
 import { awkwardLine, awkwardName } from "../../support/awkward.js";

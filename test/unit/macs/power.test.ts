@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { parseSettings } from "../../../src/converge/power/pmset-settings.js";
-import { judgeReboot, type BootFacts } from "../../../src/converge/power/reboot.js";
+import { parseSettings } from "../../../components/keep-awake/host/pmset-settings.js";
+import { judgeReboot, type BootFacts } from "../../../components/keep-awake/host/reboot.js";
 import { box, complaints, defaults, load } from "../inventory/project.js";
 
 const ready: BootFacts = { fileVault: false, autoLoginUser: "ada", autorestart: 1 };

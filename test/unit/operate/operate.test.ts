@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { survivesSignal } from "../../../src/operate/doctor/gateway.js";
-import { parseFile, parseJournal, redactBursts } from "../../../src/operate/logs/parse.js";
+import { survivesSignal } from "../../../src/operations/doctor/gateway.js";
+import { parseFile, parseJournal, redactBursts } from "../../../src/operations/logs/parse.js";
 import { Redactor } from "../../../src/secrets/redact.js";
 import { sh } from "../../../src/shell.js";
 import { forAnyShell } from "../../../src/ssh/terminal.js";

@@ -1,9 +1,9 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { readFleetId } from "../../../src/ownership/fleet-id.js";
-import { possibleOrigins } from "../../../src/ownership/moved-profile.js";
-import { isOfFleet, isSameMachine } from "../../../src/ownership/rules.js";
+import { readFleetId } from "../../../src/fleet-id.js";
+import { possibleOrigins } from "../../../src/operations/ownership/moved-profile.js";
+import { isOfFleet, isSameMachine } from "../../../src/operations/ownership/rules.js";
 import { box, complaints, defaults, load, project } from "../inventory/project.js";
 import { loadForRescue } from "../../../src/inventory/load.js";
 

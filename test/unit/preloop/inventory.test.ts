@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { declare } from "../../../components/declare.js";
 import { hostSchema } from "../../../components/host-spec.js";
-import { renderedFiles } from "../../../src/converge/rendered-files.js";
+import { renderedFiles } from "../../../src/operations/review/rendered-files.js";
 
 const token = { secret: { env: "PRELOOP_TOKEN" } };
 const preloop = { token };

@@ -1,7 +1,7 @@
 import { afterAll, afterEach, beforeAll, expect, test, vi } from "vitest";
-import { Account } from "../../../src/converge/preloop/account.js";
+import { Account } from "../../../components/preloop/host/account.js";
 import { Secrets } from "../../../src/converge/secrets.js";
-import { withFormers } from "../../../src/provider/formers.js";
+import { withFormers } from "../../../src/pulumi/provider/previous-inputs.js";
 import { freePort } from "../../lab/free-port.js";
 import { startStandIn } from "../../lab/stand-ins/preloop/index.js";
 

@@ -1,6 +1,6 @@
 // What Hermes itself writes in a home that we manage.
 import { describe, expect, test } from "vitest";
-import { requireNoDifference, stillDiffers } from "../../../src/converge/still-differs.js";
+import { requireNoDifference, stillDiffers } from "../../../src/operations/still-differs.js";
 import { sha256 } from "../../../src/hash.js";
 import { askPython } from "../formats/python.js";
 import { box, complaints, load, project } from "../inventory/project.js";

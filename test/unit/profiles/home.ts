@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { targetIn } from "../../../components/declare.js";
 import type { Host } from "../../../src/converge/host.js";
-import { kinds } from "../../../src/converge/kinds/index.js";
+import { kinds } from "../../../components/kinds.js";
 import { layoutOf } from "../../../src/converge/layout.js";
 import { observe } from "../../../src/converge/observe.js";
 import { Plan } from "../../../src/converge/plan.js";
@@ -58,7 +58,7 @@ export class Home {
   /** Undoes the latest apply. */
   rollBack(): void {
     const { transaction } = this.layout;
-    this.sh(`mv ${transaction}/armed ${transaction}/undoing\n${hostScript("guard", { token: "t" })}`);
+    this.sh(`mv ${transaction}/armed ${transaction}/undoing\n${hostScript("host/guard", { token: "t" })}`);
     this.applied = this.appliedBefore;
   }
 

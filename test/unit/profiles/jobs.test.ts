@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { describe, expect, test } from "vitest";
-import { declaredDefinition } from "../../../src/converge/profiles/jobs.js";
+import { declaredDefinition } from "../../../components/profiles/host/jobs.js";
 import { box, complaints } from "../inventory/project.js";
 import { Home } from "./home.js";
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { targetIn } from "../../../components/declare.js";
-import { renderedFiles } from "../../../src/converge/rendered-files.js";
+import { renderedFiles } from "../../../src/operations/review/rendered-files.js";
 import { box, complaints, load, type Files } from "../inventory/project.js";
 
 const home = "/home/agent/.hermes";

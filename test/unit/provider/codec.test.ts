@@ -2,8 +2,14 @@ import { deflateSync } from "node:zlib";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { canonical } from "../../../src/hash.js";
-import { decodeInputs, decodeOutputs, encodeInputs, encodeOutputs, sameInputs } from "../../../src/provider/codec.js";
-import { observedInputs } from "../../../src/provider/observed-inputs.js";
+import {
+  decodeInputs,
+  decodeOutputs,
+  encodeInputs,
+  encodeOutputs,
+  sameInputs,
+} from "../../../src/pulumi/provider/codec.js";
+import { observedInputs } from "../../../src/pulumi/provider/observed-inputs.js";
 
 const wrapped = (value) => ({ "4dabf18193072939515e22adb298388d": "1b47061264138c4ac30d75fd1eb44270", value });
 const inputs = { host: { name: "box" }, declared: { keys: { "/h/.env": { A: "1", B: "2" } } } };

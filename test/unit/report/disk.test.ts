@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { judgeDisks } from "../../../src/converge/status/disk.js";
+import { judgeDisks } from "../../../src/operations/status/disk.js";
 
 const gb = 1024 ** 2;
 const df = (total, free, mount = "/") =>

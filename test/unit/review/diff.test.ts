@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { afterEach, beforeEach, expect, test } from "vitest";
 import { diffSheet, diffText } from "../../../src/report/diff.js";
 import { markdownOf } from "../../../src/report/markdown.js";
-import { review } from "../../../src/review/compare.js";
+import { review } from "../../../src/operations/review/compare.js";
 import { Project } from "../../support/project.js";
 import { commitAll, git } from "../../support/repository.js";
 

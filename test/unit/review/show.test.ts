@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
 import { loadInventory } from "../../../src/inventory/load.js";
-import { settingsOf } from "../../../src/review/provenance.js";
+import { settingsOf } from "../../../src/operations/review/provenance.js";
 import { Project } from "../../support/project.js";
 
 test("each value has the line that won, or is marked as a default", () => {

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { readHistory } from "../../../src/converge/rollout/history.js";
+import { readHistory } from "../../../src/operations/history.js";
 
 const line = (run: string, outcome: string, more = {}) =>
   `${JSON.stringify({ format: 1, at: "2026-08-01T10:00:00Z", run, outcome, ...more })}\n`;

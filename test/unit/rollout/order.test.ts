@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { inWaves } from "../../../components/rollout.js";
-import { chooseBranch, chooseRef, newestSupported } from "../../../src/pins/refs.js";
+import { inWaves } from "../../../components/rollout/render.js";
+import { chooseBranch, chooseRef, newestSupported } from "../../../src/operations/pins/refs.js";
 
 test.each([
   { when: "no size is set", sizes: [undefined, undefined, undefined], waves: [3] },

@@ -4,9 +4,9 @@ import { createServer, type AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, onTestFinished, test } from "vitest";
-import { GitError } from "../../../src/pins/git.js";
-import { newestSupported } from "../../../src/pins/refs.js";
-import { latestRelease, resolvePin } from "../../../src/pins/upstream.js";
+import { GitError } from "../../../src/operations/pins/git.js";
+import { newestSupported } from "../../../src/operations/pins/refs.js";
+import { latestRelease, resolvePin } from "../../../src/operations/pins/upstream.js";
 import { git, makeUpstream } from "../../support/repository.js";
 
 const folder = mkdtempSync(join(tmpdir(), "fleet-upstream-"));

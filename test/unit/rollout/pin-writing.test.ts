@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { stringify } from "yaml";
 import { loadInventory } from "../../../src/inventory/load.js";
-import { writePin } from "../../../src/pins/write.js";
+import { writePin } from "../../../src/operations/pins/write.js";
 import { project } from "../inventory/project.js";
 
 const [OLD, NEW] = ["a".repeat(40), "b".repeat(40)];

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { declare } from "../../../components/declare.js";
-import { withoutLiterals } from "../../../components/literals.js";
+import { withoutLiterals } from "../../../components/spec/literals.js";
 import { box, complaints, load } from "../inventory/project.js";
 
 const specOf = (keys: string) => load(box(keys)).hosts[0].spec;

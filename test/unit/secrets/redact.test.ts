@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { spellEnvValue } from "../../../src/converge/formats/env-value.js";
+import { spellEnvValue } from "../../../src/formats/env-value.js";
 import { looksSecret, Redactor } from "../../../src/secrets/redact.js";
 import { quote } from "../../../src/shell.js";
 

@@ -1,6 +1,6 @@
 import { createPrivateKey } from "node:crypto";
 import { expect, test } from "vitest";
-import { readSupplied } from "../../../src/converge/tcc/certificate.js";
+import { readSupplied } from "../../../components/tcc/host/certificate.js";
 import { makeCertificate } from "../../support/certificate.js";
 
 const name = "Équipe, Fleet";

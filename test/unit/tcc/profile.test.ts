@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
-import type { Grant } from "../../../src/converge/tcc/grants.js";
-import { privacyProfile } from "../../../src/converge/tcc/profile.js";
+import type { Grant } from "../../../components/tcc/host/grants.js";
+import { privacyProfile } from "../../../components/tcc/host/profile.js";
 
 const grant = (more: Partial<Grant>): Grant => ({
   client: "app",

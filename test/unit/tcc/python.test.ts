@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import type { Release } from "../../../src/converge/declaration.js";
-import type { Installed } from "../../../src/converge/release/installed.js";
-import { pythonWarning } from "../../../src/converge/release/mac.js";
+import type { Installed } from "../../../components/hermes/host/installed.js";
+import { pythonWarning } from "../../../components/hermes/host/mac.js";
 
 const on = (python: string, hasOwnTools = false) => ({ python, hasOwnTools }) as Installed;
 

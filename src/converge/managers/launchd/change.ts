@@ -3,7 +3,7 @@ import { posix } from "node:path";
 import { sha256 } from "../../../hash.js";
 import { sh } from "../../../shell.js";
 import type { ServiceItem } from "../../declaration.js";
-import type { Planning } from "../../kinds/kind.js";
+import type { Planning } from "../../kind.js";
 import type { Plan } from "../../plan.js";
 import type { Transition } from "../manager.js";
 import { asRoot, asUser, installPlist, removeDaemon, requireRoot, restorePlist } from "./daemon.js";

@@ -13,12 +13,12 @@ const limits = { timeoutMs: 5 * 60_000 };
 const previousPlist = ({ label }: Job): string => `/var/db/hermes-fleet/${label}.previous`;
 
 export async function asUser(host: Host, doing: string, lines: string[]): Promise<void> {
-  if (lines.length > 0) await host.run(doing, [hostScript("launchd"), ...lines].join("\n"), limits);
+  if (lines.length > 0) await host.run(doing, [hostScript("host/launchd"), ...lines].join("\n"), limits);
 }
 
 export async function asRoot(host: Host, doing: string, job: Job, lines: string[]): Promise<void> {
   const ours = sh`! is_anothers_daemon ${job.plist.system} ${`>${xmlText(job.launcher)}<`} || fail ${`${job.label} belongs to another account`}`;
-  await host.runAsRoot(doing, [hostScript("launchd"), ours, ...lines].join("\n"), limits);
+  await host.runAsRoot(doing, [hostScript("host/launchd"), ours, ...lines].join("\n"), limits);
 }
 
 /** Finds out that root is not to be had while the old services still serve. */

@@ -41,7 +41,7 @@ export const launchd: ServiceManager = {
 
   carryOut(transitions, planning) {
     const { stop, undoStop, undoStart } = planning.plan.scripts;
-    const functions = hostScript("launchd");
+    const functions = hostScript("host/launchd");
     for (const script of [stop, undoStop, undoStart]) if (!script.includes(functions)) script.push(functions);
     // Launchers hold their programs back during a rollback, until this says that the files are in place again.
     undoStart.push(': >"$fleet/transaction/restored"');

@@ -1,0 +1,96 @@
+// What becomes of a gateway that is not ours: a refusal, or with `adopt`, a retirement that a rollback undoes.
+import { posix } from "node:path";
+import type { GatewayRole, Machine } from "../../../src/converge/declaration.js";
+import { drainBy, undrain } from "../../../src/converge/gateway/drain.js";
+import { checkAnyGateway } from "../../../src/converge/gateway/health.js";
+import type { Planning } from "../../../src/converge/kind.js";
+import type { Step } from "../../../src/converge/plan.js";
+import { poll } from "../../../src/converge/poll.js";
+import { ownerOf } from "../../../src/converge/profile-location.js";
+import { FleetError } from "../../../src/errors.js";
+import { sh } from "../../../src/shell.js";
+import { backupGate } from "../../backups/host/take.js";
+import type { Definition } from "./definitions.js";
+import { canRetireAsRoot, isLeaving, retireAsRoot } from "./retire-as-root.js";
+import { awaitExit, retireProcess, retireService } from "./retire.js";
+import type { Rival } from "./rivals.js";
+
+export function planRivals(rivals: Rival[], role: GatewayRole, planning: Planning): void {
+  const { plan, observed, machine } = planning;
+  for (const rival of rivals) {
+    const { name, folder, definition } = rival;
+    if (definition && isLeaving(definition, observed)) continue;
+    const owner = ownerOf(folder);
+    const isNew = !plan.changes.some(({ kind, item }) => kind === "rival" && item === name);
+    const adopts = role.adopt && canRetire(rival, machine);
+    if (adopts && rival.pid !== undefined) handOver({ ...role, home: folder, channels: [], profiles: [] }, planning);
+    if (!isNew) continue;
+
+    plan.changes.push({ kind: "rival", item: name, ...owner, action: "remove", cause: adopts ? "pending" : "edited" });
+    if (adopts) {
+      retire(rival, planning);
+    } else {
+      const problem = `another gateway is set to serve ${owner.profile ? `profile ${owner.profile}` : folder}: ${name}.`;
+      plan.refusals.push(new FleetError(problem, remedyFor(rival, machine)));
+    }
+  }
+}
+
+function canRetire({ definition, supervisor }: Rival, machine: Machine): boolean {
+  if (supervisor) return false;
+  return !definition || !definition.needsRoot || canRetireAsRoot(definition, machine);
+}
+
+function retire({ definition, folder, pid }: Rival, planning: Planning): void {
+  const { plan } = planning;
+  const backup = backupGate();
+  if (!plan.safeguards.some(({ doing }) => doing === backup.doing)) plan.safeguards.push(backup);
+  if (pid) {
+    plan.restarts.push(definition?.name ?? `process ${pid}`);
+    plan.notes.push(`the gateway that serves ${folder} now is stopped, and ours takes its place`);
+  }
+  if (!definition) {
+    plan.notes.push(`process ${pid} was started by hand, and ours does not get its shell's PATH or other variables`);
+    return retireProcess(pid!, folder, planning);
+  }
+  if (definition.needsRoot) retireAsRoot(definition, planning);
+  else retireService(definition, planning);
+  if (pid) awaitExit(pid, planning);
+}
+
+/** Lets a running rival finish its work, and after a rollback shows that it serves again. */
+function handOver(role: GatewayRole, { plan }: Planning): void {
+  // Ahead of the step in which root stops a rival.
+  plan.drain.unshift(...drainBy(async (host) => [{ role, ...(await checkAnyGateway(host, role)) }], [{ role }]));
+  plan.scripts.undrain.push(undrain(role));
+  plan.afterUndo.push(confirmBack(role));
+}
+
+function confirmBack(role: GatewayRole): Step {
+  return {
+    doing: "waiting for the previous gateway to serve",
+    async run(host) {
+      for await (const _ of poll(role.healthyWithinSeconds)) {
+        const { health } = await checkAnyGateway(host, role);
+        if (health.state === "serving") return;
+      }
+      throw new FleetError(`after ${role.healthyWithinSeconds}s the previous gateway does not serve ${role.home}.`);
+    },
+  };
+}
+
+function remedyFor(rival: Rival, machine: Machine): string {
+  const { definition, supervisor } = rival;
+  const byHand = definition
+    ? `on the host, run "${commandToStop(definition)}", move that file away, and apply again.`
+    : supervisor
+      ? `we cannot tell what else ${supervisor} does, so stop it from running the gateway yourself, and apply again.`
+      : "stop that process, and whatever starts it, and apply again.";
+  return canRetire(rival, machine) ? `set "adopt: true" for this host, to back up and retire it. Or ${byHand}` : byHand;
+}
+
+export function commandToStop({ path, name, needsRoot }: Definition): string {
+  if (posix.dirname(path) === "/Library/LaunchDaemons") return sh`sudo launchctl bootout system/${name}`;
+  if (path.endsWith(".plist")) return sh`launchctl bootout gui/$UID/${name} || launchctl bootout user/$UID/${name}`;
+  return `${needsRoot ? "sudo systemctl" : "systemctl --user"} ${sh`disable --now ${name}`}`;
+}

@@ -1,0 +1,79 @@
+// Gateways that are not ours, in the folders that one of ours is to serve.
+import type { GatewayRole, Machine } from "../../../src/converge/declaration.js";
+import type { Gateway } from "../../../src/converge/gateway/plan.js";
+import type { Planning } from "../../../src/converge/kind.js";
+import type { Observed, Probe } from "../../../src/converge/observe.js";
+import type { Move } from "../../../src/converge/plan.js";
+import { profileAt, servedFolder } from "../../../src/hermes/profile-folders.js";
+import { sh } from "../../../src/shell.js";
+import { definitionsIn, definitionsProbe, type Definition } from "./definitions.js";
+import { residentsOf, residentsProbe, type Resident } from "./residents.js";
+
+export interface Rival {
+  /** The path of its definition, or else the name of its supervisor or process. */
+  name: string;
+  folder: string;
+  definition?: Definition;
+  /** Set while it is the gateway that runs in the folder. */
+  pid?: number;
+  /** A unit or job that runs it in a way that we cannot read. */
+  supervisor?: string;
+}
+
+/** A Hermes home's residents include its profiles', so all its gateways share one list. */
+const hermesHomeOf = ({ home }: GatewayRole): string => profileAt(home)?.hermesHome ?? home;
+
+/** The configs that ask a multiplexing gateway to leave their profile alone. */
+const listStandalone = (home: string): string =>
+  sh`grep -D skip -El 'standalone"?: *true' ${home}/profiles/*/config.yaml`;
+
+export function rivalProbes(role: GatewayRole, machine: Machine): Probe[] {
+  const ifMultiplexing = role.profiles ? [{ script: listStandalone(role.home) }] : [];
+  return [definitionsProbe(machine), residentsProbe(hermesHomeOf(role), machine), ...ifMultiplexing];
+}
+
+export function rivalsOf(
+  { role, all }: Pick<Gateway, "role" | "all">,
+  { observed, machine }: Pick<Planning, "observed" | "machine">,
+  moves: Move[] = [],
+): Rival[] {
+  const definitions = definitionsIn(observed, machine);
+  const residents = residentsOf(hermesHomeOf(role), observed, machine);
+  return foldersOf(role, residents, moves, observed).flatMap((folder): Rival[] => {
+    const { lineage = [], supervisor } = residents.find((resident) => resident.folder === folder) ?? {};
+    const [pid] = lineage;
+    const runsIt = (service: { pid?: number }): boolean => lineage.includes(service.pid ?? 0);
+    const defined = definitions
+      .filter((definition) => (definition.folder === folder && wouldStart(definition)) || runsIt(definition))
+      .map((definition): Rival => {
+        const found = { folder, pid: runsIt(definition) ? pid : undefined };
+        const { name, path, isWrapper } = definition;
+        return isWrapper ? { ...found, name, supervisor: name } : { ...found, name: path, definition };
+      });
+    // While one of ours is being replaced, its manager may already have forgotten the process.
+    const isOurs = all.some((service) => runsIt(service) || service.state === "restarting");
+    if (pid === undefined || isOurs || definitions.some(runsIt)) return defined;
+    return [...defined, { name: supervisor ?? `process ${pid}`, folder, pid, supervisor }];
+  });
+}
+
+/** A script's unit is never retired, so turning it off must be enough. */
+function wouldStart({ isWrapper, upIn, parts, path }: Definition): boolean {
+  return !isWrapper || upIn.length > 0 || path.endsWith(".plist") || parts.some((part) => part.includes(".wants/"));
+}
+
+/** A multiplexing gateway serves every profile's folder, declared or not. None may be served while it is being parked. */
+function foldersOf(
+  { home, profiles }: GatewayRole,
+  residents: Resident[],
+  moves: Move[],
+  observed: Observed,
+): string[] {
+  const declared = (profiles ?? []).map((name) => servedFolder(home, name));
+  const isServed = (folder: string): boolean =>
+    profileAt(folder)?.hermesHome === home &&
+    !observed.output(listStandalone(home)).split("\n").includes(`${folder}/config.yaml`);
+  const found = profiles ? residents.map(({ folder }) => folder).filter(isServed) : [];
+  const parked = moves.map(({ from }) => from).filter((from) => profileAt(from)?.hermesHome === home);
+  return [...new Set([home, ...declared, ...found, ...parked])];
+}

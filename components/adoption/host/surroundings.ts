@@ -1,0 +1,76 @@
+// What an old service gave its gateway beyond the command, and what depends on it.
+import { posix } from "node:path";
+import type { Target } from "../../../src/converge/declaration.js";
+import type { Planning } from "../../../src/converge/kind.js";
+import { definitionsIn, doubtNote, type Definition } from "./definitions.js";
+
+const setByHermes =
+  /^(PATH|HOME|USER|LOGNAME|VIRTUAL_ENV|HERMES_HOME|HERMES_SUPERVISED_CHILD|HERMES_GATEWAY_EXTERNAL_SUPERVISOR)$/;
+const systemFolder = /^(\/usr(\/local)?)?\/s?bin$/;
+
+export function addedVariables({ variables }: Definition): [name: string, value: string][] {
+  return Object.entries(variables).filter(([name]) => !setByHermes.test(name));
+}
+
+/** The folders of its PATH, without the system's and those of the install that it ran. */
+export function addedFolders({ variables, command }: Definition, home: string): string[] {
+  const program = posix.dirname(command.split(" ")[0]!);
+  const isOfInstall = (folder: string): boolean =>
+    /\/hermes-agent\//.test(folder) ||
+    folder === `${variables.VIRTUAL_ENV}/bin` ||
+    (folder === program && /venv/.test(folder));
+  const folders = new Set(variables.PATH?.split(":").filter((folder) => folder.startsWith("/")));
+  return [...folders].filter((one) => !systemFolder.test(one) && one !== `${home}/.local/bin` && !isOfInstall(one));
+}
+
+export function dependentsNote({ name, dependents }: Definition): string[] {
+  if (dependents.length === 0) return [];
+  return [
+    `${dependents.join(", ")} depends on ${name}, so it stops with it and cannot start again; point it at hermes-fleet-gateway.service`,
+  ];
+}
+
+/** Names, never values, of what our service would lack. `ours` is its definition, with the keys of its `.env`. */
+export function lackNotes(old: Definition, ours: string, home: string): string[] {
+  const has = (word: string): boolean => ours.split(/[\s"=:<>]+/).includes(word);
+  const lacking: [string[], string][] = [
+    [
+      addedVariables(old)
+        .map(([name]) => name)
+        .filter((name) => !has(name)),
+      "declare what it needs under env",
+    ],
+    [
+      old.variableFiles.filter((file) => file !== `${old.folder}/.env`).map((file) => `the variables in ${file}`),
+      "declare what it needs under env",
+    ],
+    [
+      addedFolders(old, home)
+        .filter((folder) => !ours.includes(folder))
+        .map((folder) => `${folder} on its PATH`),
+      "set gateway.environment.PATH",
+    ],
+    [
+      Object.keys(old.settings).filter((name) => !has(name)),
+      `set each under gateway.${old.path.endsWith(".plist") ? "launchd" : "systemd.Service"}`,
+    ],
+  ];
+  return lacking.flatMap(([what, next]) =>
+    what.length > 0 ? `${old.path} gives its gateway ${what.join(", ")}, which ours would lack; ${next}` : [],
+  );
+}
+
+/** For a plan that has looked for rivals. */
+export function noteSurroundings({ services = {}, keys = {} }: Target, { plan, observed, machine }: Planning): void {
+  const gateways = Object.values(services).filter(({ gateway }) => gateway);
+  if (gateways.length === 0) return;
+  const rivals = plan.changes.filter(({ kind }) => kind === "rival");
+  for (const old of definitionsIn(observed, machine)) {
+    const rival = rivals.find(({ item }) => item === old.path);
+    if (!rival) plan.notes.push(...doubtNote(old));
+    if (rival?.cause !== "pending") continue;
+    const { definition, gateway } = gateways.find((one) => one.gateway!.home === old.folder) ?? gateways[0]!;
+    const ours = [definition, ...Object.keys(keys[`${old.folder ?? gateway!.home}/.env`] ?? {})].join("\n");
+    plan.notes.push(...lackNotes(old, ours, machine.home), ...dependentsNote(old));
+  }
+}

@@ -1,0 +1,53 @@
+import * as z from "zod";
+import type { Machine } from "../../../src/converge/declaration.js";
+import { namesIn, type Kind } from "../../../src/converge/kind.js";
+import { planOwnedFile } from "../../../src/converge/owned-file.js";
+import { sha256 } from "../../../src/hash.js";
+import { readReleases } from "../../hermes/host/installed.js";
+import { programFiles } from "./program.js";
+import type { Backups } from "./settings.js";
+import { backupGate, holdsData } from "./take.js";
+
+const hasAge = "(PATH=$PATH:$HOME/.local/bin:/opt/homebrew/bin:/usr/local/bin; command -v age)";
+
+function filesOf(declared: Backups | undefined, machine: Machine): Record<string, string> {
+  if (!declared?.timer) return {};
+  const { program } = declared.timer;
+  return Object.fromEntries(
+    Object.entries(programFiles(declared, machine)).map(([name, text]) => [`${program}/${name}`, text]),
+  );
+}
+
+/** The timer's program, by the hash of each file, and the backup that guards an update. Archives are never removed. */
+export const backups: Kind<Backups, Record<string, string>> = {
+  applied: z.record(z.string(), z.string()),
+
+  probes: (declared, applied, { machine }) => [
+    ...namesIn(filesOf(declared, machine), applied).map((file) => ({ file })),
+    ...(declared ? [{ script: holdsData(declared.home) }] : []),
+    ...(declared?.timer?.recipients ? [{ script: hasAge }] : []),
+  ],
+
+  plan(declared, applied = {}, planning) {
+    const { plan, layout, observed, machine } = planning;
+    if (declared && plan.changedPaths.has(layout.current) && observed.succeeded(holdsData(declared.home))) {
+      plan.safeguards.push(backupGate({ version: readReleases(layout, observed).current?.version }));
+    }
+
+    if (declared?.timer?.recipients && !observed.succeeded(hasAge)) {
+      plan.notes.push("backups will not be shipped until age is installed on the host, since they must be encrypted");
+    }
+
+    const files = filesOf(declared, machine);
+    const hashes = Object.fromEntries(Object.entries(files).map(([path, text]) => [path, sha256(text)]));
+    for (const path of namesIn(files, applied)) {
+      const text = files[path];
+      const file = text === undefined ? undefined : { sha256: hashes[path]!, mode: "700", content: () => text };
+      planOwnedFile(
+        { label: { kind: "file", item: path }, path, declared: file, appliedSha256: applied[path] },
+        planning,
+      );
+    }
+    return declared?.timer && hashes;
+  },
+};

@@ -1,0 +1,63 @@
+// How far a gateway has got with Chorus. Its channel is connected once the key has passed, but work arrives only after
+// the server has registered its event stream, which only the log tells.
+import type { Machine } from "../../../src/converge/declaration.js";
+import { gatewaysOf } from "../../../src/converge/gateway/declared.js";
+import { probesForGateways, readGateways, type GatewayRef } from "../../../src/converge/gateway/health.js";
+import type { Host } from "../../../src/converge/host.js";
+import { observe, type Observed, type Probe } from "../../../src/converge/observe.js";
+import { FleetError } from "../../../src/errors.js";
+import { chorusChannel } from "../../../src/hermes/channels.js";
+import { appliedIn } from "../../../src/operations/recover/previous.js";
+import { sh } from "../../../src/shell.js";
+
+export interface Connection {
+  /** `unknown` is connected, with nothing left in the log to say more. */
+  state: "registered" | "connected" | "unknown" | "disconnected";
+  /** Not redacted. */
+  text: string;
+  /** Waiting will not help. */
+  hopeless?: boolean;
+}
+
+const events = String.raw`: \[Chorus\] (gateway platform (dis)?connected|registered connection|SSE reconnecting)`;
+
+const lastEvent = (home: string): string =>
+  sh`for log in ${home}/logs/gateway.log.1 ${home}/logs/gateway.log; do [ ! -f "$log" ] || tail -c 20000000 "$log"; done | LC_ALL=C grep -a -E ${events} | tail -n 1`;
+
+/** The gateway whose own home this folder is: the target's, or the one that another scope runs there. */
+export async function gatewayAt(host: Host, folder: string): Promise<GatewayRef> {
+  const { target, layout } = host;
+  const own = gatewaysOf(target).find(({ role }) => role.home === folder);
+  if (own) return own;
+  // Not at the top: the manifest's schema is made from every kind, this one included.
+  const { manifestProbes, readManifests } = await import("../../../src/converge/manifest.js");
+  const { others } = readManifests(layout, target.scope, await observe(host, manifestProbes(layout, target.scope)));
+  for (const [name, { manager, path, gateway }] of others.flatMap((one) =>
+    Object.entries(appliedIn(one).services ?? {}),
+  )) {
+    if (gateway?.home === folder) return { ref: { name, manager, path }, role: gateway };
+  }
+  throw new FleetError(
+    `${folder} has no gateway of its own, which Chorus needs.`,
+    "make this depend on the HermesHost or Profile that runs the agent, and make a host's profile standalone.",
+  );
+}
+
+export function connectionProbes({ ref, role }: GatewayRef, machine: Machine): Probe[] {
+  return [...probesForGateways([{ ref, role }], machine), { script: lastEvent(role.home) }];
+}
+
+export function connectionOf({ ref, role }: GatewayRef, observed: Observed, machine: Machine): Connection {
+  const onlyChorus = { ...role, channels: [chorusChannel.name], profiles: [] };
+  const { state, reason, hopeless } = readGateways([{ ref, role: onlyChorus }], observed, machine)[0]!.health;
+  if (state !== "serving") {
+    const why = state === "disconnected" ? reason : `its gateway is ${state}`;
+    return { state: "disconnected", text: `not connected to Chorus (${why})`, hopeless };
+  }
+  const event = observed.output(lastEvent(role.home));
+  const [, id] = /\[Chorus\] registered connection ([\w-]{1,64})/.exec(event) ?? [];
+  if (id) return { state: "registered", text: `registered with Chorus, as connection ${id}` };
+  if (!event)
+    return { state: "unknown", text: "connected to Chorus, but its log does not say whether it is registered" };
+  return { state: "connected", text: "connected to Chorus but not registered, so it gets no work" };
+}

@@ -1,0 +1,110 @@
+import * as z from "zod";
+import { awaitServing } from "../../../src/converge/gateway/confirm.js";
+import type { Kind, Planning } from "../../../src/converge/kind.js";
+import { observe } from "../../../src/converge/observe.js";
+import type { Plan, Step } from "../../../src/converge/plan.js";
+import { poll } from "../../../src/converge/poll.js";
+import { ownerOf, whereNow } from "../../../src/converge/profile-location.js";
+import { FleetError } from "../../../src/errors.js";
+import { formatOf } from "../../../src/formats/index.js";
+import { chorusChannel } from "../../../src/hermes/channels.js";
+import { readAtStart } from "../../../src/hermes/profile-folders.js";
+import { sh } from "../../../src/shell.js";
+import { connectionOf, connectionProbes, gatewayAt } from "./connection.js";
+import { checkIn, nameOf, pingProblem, pingScript, type ChorusAgent, type ChorusAgents } from "./server.js";
+import { allowlists, keyVariable, membersOf, urlVariable } from "./variables.js";
+
+const isFolder = (path: string): string => sh`[ -d ${path} ]`;
+
+/** What Chorus needs beyond its plugins and keys, which other kinds own. It writes nothing, and so records nothing. */
+export const chorus: Kind<ChorusAgents, undefined> = {
+  applied: z.undefined(),
+
+  probes: (declared) =>
+    declared
+      ? [
+          { script: pingScript(declared) },
+          ...Object.values(declared).map(({ workdir }) => ({ script: isFolder(workdir) })),
+        ]
+      : [],
+
+  plan(declared = {}, _applied, planning) {
+    const { plan, observed } = planning;
+    for (const [folder, agent] of Object.entries(declared)) {
+      if (!observed.succeeded(isFolder(agent.workdir))) refuseWorkdir(folder, agent, plan);
+      if (readAtStart.some((name) => plan.changedPaths.has(`${folder}/${name}`))) {
+        plan.safeguards.unshift(proveKey(folder, agent, planning));
+      }
+      // A key that is about to be replaced may well be dead.
+      const problem = keepsKey(folder, planning) && pingProblem(declared, folder, observed);
+      if (problem) plan.refusals.push(problem);
+      plan.confirm.push(confirmRegistered(folder, plan));
+    }
+    return undefined;
+  },
+};
+
+function keepsKey(folder: string, { plan, observed }: Planning): boolean {
+  const isRewritten = ({ item, key = "" }: Plan["changes"][number]): boolean =>
+    item === `${folder}/.env` && [urlVariable, keyVariable].includes(key);
+  return whereNow(folder, observed) === folder && !plan.changes.some(isRewritten);
+}
+
+function refuseWorkdir(folder: string, { workdir }: ChorusAgent, plan: Plan): void {
+  plan.postponed.push({ kind: "chorus", item: workdir, ...ownerOf(folder), action: "add", cause: "pending" });
+  const problem = `${workdir} is not a folder, and Chorus would not connect ${nameOf(folder)} without it.`;
+  plan.refusals.push(new FleetError(problem, "put the repository there, or correct chorus.workdir."));
+}
+
+function proveKey(folder: string, agent: ChorusAgent, planning: Planning): Step {
+  return {
+    doing: `checking the Chorus key of ${nameOf(folder)}`,
+    required: true,
+    async run(host) {
+      await gatewayAt(host, folder);
+      const owner = await checkIn(host, folder, agent, planning.secrets.valueOf(agent.key.secret));
+      const lists = allowlistsOf(folder, agent, planning);
+      const members = membersOf(Object.values(lists));
+      if (members.length === 0 || members.includes("*") || members.includes(owner)) return;
+      throw new FleetError(
+        `${nameOf(folder)} would get no work from Chorus: the agent's owner is not in ${Object.keys(lists).join(" or ")}.`,
+        `add ${owner} to env.${allowlists[0]}.`,
+      );
+    },
+  };
+}
+
+/** Those that will be set after the change, whether the inventory or a person wrote them. */
+function allowlistsOf(folder: string, { environment }: ChorusAgent, { plan, observed }: Planning): object {
+  const path = `${folder}/.env`;
+  const planned = plan.writes.find((write) => write.path === path)?.content;
+  const file = formatOf(path).parse(
+    Buffer.from(planned ?? observed.file(`${whereNow(folder, observed)}/.env`)?.bytes ?? ""),
+  );
+  return Object.fromEntries(
+    allowlists.map((name) => [name, file.get(name) ?? environment[name]] as const).filter(([, list]) => list),
+  );
+}
+
+function confirmRegistered(folder: string, plan: Plan): Step {
+  return {
+    doing: `waiting for Chorus to register ${nameOf(folder)}`,
+    async run(host) {
+      const { machine } = host;
+      const gateway = await gatewayAt(host, folder);
+      const { ref, role } = gateway;
+      // Services are planned last, so only now is it known whether this one was started.
+      if (!plan.restarts.includes(ref.name) && !plan.changes.some(({ item }) => item === ref.name)) return;
+      await awaitServing(host, [{ ref, role: { ...role, channels: [chorusChannel.name], profiles: [] } }]);
+      let problem = "";
+      for await (const _ of poll(role.healthyWithinSeconds)) {
+        const observed = await observe(host, connectionProbes(gateway, machine));
+        const { state, text, hopeless } = connectionOf(gateway, observed, machine);
+        if (state === "registered") return;
+        problem = `${nameOf(folder)} is ${text}.`;
+        if (hopeless) break;
+      }
+      throw new FleetError(problem, `see ${folder}/logs/gateway.log, and that nothing holds up Chorus's event stream.`);
+    },
+  };
+}

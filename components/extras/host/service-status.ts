@@ -1,0 +1,53 @@
+import type { ServiceItem, Target } from "../../../src/converge/declaration.js";
+import { readHolds } from "../../../src/converge/hold.js";
+import { layoutOf } from "../../../src/converge/layout.js";
+import { managerOf } from "../../../src/converge/managers/index.js";
+import type { ServiceRef, ServiceStatus } from "../../../src/converge/managers/manager.js";
+import type { Finding, StatusCheck } from "../../../src/converge/status-check.js";
+
+/** The names of the services that hermes-fleet itself may put on a host. */
+export const reservedServiceName =
+  /^(?:(?:backup|guard|jobs|keep-awake)$|(?:gateway|local-model|cotal|preloop|chorus)(?:-|$))/;
+
+const shortName = (name: string): string =>
+  name.replace(/^(hermes-fleet-|ai\.hermes\.fleet\.)/, "").replace(/^(.+)\.(service|timer)$/, "$1");
+
+/** All of them, as the plan asks, so that the host is asked once. */
+function refsOf({ services = {} }: Target): ServiceRef[] {
+  return Object.keys(services)
+    .sort()
+    .map((name) => ({ name, manager: services[name]!.manager, path: services[name]!.path }));
+}
+
+/** One line for each of the operator's own services and timers. */
+export const serviceCheck: StatusCheck = {
+  probes: () => [],
+
+  findings(target, observed) {
+    const { machine, services = {} } = target;
+    const refs = refsOf(target);
+    const own = refs.filter(({ name }) => !reservedServiceName.test(shortName(name)) && !name.endsWith(".timer"));
+    if (own.length === 0) return [];
+    const statuses = managerOf(machine).read(refs, observed, machine);
+    const isStopped = readHolds(layoutOf(machine), observed).some(
+      ({ action, profile }) => action === "stop" && !profile,
+    );
+    return own.map(({ name }) => {
+      const timer = name.endsWith(".service") ? statuses.get(name.replace(/service$/, "timer")) : undefined;
+      const [level, verdict] = judge(services[name]!, statuses.get(name)!, timer);
+      return { topic: "services", level: isStopped ? "ok" : level, text: `${shortName(name)} ${verdict}` };
+    });
+  },
+};
+
+function judge(item: ServiceItem, found: ServiceStatus, timer?: ServiceStatus): [Finding["level"], string] {
+  const { state, lastExit } = found;
+  if (state === "unloaded") return ["failing", "is not loaded"];
+  if (item.state === "waiting") {
+    if (timer && timer.state !== "running") return ["failing", "is not scheduled, because its timer is off"];
+    return lastExit ? ["failing", `is scheduled, but its last run exited ${lastExit}`] : ["ok", "is scheduled"];
+  }
+  if (state === "running") return ["ok", "is running"];
+  const exit = lastExit ? `; it last exited ${lastExit}` : "";
+  return ["failing", `${state === "restarting" ? "keeps being restarted" : "is not running"}${exit}`];
+}

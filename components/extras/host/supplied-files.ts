@@ -1,0 +1,98 @@
+import * as z from "zod";
+import { namesIn, type Kind, type Planning } from "../../../src/converge/kind.js";
+import { planOwnedFile } from "../../../src/converge/owned-file.js";
+import { sha256 } from "../../../src/hash.js";
+import { saltedHash } from "../../../src/secrets/hash.js";
+import { isSecretRef, type SecretRef } from "../../../src/secrets/reference.js";
+import { planStale } from "../../spec/host/stale.js";
+import { readBytes, readPinned, type Pinned } from "../../spec/project-files.js";
+
+/** A whole file whose content is given, as text, a secret or a file of the project, rather than rendered. */
+export type SuppliedFile = { mode: string } & ({ content: string | SecretRef } | Pinned);
+
+const appliedFile = z.object({
+  /** Salted, since the content may be a secret. */
+  hash: z.string(),
+  secret: z.literal(true).optional(),
+  /** It was there already, with this content, so it is not ours to lose. */
+  adopted: z.literal(true).optional(),
+});
+type AppliedFile = z.infer<typeof appliedFile>;
+
+export const suppliedFiles: Kind<Record<string, SuppliedFile>, Record<string, AppliedFile>> = {
+  applied: z.record(z.string(), appliedFile),
+
+  probes: (declared, applied) => namesIn(declared, applied).map((file) => ({ file })),
+
+  // The agent may have copied one anywhere, and its source may be gone or have moved on.
+  learn(declared = {}, applied = {}, { observed, redactor }) {
+    for (const path of namesIn(declared, applied).filter(
+      (one) => applied[one]?.secret || isSecretFile(declared[one]),
+    )) {
+      const text = observed.file(path)?.bytes.toString() ?? "";
+      for (const value of [text, text.trim()]) redactor.add(value);
+    }
+  },
+
+  plan(declared = {}, applied = {}, planning) {
+    const records = namesIn(declared, applied).flatMap((path) => {
+      const record = planFile(path, declared[path], applied[path], planning);
+      return record ? [[path, record] as const] : [];
+    });
+    return records.length > 0 ? Object.fromEntries(records) : undefined;
+  },
+};
+
+const isSecretFile = (item?: SuppliedFile): boolean =>
+  item !== undefined && "content" in item && isSecretRef(item.content);
+
+function planFile(
+  path: string,
+  item: SuppliedFile | undefined,
+  last: AppliedFile | undefined,
+  planning: Planning,
+): AppliedFile | undefined {
+  const { observed, plan, salt, layout } = planning;
+  const hashOf = (bytes: Buffer): string => saltedHash(salt, sha256(bytes));
+  const found = observed.file(path)?.bytes;
+  const isAsApplied = found !== undefined && hashOf(found) === last?.hash;
+  const isSecret = isSecretFile(item);
+
+  const bytes = item && bytesOf(path, item, planning);
+  const label = { kind: "file", item: path };
+  if (item && !bytes) {
+    // Without its source, a file can still be compared with what was last applied.
+    plan.claims.push(path);
+    if (!found || (last && !isAsApplied)) {
+      plan.changes.push({ ...label, action: found ? "change" : "add", cause: last ? "edited" : "pending" });
+      plan.changedPaths.add(path);
+    }
+    return last;
+  }
+
+  const secret = isSecret || last?.secret;
+  const declared = item && bytes && { mode: item.mode, sha256: sha256(bytes), content: () => bytes };
+  const appliedSha256 = isAsApplied ? sha256(found) : last?.hash;
+  const change = planOwnedFile({ label, path, declared, appliedSha256, secret, adopted: last?.adopted }, planning);
+  if (change && found && secret) change.observed = "(secret)";
+  if (change && found && !last) plan.notes.push(`${path} is there already; an apply keeps a copy in ${layout.saved}`);
+  const adopted = !change && !isSecret && (!last || last.adopted);
+  return bytes && { hash: hashOf(bytes), ...(isSecret && { secret: true }), ...(adopted && { adopted }) };
+}
+
+/** Undefined when the source cannot be had, which stops an apply. */
+function bytesOf(path: string, item: SuppliedFile, { plan, secrets, root }: Planning): Buffer | undefined {
+  if ("source" in item) {
+    const file = readPinned(readBytes, root, item);
+    if (!file) planStale(item.source, plan);
+    return file?.bytes;
+  }
+  if (typeof item.content === "string") return Buffer.from(item.content);
+  const secret = secrets.of(item.content.secret);
+  if ("missing" in secret) {
+    plan.notes.push(`${path} was not checked against its source: ${secret.missing}`);
+    return undefined;
+  }
+  // A secret loses its final newline when it is read, and a private key is not valid without one.
+  return Buffer.from(secret.value.includes("\n") ? `${secret.value.replace(/\n$/, "")}\n` : secret.value);
+}

@@ -1,0 +1,48 @@
+// Packages that were put into Hermes's Python after it was built. A new release, or a new venv, starts without them.
+import type { Release } from "../../../src/converge/declaration.js";
+import type { Host } from "../../../src/converge/host.js";
+import type { Planning } from "../../../src/converge/kind.js";
+import { packageName } from "../../../src/hermes/packages.js";
+import { sh } from "../../../src/shell.js";
+import type { Installed } from "./installed.js";
+
+/** Prints the name and requirements of each package that is newer than the last file that its build wrote. */
+const listAdded = (folder: string, home: string): string => sh`
+  list() {
+    find "$1"/lib/*/site-packages -maxdepth 1 -name '*.dist-info' -newer "$2" | while IFS= read -r info; do
+      sed -n -e '/^$/q' -e '/^Name: /p' -e '/^Requires-Dist: /p' "$info/METADATA"
+    done
+  }
+  list ${folder}/venv ${folder}/release
+  list ${folder}/src/venv ${folder}/release
+  for venv in ${folder}/installs/*/environments/*/venv; do
+    generation=\${venv%/venv} state=\${venv%/environments/*}
+    ! grep -qF "/\${generation##*/}/" ${home}/installs/"\${state##*/}"/facts.json || list "$venv" "$generation/.lease-managed"
+  done`;
+
+/** Those that no other one brought along, and that the inventory does not declare. */
+export function addedPackages(metadata: string, declared: string[]): string[] {
+  const namesAfter = (label: string): string[] =>
+    metadata
+      .split("\n")
+      .filter((line) => line.startsWith(label) && !/extra *==/.test(line))
+      .map((line) => packageName(line.slice(label.length)));
+  const accounted = new Set([...namesAfter("Requires-Dist: "), ...declared.map(packageName), "hermes-agent"]);
+  return [...new Set(namesAfter("Name: "))].filter((name) => !accounted.has(name)).sort();
+}
+
+export async function noteAddedPackages(
+  host: Host,
+  current: Installed,
+  declared: Release,
+  { plan, observed, layout }: Planning,
+): Promise<void> {
+  const script = listAdded(`${layout.releases}/${current.folder}`, declared.hermesHome);
+  await observed.add(host, [{ script }]);
+  const added = addedPackages(observed.output(script), declared.options?.packages ?? []);
+  if (added.length === 0) return;
+  plan.notes.push(
+    `this change leaves behind the Python packages that were added to Hermes ${current.version} after its install: ` +
+      `${added.join(", ")}. To keep them, list them in hermes.packages`,
+  );
+}

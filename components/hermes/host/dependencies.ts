@@ -1,0 +1,133 @@
+// Hermes's package manager rebuilds its venv at start whenever the release, the extras or the enabled plugins have
+// changed. We have it build beforehand, while the gateway still serves, so that a restart downloads nothing.
+import type { Release } from "../../../src/converge/declaration.js";
+import { runWithRetries } from "../../../src/converge/download.js";
+import type { Host } from "../../../src/converge/host.js";
+import type { Planning } from "../../../src/converge/kind.js";
+import type { Manifests } from "../../../src/converge/manifest.js";
+import type { Observed } from "../../../src/converge/observe.js";
+import type { Plan, Step, Write } from "../../../src/converge/plan.js";
+import { formatOf } from "../../../src/formats/index.js";
+import { mirrorAdvice, packageName, packagesPlugin } from "../../../src/hermes/packages.js";
+import { appliedIn, type LastApplied } from "../../../src/operations/recover/previous.js";
+import { sh } from "../../../src/shell.js";
+import { templateSource } from "../../../src/templates.js";
+import { noteAddedPackages } from "./added-packages.js";
+import { readReleases, releaseFor, releaseProbes, type Installed } from "./installed.js";
+import { selectionPath } from "./selection.js";
+import { installExports, installTools } from "./steps.js";
+
+interface Job {
+  release: Installed;
+  home: string;
+  /** Its moves and writes say which plugins will be enabled. */
+  plan: Plan;
+  declared?: Release;
+  exports?: string[];
+  goingBack?: boolean;
+}
+
+const agentFolder = "(profiles/[^/]+/)?";
+const configFile = new RegExp(`^${agentFolder}config\\.yaml$`);
+const pluginFile = new RegExp(`^(${agentFolder}plugins/|profiles/\\.deleted/)`);
+const selectingKeys = ["plugins.enabled", "plugins.disabled", "memory.provider"];
+
+const within = (home: string, path: string): string => (path.startsWith(`${home}/`) ? path.slice(home.length + 1) : "");
+
+/** Whether the plan may change which plugins are enabled, or what they depend on. */
+export function changesPlugins({ changes, moves, writes }: Plan, home: string): boolean {
+  const selects = (key = ""): boolean => selectingKeys.some((one) => key.startsWith(one) || one.startsWith(`${key}.`));
+  return (
+    moves.some(({ from, to }) => within(home, from) || within(home, to)) ||
+    writes.some(({ path }) => pluginFile.test(within(home, path))) ||
+    changes.some(({ kind, item, key }) => kind === "keys" && item.endsWith("/config.yaml") && selects(key))
+  );
+}
+
+/** Runs after every kind has planned, since many of them can switch a plugin on. */
+export async function planDependencies(
+  host: Host,
+  declared: Release | undefined,
+  { others }: Manifests,
+  planning: Planning,
+): Promise<void> {
+  const { plan, observed, layout, secrets, replacesData } = planning;
+  // A scope that only adds to an agent declares no release.
+  const home = declared?.hermesHome ?? others.map((manifest) => appliedIn(manifest).release?.home).find(Boolean);
+  if (!home || !(replacesData || plan.changedPaths.has(layout.current) || changesPlugins(plan, home))) return;
+  await observed.add(host, releaseProbes(layout));
+  const releases = readReleases(layout, observed);
+  const [release, current] = [releaseFor(declared, releases), releases.current];
+  if (current && declared && (release !== current || current.stateKey)) {
+    await noteAddedPackages(host, current, declared, planning);
+  }
+  if (!release?.stateKey) return;
+
+  const run: Step["run"] = (host) =>
+    prepare(host, { release, home, plan, declared, exports: installExports(declared, secrets) });
+  plan.safeguards.unshift({ doing: "installing Hermes's dependencies", required: true, run });
+  // The plan that is swapped in is made after that step, and so finds what it chose.
+  if (release === current) plan.writes.push(...(await selectionWrite(host, { release, home }, observed)));
+}
+
+/** For a rollback, whose plan is made only once. It finds the venv that served before, and so needs no network. */
+export async function reselectDependencies(
+  host: Host,
+  applied: LastApplied["release"],
+  plan: Plan,
+  observed: Observed,
+): Promise<void> {
+  const { all, current } = readReleases(host.layout, observed);
+  const [release, home] = [all.find(({ folder }) => folder === applied?.folder), applied?.home];
+  if (!release?.stateKey || !home || (release === current && !changesPlugins(plan, home))) return;
+  host.progress("choosing Hermes's dependencies");
+  await prepare(host, { release, home, plan, goingBack: true });
+  if (release === current) plan.writes.push(...(await selectionWrite(host, { release, home }, observed)));
+}
+
+async function selectionWrite(host: Host, job: Pick<Job, "release" | "home">, observed: Observed): Promise<Write[]> {
+  const { folder, stateKey = "" } = job.release;
+  const chosen = selectionPath(`${host.layout.releases}/${folder}`, stateKey);
+  const content = (await observed.add(host, [{ file: chosen }])).file(chosen)?.bytes;
+  return content ? [{ path: selectionPath(job.home, stateKey), content }] : [];
+}
+
+async function prepare(host: Host, { release, home, plan, declared, exports = [], goingBack }: Job): Promise<void> {
+  const { layout, machine } = host;
+  const folder = `${layout.releases}/${release.folder}`;
+  const request = {
+    release: folder,
+    current: layout.current,
+    home,
+    moves: plan.moves,
+    writes: Object.fromEntries(plan.writes.flatMap((write) => foreseen(write, home))),
+    extras: declared?.extras ?? [],
+    modules: declared?.modules ?? [],
+    packages: declared?.options?.packages?.map(packageName) ?? [],
+    goingBack: Boolean(goingBack),
+    packagesPlugin,
+    mirrorAdvice,
+  };
+  const program = sh`
+    set_up_tools
+    follow_package_mirror
+    export HERMES_HOME=${folder} HERMES_RUNTIME_DIR=${folder}/tools
+    printf %s ${JSON.stringify(request)} | ${folder}/python -I -c ${templateSource("hermes/dependencies.py")} >&2`;
+  await runWithRetries(
+    host,
+    "installing Hermes's dependencies",
+    [...exports, installTools(machine), program].join("\n"),
+  );
+}
+
+/** What the package manager would read of a write, in base64. Of a config that is only the choice of plugins. */
+function foreseen({ path, content, link }: Write, home: string): [string, string | null][] {
+  const inner = within(home, path);
+  if (link !== undefined || !(configFile.test(inner) || pluginFile.test(inner))) return [];
+  if (content === undefined) return [[path, null]];
+  if (!configFile.test(inner)) return [[path, Buffer.from(content).toString("base64")]];
+  const config = formatOf(path).parse(Buffer.from(content));
+  const [enabled, disabled, provider] = selectingKeys.map((key) => config.get(key));
+  const choice = JSON.stringify({ plugins: { enabled, disabled }, memory: { provider } });
+  return [[path, Buffer.from(choice).toString("base64")]];
+}

@@ -1,0 +1,46 @@
+// Whether a host has a Docker engine that its account may use.
+import type { Release } from "../../../src/converge/declaration.js";
+import { lastLines } from "../../../src/converge/host.js";
+import type { Planning } from "../../../src/converge/kind.js";
+import type { Probe } from "../../../src/converge/observe.js";
+import { hostScript } from "../../../src/converge/scripts.js";
+import { FleetError } from "../../../src/errors.js";
+import { onMac } from "./mac.js";
+
+const noClient = "no client";
+
+const askEngine = (): string => `(
+  ${hostScript("hermes/docker")}
+  command -v docker >/dev/null || { echo ${noClient}; exit 1; }
+  docker version --format '{{.Server.Version}}' 2>&1
+)`;
+
+export function engineProbes({ method }: Release): Probe[] {
+  return method === "docker" ? [{ script: askEngine() }] : [];
+}
+
+export function requireEngine({ method }: Release, planning: Planning): void {
+  if (method !== "docker" || planning.observed.succeeded(askEngine())) return;
+  planning.plan.refusals.push(engineProblem(planning.redactor.text(planning.observed.output(askEngine())), planning));
+}
+
+function engineProblem(said: string, { machine }: Planning): FleetError {
+  if (said.trim() === noClient) {
+    return new FleetError(
+      "hermes.method is docker, and the host has no docker command.",
+      `install ${onMac(machine) ? "Docker Desktop" : "Docker Engine"} there, or choose another method.`,
+    );
+  }
+  if (/permission denied/i.test(said) && !onMac(machine)) {
+    return new FleetError(
+      `${machine.user} may not use the Docker engine:\n${lastLines(said)}`,
+      `as root there run \`usermod -aG docker ${machine.user}\`, which is as good as root for that account, and reboot.`,
+    );
+  }
+  return new FleetError(
+    `the Docker engine does not answer:\n${lastLines(said)}`,
+    onMac(machine)
+      ? "start it on that Mac, and have it start at login."
+      : "as root there run `systemctl start docker`.",
+  );
+}

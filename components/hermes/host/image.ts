@@ -1,0 +1,46 @@
+// A release that is an image: a folder like any other release's, whose programs run containers.
+import type { Release } from "../../../src/converge/declaration.js";
+import type { Site } from "../../../src/converge/kind.js";
+import type { Layout } from "../../../src/converge/layout.js";
+import { hostScript } from "../../../src/converge/scripts.js";
+import { sh } from "../../../src/shell.js";
+import { identityOf } from "./installed.js";
+import { onMac } from "./mac.js";
+
+/** `exports` reach the pull alone, and so no container. */
+export function imageInstallScript(
+  release: Release,
+  folder: string,
+  exports: string[],
+  { machine, layout }: Site,
+): string {
+  const { image = "", version, modules, hermesHome, options } = release;
+  const variables = options?.variables?.join(" ") ?? "";
+  const runner = [
+    hostScript("hermes/docker", { fleet: layout.root }),
+    hostScript("hermes/container", { release: folder, image, variables }),
+  ];
+  return [
+    ["export_install_env() {", ...exports, ":; }"].join("\n"),
+    hostScript("hermes/docker"),
+    hostScript("hermes/install-image", {
+      system: onMac(machine) ? "darwin" : "linux",
+      release: folder,
+      identity: identityOf(release),
+      version,
+      image,
+      modules: modules.join(","),
+      hermes_home: hermesHome,
+      runner: runner.join("\n"),
+    }),
+  ].join("\n");
+}
+
+export function pruneImages(): string {
+  return `${hostScript("hermes/docker")}\nprune_images`;
+}
+
+/** Shell that ends the containers in which `hermes` commands run, where the current release is an image. */
+export function stopCommands({ current }: Layout, profile?: string): string {
+  return sh`[ ! -x ${current}/container ] || ${current}/container stop-commands ${profile ?? []}`;
+}

@@ -1,0 +1,35 @@
+// What a change of release means on a Mac.
+import type { Machine, Release } from "../../../src/converge/declaration.js";
+import type { Planning } from "../../../src/converge/kind.js";
+import type { Probe } from "../../../src/converge/observe.js";
+import { FleetError } from "../../../src/errors.js";
+import type { Installed } from "./installed.js";
+
+// Running git to find out would open the dialog.
+const hasDeveloperTools = '[ -d "$(xcode-select -p)" ]';
+
+export const onMac = ({ platform }: Machine): boolean => platform.startsWith("darwin");
+
+export function developerToolsProbes({ method }: Release, machine: Machine): Probe[] {
+  return onMac(machine) && method === "installer" ? [{ script: hasDeveloperTools }] : [];
+}
+
+export function requireDeveloperTools(release: Release, { machine, observed, plan }: Planning): void {
+  if (developerToolsProbes(release, machine).length === 0 || observed.succeeded(hasDeveloperTools)) return;
+  plan.refusals.push(
+    new FleetError(
+      "upstream's installer needs git, and this Mac has no developer tools.",
+      "run `xcode-select --install` at the Mac, or set hermes.method: pypi.",
+    ),
+  );
+}
+
+/** `next` is undefined until the release is built. From PyPI it is built on the Python that serves now. */
+export function pythonWarning(declared: Release, current?: Installed, next?: Installed): string | undefined {
+  if (!current?.python || next?.python === current.python) return undefined;
+  if (declared.method === "docker") return `privacy grants given to ${current.python} do not reach a container`;
+  const consequence = "privacy grants given to it lapse: see `hermes-fleet tcc` afterwards";
+  if (next?.python) return `the gateway's Python changes from ${current.python} to ${next.python}, so ${consequence}`;
+  if (!next && declared.method === "pypi" && !current.hasOwnTools) return undefined;
+  return `this release may need another Python than ${current.python}. If so, ${consequence}`;
+}

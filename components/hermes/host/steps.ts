@@ -1,0 +1,95 @@
+import { randomBytes } from "node:crypto";
+import type { Machine, Release } from "../../../src/converge/declaration.js";
+import { downloadLimit, runWithRetries } from "../../../src/converge/download.js";
+import type { Planning } from "../../../src/converge/kind.js";
+import type { Step } from "../../../src/converge/plan.js";
+import { hostScript } from "../../../src/converge/scripts.js";
+import type { Secrets } from "../../../src/converge/secrets.js";
+import { mirrorAdvice, packagesPlugin, pluginFor } from "../../../src/hermes/packages.js";
+import { isSecretRef } from "../../../src/secrets/reference.js";
+import { quote, sh } from "../../../src/shell.js";
+import { imageInstallScript, pruneImages } from "./image.js";
+import { identityOf } from "./installed.js";
+import { onMac } from "./mac.js";
+
+/** A release with its download cache. The installer's may also hold Node and a browser. */
+const megabytesNeeded = { pypi: 1000, installer: 2000 };
+
+export function install(release: Release, { machine, layout, secrets }: Planning): Step {
+  const doing = `installing Hermes ${release.version}`;
+  return {
+    doing,
+    run(host) {
+      const exports = installExports(release, secrets);
+      // Never reused: a venv cannot be moved, and a damaged release may be the one that is serving.
+      const folder = `${layout.releases}/${release.version}-${randomBytes(4).toString("hex")}`;
+      if (release.method === "docker") {
+        return runWithRetries(host, doing, imageInstallScript(release, folder, exports, { machine, layout }));
+      }
+      const build = installScript(release, folder, megabytesNeeded[release.method]);
+      return runWithRetries(host, doing, [...exports, installTools(machine), build].join("\n"));
+    },
+  };
+}
+
+export function installExports(release: Release | undefined, secrets: Secrets): string[] {
+  return Object.entries(release?.installEnv ?? {}).map(
+    ([name, value]) => `export ${name}=${quote(isSecretRef(value) ? secrets.valueOf(value.secret) : value)}`,
+  );
+}
+
+export function installTools(machine: Machine): string {
+  return hostScript("hermes/install-tools", { system: onMac(machine) ? "darwin" : "linux" });
+}
+
+function installScript(release: Release, folder: string, megabytes: number): string {
+  const { browser, computerUse, desktop, branch, packages = [] } = release.options ?? {};
+  const upstream = hostScript("hermes/install-upstream", {
+    release: folder,
+    commit: release.commit ?? "",
+    installer: release.installer ?? "",
+    installer_sha256: release.installerSha256 ?? "",
+    branch: branch ?? "",
+    browser: String(browser ?? ""),
+    computer_use: String(computerUse ?? ""),
+    desktop: String(desktop ?? ""),
+  });
+  const withManager = hostScript("hermes/install-pm", {
+    mirror_advice: mirrorAdvice,
+    packages_plugin: pluginFor(packages),
+  });
+  const build = hostScript("hermes/install", {
+    identity: identityOf(release),
+    version: release.version,
+    method: release.method,
+    megabytes: String(megabytes),
+    extras: release.extras.join(","),
+    modules: release.modules.join(","),
+    packages: packages.join("\n"),
+  });
+  return [upstream, withManager, build].join("\n");
+}
+
+/** Lets a newer release rewrite a home's config. Hermes drops the comments as it does, so a copy is kept. */
+export function migrate(releaseFolder: string, home: string, configs: string[]): Step {
+  const doing = "migrating the config";
+  return {
+    doing,
+    changes: configs.flatMap((folder) => [`${folder}/config.yaml`, `${folder}/.env`]),
+    async run(host) {
+      for (const folder of configs) {
+        const profile = folder === home ? "default" : folder.slice(folder.lastIndexOf("/") + 1);
+        const script = sh`
+          keep_copy ${folder}/config.yaml
+          HERMES_HOME=${home} HERMES_DISABLE_LAZY_INSTALLS=1 ${releaseFolder}/hermes -p ${profile} config migrate >&2`;
+        await host.run(doing, script);
+      }
+    },
+  };
+}
+
+export function prune(keep: string[], home = ""): Step {
+  const doing = "removing old releases";
+  const script = hostScript("hermes/prune", { keep: keep.join(" "), home, packages_link: `plugins/${packagesPlugin}` });
+  return { doing, run: async (host) => void (await host.run(doing, `${script}\n${pruneImages()}`, downloadLimit)) };
+}

@@ -1,0 +1,100 @@
+import type { Host } from "../../../src/converge/host.js";
+import { namesIn, type Kind } from "../../../src/converge/kind.js";
+import type { Layout } from "../../../src/converge/layout.js";
+import { causeOf, type Plan, type Step } from "../../../src/converge/plan.js";
+import { FleetError } from "../../../src/errors.js";
+import { sh } from "../../../src/shell.js";
+import { parseSettings, pmsetSchema, showSettings, type PmsetKey, type PmsetSettings } from "./pmset-settings.js";
+
+interface Setting {
+  key: PmsetKey;
+  from: number;
+  to: number;
+}
+
+// Apart from the manifest, which a guard without root rolls back while the setting stays changed.
+const originalOf = ({ root }: Layout, key: string): string => `${root}/pmset/${key}`;
+const readOriginals = (layout: Layout): string => sh`
+  for file in ${originalOf(layout, "")}*; do ! read -r value <"$file" || echo "\${file##*/} $value"; done`;
+
+/** A Mac's power settings. Each goes back to what it was before we first declared it. */
+export const pmset: Kind<PmsetSettings, PmsetSettings> = {
+  applied: pmsetSchema,
+
+  probes: (declared, applied, { layout }) =>
+    (declared ?? applied) ? [{ script: showSettings }, { script: readOriginals(layout) }] : [],
+
+  plan(declared, applied, { observed, plan, layout }) {
+    if (!declared && !applied) return undefined;
+    if (!observed.succeeded(showSettings)) throw new FleetError("pmset does not show this Mac's power settings.");
+    const current = parseSettings(observed.output(showSettings));
+    const originals = observed.output(readOriginals(layout));
+    const settings: Setting[] = [];
+
+    for (const key of namesIn(declared, applied) as PmsetKey[]) {
+      const [wanted, last, from] = [declared?.[key], applied?.[key], current[key]];
+      const original = new RegExp(`^${key} (\\d{1,9})$`, "m").exec(originals)?.[1];
+      const change = {
+        kind: "pmset",
+        item: "pmset",
+        key,
+        observed: from,
+        cause: causeOf(last?.toString(), from?.toString()),
+      };
+      if (wanted === undefined) {
+        if (original === undefined || from === undefined) continue;
+        plan.changes.push({ ...change, action: "change", cause: "pending", declared: Number(original) });
+        plan.tidy.push(shell(`forgetting pmset ${key}`, sh`rm -f ${originalOf(layout, key)}`));
+        settings.push({ key, from, to: Number(original) });
+        continue;
+      }
+      plan.claims.push(`pmset ${key}`);
+      if (from === wanted) continue;
+      plan.changes.push({ ...change, action: "change", declared: wanted, at: ["pmset", key] });
+      if (from === undefined) plan.refusals.push(unsupported(key));
+      else settings.push({ key, from, to: wanted });
+      if (from !== undefined && original === undefined) noteOriginal(key, last ?? from, plan, layout);
+    }
+    planSettings(
+      settings.filter(({ from, to }) => from !== to),
+      plan,
+    );
+    return declared;
+  },
+};
+
+function unsupported(key: string): FleetError {
+  return new FleetError(`this Mac has no power setting ${key}.`, `set pmset.${key} to null for this host.`);
+}
+
+function shell(doing: string, script: string): Step {
+  return { doing, run: async (host) => void (await host.run(doing, script)) };
+}
+
+function noteOriginal(key: string, value: number, plan: Plan, layout: Layout): void {
+  const [folder, file] = [originalOf(layout, ""), originalOf(layout, key)];
+  plan.stage.push(shell(`noting pmset ${key}`, sh`mkdir -p ${folder} && echo ${value} >${file} && flush ${file}`));
+}
+
+function planSettings(settings: Setting[], plan: Plan): void {
+  if (settings.length === 0) return;
+  const back = settings.map(({ key, from, to }) => ({ key, from: to, to: from }));
+  plan.confirm.push({ doing: "changing the power settings", run: (host) => write(host, settings) });
+  plan.undo.push({ doing: "putting the power settings back", run: (host) => write(host, back) });
+}
+
+/** pmset can exit 0 having changed nothing, so each value is read back. */
+async function write(host: Host, settings: Setting[]): Promise<void> {
+  const unmet = async (): Promise<Setting[]> => {
+    const current = parseSettings(await host.run("reading the power settings", showSettings));
+    return settings.filter(({ key, to }) => current[key] !== to);
+  };
+  const commands = (await unmet()).map(
+    ({ key, to }) => sh`pmset ${key === "disablesleep" ? "-a" : "-c"} ${key} ${to} >&2`,
+  );
+  if (commands.length === 0) return;
+  await host.runAsRoot("changing the power settings", commands.join("\n"));
+  const [left] = await unmet();
+  if (left)
+    throw new FleetError(`pmset did not set ${left.key} to ${left.to}.`, "see whether a device profile fixes it.");
+}

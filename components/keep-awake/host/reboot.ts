@@ -1,0 +1,56 @@
+import type { Target } from "../../../src/converge/declaration.js";
+import type { Finding, StatusCheck } from "../../../src/converge/status-check.js";
+import { parseSettings, showSettings } from "./pmset-settings.js";
+
+const showFileVault = "fdesetup isactive";
+const showAutoLogin = "defaults read /Library/Preferences/com.apple.loginwindow autoLoginUser";
+
+export interface BootFacts {
+  /** Undefined when it could not be read. */
+  fileVault?: boolean;
+  autoLoginUser: string;
+  /** Undefined when it could not be read; `absent` on a model that has no such setting. */
+  autorestart?: number | "absent";
+}
+
+const applies = ({ machine, services = {} }: Target): boolean =>
+  machine.platform.startsWith("darwin") && Object.keys(services).length > 0;
+
+/** Whether a Mac serves again after a power cut, with nobody there. */
+export const rebootCheck: StatusCheck = {
+  probes: (target) =>
+    applies(target) ? [showFileVault, showAutoLogin, showSettings].map((script) => ({ script })) : [],
+
+  findings(target, observed) {
+    if (!applies(target)) return [];
+    const settings = observed.succeeded(showSettings) ? parseSettings(observed.output(showSettings)) : undefined;
+    const facts: BootFacts = {
+      fileVault: { true: true, false: false }[observed.output(showFileVault).trim()],
+      autoLoginUser: observed.output(showAutoLogin).trim(),
+      autorestart: settings && (settings.autorestart ?? "absent"),
+    };
+    const needsLogin = Object.values(target.services!).some(({ manager }) => manager === "gui");
+    return [judgeReboot(facts, needsLogin ? target.machine.user : undefined)];
+  },
+};
+
+/** `desktopUser` must be logged in for the jobs to run. The system domain needs nobody. */
+export function judgeReboot({ fileVault, autoLoginUser, autorestart }: BootFacts, desktopUser?: string): Finding {
+  const obstacles = [
+    autorestart === 0 && "autorestart is off (set pmset.autorestart to 1)",
+    autorestart === "absent" && "this model has no autorestart, so it stays off once its power has run out",
+    fileVault && "FileVault waits for a password",
+    desktopUser !== undefined &&
+      autoLoginUser !== desktopUser &&
+      `there is no automatic login for ${desktopUser} (turn it on, or set domain to system)`,
+  ].filter(Boolean);
+  const topic = "reboot";
+  if (obstacles.length > 0) {
+    return { topic, level: "warning", text: `will not come back by itself after a power cut: ${obstacles.join("; ")}` };
+  }
+  if (fileVault === undefined || autorestart === undefined) {
+    const unread = fileVault === undefined ? "FileVault's state" : "autorestart";
+    return { topic, level: "unknown", text: `may not come back after a power cut: ${unread} could not be read` };
+  }
+  return { topic, level: "ok", text: "comes back by itself after a power cut" };
+}

@@ -1,0 +1,131 @@
+import * as z from "zod";
+import type { Machine } from "../../../src/converge/declaration.js";
+import type { Host } from "../../../src/converge/host.js";
+import type { Kind, Planning } from "../../../src/converge/kind.js";
+import type { Layout } from "../../../src/converge/layout.js";
+import type { Observed } from "../../../src/converge/observe.js";
+import type { Plan } from "../../../src/converge/plan.js";
+import { FleetError, UnreachableError } from "../../../src/errors.js";
+import { sh } from "../../../src/shell.js";
+import { describeNeed, factsSchema, refusalOf, type Demand, type Facts } from "./fit.js";
+import { keyPath, planKey } from "./key.js";
+import { measure } from "./measure.js";
+import { factsPath, fetchWeights, installServer, prune, sealScript, type Server, type Weights } from "./steps.js";
+
+export interface LocalModel {
+  server: Server;
+  weights: Weights;
+  /** Absent on a parked host, where nothing has to fit. */
+  demand?: Demand;
+}
+
+/** The seal of each folder, and a hash of the key, as the server last loaded them. */
+type Applied = Record<string, string>;
+
+const kind = "localModel";
+
+export const storeOf = ({ root }: Layout): string => `${root}/local-model`;
+
+const readSeal = (folder: string, machine: Machine): string => `(${sealScript(machine)}${sh`read_seal ${folder}`})`;
+const readFacts = (weights: Weights): string => sh`head -c 1000000 ${factsPath(weights)}`;
+const readMemory = ({ platform }: Machine): string =>
+  platform.startsWith("darwin") ? "sysctl -n hw.memsize" : "read -r _ _size _ </proc/meminfo && echo $((_size * 1024))";
+
+/** A model's weights and the server for them, each in a folder that is named for its checksums. */
+export const localModel: Kind<LocalModel, Applied> = {
+  applied: z.record(z.string(), z.string()),
+
+  probes(declared, _applied, { machine, layout }) {
+    if (!declared) return [];
+    const { server, weights } = declared;
+    const seals = [server, weights].map(({ folder }) => readSeal(folder, machine));
+    const scripts = [...seals, readFacts(weights), readMemory(machine)];
+    return [...scripts.map((script) => ({ script })), { file: keyPath(layout) }];
+  },
+
+  learn(declared, _applied, { observed, layout, redactor }) {
+    if (declared) redactor.add(observed.file(keyPath(layout))?.bytes.toString().trim() ?? "");
+  },
+
+  plan(declared, applied = {}, planning) {
+    const { plan, layout } = planning;
+    const record = declared && {
+      ...planFolders(declared, applied, planning),
+      [keyPath(layout)]: planKey(applied[keyPath(layout)], planning),
+    };
+    const kept = Object.keys(record ?? {});
+    const dropped = Object.keys(applied).filter((folder) => !kept.includes(folder));
+    for (const item of dropped) plan.changes.push({ kind, item, action: "remove", cause: "pending" });
+    if (declared) plan.claims.push(storeOf(layout));
+    if (declared || dropped.length > 0) plan.tidy.push(prune(storeOf(layout), kept));
+    return record;
+  },
+};
+
+function planFolders({ server, weights, demand }: LocalModel, applied: Applied, planning: Planning): Applied {
+  const { plan, observed, machine } = planning;
+  const memory = Number(observed.output(readMemory(machine)));
+  if (!memory) plan.refusals.push(new FleetError("the size of the host's memory could not be read."));
+  const refusalFor = (facts: Facts): FleetError | undefined => demand && refusalOf(facts, demand, memory);
+
+  const [serverSeal, weightsSeal] = [server, weights].map(({ folder }) => planFolder(folder, applied, planning));
+  if (!serverSeal) plan.stage.unshift(installServer(server));
+  const facts = weightsSeal ? factsIn(observed, weights) : undefined;
+  if (facts) {
+    const refusal = refusalFor(facts);
+    if (refusal) plan.refusals.push(refusal);
+  } else {
+    // First of all, so that a refusal wastes no other install.
+    plan.stage.unshift(
+      fetchWeights(weights, (measured) => {
+        const refusal = refusalFor(measured);
+        if (refusal) throw refusal;
+      }),
+    );
+  }
+  return { [server.folder]: serverSeal ?? "", [weights.folder]: weightsSeal ?? "" };
+}
+
+/** Returns the folder's seal, if that holds. */
+function planFolder(folder: string, applied: Applied, { plan, observed, machine }: Planning): string | undefined {
+  const found = observed.output(readSeal(folder, machine)).trim();
+  const seal = /^[0-9a-f]{64}$/.test(found) ? found : undefined;
+  const last = applied[folder];
+  if (seal && (!last || last === seal)) return seal;
+  plan.changedPaths.add(folder);
+  plan.changes.push({
+    kind,
+    item: folder,
+    action: found ? "change" : "add",
+    cause: last ? "edited" : "pending",
+    declared: "as pinned",
+    observed: seal ? "replaced since the server started" : found ? "changed since it was verified" : undefined,
+  });
+  return seal;
+}
+
+function factsIn(observed: Observed, weights: Weights): Facts | undefined {
+  try {
+    return factsSchema.parse(JSON.parse(observed.output(readFacts(weights))));
+  } catch {
+    return undefined;
+  }
+}
+
+/** For a preview: judges a model that is yet to be downloaded by the first bytes at its source. It writes nothing. */
+export async function foreseeFit(host: Host, plan: Plan, observed: Observed): Promise<void> {
+  const { weights, demand } = host.target.localModel ?? {};
+  if (!weights || !demand || !plan.changes.some(({ item, action }) => item === weights.folder && action === "add"))
+    return;
+  try {
+    const sources = Object.entries(weights.files).map(([name, { url }]) => [name, url] as const);
+    const { facts } = await measure(host, Object.fromEntries(sources), weights.main);
+    const refusal = refusalOf(facts, demand, Number(observed.output(readMemory(host.machine))));
+    if (refusal) plan.refusals.push(refusal);
+    else plan.notes.push(`the model will fit in memory: ${describeNeed(facts, demand)}`);
+  } catch (error) {
+    if (error instanceof UnreachableError) throw error;
+    // The apply may do better, as when it installs curl first.
+    plan.notes.push(`whether the model fits in memory could not be checked: ${host.redacted(error).problem}`);
+  }
+}

@@ -1,0 +1,158 @@
+// A server that listens may have no model yet, and MLX's /health says ok regardless. Only a token is proof.
+import * as z from "zod";
+import { withOutput } from "../../../src/converge/confirm-started.js";
+import { holdProbe, readHolds } from "../../../src/converge/hold.js";
+import type { Host } from "../../../src/converge/host.js";
+import type { Kind } from "../../../src/converge/kind.js";
+import { layoutOf } from "../../../src/converge/layout.js";
+import { managerOf } from "../../../src/converge/managers/index.js";
+import type { ServiceRef } from "../../../src/converge/managers/manager.js";
+import { observe } from "../../../src/converge/observe.js";
+import type { Step } from "../../../src/converge/plan.js";
+import { poll } from "../../../src/converge/poll.js";
+import type { Finding, StatusCheck } from "../../../src/converge/status-check.js";
+import { FleetError } from "../../../src/errors.js";
+import { sh } from "../../../src/shell.js";
+
+export interface ModelProof {
+  /** The service manager's name for the server. */
+  service: string;
+  port: number;
+  /** What a request calls the model. */
+  model: string;
+  /** The context that the server must report, if it reports one. */
+  context?: number;
+  readyWithinSeconds: number;
+}
+
+interface Answer {
+  state: "ready" | "loading" | "silent" | "down" | "wrong";
+  text: string;
+}
+
+const [couldNotConnect, timedOut] = [7, 28];
+const statusWaitsSeconds = 10;
+
+const completionSchema = z.object({ usage: z.object({ completion_tokens: z.number().min(1) }) });
+const modelsSchema = z.object({ data: z.array(z.object({ meta: z.object({ n_ctx: z.number() }) })) });
+
+const curl = (port: number, path: string, seconds: number): string =>
+  sh`curl -q --silent --noproxy '*' --max-time ${seconds} ${`http://127.0.0.1:${port}${path}`}`;
+
+/** The key reaches curl on standard input, which keeps it out of the list of processes. */
+const withKey = (command: string): string =>
+  `printf 'header = "Authorization: Bearer %s"\\n' "$(read_small "$fleet/local-model/key" 2>/dev/null)" | ${command} --config -`;
+
+const isListening = (port: number): string =>
+  `{ ${curl(port, "/health", 2)} >/dev/null 2>&1; case $? in ${couldNotConnect} | 127) false ;; esac; }`;
+
+function askForToken({ port, model }: ModelProof, seconds: number): string {
+  const body = JSON.stringify({ model, messages: [{ role: "user", content: "Say ok." }], max_tokens: 1 });
+  const options = sh`--header 'Content-Type: application/json' --data ${body} --write-out '\\n%{http_code}'`;
+  return `${withKey(curl(port, "/v1/chat/completions", seconds))} ${options} && echo " 0" || echo " $?"`;
+}
+
+function answerIn(output: string): Answer {
+  const [, body = "", status, code] = /^(?:([^]*)\n(\d+))? (\d+)\n$/.exec(output) ?? [];
+  if (Number(code) === couldNotConnect) return { state: "down", text: "nothing listens on its port" };
+  if (Number(code) === timedOut) return { state: "silent", text: "it is busy, still loading or stuck" };
+  if (code !== "0") return { state: "wrong", text: `asking it failed, with curl's exit code ${code}` };
+  if (status === "503") return { state: "loading", text: "it is still loading" };
+  return status === "200" && parsed(completionSchema, body)
+    ? { state: "ready", text: "it produced a token" }
+    : { state: "wrong", text: `it answered ${status}: ${body.replace(/\s+/g, " ").slice(0, 300)}` };
+}
+
+function parsed<T>(schema: z.ZodType<T>, text: string): T | undefined {
+  try {
+    return schema.parse(JSON.parse(text));
+  } catch {
+    return undefined;
+  }
+}
+
+/** It is planned after the services, and acts only when they start the server. */
+export const modelProof: Kind<ModelProof, { port: number }> = {
+  applied: z.object({ port: z.number() }),
+
+  probes: (declared) => (declared ? [{ script: isListening(declared.port) }] : []),
+
+  plan(declared, applied, { plan, observed }) {
+    if (!declared) return undefined;
+    const { service, port } = declared;
+    const restarts = plan.restarts.includes(service);
+    const starts = plan.changes.some(
+      ({ item, key, action }) => item === service && (action === "add" || key === "state"),
+    );
+    if (!restarts && !starts) return { port };
+
+    // Whatever else has the port would answer in our server's place.
+    const clash = new FleetError(`another program listens on port ${port}.`, "stop it, or set localModel.port.");
+    const mayBeOurs = restarts && (applied?.port ?? port) === port;
+    if (!mayBeOurs && observed.succeeded(isListening(port))) plan.refusals.push(clash);
+    plan.scripts.stop.push(`if ${isListening(port)}; then ${sh`fail ${clash.message}`}; fi`);
+    plan.confirm.push(proveReady(declared));
+    return { port };
+  },
+};
+
+function proveReady(proof: ModelProof): Step {
+  const doing = "waiting for the model to produce a token";
+  const { service: name, readyWithinSeconds: limit } = proof;
+  return {
+    doing,
+    async run(host) {
+      const { manager, path } = host.target.services![name]!;
+      const service: ServiceRef = { name, manager, path };
+      const services = managerOf(host.machine);
+      let [problem, since] = ["", undefined as number | undefined];
+      for await (const elapsed of poll(limit)) {
+        const seconds = Math.max(Math.ceil(limit - elapsed), 1);
+        const output = await host.run(doing, askForToken(proof, seconds), { timeoutMs: (seconds + 60) * 1000 });
+        const observed = await observe(host, services.probes([service], host.machine));
+        const { state, restarts, startedAt } = services.read([service], observed, host.machine).get(name)!;
+        since ??= startedAt;
+        if (state !== "running" || restarts > 0)
+          throw await withOutput(host, service, `${name} did not stay up.`, since ?? 0);
+        const answer = answerIn(output);
+        if (answer.state === "ready") return requireContext(host, proof);
+        problem = `the model produced no token within ${limit}s: ${answer.text}.`;
+      }
+      throw await withOutput(host, service, problem, since ?? 0);
+    },
+  };
+}
+
+/** llama-server lowers a context without failing, and Hermes would find out in the middle of a conversation. */
+async function requireContext(host: Host, { port, context }: ModelProof): Promise<void> {
+  if (!context) return;
+  const listing = await host.run("reading the model's context", withKey(curl(port, "/v1/models", 30)));
+  const served = parsed(modelsSchema, listing)?.data[0]?.meta.n_ctx;
+  if (served === undefined || served >= context) return;
+  const next = "lower localModel.context, or choose another model.";
+  throw new FleetError(`the server has a context of ${served} tokens, not the declared ${context}.`, next);
+}
+
+const levels: Record<Answer["state"], Finding["level"]> = {
+  ready: "ok",
+  loading: "warning",
+  silent: "unknown",
+  down: "failing",
+  wrong: "failing",
+};
+
+export const answerCheck: StatusCheck = {
+  probes: ({ modelProof: proof, machine }) =>
+    proof ? [holdProbe(layoutOf(machine)), { script: askForToken(proof, statusWaitsSeconds) }] : [],
+
+  findings({ modelProof: proof, machine }, observed, redactor) {
+    if (!proof) return [];
+    const { state, text } = answerIn(redactor.text(observed.output(askForToken(proof, statusWaitsSeconds))));
+    const isStopped = readHolds(layoutOf(machine), observed).some(
+      ({ action, profile }) => action === "stop" && !profile,
+    );
+    if (isStopped && state === "down") return [];
+    const verdict = state === "ready" ? "is ready" : "gave no token";
+    return [{ topic: "model", level: levels[state], text: `the local model ${verdict}: ${text}` }];
+  },
+};

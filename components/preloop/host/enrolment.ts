@@ -1,0 +1,37 @@
+import type { Release } from "../../../src/converge/declaration.js";
+import type { Layout } from "../../../src/converge/layout.js";
+import type { SecretRef } from "../../../src/secrets/reference.js";
+
+/** One profile's place in a Preloop account. */
+export interface Enrolment {
+  url: string;
+  /** The account's. It is used on the controller alone. */
+  token: SecretRef;
+  namespace: string;
+  /** Where the profile is served from. */
+  folder: string;
+  /** Each as `NAME==VERSION`. */
+  packages: string[];
+  installEnv: Release["installEnv"];
+  /** The alias of the account's model that the profile is routed to. */
+  model?: string;
+  /** The hash of each file that loads the plugin, by path. A parked profile has none. */
+  loader?: Record<string, string>;
+}
+
+/** By profile. */
+export type Enrolments = Record<string, Enrolment>;
+
+export const tokenKey = "preloop.control.bearer_token";
+
+export const issuerOf = ({ url }: Pick<Enrolment, "url">): string => `Preloop at ${url}`;
+
+/** It follows from the declaration alone, so that no host can have another agent's tokens made or revoked. */
+export const agentIdOf = ({ namespace }: Enrolment, host: string, profile: string): string =>
+  `${namespace}:${host}:${profile}`;
+
+export const loaderFolder = (profileFolder: string): string => `${profileFolder}/plugins/preloop`;
+
+export const packagesFolder = (layout: Layout, profile: string): string => `${layout.root}/preloop/${profile}`;
+
+export const packagesLink = (layout: Layout, profile: string): string => `${packagesFolder(layout, profile)}/current`;

@@ -1,0 +1,119 @@
+import * as z from "zod";
+import { namesIn, type Asking, type Kind, type Planning } from "../../../src/converge/kind.js";
+import type { Withdrawal } from "../../../src/converge/vendors.js";
+import { FleetError, messageOf } from "../../../src/errors.js";
+import { fleetIdOf } from "../../../src/fleet-id.js";
+import { sha256 } from "../../../src/hash.js";
+import { profileAt, profileNamePattern } from "../../../src/hermes/profile-folders.js";
+import { Account } from "./account.js";
+import { agentIdOf, issuerOf, loaderFolder, type Enrolment, type Enrolments } from "./enrolment.js";
+import { packagesProbe, planPackages, planPackagesRemoval, verify } from "./packages.js";
+import { planToken, revokeUnderEarlierId, type Standing } from "./token.js";
+
+/** It holds neither the server's address nor where the account's token is, since the agent could change both. */
+const appliedSchema = z.record(
+  z.string().regex(profileNamePattern),
+  z.object({ folder: z.string(), packages: z.string(), agentId: z.string().optional() }),
+);
+export type AppliedEnrolments = z.infer<typeof appliedSchema>;
+
+/** By profile. One whose account token cannot be had here is left out. */
+export type Standings = Map<string, Standing>;
+
+export const homeOf = (folder: string): string => profileAt(folder)?.hermesHome ?? folder;
+
+/** Each governed profile's agent in Preloop, its token, and the plugin's packages. Keys and files do the rest. */
+export const preloop: Kind<Enrolments, AppliedEnrolments, Standings> = {
+  applied: appliedSchema,
+
+  probes: (declared, applied, { layout }) => namesIn(declared, applied).map((name) => packagesProbe(layout, name)),
+
+  async ask(declared, { name, root, secrets }) {
+    const fleet = await fleetIdOf(root);
+    const askable = Object.entries(declared).filter(([, { token }]) => "value" in secrets.of(token.secret));
+    const standings = askable.map(async ([profile, enrolment]) => {
+      const account = new Account(enrolment, secrets);
+      const agentId = agentIdOf(enrolment, name, profile);
+      const [agent, models] = await Promise.all([
+        account.agent(agentId),
+        enrolment.model ? account.models() : undefined,
+      ]);
+      return [profile, { agentId, agent, models, fleet }] as const;
+    });
+    return new Map(await Promise.all(standings));
+  },
+
+  plan(declared = {}, applied = {}, planning, standings) {
+    for (const [profile, { folder }] of Object.entries(applied)) {
+      if (Object.hasOwn(declared, profile)) continue;
+      planPackagesRemoval(profile, folder, planning);
+      if (planning.leaving) continue;
+      planning.plan.notes.push(
+        `profile ${profile} is no longer gated by Preloop. Its token is revoked with what the stack's state remembers; ` +
+          "if that state was lost, decommission the agent in Preloop",
+      );
+    }
+    const records = Object.entries(declared).map(([profile, enrolment]) => {
+      const [last, standing] = [applied[profile], standings?.get(profile)];
+      planEnrolment(profile, enrolment, last, standing, planning);
+      const { folder, packages } = enrolment;
+      return [profile, { folder, packages: packages.join(" "), agentId: standing?.agentId ?? last?.agentId }] as const;
+    });
+    return records.length > 0 ? Object.fromEntries(records) : undefined;
+  },
+
+  async withdraw(former, declared = {}, asking) {
+    const dropped = Object.entries(former).filter(
+      ([profile, { url, namespace }]) => declared[profile]?.url !== url || declared[profile].namespace !== namespace,
+    );
+    return (await Promise.all(dropped.map(([profile, enrolment]) => release(profile, enrolment, asking)))).flat();
+  },
+};
+
+function planEnrolment(
+  profile: string,
+  enrolment: Enrolment,
+  last: AppliedEnrolments[string] | undefined,
+  standing: Standing | undefined,
+  planning: Planning,
+): void {
+  const { plan, secrets, observed } = planning;
+  const { folder, model, loader } = enrolment;
+  plan.claims.push(loaderFolder(folder));
+  planPackages(profile, enrolment, last?.packages, planning);
+  if (loader) plan.confirm.push(verify(profile, homeOf(folder)));
+  for (const [path, hash] of Object.entries(loader ?? {})) {
+    if (sha256(observed.file(path)?.bytes ?? "") !== hash) plan.changedPaths.add(`${folder}/plugins`);
+  }
+
+  const token = secrets.of(enrolment.token.secret);
+  if ("missing" in token) plan.notes.push(`${issuerOf(enrolment)} was not asked about its token: ${token.missing}`);
+  if (!standing) return;
+  if (model && !standing.models?.includes(model)) {
+    const known = standing.models?.slice(0, 20).join(", ") || "none";
+    const next = `add it there with its gateway on, or set preloop.model to one that it has: ${known}.`;
+    plan.refusals.push(new FleetError(`${issuerOf(enrolment)} has no model ${model}.`, next));
+  }
+  planToken(profile, enrolment, standing, planning);
+  if (last?.agentId && last.agentId !== standing.agentId) {
+    plan.tidy.push(revokeUnderEarlierId(last.agentId, enrolment, planning));
+  }
+}
+
+async function release(profile: string, enrolment: Enrolment, { name, secrets }: Asking): Promise<Withdrawal[]> {
+  const account = new Account(enrolment, secrets);
+  const agentId = agentIdOf(enrolment, name, profile);
+  const fail = (error: unknown): never => {
+    const [problem, next] = error instanceof FleetError ? [error.problem, error.next] : [messageOf(error)];
+    throw new FleetError(`the token of Preloop agent ${agentId} is not revoked: ${problem}`, next);
+  };
+  const agent = await account.agent(agentId).catch(fail);
+  if (!agent || (agent.credentials.length === 0 && agent.state !== "active")) return [];
+  return [
+    {
+      doing: `revoking the token of Preloop agent ${agentId}`,
+      done: `revoked the token of Preloop agent ${agentId}`,
+      run: () => account.release(agent).catch(fail),
+    },
+  ];
+}

@@ -1,0 +1,132 @@
+// The plugin's Python packages: a folder per install, and a link to the one in use. No release holds them.
+import { randomBytes } from "node:crypto";
+import { runWithRetries } from "../../../src/converge/download.js";
+import { ScriptError } from "../../../src/converge/host.js";
+import type { Planning } from "../../../src/converge/kind.js";
+import type { Layout } from "../../../src/converge/layout.js";
+import type { Probe } from "../../../src/converge/observe.js";
+import type { Step } from "../../../src/converge/plan.js";
+import { ownerOf } from "../../../src/converge/profile-location.js";
+import { hostScript } from "../../../src/converge/scripts.js";
+import { FleetError } from "../../../src/errors.js";
+import { isSecretRef } from "../../../src/secrets/reference.js";
+import { quote, sh } from "../../../src/shell.js";
+import { onMac } from "../../hermes/host/mac.js";
+import { loaderFolder, packagesFolder, packagesLink, type Enrolment } from "./enrolment.js";
+
+const list = (layout: Layout, profile: string): string => `${hostScript("preloop/sum")}
+${sh`
+  linked=$(readlink ${packagesLink(layout, profile)})
+  for folder in ${packagesFolder(layout, profile)}/at-*; do
+    [ -d "$folder" ] || continue
+    state=damaged use=spare pins= sum=
+    { read -r pins && read -r sum; } <"$folder/installed" && [ "$sum" = "$(sum_packages "$folder")" ] && state=whole
+    [ "$folder" != "$linked" ] || use=current
+    echo "\${folder##*/} $use $state $pins"
+  done`}`;
+
+export const packagesProbe = (layout: Layout, profile: string): Probe => ({ script: list(layout, profile) });
+
+interface Installed {
+  folder: string;
+  current: boolean;
+  whole: boolean;
+  pins: string;
+}
+
+function installedFor(profile: string, { layout, observed }: Planning): Installed[] {
+  const lines = observed.output(list(layout, profile)).matchAll(/^(at-\w+) (\w+) (\w+) ?(.*)$/gm);
+  return [...lines].map(([, name, use, state, pins = ""]) => ({
+    folder: `${packagesFolder(layout, profile)}/${name}`,
+    current: use === "current",
+    whole: state === "whole",
+    pins,
+  }));
+}
+
+const labelOf = (folder: string) => ({ kind: "preloop", item: "Preloop's plugin", ...ownerOf(folder) });
+
+export function planPackages(
+  profile: string,
+  enrolment: Enrolment,
+  last: string | undefined,
+  planning: Planning,
+): void {
+  const { plan, layout, redactor } = planning;
+  const wanted = enrolment.packages.join(" ");
+  const all = installedFor(profile, planning);
+  const current = all.find((one) => one.current);
+  const next = [current, ...all].find((one) => one?.whole && one.pins === wanted);
+  const spare = all.filter((one) => one !== next).map(({ folder }) => folder);
+  if (spare.length > 0) plan.tidy.push(tidy(sh`rm -rf ${spare}`));
+  if (next?.current) return;
+
+  const observed = current && (current.whole ? redactor.text(current.pins) : "damaged");
+  const cause = last !== undefined && last !== observed ? "edited" : "pending";
+  plan.changes.push({
+    ...labelOf(enrolment.folder),
+    action: current ? "change" : "add",
+    cause,
+    declared: wanted,
+    observed,
+  });
+  plan.changedPaths.add(`${enrolment.folder}/plugins`);
+  if (next) plan.writes.push({ path: packagesLink(layout, profile), link: next.folder });
+  else plan.stage.push(install(profile, enrolment, planning));
+}
+
+export function planPackagesRemoval(profile: string, folder: string, planning: Planning): void {
+  const { plan, layout } = planning;
+  if (installedFor(profile, planning).some(({ current }) => current)) {
+    plan.changes.push({ ...labelOf(folder), action: "remove", cause: "pending" });
+    plan.writes.push({ path: packagesLink(layout, profile) });
+  }
+  plan.tidy.push(
+    tidy(sh`
+      rm -rf ${packagesFolder(layout, profile)} ${loaderFolder(folder)}/__pycache__
+      rmdir ${layout.root}/preloop ${loaderFolder(folder)} 2>/dev/null || true`),
+  );
+}
+
+function tidy(script: string): Step {
+  const doing = "removing old copies of Preloop's plugin";
+  return { doing, run: async (host) => void (await host.run(doing, script)) };
+}
+
+function install(profile: string, { packages, installEnv }: Enrolment, { machine, layout, secrets }: Planning): Step {
+  const doing = `installing Preloop's plugin for profile ${profile}`;
+  return {
+    doing,
+    run(host) {
+      const exports = Object.entries(installEnv).map(
+        ([name, value]) => `export ${name}=${quote(isSecretRef(value) ? secrets.valueOf(value.secret) : value)}`,
+      );
+      const target = `${packagesFolder(layout, profile)}/at-${randomBytes(4).toString("hex")}`;
+      const script = [
+        ...exports,
+        hostScript("hermes/install-tools", { system: onMac(machine) ? "darwin" : "linux" }),
+        hostScript("preloop/sum"),
+        hostScript("preloop/install", { target, packages: packages.join(" ") }),
+      ];
+      return runWithRetries(host, doing, script.join("\n"));
+    },
+  };
+}
+
+/** The command exists only if Hermes itself, with this profile's settings, loaded the plugin. */
+export function verify(profile: string, hermesHome: string, flags: "--offline"[] = []): Step {
+  const doing = `verifying Preloop's plugin for profile ${profile}`;
+  return {
+    doing,
+    async run(host) {
+      const script = sh`HERMES_HOME=${hermesHome} ${host.layout.hermes} -p ${profile} preloop-verify ${flags}`;
+      const output = await host.run(doing, script).catch((error: unknown) => {
+        // Hermes answers a command that it does not know with pages of usage.
+        if (error instanceof ScriptError && error.code === 2) return "";
+        throw error;
+      });
+      if (/^preloop verified$/m.test(output)) return;
+      throw new FleetError(`Hermes did not load Preloop's plugin for profile ${profile}, so tools would run ungated.`);
+    },
+  };
+}

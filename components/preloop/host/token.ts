@@ -1,0 +1,131 @@
+// The agent's own token. The server's list of credentials, and not the host, says which tokens are alive.
+import type { Planning } from "../../../src/converge/kind.js";
+import type { Observed } from "../../../src/converge/observe.js";
+import type { Change, Step } from "../../../src/converge/plan.js";
+import { ownerOf } from "../../../src/converge/profile-location.js";
+import { FleetError } from "../../../src/errors.js";
+import { BrokenFileError } from "../../../src/formats/index.js";
+import { defaultProfile } from "../../../src/hermes/profile-folders.js";
+import { parseShared } from "../../../src/operations/recover/previous.js";
+import { Account, isCredentialOf, isOfAnotherFleet, type Agent, type Credential } from "./account.js";
+import { issuerOf, tokenKey, type Enrolment } from "./enrolment.js";
+
+const renewWithinDays = 60;
+
+/** What the server said of one profile. */
+export interface Standing {
+  agentId: string;
+  agent?: Agent;
+  /** The account's, if one is routed to. */
+  models?: string[];
+  /** Our fleet's identity. */
+  fleet?: string;
+}
+
+const configOf = ({ folder }: Enrolment): string => `${folder}/config.yaml`;
+
+export function tokenOnHost(enrolment: Enrolment, observed: Observed): string | undefined {
+  const file = parseShared(configOf(enrolment), observed);
+  const token = file instanceof BrokenFileError ? undefined : file.get(tokenKey);
+  return typeof token === "string" ? token : undefined;
+}
+
+const daysLeft = ({ expires_at: at }: Credential): number =>
+  at ? (Date.parse(at) - Date.now()) / 86_400_000 : Infinity;
+
+export interface Verdict {
+  level: "works" | "expiring" | "dead" | "suspended";
+  text: string;
+}
+
+export function judge(token: string | undefined, agent: Agent | undefined): Verdict {
+  const credential = agent?.credentials.find((one) => isCredentialOf(token, one));
+  if (agent?.state === "suspended") return { level: "suspended", text: "the agent is suspended" };
+  if (agent?.state !== "active") return { level: "dead", text: `the agent is ${agent?.state ?? "not enrolled"}` };
+  if (!credential) return { level: "dead", text: "the token is revoked or unknown" };
+  const date = credential.expires_at?.slice(0, 10);
+  if (daysLeft(credential) <= 0) return { level: "dead", text: `the token expired on ${date}` };
+  const level = daysLeft(credential) < renewWithinDays ? "expiring" : "works";
+  return { level, text: date ? `the token expires on ${date}` : "the token does not expire" };
+}
+
+export function planToken(profile: string, enrolment: Enrolment, standing: Standing, planning: Planning): void {
+  const { plan, observed, issued, secrets, changing } = planning;
+  const { agent, agentId } = standing;
+  const path = configOf(enrolment);
+  const label = { kind: "preloop", item: `Preloop agent ${agentId}`, ...ownerOf(enrolment.folder) };
+  const fresh = issued?.get(path, issuerOf(enrolment));
+  const token = fresh ?? tokenOnHost(enrolment, observed);
+  const { level, text } = judge(token, agent);
+  const copiesDiffer = plan.changes.some((change) => isToBeIssued(change, path));
+
+  const isForeign = (one: Credential): boolean => isOfAnotherFleet(one, standing.fleet);
+  if (!token && agent?.credentials.some(isForeign)) {
+    const problem = `${label.item} has a token from another fleet, which enrolling this host would revoke.`;
+    plan.refusals.push(new FleetError(problem, "give this fleet a preloop.namespace of its own."));
+    return;
+  }
+
+  if (level === "suspended") {
+    // Somebody's emergency stop, which an apply must not lift.
+    const problem = `${label.item} is suspended, so its tools are blocked`;
+    plan.postponed.push({ ...label, action: "change", cause: "edited", declared: "active", observed: "suspended" });
+    if (copiesDiffer)
+      plan.refusals.push(new FleetError(`${problem}, and it can get no token.`, "resume it in Preloop."));
+    else plan.notes.push(`${problem} until it is resumed in Preloop`);
+    return;
+  }
+
+  const mints = !fresh && (copiesDiffer || level !== "works");
+  if (mints && !copiesDiffer) {
+    const cause = level === "expiring" ? "pending" : "edited";
+    plan.changes.push({ ...label, action: "change", cause, declared: "(a new token)", observed: `(${text})` });
+    plan.changedPaths.add(path);
+  }
+  if (mints) plan.stage.push(mint(profile, enrolment, standing, planning));
+
+  // The token that is being replaced, or one from a run whose controller died.
+  const unused = agent?.credentials.filter((one) => !isCredentialOf(token, one)) ?? [];
+  if (!agent || unused.length === 0) return;
+  const doing = "revoking Preloop tokens that are no longer in use";
+  plan.tidy.push({ doing, run: () => new Account(enrolment, secrets).revoke(agent, unused) });
+  if (!changing) plan.changes.push({ ...label, key: "unused tokens", action: "remove", cause: "pending" });
+}
+
+function isToBeIssued({ at, declared }: Change, path: string): boolean {
+  return at?.[1] === path && typeof declared === "string" && declared.startsWith("(secret issued by Preloop");
+}
+
+function mint(
+  profile: string,
+  enrolment: Enrolment,
+  { agentId, fleet }: Standing,
+  { secrets, issued }: Planning,
+): Step {
+  return {
+    doing: `enrolling profile ${profile} in Preloop`,
+    async run(host) {
+      const account = new Account(enrolment, secrets);
+      const { name } = host.target;
+      const agent = await account.enrol(agentId, profile === defaultProfile ? name : `${name}/${profile}`);
+      const { credential, token } = await account.mint(agent, fleet);
+      host.redactor.add(token);
+      const revocation = { doing: "revoking the new Preloop token", run: () => account.revoke(agent, [credential]) };
+      issued!.add(configOf(enrolment), issuerOf(enrolment), token, revocation);
+    },
+  };
+}
+
+/** After a rename. The earlier ID comes from the host, so nothing is revoked there but the token that the host holds. */
+export function revokeUnderEarlierId(earlierId: string, enrolment: Enrolment, { secrets, observed }: Planning): Step {
+  const token = tokenOnHost(enrolment, observed);
+  return {
+    doing: "revoking the Preloop token of the host's earlier name",
+    async run() {
+      const account = new Account(enrolment, secrets);
+      const agent = await account.agent(earlierId);
+      const held = agent?.credentials.filter((one) => isCredentialOf(token, one)) ?? [];
+      if (agent) await account.revoke(agent, held);
+    },
+  };
+}

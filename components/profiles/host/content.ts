@@ -1,0 +1,219 @@
+import * as z from "zod";
+import { namesIn, type Kind, type Planning } from "../../../src/converge/kind.js";
+import type { Observed, Probe } from "../../../src/converge/observe.js";
+import { lineDiff, modeChange } from "../../../src/converge/owned-file.js";
+import { actionOf, causeOf } from "../../../src/converge/plan.js";
+import { ownerOf, probesWherever, whereNow } from "../../../src/converge/profile-location.js";
+import { sha256 } from "../../../src/hash.js";
+import { isPlaceholderPersona, isSkillsRecord } from "../../../src/hermes/own-files.js";
+import { sh } from "../../../src/shell.js";
+import { planStale } from "../../spec/host/stale.js";
+import { readPinned, readSkills, readText, type LocalFile, type Pinned } from "../../spec/project-files.js";
+import { planEmptyFolders } from "./empty-folders.js";
+import { keepAcrossUpdate } from "./keep-across-update.js";
+import { planSkillMarkers } from "./skill-markers.js";
+
+export interface Content {
+  persona?: Pinned;
+  /** `names` are the entries that each source makes in `skills/`, with slashes between: a list would swell the state. */
+  skills?: (Pinned & { names: string })[];
+  /** The jobs' scripts, by path within `scripts/`. */
+  scripts?: Record<string, Pinned>;
+}
+
+/** The hash of each file that we wrote, by its path within the profile's folder. */
+type Hashes = Record<string, string>;
+
+const persona = "SOUL.md";
+const largestDiffed = 64 * 1024;
+
+/** Personas, skills and scripts, owned file by file: what the agent adds beside them is its own. */
+export const content: Kind<Record<string, Content>, Record<string, Hashes>> = {
+  applied: z.record(z.string(), z.record(z.string(), z.string())),
+
+  probes: (declared = {}, applied = {}) =>
+    namesIn(declared, applied).flatMap((folder) =>
+      probesWherever(folder, (place) => probesFor(place, entriesOf(declared[folder], applied[folder]))),
+    ),
+
+  plan(declared = {}, applied = {}, planning) {
+    // An agent whose host leaves the fleet stays who it is.
+    if (planning.leaving) return undefined;
+    const records: Record<string, Hashes> = {};
+    for (const folder of namesIn(declared, applied)) {
+      const files = filesOf(declared[folder] ?? {}, planning.root);
+      const last = withoutRecords(applied[folder]);
+      if (files) leavePlaceholder(folder, files, last, planning);
+      if (files) planFolder(folder, files, entriesOf(declared[folder], applied[folder]), last, planning);
+      else planStale("a persona, skill or script", planning.plan);
+      const hashes = files
+        ? Object.fromEntries([...files].map(([name, file]) => [name, file.sha256]))
+        : applied[folder];
+      if (declared[folder] && hashes) records[folder] = hashes;
+    }
+    const personas = Object.keys(declared)
+      .filter((folder) => declared[folder]!.persona && records[folder]?.[persona])
+      .map((folder) => `${whereNow(folder, planning.observed)}/${persona}`);
+    keepAcrossUpdate([...planning.plan.sharedFiles, ...personas], planning);
+    return Object.keys(records).length > 0 ? records : undefined;
+  },
+};
+
+/** A manifest may list some of Hermes's own records. They are forgotten, and stay on the host. */
+function withoutRecords(applied: Hashes = {}): Hashes {
+  return Object.fromEntries(Object.entries(applied).filter(([name]) => !isSkillsRecord(name.split("/")[1] ?? "")));
+}
+
+/** A placeholder stands for Hermes's default persona, which Hermes writes by itself wherever there is no other. */
+function leavePlaceholder(folder: string, files: Map<string, LocalFile>, applied: Hashes, { plan }: Planning): void {
+  const file = files.get(persona);
+  if (!file || !isPlaceholderPersona(file.bytes.toString())) return;
+  plan.notes.push(
+    `${folder}/${persona} is left to Hermes: the declared persona is one of its stock texts, which it replaces at start`,
+  );
+  files.delete(persona);
+  if (applied[persona] === file.sha256) delete applied[persona];
+}
+
+/** The files that some content stands for, by path within the profile's folder. */
+export function filesOf(declared: Content, root: string): Map<string, LocalFile> | undefined {
+  const files = new Map<string, LocalFile>();
+  const scripts = Object.entries(declared.scripts ?? {}).map(([name, script]) => [`scripts/${name}`, script] as const);
+  for (const [name, pinned] of [[persona, declared.persona] as const, ...scripts]) {
+    if (!pinned) continue;
+    const found = readPinned(readText, root, pinned);
+    if (!found) return undefined;
+    files.set(name, { bytes: Buffer.from(found.text), sha256: found.sha256, executable: false });
+  }
+  for (const source of declared.skills ?? []) {
+    const found = readPinned(readSkills, root, source);
+    if (!found) return undefined;
+    for (const [name, file] of found.files) files.set(`skills/${name}`, file);
+  }
+  return files;
+}
+
+function entriesOf(declared: Content = {}, applied: Hashes = {}): string[] {
+  const entries = [
+    ...(declared.persona ? [persona] : []),
+    ...(declared.skills ?? []).flatMap(({ names }) => names.split("/").map((name) => `skills/${name}`)),
+    ...Object.keys(declared.scripts ?? {}).map((name) => `scripts/${name}`),
+    ...Object.keys(applied).map((path) => (kindOf(path) === "skill" ? path.split("/", 2).join("/") : path)),
+  ];
+  return [...new Set(entries)].sort();
+}
+
+/** Takes a path within a profile's folder. */
+function kindOf(name: string): "persona" | "skill" | "script" {
+  if (name === persona) return "persona";
+  return name.startsWith("scripts/") ? "script" : "skill";
+}
+
+const besidesPersona = (entries: string[]): string[] => entries.filter((entry) => entry !== persona);
+
+function probesFor(folder: string, entries: string[]): Probe[] {
+  const others = besidesPersona(entries);
+  return [
+    ...(entries.includes(persona) ? [{ file: `${folder}/${persona}` }] : []),
+    ...(others.length > 0 ? Object.values(scriptsFor(folder, others)).map((script) => ({ script })) : []),
+  ];
+}
+
+/** A fixed number of processes, however many files there are. The text serves only for diffs. */
+function scriptsFor(folder: string, entries: string[]): Record<"hashes" | "executables" | "text", string> {
+  const find = sh`find -L ${entries} -type f`;
+  const inFolder = (script: string): string => `${sh`[ -d ${folder} ] && ( cd ${folder}`} || exit\n${script} )`;
+  return {
+    hashes: inFolder(`IFS='\n'; set -f; set -- $(${find}); [ $# = 0 ] || hash_files "$@"`),
+    executables: inFolder(`${find} -perm -100`),
+    text: inFolder(`${find} -size -${largestDiffed / 512} -exec grep -I -H --null '' {} +`),
+  };
+}
+
+interface Found {
+  sha256: string;
+  executable: boolean;
+  text?: string;
+}
+
+function readFolder(folder: string, entries: string[], observed: Observed): Map<string, Found> {
+  const others = besidesPersona(entries);
+  const found = others.length > 0 ? readFiles(folder, others, observed) : new Map<string, Found>();
+  const file = entries.includes(persona) && observed.file(`${folder}/${persona}`);
+  if (!file) return found;
+  const { bytes, mode } = file;
+  const text = bytes.length < largestDiffed && !bytes.includes(0) ? endingInNewline(bytes) : undefined;
+  return found.set(persona, { sha256: sha256(bytes), executable: (parseInt(mode, 8) & 0o100) !== 0, text });
+}
+
+function readFiles(folder: string, entries: string[], observed: Observed): Map<string, Found> {
+  const scripts = scriptsFor(folder, entries);
+  const executables = new Set(observed.output(scripts.executables).split("\n"));
+  const found = new Map<string, Found>();
+  for (const [, sha256, name] of observed.output(scripts.hashes).matchAll(/^(\w{64}) [ *]([^\n]*)/gm)) {
+    found.set(name!, { sha256: sha256!, executable: executables.has(name!) });
+  }
+  for (const line of observed.output(scripts.text).split("\n")) {
+    const [name = "", text] = line.split("\0");
+    const file = found.get(name);
+    if (file) file.text = `${file.text ?? ""}${text}\n`;
+  }
+  return found;
+}
+
+function planFolder(
+  folder: string,
+  files: Map<string, LocalFile>,
+  entries: string[],
+  applied: Hashes,
+  planning: Planning,
+): void {
+  const { plan, observed, redactor, layout } = planning;
+  const writesBefore = plan.writes.length;
+  const place = whereNow(folder, observed);
+  const present = readFolder(place, entries, observed);
+  if (files.size > 0) plan.claims.push(`the persona and skills in ${folder}`);
+  for (const name of namesIn(Object.fromEntries(files), applied)) {
+    const [file, found, path] = [files.get(name), present.get(name), `${place}/${name}`];
+    const label = { kind: kindOf(name), item: path, ...ownerOf(folder) };
+    const write = { path, content: file?.bytes, mode: modeOf(file) };
+    if (file?.sha256 === found?.sha256) {
+      if (file?.executable === found?.executable) continue;
+      plan.changes.push(modeChange(label, modeOf(file), modeOf(found), name in applied));
+      plan.writes.push(write);
+      continue;
+    }
+
+    const isTheirs = found !== undefined && found.sha256 !== applied[name];
+    if (isTheirs && !file) {
+      plan.notes.push(`${path} is no longer declared, but was changed on the host, so it stays`);
+      continue;
+    }
+    if (isTheirs) plan.notes.push(`${path} holds text that we did not write; an apply keeps a copy in ${layout.saved}`);
+    const diff = file && found?.text !== undefined ? diffOf(found.text, file, redactor) : undefined;
+    plan.changes.push({ ...label, action: actionOf(file, found), cause: causeOf(applied[name], found?.sha256), diff });
+    plan.writes.push({ ...write, keepCopy: isTheirs });
+    if (label.kind === "skill") plan.changedPaths.add(`${place}/skills`);
+  }
+  planSkillMarkers(place, [...files.keys()], [...present.keys()], Object.keys(applied), plan);
+  const written = plan.writes.slice(writesBefore).map(({ path, content }) => ({
+    name: path.slice(place.length + 1),
+    stays: content !== undefined,
+  }));
+  const added = written.filter(({ name }) => !present.has(name));
+  const removed = written.filter(({ stays }) => !stays);
+  planEmptyFolders(folder, { added: added.map(({ name }) => name), removed: removed.map(({ name }) => name) }, plan);
+}
+
+function modeOf(file?: { executable: boolean }): string {
+  return file?.executable ? "700" : "600";
+}
+
+function diffOf(found: string, { bytes }: LocalFile, redactor: Planning["redactor"]): string | undefined {
+  return lineDiff(redactor.text(found), redactor.text(endingInNewline(bytes)));
+}
+
+/** grep ends the last line of a host's text, whether or not the file does. */
+function endingInNewline(bytes: Buffer): string {
+  return bytes.toString().replace(/\n?$/, "\n");
+}

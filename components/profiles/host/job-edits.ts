@@ -1,0 +1,92 @@
+// Changes to single jobs in Hermes's store, and their undoing. The host's side is `templates/profiles/edit-jobs.py`.
+import type { Planning } from "../../../src/converge/kind.js";
+import type { Layout } from "../../../src/converge/layout.js";
+import { placesOf } from "../../../src/converge/profile-location.js";
+import { canonical } from "../../../src/hash.js";
+import { isMap, type Json, type JsonMap } from "../../../src/json.js";
+import { sh } from "../../../src/shell.js";
+import { templateSource } from "../../../src/templates.js";
+import { definitionOf, type Definition } from "./job-store.js";
+
+/** Fields that it does not name, such as the job's history, stay as they are. */
+export interface JobEdit {
+  set: JsonMap;
+  unset: string[];
+  /** What to start from if the store has no such job. Without it, none is made. */
+  orAdd?: JsonMap;
+  /** The next run that is set holds only while this is still the job's latest run. */
+  lastRunAt?: Json;
+}
+
+export interface PlannedEdit {
+  id: string;
+  /** `null` removes the job. */
+  edit: JobEdit | null;
+  found?: JsonMap;
+}
+
+/** The scheduler works out a next run that is missing, unless one of these fields names a time first. */
+export const editToReschedule: JobEdit = {
+  set: { next_run_at: null },
+  unset: ["pending_slot", "quota_hold_until", "quota_hold_cron_expr", "unreachable_retry"],
+};
+
+export function editToDefine(wanted: Definition, found?: JsonMap): JobEdit {
+  const was = found && definitionOf(found);
+  const changes = (field: keyof Definition): boolean => canonical(was?.[field]) !== canonical(wanted[field]);
+  const schedule = wanted.schedule as { expr?: string; minutes?: number };
+  const display = schedule.expr ?? `every ${schedule.minutes}m`;
+  const set: JsonMap = {
+    script: null,
+    no_agent: false,
+    ...wanted,
+    schedule: { ...schedule, display },
+    schedule_display: display,
+    skill: (wanted.skills as string[])[0] ?? null,
+    ...(isMap(found?.repeat) && changes("repeat") && { repeat: { ...found.repeat, times: null } }),
+    ...(changes("enabled") && { state: wanted.enabled ? "scheduled" : "paused", paused_at: null, paused_reason: null }),
+  };
+  // `hermes cron edit` may record the model of that day, and a declared job follows the profile's.
+  const unset = ["model_snapshot", "provider_snapshot"];
+  const waitsForOldModel = Boolean(found?.quota_hold_until) && (changes("model") || changes("provider"));
+  if (!changes("schedule") && !changes("enabled") && !waitsForOldModel) return { set, unset, orAdd: {} };
+  return { set: { ...set, ...editToReschedule.set }, unset: [...unset, ...editToReschedule.unset], orAdd: {} };
+}
+
+/** Puts back the fields that an edit touched, or the whole of a job that it removed. */
+export function undoOf({ edit, found }: Omit<PlannedEdit, "id">): JobEdit | null {
+  if (!found) return null;
+  if (!edit) return { set: {}, unset: [], orAdd: found };
+  const touched = [...Object.keys(edit.set), ...edit.unset];
+  return {
+    set: Object.fromEntries(Object.entries(found).filter(([field]) => touched.includes(field))),
+    unset: touched.filter((field) => !Object.hasOwn(found, field)),
+    ...(touched.includes("next_run_at") && { lastRunAt: found.last_run_at ?? null }),
+  };
+}
+
+/** A rollback edits the jobs back, since restoring the file would lose whatever ran or was added meanwhile. */
+export function planJobEdits(
+  folder: string,
+  edits: PlannedEdit[],
+  { plan, layout }: Pick<Planning, "plan" | "layout">,
+): void {
+  if (edits.length === 0) return;
+  const script = (editOf: (planned: PlannedEdit) => JobEdit | null): string =>
+    editJobs(layout, placesOf(folder), Object.fromEntries(edits.map((one) => [one.id, editOf(one)])));
+  plan.scripts.start.push(script(({ edit }) => edit));
+  plan.scripts.undoStop.push(script(undoOf));
+}
+
+/**
+ * Shell that edits jobs by id, or removes those that are `null`, under Hermes's own lock. It edits the first of the
+ * folders that exists. A Mac has no `flock` command, so this takes the release's Python.
+ */
+export function editJobs(layout: Layout, folders: string[], edits: Record<string, JobEdit | null>): string {
+  const request = JSON.stringify({ folders, edits });
+  return sh`
+    for python in ${layout.current}/image-python ${layout.current}/python python3; do
+      [ ! -x "$python" ] || break
+    done
+    printf %s ${request} | HERMES_FLEET_FOLDERS=${folders.join("\n")} "$python" -I -c ${templateSource("profiles/edit-jobs.py")}`;
+}

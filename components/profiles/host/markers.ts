@@ -1,0 +1,41 @@
+// The files by which Hermes's own commands take a profile out of service.
+import type { Planning } from "../../../src/converge/kind.js";
+import type { Probe } from "../../../src/converge/observe.js";
+import { probesWherever, whereNow } from "../../../src/converge/profile-location.js";
+import { servedFolder } from "../../../src/hermes/profile-folders.js";
+import type { Folders } from "./folders.js";
+
+const tombstoneOf = (hermesHome: string, name: string): string => `${hermesHome}/profiles/.deleted/${name}`;
+const stopMarkerIn = (folder: string): string => `${folder}/gateway.parked`;
+
+function inService(folders?: Folders): string[] {
+  return folders?.readsMarkers ? Object.keys(folders.states).filter((name) => folders.states[name] !== "parked") : [];
+}
+
+export function markerProbes(declared?: Folders): Probe[] {
+  return inService(declared).flatMap((name) => [
+    { file: tombstoneOf(declared!.hermesHome, name) },
+    ...probesWherever(servedFolder(declared!.hermesHome, name), (place) => ({ file: stopMarkerIn(place) })),
+  ]);
+}
+
+/** Removes whatever marks a profile that should be served, and restarts its gateway, which proves that it is. */
+export function planMarkers(declared: Folders | undefined, last: Folders["states"], planning: Planning): void {
+  const { plan, observed } = planning;
+  for (const name of inService(declared)) {
+    const { hermesHome, states } = declared!;
+    const served = servedFolder(hermesHome, name);
+    const markers = new Map([[tombstoneOf(hermesHome, name), `left by "hermes profile delete ${name}"`]]);
+    // A gateway of the profile's own ignores this one.
+    if (states[name] === "multiplexed") {
+      markers.set(stopMarkerIn(whereNow(served, observed)), `left by "hermes -p ${name} gateway stop"`);
+    }
+    const cause = last[name] === states[name] ? "edited" : "pending";
+    for (const [path, origin] of markers) {
+      if (!observed.file(path)) continue;
+      plan.changes.push({ kind: "profile", item: path, profile: name, action: "remove", cause, observed: origin });
+      plan.writes.push({ path });
+      plan.changedPaths.add(`${served}/config.yaml`);
+    }
+  }
+}

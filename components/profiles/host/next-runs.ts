@@ -1,0 +1,87 @@
+// Hermes stores each job's next run as an instant, and keeps it when the settings that it came from change.
+import { posix } from "node:path";
+import type { Host } from "../../../src/converge/host.js";
+import type { Planning } from "../../../src/converge/kind.js";
+import type { Observed, Probe } from "../../../src/converge/observe.js";
+import type { Change, Plan } from "../../../src/converge/plan.js";
+import { ownerOf, probesWherever, whereNow } from "../../../src/converge/profile-location.js";
+import { BrokenFileError } from "../../../src/formats/index.js";
+import { profileAt } from "../../../src/hermes/profile-folders.js";
+import { isMap, type JsonMap } from "../../../src/json.js";
+import { parseShared } from "../../../src/operations/recover/previous.js";
+import { editToReschedule, planJobEdits, type PlannedEdit } from "./job-edits.js";
+import { jobsIn, storePath, storeProbe } from "./job-store.js";
+
+type Context = Pick<Planning, "plan" | "observed" | "layout" | "redactor">;
+
+export const timezoneVariables = ["HERMES_TIMEZONE", "TZ"];
+
+interface NextRunChange extends Change {
+  reschedules?: true;
+}
+
+export const movesNextRun = ({ reschedules }: NextRunChange): boolean => reschedules === true;
+
+export function nextRunProbes(folder: string): Probe[] {
+  return probesWherever(folder, (place) => [storeProbe(place), { file: `${place}/config.yaml` }]);
+}
+
+/** Has Hermes work out again each next run, of any job in the folder, that the planned changes of keys outdate. */
+export function planNextRuns(folder: string, variablesChange: boolean, context: Context): void {
+  const { plan, observed, redactor } = context;
+  const place = whereNow(folder, observed);
+  const zone = variablesChange ? "pending" : zoneChange(folder, place, context)?.cause;
+  const model = changeOf(`${place}/config.yaml`, (key) => /^(model|fallback_providers)(\.|$)/.test(key), plan)?.cause;
+  const edits: PlannedEdit[] = [];
+  for (const job of zone || model ? (jobsIn(place, observed) ?? []) : []) {
+    // After a provider's quota runs out, the next run is the time at which that provider will answer again.
+    const [byZone, byModel] = [followsClock(job) && zone, Boolean(job.quota_hold_until) && model];
+    const cause = byZone || byModel;
+    if (!cause || job.enabled === false || typeof job.id !== "string") continue;
+    const change: NextRunChange = {
+      kind: "job",
+      item: storePath(place),
+      ...ownerOf(folder),
+      key: `${redactor.text(typeof job.name === "string" ? job.name : job.id)}.next_run_at`,
+      action: "change",
+      cause,
+      declared: `worked out again for the new ${byZone ? "time zone" : "model"}`,
+      observed: redactor.value("next_run_at", job.next_run_at ?? null),
+      reschedules: true,
+    };
+    plan.changes.push(change);
+    edits.push({ id: job.id, edit: editToReschedule, found: job });
+  }
+  planJobEdits(folder, edits, context);
+}
+
+/** The same for a plan that changes keys outside an apply. `files` are all the files with keys of ours. */
+export async function followKeys(host: Host, files: string[], plan: Plan, observed: Observed): Promise<void> {
+  const folders = [...new Set(files.map((file) => posix.dirname(file)))];
+  await observed.add(host, folders.flatMap(nextRunProbes));
+  const { layout, redactor } = host;
+  for (const folder of folders) planNextRuns(folder, false, { plan, observed, layout, redactor });
+}
+
+const followsClock = ({ schedule }: JsonMap): boolean => isMap(schedule) && schedule.kind === "cron";
+
+function changeOf(path: string, matches: (key: string) => boolean, { changes }: Plan): Change | undefined {
+  return changes.find(({ kind, item, key = "" }) => kind === "keys" && item === path && matches(key));
+}
+
+function zoneChange(folder: string, place: string, { plan, observed }: Context): Change | undefined {
+  const isZone = (key: string): boolean => timezoneVariables.includes(key) || zoneNames(key, folder, observed);
+  return (
+    changeOf(`${place}/config.yaml`, (key) => key === "timezone", plan) ??
+    changeOf(`${place}/.env`, isZone, plan) ??
+    // A shared gateway is one process, whose local time is that of the default profile.
+    changeOf(`${profileAt(folder)?.hermesHome ?? folder}/.env`, (key) => key === "TZ", plan)
+  );
+}
+
+/** Whether the config's `timezone` is filled in from this variable. */
+function zoneNames(variable: string, folder: string, observed: Observed): boolean {
+  const config = parseShared(`${folder}/config.yaml`, observed);
+  const zone = config instanceof BrokenFileError ? undefined : config.get("timezone");
+  return typeof zone === "string" && [`\${${variable}}`, `\${env:${variable}}`].some((one) => zone.includes(one));
+}

@@ -1,0 +1,35 @@
+import * as z from "zod";
+import type { Kind } from "../../../src/converge/kind.js";
+import { whereNow } from "../../../src/converge/profile-location.js";
+import { FleetError } from "../../../src/errors.js";
+import { jobsIn, storePath } from "./job-store.js";
+import { noteJobsBrokenByModel } from "./model-change.js";
+import { nextRunProbes, planNextRuns } from "./next-runs.js";
+
+/** What bears on all of a profile's jobs, beside its keys. */
+export interface Scheduler {
+  /** A job made on the host goes on running when the profile's model changes. */
+  followsModel?: true;
+  /** Stands for the variables that set a time zone in the process that runs the jobs, if it has any. */
+  timezone?: string;
+}
+
+/** What a change of settings does to a profile's jobs, declared or not. The manifest records each `timezone`. */
+export const schedulers: Kind<Record<string, Scheduler>, Record<string, string>> = {
+  applied: z.record(z.string(), z.string()),
+
+  probes: (declared = {}) => Object.keys(declared).flatMap(nextRunProbes),
+
+  plan(declared = {}, applied = {}, planning) {
+    const record: Record<string, string> = {};
+    for (const [folder, { followsModel, timezone }] of Object.entries(declared)) {
+      const place = whereNow(folder, planning.observed);
+      const store = planning.observed.fileOrProblem(storePath(place));
+      if (store instanceof FleetError) planning.plan.notes.push(`scheduled jobs were not read: ${store.problem}`);
+      if (!followsModel) noteJobsBrokenByModel(place, jobsIn(place, planning.observed) ?? [], planning);
+      planNextRuns(folder, timezone !== applied[folder], planning);
+      if (timezone) record[folder] = timezone;
+    }
+    return Object.keys(record).length > 0 ? record : undefined;
+  },
+};

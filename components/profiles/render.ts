@@ -1,0 +1,90 @@
+import type { Items } from "../../src/converge/declaration.js";
+import { layoutOf } from "../../src/converge/layout.js";
+import { fingerprint } from "../../src/hash.js";
+import { servedFolder } from "../../src/hermes/profile-folders.js";
+import { abilitiesOf } from "../../src/hermes/releases.js";
+import { templateFile } from "../../src/templates.js";
+import { channelsOf, environmentOf, gatewayOf } from "../gateway/render.js";
+import type { HostSpec } from "../host-spec.js";
+import { renderService } from "../service/render.js";
+import { settingsIn } from "../settings/render.js";
+import { combine } from "../spec/combine.js";
+import type { Place } from "../spec/feature.js";
+import { seconds } from "../spec/fields.js";
+import { agentItems } from "./agent.js";
+import type { Folders } from "./host/folders.js";
+import { holdMarker, runsFolder } from "./host/job-runner.js";
+import { timezoneVariables } from "./host/next-runs.js";
+import { profileSettings } from "./inherit.js";
+import { profilesOf, profilesThatAre, seatOn, stateOf, type ProfileHost } from "./layout.js";
+import type { ProfileSpec } from "./schema.js";
+
+export { checkProfiles } from "./check.js";
+export { profilesShape } from "./schema.js";
+
+export function profiles(spec: HostSpec, place: Place): Items {
+  const { hermesHome } = place;
+  const own = { ...agentItems(hermesHome, spec, place), ...schedulerOf(hermesHome, spec) };
+  const all = profilesOf(spec);
+  if (all.length === 0) return own;
+
+  const multiplexed = profilesThatAre("multiplexed", spec).map(([name]) => name);
+  const needsRunner = multiplexed.length > 0 && !abilitiesOf(spec.hermes.version).runsSecondaryJobs;
+  const states = Object.fromEntries(all.map(([name, profile]) => [name, stateOf(profile)]));
+  const folders = foldersOf(hermesHome, states, spec.hermes.version);
+  return combine([
+    own,
+    ...all.map(([name, profile]) => profileItems(name, profile, spec, place)),
+    needsRunner ? jobRunner(multiplexed, spec, place) : {},
+    { profiles: { ...folders, ...(needsRunner && { jobsDrainSeconds: seconds(spec.gateway.drainLimit) }) } },
+  ]);
+}
+
+export function foldersOf(hermesHome: string, states: Folders["states"], version: string): Folders {
+  return { hermesHome, states, ...(abilitiesOf(version).readsProfileMarkers && { readsMarkers: true }) };
+}
+
+/** Without `profile`, the default profile's. */
+function schedulerOf(folder: string, host: ProfileHost & Pick<HostSpec, "gateway">, profile?: ProfileSpec): Items {
+  const { jobsRecordModel, runsSecondaryJobs } = abilitiesOf(host.hermes.version);
+  // A shared gateway is one process, which has the default profile's variables.
+  const { env } = profile && (profile.standalone || !runsSecondaryJobs) ? profile : host;
+  const variables = Object.entries({ ...host.gateway.environment, ...env });
+  const zones = variables.filter(([name]) => timezoneVariables.includes(name));
+  const scheduler = {
+    ...(!jobsRecordModel && { followsModel: true as const }),
+    ...(zones.length > 0 && { timezone: fingerprint(Object.fromEntries(zones)) }),
+  };
+  return { schedulers: { [folder]: scheduler } };
+}
+
+export function profileItems(
+  name: string,
+  profile: ProfileSpec,
+  host: ProfileHost & Pick<HostSpec, "gateway">,
+  place: Place,
+): Items {
+  const folder = servedFolder(place.hermesHome, name);
+  const hasOwnGateway = stateOf(profile) === "standalone" && !seatOn(name, host);
+  return combine([
+    settingsIn(folder, profileSettings(host, profile)),
+    agentItems(folder, profile, place),
+    schedulerOf(folder, host, profile),
+    hasOwnGateway ? gatewayOf(name, { channels: channelsOf(profile, host.hermes.version) }, host, place) : {},
+  ]);
+}
+
+function jobRunner(names: string[], spec: HostSpec, place: Place): Items {
+  const layout = layoutOf(place.machine);
+  const script = `${layout.root}/run-jobs`;
+  const values = { hermes: layout.hermes, runs: runsFolder(layout), hold: holdMarker(layout) };
+  const service = {
+    name: "jobs",
+    description: "Scheduled jobs of Hermes Agent's secondary profiles",
+    command: ["/bin/sh", script, ...names],
+    workingDirectory: place.machine.home,
+    environment: environmentOf(spec.gateway, place),
+    watches: [layout.current],
+  };
+  return combine([{ files: { [script]: templateFile("700", "run-jobs.sh", values) } }, renderService(service, place)]);
+}

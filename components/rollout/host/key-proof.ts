@@ -1,0 +1,54 @@
+import { posix } from "node:path";
+import * as z from "zod";
+import { gatewaysOf } from "../../../src/converge/gateway/declared.js";
+import type { Kind } from "../../../src/converge/kind.js";
+import type { Step } from "../../../src/converge/plan.js";
+import { FleetError, UnreachableError } from "../../../src/errors.js";
+import { rotationsIn } from "../../settings/host/keys.js";
+import { testPrompt } from "./prompt.js";
+
+export interface KeyProof {
+  /** The keys that a turn proves, by profile's folder. */
+  keys: Record<string, string[]>;
+  environment?: Record<string, string>;
+}
+
+const text = "Reply with the one word: ready";
+
+/** A gateway with a dead model key still serves, so a changed key counts only once a turn has been answered. */
+export const keyProof: Kind<KeyProof, undefined> = {
+  applied: z.undefined(),
+  probes: () => [],
+  plan(declared, _applied, { plan }) {
+    const rotations = rotationsIn(plan);
+    for (const [folder, keys] of Object.entries(declared?.keys ?? {})) {
+      const changed = keys.filter((key) =>
+        rotations.some((one) => one.key === key && posix.dirname(one.path) === folder),
+      );
+      if (changed.length === 0) continue;
+      plan.notes.push(`the new ${changed.join(", ")} in ${folder} counts only after a real turn`);
+      plan.confirm.push(prove(changed.join(", "), folder, declared?.environment));
+    }
+    return undefined;
+  },
+};
+
+function prove(keys: string, home: string, environment?: Record<string, string>): Step {
+  return {
+    doing: `proving the new ${keys} with a turn`,
+    async run(host) {
+      const hasApi = gatewaysOf(host.target).some(
+        ({ role }) => role.home === home && role.channels.includes("api_server"),
+      );
+      try {
+        await testPrompt({ text, environment }, { home, hasApi, needsOwnModel: true }).run(host);
+      } catch (error) {
+        if (!(error instanceof FleetError) || error instanceof UnreachableError) throw error;
+        throw new FleetError(
+          `the new ${keys} did not pass. ${error.problem}`,
+          "correct it at its source. To apply it unproved, set rollout.proveKeys to false.",
+        );
+      }
+    },
+  };
+}

@@ -1,0 +1,50 @@
+import * as z from "zod";
+import type { Items } from "../../src/converge/declaration.js";
+import type { HostSpec } from "../host-spec.js";
+import { duration, oneLine, seconds } from "../spec/fields.js";
+
+export const rolloutShape = {
+  rollout: z
+    .strictObject({
+      waveSize: z
+        .int()
+        .min(1)
+        .optional()
+        .describe("After the canaries, change at most this many hosts of a stack at a time. By default, all."),
+      soak: duration.default("0s").describe("How long a changed canary must keep serving, or else go back."),
+      prompt: oneLine
+        .regex(/\S/, "must not be blank")
+        .optional()
+        .describe("A message that a changed canary must answer, through its real model, or else go back."),
+      proveKeys: z
+        .boolean()
+        .default(true)
+        .describe("On any host, a changed model key must answer one real turn for each profile, or else go back."),
+    })
+    .prefault({}),
+};
+
+/** What a canary has to prove before a change to it counts. The order of hosts is the `Fleet` component's affair. */
+export function rollout({ canary, rollout: { soak, prompt }, gateway }: HostSpec): Items {
+  const soakSeconds = seconds(soak);
+  if (!canary || (soakSeconds === 0 && !prompt)) return {};
+  return { trial: { soakSeconds, ...(prompt && { prompt: { text: prompt, environment: gateway.environment } }) } };
+}
+
+/** Splits hosts, in order, into waves. No wave is larger than any of its hosts allows. */
+export function inWaves<Host extends { waveSize?: number }>(hosts: Host[]): Host[][] {
+  const waves: Host[][] = [];
+  let limit = 0;
+  for (const host of hosts) {
+    const { waveSize = Infinity } = host;
+    const open = waves.at(-1);
+    limit = Math.min(limit, waveSize);
+    if (open && open.length < limit) {
+      open.push(host);
+    } else {
+      waves.push([host]);
+      limit = waveSize;
+    }
+  }
+  return waves;
+}

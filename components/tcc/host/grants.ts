@@ -1,0 +1,94 @@
+import type { Target } from "../../../src/converge/declaration.js";
+import { layoutOf } from "../../../src/converge/layout.js";
+import type { Observed, Probe } from "../../../src/converge/observe.js";
+import { hostScript } from "../../../src/converge/scripts.js";
+import type { StatusCheck } from "../../../src/converge/status-check.js";
+import { sh } from "../../../src/shell.js";
+import { clientNames, clients, permissions, type Client, type Grants, type Permission } from "./clients.js";
+
+export interface Grant {
+  client: Client;
+  permission: Permission;
+  /** `stale` shows as on in System Settings, but was given to other code. `unknown` was not seen, either way. */
+  state: "granted" | "denied" | "stale" | "unknown";
+  /** The app or executable, if it is installed, and its designated requirement, if it is signed. */
+  path?: string;
+  requirement?: string;
+  /** What a person must still do at the Mac. */
+  todo?: string;
+}
+
+const withGrants = (script: string): string => `(${hostScript("tcc/grants")}\n${script})`;
+const databaseOpens = (): string => withGrants("query 'SELECT count(*) FROM access'");
+
+function describeClient(client: Client, { machine, desktop, services = {} }: Target): string {
+  const plist = Object.values(services).find(({ gateway }) => gateway)?.path ?? "";
+  const { current, tools } = layoutOf(machine);
+  const installedAs = (app: string): string[] => [`/Applications/${app}`, `${machine.home}/Applications/${app}`];
+  const places = {
+    app: sh`${desktop ? [desktop.path] : installedAs("Hermes.app")}`,
+    gateway: sh`"$(plutil -extract ProgramArguments.0 raw -o - ${plist})"`,
+    python: sh`"$(readlink -f ${current}/python)"`,
+    computerUse: sh`${installedAs("CuaDriver.app")} ${tools}/tools/cua-driver-*/CuaDriver.app`,
+  };
+  return withGrants(`${sh`describe_client ${clients[client].bundleId ?? ""}`} ${places[client]}`);
+}
+
+const clientsIn = (grants: Grants): Client[] => clientNames.filter((client) => grants[client]?.length);
+
+export function grantProbes(target: Target, grants = target.grants ?? {}): Probe[] {
+  const scripts = clientsIn(grants).map((client) => describeClient(client, target));
+  return scripts.length > 0 ? [databaseOpens(), ...scripts].map((script) => ({ script })) : [];
+}
+
+export function readGrants(target: Target, observed: Observed, grants = target.grants ?? {}): Grant[] {
+  return clientsIn(grants).flatMap((client) => {
+    const [path, requirement, ...rows] = observed.output(describeClient(client, target)).split("\n");
+    return [...new Set(grants[client])].map((permission): Grant => {
+      const row = rows.find((line) => line.startsWith(`kTCCService${permissions[permission].service} `));
+      const grant = { client, permission, state: stateOf(row), path: path || undefined };
+      const todo = todoFor(grant, target.name, observed.succeeded(databaseOpens()));
+      return { ...grant, requirement: requirement || undefined, todo };
+    });
+  });
+}
+
+/** No row is not a denial: macOS keeps what MDM grants elsewhere. */
+function stateOf(row = ""): Grant["state"] {
+  const [, value, fit] = row.split(" ");
+  if (value === "0") return "denied";
+  if (value !== "2") return "unknown";
+  return fit === "fits" ? "granted" : fit === "stale" ? "stale" : "unknown";
+}
+
+function todoFor({ client, permission, state, path }: Grant, host: string, readable: boolean): string | undefined {
+  const { title, bundleId } = clients[client];
+  if (state === "granted") return undefined;
+  if (!path) return `install ${title} first`;
+  const pane = `System Settings > Privacy & Security > ${permissions[permission].title}`;
+  if (!readable) {
+    return `check that ${path} is on in ${pane}. To let us see it, turn on "Allow full disk access for remote users" under Remote Login`;
+  }
+  if (state === "denied") return `turn on ${path} in ${pane}`;
+  if (state === "unknown") return `add ${path} in ${pane}, unless MDM grants it`;
+  return bundleId
+    ? `run \`hermes-fleet tcc reset ${bundleId} --host ${host}\`, then add ${path} in ${pane}`
+    : `remove ${path} from ${pane}, and add it again`;
+}
+
+export function grantTitle({ client, permission }: Grant): string {
+  return `${permissions[permission].title} for ${clients[client].title}`;
+}
+
+const levels = { granted: "ok", denied: "warning", stale: "warning", unknown: "unknown" } as const;
+
+export const grantsCheck: StatusCheck = {
+  probes: (target) => grantProbes(target),
+
+  findings: (target, observed) =>
+    readGrants(target, observed).map((grant) => ({
+      topic: "grant",
+      level: levels[grant.state],
+      text: `${grantTitle(grant)}: ${grant.state}${grant.todo ? "; see `hermes-fleet tcc`" : ""}`,
+    })),
+};

@@ -1,0 +1,46 @@
+import { ScriptError, type Host } from "../../../src/converge/host.js";
+import { withLock } from "../../../src/converge/lock.js";
+import { writeReceipt } from "../../../src/converge/receipts.js";
+import { FleetError, messageOf } from "../../../src/errors.js";
+import { survey } from "../../../src/operations/grants.js";
+import { sh } from "../../../src/shell.js";
+import { permissionNames, permissions, type Client, type Permission } from "./clients.js";
+import { grantTitle, type Grant } from "./grants.js";
+
+/**
+ * Makes a Mac forget one app's stale grants, or the one that is named, whatever its state. Returns those grants as
+ * they are afterwards.
+ */
+export async function resetGrants(host: Host, client: Client, bundleId: string, named?: Permission): Promise<Grant[]> {
+  const found = await survey(host, { [client]: named ? [named] : permissionNames });
+  const chosen = found.filter(({ state }) => named ?? state === "stale").map(({ permission }) => permission);
+  if (chosen.length === 0) return [];
+  return withLock(host, async (run) => {
+    const entry = { run, action: "tcc reset" };
+    const changes = chosen.map(
+      (key) => ({ kind: "grant", item: bundleId, key, action: "remove", cause: "pending" }) as const,
+    );
+    await writeReceipt(host, { ...entry, outcome: "started", changes });
+    try {
+      for (const permission of chosen) await forget(host, permission, bundleId);
+      const after = await survey(host, { [client]: chosen });
+      const left = after.find(({ state }) => state !== "unknown");
+      if (left) throw new FleetError(`tccutil reported success, but ${grantTitle(left)} is still ${left.state}.`);
+      await writeReceipt(host, { ...entry, outcome: "confirmed" });
+      return after;
+    } catch (error) {
+      await writeReceipt(host, { ...entry, outcome: "failed", problem: messageOf(error) });
+      throw error;
+    }
+  });
+}
+
+/** Without the bundle id, tccutil would reset every app. Some Macs allow it to root alone. */
+async function forget(host: Host, permission: Permission, bundleId: string): Promise<void> {
+  const { title, service } = permissions[permission];
+  const [doing, script] = [`resetting ${title}`, sh`tccutil reset ${service} ${bundleId}`];
+  await host.run(doing, script).catch((error: unknown) => {
+    if (!(error instanceof ScriptError && host.hasAdmin)) throw error;
+    return host.runAsRoot(doing, script);
+  });
+}

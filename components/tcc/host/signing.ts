@@ -1,0 +1,150 @@
+import * as z from "zod";
+import type { Kind, Planning } from "../../../src/converge/kind.js";
+import type { Layout } from "../../../src/converge/layout.js";
+import type { Observed } from "../../../src/converge/observe.js";
+import type { Change, Step } from "../../../src/converge/plan.js";
+import { hostScript } from "../../../src/converge/scripts.js";
+import type { Finding, StatusCheck } from "../../../src/converge/status-check.js";
+import { FleetError } from "../../../src/errors.js";
+import type { SecretRef } from "../../../src/secrets/reference.js";
+import { certificatesIn, readSupplied, sha1Of, type Supplied } from "./certificate.js";
+
+export interface Signing {
+  /** The certificate's common name. */
+  name: string;
+  /** The operator's own. Without them, the Mac makes one. */
+  certificate?: SecretRef;
+  key?: SecretRef;
+  /** The SHA-1 of a certificate that the operator agrees to give up. */
+  replace?: string;
+}
+
+const appliedSigning = z.object({ sha1: z.string(), name: z.string() });
+type Applied = z.infer<typeof appliedSigning>;
+
+/** Names the certificate that has been proved to sign. */
+export const provedPath = ({ root }: Layout): string => `${root}/signing/sha1`;
+
+const withKeychain = (script: string): string => `(${hostScript("tcc/keychain")}\n${script})`;
+const readKeychain = (): string =>
+  withKeychain(`
+    echo "$(cat "$signing/sha1")"
+    [ ! -s "$signing/password" ] || printf 'password '
+    ! is_searched || printf searched
+    echo
+    identities`);
+const readCertificates = (): string => withKeychain('date +%s; security find-certificate -a -p "$keychain"');
+
+function keychainIn(observed: Observed): { proved?: string; held: string[]; opens: boolean; searched: boolean } {
+  const [proved, flags = "", ...held] = observed.output(readKeychain()).split("\n");
+  return {
+    proved: proved || undefined,
+    held: held.filter(Boolean),
+    opens: flags.includes("password"),
+    searched: flags.includes("searched"),
+  };
+}
+
+const label = { kind: "signing", item: "signing certificate" };
+
+/** One certificate per Mac. Privacy grants pin its hash, so it is never replaced unasked, and never removed. */
+export const signing: Kind<Signing, Applied> = {
+  applied: appliedSigning,
+
+  probes: (declared) => (declared ? [{ script: readKeychain() }] : []),
+
+  plan(declared, applied, planning) {
+    if (!declared) return undefined;
+    const { plan, layout, observed } = planning;
+    const { name, replace } = declared;
+    plan.claims.push(label.item);
+    const supplied = suppliedIn(declared, planning);
+    if (supplied instanceof FleetError) {
+      plan.refusals.push(supplied);
+      return applied;
+    }
+
+    const { proved, held, opens, searched } = keychainIn(observed);
+    const known = proved ?? applied?.sha1 ?? held[0];
+    const usable = known !== undefined && opens && held.includes(known);
+    const found = usable ? known : undefined;
+    const cause = known && !usable ? "edited" : "pending";
+    const report = (details: Partial<Change>): void =>
+      void plan.changes.push({ ...label, action: found ? "change" : "add", cause, observed: found, ...details });
+
+    const wantsAnother = supplied ? supplied.sha1 !== found : !known || (known === replace && !declared.certificate);
+    if (wantsAnother) {
+      report({ declared: supplied?.sha1 ?? "(a new one)" });
+      if (known && known !== supplied?.sha1) plan.notes.push(`privacy grants tied to certificate ${known} will lapse`);
+      if (!supplied || supplied.sha1 !== proved) plan.changedPaths.add(provedPath(layout));
+      plan.stage.push(setUp({ name, certificate: supplied?.certificate ?? "", key: supplied?.key ?? "" }));
+      return applied;
+    }
+    if (!found) {
+      report({ declared: known });
+      if (!declared.certificate) plan.refusals.push(lostCertificate(known!, layout));
+      return applied;
+    }
+    if (!declared.certificate && applied?.sha1 === found && applied.name !== name) {
+      const problem = `this Mac signs with your certificate "${applied.name}", which is no longer declared.`;
+      plan.refusals.push(new FleetError(problem, `declare it again, or ${howToReplace(found)}`));
+      return applied;
+    }
+    if (!searched || !proved) {
+      const missing = searched ? "not yet proved to sign" : "off the keychain search list";
+      report({ observed: missing, cause: applied ? "edited" : "pending" });
+      plan.stage.push(setUp({ name, sha1: found }));
+    }
+    return { sha1: found, name };
+  },
+};
+
+function suppliedIn(
+  { name, certificate, key }: Signing,
+  { secrets, plan }: Planning,
+): Supplied | FleetError | undefined {
+  if (!certificate || !key) return undefined;
+  const [missing] = [certificate, key].map(({ secret }) => secrets.of(secret)).filter((one) => "missing" in one);
+  if (!missing) return readSupplied(name, secrets.valueOf(certificate.secret), secrets.valueOf(key.secret));
+  plan.notes.push(`the signing certificate was not checked against its source: ${missing.missing}`);
+  return undefined;
+}
+
+function howToReplace(sha1: string): string {
+  return `set signing: { replace: "${sha1}" } for this host, and give the app's privacy grants again.`;
+}
+
+function lostCertificate(sha1: string, { root }: Layout): FleetError {
+  return new FleetError(
+    `signing certificate ${sha1} is gone, or its keychain's password is. A new one would void the app's privacy grants.`,
+    `restore ~/Library/Keychains/hermes-fleet.keychain-db and ${root}/signing; or ${howToReplace(sha1)}`,
+  );
+}
+
+function setUp(variables: Record<string, string>): Step {
+  const doing = "setting up the signing certificate";
+  const script = (): string => `${hostScript("tcc/keychain")}\n${hostScript("tcc/signing", variables)}`;
+  return { doing, run: async (host) => void (await host.run(doing, script(), { timeoutMs: 3 * 60_000 })) };
+}
+
+const warnWithinDays = 90;
+
+export const signingCheck: StatusCheck = {
+  probes: ({ signing }) => (signing ? [{ script: readKeychain() }, { script: readCertificates() }] : []),
+
+  findings({ signing }, observed) {
+    if (!signing) return [];
+    const finding = (level: Finding["level"], text: string): Finding[] => [{ topic: "signing", level, text }];
+    const { proved, held, opens } = keychainIn(observed);
+    const answer = observed.output(readCertificates());
+    const certificate = certificatesIn(answer).find((one) => sha1Of(one) === proved);
+    if (!proved || !certificate || !opens || !held.includes(proved)) {
+      return finding("warning", "the signing certificate is missing: `hermes-fleet preview` says what to do");
+    }
+    const expires = new Date(certificate.validTo);
+    const days = (expires.getTime() / 1000 - Number.parseInt(answer, 10)) / 86_400;
+    const text = `signing certificate ${proved} ${days < 0 ? "expired" : "expires"} on ${expires.toISOString().slice(0, 10)}`;
+    if (days > warnWithinDays) return finding("ok", text);
+    return finding("warning", `${text}: ${signing.certificate ? "supply a new one." : howToReplace(proved)}`);
+  },
+};

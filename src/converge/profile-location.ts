@@ -1,0 +1,45 @@
+// A profile's folder is in one of two places, and only the host knows which. Both are asked about in one round trip.
+import { parkedFolder, profileAt } from "../hermes/profile-folders.js";
+import { sh } from "../shell.js";
+import type { Observed, Probe } from "./observe.js";
+import type { Change } from "./plan.js";
+
+const listFolders = (hermesHome: string): string => sh`
+  for folder in ${hermesHome}/profiles/* ${hermesHome}/profiles/.off/*; do
+    [ ! -d "$folder" ] || printf '%s\\n' "$folder"
+  done`;
+
+export function foldersProbe(hermesHome: string): Probe {
+  return { script: listFolders(hermesHome) };
+}
+
+export function foldersIn(hermesHome: string, observed: Observed): string[] {
+  return observed.output(listFolders(hermesHome)).split("\n").filter(Boolean);
+}
+
+/** Asks the same of every place where this folder may be. */
+export function probesWherever(folder: string, probes: (folder: string) => Probe | Probe[]): Probe[] {
+  const at = profileAt(folder);
+  if (!at) return [probes(folder)].flat();
+  return [foldersProbe(at.hermesHome), probes(folder), probes(parkedFolder(at.hermesHome, at.profile))].flat();
+}
+
+/** Every place where this folder may be. */
+export function placesOf(folder: string): string[] {
+  const at = profileAt(folder);
+  return at ? [folder, parkedFolder(at.hermesHome, at.profile)] : [folder];
+}
+
+/** Where a folder was found, or its usual place if it was not. */
+export function whereNow(folder: string, observed: Observed): string {
+  const at = profileAt(folder);
+  if (!at) return folder;
+  const parked = parkedFolder(at.hermesHome, at.profile);
+  const found = foldersIn(at.hermesHome, observed);
+  return found.includes(parked) && !found.includes(folder) ? parked : folder;
+}
+
+export function ownerOf(folder: string): Pick<Change, "profile"> {
+  const at = profileAt(folder);
+  return at ? { profile: at.profile } : {};
+}

@@ -1,8 +1,0 @@
-import { FleetError } from "../../errors.js";
-import type { Plan } from "../plan.js";
-
-/** For a local file that changed after it was hashed. Reading a host goes on without it; an apply stops. */
-export function planStale(what: string, plan: Plan): void {
-  const error = new FleetError(`${what} changed in the project while this run was under way.`, "apply again.");
-  plan.stage.unshift({ doing: `reading ${what}`, run: () => Promise.reject(error) });
-}

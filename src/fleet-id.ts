@@ -1,0 +1,43 @@
+// A fleet's identity lives in its repository, so that lost state loses nothing.
+import { execFile } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { FleetError } from "./errors.js";
+
+export const fleetIdFile = "fleet-id";
+
+const known = new Map<string, Promise<string | undefined>>();
+
+/** Undefined for a project that has no such file, and is outside git or in a shallow clone. */
+export function fleetIdOf(root: string): Promise<string | undefined> {
+  const id = known.get(root) ?? readFleetId(root);
+  known.set(root, id);
+  return id;
+}
+
+export async function readFleetId(root: string): Promise<string | undefined> {
+  const path = join(root, fleetIdFile);
+  if (!existsSync(path)) return firstCommit(root);
+  const id = readFileSync(path, "utf8").trim();
+  if (/^[^\s\p{C}\ufffd]{1,300}$/u.test(id)) return id;
+  throw new FleetError(`${fleetIdFile} must hold one word, saved as UTF-8.`, "put the file back from git.");
+}
+
+/** With the project's folder, since one repository may hold several fleets. */
+async function firstCommit(root: string): Promise<string | undefined> {
+  const git = async (...args: string[]): Promise<string> =>
+    (await promisify(execFile)("git", args, { cwd: root })).stdout;
+  try {
+    const [place, commit] = await Promise.all([
+      git("rev-parse", "--is-shallow-repository", "--show-prefix"),
+      git("rev-list", "--first-parent", "--max-parents=0", "HEAD"),
+    ]);
+    const [isShallow, folder] = place.split("\n");
+    // A shallow clone takes the oldest commit that it has for the first.
+    if (isShallow !== "false") return undefined;
+    return folder ? `${commit.trim()}/${encodeURI(folder)}` : commit.trim();
+  } catch {
+    return undefined;
+  }
+}

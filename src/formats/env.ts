@@ -1,0 +1,72 @@
+import { isDeepStrictEqual } from "node:util";
+import { FleetError } from "../errors.js";
+import type { Json } from "../json.js";
+import { loadedValues, readStatements, tidy, type Statement } from "./env-read.js";
+import { envValueProblem, spellEnvValue } from "./env-value.js";
+import { splitKey } from "./key-path.js";
+import { BrokenFileError, decode, type Format } from "./shared-file.js";
+
+export const envFormat: Format = {
+  parse(bytes) {
+    const { text, bom, newline } = decode(bytes);
+    const tidied = tidy(text);
+    const statements = readStatements(tidied);
+    // Hermes drops a byte order mark only while tidying. Left in place, it hides the first line's name.
+    const hidden = bom && tidied === text.replaceAll("\0", "") ? 1 : 0;
+    const values = loadedValues(statements.slice(hidden));
+    return {
+      get: (key) => values.get(nameOf(key)),
+      values: () => Object.fromEntries(values),
+      edit: (edits) => edit(statements, edits).replaceAll("\n", newline),
+    };
+  },
+};
+
+function nameOf(key: string): string {
+  return splitKey(key).join(".");
+}
+
+function edit(original: Statement[], edits: Map<string, Json | undefined>): string {
+  let statements = original;
+  for (const [key, value] of edits) statements = assign(statements, nameOf(key), value);
+  const text = statements.map((statement) => statement.text).join("");
+  if (readsAs(text, statements)) return text;
+  throw new FleetError(
+    "the edit would change how another line of .env is read",
+    "look on the host for a quoted value that ends in a backslash, and remove its quotes.",
+  );
+}
+
+/** The first assignment keeps its place, since later lines may refer to it. */
+function assign(statements: Statement[], name: string, value: Json | undefined): Statement[] {
+  const first = statements.find((statement) => statement.name === name);
+  const replacement = value === undefined ? [] : [assignment(name, value, first?.exported)];
+  if (!first) return [...statements, ...replacement];
+  return statements.flatMap((statement) => {
+    if (statement.name !== name) return [statement];
+    // A comment gets a line of its own, or a secondary profile would read it as part of the value.
+    const comment = statement.comment ? [{ text: `${statement.comment}\n` }] : [];
+    return statement === first ? [...comment, ...replacement] : comment;
+  });
+}
+
+function assignment(name: string, json: Json, wasExported = false): Statement {
+  if (!/^[\w.-]+$/.test(name)) throw new FleetError(`${JSON.stringify(name)} cannot be a name in .env`);
+  if (typeof json === "object") throw new FleetError(`${name} must be text, a number or a boolean to go in .env`);
+  const value = String(json);
+  const problem = envValueProblem(name, value);
+  if (problem) throw new FleetError(`${name} ${problem}`, "give it another value.");
+  // Hermes 0.19 cuts a line at each NAME= that it knows, but only if the line also starts with one.
+  const exported = wasExported || /_[A-Z0-9]+=/.test(value);
+  return { name, value, exported, text: `${exported ? "export " : ""}${name}=${spellEnvValue(value)}\n` };
+}
+
+function readsAs(text: string, expected: Statement[]): boolean {
+  const meaning = (statements: Statement[]) => statements.map(({ name, value }) => [name, value]);
+  try {
+    return isDeepStrictEqual(meaning(readStatements(text)), meaning(expected));
+  } catch (error) {
+    if (error instanceof BrokenFileError) return false;
+    throw error;
+  }
+}

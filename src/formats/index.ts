@@ -1,0 +1,28 @@
+import { sha256 } from "../hash.js";
+import { envFormat } from "./env.js";
+import { withMembers } from "./members.js";
+import type { Format, SharedFile } from "./shared-file.js";
+import { yamlFormat } from "./yaml.js";
+
+export { BrokenFileError, type Format, type SharedFile } from "./shared-file.js";
+
+const yamlWithMembers = parsingOnce(withMembers(yamlFormat));
+
+/** An apply reads a file several times, and hosts often hold the same one. Held weakly, so that it costs no memory. */
+function parsingOnce(format: Format): Format {
+  const parsed = new Map<string, WeakRef<SharedFile>>();
+  return {
+    parse(bytes) {
+      const hash = sha256(bytes);
+      const file = parsed.get(hash)?.deref() ?? format.parse(bytes);
+      parsed.set(hash, new WeakRef(file));
+      return file;
+    },
+  };
+}
+
+export function formatOf(path: string): Format {
+  if (/\.ya?ml$/.test(path)) return yamlWithMembers;
+  if (path.endsWith(".env")) return envFormat;
+  throw new RangeError(`no format is known for ${path}`);
+}

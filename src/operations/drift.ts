@@ -1,0 +1,32 @@
+import type { Target } from "../converge/declaration.js";
+import type { Controller } from "../converge/host.js";
+import type { Change } from "../converge/plan.js";
+import { messageOf, UnreachableError } from "../errors.js";
+import { awayText, heldText, isAway } from "./host-status.js";
+import { examine } from "./preview.js";
+
+export interface Drift {
+  host: string;
+  /** `away`, `unreachable` and `unchecked` say nothing about the host's state. */
+  status: "clean" | "drifted" | "held" | "away" | "unreachable" | "unchecked";
+  changes: Change[];
+  notes: string[];
+  problem?: string;
+}
+
+/** Compares one host with its declaration. It takes no lock and writes nothing. */
+export async function driftOf(target: Target, controller: Controller): Promise<Drift> {
+  const host = target.name;
+  try {
+    const [{ plan, held }] = await examine(target, controller);
+    const { notes, refusals } = plan;
+    const changes = [...plan.changes, ...plan.postponed];
+    if (held) return { host, status: "held", changes, notes, problem: heldText(held) };
+    const problem = refusals.map(messageOf).join("\n") || undefined;
+    return { host, status: changes.length > 0 ? "drifted" : problem ? "unchecked" : "clean", changes, notes, problem };
+  } catch (error) {
+    if (isAway(target, error)) return { host, status: "away", changes: [], notes: [], problem: awayText() };
+    const status = error instanceof UnreachableError ? "unreachable" : "unchecked";
+    return { host, status, changes: [], notes: [], problem: messageOf(error) };
+  }
+}

@@ -1,0 +1,56 @@
+import { requireNoSharedChats } from "../../../components/backups/host/shared-chats.js";
+import type { Target } from "../../converge/declaration.js";
+import { Host, type Controller } from "../../converge/host.js";
+import { inspect } from "../../converge/inspect.js";
+import { withLock } from "../../converge/lock.js";
+import { foldersIn, foldersProbe } from "../../converge/profile-location.js";
+import { writeReceipt } from "../../converge/receipts.js";
+import { FleetError, messageOf, UnreachableError } from "../../errors.js";
+import { parkedFolder, servedFolder } from "../../hermes/profile-folders.js";
+import { sh } from "../../shell.js";
+
+export interface Erasure {
+  host: string;
+  status: "erased" | "failed" | "unreachable";
+  problem?: string;
+}
+
+/** Deletes the data of a profile that an apply has already taken out of service. It never throws. */
+export async function erase(profile: string, target: Target, controller: Controller): Promise<Erasure> {
+  try {
+    const host = await Host.connect(target, controller);
+    await withLock(host, (run) => eraseUnderLock(profile, host, run));
+    return { host: target.name, status: "erased" };
+  } catch (error) {
+    const status = error instanceof UnreachableError ? "unreachable" : "failed";
+    return { host: target.name, status, problem: messageOf(error) };
+  }
+}
+
+async function eraseUnderLock(profile: string, host: Host, run: string): Promise<void> {
+  const { hermesHome } = host.target.release!;
+  const [served, parked] = [servedFolder(hermesHome, profile), parkedFolder(hermesHome, profile)];
+  const { manifests, observed, changing, foreign } = await inspect(host, { probes: [foldersProbe(hermesHome)] });
+  const found = foldersIn(hermesHome, observed);
+  if (foreign) throw foreign;
+  if (changing) throw new FleetError("a change is being undone there.", "try again in a minute.");
+  if ([manifests.own, ...manifests.others].some((manifest) => manifest?.claims.includes(served))) {
+    throw new FleetError(`profile ${profile} is still applied there.`, "apply its removal first.");
+  }
+  if (!found.includes(parked)) {
+    throw found.includes(served)
+      ? new FleetError(`profile ${profile} is not one of ours.`, `run "hermes profile delete ${profile}" on the host.`)
+      : new FleetError(`there is no removed profile called ${profile}.`);
+  }
+
+  await requireNoSharedChats(host, profile, "");
+
+  const change = { kind: "profile", item: parked, action: "remove", cause: "pending" } as const;
+  await writeReceipt(host, { run, action: "erase", outcome: "started", changes: [change] });
+  // An agent's tools leave read-only folders, such as Go's module cache.
+  const script = sh`
+    rm -rf ${parked} 2>/dev/null || { chmod -R u+rwX ${parked}; rm -rf ${parked}; }
+    if exists ${parked}; then fail "the folder is still there"; fi`;
+  await host.run(`erasing profile ${profile}`, script, { timeoutMs: 30 * 60_000 });
+  await writeReceipt(host, { run, action: "erase", outcome: "confirmed" });
+}

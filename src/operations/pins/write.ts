@@ -1,0 +1,163 @@
+import { chmodSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, renameSync, rmSync } from "node:fs";
+import { statSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { FleetError, messageOf } from "../../errors.js";
+import { inventoryFiles } from "../../inventory/files.js";
+import { mergeHosts, type MergedHost } from "../../inventory/hosts.js";
+import { settingsSchema } from "../../inventory/load.js";
+import { Problems } from "../../inventory/problems.js";
+import { readSections } from "../../inventory/sections.js";
+import { descend, type Place } from "../../inventory/tree.js";
+import { SourceFile } from "./source-file.js";
+import type { Pin } from "./upstream.js";
+
+type Wanted = Pick<Pin, "version" | "commit" | "branch">;
+type Key = keyof Wanted;
+type Sources = Map<string, SourceFile>;
+
+/** The inventory's text by file, and what it means. */
+interface Draft {
+  files: Map<string, string>;
+  hosts: MergedHost[];
+}
+
+/**
+ * Gives these hosts the pin, and no other host. A value is changed where it is set, unless other hosts read it too;
+ * then each chosen host gets its own. Returns the files that changed.
+ */
+export function writePin(root: string, names: string[], pin: Wanted): string[] {
+  const files = new Map(inventoryFiles(root).map((file) => [file, readFileSync(join(root, file), "utf8")]));
+  const before = { files, hosts: readHosts(root)! };
+  const takes = ({ name, spec }: MergedHost, key: Key): boolean =>
+    names.includes(name) && (key === "version" || spec!.hermes.method === "installer");
+  const change = { pin, takes };
+
+  const moved = edit(before, (hosts, sources) => setKeys(["version", "commit"], change, hosts, sources));
+  const expected = before.hosts.map((host) => meaningOf(host, change));
+  // Adding or removing a line reads best, but other hosts may inherit it. Then each host says what it needs.
+  const after = [addOrRemoveBranch, setBranch]
+    .map((plan) => moved && edit(moved, (hosts, sources) => plan(change, hosts, sources)))
+    .find((draft) =>
+      isDeepStrictEqual(
+        draft?.hosts.map((host) => meaningOf(host)),
+        expected,
+      ),
+    );
+  if (!after) {
+    const branch = pin.branch ? `, branch: ${pin.branch}` : "";
+    throw new FleetError(
+      "The pin cannot be written without changing something else that shares a YAML anchor, so nothing was written.",
+      `set it by hand: hermes: { version: ${pin.version}, commit: ${pin.commit}${branch} }`,
+    );
+  }
+  const changed = [...after.files].filter(([file, text]) => text !== files.get(file));
+  replaceAll(changed.map(([file, text]) => [realpathSync(join(root, file)), text]));
+  return changed.map(([file]) => file);
+}
+
+interface Change {
+  pin: Wanted;
+  /** Whether a host is to get this key of the pin. */
+  takes: (host: MergedHost, key: Key) => boolean;
+}
+
+function readHosts(root: string): MergedHost[] | undefined {
+  const problems = new Problems();
+  const hosts = mergeHosts(readSections(root, Object.keys(settingsSchema.shape), problems), problems);
+  return problems.isEmpty ? hosts : undefined;
+}
+
+/** Anchors can carry an edit far, so the edited inventory is read from a copy. Undefined if that is not valid. */
+function edit(draft: Draft, plan: (hosts: MergedHost[], sources: Sources) => void): Draft | undefined {
+  const sources = new Map([...draft.files].map(([file, text]) => [file, new SourceFile(text)]));
+  plan(draft.hosts, sources);
+  const files = new Map([...sources].map(([file, source]) => [file, source.edited()]));
+  if (isDeepStrictEqual(files, draft.files)) return draft;
+  const copy = mkdtempSync(join(tmpdir(), "hermes-fleet-"));
+  try {
+    for (const [file, text] of files) {
+      mkdirSync(dirname(join(copy, file)), { recursive: true });
+      writeFileSync(join(copy, file), text);
+    }
+    const hosts = readHosts(copy);
+    return hosts && { files, hosts };
+  } finally {
+    rmSync(copy, { recursive: true, force: true });
+  }
+}
+
+/** A host's settings, as they are or as a change should leave them. */
+function meaningOf(host: MergedHost, change?: Change): object {
+  const { hermes } = host.spec!;
+  const valueOf = (key: Key): unknown => !ignores(host, key) && (change?.takes(host, key) ? change.pin : hermes)[key];
+  const pinned = { version: valueOf("version"), commit: valueOf("commit"), branch: valueOf("branch") };
+  return { ...host.spec, hermes: { ...hermes, ...pinned } };
+}
+
+/** A host that installs from PyPI or an image may inherit a commit, and ignores it. It may not inherit a branch. */
+function ignores({ spec }: MergedHost, key: Key): boolean {
+  return key === "commit" && spec!.hermes.method !== "installer";
+}
+
+function placeOf({ tree }: MergedHost, key: Key): Place | undefined {
+  const { node, rest } = descend(tree, ["hermes", key]);
+  return rest.length === 0 ? node.place : undefined;
+}
+
+function setKeys(keys: Key[], { pin, takes }: Change, hosts: MergedHost[], sources: Sources): void {
+  const overrides = new Map<MergedHost, Record<string, string | null>>();
+  for (const key of keys) {
+    const settings = hosts.map((host) => {
+      const place = placeOf(host, key);
+      const source = place && sources.get(place.file);
+      return { host, source, scalar: source?.scalarAt(place!) };
+    });
+    const othersRead = new Set(
+      settings.filter(({ host }) => !takes(host, key) && !ignores(host, key)).map(({ scalar }) => scalar),
+    );
+    for (const { host, source, scalar } of settings) {
+      if (!takes(host, key) || host.spec!.hermes[key] === pin[key]) continue;
+      if (scalar && !othersRead.has(scalar)) source!.replace(scalar, pin[key] ?? null);
+      else overrides.set(host, { ...overrides.get(host), [key]: pin[key] ?? null });
+    }
+  }
+  for (const [{ tree }, values] of overrides) sources.get(tree.place.file)!.override(tree.place, values);
+}
+
+function setBranch(change: Change, hosts: MergedHost[], sources: Sources): void {
+  setKeys(["branch"], change, hosts, sources);
+}
+
+/** A new branch goes after the commit that it holds, and one that is no longer needed is deleted. */
+function addOrRemoveBranch({ pin, takes }: Change, hosts: MergedHost[], sources: Sources): void {
+  const done = new Set<string>();
+  for (const host of hosts.filter((one) => takes(one, "branch") && one.spec!.hermes.branch !== pin.branch)) {
+    const declared = placeOf(host, "branch");
+    const place = declared ?? placeOf(host, "commit")!;
+    const position = `${place.file}:${place.line}:${place.column}`;
+    if (done.has(position)) continue;
+    done.add(position);
+    const source = sources.get(place.file)!;
+    const scalar = declared && source.scalarAt(declared);
+    if (!pin.branch) source.remove(place);
+    else if (scalar) source.replace(scalar, pin.branch);
+    else source.addAfter(place, "branch", pin.branch);
+  }
+}
+
+/** Every new text is on disk before the first file is replaced, so that a full disk loses nothing. */
+function replaceAll(files: [path: string, text: string][]): void {
+  const draftOf = (path: string): string => `${path}.${process.pid}.new`;
+  try {
+    for (const [path, text] of files) {
+      writeFileSync(draftOf(path), text);
+      chmodSync(draftOf(path), statSync(path).mode);
+    }
+    for (const [path] of files) renameSync(draftOf(path), path);
+  } catch (error) {
+    for (const [path] of files) rmSync(draftOf(path), { force: true });
+    throw new FleetError(`The inventory could not be written: ${messageOf(error)}`);
+  }
+}

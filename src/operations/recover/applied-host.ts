@@ -1,0 +1,87 @@
+// A host as it was last applied. The inventory says only where to connect.
+import { keepAwakeName } from "../../../components/keep-awake/host/awake.js";
+import { holdProbe, readHolds, type Hold } from "../../converge/hold.js";
+import type { Host } from "../../converge/host.js";
+import { observeIdentified } from "../../converge/identity.js";
+import { isGatewayOf, type Service } from "../../converge/in-service.js";
+import { manifestProbes, readManifests, type Manifest } from "../../converge/manifest.js";
+import type { Observed, Probe } from "../../converge/observe.js";
+import { ownerOf } from "../../converge/profile-location.js";
+import { FleetError } from "../../errors.js";
+import { sh } from "../../shell.js";
+import { appliedIn } from "./previous.js";
+
+export interface Situation {
+  manifest?: Manifest;
+  /** Those of every scope, but for keep-awake: a host that fell asleep could not be started again. */
+  services: Service[];
+  holds: Hold[];
+  changing: boolean;
+  /** Another run has the lock, or this one does. */
+  locked: boolean;
+  observed: Observed;
+}
+
+/** With `orDeclared`, the inventory's services stand in for a manifest that is damaged, or is only now being made. */
+export async function situationOf(host: Host, more: Probe[] = [], orDeclared = false): Promise<Situation> {
+  const { layout, target } = host;
+  const isChanging = sh`[ -d ${layout.transaction} ]`;
+  const probes = [
+    { script: isChanging },
+    { script: "lock_is_live" },
+    holdProbe(layout),
+    ...manifestProbes(layout, target.scope),
+    ...more,
+  ];
+  const observed = await observeIdentified(host, probes);
+  const { own, others, damaged } = readManifests(layout, target.scope, observed);
+  if (damaged && !orDeclared) {
+    throw new FleetError(
+      "its record of what was last applied is damaged.",
+      "run hermes-fleet up, which makes a new one.",
+    );
+  }
+  const [changing, locked] = [observed.succeeded(isChanging), observed.succeeded("lock_is_live")];
+  const declared = orDeclared && !own && (damaged || changing || locked) ? Object.entries(target.services ?? {}) : [];
+  const services = [
+    ...[own, ...others].flatMap((manifest) => Object.entries(appliedIn(manifest).services ?? {})),
+    ...declared.map(
+      ([name, service]) =>
+        [
+          name,
+          {
+            ...service,
+            sha256: "",
+            gateway: service.gateway && { ...service.gateway },
+            ...ownerOf(service.gateway?.home ?? ""),
+          },
+        ] as const,
+    ),
+  ]
+    .map(([name, service]): Service => ({ name, ...service }))
+    .filter((service) => shortName(service) !== keepAwakeName);
+  const holds = readHolds(layout, observed);
+  return { manifest: own, services, holds, changing, locked, observed };
+}
+
+const shortName = ({ name }: Service): string => name.replace(/^(hermes-fleet-|ai\.hermes\.fleet\.)|\.service$/g, "");
+
+export const isJobRunner = (service: Service): boolean => shortName(service) === "jobs";
+
+/** It runs Hermes itself. */
+export const isAgent = (service: Service): boolean =>
+  service.gateway !== undefined || isJobRunner(service) || shortName(service).startsWith("cotal-");
+
+/** The gateway that serves this profile beside the default one, if there is one. */
+export function multiplexerOf({ services }: Situation, profile?: string): Service | undefined {
+  return services.find(({ gateway }) => profile !== undefined && gateway?.profiles?.includes(profile));
+}
+
+/** All services, or those that one profile runs in. */
+export function servicesOf(situation: Situation, profile?: string): Service[] {
+  const { services } = situation;
+  if (profile === undefined) return services;
+  const multiplexer = multiplexerOf(situation, profile);
+  if (multiplexer) return [multiplexer, ...services.filter(isJobRunner)];
+  return services.filter((service) => isGatewayOf(service, profile));
+}

@@ -1,0 +1,230 @@
+import { posix } from "node:path";
+import { archiveProbes, archivesOfHome } from "../../../components/backups/host/archives.js";
+import { downgradeNote } from "../../../components/backups/host/downgrade.js";
+import { reselectDependencies } from "../../../components/hermes/host/dependencies.js";
+import { readReleases, releaseProbes } from "../../../components/hermes/host/installed.js";
+import { noLongerGoverned, verifications } from "../../../components/preloop/host/rolled-back.js";
+import { followKeys } from "../../../components/profiles/host/next-runs.js";
+import { holdWrite } from "../../converge/hold.js";
+import type { Host } from "../../converge/host.js";
+import { unlessStopped, type Service } from "../../converge/in-service.js";
+import { formatManifest, manifestPath } from "../../converge/manifest.js";
+import { observe } from "../../converge/observe.js";
+import { actionOf, type Step } from "../../converge/plan.js";
+import { FleetError } from "../../errors.js";
+import { BrokenFileError, formatOf } from "../../formats/index.js";
+import { canonical, sha256 } from "../../hash.js";
+import { defaultProfile, profileAt } from "../../hermes/profile-folders.js";
+import type { Json } from "../../json.js";
+import { saltedHash } from "../../secrets/hash.js";
+import { stillDiffers } from "../still-differs.js";
+import { isAgent, servicesOf } from "./applied-host.js";
+import { changedSince, marksOf } from "./beyond-rollback.js";
+import {
+  appliedIn,
+  parseShared,
+  placeOf,
+  previousPath,
+  previousSchema,
+  previousWrite,
+  type KeptKey,
+  type LastApplied,
+  type Previous,
+} from "./previous.js";
+import { nothingRuns, Recovery, withHold, type Done, type Order } from "./recovery.js";
+
+type Edits = Map<string, Json | undefined>;
+
+const profileOf = (file: string): string => profileAt(posix.dirname(file))?.profile ?? defaultProfile;
+
+/** Puts back the release and our keys as they were before the last apply that changed either, and leaves a hold. */
+export function rollback(host: Host, order: Order): Promise<Done> {
+  return Recovery.on(host, "rollback", order, async (run) => {
+    const { plan, situation } = run;
+    const { manifest, observed } = situation;
+    const { layout, target } = host;
+    if (order.profile && servicesOf(situation, order.profile).length === 0) return nothingRuns(order);
+    const path = previousPath(layout, target.scope);
+    await observed.add(host, [{ file: path }, ...releaseProbes(layout), ...archiveProbes(target.backups)]);
+    const previous = readPrevious(observed.file(path)?.bytes);
+    if (!manifest || !previous) throw nothingToGoBackTo([]);
+
+    const applied = structuredClone(appliedIn(manifest));
+    const files = Object.keys(previous.keys).filter((file) => !order.profile || profileOf(file) === order.profile);
+    const release = order.profile ? undefined : previous.release;
+    const databaseNote = release && planRelease(host, run, release, applied);
+    if (!release && previous.release) plan.notes.push("the release is shared by all profiles, and stays");
+    const edited = files.flatMap((file) => planKeys(host, run, file, previous.keys[file]!, applied));
+    const lost = files.flatMap((file) => lostKeys(file, previous.keys[file]!));
+    const stays = [...lost, ...(previous.marks ? changedSince(previous.marks, marksOf(manifest), order.profile) : [])];
+    if (plan.changes.length === 0) throw nothingToGoBackTo([...plan.notes, ...stays.map(notPutBack)]);
+    if (stays.length > 0 && !order.partial) throw notWhole(stays, previous.until);
+    plan.notes.push(...stays.map(notPutBack));
+    if (!previous.marks)
+      plan.notes.push("an earlier hermes-fleet made that apply, so whether it changed more than this is not known");
+
+    await reselectDependencies(host, applied.release, plan, observed);
+
+    const affected = release
+      ? situation.services.filter(isAgent)
+      : [...new Set(files.flatMap((file) => servicesOf(situation, profileOf(file))))].filter(({ gateway }) => gateway);
+    const services = unlessStopped(affected, situation.holds);
+    if (services.length < affected.length) plan.notes.push("what is stopped stays stopped, and was not seen to serve");
+    await run.interrupt(services);
+    await followKeys(host, Object.keys(applied.keys ?? {}), plan, observed);
+    forgetNewChannels(affected, previous, applied);
+    plan.confirm.push(...run.resume(services, situation.holds), readBack(release?.folder, edited));
+
+    const left = Object.entries(previous.keys).filter(([file]) => !files.includes(file));
+    const recorded = { ...manifest, generation: manifest.generation + 1, applied: { ...applied } };
+    plan.writes.push(
+      previousWrite(path, {
+        ...previous,
+        release: release ? undefined : previous.release,
+        keys: Object.fromEntries(left),
+      }),
+      holdWrite(layout, withHold(situation.holds, "rollback", order)),
+      { path: manifestPath(layout, target.scope), content: formatManifest(recorded) },
+    );
+    plan.tidy.push(...verifications(recorded));
+    if (databaseNote) host.progress(databaseNote);
+    await run.carryOutPlan("going back");
+    const notes = [`undid the apply of ${previous.until}`, ...plan.notes, ...(databaseNote ? [databaseNote] : [])];
+    return {
+      status: stays.length > 0 ? "partly rolled back" : "rolled back",
+      notes,
+      ungoverned: noLongerGoverned(manifest, recorded),
+    };
+  });
+}
+
+const notPutBack = (what: string): string => `not put back: ${what}`;
+
+function notWhole(stays: string[], until: string): FleetError {
+  const problem = [
+    `it cannot go back wholly to before ${until}, so nothing was changed. These cannot be put back:`,
+    ...stays,
+  ];
+  return new FleetError(
+    problem.join("\n    "),
+    "apply the earlier inventory, which puts back all of it. Or add --partial, to put back only the release and the other keys.",
+  );
+}
+
+function nothingToGoBackTo(notes: string[]): FleetError {
+  const problem = ["there is nothing to go back to, and nothing was changed.", ...notes].join("\n");
+  return new FleetError(problem, "put what you want in the inventory, and apply it.");
+}
+
+function readPrevious(bytes?: Buffer): Previous | undefined {
+  try {
+    return bytes && previousSchema.parse(JSON.parse(bytes.toString()));
+  } catch {
+    // The parser's own message would quote the file, which may hold a secret.
+    throw nothingToGoBackTo(["what was kept for a rollback is damaged, or from a newer hermes-fleet"]);
+  }
+}
+
+/** Returns what the operator must know about the database, if anything. */
+function planRelease(
+  { layout, target }: Host,
+  { plan, situation }: Recovery,
+  { folder, description }: NonNullable<Previous["release"]>,
+  applied: LastApplied,
+): string | undefined {
+  const { all, current } = readReleases(layout, situation.observed);
+  const installed = all.find((one) => one.folder === folder);
+  if (!installed?.runnable) throw nothingToGoBackTo([`${description} is no longer whole on the host`]);
+  const observed = applied.release?.description;
+  plan.changes.push({
+    kind: "release",
+    item: "hermes",
+    action: "change",
+    cause: "pending",
+    observed,
+    declared: description,
+  });
+  plan.notes.push(`hermes is ${description} again, in place of ${observed}`);
+  plan.writes.push({ path: layout.current, link: `${layout.releases}/${folder}` });
+  applied.release = { folder, description, previous: applied.release?.folder, home: applied.release?.home };
+  const archives = archivesOfHome(target.backups, situation.observed);
+  return downgradeNote({ from: current ?? {}, to: installed, archives, host: target.name, by: "rollback" });
+}
+
+const whyLost = {
+  dropped: "a secret that leaves the inventory is not kept",
+  rotated: "a secret's earlier value is not kept",
+  edited: "its earlier value had been changed on the host",
+  revoked: "the token that went with these settings has been revoked",
+};
+
+function lostKeys(path: string, kept: Record<string, KeptKey>): string[] {
+  return Object.entries(kept).flatMap(([key, { lost }]) => (lost ? `${key} in ${path}: ${whyLost[lost]}` : []));
+}
+
+function planKeys(
+  host: Host,
+  run: Recovery,
+  path: string,
+  kept: Record<string, KeptKey>,
+  applied: LastApplied,
+): [path: string, edits: Edits][] {
+  const { plan, situation } = run;
+  const { observed, manifest } = situation;
+  const record = applied.keys?.[path];
+  if (!record) return [];
+  const item = placeOf(path, observed);
+  const [found, file] = [observed.file(item), parseShared(path, observed)];
+  if (!found) throw new FleetError(`${item} is gone.`, "restore a backup, or apply the inventory.");
+  if (file instanceof BrokenFileError) throw new FleetError(`${item} is broken at ${file.problem}.`, file.next);
+
+  // Removals first, since a key that goes may be the parent or child of one that returns.
+  const keys = Object.entries(kept)
+    .filter(([, { lost }]) => !lost)
+    .sort(([, a], [, b]) => Number(a.value !== undefined) - Number(b.value !== undefined));
+  for (const [key, { value, secret, theirs }] of keys) {
+    if (secret && typeof value === "string") host.redactor.add(value);
+    if (theirs || value === undefined) delete record[key];
+    else record[key] = { hash: saltedHash(manifest!.salt, canonical(value)), secret };
+    plan.changes.push({ kind: "keys", item, key, action: actionOf(value, file.get(key)), cause: "pending" });
+    const now = secret ? "holds an OLD SECRET again, which may have been revoked" : "has its earlier value";
+    plan.notes.push(`${key} in ${item} ${value === undefined ? "is removed" : now}`);
+  }
+  if (keys.length === 0) return [];
+  const edits: Edits = new Map(keys.map(([key, { value }]) => [key, value]));
+  plan.writes.push({ path: item, content: file.edit(edits), readAs: sha256(found.bytes) });
+  return [[item, edits]];
+}
+
+/** A channel that the undone apply switched on will not connect, and must not be waited for. */
+function forgetNewChannels(services: Service[], { channels }: Previous, applied: LastApplied): void {
+  for (const service of services) {
+    const [{ name, gateway }, recorded] = [service, applied.services?.[service.name]];
+    const earlier = channels[name];
+    if (!gateway || !recorded || !earlier) continue;
+    service.gateway = recorded.gateway = {
+      ...gateway,
+      channels: gateway.channels.filter((one) => earlier.includes(one)),
+    };
+  }
+}
+
+/** An exit code is no proof: the rollback counts only if the host shows it once the gateway has started. */
+function readBack(folder: string | undefined, files: [path: string, edits: Edits][]): Step {
+  return {
+    doing: "reading back",
+    async run(host) {
+      const observed = await observe(host, [...releaseProbes(host.layout), ...files.map(([file]) => ({ file }))]);
+      const { current } = readReleases(host.layout, observed);
+      if (folder && current?.folder !== folder) throw new FleetError("the release did not change.");
+      for (const [path, edits] of files) {
+        const file = formatOf(path).parse(observed.file(path)?.bytes ?? Buffer.alloc(0));
+        const [key] =
+          [...edits].find(([name, value]) => value !== undefined && canonical(file.get(name)) !== canonical(value)) ??
+          [];
+        if (key)
+          throw stillDiffers("the rollback", { kind: "keys", item: path, key, action: "change", cause: "edited" });
+      }
+    },
+  };
+}

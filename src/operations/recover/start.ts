@@ -1,0 +1,83 @@
+import { confirmStarted } from "../../converge/confirm-started.js";
+import { describeHolds, holdWrite } from "../../converge/hold.js";
+import type { Host } from "../../converge/host.js";
+import { unlessStopped } from "../../converge/in-service.js";
+import { switchesFor } from "../../converge/managers/switches.js";
+import type { Move } from "../../converge/plan.js";
+import { foldersIn, foldersProbe } from "../../converge/profile-location.js";
+import { FleetError } from "../../errors.js";
+import { parkedFolder, servedFolder } from "../../hermes/profile-folders.js";
+import { isAgent, multiplexerOf, servicesOf, type Situation } from "./applied-host.js";
+import { nothingRuns, proofsOf, Recovery, switchLimit, type Done, type Order } from "./recovery.js";
+
+/** Lifts the holds and starts what is down. They stay lifted if it will not serve, so that an apply can repair it. */
+export function start(host: Host, order: Order): Promise<Done> {
+  return Recovery.on(host, "start", order, async (run) => {
+    const { plan, situation } = run;
+    const lifted = situation.holds.filter(({ profile }) => !order.profile || profile === order.profile);
+    const holds = situation.holds.filter((hold) => !lifted.includes(hold));
+    const chosen = servicesOf(situation, order.profile);
+    if (chosen.length + lifted.length === 0) return nothingRuns(order);
+    const services = unlessStopped(chosen, holds);
+    if (chosen.length > 0 && services.length === 0) {
+      throw new FleetError(`more than this profile is held: ${describeHolds(holds)}.`, "leave out --profile.");
+    }
+
+    const wereUp = unlessStopped(services, situation.holds);
+    plan.writes.push(holdWrite(host.layout, holds));
+    for (const { profile } of lifted.filter(({ action }) => action === "stop")) {
+      const move = await moveBack(host, situation, profile);
+      if (move) plan.moves.push(move);
+    }
+    const sharing = lifted.flatMap(({ profile }) =>
+      multiplexerOf(situation, profile) ? servicesOf(situation, profile) : [],
+    );
+    const restarted = plan.moves.length > 0 ? wereUp.filter((service) => sharing.includes(service)) : [];
+    await run.interrupt(restarted);
+    run.resume(restarted, holds);
+
+    const doing = "starting";
+    const script = switchesFor(services, host.machine).on.join("\n");
+    const others = services.filter((one) => !one.gateway && one.state === "running" && !wereUp.includes(one));
+    plan.tidy.push(
+      { doing, run: async () => void (await host.run(doing, script, switchLimit)) },
+      ...proofsOf(services, holds),
+      ...others.map(confirmStarted),
+    );
+    await run.carryOutPlan(lifted.length > 0 ? "lifting the hold" : "preparing");
+
+    const notes = lifted.map((hold) => `lifted: ${describeHolds([hold])}`);
+    if (lifted.some(({ action }) => action === "rollback")) {
+      notes.push("it stays rolled back only until the next apply, so correct the inventory first");
+    }
+    if (holds.length > 0) notes.push(`still held: ${describeHolds(holds)}`);
+    return { status: "started", notes };
+  });
+}
+
+/** Drains and restarts what runs Hermes, unless a hold keeps it down. */
+export function restart(host: Host, order: Order): Promise<Done> {
+  return Recovery.on(host, "restart", order, async (run) => {
+    const { situation, plan } = run;
+    const { holds } = situation;
+    const chosen = servicesOf(situation, order.profile).filter(isAgent);
+    if (chosen.length === 0) return nothingRuns(order);
+    const services = unlessStopped(chosen, holds);
+    const notes = holds.length > 0 ? [`held: ${describeHolds(holds)}`] : [];
+    const isStopped = holds.some(({ action, profile }) => action === "stop" && profile === order.profile);
+    if (isStopped || services.length === 0) return { status: "held", notes };
+
+    await run.interrupt(services);
+    plan.tidy.push(...run.resume(services, holds));
+    await run.carryOutPlan("restarting");
+    return { status: "restarted", notes };
+  });
+}
+
+async function moveBack(host: Host, situation: Situation, profile?: string): Promise<Move | undefined> {
+  const home = multiplexerOf(situation, profile)?.gateway?.home;
+  if (!home || !profile) return undefined;
+  const from = parkedFolder(home, profile);
+  const found = foldersIn(home, await situation.observed.add(host, [foldersProbe(home)]));
+  return found.includes(from) ? { from, to: servedFolder(home, profile) } : undefined;
+}

@@ -1,0 +1,153 @@
+import { definitionsIn, definitionsProbe } from "../../../components/adoption/host/definitions.js";
+import { commandToStop } from "../../../components/adoption/host/plan.js";
+import {
+  agentsIn,
+  agentsLeaving,
+  processScripts,
+  type Agents,
+  type ProcessScripts,
+} from "../../converge/gateway/processes.js";
+import { holdWrite } from "../../converge/hold.js";
+import type { Host } from "../../converge/host.js";
+import { unlessStopped, type Service } from "../../converge/in-service.js";
+import { switchesFor } from "../../converge/managers/switches.js";
+import type { Plan } from "../../converge/plan.js";
+import { foldersIn, foldersProbe } from "../../converge/profile-location.js";
+import { FleetError, messageOf, UnreachableError } from "../../errors.js";
+import { parkedFolder, servedFolder } from "../../hermes/profile-folders.js";
+import { sh } from "../../shell.js";
+import { multiplexerOf, servicesOf, situationOf, type Situation } from "./applied-host.js";
+import { evict, forceStop } from "./force-stop.js";
+import { nothingRuns, Recovery, switchLimit, withHold, type Done, type Order } from "./recovery.js";
+
+const stopped: Done = { status: "stopped", notes: [] };
+const mostEvictions = 3;
+
+/** Stops a host's services or one profile, ends what they leave running, and leaves a hold. Nothing makes it wait. */
+export async function stop(host: Host, order: Order): Promise<Done> {
+  const look = (): Promise<Situation> => situationOf(host, [definitionsProbe(host.machine)], true);
+  const notes: string[] = [];
+  let situation = await look();
+  if (servicesToStop(situation, order).length === 0) return nothingRuns(order);
+
+  // A drain must not outlast a lost controller, and a shared gateway must come back, so both want the guard.
+  const isShared = multiplexerOf(situation, order.profile) !== undefined;
+  if (isShared || !host.controller.overrides?.includes("drain")) {
+    let run: Recovery | undefined;
+    try {
+      if (situation.locked || situation.changing) notes.push(...(await evict(host)));
+      const done = await Recovery.on(host, "stop", order, (given) => stopUnderGuard(host, order, (run = given)));
+      // An evicted first install leaves no services, and must leave a hold all the same.
+      if (done.status !== "skipped") return { ...done, notes: [...notes, ...done.notes] };
+    } catch (error) {
+      if (error instanceof UnreachableError || run?.isFinal) throw error;
+      const what = isShared ? "every profile was stopped" : "it was stopped without a drain";
+      notes.push(
+        `${what}, because the usual way failed: ${error instanceof FleetError ? error.problem : messageOf(error)}`,
+      );
+      if (isShared) order = { ...order, profile: undefined };
+    }
+  }
+
+  for (let round = 0; round <= mostEvictions; round++) {
+    const agents = agentsToStop(situation, order);
+    if (await forceStop(host, order, situation, servicesToStop(situation, order), agents)) {
+      requireNoRival(host, situation, agents);
+      return { ...stopped, notes };
+    }
+    notes.push(...(await evict(host)));
+    const now = await look();
+    if (now.services.length > 0) situation = now;
+  }
+  throw new FleetError(
+    "it was stopped, but a change is still open there, and may start it again.",
+    "run `hermes-fleet unlock --force`, and stop again.",
+  );
+}
+
+function servicesToStop(situation: Situation, { profile }: Order): Service[] {
+  const services = servicesOf(situation, profile);
+  const others = services[0]?.gateway?.profiles ?? [];
+  if (profile && others.length > 0 && !others.includes(profile)) {
+    throw new FleetError(
+      `the gateway of profile ${profile} also serves ${others.join(", ")}, and cannot run without it.`,
+      "leave out --profile, to stop them all.",
+    );
+  }
+  return services;
+}
+
+function agentsToStop({ services }: Situation, { profile }: Order): Agents[] {
+  const gateways = services.flatMap(({ gateway }) => gateway ?? []);
+  const all = agentsLeaving(gateways, []);
+  if (profile === undefined) return all;
+  return all
+    .filter(({ profiles }) => profiles.includes(profile))
+    .map(({ hermesHome }) => agentsIn(hermesHome, profile));
+}
+
+/** A service that is not ours would start the agent again, whatever we have ended. */
+function requireNoRival({ machine }: Host, { observed }: Situation, agents: Agents[]): void {
+  const folders = agents.flatMap(({ hermesHome, profiles }) => profiles.map((name) => servedFolder(hermesHome, name)));
+  const rival = definitionsIn(observed, machine).find(
+    ({ folder, upIn }) => upIn.length > 0 && folders.includes(folder!),
+  );
+  if (!rival) return;
+  throw new FleetError(
+    `our services are stopped and held, but ${rival.path} is not ours, and will start the agent again.`,
+    `on the host, run "${commandToStop(rival)}", and stop again.`,
+  );
+}
+
+async function stopUnderGuard(host: Host, order: Order, run: Recovery): Promise<Done> {
+  const { plan, situation } = run;
+  const services = servicesToStop(situation, order);
+  if (services.length === 0) return nothingRuns(order);
+  const holds = withHold(situation.holds, "stop", order);
+  const running = unlessStopped(services, situation.holds);
+  plan.writes.push(holdWrite(host.layout, holds));
+  const agents = agentsToStop(situation, order);
+  await situation.observed.add(host, [definitionsProbe(host.machine)]);
+  const carryOut = async (): Promise<void> => {
+    for (const some of agents) planEnding(processScripts(some, host), plan);
+    await run.carryOutPlan("stopping");
+    requireNoRival(host, situation, agents);
+  };
+
+  const home = multiplexerOf(situation, order.profile)?.gateway?.home;
+  if (!home) {
+    await run.interrupt(running);
+    // Someone may have started by hand what an earlier hold covers.
+    const covered = services.filter((service) => !running.includes(service));
+    plan.scripts.stop.push(...switchesFor(covered, host.machine).off);
+    await carryOut();
+    return stopped;
+  }
+
+  // A gateway serves every folder that it finds, so the profile's moves to where a parked one is kept.
+  const [from, to] = [servedFolder(home, order.profile!), parkedFolder(home, order.profile!)];
+  if (foldersIn(home, await situation.observed.add(host, [foldersProbe(home)])).includes(from)) {
+    plan.moves.push({ from, to });
+    await run.interrupt(running);
+    plan.tidy.push(...run.resume(running, holds));
+  }
+  await carryOut();
+  const restarted = plan.restarts.length > 0 ? ["the gateway that it shares was restarted without it"] : [];
+  return { status: "stopped", notes: [`its data is in ${to} until it is started`, ...restarted] };
+}
+
+/** A process that will not end fails the command only once the stop is final, so that it brings no gateway back. */
+function planEnding({ note, end }: ProcessScripts, plan: Plan): void {
+  let known = "";
+  const [noting, checking] = ["listing the agent's processes", "checking that none of its processes is left"];
+  plan.drain.push({
+    doing: noting,
+    run: async (host) => void (known = await host.run(noting, `${note}\nprintf %s "$known_processes"`)),
+  });
+  plan.scripts.stop.unshift(note);
+  plan.scripts.stop.push(`(${end}\n) || true`);
+  plan.tidy.unshift({
+    doing: checking,
+    run: async (host) => void (await host.run(checking, sh`known_processes=${known}\n` + end, switchLimit)),
+  });
+}

@@ -1,0 +1,86 @@
+// Which value of each secret a host holds, judged against the secret's source.
+import { posix } from "node:path";
+import type { Target } from "../../converge/declaration.js";
+import type { Controller } from "../../converge/host.js";
+import type { Inspection } from "../../converge/inspect.js";
+import type { Change } from "../../converge/plan.js";
+import { sourcesIn } from "../../converge/secrets.js";
+import { messageOf, UnreachableError } from "../../errors.js";
+import { isSecretRef } from "../../secrets/reference.js";
+import { heldText, isAway } from "../host-status.js";
+import { examine } from "../preview.js";
+import { usesIn, type Use } from "./uses.js";
+
+export interface Holding extends Use {
+  host: string;
+  /** `unknown` could not be compared. `not kept` is used in an install, and written nowhere. */
+  state: "current" | "old" | "edited" | "missing" | "unknown" | "not kept";
+}
+
+export interface Holder {
+  host: string;
+  status: "read" | "away" | "unreachable" | "unchecked";
+  holdings: Holding[];
+  notes: string[];
+}
+
+const undeclared = "no longer declared";
+
+/** It takes no lock, writes nothing and never throws. */
+export async function holderOf(target: Target, controller: Controller): Promise<Holder> {
+  const host = target.name;
+  const judged = (judge: (use: Use) => Holding["state"]): Holding[] =>
+    usesIn(target).map((use) => ({
+      ...use,
+      host,
+      state: /^(hermes\.installEnv|installers\.)/.test(use.item) ? "not kept" : judge(use),
+    }));
+  try {
+    const [found] = await examine(target, controller);
+    const holdings = [...judged((use) => stateOf(use, target, found)), ...leftovers(target, found)];
+    const unread = sourcesIn(target).flatMap((source) => {
+      const secret = found.secrets.of(source);
+      return "missing" in secret ? [`not compared: ${secret.missing}`] : [];
+    });
+    const notes = [
+      ...found.plan.refusals.map(messageOf),
+      ...new Set(unread),
+      ...(found.held ? [heldText(found.held)] : []),
+    ];
+    return { host, status: "read", holdings, notes };
+  } catch (error) {
+    const status = isAway(target, error) ? "away" : error instanceof UnreachableError ? "unreachable" : "unchecked";
+    return { host, status, holdings: judged(() => "unknown"), notes: status === "away" ? [] : [messageOf(error)] };
+  }
+}
+
+function stateOf({ item, key }: Use, target: Target, { plan, secrets }: Inspection): Holding["state"] {
+  const file = target.suppliedFiles?.[item];
+  if (file) {
+    const change = plan.changes.find((one) => one.item === item && !one.key);
+    if (change) return stateAfter(change);
+    return sourcesIn(file).some((source) => "missing" in secrets.of(source)) ? "unknown" : "current";
+  }
+  const isSigning = item === "signing";
+  const wanted = isSigning ? target.signing?.[key as "key" | "certificate"] : target.keys?.[item]?.[key];
+  const change = plan.changes.find(({ kind, at }) => (isSigning ? kind === item : at?.[1] === item && at[2] === key));
+  if (change) return stateAfter(change);
+  if (!isSecretRef(wanted) || "missing" in secrets.of(wanted.secret)) return "unknown";
+  // A plan that refuses a file or a value has not compared it, and so reports no change.
+  const isUnread = plan.brokenFiles.some((path) => posix.basename(path) === posix.basename(item));
+  const isRefused = plan.refusals.some(({ problem }) => isSigning || problem.startsWith(`${key} `));
+  return isUnread || isRefused ? "unknown" : "current";
+}
+
+function stateAfter({ action, cause }: Change): Holding["state"] {
+  return action === "add" ? "missing" : cause === "edited" ? "edited" : "old";
+}
+
+/** Secrets that the inventory has dropped, and that the host has yet to give back. */
+function leftovers({ name }: Target, { plan }: Inspection): Holding[] {
+  return plan.changes.flatMap(({ kind, action, observed, item, key = "content" }) =>
+    ["keys", "file"].includes(kind) && action === "remove" && observed === "(secret)"
+      ? [{ source: undeclared, item, key, host: name, state: "old" as const }]
+      : [],
+  );
+}

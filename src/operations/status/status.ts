@@ -1,0 +1,115 @@
+import { backupChecks } from "../../../components/backups/host/index.js";
+import { chorusChecks } from "../../../components/chorus/host/index.js";
+import { cotalChecks } from "../../../components/cotal/host/index.js";
+import { extrasChecks } from "../../../components/extras/host/index.js";
+import { describeRelease, readReleases } from "../../../components/hermes/host/installed.js";
+import { powerChecks } from "../../../components/keep-awake/host/index.js";
+import { localModelChecks } from "../../../components/local-model/host/index.js";
+import { preloopChecks } from "../../../components/preloop/host/index.js";
+import { profileChecks } from "../../../components/profiles/host/index.js";
+import { tccChecks } from "../../../components/tcc/host/index.js";
+import type { Target } from "../../converge/declaration.js";
+import { gatewaysOf } from "../../converge/gateway/declared.js";
+import { probesForGateways, readGateways, type Health } from "../../converge/gateway/health.js";
+import { Host, type Controller } from "../../converge/host.js";
+import { inspect, type Inspection } from "../../converge/inspect.js";
+import type { ServiceStatus } from "../../converge/managers/manager.js";
+import type { Finding, StatusCheck } from "../../converge/status-check.js";
+import { messageOf, UnreachableError } from "../../errors.js";
+import { awayText, heldText, isAway } from "../host-status.js";
+import { diskCheck, keptCheck } from "./disk.js";
+
+const checks: StatusCheck[] = [
+  diskCheck,
+  keptCheck,
+  ...profileChecks,
+  ...preloopChecks,
+  ...chorusChecks,
+  ...cotalChecks,
+  ...localModelChecks,
+  ...extrasChecks,
+  ...backupChecks,
+  ...powerChecks,
+  ...tccChecks,
+];
+
+/** Hermes exits with this when trying again cannot help, and its supervisor then leaves it off. */
+const exitForBadConfig = 78;
+
+const usualReasons: Partial<Record<Health["state"], string>> = {
+  unloaded: "the service manager does not have it, so nothing keeps it running; apply to put it back",
+  stopped: "it was stopped, and stays so; apply to start it",
+  "crash-looping": "it keeps exiting, and being started again",
+};
+
+export interface GatewayStatus {
+  service: string;
+  state: Health["state"] | "self-parked";
+  reason?: string;
+  pid?: number;
+}
+
+export interface Status {
+  host: string;
+  /** `serving` only if every gateway is; otherwise the state of the first that is not. `parked` has none declared. */
+  status: GatewayStatus["state"] | "parked" | "held" | "away" | "unreachable" | "unchecked";
+  release?: string;
+  gateways: GatewayStatus[];
+  findings: Finding[];
+  problem?: string;
+}
+
+/** Whether a host's gateways are really serving. It takes no lock and writes nothing. */
+export async function statusOf(target: Target, controller: Controller): Promise<Status> {
+  const { name, machine } = target;
+  const declared = gatewaysOf(target);
+  let host: Host | undefined;
+  try {
+    const { redactor, layout } = (host = await Host.connect(target, controller));
+    // A whole inspection, because it teaches the redactor the host's secrets, which Hermes's errors may quote.
+    const probes = [...probesForGateways(declared, machine), ...checks.flatMap((check) => check.probes(target))];
+    const inspection = await inspect(host, { probes, vendors: true });
+    const { observed } = inspection;
+    const gateways = readGateways(declared, observed, machine).map(
+      ({ ref, health, status: service }): GatewayStatus => {
+        const { state, reason } = explained(health, service);
+        return { service: ref.name, state, reason: reason && redactor.text(reason), pid: service.pid };
+      },
+    );
+    const { current } = readReleases(layout, observed);
+    const status =
+      gateways.find(({ state }) => state !== "serving")?.state ?? (gateways.length > 0 ? "serving" : "parked");
+    const findings = [
+      ...caveats(inspection, status === "parked").map((text): Finding => ({
+        topic: "gateway",
+        level: "warning",
+        text: redactor.text(text),
+      })),
+      ...checks.flatMap((check) => check.findings(target, observed, redactor, inspection)),
+    ];
+    const seen = { host: name, release: current && describeRelease(current), gateways, findings };
+    return inspection.held ? { ...seen, status: "held", problem: heldText(inspection.held) } : { ...seen, status };
+  } catch (error) {
+    if (isAway(target, error)) return { host: name, status: "away", gateways: [], findings: [], problem: awayText() };
+    const status = error instanceof UnreachableError ? "unreachable" : "unchecked";
+    return { host: name, status, gateways: [], findings: [], problem: messageOf(host?.redacted(error) ?? error) };
+  }
+}
+
+function explained({ state, reason }: Health, { lastExit }: ServiceStatus): Pick<GatewayStatus, "state" | "reason"> {
+  if (state !== "failed" || lastExit !== exitForBadConfig) return { state, reason: reason ?? usualReasons[state] };
+  return { state: "self-parked", reason: `it parked itself, and stays off until the next apply: ${reason}` };
+}
+
+/** What makes the gateways' own state less than the whole truth. */
+function caveats({ plan, changing, foreign }: Inspection, parked: boolean): string[] {
+  const itemsOf = (kind: string): string[] => plan.changes.filter((one) => one.kind === kind).map(({ item }) => item);
+  return [
+    ...(foreign ? [foreign.problem] : []),
+    ...(changing ? ["a change is in progress there, or being undone"] : []),
+    ...itemsOf("rival").map((name) => `a gateway that is not ours is set to serve the same data: ${name}`),
+    ...(parked
+      ? itemsOf("service").map((name) => `the inventory parks this host, but ${name} stays until an apply`)
+      : []),
+  ];
+}

@@ -1,0 +1,102 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { text } from "node:stream/consumers";
+import { parse } from "yaml";
+import { FleetError } from "../../errors.js";
+import { projectPath } from "../../project.js";
+import { prepareEngine } from "./install.js";
+
+export const hostType = "hermes-fleet:index:HermesHost";
+
+export interface Invocation {
+  signal?: AbortSignal;
+  env?: Record<string, string>;
+  onLine?: (line: string) => void;
+}
+
+/** What plain `pulumi` needs and `Pulumi.yaml` cannot say. Whatever the operator has set is left as it is. */
+export function engineVariables(): Record<string, string> {
+  const wanted: Record<string, string> = {
+    // Otherwise one failed host stops the rest.
+    PULUMI_CONTINUE_ON_ERROR: "true",
+    PULUMI_SKIP_UPDATE_CHECK: "true",
+    // Hosts wait on the network, not on this machine's cores.
+    PULUMI_PARALLEL: "50",
+    // State holds no secret unless one comes from Pulumi config, and an empty passphrase is refused then.
+    ...(process.env.PULUMI_CONFIG_PASSPHRASE_FILE === undefined && { PULUMI_CONFIG_PASSPHRASE: "" }),
+  };
+  return Object.fromEntries(Object.entries(wanted).filter(([name]) => process.env[name] === undefined));
+}
+
+/** Runs the `pulumi` on PATH in the project's folder. */
+export async function pulumi(
+  root: string,
+  args: string[],
+  { env, onLine, signal }: Invocation = {},
+): Promise<{ code: number; stderr: string }> {
+  const child = spawn("pulumi", [...args, "--non-interactive"], {
+    cwd: root,
+    env: { ...process.env, ...engineVariables(), ...env },
+    stdio: ["ignore", "pipe", "pipe"],
+    signal,
+  });
+  createInterface(child.stdout).on("line", (line) => onLine?.(line));
+  try {
+    const [[code], stderr] = await Promise.all([once(child, "close") as Promise<[number | null]>, text(child.stderr)]);
+    return { code: code ?? 1, stderr };
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
+    throw new FleetError(
+      "There is no pulumi on PATH.",
+      "install Pulumi 3.125 or later: https://www.pulumi.com/docs/install/",
+    );
+  }
+}
+
+/** How many resources each of the backend's stacks holds. */
+export async function listStacks(root: string): Promise<Map<string, number>> {
+  await prepareEngine(root);
+  const folder = localBackend(root);
+  // Pulumi does not make a file backend's folder, and git does not keep an empty one.
+  if (folder) mkdirSync(folder, { recursive: true });
+  return stacksIn(root);
+}
+
+export async function stacksIn(root: string, invocation?: Invocation): Promise<Map<string, number>> {
+  const listed = JSON.parse(await succeed(root, ["stack", "ls", "--json"], invocation)) as {
+    name: string;
+    resourceCount?: number;
+  }[];
+  return new Map(listed.map(({ name, resourceCount = 0 }) => [name.split("/").at(-1)!, resourceCount]));
+}
+
+/** Creates those of these stacks that the backend lacks, and lists them all. */
+export async function ensureStacks(root: string, names: string[]): Promise<Map<string, number>> {
+  const sizes = await listStacks(root);
+  for (const name of names.filter((one) => !sizes.has(one))) {
+    await succeed(root, ["stack", "init", name, "--no-select"]);
+    sizes.set(name, 0);
+  }
+  return sizes;
+}
+
+export async function succeed(root: string, args: string[], invocation?: Invocation): Promise<string> {
+  const lines: string[] = [];
+  const { code, stderr } = await pulumi(root, args, { ...invocation, onLine: (line) => lines.push(line) });
+  if (code !== 0) throw new FleetError(`pulumi ${args.slice(0, 2).join(" ")} failed:\n${stderr.trim()}`);
+  return lines.join("\n");
+}
+
+/** The folder of a file backend. */
+export function localBackend(root: string): string | undefined {
+  const url = process.env.PULUMI_BACKEND_URL ?? readFileSync(join(root, "Pulumi.yaml"), "utf8");
+  const folder = /^[^#\n]*file:\/\/([^\s"'?},]+)/m.exec(url)?.[1];
+  return folder && projectPath(root, folder);
+}
+
+export function projectName(root: string): string {
+  return (parse(readFileSync(join(root, "Pulumi.yaml"), "utf8")) as { name: string }).name;
+}

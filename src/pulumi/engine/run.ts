@@ -1,0 +1,124 @@
+import { once } from "node:events";
+import { mkdtemp, rm } from "node:fs/promises";
+import { createServer } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import type { Override } from "../../converge/host.js";
+import {
+  eventsVariable,
+  overridesVariable,
+  resultOf,
+  targetsVariable,
+  unattendedVariable,
+  type FleetEvent,
+} from "../../events.js";
+import { relayServer, relayVariable } from "../../secrets/relay.js";
+import { readOnce } from "../../secrets/resolve.js";
+import { commandName, commandType } from "../installer/job.js";
+import { removalOf } from "../installer/results.js";
+import { pruneHistory } from "./history.js";
+import { lockError, locksIn } from "./locks.js";
+import { hostType, pulumi } from "./pulumi.js";
+
+export interface EngineRun {
+  root: string;
+  operation: "preview" | "up";
+  stack: string;
+  /** Limits the run to these hosts. Without it, the run also removes hosts that are no longer declared. */
+  only?: string[];
+  /** The stack has never been applied. */
+  isNew: boolean;
+  parallel: number;
+  overrides: Override[];
+  /** Nobody has seen a preview. */
+  isUnattended: boolean;
+  onEvent: (event: FleetEvent) => void;
+}
+
+/** The few fields of Pulumi's engine events that we read. */
+interface EngineEvent {
+  diagnosticEvent?: { severity: string; message: string };
+  resourcePreEvent?: { metadata: { op: string; urn: string; type: string } };
+}
+
+/** Runs the engine on one stack. Returns what it said if it failed. */
+export async function runEngine({
+  root,
+  operation,
+  stack,
+  only,
+  isNew,
+  parallel,
+  overrides,
+  isUnattended,
+  onEvent,
+}: EngineRun): Promise<string[] | undefined> {
+  // As patterns, because the engine refuses to refresh a plain URN that is not in the stack yet.
+  const fleetUrn = "**::hermes-fleet:index:Fleet";
+  // A targeted Fleet would take all its hosts with it, so it is targeted only to create it.
+  const targets = only
+    ? [
+        ...(isNew ? [`${fleetUrn}::fleet`] : []),
+        ...only.flatMap((name) => [
+          `${fleetUrn}$${hostType}::${name}`,
+          `${fleetUrn}$${commandType}::${commandName(name, "*")}`,
+        ]),
+      ]
+    : [];
+  const args = [
+    ...(operation === "up" ? ["up", "--yes", "--skip-preview", "--continue-on-error"] : ["preview"]),
+    ...["--stack", stack, "--refresh", "--json", "--parallel", `${parallel}`, "--color", "never"],
+    ...targets.flatMap((urn) => ["--target", urn]),
+  ];
+
+  const errors: string[] = [];
+  const onLine = (line: string): void => {
+    const { diagnosticEvent, resourcePreEvent } = line.startsWith('{"') ? (JSON.parse(line) as EngineEvent) : {};
+    if (diagnosticEvent?.severity === "error") errors.push(diagnosticEvent.message.trim());
+    const { op, type, urn = "" } = resourcePreEvent?.metadata ?? {};
+    // A preview never asks the provider about a delete.
+    if (operation === "preview" && op === "delete") removalOf(urn).forEach(onEvent);
+    if (operation === "preview" && op === "delete" && type === hostType) {
+      onEvent({ type: "result", ...resultOf(urn.slice(urn.lastIndexOf("::") + 2), "removed") });
+    }
+  };
+  const { code, stderr } = await listening(root, onEvent, (sockets) => {
+    const env = {
+      ...sockets,
+      [overridesVariable]: overrides.join(),
+      [unattendedVariable]: isUnattended ? "1" : "",
+      PULUMI_ENABLE_STREAMING_JSON_PREVIEW: "true",
+      ...(only && { [targetsVariable]: only.join() }),
+    };
+    return pulumi(root, args, { env, onLine });
+  });
+  if (operation === "up") pruneHistory(root, stack);
+  if (code === 0) return undefined;
+  const locks = locksIn(stderr);
+  if (locks.length > 0) return locks.map((lock) => lockError(stack, lock).message);
+  return [...errors, stderr.trim()].filter(Boolean);
+}
+
+/** The provider is the engine's child, not ours, so it reports and asks through sockets, which variables name. */
+async function listening<T>(
+  root: string,
+  onEvent: (event: FleetEvent) => void,
+  work: (sockets: Record<string, string>) => Promise<T>,
+): Promise<T> {
+  const folder = await mkdtemp(join(tmpdir(), "hermes-fleet-"));
+  const [events, secrets] = [join(folder, "events"), join(folder, "secrets")];
+  const relay = relayServer((command) => readOnce(root, { command }));
+  const server = createServer((client) => {
+    // A provider that is killed leaves half a line.
+    createInterface(client).on("line", (line) => line.endsWith("}") && onEvent(JSON.parse(line) as FleetEvent));
+  });
+  try {
+    await Promise.all([once(server.listen(events), "listening"), once(relay.listen(secrets), "listening")]);
+    return await work({ [eventsVariable]: events, [relayVariable]: secrets });
+  } finally {
+    relay.close();
+    await once(server.close(), "close");
+    await rm(folder, { recursive: true });
+  }
+}

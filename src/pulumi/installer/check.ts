@@ -1,0 +1,74 @@
+import { randomUUID } from "node:crypto";
+import {
+  installers,
+  needOf,
+  readRecords,
+  type InstallerRecord,
+  type Need,
+} from "../../../components/extras/host/installers.js";
+import { describeHolds, holdProbe, readHolds } from "../../converge/hold.js";
+import { Host, type Controller } from "../../converge/host.js";
+import { observeIdentified } from "../../converge/identity.js";
+import { manifestProbes, readManifests, type Manifests } from "../../converge/manifest.js";
+import { Secrets } from "../../converge/secrets.js";
+import { messageOf, UnreachableError } from "../../errors.js";
+import { resultOf, type FleetEvent } from "../../events.js";
+import { awayText, heldText, isAway } from "../../operations/host-status.js";
+import { targetFrom } from "../provider/inputs.js";
+import { installerOf, type Answer, type Subject } from "./job.js";
+
+export interface Survey {
+  records: Map<string, InstallerRecord>;
+  record?: InstallerRecord;
+  need?: Need;
+  held?: string;
+  secrets: Secrets;
+  manifests: Manifests;
+}
+
+/** Reads what one installer needs, in one round trip. */
+export async function survey(host: Host, subject: Subject): Promise<Survey> {
+  const { target, machine, layout, controller, redactor } = host;
+  const [name, item] = installerOf(subject);
+  const probes = installers.probes({ [name]: item }, undefined, { machine, layout });
+  const [secrets, observed] = await Promise.all([
+    Secrets.resolve(item, controller),
+    observeIdentified(host, [holdProbe(layout), ...manifestProbes(layout, target.scope), ...probes]),
+  ]);
+  for (const value of [...secrets.values(), ...Object.values(controller.pulumiSecrets ?? {})]) redactor.add(value);
+  const records = readRecords(layout, observed);
+  const record = records.get(name);
+  const holds = describeHolds(readHolds(layout, observed));
+  const need = needOf(name, item, record, { observed, machine, secrets });
+  const manifests = readManifests(layout, target.scope, observed);
+  return { records, record, need, held: holds && redactor.text(holds), secrets, manifests };
+}
+
+/**
+ * The command plugin cannot read, so the program asks this first. A new `run` changes the command's inputs, which is
+ * what makes the engine repair an installer. It never throws: the command meets the same trouble, and reports it.
+ */
+export async function answer(
+  subject: Subject & { isPreview: boolean },
+  controller: Controller,
+  emit: (event: FleetEvent) => void,
+): Promise<Answer> {
+  let host: Host | undefined;
+  try {
+    host = await Host.connect(targetFrom(subject), controller);
+    const { record, need, held, manifests } = await survey(host, subject);
+    // One that runs before its host must not send its secrets where the host is about to be refused.
+    const foreign = await controller.vet?.(host, manifests);
+    if (foreign) return { problem: foreign.message };
+    if (held) return { problem: heldText(held) };
+    const { name } = subject.host;
+    if (need && subject.isPreview)
+      emit({ type: "installer", ...resultOf(name, "changed", { changes: [need.change] }) });
+    const isOurs = record?.owner.name === name && record.owner.stack === subject.stack;
+    return { run: isOurs && !need ? record.run : randomUUID(), change: need?.change };
+  } catch (error) {
+    if (isAway(subject.host, error)) return { problem: awayText() };
+    const problem = messageOf(host?.redacted(error) ?? error);
+    return subject.mayWait && error instanceof UnreachableError ? { problem } : { problem, run: randomUUID() };
+  }
+}

@@ -1,0 +1,71 @@
+// What `local.Command` runs. Its create and update are alike, since the host's own record says which script is due.
+import { randomUUID } from "node:crypto";
+import { Host, type Controller } from "../../converge/host.js";
+import { FleetError, UnreachableError } from "../../errors.js";
+import { resultOf, type HostResult } from "../../events.js";
+import { inventoryAt } from "../../inventory/on-demand.js";
+import { prepareAccount } from "../../operations/create-account.js";
+import { awayText, isAway } from "../../operations/host-status.js";
+import { heirOf, requireRemovable } from "../../operations/ownership/removal.js";
+import { failureOf } from "../../operations/preview.js";
+import { targetFrom } from "../provider/inputs.js";
+import { installerOf, jobFormat, type Job } from "./job.js";
+import { install, uninstall } from "./run.js";
+
+export interface Outcome {
+  result?: HostResult;
+  /** Printed, and so handed back to the next update or delete. A replacement gets a new one. */
+  token?: string;
+  /** The resource's step fails. Trouble that only makes a host wait does not fail it. */
+  fails?: boolean;
+}
+
+export async function carryOut(verb: string, job: Job, controller: Controller, token?: string): Promise<Outcome> {
+  try {
+    if (job.format > jobFormat)
+      throw new FleetError("This stack was written by a newer hermes-fleet.", "upgrade it here.");
+    if (verb !== "delete") return await converge(job, controller, token);
+    // Without a token it never reached the host.
+    return { result: token ? await remove(job, controller, token) : undefined };
+  } catch (error) {
+    return { result: failureOf(job.host.name, error), fails: true };
+  }
+}
+
+async function converge(job: Job, controller: Controller, earlier?: string): Promise<Outcome> {
+  if (!job.run) return { token: earlier };
+  const [target, token] = [targetFrom(job), earlier ?? randomUUID()];
+  let host: Host | undefined;
+  try {
+    const prepared = await prepareAccount(target, controller);
+    host = await Host.connect(target, controller);
+    const result = await install(host, job, token, job.run);
+    return { result: { ...result, changes: [...prepared, ...result.changes] }, token };
+  } catch (error) {
+    const away = isAway(job.host, error);
+    if (!(job.mayWait || away) || (host && !(error instanceof UnreachableError))) throw error;
+    const result = away ? resultOf(target.name, "away", { problem: awayText() }) : failureOf(target.name, error);
+    return { result, token: host ? token : earlier };
+  }
+}
+
+async function remove(job: Job, controller: Controller, token: string): Promise<HostResult | undefined> {
+  const [name] = installerOf(job);
+  const { host: was, stack } = job;
+  const heir = await heirOf(was, stack, controller.root);
+  if (heir?.spec.installers?.[name]) return undefined;
+  if (!heir) await requireRemovable(was, controller.root);
+  const inventory = was.inInventory ? await inventoryAt(controller.root) : undefined;
+  const entry = heir ?? inventory?.hosts.find((one) => one.name === was.name);
+  // Its address may have changed in the same edit.
+  const login = entry ? { ssh: entry.spec.ssh, admin: entry.spec.admin, sshConfig: inventory?.sshConfig } : was.login;
+  try {
+    const host = await Host.connect({ ...targetFrom(job), login }, controller);
+    const despiteHold = inventory !== undefined && !entry;
+    return await uninstall(host, job, { owns: ({ owner }) => owner.token === token, despiteHold });
+  } catch (error) {
+    if (!(error instanceof UnreachableError)) throw error;
+    const next = `apply again when it is back. If it is gone for good, run \`hermes-fleet forget ${was.name}\`.`;
+    throw new UnreachableError(`installer ${name} is yet to be removed. ${error.problem}`, next);
+  }
+}

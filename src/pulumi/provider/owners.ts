@@ -1,0 +1,113 @@
+// What one run of the provider has learnt of who owns which machine.
+import { Host, type Controller } from "../../converge/host.js";
+import type { Owner } from "../../converge/manifest.js";
+import { FleetError } from "../../errors.js";
+import { fleetIdOf } from "../../fleet-id.js";
+import { canonical } from "../../hash.js";
+import { ownerRefusal } from "../../operations/ownership/check-owner.js";
+import { addressOf, isAt } from "../../operations/ownership/locate.js";
+import { movedProfileRefusal } from "../../operations/ownership/moved-profile.js";
+import { movedAway, type Location } from "../../operations/ownership/rules.js";
+import { LoginRefusedError } from "../../ssh/failures.js";
+import { peekAtHosts } from "../engine/state.js";
+import type { State } from "./codec.js";
+import { targetFrom, type HostInput, type Inputs } from "./inputs.js";
+
+/** A resource as the state has it. */
+type Stored = State & { id: string };
+
+const keyOf = ({ name, scope }: Pick<HostInput, "name" | "scope">): string => canonical([name, scope]);
+
+export const stackIn = (urn: string): string => /^urn:pulumi:(.*?)::/.exec(urn)?.[1] ?? "";
+
+export class Owners {
+  /** By name and scope. Null for one that is being replaced, and so starts afresh. */
+  private readonly stored = new Map<string, Stored | null>();
+  /** The names and scopes that the program has declared. */
+  private readonly declared = new Set<string>();
+  /** The resource that declares each scope, by address and scope. */
+  private readonly scopes = new Map<string, { urn: string; name: string }>();
+
+  constructor(private readonly root: string) {}
+
+  remember(id: string, state: State): void {
+    this.stored.set(keyOf(state.inputs.host), { ...state, id });
+  }
+
+  /** A create for a resource that the stack has already is a replacement, whose delete tidies the old machine. */
+  creating(host: HostInput): void {
+    if (this.stored.has(keyOf(host))) this.stored.set(keyOf(host), null);
+  }
+
+  /** Returns the name of another resource that has the same scope on the same account, if there is one. */
+  async declare(urn: string, host: HostInput): Promise<string | undefined> {
+    // The inventory has made this check already, and a route that does not resolve fails when it is used.
+    if (host.inInventory) return undefined;
+    this.declared.add(keyOf(host));
+    const scope = canonical([await addressOf(host, this.root).catch(() => host.login.ssh), host.scope]);
+    const first = this.scopes.get(scope) ?? { urn, name: host.name };
+    this.scopes.set(scope, first);
+    return first.urn === urn ? undefined : first.name;
+  }
+
+  async ownerOf(token: string, urn: string, { name }: HostInput): Promise<Owner> {
+    return { token, name, stack: stackIn(urn), fleet: await fleetIdOf(this.root) };
+  }
+
+  /** Undefined if it has never reached a machine. */
+  async locationOf({ inputs, location, untouched }: State): Promise<Location | undefined> {
+    return untouched ? undefined : (location ?? { address: await addressOf(inputs.host, this.root) });
+  }
+
+  /** Where the host was last applied, if its address has changed since. */
+  private async formerLocation(host: HostInput): Promise<{ location: Location; id: string } | undefined> {
+    const stored = await this.storedFor(host);
+    const location = stored && (await this.locationOf(stored));
+    return location && location.address !== (await addressOf(host, this.root))
+      ? { location, id: stored.id }
+      : undefined;
+  }
+
+  /** At a new address, an account that has yet to be made is not the one that was applied. */
+  async requireKnownAccount(inputs: Inputs, controller: Controller): Promise<void> {
+    const former = await this.formerLocation(inputs.host);
+    if (!former) return;
+    await Host.connect(targetFrom(inputs), controller).catch((error: unknown) => {
+      if (!(error instanceof LoginRefusedError)) return;
+      const { problem, next } = movedAway(inputs.host, former.location);
+      throw new FleetError(`${problem} ${error.problem}`, next);
+    });
+  }
+
+  /** For the controller of a resource, whose ID is `token` once it has one. */
+  vetFor(input: HostInput, token?: string): Controller["vet"] {
+    const declares = (name: string): boolean => this.declared.has(keyOf({ name, scope: input.scope }));
+    return async (host, { own }, plan) => {
+      const asker = { token: token ?? this.stored.get(keyOf(input))?.id, ...(!input.inInventory && { declares }) };
+      const added = plan?.changes.filter(({ kind, action }) => kind === "profile" && action === "add") ?? [];
+      const profiles = input.inInventory ? added.filter(({ declared }) => declared !== "parked") : [];
+      return (
+        (await this.moveRefusal(host, input)) ??
+        (await ownerRefusal(host, own?.owner, asker)) ??
+        (await movedProfileRefusal(
+          host,
+          profiles.map(({ profile }) => profile!),
+        ))
+      );
+    };
+  }
+
+  async moveRefusal(host: Host, input: HostInput): Promise<FleetError | undefined> {
+    const former = await this.formerLocation(input);
+    return former && !(await isAt(host, former.location, former.id)) ? movedAway(input, former.location) : undefined;
+  }
+
+  /** A host that is new to this stack may come from another. */
+  private async storedFor(host: HostInput): Promise<Stored | undefined> {
+    const own = this.stored.get(keyOf(host));
+    if (own === null || (own && !own.untouched) || !host.inInventory) return own ?? undefined;
+    const isIt = ({ inputs, untouched }: State): boolean =>
+      !untouched && Boolean(inputs.host.inInventory) && inputs.host.name === host.name;
+    return (await peekAtHosts(this.root)).find(isIt);
+  }
+}

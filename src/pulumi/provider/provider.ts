@@ -1,0 +1,277 @@
+import { randomUUID } from "node:crypto";
+import type { provider as sdk } from "@pulumi/pulumi";
+import pLimit, { type LimitFunction } from "p-limit";
+import { Host, type Controller } from "../../converge/host.js";
+import type { Change } from "../../converge/plan.js";
+import { Secrets } from "../../converge/secrets.js";
+import { messageOf, UnreachableError } from "../../errors.js";
+import { overridesOfRun, resultOf, type FleetEvent, type HostResult } from "../../events.js";
+import { canonical } from "../../hash.js";
+import { clashByValue } from "../../inventory/single-owner.js";
+import { apply, isRecorded, type Outcome, type Request } from "../../operations/apply.js";
+import { prepareAccount } from "../../operations/create-account.js";
+import { awayText, heldText, isAway } from "../../operations/host-status.js";
+import { isAt, locate } from "../../operations/ownership/locate.js";
+import { heirOf, release, requireRemovable } from "../../operations/ownership/removal.js";
+import { movedAway } from "../../operations/ownership/rules.js";
+import { examine, failureOf, preview } from "../../operations/preview.js";
+import { usesIn, without } from "../../operations/secrets/uses.js";
+import { canaryFault } from "../../operations/status/canary.js";
+import { SecretResolver } from "../../secrets/resolve.js";
+import { ConnectionPool } from "../../ssh/pool.js";
+import { answer } from "../installer/check.js";
+import {
+  decodeArguments,
+  decodeHost,
+  decodeInputs,
+  decodeOutputs,
+  encodeInputs,
+  encodeOutputs,
+  sameInputs,
+  withoutUndefined,
+  type Properties,
+  type State,
+} from "./codec.js";
+import {
+  canaryFunction,
+  installerFunction,
+  planFunction,
+  targetFrom,
+  type Inputs,
+  type SecretsQuestion,
+} from "./inputs.js";
+import { withLiterals } from "./literals.js";
+import { observedInputs } from "./observed-inputs.js";
+import { Owners, stackIn } from "./owners.js";
+import { profilesLeft, withFormers } from "./previous-inputs.js";
+
+/** A thin shell over `converge`. Every resource type of the package is one scope on one host. */
+export class FleetProvider {
+  private readonly pool = new ConnectionPool();
+  /** Scopes on one host share its lock, so they take turns. */
+  private readonly queues = new Map<string, LimitFunction>();
+  /** URNs that this run read and found clean. */
+  private readonly clean = new Set<string>();
+  /** URNs that the program has declared. Before that, a diff is only part of the refresh. */
+  private readonly checked = new Set<string>();
+  /** Tokens that this run took a host over from. Their resources have nothing left to delete. */
+  private readonly superseded = new Set<string>();
+  /** URNs that this run has yet to apply. A delete for one ends a replacement that may be on the same machine. */
+  private readonly unfinished = new Set<string>();
+  private readonly owners: Owners;
+
+  constructor(
+    private readonly root: string,
+    private readonly emit: (event: FleetEvent) => void,
+  ) {
+    this.owners = new Owners(root);
+  }
+
+  async invoke(token: string, properties: Properties): Promise<sdk.InvokeResult> {
+    if (token === planFunction) {
+      const inputs = await withLiterals(decodeArguments<Inputs>(properties), this.root);
+      const result = await this.owners.requireKnownAccount(inputs, this.controllerFor(inputs)).then(
+        () => preview(targetFrom(inputs), this.controllerFor(inputs)),
+        (error: unknown) => failureOf(inputs.host.name, error),
+      );
+      return { outputs: withoutUndefined(this.report(result)) };
+    }
+    if (token === installerFunction) {
+      const subject = decodeArguments<Parameters<typeof answer>[0]>(properties);
+      const reply = await this.owners.requireKnownAccount(subject, this.controllerFor(subject)).then(
+        () => answer(subject, this.controllerFor(subject), this.emit),
+        (error: unknown) => ({ problem: messageOf(error) }),
+      );
+      return { outputs: withoutUndefined(reply) };
+    }
+    if (token === canaryFunction) {
+      const inputs = await withLiterals(decodeArguments<Inputs>(properties), this.root);
+      const fault = await canaryFault(targetFrom(inputs), this.controllerFor(inputs));
+      return { outputs: withoutUndefined({ problem: fault && this.report(fault).problem }) };
+    }
+    const { references, claims = [], stack, secrets } = decodeArguments<SecretsQuestion>(properties);
+    const problem =
+      (await Secrets.resolve(references, { root: this.root })).missing() ??
+      (await clashByValue(claims, new SecretResolver(this.root, secrets), stack));
+    return { outputs: withoutUndefined({ problem: problem?.message }) };
+  }
+
+  /** Never throws: one failed read would abort the run for every host. */
+  async read(id: string, urn: string, properties: Properties): Promise<sdk.ReadResult> {
+    const state = { ...decodeOutputs(properties), pending: undefined as string | undefined };
+    const { inputs, sealed } = state;
+    let changes: Change[] = [];
+    this.owners.remember(id, state);
+    try {
+      const whole = await withLiterals(inputs, this.root);
+      const [inspection, host] = await examine(targetFrom(whole), this.controllerFor(whole));
+      changes = inspection.plan.changes;
+      state.seenAt = seenNow(inputs);
+      if (inspection.manifests.own?.owner.token === id) state.location ??= (await locate(host)).location;
+      const owner = await this.owners.ownerOf(id, urn, inputs.host);
+      if (changes.length === 0 && !isRecorded(inspection, owner)) changes = [outdatedManifest];
+      state.pending = inspection.held ? heldText(inspection.held) : inspection.plan.refusals[0]?.message;
+      if (changes.length === 0 && !state.pending) this.clean.add(urn);
+    } catch (error) {
+      state.pending = isAway(inputs.host, error) ? awayText(state.seenAt) : messageOf(error);
+    }
+    return {
+      id,
+      props: encodeOutputs(state, properties),
+      inputs: encodeInputs({ ...observedInputs(inputs, changes) }, sealed),
+    };
+  }
+
+  async check(urn: string, _olds: Properties, news: Properties): Promise<sdk.CheckResult> {
+    this.checked.add(urn);
+    const host = decodeHost(news);
+    const other = host && (await this.owners.declare(urn, host));
+    if (!other) return { inputs: news };
+    const reason = `${other} already declares ${host.scope} for this account, and each would remove the other's items. Keep one of them, or give this one another name or profile where it takes one.`;
+    return { inputs: news, failures: [{ property: "host", reason }] };
+  }
+
+  /** Leaves the comparison to the engine, which then shows it key by key. */
+  diff(id: string, urn: string, olds: Properties, news: Properties): Promise<sdk.DiffResult> {
+    const state = decodeOutputs(olds);
+    const { inputs, pending } = state;
+    this.owners.remember(id, state);
+    // The old scope goes first, since the new one may want its paths and ports.
+    if ((decodeHost(news) ?? inputs.host).scope !== inputs.host.scope) {
+      return Promise.resolve({ changes: true, replaces: ["host"], deleteBeforeReplace: true });
+    }
+    const isSame = this.clean.has(urn) && this.checked.has(urn) && sameInputs(inputs, news);
+    if (isSame) this.emit({ type: "same", host: inputs.host.name });
+    return Promise.resolve({ changes: pending ? true : undefined });
+  }
+
+  async create(urn: string, properties: Properties): Promise<sdk.CreateResult> {
+    const [id, state] = [randomUUID(), decodeInputs(properties)];
+    this.owners.creating(state.inputs.host);
+    return { id, outs: await this.converge(id, urn, { ...state, untouched: true }) };
+  }
+
+  async update(id: string, urn: string, olds: Properties, news: Properties): Promise<sdk.UpdateResult> {
+    const old = decodeOutputs(olds);
+    const { inputs: before, untouched, seenAt, unwithdrawn = [], formers } = old;
+    this.owners.remember(id, old);
+    const state: State = { ...decodeInputs(news), untouched, seenAt, location: await this.owners.locationOf(old) };
+    state.formerProfiles = profilesLeft(old, state.inputs);
+    if (!untouched) Object.assign(state, withFormers({ inputs: before, formers }, state.inputs));
+    const dropped = untouched
+      ? []
+      : without([...usesIn(before.declared), ...unwithdrawn], usesIn(state.inputs.declared));
+    return { outs: await this.converge(id, urn, { ...state, unwithdrawn: dropped.length > 0 ? dropped : undefined }) };
+  }
+
+  async delete(id: string, urn: string, properties: Properties): Promise<void> {
+    const state = decodeOutputs(properties);
+    const { inputs, formers } = state;
+    const { name } = inputs.host;
+    if (this.superseded.has(id) || this.unfinished.has(urn)) return;
+    try {
+      const location = await this.owners.locationOf(state);
+      const heir = await heirOf(inputs.host, stackIn(urn), this.root);
+      if (heir && location) await release(inputs.host, { id, location }, heir, this.controllerFor(inputs));
+      if (heir || !location) {
+        this.report(
+          resultOf(name, "released", { notes: heir ? [`it is now ${heir.name} in stack ${heir.stack}`] : [] }),
+        );
+        return;
+      }
+      await requireRemovable(inputs.host, this.root);
+      const host = await this.connect(inputs);
+      if (!(await isAt(host, location, id))) throw movedAway(inputs.host, location);
+      const owner = await this.owners.ownerOf(id, urn, inputs.host);
+      const outcome = await this.applyInTurn(host, { owner, leaving: true, formers });
+      this.report(resultOf(name, outcome.changes.length > 0 ? "removed" : "released", outcome));
+    } catch (error) {
+      if (!(error instanceof UnreachableError)) throw this.fail(name, error);
+      const next = `apply again when it is back. If it is gone for good, run \`hermes-fleet forget ${name}\`.`;
+      throw this.fail(name, new UnreachableError(`it still holds our secrets. ${error.problem}`, next));
+    }
+  }
+
+  private async converge(id: string, urn: string, state: State): Promise<Properties> {
+    const { inputs, formers } = state;
+    const { name } = inputs.host;
+    let host: Host | undefined;
+    this.unfinished.add(urn);
+    try {
+      await this.owners.requireKnownAccount(inputs, this.controllerFor(inputs));
+      const prepared = await prepareAccount(targetFrom(inputs), this.controllerFor(inputs));
+      host = await this.connect(await withLiterals(inputs, this.root, true), id);
+      const owner = await this.owners.ownerOf(id, urn, inputs.host);
+      const { formerOwner, ...outcome } = await this.applyInTurn(host, { owner, formers });
+      const seenAt = seenNow(inputs);
+      if (outcome.held) {
+        const { problem } = this.report(resultOf(name, "held", { problem: heldText(outcome.held) }));
+        return encodeOutputs({ ...state, seenAt, pending: problem });
+      }
+      outcome.changes.unshift(...prepared);
+      if (formerOwner) this.superseded.add(formerOwner.token);
+      const { location } = await locate(host);
+      this.unfinished.delete(urn);
+      this.report(resultOf(name, outcome.changes.length > 0 ? "changed" : "unchanged", outcome));
+      const settled = { untouched: undefined, unwithdrawn: undefined, formers: undefined };
+      return encodeOutputs({ ...state, ...settled, seenAt, location });
+    } catch (error) {
+      // Thrown without an ID, a failure leaves the state as it was, and the next run tries again.
+      const away = isAway(inputs.host, error);
+      if (!(inputs.mayWait || away) || (host && !(error instanceof UnreachableError))) throw this.fail(name, error);
+      const seenAt = host ? seenNow(inputs) : state.seenAt;
+      const { problem } = this.report(
+        away ? resultOf(name, "away", { problem: awayText(seenAt) }) : failureOf(name, error),
+      );
+      return encodeOutputs({ ...state, seenAt, pending: problem, untouched: host ? undefined : state.untouched });
+    }
+  }
+
+  private connect(inputs: Inputs, id?: string): Promise<Host> {
+    return Host.connect(targetFrom(inputs), this.controllerFor(inputs, id));
+  }
+
+  private applyInTurn(host: Host, request: Request): Promise<Outcome> {
+    const account = canonical([host.target.login.ssh, host.machine.user]);
+    const queue = this.queues.get(account) ?? pLimit(1);
+    this.queues.set(account, queue);
+    return queue(() => apply(host, request));
+  }
+
+  private controllerFor({ host, secrets }: Inputs, id?: string): Controller {
+    const progress = (doing: string): void => this.emit({ type: "progress", host: host.name, doing });
+    return {
+      root: this.root,
+      connect: this.pool.connect,
+      pulumiSecrets: secrets,
+      overrides: overridesOfRun(),
+      vet: this.owners.vetFor(host, id),
+      progress,
+    };
+  }
+
+  private report(result: HostResult): HostResult {
+    this.emit({ type: "result", ...result });
+    return result;
+  }
+
+  private fail(name: string, error: unknown): Error {
+    const failure = new Error(`${name}: ${this.report(failureOf(name, error)).problem}`);
+    // The SDK prints a stack along with the message, and the operator has no use for ours.
+    failure.stack = "";
+    return failure;
+  }
+}
+
+const outdatedManifest: Change = {
+  kind: "manifest",
+  item: "manifest",
+  action: "change",
+  cause: "pending",
+  observed: "out of date",
+};
+
+/** For other hosts, a time in the state would make every refresh a change. */
+function seenNow({ host }: Inputs): string | undefined {
+  return host.login.mayBeAway && new Date().toISOString().replace(/\.\d+/, "");
+}
