@@ -1,41 +1,63 @@
-import type { Items } from "../src/converge/declaration.js";
-import type { Kind } from "../src/converge/kind.js";
-import { backupKinds } from "./backups/host/index.js";
-import { chorusKinds } from "./chorus/host/index.js";
-import { cotalKinds } from "./cotal/host/index.js";
-import { extrasKinds } from "./extras/host/index.js";
+import type { Kinds } from "../src/converge/kind.js";
+import { rivals } from "./adoption/host/plan.js";
+import { backups } from "./backups/host/kind.js";
+import { chorus } from "./chorus/host/kind.js";
+import { cotal, seatProofs } from "./cotal/host/kind.js";
+import { installers } from "./extras/host/installers.js";
+import { suppliedFiles } from "./extras/host/supplied-files.js";
+import { dependencies } from "./hermes/host/dependencies.js";
+import { homeChange } from "./hermes/host/home-change.js";
 import { loginPath } from "./hermes/host/login-path.js";
 import { release } from "./hermes/host/release.js";
-import { powerKinds } from "./keep-awake/host/index.js";
-import { localModelKinds, modelProof } from "./local-model/host/index.js";
-import { preloopKinds } from "./preloop/host/index.js";
-import { profileKinds } from "./profiles/host/index.js";
-import { rolloutKinds } from "./rollout/host/index.js";
+import { pmset } from "./keep-awake/host/pmset.js";
+import { localModel } from "./local-model/host/kind.js";
+import { modelProof } from "./local-model/host/proof.js";
+import { preloop } from "./preloop/host/kind.js";
+import { content } from "./profiles/host/content.js";
+import { folders, jobRunner } from "./profiles/host/folders.js";
+import { jobs } from "./profiles/host/jobs.js";
+import { plugins } from "./profiles/host/plugins.js";
+import { schedulers } from "./profiles/host/schedulers.js";
 import { keyProof } from "./rollout/host/key-proof.js";
+import { trial } from "./rollout/host/trial.js";
 import { services } from "./service/host/services.js";
 import { keys } from "./settings/host/keys.js";
 import { files } from "./spec/host/files.js";
-import { tccKinds } from "./tcc/host/index.js";
+import { desktop } from "./tcc/host/desktop.js";
+import { grants } from "./tcc/host/grants.js";
+import { signing } from "./tcc/host/signing.js";
 
-/** In planning order. Services come last, because they restart for what the others change. */
-const bySection = {
+/** What the engine is handed, in planning order. Each sees what those before it have found. */
+export const kinds: Kinds = [
   keys,
   release,
-  ...profileKinds,
-  ...preloopKinds,
-  ...chorusKinds,
-  ...cotalKinds,
-  ...localModelKinds,
-  ...extrasKinds,
+  content,
+  plugins,
+  jobs,
+  schedulers,
+  // It moves folders, and what is planned above follows them.
+  folders,
+  preloop,
+  cotal,
+  localModel,
+  suppliedFiles,
+  installers,
   files,
   loginPath,
-  ...backupKinds,
-  ...powerKinds,
-  ...tccKinds,
+  backups,
+  pmset,
+  signing,
+  desktop,
+  grants,
+  dependencies,
+  homeChange,
+  // Services restart for what is planned above. What follows can see what starts and stops.
   services,
+  rivals,
+  jobRunner,
+  chorus,
+  seatProofs,
   modelProof,
   keyProof,
-  ...rolloutKinds,
-} satisfies Record<keyof Items, unknown>;
-
-export const kinds = Object.entries(bySection) as [keyof Items, Kind<unknown, unknown>][];
+  trial,
+];

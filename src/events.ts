@@ -1,5 +1,5 @@
+import type { Change } from "./converge/change.js";
 import type { Override } from "./converge/host.js";
-import type { Change } from "./converge/plan.js";
 
 /** What one command found or did on one host. It holds no secret. */
 export interface HostResult {
@@ -8,6 +8,8 @@ export interface HostResult {
   changes: Change[];
   /** Running services that were, or would be, restarted. */
   restarts: string[];
+  /** Services that were, or would be, stopped for good. */
+  stops: string[];
   notes: string[];
   /** What went wrong, or why it is `away` or `held`. */
   problem?: string;
@@ -39,5 +41,5 @@ export function overridesOfRun(): Override[] {
 }
 
 export function resultOf(host: string, status: HostResult["status"], details: Partial<HostResult> = {}): HostResult {
-  return { host, status, changes: [], restarts: [], notes: [], ...details };
+  return { host, status, changes: [], restarts: [], stops: [], notes: [], ...details };
 }

@@ -1,12 +1,12 @@
 import type * as pulumi from "@pulumi/pulumi";
 import * as z from "zod";
 import { layoutOf } from "../../src/converge/layout.js";
-import { targetOf } from "../declare.js";
 import { inputsFrom, type Args } from "../resource/from-args.js";
 import { Scope } from "../resource/scope.js";
 import { domainSchema, serviceShape } from "../service/render.js";
 import { accountShape, checkAccount, machineOf } from "../spec/account.js";
 import { expand, hostPath } from "../spec/fields.js";
+import { targetOf } from "../spec/target.js";
 import { folderProblem, renderBackup, timerShape } from "./render.js";
 
 const schema = z

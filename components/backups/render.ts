@@ -2,11 +2,10 @@ import * as z from "zod";
 import type { Items } from "../../src/converge/declaration.js";
 import { layoutOf } from "../../src/converge/layout.js";
 import { fingerprint } from "../../src/hash.js";
-import type { HostSpec } from "../host-spec.js";
 import { renderService } from "../service/render.js";
 import { longestGapSeconds, scheduleForms, scheduleSchema, timesOf } from "../service/schedule-text.js";
 import { machineOf, type Account } from "../spec/account.js";
-import type { Place } from "../spec/feature.js";
+import type { HostSpec, Place } from "../spec/feature.js";
 import { duration, expand, hostPath, oneLine, seconds } from "../spec/fields.js";
 import { programFiles } from "./host/program.js";
 import { defaultKeep, type Backups } from "./host/settings.js";
@@ -85,7 +84,7 @@ export function backups(spec: HostSpec, place: Place): Items {
   const declared = { keep: defaultKeep, exclude: [], ...spec.backups };
   const folder = spec.backups?.folder ?? `${layoutOf(place.machine).root}/backups`;
   if (spec.backups && spec.backups.schedule !== never)
-    return renderBackup("backup", { ...spec.backups, folder }, place);
+    return renderBackup("backup", { ...spec.backups, folder }, place, "backups");
   return { backups: settingsOf({ ...declared, folder }, place) };
 }
 
@@ -102,7 +101,12 @@ function settingsOf(
 }
 
 /** A timer called `name`, and the program that it runs. */
-export function renderBackup(name: string, spec: TimerSpec & { folder: string }, place: Place): Items {
+export function renderBackup(
+  name: string,
+  spec: TimerSpec & { folder: string },
+  place: Place,
+  setting?: string,
+): Items {
   const { machine } = place;
   const at = timesOf(spec.schedule);
   const program = `${layoutOf(machine).root}/programs/${name}`;
@@ -125,6 +129,7 @@ export function renderBackup(name: string, spec: TimerSpec & { folder: string },
       PATH: `${machine.home}/.local/bin:/opt/homebrew/bin:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin`,
     },
     schedule: { at },
+    setting,
   };
   return { backups, ...renderService(service, place) };
 }

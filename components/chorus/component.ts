@@ -1,13 +1,13 @@
 import type * as pulumi from "@pulumi/pulumi";
 import * as z from "zod";
 import { defaultProfile, servedFolder } from "../../src/hermes/profile-folders.js";
-import { targetOf } from "../declare.js";
 import { hermesSchema } from "../hermes/render.js";
 import { profileName } from "../profiles/schema.js";
 import { inputsFrom, type Args } from "../resource/from-args.js";
 import { Scope } from "../resource/scope.js";
 import { accountShape, checkAccount, machineOf } from "../spec/account.js";
 import { expand } from "../spec/fields.js";
+import { targetOf } from "../spec/target.js";
 import { releaseProblem } from "./check.js";
 import { chorusItems } from "./render.js";
 import { chorusSchema } from "./schema.js";

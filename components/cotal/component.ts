@@ -1,13 +1,13 @@
 import type * as pulumi from "@pulumi/pulumi";
 import * as z from "zod";
 import { defaultProfile } from "../../src/hermes/profile-folders.js";
-import { targetOf } from "../declare.js";
 import { gatewaySchema } from "../gateway/render.js";
 import { inputsFrom, type Args } from "../resource/from-args.js";
 import { Scope } from "../resource/scope.js";
 import { checkDomain, domainSchema } from "../service/render.js";
 import { accountShape, checkAccount, machineOf } from "../spec/account.js";
 import { expand, hostPath } from "../spec/fields.js";
+import { targetOf } from "../spec/target.js";
 import { checkCotalAlone } from "./check.js";
 import { cotalItems } from "./render.js";
 import { cotalSchema } from "./schema.js";

@@ -1,10 +1,8 @@
 // The rules for Cotal that need the other hosts, or the project's files.
 import { FleetError } from "../../src/errors.js";
-import type { Host } from "../../src/inventory/checks.js";
+import type { Host, Report } from "../spec/feature.js";
 import { endpointOf } from "./host/places.js";
 import { pinPersona } from "./persona.js";
-
-type Report = (host: string, key: string, message: string) => void;
 
 export function cotalAcrossHosts(hosts: readonly Host[], report: Report, root: string): void {
   oneVersionPerMesh(hosts, report);

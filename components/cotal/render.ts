@@ -5,14 +5,13 @@ import { defaultProfile, readAtStart, servedFolder } from "../../src/hermes/prof
 import { findProject } from "../../src/project.js";
 import { templateFile } from "../../src/templates.js";
 import { channelsOf, environmentOf } from "../gateway/render.js";
-import type { HostSpec } from "../host-spec.js";
 import { profileSettings } from "../profiles/inherit.js";
 import { profilesOf } from "../profiles/layout.js";
 import { renderService } from "../service/render.js";
 import { combine } from "../spec/combine.js";
-import type { Place } from "../spec/feature.js";
+import type { HostSpec, Place } from "../spec/feature.js";
 import { expand, seconds } from "../spec/fields.js";
-import type { Cotal, Mesh, Seat } from "./host/index.js";
+import type { Cotal, Mesh, Seat } from "./host/items.js";
 import {
   authPath,
   commandPath,

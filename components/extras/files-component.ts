@@ -1,11 +1,11 @@
 import type * as pulumi from "@pulumi/pulumi";
 import * as z from "zod";
-import { targetOf } from "../declare.js";
 import { inputsFrom, type Args } from "../resource/from-args.js";
 import { Scope } from "../resource/scope.js";
 import { itemName } from "../service/render.js";
 import { accountShape, checkAccount, machineOf } from "../spec/account.js";
 import { hostPath } from "../spec/fields.js";
+import { targetOf } from "../spec/target.js";
 import { checkFiles } from "./check.js";
 import { renderFiles } from "./render.js";
 import { filesSchema } from "./schema.js";

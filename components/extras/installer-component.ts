@@ -1,10 +1,10 @@
 import * as pulumi from "@pulumi/pulumi";
 import * as z from "zod";
 import { printable } from "../../src/report/changes.js";
-import { targetOf } from "../declare.js";
 import { inputsFrom, type Args } from "../resource/from-args.js";
 import { itemName } from "../service/render.js";
 import { accountShape, checkAccount, machineOf } from "../spec/account.js";
+import { targetOf } from "../spec/target.js";
 import { checkRoot } from "./check.js";
 import { installerCommand } from "./command.js";
 import { installerItem } from "./render.js";

@@ -20,7 +20,7 @@ export function extras({ files = {}, services = {}, installers = {} }: ExtrasSpe
     // Left running, it would go on with a release that a later update deletes.
     const release = [`${machine.home}/.local/bin/hermes`, layout.hermes].includes(program) ? [layout.current] : [];
     const watches = [program, ...release, ...spec.watches.map((path) => expand(path, machine.home))];
-    return renderService({ ...service, localNetwork, systemd, launchd, watches }, place);
+    return renderService({ ...service, localNetwork, systemd, launchd, watches, setting: `services.${name}` }, place);
   });
   const scripts = Object.entries(installers).map(([name, spec]): Items => ({
     installers: { [name]: { ...installerItem(spec, place.root), ...(spec.when === "before" && { before: true }) } },

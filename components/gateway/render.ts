@@ -5,10 +5,9 @@ import { fingerprint } from "../../src/hash.js";
 import { declaredChannels, sharedChannels, type Settings } from "../../src/hermes/channels.js";
 import { defaultProfile, readAtStart, servedFolder } from "../../src/hermes/profile-folders.js";
 import { abilitiesOf } from "../../src/hermes/releases.js";
-import type { HostSpec } from "../host-spec.js";
 import { profilesThatAre } from "../profiles/layout.js";
 import { overridesShape, renderService } from "../service/render.js";
-import type { Place } from "../spec/feature.js";
+import type { HostSpec, Place } from "../spec/feature.js";
 import { duration, oneLine, seconds, variableName } from "../spec/fields.js";
 
 export const gatewaySchema = z.strictObject({
@@ -86,10 +85,7 @@ export function gatewayOf(
         ...(stopWaits && { HERMES_GATEWAY_ADAPTER_DISCONNECT_TIMEOUT: `${Math.min(seconds(drainLimit), 60)}` }),
         ...environmentOf(spec, place),
       },
-      watches: [
-        layout.current,
-        ...[...readAtStart, ...(isDefault ? ["profiles"] : [])].map((name) => `${home}/${name}`),
-      ],
+      watches: [layout.current, ...readAtStart.map((name) => `${home}/${name}`)],
       gateway: {
         home,
         channels,

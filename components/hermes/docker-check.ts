@@ -1,7 +1,7 @@
 import type * as z from "zod";
 import { dig } from "../../src/hermes/channels.js";
-import type { HostSpec } from "../host-spec.js";
 import { machineOf } from "../spec/account.js";
+import type { HostSpec } from "../spec/feature.js";
 import { expand } from "../spec/fields.js";
 
 type Problem = [path: string[], reason: string];
@@ -16,8 +16,7 @@ const namesLike = (pattern: RegExp, map: object = {}): string[] =>
   Object.keys(map).filter((name) => pattern.test(name));
 
 /** Refuses what a Hermes in a container cannot do. */
-export function checkDocker(checked: object, context: z.RefinementCtx): void {
-  const spec = checked as HostSpec;
+export function checkDocker(spec: HostSpec, context: z.RefinementCtx): void {
   if (spec.hermes.method !== "docker") return;
   const { home } = machineOf(spec);
   const hermesHome = expand(spec.hermes.home, home);

@@ -6,10 +6,9 @@ import { packageName, packagesPlugin, requirementPattern } from "../../src/herme
 import { abilitiesOf } from "../../src/hermes/releases.js";
 import { secretRefSchema } from "../../src/secrets/reference.js";
 import { templateFile } from "../../src/templates.js";
-import type { HostSpec } from "../host-spec.js";
 import { pluginSwitches } from "../profiles/plugin-schema.js";
 import { downloadSource, locate } from "../spec/download-source.js";
-import type { Place } from "../spec/feature.js";
+import type { HostSpec, Place } from "../spec/feature.js";
 import { hostPath, oneLine, sha256, variableName } from "../spec/fields.js";
 
 const installerOnly = ["installer", "installerSha256", "branch", "browser", "computerUse"] as const;

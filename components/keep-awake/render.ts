@@ -29,8 +29,6 @@ export const keepAwakeShape = {
 
 export type KeepAwakeSpec = z.output<z.ZodObject<typeof keepAwakeShape>>;
 
-export const keepAwakeMacOnlyKeys: string[] = ["keepDisplayAwake", "pmset"];
-
 export function checkKeepAwake(spec: KeepAwakeSpec & { admin?: string }, context: z.RefinementCtx): void {
   if (Object.keys(spec.pmset).length > 0 && !spec.admin) {
     const message = "needs root; set admin to a login that has passwordless sudo";
@@ -48,6 +46,7 @@ export function keepAwake(spec: KeepAwakeSpec, place: Pick<Place, "machine" | "d
   const { files, services } = renderService(
     {
       name: keepAwakeName,
+      setting: "keepAwake",
       description: "Keeps this host awake",
       command: ["/bin/sh", script],
       workingDirectory: machine.home,

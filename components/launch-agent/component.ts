@@ -1,10 +1,10 @@
 import type * as pulumi from "@pulumi/pulumi";
 import * as z from "zod";
-import { targetOf } from "../declare.js";
 import { inputsFrom, type Args } from "../resource/from-args.js";
 import { Scope } from "../resource/scope.js";
 import { checkDomain, domainSchema, localNetworkSchema, serviceFrom, serviceShape } from "../service/render.js";
 import { accountShape, checkAccount, machineOf } from "../spec/account.js";
+import { targetOf } from "../spec/target.js";
 import { launchdOverridesSchema, renderLaunchAgent } from "./render.js";
 
 const schema = z

@@ -5,8 +5,8 @@ import { jobOf, labelOf, type Domain, type Job } from "../../src/converge/manage
 import type { PlistDict, PlistValue } from "../../src/converge/managers/launchd/syntax.js";
 import { fingerprint } from "../../src/hash.js";
 import { renderTemplate, templateFile } from "../../src/templates.js";
-import type { Service } from "../service/render.js";
 import type { Schedule } from "../service/schedule.js";
+import type { Service } from "../service/service.js";
 import { oneLine } from "../spec/fields.js";
 
 const plistValue: z.ZodType<PlistValue, PlistValue> = z.lazy(() =>
@@ -38,7 +38,7 @@ const throughOsascript = [
 ];
 
 export function renderLaunchAgent(service: Service, machine: Machine, domain: Domain): Items {
-  const { name, command, workingDirectory, environment, schedule, launchd, watches, gateway } = service;
+  const { name, command, workingDirectory, environment, schedule, launchd, watches, gateway, setting } = service;
   const job = jobOf(labelOf(name), machine);
   const behindOsascript = service.localNetwork ?? gateway !== undefined;
   const own = domain === "gui" ? agentKeys(service, job) : daemonKeys(service, job, machine);
@@ -66,6 +66,8 @@ export function renderLaunchAgent(service: Service, machine: Machine, domain: Do
         restartOn: fingerprint({ command, workingDirectory, environment, launchd, domain }),
         watches,
         gateway,
+        // A job's command is in its launcher, so what changes in a timer's plist is its schedule.
+        setting: setting && schedule ? `${setting}.schedule` : setting,
       },
     },
   };

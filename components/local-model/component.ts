@@ -1,11 +1,11 @@
 import * as pulumi from "@pulumi/pulumi";
 import * as z from "zod";
-import { targetOf } from "../declare.js";
 import { inputsFrom, type Args } from "../resource/from-args.js";
 import { Scope } from "../resource/scope.js";
 import { checkDomain, domainSchema } from "../service/render.js";
-import type { Config } from "../settings/render.js";
+import type { Config } from "../settings/schema.js";
 import { accountShape, checkAccount, machineOf } from "../spec/account.js";
+import { targetOf } from "../spec/target.js";
 import { checkEngine } from "./check.js";
 import { modelSettingsOf } from "./point-hermes.js";
 import { localModel } from "./render.js";

@@ -2,11 +2,11 @@
 import type { Machine } from "../../src/converge/declaration.js";
 import { layoutOf } from "../../src/converge/layout.js";
 import { isMap } from "../../src/json.js";
-import type { HostSpec } from "../host-spec.js";
 import { overlay, profileSettings } from "../profiles/inherit.js";
 import { profilesOf } from "../profiles/layout.js";
-import type { Config } from "../settings/render.js";
+import type { Config } from "../settings/schema.js";
 import { machineOf } from "../spec/account.js";
+import type { HostSpec } from "../spec/feature.js";
 import { keyPath } from "./host/key.js";
 import { localModel } from "./render.js";
 import { baseUrlOf, usesLocalModel, type LocalModelSpec } from "./schema.js";

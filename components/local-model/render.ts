@@ -47,6 +47,7 @@ export function localModel(
   const unit = renderService(
     {
       name: "local-model",
+      setting: "localModel",
       description: "The local model of Hermes Agent",
       command: [
         ...(isMlx

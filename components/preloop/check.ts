@@ -48,11 +48,11 @@ function checkPlace(host: PreloopHost, { state }: Agent, refuse: Refuse): void {
 }
 
 function checkNeighbours(settings: AgentSpec, refuse: Refuse): void {
-  const { preloop, chorus } = settings;
+  const { preloop } = settings;
   for (const key of ours.filter((one) => (dig(settings, one) ?? undefined) !== undefined)) {
     refuse(key.split("."), "is set by preloop; remove it, or set it to null");
   }
-  if (chorus?.approvals && preloop!.approvals.enabled && !preloop!.alongsideChorus) {
+  if (dig(settings, "chorus.approvals") && preloop!.approvals.enabled && !preloop!.alongsideChorus) {
     refuse(
       ["preloop"],
       "and chorus would each ask for approval of the same command, Preloop first; " +

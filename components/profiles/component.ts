@@ -1,6 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
 import * as z from "zod";
-import { targetOf } from "../declare.js";
 import { gatewaySchema } from "../gateway/render.js";
 import { hermesSchema } from "../hermes/render.js";
 import { inputsFrom, type Args } from "../resource/from-args.js";
@@ -9,13 +8,14 @@ import { domainSchema } from "../service/render.js";
 import { accountShape, checkAccount, machineOf } from "../spec/account.js";
 import { combine } from "../spec/combine.js";
 import { expand } from "../spec/fields.js";
+import { targetOf } from "../spec/target.js";
 import { checkProfile } from "./check.js";
 import { stateOf } from "./layout.js";
 import { foldersOf, profileItems } from "./render.js";
 import { profileName, profileSchema } from "./schema.js";
 
 const schema = profileSchema
-  .omit({ inheritEnv: true, standalone: true, cotal: true, chorus: true, preloop: true })
+  .omit({ inheritEnv: true, standalone: true, cotal: true })
   .extend({
     ...accountShape,
     name: profileName.describe("The profile's name in Hermes. It defaults to the resource's name."),

@@ -1,12 +1,12 @@
 // The settings that each profile ends up with.
 import { isIssuedRef } from "../../src/converge/issued.js";
 import { channelKindsOf } from "../../src/hermes/channel-table.js";
-import { apiKeyOf, declaredChannels } from "../../src/hermes/channels.js";
+import { apiKeyOf, declaredChannels, dig } from "../../src/hermes/channels.js";
 import { abilitiesOf } from "../../src/hermes/releases.js";
 import { isMap } from "../../src/json.js";
 import { findCredentials, looksSecret } from "../../src/secrets/credentials.js";
 import { isSecretRef } from "../../src/secrets/reference.js";
-import type { Config, Env } from "../settings/render.js";
+import type { Config, Env } from "../settings/schema.js";
 import { multiplexes, profilesThatAre, type ProfileHost } from "./layout.js";
 import type { AgentSpec, ProfileSpec } from "./schema.js";
 
@@ -31,7 +31,7 @@ export function profileSettings(host: ProfileHost, profile: ProfileSpec): Settin
   );
   const inherited = withoutCredentials(Object.fromEntries(shared), profile.env);
   // Chorus gives the profile a working folder of its own.
-  const ownFolder = profile.chorus ? { terminal: { cwd: null } } : {};
+  const ownFolder = dig(profile, "chorus") ? { terminal: { cwd: null } } : {};
   return {
     config: overlay(inherited, ownFolder, ownConfig(profile), layoutConfig(host, profile)),
     env: { ...sharedApiKey(host, profile), ...profile.env },

@@ -2,7 +2,7 @@
 import { defaultProfile } from "../../src/hermes/profile-folders.js";
 import { abilitiesOf } from "../../src/hermes/releases.js";
 import type { CotalSpec } from "../cotal/schema.js";
-import type { ProfileState } from "./host/folders.js";
+import type { ProfileState } from "./host/states.js";
 import type { AgentSpec, ProfileSpec } from "./schema.js";
 
 /** The part of a host that its profiles depend on. */

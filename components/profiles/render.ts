@@ -5,22 +5,18 @@ import { servedFolder } from "../../src/hermes/profile-folders.js";
 import { abilitiesOf } from "../../src/hermes/releases.js";
 import { templateFile } from "../../src/templates.js";
 import { channelsOf, environmentOf, gatewayOf } from "../gateway/render.js";
-import type { HostSpec } from "../host-spec.js";
 import { renderService } from "../service/render.js";
 import { settingsIn } from "../settings/render.js";
 import { combine } from "../spec/combine.js";
-import type { Place } from "../spec/feature.js";
+import type { HostSpec, Place } from "../spec/feature.js";
 import { seconds } from "../spec/fields.js";
 import { agentItems } from "./agent.js";
-import type { Folders } from "./host/folders.js";
-import { holdMarker, runsFolder } from "./host/job-runner.js";
+import { jobRunnerName, pauseMarker, runsFolder } from "./host/job-runner.js";
 import { timezoneVariables } from "./host/next-runs.js";
+import type { Folders } from "./host/states.js";
 import { profileSettings } from "./inherit.js";
 import { profilesOf, profilesThatAre, seatOn, stateOf, type ProfileHost } from "./layout.js";
 import type { ProfileSpec } from "./schema.js";
-
-export { checkProfiles } from "./check.js";
-export { profilesShape } from "./schema.js";
 
 export function profiles(spec: HostSpec, place: Place): Items {
   const { hermesHome } = place;
@@ -77,9 +73,9 @@ export function profileItems(
 function jobRunner(names: string[], spec: HostSpec, place: Place): Items {
   const layout = layoutOf(place.machine);
   const script = `${layout.root}/run-jobs`;
-  const values = { hermes: layout.hermes, runs: runsFolder(layout), hold: holdMarker(layout) };
+  const values = { hermes: layout.hermes, runs: runsFolder(layout), hold: pauseMarker(layout) };
   const service = {
-    name: "jobs",
+    name: jobRunnerName,
     description: "Scheduled jobs of Hermes Agent's secondary profiles",
     command: ["/bin/sh", script, ...names],
     workingDirectory: place.machine.home,

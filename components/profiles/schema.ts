@@ -2,9 +2,8 @@ import * as z from "zod";
 import { parseJobSchedule } from "../../src/hermes/job-schedule.js";
 import { profileNamePattern } from "../../src/hermes/profile-folders.js";
 import { secretRefSchema } from "../../src/secrets/reference.js";
-import { chorusShape } from "../chorus/schema.js";
-import { preloopShape } from "../preloop/schema.js";
-import { settingsShape } from "../settings/render.js";
+import { settingsShape } from "../settings/schema.js";
+import type { Parsed } from "../spec/feature.js";
 import { hostPath, oneLine, variableName } from "../spec/fields.js";
 import { pluginSchema } from "./plugin-schema.js";
 
@@ -83,11 +82,10 @@ const agentShape = {
   mcpServers: z.record(itemName, mcpServerSchema).optional().describe("Entries of `mcp_servers` in `config.yaml`."),
   plugins: z.record(itemName, pluginSchema).optional().describe("Plugins to install at a commit, and enable."),
   jobs: z.record(itemName, jobSchema).optional().describe("Scheduled jobs. Those made on the host are left alone."),
-  ...preloopShape,
-  ...chorusShape,
 };
 
-export type AgentSpec = z.output<z.ZodObject<typeof agentShape & typeof settingsShape>>;
+/** A feature adds its keys for an agent with `declare module`. */
+export interface AgentSpec extends Parsed<typeof agentShape & typeof settingsShape> {}
 
 export const profileSchema = z.strictObject({
   ...settingsShape,
@@ -99,9 +97,10 @@ export const profileSchema = z.strictObject({
   cotal: z.unknown().optional().describe("Refused here. A seat in the host's `cotal.seats` names its `profile`."),
 });
 
-export type ProfileSpec = z.output<typeof profileSchema>;
+export type ProfileSpec = AgentSpec & z.output<typeof profileSchema>;
 
-export const profilesShape = {
-  ...agentShape,
-  profiles: z.record(profileName, profileSchema).default({}).describe("Further agents on this host, by name."),
-};
+export function profilesShape(ofFeatures: z.ZodRawShape): z.ZodRawShape {
+  const profile = profileSchema.extend(ofFeatures);
+  const profiles = z.record(profileName, profile).default({}).describe("Further agents on this host, by name.");
+  return { ...agentShape, ...ofFeatures, profiles };
+}

@@ -6,7 +6,7 @@ import { overridesOfRun, targetsVariable } from "../../src/events.js";
 import { canonical } from "../../src/hash.js";
 import { loadInventory, type Inventory, type InventoryHost } from "../../src/inventory/load.js";
 import { claimsOf, type Claim } from "../../src/inventory/single-owner.js";
-import { isExcused } from "../../src/operations/host-status.js";
+import { isSkipReason } from "../../src/operations/host-status.js";
 import { findProject } from "../../src/project.js";
 import { commandName } from "../../src/pulumi/installer/job.js";
 import { canaryFunction, requireSecretsFunction, splitTarget, type Inputs } from "../../src/pulumi/provider/inputs.js";
@@ -124,7 +124,7 @@ export class Fleet extends pulumi.ComponentResource {
     const all = [...this.standings].map(async ([name, standing]) => {
       const { pending } = await unlessFailed(standing);
       if (pending) await pulumi.log.warn(printable(`${name}: ${pending}`), this.hosts[name]);
-      return pending && !isExcused(pending) ? [name] : [];
+      return pending && !isSkipReason(pending) ? [name] : [];
     });
     void Promise.all(all).then((lists) => {
       const names = lists.flat();

@@ -1,7 +1,8 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type * as z from "zod";
-import { declare, targetOf } from "../declare.js";
+import { declare } from "../declare.js";
 import { hostSchema } from "../host-spec.js";
+import { targetOf } from "../spec/target.js";
 import { inputsFrom, type Args } from "./from-args.js";
 import { Scope } from "./scope.js";
 

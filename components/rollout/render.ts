@@ -1,9 +1,11 @@
 import * as z from "zod";
 import type { Items } from "../../src/converge/declaration.js";
-import type { HostSpec } from "../host-spec.js";
+import type { HostSpec } from "../spec/feature.js";
 import { duration, oneLine, seconds } from "../spec/fields.js";
+import { modelKeysIn } from "./model-keys.js";
 
 export const rolloutShape = {
+  canary: z.boolean().default(false).describe("Change this host first, and no other unless it ends up healthy."),
   rollout: z
     .strictObject({
       waveSize: z
@@ -29,6 +31,17 @@ export function rollout({ canary, rollout: { soak, prompt }, gateway }: HostSpec
   const soakSeconds = seconds(soak);
   if (!canary || (soakSeconds === 0 && !prompt)) return {};
   return { trial: { soakSeconds, ...(prompt && { prompt: { text: prompt, environment: gateway.environment } }) } };
+}
+
+export function checkCanary({ canary, mayBeAway }: HostSpec, context: z.RefinementCtx): void {
+  const message = "cannot be true with mayBeAway, because an absent canary holds every other host back";
+  if (canary && mayBeAway) context.addIssue({ code: "custom", path: ["canary"], message });
+}
+
+/** It needs every feature's keys, since any of them may set the model's. */
+export function addKeyProof(items: Items, { parked, rollout, gateway }: HostSpec): void {
+  const keys = parked || !rollout.proveKeys ? {} : modelKeysIn(items);
+  if (Object.keys(keys).length > 0) items.keyProof = { keys, environment: gateway.environment };
 }
 
 /** Splits hosts, in order, into waves. No wave is larger than any of its hosts allows. */

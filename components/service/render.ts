@@ -1,37 +1,18 @@
 import * as z from "zod";
-import type { GatewayRole, Items, Machine } from "../../src/converge/declaration.js";
+import type { Items, Machine } from "../../src/converge/declaration.js";
 import { launchdOverridesSchema, renderLaunchAgent } from "../launch-agent/render.js";
 import type { Place } from "../spec/feature.js";
 import { expand, hostPath, oneLine, variableName } from "../spec/fields.js";
 import { renderSystemdUnit, systemdOverridesSchema } from "../systemd-unit/render.js";
 import { scheduleSchema as scheduleInWords, timesOf } from "./schedule-text.js";
-import { scheduleSchema, type Schedule } from "./schedule.js";
-
-/** A supervised program, described once for every service manager. */
-export interface Service extends Overrides {
-  /** Becomes `hermes-fleet-<name>.service`, or the label `ai.hermes.fleet.<name>`. */
-  name: string;
-  description: string;
-  /** The program, by absolute path, and its arguments. No shell reads them. */
-  command: string[];
-  workingDirectory: string;
-  environment: Record<string, string>;
-  /** Makes it a timer: it runs to its end at these times, instead of being kept running. */
-  schedule?: Schedule;
-  /** On a Mac, it must reach other machines on the LAN. A gateway does by default. */
-  localNetwork?: boolean;
-  /** Paths whose change restarts it. */
-  watches?: string[];
-  /** Present when the program is a Hermes gateway, which is drained, and must prove its health. */
-  gateway?: GatewayRole;
-}
+import { scheduleSchema } from "./schedule.js";
+import type { Service } from "./service.js";
 
 /** The one way to reach the raw unit or plist. */
 export const overridesShape = {
   systemd: systemdOverridesSchema.optional(),
   launchd: launchdOverridesSchema.optional(),
 };
-export type Overrides = z.infer<z.ZodObject<typeof overridesShape>>;
 
 export const domainSchema = z
   .enum(["gui", "system"])

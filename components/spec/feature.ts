@@ -1,7 +1,8 @@
+import type * as z from "zod";
 import type { Items, Machine } from "../../src/converge/declaration.js";
-import type { HostSpec } from "../host-spec.js";
+import type { Account } from "./account.js";
 
-/** Where on a host a capability's items go. */
+/** Where on a host a feature's items go. */
 export interface Place {
   machine: Machine;
   /** On a Mac, the launchd domain of every job that we install. */
@@ -12,5 +13,43 @@ export interface Place {
   root?: string;
 }
 
-/** Says what a host should hold. It is pure: it reads no host and no secret. */
-export type Capability = (spec: HostSpec, place: Place) => Items;
+/** The values that a zod shape parses to. */
+export type Parsed<Shape extends z.ZodRawShape> = z.output<z.ZodObject<Shape>>;
+
+/** One host, after defaults, groups and its own entry are merged. A feature adds its keys with `declare module`. */
+export interface HostSpec extends Account {
+  mayBeAway: boolean;
+  parked: boolean;
+  adopt: boolean;
+}
+
+export interface Host {
+  name: string;
+  stack?: string;
+  spec: HostSpec;
+}
+
+/** Blames a key of one host, dotted or as a path. The loader finds the line that set it. */
+export type Report = (host: string, key: string | string[], message: string) => void;
+
+/** Sees every host whose spec is valid. There may be 10,000, so it indexes them rather than comparing pairs. */
+export type FleetCheck = (hosts: readonly Host[], report: Report, root: string) => void;
+
+/** One thing that an operator can declare. All of it is pure: it reads no host and no secret. */
+export interface Feature {
+  /** Its keys on a host. `agentShape` holds all features' keys for an agent. */
+  shape?: z.ZodRawShape | ((agentShape: z.ZodRawShape) => z.ZodRawShape);
+  /** Its keys on a host and on each profile. */
+  agentShape?: z.ZodRawShape;
+  /** Dotted keys that mean nothing on Linux. */
+  macOnlyKeys?: string[];
+  /** Each adds an issue for what is wrong with a host that has the right shape. */
+  checks?: ((spec: HostSpec, context: z.RefinementCtx) => void)[];
+  fleetCheck?: FleetCheck;
+  /** Changes the spec that every feature renders. */
+  beforeRender?: (spec: HostSpec, root?: string) => HostSpec;
+  /** Says what a host should hold. */
+  render: (spec: HostSpec, place: Place) => Items;
+  /** Changes what every feature has rendered. */
+  afterRender?: (items: Items, spec: HostSpec) => void;
+}

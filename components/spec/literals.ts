@@ -2,7 +2,7 @@
 import { isMap } from "../../src/json.js";
 import { Redactor } from "../../src/secrets/redact.js";
 import { isSecretRef } from "../../src/secrets/reference.js";
-import type { HostSpec } from "../host-spec.js";
+import type { HostSpec } from "./feature.js";
 
 /** The keys that take free text. An installer is left out, since its delete runs from what the state has kept. */
 const freeText = [

@@ -3,8 +3,8 @@ import type { Items, Machine } from "../../src/converge/declaration.js";
 import { unitPath, unitWords } from "../../src/converge/managers/systemd-syntax.js";
 import { fingerprint } from "../../src/hash.js";
 import { renderTemplate } from "../../src/templates.js";
-import type { Service } from "../service/render.js";
 import type { Schedule } from "../service/schedule.js";
+import type { Service } from "../service/service.js";
 import { oneLine } from "../spec/fields.js";
 
 const directiveValue = z.union([
@@ -21,7 +21,7 @@ export const systemdOverridesSchema = z
 export type SystemdOverrides = z.infer<typeof systemdOverridesSchema>;
 
 export function renderSystemdUnit(service: Service, machine: Machine): Items {
-  const { name, command, workingDirectory, environment, systemd, watches, gateway } = service;
+  const { name, command, workingDirectory, environment, systemd, watches, gateway, setting } = service;
   const unit = `hermes-fleet-${name}.service`;
   const definition = renderTemplate("systemd.service", {
     ...service,
@@ -36,20 +36,23 @@ export function renderSystemdUnit(service: Service, machine: Machine): Items {
   const path = unitPath(machine, unit);
   if (!service.schedule) {
     return {
-      services: { [unit]: { manager: "systemd", path, definition, state: "running", restartOn, watches, gateway } },
+      services: {
+        [unit]: { manager: "systemd", path, definition, state: "running", restartOn, watches, gateway, setting },
+      },
     };
   }
   const timer = `hermes-fleet-${name}.timer`;
   const triggers = triggersOf(service.schedule);
   return {
     services: {
-      [unit]: { manager: "systemd", path, definition, state: "waiting", restartOn },
+      [unit]: { manager: "systemd", path, definition, state: "waiting", restartOn, setting },
       [timer]: {
         manager: "systemd",
         path: unitPath(machine, timer),
         definition: renderTemplate("systemd.timer", { ...service, triggers }),
         state: "running",
         restartOn: fingerprint(triggers),
+        setting: setting && `${setting}.schedule`,
       },
     },
   };

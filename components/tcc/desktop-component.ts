@@ -1,9 +1,9 @@
 import type * as pulumi from "@pulumi/pulumi";
 import * as z from "zod";
-import { targetOf } from "../declare.js";
 import { inputsFrom, type Args } from "../resource/from-args.js";
 import { Scope } from "../resource/scope.js";
 import { accountShape, checkAccount, machineOf } from "../spec/account.js";
+import { targetOf } from "../spec/target.js";
 import { bundlesShape, checkBundle, renderDesktop } from "./desktop.js";
 
 const schema = z

@@ -1,10 +1,10 @@
 import type * as pulumi from "@pulumi/pulumi";
 import * as z from "zod";
-import { targetOf } from "../declare.js";
 import { inputsFrom, type Args } from "../resource/from-args.js";
 import { Scope } from "../resource/scope.js";
 import { accountShape, checkAccount, machineOf } from "../spec/account.js";
 import { expand, hostPath } from "../spec/fields.js";
+import { targetOf } from "../spec/target.js";
 import { renderSigning, signingSchema } from "./signing.js";
 
 const schema = z

@@ -1,8 +1,7 @@
 import * as z from "zod";
 import type { Items } from "../../src/converge/declaration.js";
 import { isMap } from "../../src/json.js";
-import type { HostSpec } from "../host-spec.js";
-import type { Place } from "../spec/feature.js";
+import type { HostSpec, Place } from "../spec/feature.js";
 import { checkBundle, desktopSchema, renderDesktop, type Refuse } from "./desktop.js";
 import { permissionNames } from "./host/clients.js";
 import { identityKey, renderSigning, signingSchema } from "./signing.js";
@@ -24,12 +23,7 @@ export const tccShape = {
     .describe("Privacy grants to report on. Only a person at the Mac, or MDM, can give them."),
 };
 
-export const tccMacOnlyKeys: string[] = Object.keys(tccShape);
-
-type Spec = z.output<z.ZodObject<typeof tccShape>> & Pick<HostSpec, "hermes" | "config" | "domain" | "platform">;
-
-export function checkTcc(checked: object, context: z.RefinementCtx): void {
-  const spec = checked as Spec;
+export function checkTcc(spec: HostSpec, context: z.RefinementCtx): void {
   const { signing, desktop, hermes, config, platform } = spec;
   const refuse: Refuse = (path, message) => context.addIssue({ code: "custom", path, message });
   if (signing && isMap(config.desktop) && config.desktop.macos_signing_identity != null) {
@@ -42,7 +36,7 @@ export function checkTcc(checked: object, context: z.RefinementCtx): void {
   }
 }
 
-function computerUseKeys({ hermes, grants, config }: Spec): string[][] {
+function computerUseKeys({ hermes, grants, config }: HostSpec): string[][] {
   const byPlatform = isMap(config.platform_toolsets) ? Object.entries(config.platform_toolsets) : [];
   const namesIt = (toolsets: unknown): boolean => Array.isArray(toolsets) && toolsets.includes("computer_use");
   return [

@@ -2,7 +2,7 @@ import pLimit from "p-limit";
 import { targetsOf } from "../../components/declare.js";
 import type { Target } from "../converge/declaration.js";
 import { routeTo, type Controller } from "../converge/host.js";
-import { vetOwners } from "../operations/ownership/check-owner.js";
+import { ownerCheck } from "../operations/ownership/check-owner.js";
 import { endpointOf } from "../ssh/connect.js";
 import { ConnectionPool } from "../ssh/pool.js";
 import type { Options } from "./run.js";
@@ -21,7 +21,7 @@ export function eachHost<Result>(
   return pLimit(parallel).map(targets, async (target) => {
     const pool = new ConnectionPool();
     try {
-      return await work(target, { root, connect: pool.connect, vet: vetOwners({ isReadOnly: true }) });
+      return await work(target, { root, connect: pool.connect, checkOwner: ownerCheck({ isReadOnly: true }) });
     } finally {
       await pool.close();
     }

@@ -1,6 +1,6 @@
 // What `stop`, `start`, `restart` and `rollback` share. They use no engine, state or secret source.
 import { Host } from "../converge/host.js";
-import { messageOf, UnreachableError } from "../errors.js";
+import { statusOfError } from "../operations/host-status.js";
 import type { Done, Order } from "../operations/recover/recovery.js";
 import { printable } from "../report/changes.js";
 import { hostBlock, tally } from "../text.js";
@@ -22,7 +22,7 @@ export interface Recovered {
   problem?: string;
 }
 
-export const hasFailed = ({ status }: Recovered): boolean => status === "failed" || status === "unreachable";
+export const hasFailed = ({ status }: { status: string }): boolean => status === "failed" || status === "unreachable";
 
 export async function askIfSeveral(
   verb: string,
@@ -52,12 +52,9 @@ export function recoverEach(
       const { status, notes } = await work(host, { profile, reason, partial });
       return { host: name, status, notes: notes.map((note) => host!.redactor.text(note)) };
     } catch (error) {
-      const problem = messageOf(host ? host.redacted(error) : error);
-      if (!(error instanceof UnreachableError)) return { host: name, status: "failed", notes: [], problem };
-      const mayBeAway = !host && selection.hosts.some((one) => one.name === name && one.spec.mayBeAway);
-      if (mayBeAway)
-        return { host: name, status: "away", notes: ["nothing was done there; repeat this when it is back"] };
-      return { host: name, status: "unreachable", notes: [], problem };
+      const failure = statusOfError(target, host?.redacted(error) ?? error, "failed", host !== undefined);
+      const notes = failure.status === "away" ? ["nothing was done there; repeat this when it is back"] : [];
+      return { host: name, ...failure, notes };
     }
   });
 }

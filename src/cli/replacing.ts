@@ -3,9 +3,9 @@ import { targetIn } from "../../components/declare.js";
 import { Host } from "../converge/host.js";
 import { defaultProfile } from "../hermes/profile-folders.js";
 import type { Inventory, InventoryHost } from "../inventory/load.js";
-import { vetOwners } from "../operations/ownership/check-owner.js";
 import { naming } from "../operations/restore/naming.js";
 import type { Restored } from "../operations/restore/restore.js";
+import { strictOwnerCheck } from "../pulumi/provider/owners.js";
 import { printable } from "../report/changes.js";
 import { ConnectionPool } from "../ssh/pool.js";
 import { hostBlock, plural } from "../text.js";
@@ -33,7 +33,7 @@ export async function withHosts(
     return Host.connect(targetIn(inventory, host), {
       root: inventory.root,
       connect: pool.connect,
-      vet: vetOwners(),
+      checkOwner: strictOwnerCheck(inventory.root),
       progress,
     });
   };

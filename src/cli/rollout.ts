@@ -4,7 +4,7 @@ import type { InventoryHost } from "../inventory/load.js";
 import { ensureStacks } from "../pulumi/engine/pulumi.js";
 import { runEngine, type EngineRun } from "../pulumi/engine/run.js";
 import { addInstallers, inRunningOrder } from "../pulumi/installer/results.js";
-import { changeJson, changeLines, restartLine } from "../report/changes.js";
+import { changeJson, changeLines, listInterruptions, restartLine } from "../report/changes.js";
 import { hostBlock, tally } from "../text.js";
 import { showProgress } from "./progress.js";
 import type { Options, Report } from "./run.js";
@@ -144,8 +144,8 @@ function isEcho(error: string, troubled: HostResult[]): boolean {
 }
 
 function describe(operation: Operation, result: HostResult, verdict: string): string {
-  const { host, changes, restarts, notes, problem } = result;
-  const restarted = restarts.length > 0 ? `restarted ${restarts.join(", ")}` : undefined;
+  const { host, changes, notes, problem } = result;
+  const restarted = listInterruptions(result, "restarted", "stopped") || undefined;
   const restart = operation === "preview" ? restartLine(result) : restarted;
   return hostBlock(host, verdict, [
     ...changes.flatMap(changeLines),
@@ -155,6 +155,6 @@ function describe(operation: Operation, result: HostResult, verdict: string): st
   ]);
 }
 
-function resultJson({ host, status, changes, restarts, notes, problem }: HostResult): HostResult {
-  return { host, status, changes: changes.map(changeJson), restarts, notes, problem };
+function resultJson({ host, status, changes, restarts, stops, notes, problem }: HostResult): HostResult {
+  return { host, status, changes: changes.map(changeJson), restarts, stops, notes, problem };
 }

@@ -1,15 +1,4 @@
 // What a host should hold, as plain data. Components render it, Pulumi stores it, and `converge` makes it true.
-import type { BackupItems } from "../../components/backups/host/index.js";
-import type { ChorusItems } from "../../components/chorus/host/index.js";
-import type { CotalItems } from "../../components/cotal/host/index.js";
-import type { ExtrasItems } from "../../components/extras/host/index.js";
-import type { PowerItems } from "../../components/keep-awake/host/index.js";
-import type { LocalModelItems } from "../../components/local-model/host/index.js";
-import type { PreloopItems } from "../../components/preloop/host/index.js";
-import type { ProfileItems } from "../../components/profiles/host/index.js";
-import type { RolloutItems } from "../../components/rollout/host/index.js";
-import type { KeyProof } from "../../components/rollout/host/key-proof.js";
-import type { TccItems } from "../../components/tcc/host/index.js";
 import type { Json, JsonMap } from "../json.js";
 import type { SecretRef } from "../secrets/reference.js";
 
@@ -18,6 +7,8 @@ export interface Machine {
   user: string;
   home: string;
 }
+
+export const onMac = ({ platform }: Pick<Machine, "platform">): boolean => platform.startsWith("darwin");
 
 /** A file that is wholly ours. */
 export interface FileItem {
@@ -55,9 +46,11 @@ export interface ServiceItem {
   state: "running" | "waiting";
   /** Stands for what the operator declared. A definition that changes while this does not restarts nothing. */
   restartOn: string;
-  /** Paths whose change restarts it. */
+  /** Paths whose change restarts it. A folder stands for all that is in it. */
   watches?: string[];
   gateway?: GatewayRole;
+  /** The inventory key that asked for it, for reports. */
+  setting?: string;
 }
 
 export interface Release {
@@ -87,19 +80,8 @@ export interface Release {
   };
 }
 
-/** One section per kind of item. */
-export interface Items
-  extends
-    ProfileItems,
-    PreloopItems,
-    ChorusItems,
-    CotalItems,
-    LocalModelItems,
-    ExtrasItems,
-    BackupItems,
-    PowerItems,
-    TccItems,
-    RolloutItems {
+/** A section for each kind of item. A feature adds its own with `declare module`. */
+export interface Items {
   release?: Release;
   /** By absolute path. */
   files?: Record<string, FileItem>;
@@ -109,7 +91,17 @@ export interface Items
   loginPath?: Record<string, true>;
   /** By the service manager's name for each. */
   services?: Record<string, ServiceItem>;
-  keyProof?: KeyProof;
+}
+
+/** What a manifest records, by section. A feature adds its own with `declare module`, if other code reads it. */
+export interface Applied {
+  services?: Record<string, AppliedService>;
+}
+
+export interface AppliedService extends Pick<ServiceItem, "manager" | "path" | "restartOn" | "gateway" | "setting"> {
+  sha256: string;
+  profile?: string;
+  state?: ServiceItem["state"];
 }
 
 export interface Declaration extends Items {
@@ -136,3 +128,7 @@ export interface Target extends Declaration {
     mayBeAway?: true;
   };
 }
+
+/** What a service is called without our prefix, which is the same for a unit and a launchd label. */
+export const shortNameOf = (service: string): string =>
+  service.replace(/^(hermes-fleet-|ai\.hermes\.fleet\.)|\.service$/g, "");

@@ -2,10 +2,10 @@ import { FleetError, messageOf, UnreachableError } from "../errors.js";
 import { Redactor } from "../secrets/redact.js";
 import type { Connection, Route, Session } from "../ssh/connection.js";
 import { routeIn } from "../ssh/routes.js";
+import type { Change } from "./change.js";
 import type { Machine, Target } from "./declaration.js";
 import { layoutOf, type Layout } from "./layout.js";
 import type { Manifests } from "./manifest.js";
-import type { Plan } from "./plan.js";
 import { prelude } from "./scripts.js";
 
 export type Override = "drain" | "canaries" | "backup";
@@ -20,7 +20,7 @@ export interface Controller {
   /** Safeguards that the operator has switched off for this run. The receipt records each. */
   overrides?: Override[];
   /** Why the host must not be changed, for reasons that take the inventory or the state to see. */
-  vet?: (host: Host, manifests: Manifests, plan?: Plan) => Promise<FleetError | undefined>;
+  checkOwner?: (host: Host, manifests: Manifests, changes?: readonly Change[]) => Promise<FleetError | undefined>;
   /** Told what is happening, in a few words. */
   progress?: (doing: string) => void;
 }

@@ -1,11 +1,49 @@
-// Which of a host's services its holds leave in service.
-import type { AppliedService } from "../../components/service/host/services.js";
-import { defaultProfile } from "../hermes/profile-folders.js";
-import type { GatewayRole } from "./declaration.js";
+// The services that manifests record, and which of them the holds leave in service.
+import { defaultProfile, readAtStart } from "../hermes/profile-folders.js";
+import type { AppliedService, GatewayRole } from "./declaration.js";
+import { healthProbes } from "./gateway/health.js";
 import type { Hold } from "./hold.js";
+import type { Subject } from "./interrupt.js";
+import type { Planning } from "./kind.js";
+import { managerOf } from "./managers/index.js";
+import type { Manifest } from "./manifest.js";
+import type { Supervised } from "./transitions.js";
 
 export interface Service extends AppliedService {
   name: string;
+}
+
+export function servicesIn(manifests: (Manifest | undefined)[]): Service[] {
+  const recorded = manifests.flatMap((manifest) => Object.entries(manifest?.applied.services ?? {}));
+  return recorded.map(([name, service]) => ({ name, ...service }));
+}
+
+/** For `transitionsOf`. A manifest does not record what a service watches, but a gateway's home says much of it. */
+export function supervised(services: Service[], alsoWatches: string[] = []): Record<string, Supervised> {
+  const entries = services.map((service) => {
+    const { name, state = "running", gateway } = service;
+    const own = gateway ? readAtStart.map((file) => `${gateway.home}/${file}`) : [];
+    return [name, { ...service, state, watches: own.concat(alsoWatches) }] as const;
+  });
+  return Object.fromEntries(entries);
+}
+
+/** For `interrupt`: asks the host after these services, and says what each gateway must serve under these holds. */
+export async function observeServices(
+  services: Service[],
+  holds: Hold[],
+  { machine, lookFurther }: Pick<Planning, "machine" | "lookFurther">,
+): Promise<Subject[]> {
+  if (services.length === 0) return [];
+  const manager = managerOf(machine);
+  const homes = services.flatMap(({ gateway }) => gateway?.home ?? []);
+  const observed = await lookFurther([...manager.probes(services, machine), ...homes.flatMap(healthProbes)]);
+  const statuses = manager.read(services, observed, machine);
+  return services.map((one) => ({
+    ...one,
+    gateway: one.gateway && roleUnder(one.gateway, holds),
+    was: statuses.get(one.name)!,
+  }));
 }
 
 export const isGatewayOf = ({ gateway, profile = defaultProfile }: Service, name: string): boolean =>
@@ -18,7 +56,7 @@ export function unlessStopped(services: Service[], holds: Hold[]): Service[] {
 }
 
 /** What a gateway must serve while some of its profiles are stopped. */
-export function roleUnder(role: GatewayRole, holds: Hold[]): GatewayRole {
+function roleUnder(role: GatewayRole, holds: Hold[]): GatewayRole {
   const { profiles = [], channels } = role;
   const stopped = profiles.filter((name) => holds.some(({ action, profile }) => action === "stop" && profile === name));
   if (stopped.length === 0) return role;

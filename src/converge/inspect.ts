@@ -1,29 +1,20 @@
 import { randomBytes } from "node:crypto";
-import { noteSurroundings } from "../../components/adoption/host/surroundings.js";
-import { planDatabaseNotes } from "../../components/backups/host/database-notes.js";
-import { planDependencies } from "../../components/hermes/host/dependencies.js";
-import { planHomeChange } from "../../components/hermes/host/home-change.js";
-import { planPrerequisites } from "../../components/hermes/host/system-packages.js";
-import { kinds } from "../../components/kinds.js";
-import { FleetError } from "../errors.js";
+import { FleetError, messageOf } from "../errors.js";
 import { sh } from "../shell.js";
-import { restartOthersGateways } from "./add-on.js";
 import type { Items } from "./declaration.js";
-import { planDepartures } from "./gateway/departures.js";
 import { describeHolds, holdProbe, readHolds } from "./hold.js";
 import type { Host } from "./host.js";
 import { observeIdentified } from "./identity.js";
 import type { Issued } from "./issued.js";
-import type { Planning } from "./kind.js";
-import { manifestProbes, readManifests, type Manifest, type Manifests } from "./manifest.js";
+import type { Asking, Kinds } from "./kind.js";
+import { manifestProbes, parseManifests, type Manifest, type Manifests } from "./manifest.js";
 import type { Observed, Probe } from "./observe.js";
-import { Plan, type Step } from "./plan.js";
+import { planKinds, probesOf } from "./planner.js";
 import { Secrets } from "./secrets.js";
-import { askVendors } from "./vendors.js";
+import type { StatusContext } from "./status-check.js";
 
 /** Declared, last applied and observed, compared. Preview, drift and apply all start from this. */
-export interface Inspection {
-  plan: Plan;
+export interface Inspection extends StatusContext {
   manifests: Manifests;
   /** What the manifest should record once the plan is carried out. */
   record: Pick<Manifest, "salt" | "claims" | "applied">;
@@ -35,8 +26,6 @@ export interface Inspection {
   foreign?: FleetError;
   observed: Observed;
   secrets: Secrets;
-  /** What the vendors' servers said, by section. */
-  answers: Map<keyof Items, unknown>;
 }
 
 export interface InspectOptions {
@@ -48,83 +37,69 @@ export interface InspectOptions {
   vendors?: boolean;
   issued?: Issued;
   replacesData?: boolean;
+  /** Plan with these kinds alone. */
+  only?: Kinds;
 }
 
 /** Reads the host in one round trip, or two when its manifest names items that are no longer declared. */
-export async function inspect(host: Host, options: InspectOptions = {}): Promise<Inspection> {
-  const { leaving = false, probes = [], vendors, issued, replacesData } = options;
+export async function inspectWith(all: Kinds, host: Host, options: InspectOptions = {}): Promise<Inspection> {
+  const { leaving = false, probes = [], vendors, issued, replacesData, only: kinds = all } = options;
   const { target, machine, layout, redactor, controller } = host;
-  const { overrides = [] } = controller;
-  const declared: Items = leaving ? {} : { ...target, ...(overrides.includes("canaries") && { trial: undefined }) };
+  const { root, overrides } = controller;
+  const declared: Items = leaving ? {} : target;
   const site = { machine, layout };
-  const probesFor = (applied: Manifest["applied"] = {}): Probe[] =>
-    kinds.flatMap(([section, kind]) => kind.probes(declared[section], applied[section], site));
   const isChanging = sh`[ -d ${layout.transaction} ]`;
 
   const first = [
     { script: isChanging },
     holdProbe(layout),
     ...manifestProbes(layout, target.scope),
-    ...probesFor(),
+    ...probesOf(kinds, declared, {}, site),
     ...probes,
   ];
   const resolving = Secrets.resolve(declared, controller);
-  const [secrets, observed, answers] = await Promise.all([
+  const [secrets, observed, { answers, failures }] = await Promise.all([
     resolving,
     observeIdentified(host, first),
-    resolving.then((secrets) =>
-      askVendors(vendors ? declared : {}, { name: target.name, root: controller.root, secrets }),
-    ),
+    resolving.then((secrets) => askVendors(kinds, vendors ? declared : {}, { name: target.name, root, secrets })),
   ]);
   for (const value of [...secrets.values(), ...Object.values(controller.pulumiSecrets ?? {})]) redactor.add(value);
-  const manifests = readManifests(layout, target.scope, observed);
-  const last = manifests.own?.applied ?? {};
-  await observed.add(host, probesFor(last));
+  const manifests = parseManifests(all, layout, target.scope, observed);
+  const lookFurther = (more: Probe[]): Promise<Observed> => observed.add(host, more);
+  await lookFurther(probesOf(kinds, declared, manifests.own?.applied ?? {}, site));
 
-  const plan = new Plan();
   const salt = manifests.own?.salt ?? randomBytes(16).toString("hex");
-  const changing = observed.succeeded(isChanging);
-  const addOn = "addOn" in target;
-  const circumstances = { leaving, changing, issued, replacesData, removesKeys: addOn, root: controller.root };
-  const planning: Planning = { ...site, ...circumstances, observed, plan, secrets, redactor, salt };
-  for (const [section, kind] of kinds) kind.learn?.(declared[section], last[section], planning);
-  const applied = Object.fromEntries(
-    kinds.map(([section, kind]) => [
-      section,
-      kind.plan(declared[section], last[section], planning, answers.bySection.get(section)),
-    ]),
-  );
-  plan.refusals.push(...answers.failures.map((failure) => host.redacted(failure)));
-  if (addOn) restartOthersGateways(plan, manifests.others, readHolds(layout, observed), machine);
-  await planDependencies(host, declared.release, manifests, planning);
-  await planHomeChange(host, manifests.own, planning);
-  if (!leaving) noteSurroundings(target, planning);
-  planDepartures(target, manifests.own, planning);
-  if (!leaving) await planDatabaseNotes(host, planning);
-  await planPrerequisites(host, plan, observed);
-  if (manifests.damaged)
-    plan.changes.push({ kind: "manifest", item: target.scope, action: "change", cause: "edited", observed: "damaged" });
-  for (const change of plan.changes) change.diff &&= redactor.text(change.diff);
-  refuseOthersItems(plan, manifests.others);
-  const foreign = leaving ? undefined : await controller.vet?.(host, manifests, plan);
-  if (foreign) plan.refusals.unshift(foreign);
-  const record = { salt, claims: plan.claims.toSorted(), applied };
-  if (overrides.includes("drain")) keepRequired(plan.drain);
-  if (overrides.includes("backup")) keepRequired(plan.safeguards);
-  const holds = describeHolds(readHolds(layout, observed));
-  const held = holds && redactor.text(holds);
-  return { plan, manifests, record, changing, held, foreign, observed, secrets, answers: answers.bySection };
+  const [changing, holds] = [observed.succeeded(isChanging), readHolds(layout, observed)];
+  const known = { ...site, target, root, overrides, manifests, holds, observed, lookFurther, secrets, redactor, salt };
+  const planned = await planKinds(kinds, declared, { ...known, leaving, changing, issued, replacesData }, answers);
+  const foreign = leaving ? undefined : await controller.checkOwner?.(host, manifests, planned.plan.changes);
+  const refusals = [
+    ...(foreign ? [foreign] : []),
+    ...planned.plan.refusals,
+    ...failures.map((one) => host.redacted(one)),
+  ];
+  const plan = { ...planned.plan, refusals };
+  const record = { salt, claims: plan.claims.toSorted(), applied: planned.applied };
+  const held = describeHolds(holds);
+  return { plan, manifests, record, changing, held: held && redactor.text(held), foreign, observed, secrets, answers };
 }
 
-function keepRequired(steps: Step[]): void {
-  steps.splice(0, steps.length, ...steps.filter(({ required }) => required));
-}
-
-function refuseOthersItems(plan: Plan, others: Manifest[]): void {
-  for (const { claims, owner } of others) {
-    const shared = claims.find((claim) => plan.claims.includes(claim));
-    if (!shared) continue;
-    const problem = `${shared} already belongs to ${owner.name} in stack ${owner.stack}.`;
-    plan.refusals.push(new FleetError(problem, "declare it in one place only."));
-  }
+async function askVendors(
+  kinds: Kinds,
+  declared: Items,
+  asking: Asking,
+): Promise<Pick<Inspection, "answers"> & { failures: FleetError[] }> {
+  const [answers, failures] = [new Map<keyof Items, unknown>(), [] as FleetError[]];
+  const asked = kinds.map(async (kind) => {
+    const { section } = kind;
+    if (!kind.ask || declared[section] === undefined) return;
+    try {
+      answers.set(section, await kind.ask(declared[section], asking));
+    } catch (error) {
+      const [problem, next] = error instanceof FleetError ? [error.problem, error.next] : [messageOf(error)];
+      failures.push(new FleetError(`could not check ${section}: ${problem}`, next));
+    }
+  });
+  await Promise.all(asked);
+  return { answers, failures };
 }

@@ -1,12 +1,15 @@
 import type * as z from "zod";
 import type { Redactor } from "../secrets/redact.js";
-import type { Machine } from "./declaration.js";
+import type { Items, Machine, Target } from "./declaration.js";
+import type { Hold } from "./hold.js";
+import { Host, type Override } from "./host.js";
 import type { Issued } from "./issued.js";
 import type { Layout } from "./layout.js";
+import type { Manifests } from "./manifest.js";
 import type { Observed, Probe } from "./observe.js";
-import type { Plan } from "./plan.js";
+import { PlanPart, type Plan, type Step } from "./plan.js";
 import type { Secrets } from "./secrets.js";
-import type { Withdrawal } from "./vendors.js";
+import type { StatusCheck } from "./status-check.js";
 
 export interface Site {
   machine: Machine;
@@ -15,7 +18,21 @@ export interface Site {
 
 export interface Planning extends Site {
   observed: Observed;
-  plan: Plan;
+  /** Asks the host more, in another round trip. It is for what only a host that is about to change needs. */
+  lookFurther: (probes: Probe[]) => Promise<Observed>;
+  /** This kind's own part of the plan, which starts empty. */
+  plan: PlanPart;
+  /** What the kinds before this one have found. */
+  earlier: Pick<
+    Plan,
+    "changes" | "changedPaths" | "claims" | "sharedFiles" | "migratedFiles" | "writes" | "moves" | "transitions"
+  >;
+  /** The whole declaration, for a kind whose section is not enough. */
+  target: Target;
+  manifests: Manifests;
+  holds: Hold[];
+  /** Safeguards that the operator has switched off. */
+  overrides?: Override[];
   secrets: Secrets;
   /** Text from the host passes through this before it enters the plan. */
   redactor: Redactor;
@@ -31,8 +48,6 @@ export interface Planning extends Site {
   replacesData?: boolean;
   /** Only a run that applies has these. */
   issued?: Issued;
-  /** A scope that leaves takes all its keys along, and not only the secret ones. */
-  removesKeys?: boolean;
 }
 
 export interface Asking {
@@ -43,15 +58,31 @@ export interface Asking {
   secrets: Secrets;
 }
 
+/** Takes something back from a vendor. It needs no host. */
+export interface Withdrawal extends Step {
+  run(): Promise<void>;
+  done: string;
+}
+
+/** Something that an apply can change and `rollback` cannot put back. */
+export interface Irreversible {
+  /** In words. Rollback records on hosts know it by these, so they never change. */
+  what: string;
+  profile?: string;
+  value: unknown;
+}
+
 /**
  * How one section of a declaration is observed and converged. `declared` is undefined when the section is gone, and
- * `applied` when it was never applied. No method touches a host.
+ * `applied` when it was never applied. No method changes a host.
  */
-export interface Kind<Declared, Applied, Answer = unknown> {
-  /** What the manifest records about this section. */
-  applied: z.ZodType<Applied>;
+export interface Kind<Declared = unknown, Applied = undefined, Answer = unknown> {
+  /** Several kinds may act on one section. */
+  section: keyof Items;
+  /** What the manifest records about the section, if this kind records anything. */
+  applied?: z.ZodType<Applied>;
   /** With no `applied`, this must already ask all that a host without pending removals needs: one round trip. */
-  probes(declared: Declared | undefined, applied: Applied | undefined, site: Site): Probe[];
+  probes?(declared: Declared | undefined, applied: Applied | undefined, site: Site): Probe[];
   /**
    * Asks a vendor's server while the host answers its probes, and changes nothing there. If it throws, an apply is
    * refused and `drift` could not check. Commands that only need the host, such as `logs`, do not ask.
@@ -60,18 +91,28 @@ export interface Kind<Declared, Applied, Answer = unknown> {
   /** Teaches the redactor the secrets that the host holds. Every kind does so before any kind plans. */
   learn?(declared: Declared | undefined, applied: Applied | undefined, planning: Planning): void;
   /**
-   * Adds to the plan, and returns what the manifest should record once the plan is carried out. `answer` is undefined
+   * Fills its part of the plan, and returns what the manifest should record once the plan is carried out. `answer` is undefined
    * if nothing was asked, or the asking failed.
    */
-  plan(
+  plan?(
     declared: Declared | undefined,
     applied: Applied | undefined,
     planning: Planning,
     answer?: Answer,
-  ): Applied | undefined;
-  /** Asks what a vendor still holds for `former` that `declared` does not need. The steps run once a change is final. */
-  withdraw?(former: Declared, declared: Declared | undefined, asking: Asking): Promise<Withdrawal[]>;
+  ): Applied | undefined | Promise<Applied | undefined>;
+  /** Asks what a vendor still holds for `previous` that `declared` does not need. The steps run once a change is final. */
+  withdraw?(previous: Declared, declared: Declared | undefined, asking: Asking): Promise<Withdrawal[]>;
+  /** For `preview` alone: judges what an apply would find out only while staging. */
+  forecast?(declared: Declared, host: Host, planning: Pick<Planning, "plan" | "earlier" | "observed">): Promise<void>;
+  /** For `diff`, which has no host: the paths that going from one declaration to another changes, beside its files. */
+  pathsChanged?(before: Declared | undefined, after: Declared | undefined, site: Site): string[];
+  irreversible?(applied: Applied): Irreversible[];
+  /** What `status` reports of the section. */
+  status?: StatusCheck[];
 }
+
+/** In planning order. */
+export type Kinds = readonly Kind<unknown, unknown>[];
 
 /** Every name in either map, sorted. */
 export function namesIn(declared: object = {}, applied: object = {}): string[] {

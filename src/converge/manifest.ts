@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { kinds } from "../../components/kinds.js";
 import { FleetError } from "../errors.js";
 import { isMap } from "../json.js";
 import { sh } from "../shell.js";
+import type { Applied } from "./declaration.js";
 import type { Layout } from "./layout.js";
 import type { Observed, Probe } from "./observe.js";
 
@@ -27,13 +27,25 @@ const manifestSchema = z.object({
   generation: z.number(),
   salt: z.string(),
   claims: z.array(z.string()),
-  applied: z.strictObject(Object.fromEntries(kinds.map(([section, kind]) => [section, kind.applied.optional()]))),
 });
 
 export type Owner = z.infer<typeof ownerSchema>;
 
 /** The host's own record of what one scope last applied. It holds hashes, never values. */
-export type Manifest = z.infer<typeof manifestSchema>;
+export type Manifest = z.infer<typeof manifestSchema> & { applied: Applied };
+
+/** The kinds, as far as a manifest needs them. */
+type Sections = readonly { section: string; applied?: z.ZodType }[];
+
+const schemas = new WeakMap<Sections, z.ZodType<Manifest>>();
+
+function schemaFor(kinds: Sections): z.ZodType<Manifest> {
+  if (!schemas.has(kinds)) {
+    const sections = kinds.flatMap(({ section, applied }) => (applied ? [[section, applied.optional()] as const] : []));
+    schemas.set(kinds, manifestSchema.extend({ applied: z.strictObject(Object.fromEntries(sections)) }));
+  }
+  return schemas.get(kinds)!;
+}
 
 export interface Manifests {
   own?: Manifest;
@@ -55,11 +67,11 @@ export function manifestProbes(layout: Layout, scope: string): Probe[] {
   return [{ file: manifestPath(layout, scope) }, { script: readOthers(layout, scope) }];
 }
 
-export function readManifests(layout: Layout, scope: string, observed: Observed): Manifests {
+export function parseManifests(kinds: Sections, layout: Layout, scope: string, observed: Observed): Manifests {
   const file = observed.fileOrProblem(manifestPath(layout, scope));
-  const own = file && !(file instanceof FleetError) ? parseManifest(file.bytes.toString()) : undefined;
+  const own = file && !(file instanceof FleetError) ? parseManifest(kinds, file.bytes.toString()) : undefined;
   const others = observed.output(readOthers(layout, scope)).split("\n");
-  return { own, damaged: Boolean(file && !own), others: others.flatMap((line) => parseManifest(line) ?? []) };
+  return { own, damaged: Boolean(file && !own), others: others.flatMap((line) => parseManifest(kinds, line) ?? []) };
 }
 
 /** One line, so that several can be read together. */
@@ -67,14 +79,14 @@ export function formatManifest(manifest: Manifest): string {
   return `${JSON.stringify(manifest)}\n`;
 }
 
-function parseManifest(text: string): Manifest | undefined {
+function parseManifest(kinds: Sections, text: string): Manifest | undefined {
   let data: unknown;
   try {
     data = JSON.parse(text);
   } catch {
     return undefined;
   }
-  const parsed = manifestSchema.safeParse(data);
+  const parsed = schemaFor(kinds).safeParse(data);
   const hasUnknownKinds = parsed.error?.issues.some((issue) => issue.code === "unrecognized_keys");
   if (hasUnknownKinds || (isMap(data) && Number(data.format) > manifestFormat)) {
     throw new FleetError("its manifest was written by a newer hermes-fleet.", "upgrade hermes-fleet here.");

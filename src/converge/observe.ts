@@ -1,11 +1,14 @@
 import { randomUUID } from "node:crypto";
 import { FleetError } from "../errors.js";
 import { sh } from "../shell.js";
-import type { Host } from "./host.js";
 import { largestFile } from "./limits.js";
 
 /** Something to read from a host: a file with its mode, or what a read-only script prints. */
 export type Probe = { file: string } | { script: string };
+
+export interface Reader {
+  runForBytes(doing: string, script: string): Promise<Buffer>;
+}
 
 export interface ObservedFile {
   bytes: Buffer;
@@ -36,7 +39,7 @@ export class Observed {
   private readonly modes = new Map<string, string>();
 
   /** Asks, in one round trip, whatever has not been asked yet. */
-  async add(host: Host, probes: Probe[]): Promise<this> {
+  async add(host: Reader, probes: Probe[]): Promise<this> {
     const fresh = (names: string[], known: Map<string, Reply>): string[] =>
       [...new Set(names)].filter((name) => !known.has(name));
     const paths = fresh(
@@ -56,7 +59,7 @@ export class Observed {
     return this;
   }
 
-  private async addFiles(host: Host, paths: string[], [sorted, together, modes]: Reply[]): Promise<void> {
+  private async addFiles(host: Reader, paths: string[], [sorted, together, modes]: Reply[]): Promise<void> {
     const codes = sorted!.bytes.toString().split("\n").map(Number);
     const present = paths.filter((_, index) => codes[index] === 0);
     const contents =
@@ -100,7 +103,7 @@ export class Observed {
   }
 }
 
-export function observe(host: Host, probes: Probe[]): Promise<Observed> {
+export function observe(host: Reader, probes: Probe[]): Promise<Observed> {
   return new Observed().add(host, probes);
 }
 
@@ -110,7 +113,7 @@ function replyIn(replies: Map<string, Reply>, question: string): Reply {
   return reply;
 }
 
-async function ask(host: Host, scripts: string[]): Promise<Reply[]> {
+async function ask(host: Reader, scripts: string[]): Promise<Reply[]> {
   // Random, so that nothing on the host can end a reply early.
   const boundary = randomUUID();
   const framed = scripts.map((script) => `{\n${script}\n} 2>/dev/null\nprintf '${boundary}%3d' "$?"`);

@@ -1,10 +1,10 @@
 import { structuredPatch } from "diff";
 import { sha256 } from "../hash.js";
+import { actionOf, causeOf, type Change } from "./change.js";
 import type { Planning } from "./kind.js";
-import { actionOf, causeOf, type Change } from "./plan.js";
 
 /** How changes to an item are reported. */
-export type Label = Pick<Change, "kind" | "item" | "profile">;
+export type Label = Pick<Change, "kind" | "item" | "profile" | "setting">;
 
 export interface OwnedFile {
   label: Label;

@@ -1,27 +1,7 @@
-import type { FleetError } from "../errors.js";
-import type { Json } from "../json.js";
-import type { Host } from "./host.js";
-
-/** One way in which a host differs from its declaration. It holds no secret. */
-export interface Change {
-  kind: string;
-  /** A path, or the name of a service or release. */
-  item: string;
-  /** The key within a shared file, or the aspect of the item, such as `mode`. */
-  key?: string;
-  /** The profile that the item belongs to, if it is not the default one. */
-  profile?: string;
-  /** What an apply will do. */
-  action: "add" | "change" | "remove";
-  /** `edited`: the host left what was last applied. `pending`: the declaration did, and has not been applied. */
-  cause: "edited" | "pending";
-  declared?: Json;
-  observed?: Json;
-  /** A unified diff from observed to declared text. */
-  diff?: string;
-  /** Where in the declaration `observed` belongs, so that Pulumi can show it as a difference. */
-  at?: string[];
-}
+import { FleetError, messageOf } from "../errors.js";
+import type { Change } from "./change.js";
+import type { Host, Limits } from "./host.js";
+import type { Transition } from "./transitions.js";
 
 /** One path's part in the swap. With neither `content` nor `link`, the path is removed. */
 export interface Write {
@@ -44,16 +24,64 @@ export interface Move {
 }
 
 export interface Step {
+  /** Progress text for the operator. Nothing else reads it. */
   doing: string;
   run(host: Host): Promise<void>;
-  /** Files that the step changes, and that a rollback must restore. */
-  changes?: string[];
-  /** It runs even when the operator overrides the drain or the backup that it stands among. */
-  required?: boolean;
 }
 
-/** What to do to one host, in the order of its fields. Making a plan touches nothing. */
-export class Plan {
+/** A step that runs one script as the agent's account. */
+export function scriptStep(doing: string, script: string, limits?: Limits): Step {
+  return { doing, run: async (host) => void (await host.run(doing, script, limits)) };
+}
+
+export interface StagingStep extends Step {
+  /** Identifies what it makes. If the next plan asks for the same again, the step has failed. */
+  makes: string;
+}
+
+/** What the controller runs, by phase. `commit` runs the phases in this order. */
+const noSteps = () => ({
+  /** What other staging needs, and what may refuse before a long install. */
+  prepare: [] as StagingStep[],
+  /** Runs while the old services still serve, and is not undone. The host is then planned again. */
+  stage: [] as StagingStep[],
+  /** The last chance to refuse before anything is touched. */
+  checks: [] as Step[],
+  /** Only the first runs, since one backup serves all who ask. `--no-backup` skips it. */
+  backup: [] as Step[],
+  /** Waits for work in flight, once the guard is armed. `--no-drain` skips it. */
+  drain: [] as Step[],
+  beforeSwap: [] as Step[],
+  migrate: [] as Step[],
+  /** The parts of a change that the swap cannot make, such as those that need root. */
+  afterSwap: [] as Step[],
+  /** Waits for the started services. A failure here or in `verify` rolls the change back. */
+  health: [] as Step[],
+  verify: [] as Step[],
+  /** Runs once the change is final. A failure fails the command, and undoes nothing. */
+  afterConfirm: [] as Step[],
+  /** The same, after the receipt that says `confirmed`. */
+  tidy: [] as Step[],
+  /** The controller's part of a rollback, for what the guard may not do. */
+  undo: [] as Step[],
+  /** Shows that what served before the change serves again. */
+  afterUndo: [] as Step[],
+});
+
+/** Shell that the swap runs around its moves and writes, and that the guard runs around its undoing. */
+const noScripts = () => ({
+  beforeStop: [] as string[],
+  stop: [] as string[],
+  afterStop: [] as string[],
+  /** Runs in both directions, between the writes and the starts. */
+  undrain: [] as string[],
+  start: [] as string[],
+  undoStop: [] as string[],
+  undoStart: [] as string[],
+});
+
+/** One kind's share of a plan. Each kind fills a new one, so none can change what another has planned. */
+export class PlanPart {
   readonly changes: Change[] = [];
   /** Drift that an apply leaves alone until a person acts. A note says what to do. */
   readonly postponed: Change[] = [];
@@ -67,56 +95,84 @@ export class Plan {
   readonly claims: string[] = [];
   /** Files in which keys are declared. */
   readonly sharedFiles: string[] = [];
+  /** Files that the `migrate` steps change in place, and that a rollback must restore. */
+  readonly migratedFiles: string[] = [];
   /** Paths whose content will change. */
-  readonly changedPaths = new Set<string>();
-  /** Running services that will be restarted. */
-  readonly restarts: string[] = [];
-
-  /** Runs while the old services still serve. Nothing here is undone, and a new plan must find it done. That plan
-   * may stage more, which is how a step waits for another. */
-  readonly stage: Step[] = [];
-  /** Runs after staging and before anything is touched, such as a backup. A failure here blocks the change. */
-  readonly safeguards: Step[] = [];
-  /** Runs once the guard is armed. */
-  readonly drain: Step[] = [];
-  readonly migrate: Step[] = [];
-  /** Made in order, once services have stopped and before the writes. */
-  readonly moves: Move[] = [];
-  readonly writes: Write[] = [];
-  /** Shell around the swap, and around its undoing. `undrain` runs in both, between the writes and the starts. */
-  readonly scripts = {
-    stop: [] as string[],
-    undrain: [] as string[],
-    start: [] as string[],
-    undoStop: [] as string[],
-    undoStart: [] as string[],
-  };
+  readonly changedPaths: string[] = [];
+  /** What starts, restarts and stops. */
+  readonly transitions: Transition[] = [];
   /** Services that must not start at boot before the guard has looked. */
   readonly guarded: string[] = [];
-  /** A failure here rolls the change back. */
-  readonly confirm: Step[] = [];
-  /** The controller's part of a rollback, for what the guard may not do, such as a step that needs root. */
-  readonly undo: Step[] = [];
-  /** Shows, after a rollback, that what served before serves again. */
-  readonly afterUndo: Step[] = [];
+
+  /** Moves of folders in which files are planned too. They come first, and those files follow their folder. */
+  readonly relocations: Move[] = [];
+  /** Made in order, once services have stopped and before the writes. */
+  readonly moves: Move[] = [];
+  /** Of two writes to one path, the later has the last word on the content. */
+  readonly writes: Write[] = [];
+  /** Paths that the guard needs. The swap does not remove them: a `tidy` step of this part must. */
+  readonly neededByGuard: string[] = [];
+  readonly scripts = noScripts();
+  readonly steps = noSteps();
   /** Each says what a rollback could not put back, for the run's error. */
-  readonly undoNotes: (() => Promise<string>)[] = [];
-  /** Runs once the change is final. */
-  readonly tidy: Step[] = [];
+  readonly undoNotes: ((host: Host) => Promise<string>)[] = [];
 
   /** Adds a write that changes what the path holds, and so restarts whatever watches it. */
   replace(write: Write): void {
     this.writes.push(write);
-    this.changedPaths.add(write.path);
+    this.changedPaths.push(write.path);
   }
 }
 
-export function actionOf(declared: unknown, observed: unknown): Change["action"] {
-  if (declared === undefined) return "remove";
-  return observed === undefined ? "add" : "change";
+type Lists<T> = { readonly [Name in keyof T]: T[Name] extends (infer Item)[] ? readonly Frozen<Item>[] : never };
+type Frozen<Item> = Item extends Change | Write | Move ? Readonly<Item> : Item;
+type Flat = Omit<PlanPart, "scripts" | "steps" | "replace">;
+
+/** What to do to one host. Making a plan touches nothing, and nothing changes a plan once it is made. */
+export interface Plan extends Lists<Flat> {
+  readonly scripts: Lists<PlanPart["scripts"]>;
+  readonly steps: Lists<PlanPart["steps"]>;
 }
 
-/** Takes the same measure, such as a hash, of what was last applied and of what is there. */
-export function causeOf(applied: string | undefined, observed: string | undefined): Change["cause"] {
-  return applied !== undefined && applied !== observed ? "edited" : "pending";
+/** Joins parts, or whole plans, in order. */
+export function joinPlans(...parts: Plan[]): Plan {
+  const whole = new PlanPart();
+  for (const { scripts, steps, relocations, ...lists } of parts) {
+    append(whole, lists);
+    append(whole.scripts, scripts);
+    append(whole.steps, steps);
+    if (relocations.length > 0) relocate(whole, relocations);
+  }
+  const writes = new Map<string, Write>();
+  for (const write of whole.writes.splice(0)) {
+    const earlier = writes.get(write.path);
+    writes.set(write.path, earlier ? { ...write, ...earlier, content: write.content, link: write.link } : write);
+  }
+  for (const write of writes.values()) {
+    if ((write.content ?? write.link) !== undefined || !whole.neededByGuard.includes(write.path))
+      whole.writes.push(write);
+  }
+  return whole;
+}
+
+function append(whole: object, lists: object): void {
+  for (const [name, items] of Object.entries(lists) as [string, unknown[]][]) {
+    for (const item of items) (whole as Record<string, unknown[]>)[name]!.push(item);
+  }
+}
+
+/** What is planned so far names the folders as they were found, and lands after they have moved. */
+function relocate({ writes, moves }: PlanPart, relocations: readonly Move[]): void {
+  const moved = (path: string): string => {
+    const move = relocations.find(({ from }) => path.startsWith(`${from}/`));
+    return move ? move.to + path.slice(move.from.length) : path;
+  };
+  writes.forEach((write, index) => {
+    if (moved(write.path) !== write.path) writes[index] = { ...write, path: moved(write.path), readFrom: write.path };
+  });
+  moves.push(...relocations, ...moves.splice(0).map(({ from, to }) => ({ from: moved(from), to: moved(to) })));
+}
+
+export function requireNoRefusal({ refusals: [first, ...more] }: Plan): void {
+  if (first) throw more.length > 0 ? new FleetError([first, ...more].map(messageOf).join("\n")) : first;
 }

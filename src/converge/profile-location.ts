@@ -1,8 +1,11 @@
 // A profile's folder is in one of two places, and only the host knows which. Both are asked about in one round trip.
+import { posix } from "node:path";
+import { formatOf } from "../formats/index.js";
+import { BrokenFileError, type SharedFile } from "../formats/shared-file.js";
 import { parkedFolder, profileAt } from "../hermes/profile-folders.js";
 import { sh } from "../shell.js";
+import type { Change } from "./change.js";
 import type { Observed, Probe } from "./observe.js";
-import type { Change } from "./plan.js";
 
 const listFolders = (hermesHome: string): string => sh`
   for folder in ${hermesHome}/profiles/* ${hermesHome}/profiles/.off/*; do
@@ -42,4 +45,17 @@ export function whereNow(folder: string, observed: Observed): string {
 export function ownerOf(folder: string): Pick<Change, "profile"> {
   const at = profileAt(folder);
   return at ? { profile: at.profile } : {};
+}
+
+/** Where a file of keys is, which differs from its name while its profile is parked. */
+export const placeOf = (path: string, observed: Observed): string =>
+  `${whereNow(posix.dirname(path), observed)}/${posix.basename(path)}`;
+
+export function parseShared(path: string, observed: Observed): SharedFile | BrokenFileError {
+  try {
+    return formatOf(path).parse(observed.file(placeOf(path, observed))?.bytes ?? Buffer.alloc(0));
+  } catch (error) {
+    if (error instanceof BrokenFileError) return error;
+    throw error;
+  }
 }

@@ -1,10 +1,11 @@
 import { execFile } from "node:child_process";
 import { hostname, userInfo } from "node:os";
 import { promisify } from "node:util";
+import { messageOf, UnreachableError } from "../errors.js";
 import { packageVersion } from "../package.js";
 import { sh } from "../shell.js";
+import type { Change } from "./change.js";
 import type { Host, Override } from "./host.js";
-import type { Change } from "./plan.js";
 
 /** One line of the host's `receipts.jsonl`. A run's lines share its `run`; the guard adds `undone` by itself. */
 export interface Receipt {
@@ -22,6 +23,7 @@ export interface Receipt {
   /** Names only, never values; but a release says which it was, `from` and `to`. */
   changes?: (Pick<Change, "kind" | "item" | "key" | "action" | "cause"> & { from?: string; to?: string })[];
   restarts?: string[];
+  stops?: string[];
   /** The safeguards that the operator switched off. */
   overrides?: Override[];
   /** The one profile that a `stop`, `start`, `restart` or `rollback` was for. */
@@ -30,8 +32,11 @@ export interface Receipt {
   problem?: string;
 }
 
-export type Entry = Pick<Receipt, "run" | "outcome" | "action" | "restarts" | "profile" | "reason" | "problem"> & {
-  changes?: Change[];
+export type Entry = Pick<
+  Receipt,
+  "run" | "outcome" | "action" | "restarts" | "stops" | "profile" | "reason" | "problem"
+> & {
+  changes?: readonly Change[];
 };
 
 /** At this size the file replaces the one before it. That is some thousands of runs. */
@@ -59,6 +64,43 @@ function commitOf(root: string): Promise<string | undefined> {
 /** Appends a receipt. It throws if the line cannot be written, so that no change goes unrecorded. */
 export async function writeReceipt(host: Host, entry: Entry): Promise<void> {
   await host.run("writing a receipt", await receiptScript(host, entry));
+}
+
+/** The error that is being recorded matters more than a failure to record it. */
+export async function recordFailure(host: Host, entry: Entry, error: unknown): Promise<void> {
+  if (error instanceof UnreachableError) return;
+  await writeReceipt(host, { ...entry, problem: messageOf(error) }).catch(() => undefined);
+}
+
+/** Runs checks that change nothing, and records a refusal if one throws. */
+export async function withRefusalReceipt<T>(
+  host: Host,
+  entry: Omit<Entry, "outcome">,
+  checks: () => Promise<T>,
+): Promise<T> {
+  try {
+    return await checks();
+  } catch (error) {
+    await recordFailure(host, { ...entry, outcome: "refused" }, error);
+    throw error;
+  }
+}
+
+/** Records the start and the end of work that no guard can undo, such as an erasure. */
+export async function withReceipts(
+  host: Host,
+  entry: Omit<Entry, "outcome">,
+  work: () => Promise<unknown>,
+): Promise<void> {
+  const { run, action } = entry;
+  await writeReceipt(host, { ...entry, outcome: "started" });
+  try {
+    await work();
+  } catch (error) {
+    await recordFailure(host, { run, action, outcome: "failed" }, error);
+    throw error;
+  }
+  await writeReceipt(host, { run, action, outcome: "confirmed" });
 }
 
 export async function receiptScript(host: Host, { changes, problem, ...entry }: Entry): Promise<string> {

@@ -1,7 +1,7 @@
 import type { Redactor } from "../secrets/redact.js";
-import type { Target } from "./declaration.js";
-import type { Inspection } from "./inspect.js";
+import type { Items, Target } from "./declaration.js";
 import type { Observed, Probe } from "./observe.js";
+import type { Plan } from "./plan.js";
 
 /** Something that `status` says about a host, beside its gateways. */
 export interface Finding {
@@ -13,8 +13,14 @@ export interface Finding {
   profile?: string;
 }
 
+export interface StatusContext {
+  plan: Plan;
+  /** What the vendors' servers said, by section. */
+  answers: Map<keyof Items, unknown>;
+}
+
 /** What only `status` asks, so that `drift` does not pay for it. All checks share one round trip. */
 export interface StatusCheck {
   probes(target: Target): Probe[];
-  findings(target: Target, observed: Observed, redactor: Redactor, inspection?: Inspection): Finding[];
+  findings(target: Target, observed: Observed, redactor: Redactor, context?: StatusContext): Finding[];
 }

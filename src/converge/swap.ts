@@ -12,7 +12,8 @@ export function swapScript(folder: string, { scripts, moves, writes }: Swap): st
   const requireUnchanged = writes.flatMap(({ path, readAs, readFrom = path }) =>
     readAs === undefined ? [] : sh`unchanged ${readFrom} ${readAs ?? ""} || { echo ${editedMeanwhile}; exit; }`,
   );
-  const append = (part: string, lines: string[]): string => sh`printf '%s\\n' ${lines} >>${folder}/${part}`;
+  const append = (part: string, lines: readonly string[]): string =>
+    sh`printf '%s\\n' ${[...lines]} >>${folder}/${part}`;
   return [
     hostScript("host/swap"),
     "set -e",
@@ -25,7 +26,9 @@ export function swapScript(folder: string, { scripts, moves, writes }: Swap): st
     append("undo-stop", scripts.undoStop),
     append("undo-start", scripts.undoStart),
     sh`flush ${folder}/undo-stop ${folder}/undo-start`,
+    ...scripts.beforeStop,
     ...scripts.stop,
+    ...scripts.afterStop,
     ...requireUnchanged,
     ...moves.map(({ from, to }) => sh`move_folder ${from} ${to}`),
     ...writes.flatMap(remember),
@@ -37,7 +40,7 @@ export function swapScript(folder: string, { scripts, moves, writes }: Swap): st
 }
 
 /** Each command takes all its files at once, since starting it costs more than its work. */
-function prepare(folder: string, writes: Write[]): string[] {
+function prepare(folder: string, writes: readonly Write[]): string[] {
   const slotOf = ({ path }: Write): string => `${folder}/originals/${fingerprint(path)}`;
   const fileOf = (write: Write): string => `${slotOf(write)}/new`;
   const modeOf = ({ mode = "600" }: Write): string => mode;
@@ -53,7 +56,7 @@ function prepare(folder: string, writes: Write[]): string[] {
 }
 
 /** Well within any system's limit on arguments. */
-function inBatches(writes: Write[], size = 200): Write[][] {
+function inBatches(writes: readonly Write[], size = 200): Write[][] {
   return Array.from({ length: Math.ceil(writes.length / size) }, (_, index) =>
     writes.slice(index * size, (index + 1) * size),
   );

@@ -3,12 +3,10 @@ import { fingerprint } from "../hash.js";
 import { sh } from "../shell.js";
 import type { Host } from "./host.js";
 import { managerOf } from "./managers/index.js";
+import { switchLimit } from "./managers/manager.js";
 import type { Plan } from "./plan.js";
 import { hostScript, prelude, writeBytes } from "./scripts.js";
 import { editedMeanwhile, swapScript, type Swap } from "./swap.js";
-
-/** Long enough for a service to stop, slowly, and start again. */
-const restartLimit = { timeoutMs: 5 * 60_000 };
 
 /** A change that the host undoes by itself unless it is confirmed. The host's side is `templates/host/guard.sh`. */
 export class Transaction {
@@ -25,7 +23,9 @@ export class Transaction {
     const folder = host.layout.transaction;
     const draft = `${folder}.new`;
     const guard = `guard.${token}`;
-    const { install, start, disarm } = managerOf(host.machine).guard(host.machine, `${folder}/${guard}`, plan.guarded);
+    const { install, start, disarm } = managerOf(host.machine).guard(host.machine, `${folder}/${guard}`, [
+      ...plan.guarded,
+    ]);
     const parts = {
       [guard]: hostScript("host/guard", { token }),
       arm: ["set -e", install, start].join("\n"),
@@ -58,11 +58,11 @@ export class Transaction {
         sleep 1
         waited=$((waited + 1))
       done`;
-    await host.run("waiting for the host to undo a change", script, restartLimit);
+    await host.run("waiting for the host to undo a change", script, switchLimit);
   }
 
   /** Keeps these files as they are now, before a step changes them in place. */
-  async remember(paths: string[]): Promise<void> {
+  async remember(paths: readonly string[]): Promise<void> {
     const lines = paths.map((path) => sh`remember_shared ${fingerprint(path)} ${path}`);
     await this.host.run(
       "keeping the files to be changed",
@@ -77,7 +77,7 @@ export class Transaction {
     const output = await this.host.run(
       "swapping in the change",
       [writeBytes(file, swap), sh`/bin/sh ${file}`].join("\n"),
-      restartLimit,
+      switchLimit,
     );
     return !output.includes(editedMeanwhile);
   }

@@ -1,9 +1,9 @@
 // Rules that no host can break alone. To add one, write a function and put it in `checks`.
-import { cotalAcrossHosts } from "../../components/cotal/fleet-checks.js";
 import { scriptNames } from "../../components/extras/schema.js";
-import type { HostSpec } from "../../components/host-spec.js";
+import { features } from "../../components/features.js";
 import { pinSkills } from "../../components/profiles/agent.js";
 import { agentsInService, agentsOf } from "../../components/profiles/layout.js";
+import type { FleetCheck, Host, HostSpec, Report } from "../../components/spec/feature.js";
 import { readBytes, readScript, readText } from "../../components/spec/project-files.js";
 import { FleetError } from "../errors.js";
 import { declaredChannels } from "../hermes/channels.js";
@@ -11,24 +11,12 @@ import { abilitiesOf } from "../hermes/releases.js";
 import { userOf } from "../ssh/destination.js";
 import { claimsOf, clashesByReference } from "./single-owner.js";
 
-export interface Host {
-  name: string;
-  stack?: string;
-  spec: HostSpec;
-}
-
-/** Blames a key of one host, dotted or as a path. The loader finds the line that set it. */
-export type Report = (host: string, key: string | string[], message: string) => void;
-
-/** Sees every host whose spec is valid. There may be 10,000, so it indexes them rather than comparing pairs. */
-type Check = (hosts: readonly Host[], report: Report, root: string) => void;
-
-export const checks: readonly Check[] = [
+export const checks: readonly FleetCheck[] = [
   oneHostPerAccount,
   oneUserPerCredential,
   oneListenerPerPort,
   localFilesExist,
-  cotalAcrossHosts,
+  ...features.flatMap(({ fleetCheck }) => fleetCheck ?? []),
 ];
 
 /** Two hosts in one account would overwrite each other's files and services. */

@@ -1,5 +1,6 @@
 // Defaults, groups and a host's own keys become one validated spec.
-import { hostSchema, macOnlyKeys, type HostSpec } from "../../components/host-spec.js";
+import { hostSchema, macOnlyKeys } from "../../components/host-spec.js";
+import type { HostSpec } from "../../components/spec/feature.js";
 import { didYouMean, nearest } from "../wording.js";
 import { merge, without } from "./merge.js";
 import type { Problems } from "./problems.js";

@@ -1,6 +1,7 @@
 import * as z from "zod";
-import { hostSchema, hostShapeSchema, type HostSpec } from "../../components/host-spec.js";
-import { checks, type Host, type Report } from "./checks.js";
+import { hostSchema, hostShapeSchema } from "../../components/host-spec.js";
+import type { Host, HostSpec, Report } from "../../components/spec/feature.js";
+import { checks } from "./checks.js";
 import { mergeHosts } from "./hosts.js";
 import { enforce, policySchema, warningsOf, type Warning } from "./policy.js";
 import { InventoryError, Problems } from "./problems.js";

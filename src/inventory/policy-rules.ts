@@ -2,7 +2,7 @@
 import type { CotalSpec } from "../../components/cotal/schema.js";
 import { ownConfig, profileSettings } from "../../components/profiles/inherit.js";
 import { agentsOf, profilesThatAre, type Agent, type ProfileHost } from "../../components/profiles/layout.js";
-import { leavesOf } from "../../components/settings/render.js";
+import { leavesOf } from "../../components/settings/schema.js";
 import { apiKeyOf, declaredChannels, dig, isTrue, sharedChannels } from "../hermes/channels.js";
 import { abilitiesOf, firstWith } from "../hermes/releases.js";
 import { isMap } from "../json.js";

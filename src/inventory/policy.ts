@@ -1,6 +1,6 @@
 // What a fleet does about each warning.
 import * as z from "zod";
-import type { HostSpec } from "../../components/host-spec.js";
+import type { HostSpec } from "../../components/spec/feature.js";
 import { warningNames, warningsFor, type WarningName } from "./policy-rules.js";
 import { Problems, type Problem } from "./problems.js";
 import { placeAt, type MapNode } from "./tree.js";

@@ -1,6 +1,6 @@
 // A bot's credential can have one user: two gateways that share one take each other's messages.
-import type { HostSpec } from "../../components/host-spec.js";
 import { agentsInService } from "../../components/profiles/layout.js";
+import type { HostSpec } from "../../components/spec/feature.js";
 import { FleetError } from "../errors.js";
 import { canonical } from "../hash.js";
 import { declaredChannels } from "../hermes/channels.js";

@@ -1,7 +1,7 @@
 // Which Pulumi stack each host belongs to.
 import { existsSync, readdirSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
-import { platforms } from "../../components/host-spec.js";
+import { platforms } from "../../components/spec/account.js";
 import { didYouMean, listed } from "../wording.js";
 import type { MergedHost } from "./hosts.js";
 import { readTree, unreadable } from "./parse.js";

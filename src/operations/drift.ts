@@ -1,8 +1,8 @@
+import type { Change } from "../converge/change.js";
 import type { Target } from "../converge/declaration.js";
 import type { Controller } from "../converge/host.js";
-import type { Change } from "../converge/plan.js";
-import { messageOf, UnreachableError } from "../errors.js";
-import { awayText, heldText, isAway } from "./host-status.js";
+import { messageOf } from "../errors.js";
+import { awayText, heldText, statusOfError } from "./host-status.js";
 import { examine } from "./preview.js";
 
 export interface Drift {
@@ -19,14 +19,13 @@ export async function driftOf(target: Target, controller: Controller): Promise<D
   const host = target.name;
   try {
     const [{ plan, held }] = await examine(target, controller);
-    const { notes, refusals } = plan;
+    const [{ refusals }, notes] = [plan, [...plan.notes]];
     const changes = [...plan.changes, ...plan.postponed];
     if (held) return { host, status: "held", changes, notes, problem: heldText(held) };
     const problem = refusals.map(messageOf).join("\n") || undefined;
     return { host, status: changes.length > 0 ? "drifted" : problem ? "unchecked" : "clean", changes, notes, problem };
   } catch (error) {
-    if (isAway(target, error)) return { host, status: "away", changes: [], notes: [], problem: awayText() };
-    const status = error instanceof UnreachableError ? "unreachable" : "unchecked";
-    return { host, status, changes: [], notes: [], problem: messageOf(error) };
+    const { status, problem = awayText() } = statusOfError(target, error, "unchecked");
+    return { host, status, changes: [], notes: [], problem };
   }
 }

@@ -3,16 +3,13 @@ import { grantProbes, readGrants, type Grant } from "../../components/tcc/host/g
 import type { Target } from "../converge/declaration.js";
 import { Host, type Controller } from "../converge/host.js";
 import { observeIdentified } from "../converge/identity.js";
-import { messageOf, UnreachableError } from "../errors.js";
-import { isAway } from "./host-status.js";
+import { statusOfError } from "./host-status.js";
 
 /** A Mac's grants, in one round trip. It takes no lock and writes nothing. */
-export async function survey(host: Host, grants?: Grants): Promise<Grant[]> {
+export async function grantsOn(host: Host, grants?: Grants): Promise<Grant[]> {
   const observed = await observeIdentified(host, [...grantProbes(host.target, grants)]);
   return readGrants(host.target, observed, grants);
 }
-
-export const hasFailed = ({ status }: { status: string }): boolean => status === "failed" || status === "unreachable";
 
 export interface Trouble {
   host: string;
@@ -26,11 +23,11 @@ export async function visit<Result>(
   controller: Controller,
   work: (host: Host) => Promise<Result>,
 ): Promise<(Result & { host: string }) | Trouble> {
+  let host: Host | undefined;
   try {
-    return { host: target.name, ...(await work(await Host.connect(target, controller))) };
+    return { host: target.name, ...(await work((host = await Host.connect(target, controller)))) };
   } catch (error) {
-    if (isAway(target, error)) return { host: target.name, status: "away", problem: "it did not answer" };
-    const status = error instanceof UnreachableError ? "unreachable" : "failed";
-    return { host: target.name, status, problem: messageOf(error) };
+    const { status, problem = "it did not answer" } = statusOfError(target, error, "failed", host !== undefined);
+    return { host: target.name, status, problem };
   }
 }

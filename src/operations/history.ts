@@ -22,6 +22,7 @@ const line = z.object({
   scope: text,
   changes: z.array(change).optional(),
   restarts: z.array(z.string()).optional(),
+  stops: z.array(z.string()).optional(),
   overrides: z.array(z.string()).optional(),
   profile: text,
   reason: text,

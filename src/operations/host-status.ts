@@ -1,14 +1,31 @@
-// Two reasons why a host may miss a run without failing it: it is a laptop that is away, or someone holds it.
+// What to report for a host that a command could not work on. A laptop that is away, and a hold, fail no run.
 import type { Target } from "../converge/declaration.js";
-import { UnreachableError } from "../errors.js";
+import { messageOf, UnreachableError } from "../errors.js";
+import { resultOf, type HostResult } from "../events.js";
 import { plural } from "../text.js";
 
 const away = "it is away";
 const held = "it is held, and is left alone";
 
-/** Only silence is absence. A changed host key or a refused login comes from a machine that is there. */
-export function isAway({ login }: Pick<Target, "login">, error: unknown): boolean {
-  return Boolean(login.mayBeAway) && error instanceof UnreachableError;
+/**
+ * The one place where an error becomes a host's status. `otherwise` is the command's word for any other failure.
+ * Pass `hasBegun` once a command may have changed the host: from then on a lost laptop is a failure too.
+ */
+export function statusOfError<const Failed extends string>(
+  target: Pick<Target, "login">,
+  error: unknown,
+  otherwise: Failed,
+  hasBegun = false,
+): { status: "away"; problem?: undefined } | { status: "unreachable" | Failed; problem: string } {
+  // Only silence is absence. A changed host key or a refused login comes from a machine that is there.
+  if (!hasBegun && target.login.mayBeAway && error instanceof UnreachableError) return { status: "away" };
+  return { status: error instanceof UnreachableError ? "unreachable" : otherwise, problem: messageOf(error) };
+}
+
+/** For `preview` and `up`. */
+export function resultOfError(target: Pick<Target, "name" | "login">, error: unknown, hasBegun?: boolean): HostResult {
+  const { status, problem = awayText() } = statusOfError(target, error, "failed", hasBegun);
+  return resultOf(target.name, status, { problem });
 }
 
 export function awayText(seenAt?: string): string {
@@ -20,7 +37,7 @@ export function heldText(hold: string): string {
 }
 
 /** Whether a resource's `pending` is one of the texts above. */
-export function isExcused(pending: string): boolean {
+export function isSkipReason(pending: string): boolean {
   return pending.startsWith(away) || pending.startsWith(held);
 }
 

@@ -1,11 +1,14 @@
-import { foreseeFit } from "../../components/local-model/host/kind.js";
+import { kinds } from "../../components/kinds.js";
 import type { Target } from "../converge/declaration.js";
 import { Host, type Controller } from "../converge/host.js";
-import { inspect, type Inspection, type InspectOptions } from "../converge/inspect.js";
-import { FleetError, messageOf, UnreachableError } from "../errors.js";
+import type { Inspection, InspectOptions } from "../converge/inspect.js";
+import { joinPlans, PlanPart, type Plan } from "../converge/plan.js";
+import { interruptionsIn } from "../converge/transitions.js";
+import { FleetError, messageOf } from "../errors.js";
 import { resultOf, type HostResult } from "../events.js";
 import { previewAccount } from "./create-account.js";
-import { awayText, heldText, isAway } from "./host-status.js";
+import { heldText, resultOfError } from "./host-status.js";
+import { inspect } from "./inspect.js";
 
 /** Connects and inspects, read-only. Its errors are redacted. A host in the middle of a change cannot be judged. */
 export async function examine(
@@ -29,21 +32,25 @@ export async function examine(
 /** What an apply would do. It never throws: one host's trouble is a result like any other. */
 export async function preview(target: Target, controller: Controller): Promise<HostResult> {
   try {
-    const [{ plan, manifests, held, observed }, host] = await examine(target, controller);
-    if (held) return resultOf(target.name, "held", { problem: heldText(held) });
-    await foreseeFit(host, plan, observed);
-    const { changes, restarts, notes, refusals } = plan;
-    const previous = manifests.own?.owner.name ?? target.name;
+    const [inspection, host] = await examine(target, controller);
+    if (inspection.held) return resultOf(target.name, "held", { problem: heldText(inspection.held) });
+    const plan = await withForecasts(host, inspection);
+    const [changes, notes] = [[...plan.changes], [...plan.notes]];
+    const previous = inspection.manifests.own?.owner.name ?? target.name;
     if (previous !== target.name) notes.push(`this machine was last applied as ${previous}`);
-    const problem = refusals.map(messageOf).join("\n") || undefined;
+    const problem = plan.refusals.map(messageOf).join("\n") || undefined;
     const status = problem ? "failed" : changes.length > 0 ? "changed" : "unchanged";
-    return resultOf(target.name, status, { changes, restarts, notes, problem });
+    return resultOf(target.name, status, { changes, ...interruptionsIn(plan.transitions), notes, problem });
   } catch (error) {
-    if (isAway(target, error)) return resultOf(target.name, "away", { problem: awayText() });
-    return previewAccount(target, controller, error).catch((cause) => failureOf(target.name, cause));
+    return previewAccount(target, controller, error).catch((cause) => resultOfError(target, cause));
   }
 }
 
-export function failureOf(host: string, error: unknown): HostResult {
-  return resultOf(host, error instanceof UnreachableError ? "unreachable" : "failed", { problem: messageOf(error) });
+async function withForecasts(host: Host, { plan: earlier, observed }: Inspection): Promise<Plan> {
+  const plan = new PlanPart();
+  for (const kind of kinds) {
+    const declared = host.target[kind.section];
+    if (declared) await kind.forecast?.(declared, host, { plan, earlier, observed });
+  }
+  return joinPlans(earlier, plan);
 }

@@ -1,7 +1,7 @@
 import type { Target } from "../converge/declaration.js";
 import { Host, type Controller } from "../converge/host.js";
-import { inspect } from "../converge/inspect.js";
 import { UnreachableError } from "../errors.js";
+import { inspect } from "./inspect.js";
 
 /** Connects to a host whose identity is checked and whose redactor knows its secrets. Its errors are redacted. */
 export async function reach(target: Target, controller: Controller): Promise<Host> {

@@ -1,5 +1,5 @@
 // What to tell an operator whose change was made, and was gone again when the host was read back.
-import type { Change } from "../converge/plan.js";
+import type { Change } from "../converge/change.js";
 import { FleetError } from "../errors.js";
 import type { Json } from "../json.js";
 
@@ -67,7 +67,7 @@ const neverApplied: Explanation = [
 ];
 
 /** Takes what a plan finds after the deed that `after` names. Like every change, these are already redacted. */
-export function requireNoDifference([first, ...more]: Change[], after = "the change"): void {
+export function requireNoDifference([first, ...more]: readonly Change[], after = "the change"): void {
   if (first) throw stillDiffers(after, first, ...more);
 }
 

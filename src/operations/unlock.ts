@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Host } from "../converge/host.js";
 import { observeIdentified } from "../converge/identity.js";
 import { withLock } from "../converge/lock.js";
-import { writeReceipt } from "../converge/receipts.js";
+import { withReceipts } from "../converge/receipts.js";
 import { Transaction } from "../converge/transaction.js";
 import { FleetError } from "../errors.js";
 import { sh } from "../shell.js";
@@ -57,11 +57,11 @@ export async function unlockHost(host: Host, lock: HostLock, force: boolean, als
 
   const entry = { run: randomUUID(), action: "unlock", problem: [...done, ...alsoRecord].join("\n") };
   await host.run("writing a receipt", sh`mkdir -p ${host.layout.root}`);
-  await writeReceipt(host, { ...entry, outcome: "started" });
-  if (state === "live") {
-    await host.run("overriding the lock", sh`if holds_lock ${token}; then rm -f ${host.layout.lock}; fi`);
-  }
-  await withLock(host, () => Transaction.settle(host));
-  await writeReceipt(host, { ...entry, outcome: "confirmed" });
+  await withReceipts(host, entry, async () => {
+    if (state === "live") {
+      await host.run("overriding the lock", sh`if holds_lock ${token}; then rm -f ${host.layout.lock}; fi`);
+    }
+    await withLock(host, () => Transaction.settle(host));
+  });
   return done;
 }

@@ -1,4 +1,5 @@
-import type { Change } from "../converge/plan.js";
+import type { Change } from "../converge/change.js";
+import type { Interruptions } from "../converge/transitions.js";
 import type { HostResult } from "../events.js";
 import type { Json } from "../json.js";
 
@@ -11,11 +12,12 @@ export function itemLabel({ item, key }: Change): string {
 
 /** One change as a reviewer reads it: from what is there to what is declared. */
 export function changeLines(change: Change): string[] {
-  const { action, cause, declared, observed, diff } = change;
+  const { action, cause, declared, observed, diff, setting } = change;
   const values = diff ? [] : [observed, declared].flatMap((value) => (value === undefined ? [] : show(value)));
   const line = [
     `${signs[action]} ${itemLabel(change)}`,
     values.length > 0 && `  ${values.join(" => ")}`,
+    setting && `  (from ${setting})`,
     cause === "edited" && "  (changed on the host)",
   ];
   return [line.filter(Boolean).join(""), ...(diff?.split("\n").map((text) => `    ${text}`) ?? [])];
@@ -27,9 +29,18 @@ function show(value: Json): string {
 }
 
 /** Says what a plan means for running services, since a restart is what reviewers most want to know. */
-export function restartLine({ changes, restarts }: Pick<HostResult, "changes" | "restarts">): string | undefined {
-  if (restarts.length > 0) return `will restart ${restarts.join(", ")}`;
+export function restartLine({
+  changes,
+  restarts,
+  stops,
+}: Pick<HostResult, "changes" | "restarts" | "stops">): string | undefined {
+  if (restarts.length + stops.length > 0) return listInterruptions({ restarts, stops }, "will restart", "will stop");
   return changes.length > 0 ? "restarts nothing that is running" : undefined;
+}
+
+export function listInterruptions({ restarts, stops }: Interruptions, restart: string, stop: string): string {
+  const part = (verb: string, names: string[]): string[] => (names.length > 0 ? [`${verb} ${names.join(", ")}`] : []);
+  return [...part(restart, restarts), ...part(stop, stops)].join("; ");
 }
 
 /** Text from a host must not be able to move the cursor or change the terminal's title. */
@@ -41,6 +52,7 @@ export function printable(text: string): string {
 }
 
 /** The fields of a change that JSON output promises. */
-export function changeJson({ kind, item, key, profile, action, cause, declared, observed, diff }: Change): Change {
-  return { kind, item, key, profile, action, cause, declared, observed, diff };
+export function changeJson(change: Change): Change {
+  const { kind, item, key, profile, setting, action, cause, declared, observed, diff } = change;
+  return { kind, item, key, profile, setting, action, cause, declared, observed, diff };
 }

@@ -1,8 +1,8 @@
 import { posix } from "node:path";
-import type { Change } from "../converge/plan.js";
+import type { Change } from "../converge/change.js";
 
 /** The columns that every host has. */
-export const usualCapabilities = ["Hermes", "Config", "Environment", "Services", "Files"];
+export const usualColumns = ["Hermes", "Config", "Environment", "Services", "Files"];
 
 const byKind: Record<string, string> = {
   release: "Hermes",
@@ -19,7 +19,7 @@ const byKind: Record<string, string> = {
 };
 
 /** The column in which a change belongs. A kind that is not listed gets one of its own. */
-export function capabilityOf({ kind, item }: Pick<Change, "kind" | "item">): string {
+export function columnOf({ kind, item }: Pick<Change, "kind" | "item">): string {
   if (kind === "keys") return posix.basename(item) === ".env" ? "Environment" : "Config";
   return byKind[kind] ?? capitalised(kind);
 }

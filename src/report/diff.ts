@@ -1,8 +1,9 @@
+import { shortNameOf } from "../converge/declaration.js";
 import type { HostDiff, Review } from "../operations/review/compare.js";
 import type { Difference } from "../operations/review/differences.js";
 import { hostBlock, plural, tally } from "../text.js";
 import { changeLines } from "./changes.js";
-import { capabilityOf, usualCapabilities } from "./columns.js";
+import { columnOf, usualColumns } from "./columns.js";
 import { entryLines, groupsOf, someOf, type Entry, type Note, type Row, type Sheet } from "./sheet.js";
 
 const wholeHost: Partial<Record<HostDiff["status"], string>> = {
@@ -15,7 +16,7 @@ export function diffSheet(review: Review): Sheet {
   return {
     title: `hermes-fleet diff against ${base.commit.slice(0, 12)}`,
     summary: tally(hosts.map(({ status }) => status).sort()),
-    capabilities: usualCapabilities,
+    capabilities: usualColumns,
     meanings: { good: "no difference", notice: "changes" },
     rows: hosts.map(rowOf),
     notes: [...toolkitNote(review), ...restartNote(review)],
@@ -34,7 +35,7 @@ export function diffText(sheet: Sheet): string {
   return [...changes, ...notes, sheet.summary].join("\n");
 }
 
-function rowOf({ host, status, changes, restarts }: HostDiff): Row {
+function rowOf({ host, status, changes, restarts, stops }: HostDiff): Row {
   const whole = wholeHost[status];
   return {
     host,
@@ -44,6 +45,7 @@ function rowOf({ host, status, changes, restarts }: HostDiff): Row {
     entries: [
       ...(whole ? [{ tone: "notice", text: whole } as const] : []),
       ...changes.map(entryOf),
+      ...(whole ? [] : stops).map((name): Entry => ({ tone: "notice", text: `stops ${name}` })),
       ...restarts.map((name): Entry => ({ tone: "good", text: `restarts ${name}` })),
     ],
   };
@@ -52,7 +54,7 @@ function rowOf({ host, status, changes, restarts }: HostDiff): Row {
 function entryOf(difference: Difference): Entry {
   const { before, after, diff } = difference;
   const [text = ""] = changeLines({ ...difference, cause: "pending", observed: before, declared: after });
-  return { capability: capabilityOf(difference), tone: "notice", text, diff };
+  return { capability: columnOf(difference), tone: "notice", text, diff };
 }
 
 function toolkitNote({ toolkit }: Review): Note[] {
@@ -69,7 +71,7 @@ function restartNote({ hosts, order }: Review): Note[] {
     const changes = hosts.some(({ status }) => status === "changed");
     return changes ? [{ heading: "Restarts", lines: ["none"] }] : [];
   }
-  const restarts = new Map(hosts.map(({ host, restarts }) => [host, restarts.map(shortName)]));
+  const restarts = new Map(hosts.map(({ host, restarts }) => [host, restarts.map(shortNameOf)]));
   const lines = order.map(({ name, hosts }, index) => {
     const services = [...new Set(hosts.flatMap((host) => restarts.get(host) ?? []))];
     const where = services.map((service) => {
@@ -79,9 +81,4 @@ function restartNote({ hosts, order }: Review): Note[] {
     return `${index + 1}. ${name}: ${where.join("; ")}`;
   });
   return [{ heading: "Restarts, in order", lines }];
-}
-
-/** The name that a unit and a launchd label have in common. */
-function shortName(service: string): string {
-  return service.replace(/^hermes-fleet-|^ai\.hermes\.fleet\.|\.service$/g, "");
 }

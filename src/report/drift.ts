@@ -1,8 +1,8 @@
-import type { Change } from "../converge/plan.js";
+import type { Change } from "../converge/change.js";
 import type { Drift } from "../operations/drift.js";
 import { hostBlock, tally } from "../text.js";
 import { changeLines } from "./changes.js";
-import { capabilityOf, usualCapabilities } from "./columns.js";
+import { columnOf, usualColumns } from "./columns.js";
 import { entryLines, type Entry, type Row, type Sheet } from "./sheet.js";
 
 const tones = {
@@ -18,7 +18,7 @@ export function driftSheet(hosts: Drift[]): Sheet {
   return {
     title: "hermes-fleet drift",
     summary: tally(hosts.map(({ status }) => status)),
-    capabilities: usualCapabilities,
+    capabilities: usualColumns,
     meanings: { good: "no difference", notice: "not applied yet", bad: "changed on the host" },
     rows: hosts.map(rowOf),
     notes: [],
@@ -49,7 +49,7 @@ function entryOf(change: Change): Entry {
   const { cause, profile, diff } = change;
   const parts = [changeLines(change)[0], cause === "pending" && "(not applied yet)", profile && `[profile ${profile}]`];
   return {
-    capability: capabilityOf(change),
+    capability: columnOf(change),
     tone: cause === "edited" ? "bad" : "notice",
     text: parts.filter(Boolean).join("  "),
     diff,

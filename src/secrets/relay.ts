@@ -1,7 +1,9 @@
 // The CLI runs each secret's command, and the engine's processes ask it, so one `up` is one prompt of a password manager.
 import { connect, createServer, type Server } from "node:net";
 import { json } from "node:stream/consumers";
-import type { Reading } from "./resolve.js";
+
+/** A failure is worded to follow the source's description. */
+export type Reading = { value: string } | { failure: string };
 
 type Command = string | string[];
 

@@ -8,12 +8,9 @@ import pLimit from "p-limit";
 import { projectPath } from "../project.js";
 import { looksSecret, Redactor } from "./redact.js";
 import { describeSource, type SecretSource } from "./reference.js";
-import { askCli } from "./relay.js";
+import { askCli, type Reading } from "./relay.js";
 
 export type Resolution = { value: string } | { missing: string };
-
-/** A failure is worded to follow the source's description. */
-export type Reading = { value: string } | { failure: string };
 
 const COMMAND_DEADLINE_S = 60;
 const MOST_OUTPUT_BYTES = 1024 * 1024;

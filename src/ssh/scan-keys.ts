@@ -20,7 +20,7 @@ export interface OfferedKey {
 }
 
 /** Each hop's key, in order, and why the last hop was not reached or not accepted. */
-export async function surveyKeys(route: Route): Promise<{ keys: OfferedKey[]; error?: FleetError }> {
+export async function scanKeys(route: Route): Promise<{ keys: OfferedKey[]; error?: FleetError }> {
   const folder = mkdtempSync(join(tmpdir(), "hermes-fleet-keys-"));
   const keyLog = join(folder, "keys");
   const logged = (): OfferedKey[] => (existsSync(keyLog) ? keysIn(readFileSync(keyLog, "utf8")) : []);

@@ -6,7 +6,7 @@ import { UnreachableError } from "../errors.js";
 import type { Route } from "./connection.js";
 import { keyOnLine } from "./known-hosts.js";
 import { knownHostsFile, routeIn } from "./routes.js";
-import { surveyKeys, type OfferedKey } from "./scan-keys.js";
+import { scanKeys, type OfferedKey } from "./scan-keys.js";
 
 export interface KeyFinding extends Pick<OfferedKey, "name" | "type" | "fingerprint"> {
   /** `kept` was in the file already. `copied` was trusted on this machine. `changed` was left untrusted. */
@@ -47,14 +47,14 @@ export async function trustKeys({
   const away = new Set<string>();
 
   for (let waiting = logins; waiting.length > 0;) {
-    const surveys = await pLimit(parallel).map(waiting, async (login) => ({
+    const scans = await pLimit(parallel).map(waiting, async (login) => ({
       login,
-      ...(await surveyKeys(routeIn(root, login.route))),
+      ...(await scanKeys(routeIn(root, login.route))),
     }));
     const lines = existsSync(file) ? readFileSync(file, "utf8").split(/\r?\n/) : [];
     const fresh: Finding[] = [];
     waiting = [];
-    for (const { login, keys, error } of surveys) {
+    for (const { login, keys, error } of scans) {
       const { host } = login;
       const isAway = login.mayBeAway && error instanceof UnreachableError;
       if (isAway) away.add(host);

@@ -1,21 +1,43 @@
 // What becomes of a gateway that is not ours: a refusal, or with `adopt`, a retirement that a rollback undoes.
 import { posix } from "node:path";
-import type { GatewayRole, Machine } from "../../../src/converge/declaration.js";
+import type { AppliedService, GatewayRole, Machine, ServiceItem } from "../../../src/converge/declaration.js";
+import { gatewaysOf } from "../../../src/converge/gateway/declared.js";
 import { drainBy, undrain } from "../../../src/converge/gateway/drain.js";
 import { checkAnyGateway } from "../../../src/converge/gateway/health.js";
-import type { Planning } from "../../../src/converge/kind.js";
+import type { Kind, Planning } from "../../../src/converge/kind.js";
+import { managerOf } from "../../../src/converge/managers/index.js";
 import type { Step } from "../../../src/converge/plan.js";
 import { poll } from "../../../src/converge/poll.js";
 import { ownerOf } from "../../../src/converge/profile-location.js";
 import { FleetError } from "../../../src/errors.js";
 import { sh } from "../../../src/shell.js";
 import { backupGate } from "../../backups/host/take.js";
+import { refsOf } from "../../service/host/services.js";
 import type { Definition } from "./definitions.js";
-import { canRetireAsRoot, isLeaving, retireAsRoot } from "./retire-as-root.js";
+import { canRetireAsRoot, isLeaving, markersProbe, retireAsRoot } from "./retire-as-root.js";
 import { awaitExit, retireProcess, retireService } from "./retire.js";
-import type { Rival } from "./rivals.js";
+import { rivalProbes, rivalsOf, type Rival } from "./rivals.js";
+import { noteSurroundings } from "./surroundings.js";
 
-export function planRivals(rivals: Rival[], role: GatewayRole, planning: Planning): void {
+/** It owns nothing: it looks for other gateways in the folders that the declared ones serve. */
+export const rivals: Kind<Record<string, ServiceItem>, Record<string, AppliedService>> = {
+  section: "services",
+
+  probes: (services, _applied, { machine }) =>
+    gatewaysOf({ services }).flatMap(({ role }) => [...rivalProbes(role, machine), markersProbe]),
+
+  plan(services, applied, planning) {
+    const { machine, observed, earlier } = planning;
+    const gateways = gatewaysOf({ services });
+    if (gateways.length === 0) return undefined;
+    const ours = [...managerOf(machine).read(refsOf(services, applied), observed, machine).values()];
+    for (const { role } of gateways) planRivals(rivalsOf(role, ours, planning, earlier.moves), role, planning);
+    noteSurroundings(planning);
+    return undefined;
+  },
+};
+
+function planRivals(rivals: Rival[], role: GatewayRole, planning: Planning): void {
   const { plan, observed, machine } = planning;
   for (const rival of rivals) {
     const { name, folder, definition } = rival;
@@ -43,10 +65,9 @@ function canRetire({ definition, supervisor }: Rival, machine: Machine): boolean
 
 function retire({ definition, folder, pid }: Rival, planning: Planning): void {
   const { plan } = planning;
-  const backup = backupGate();
-  if (!plan.safeguards.some(({ doing }) => doing === backup.doing)) plan.safeguards.push(backup);
+  plan.steps.backup.push(backupGate());
   if (pid) {
-    plan.restarts.push(definition?.name ?? `process ${pid}`);
+    plan.transitions.push({ name: definition?.name ?? `process ${pid}`, action: "restart" });
     plan.notes.push(`the gateway that serves ${folder} now is stopped, and ours takes its place`);
   }
   if (!definition) {
@@ -60,10 +81,9 @@ function retire({ definition, folder, pid }: Rival, planning: Planning): void {
 
 /** Lets a running rival finish its work, and after a rollback shows that it serves again. */
 function handOver(role: GatewayRole, { plan }: Planning): void {
-  // Ahead of the step in which root stops a rival.
-  plan.drain.unshift(...drainBy(async (host) => [{ role, ...(await checkAnyGateway(host, role)) }], [{ role }]));
+  plan.steps.drain.push(...drainBy(async (host) => [{ role, ...(await checkAnyGateway(host, role)) }], [{ role }]));
   plan.scripts.undrain.push(undrain(role));
-  plan.afterUndo.push(confirmBack(role));
+  plan.steps.afterUndo.push(confirmBack(role));
 }
 
 function confirmBack(role: GatewayRole): Step {

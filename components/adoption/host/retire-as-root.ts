@@ -3,13 +3,13 @@
 import { posix } from "node:path";
 import type { Machine } from "../../../src/converge/declaration.js";
 import type { Planning } from "../../../src/converge/kind.js";
+import { switchLimit } from "../../../src/converge/managers/manager.js";
 import type { Observed, Probe } from "../../../src/converge/observe.js";
-import type { Step } from "../../../src/converge/plan.js";
+import { scriptStep, type Step } from "../../../src/converge/plan.js";
 import { hostScript } from "../../../src/converge/scripts.js";
 import { sh } from "../../../src/shell.js";
 import { isMac, type Definition } from "./definitions.js";
 
-const limits = { timeoutMs: 5 * 60_000 };
 const listMarkers = '[ ! -d "$fleet/transaction" ] || ls "$fleet/retiring"';
 
 export const markersProbe: Probe = { script: listMarkers };
@@ -66,24 +66,19 @@ export function retireAsRoot(definition: Definition, { plan, layout, machine }: 
     sh`while [ -d ${layout.transaction} ]; do sleep 1; done`,
     `if ${sh`[ -f ${marker} ]`}; then ${remove}; else ${putBack}; fi`,
   ].join("\n");
-  // None of these is the drain or the backup that it stands among, so no override may skip it.
   const asRoot = (doing: string, ...lines: string[]): Step => ({
     doing,
-    required: true,
-    run: async (host) => void (await host.runAsRoot(doing, lines.join("\n"), limits)),
-  });
-  const asUser = (doing: string, ...lines: string[]): Step => ({
-    doing,
-    required: true,
-    run: async (host) => void (await host.run(doing, lines.join("\n"))),
+    run: async (host) => void (await host.runAsRoot(doing, lines.join("\n"), switchLimit)),
   });
   const verified = `${verify} || ${sh`fail ${`${path} is not a gateway of ${machine.user}`}`}`;
   const copies = [path, ...parts.filter((part) => part.endsWith(".conf"))].map((file) => sh`keep_copy ${file}`);
 
-  plan.safeguards.unshift(asRoot(`retiring ${path}`, verified));
-  plan.safeguards.push(asUser(`keeping a copy of ${posix.basename(path)}`, sh`rm -f ${marker}`, ...copies));
-  plan.drain.push(asRoot(`stopping ${name}`, verified, detach(watch), stop));
+  plan.steps.checks.push(asRoot(`retiring ${path}`, verified));
+  plan.steps.checks.push(
+    scriptStep(`keeping a copy of ${posix.basename(path)}`, [sh`rm -f ${marker}`, ...copies].join("\n")),
+  );
+  plan.steps.beforeSwap.push(asRoot(`stopping ${name}`, verified, detach(watch), stop));
   plan.writes.push({ path: marker, content: `${path}\n` });
-  plan.undo.push(asRoot(`putting back ${name}`, putBack));
-  plan.tidy.push(asRoot(`removing ${path}`, sh`[ -e ${path} ] || exit 0`, `${verify} || exit 0`, remove));
+  plan.steps.undo.push(asRoot(`putting back ${name}`, putBack));
+  plan.steps.tidy.push(asRoot(`removing ${path}`, sh`[ -e ${path} ] || exit 0`, `${verify} || exit 0`, remove));
 }

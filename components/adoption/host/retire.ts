@@ -1,6 +1,6 @@
 // Retires what the account itself runs. All of it is part of the swap, so the guard can undo it alone.
 import type { Planning } from "../../../src/converge/kind.js";
-import type { Plan } from "../../../src/converge/plan.js";
+import { PlanPart } from "../../../src/converge/plan.js";
 import { hostScript } from "../../../src/converge/scripts.js";
 import { sh } from "../../../src/shell.js";
 import { isMac, type Definition } from "./definitions.js";
@@ -14,7 +14,7 @@ export function retireService(definition: Definition, { plan, machine }: Plannin
   else retireUnit(definition, plan);
 }
 
-function retireUnit({ name, upIn }: Definition, { scripts }: Plan): void {
+function retireUnit({ name, upIn }: Definition, { scripts }: PlanPart): void {
   const reload = ["systemctl --user daemon-reload", sh`systemctl --user reset-failed -- ${name} 2>/dev/null || true`];
   scripts.start.push(...reload);
   scripts.undoStart.push(...reload);
@@ -23,7 +23,7 @@ function retireUnit({ name, upIn }: Definition, { scripts }: Plan): void {
   scripts.undoStart.push(sh`systemctl --user start --no-block -- ${name}`);
 }
 
-function retireAgent({ name, path, upIn, pid }: Definition, { scripts }: Plan): void {
+function retireAgent({ name, path, upIn, pid }: Definition, { scripts }: PlanPart): void {
   const functions = hostScript("host/launchd");
   for (const script of [scripts.stop, scripts.undoStart]) if (!script.includes(functions)) script.push(functions);
   for (const domain of upIn) {

@@ -1,7 +1,7 @@
 // Gateways that are not ours, in the folders that one of ours is to serve.
 import type { GatewayRole, Machine } from "../../../src/converge/declaration.js";
-import type { Gateway } from "../../../src/converge/gateway/plan.js";
 import type { Planning } from "../../../src/converge/kind.js";
+import type { ServiceStatus } from "../../../src/converge/managers/manager.js";
 import type { Observed, Probe } from "../../../src/converge/observe.js";
 import type { Move } from "../../../src/converge/plan.js";
 import { profileAt, servedFolder } from "../../../src/hermes/profile-folders.js";
@@ -33,9 +33,10 @@ export function rivalProbes(role: GatewayRole, machine: Machine): Probe[] {
 }
 
 export function rivalsOf(
-  { role, all }: Pick<Gateway, "role" | "all">,
+  role: GatewayRole,
+  ours: ServiceStatus[],
   { observed, machine }: Pick<Planning, "observed" | "machine">,
-  moves: Move[] = [],
+  moves: readonly Move[] = [],
 ): Rival[] {
   const definitions = definitionsIn(observed, machine);
   const residents = residentsOf(hermesHomeOf(role), observed, machine);
@@ -51,7 +52,7 @@ export function rivalsOf(
         return isWrapper ? { ...found, name, supervisor: name } : { ...found, name: path, definition };
       });
     // While one of ours is being replaced, its manager may already have forgotten the process.
-    const isOurs = all.some((service) => runsIt(service) || service.state === "restarting");
+    const isOurs = ours.some((service) => runsIt(service) || service.state === "restarting");
     if (pid === undefined || isOurs || definitions.some(runsIt)) return defined;
     return [...defined, { name: supervisor ?? `process ${pid}`, folder, pid, supervisor }];
   });
@@ -66,7 +67,7 @@ function wouldStart({ isWrapper, upIn, parts, path }: Definition): boolean {
 function foldersOf(
   { home, profiles }: GatewayRole,
   residents: Resident[],
-  moves: Move[],
+  moves: readonly Move[],
   observed: Observed,
 ): string[] {
   const declared = (profiles ?? []).map((name) => servedFolder(home, name));
@@ -77,3 +78,11 @@ function foldersOf(
   const parked = moves.map(({ from }) => from).filter((from) => profileAt(from)?.hermesHome === home);
   return [...new Set([home, ...declared, ...found, ...parked])];
 }
+
+/** Stands in for a gateway of ours, to look for rivals in a folder that none serves. */
+export const idleRole = (home: string): GatewayRole => ({
+  home,
+  channels: [],
+  healthyWithinSeconds: 0,
+  drainSeconds: 0,
+});

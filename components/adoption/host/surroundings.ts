@@ -1,6 +1,5 @@
 // What an old service gave its gateway beyond the command, and what depends on it.
 import { posix } from "node:path";
-import type { Target } from "../../../src/converge/declaration.js";
 import type { Planning } from "../../../src/converge/kind.js";
 import { definitionsIn, doubtNote, type Definition } from "./definitions.js";
 
@@ -61,9 +60,9 @@ export function lackNotes(old: Definition, ours: string, home: string): string[]
 }
 
 /** For a plan that has looked for rivals. */
-export function noteSurroundings({ services = {}, keys = {} }: Target, { plan, observed, machine }: Planning): void {
+export function noteSurroundings({ target, plan, observed, machine }: Planning): void {
+  const { services = {}, keys = {} } = target;
   const gateways = Object.values(services).filter(({ gateway }) => gateway);
-  if (gateways.length === 0) return;
   const rivals = plan.changes.filter(({ kind }) => kind === "rival");
   for (const old of definitionsIn(observed, machine)) {
     const rival = rivals.find(({ item }) => item === old.path);

@@ -4,8 +4,10 @@ import { namesIn, type Kind } from "../../../src/converge/kind.js";
 import { planOwnedFile } from "../../../src/converge/owned-file.js";
 import { sha256 } from "../../../src/hash.js";
 import { readReleases } from "../../hermes/host/installed.js";
+import { planDatabaseNotes } from "./database-notes.js";
 import { programFiles } from "./program.js";
 import type { Backups } from "./settings.js";
+import { backupStatus } from "./status.js";
 import { backupGate, holdsData } from "./take.js";
 
 const hasAge = "(PATH=$PATH:$HOME/.local/bin:/opt/homebrew/bin:/usr/local/bin; command -v age)";
@@ -18,8 +20,16 @@ function filesOf(declared: Backups | undefined, machine: Machine): Record<string
   );
 }
 
+declare module "../../../src/converge/declaration.js" {
+  interface Items {
+    backups?: Backups;
+  }
+}
+
 /** The timer's program, by the hash of each file, and the backup that guards an update. Archives are never removed. */
 export const backups: Kind<Backups, Record<string, string>> = {
+  section: "backups",
+  status: [backupStatus],
   applied: z.record(z.string(), z.string()),
 
   probes: (declared, applied, { machine }) => [
@@ -28,10 +38,12 @@ export const backups: Kind<Backups, Record<string, string>> = {
     ...(declared?.timer?.recipients ? [{ script: hasAge }] : []),
   ],
 
-  plan(declared, applied = {}, planning) {
-    const { plan, layout, observed, machine } = planning;
-    if (declared && plan.changedPaths.has(layout.current) && observed.succeeded(holdsData(declared.home))) {
-      plan.safeguards.push(backupGate({ version: readReleases(layout, observed).current?.version }));
+  async plan(declared, applied = {}, planning) {
+    const { plan, earlier, layout, observed, machine } = planning;
+    if (declared && earlier.changedPaths.includes(layout.current)) {
+      const spare = await planDatabaseNotes(declared, planning);
+      const { version } = readReleases(layout, observed).current ?? {};
+      if (observed.succeeded(holdsData(declared.home))) plan.steps.backup.push(backupGate({ version, spare }));
     }
 
     if (declared?.timer?.recipients && !observed.succeeded(hasAge)) {
@@ -50,4 +62,9 @@ export const backups: Kind<Backups, Record<string, string>> = {
     }
     return declared?.timer && hashes;
   },
+
+  // Only `run` holds settings. The other files change with hermes-fleet itself.
+  irreversible: (applied) => [
+    { what: "the backups' settings", value: Object.entries(applied).filter(([path]) => /\/(run|ship)$/.test(path)) },
+  ],
 };

@@ -1,13 +1,12 @@
 // The Python in `templates/backups/`: installed for the timer, and sent along for everything else.
-import type { Machine } from "../../../src/converge/declaration.js";
+import { onMac, type Machine } from "../../../src/converge/declaration.js";
+import { stopCommands } from "../../../src/converge/gateway/processes.js";
 import type { Host } from "../../../src/converge/host.js";
 import { layoutOf } from "../../../src/converge/layout.js";
 import { writeBytes } from "../../../src/converge/scripts.js";
 import { FleetError } from "../../../src/errors.js";
 import { quote, sh } from "../../../src/shell.js";
 import { templateSource } from "../../../src/templates.js";
-import { stopCommands } from "../../hermes/host/image.js";
-import { onMac } from "../../hermes/host/mac.js";
 import type { Backups } from "./settings.js";
 
 /** Long enough for a home of many gigabytes on a slow disk or line. */

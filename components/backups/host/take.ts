@@ -35,7 +35,7 @@ export async function takeBackup(host: Host, reason: Reason, about: About = {}):
   }
 }
 
-/** For `plan.safeguards`: whatever follows it runs only if the home has just been backed up. */
+/** Whatever follows it runs only if the home has just been backed up. */
 export function backupGate(about?: About): Step {
   return { doing: "taking a backup", run: async (host) => void (await takeBackup(host, "update", about)) };
 }

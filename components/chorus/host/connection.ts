@@ -3,11 +3,10 @@
 import type { Machine } from "../../../src/converge/declaration.js";
 import { gatewaysOf } from "../../../src/converge/gateway/declared.js";
 import { probesForGateways, readGateways, type GatewayRef } from "../../../src/converge/gateway/health.js";
-import type { Host } from "../../../src/converge/host.js";
-import { observe, type Observed, type Probe } from "../../../src/converge/observe.js";
+import type { Planning } from "../../../src/converge/kind.js";
+import type { Observed, Probe } from "../../../src/converge/observe.js";
 import { FleetError } from "../../../src/errors.js";
 import { chorusChannel } from "../../../src/hermes/channels.js";
-import { appliedIn } from "../../../src/operations/recover/previous.js";
 import { sh } from "../../../src/shell.js";
 
 export interface Connection {
@@ -25,18 +24,10 @@ const lastEvent = (home: string): string =>
   sh`for log in ${home}/logs/gateway.log.1 ${home}/logs/gateway.log; do [ ! -f "$log" ] || tail -c 20000000 "$log"; done | LC_ALL=C grep -a -E ${events} | tail -n 1`;
 
 /** The gateway whose own home this folder is: the target's, or the one that another scope runs there. */
-export async function gatewayAt(host: Host, folder: string): Promise<GatewayRef> {
-  const { target, layout } = host;
-  const own = gatewaysOf(target).find(({ role }) => role.home === folder);
-  if (own) return own;
-  // Not at the top: the manifest's schema is made from every kind, this one included.
-  const { manifestProbes, readManifests } = await import("../../../src/converge/manifest.js");
-  const { others } = readManifests(layout, target.scope, await observe(host, manifestProbes(layout, target.scope)));
-  for (const [name, { manager, path, gateway }] of others.flatMap((one) =>
-    Object.entries(appliedIn(one).services ?? {}),
-  )) {
-    if (gateway?.home === folder) return { ref: { name, manager, path }, role: gateway };
-  }
+export function gatewayAt(folder: string, { target, manifests }: Planning): GatewayRef {
+  const all = [target, ...manifests.others.map(({ applied }) => applied)].flatMap((one) => gatewaysOf(one));
+  const gateway = all.find(({ role }) => role.home === folder);
+  if (gateway) return gateway;
   throw new FleetError(
     `${folder} has no gateway of its own, which Chorus needs.`,
     "make this depend on the HermesHost or Profile that runs the agent, and make a host's profile standalone.",

@@ -1,8 +1,8 @@
-import * as z from "zod";
+import type { Change } from "../../../src/converge/change.js";
 import { awaitServing } from "../../../src/converge/gateway/confirm.js";
 import type { Kind, Planning } from "../../../src/converge/kind.js";
 import { observe } from "../../../src/converge/observe.js";
-import type { Plan, Step } from "../../../src/converge/plan.js";
+import { PlanPart, type Step } from "../../../src/converge/plan.js";
 import { poll } from "../../../src/converge/poll.js";
 import { ownerOf, whereNow } from "../../../src/converge/profile-location.js";
 import { FleetError } from "../../../src/errors.js";
@@ -12,14 +12,21 @@ import { readAtStart } from "../../../src/hermes/profile-folders.js";
 import { sh } from "../../../src/shell.js";
 import { connectionOf, connectionProbes, gatewayAt } from "./connection.js";
 import { checkIn, nameOf, pingProblem, pingScript, type ChorusAgent, type ChorusAgents } from "./server.js";
+import { chorusStatus } from "./status.js";
 import { allowlists, keyVariable, membersOf, urlVariable } from "./variables.js";
 
 const isFolder = (path: string): string => sh`[ -d ${path} ]`;
 
-/** What Chorus needs beyond its plugins and keys, which other kinds own. It writes nothing, and so records nothing. */
-export const chorus: Kind<ChorusAgents, undefined> = {
-  applied: z.undefined(),
+declare module "../../../src/converge/declaration.js" {
+  interface Items {
+    chorus?: ChorusAgents;
+  }
+}
 
+/** What Chorus needs beyond its plugins and keys, which other kinds own. It writes nothing, and so records nothing. */
+export const chorus: Kind<ChorusAgents> = {
+  section: "chorus",
+  status: [chorusStatus],
   probes: (declared) =>
     declared
       ? [
@@ -29,28 +36,28 @@ export const chorus: Kind<ChorusAgents, undefined> = {
       : [],
 
   plan(declared = {}, _applied, planning) {
-    const { plan, observed } = planning;
+    const { plan, earlier, observed } = planning;
     for (const [folder, agent] of Object.entries(declared)) {
       if (!observed.succeeded(isFolder(agent.workdir))) refuseWorkdir(folder, agent, plan);
-      if (readAtStart.some((name) => plan.changedPaths.has(`${folder}/${name}`))) {
-        plan.safeguards.unshift(proveKey(folder, agent, planning));
+      if (readAtStart.some((name) => earlier.changedPaths.some((path) => path.startsWith(`${folder}/${name}`)))) {
+        plan.steps.checks.push(proveKey(folder, agent, planning));
       }
       // A key that is about to be replaced may well be dead.
       const problem = keepsKey(folder, planning) && pingProblem(declared, folder, observed);
       if (problem) plan.refusals.push(problem);
-      plan.confirm.push(confirmRegistered(folder, plan));
+      plan.steps.verify.push(confirmRegistered(folder, planning));
     }
     return undefined;
   },
 };
 
-function keepsKey(folder: string, { plan, observed }: Planning): boolean {
-  const isRewritten = ({ item, key = "" }: Plan["changes"][number]): boolean =>
+function keepsKey(folder: string, { earlier, observed }: Planning): boolean {
+  const isRewritten = ({ item, key = "" }: Change): boolean =>
     item === `${folder}/.env` && [urlVariable, keyVariable].includes(key);
-  return whereNow(folder, observed) === folder && !plan.changes.some(isRewritten);
+  return whereNow(folder, observed) === folder && !earlier.changes.some(isRewritten);
 }
 
-function refuseWorkdir(folder: string, { workdir }: ChorusAgent, plan: Plan): void {
+function refuseWorkdir(folder: string, { workdir }: ChorusAgent, plan: PlanPart): void {
   plan.postponed.push({ kind: "chorus", item: workdir, ...ownerOf(folder), action: "add", cause: "pending" });
   const problem = `${workdir} is not a folder, and Chorus would not connect ${nameOf(folder)} without it.`;
   plan.refusals.push(new FleetError(problem, "put the repository there, or correct chorus.workdir."));
@@ -59,9 +66,8 @@ function refuseWorkdir(folder: string, { workdir }: ChorusAgent, plan: Plan): vo
 function proveKey(folder: string, agent: ChorusAgent, planning: Planning): Step {
   return {
     doing: `checking the Chorus key of ${nameOf(folder)}`,
-    required: true,
     async run(host) {
-      await gatewayAt(host, folder);
+      gatewayAt(folder, planning);
       const owner = await checkIn(host, folder, agent, planning.secrets.valueOf(agent.key.secret));
       const lists = allowlistsOf(folder, agent, planning);
       const members = membersOf(Object.values(lists));
@@ -75,9 +81,9 @@ function proveKey(folder: string, agent: ChorusAgent, planning: Planning): Step 
 }
 
 /** Those that will be set after the change, whether the inventory or a person wrote them. */
-function allowlistsOf(folder: string, { environment }: ChorusAgent, { plan, observed }: Planning): object {
+function allowlistsOf(folder: string, { environment }: ChorusAgent, { earlier, observed }: Planning): object {
   const path = `${folder}/.env`;
-  const planned = plan.writes.find((write) => write.path === path)?.content;
+  const planned = earlier.writes.find((write) => write.path === path)?.content;
   const file = formatOf(path).parse(
     Buffer.from(planned ?? observed.file(`${whereNow(folder, observed)}/.env`)?.bytes ?? ""),
   );
@@ -86,15 +92,14 @@ function allowlistsOf(folder: string, { environment }: ChorusAgent, { plan, obse
   );
 }
 
-function confirmRegistered(folder: string, plan: Plan): Step {
+function confirmRegistered(folder: string, planning: Planning): Step {
   return {
     doing: `waiting for Chorus to register ${nameOf(folder)}`,
     async run(host) {
       const { machine } = host;
-      const gateway = await gatewayAt(host, folder);
+      const gateway = gatewayAt(folder, planning);
       const { ref, role } = gateway;
-      // Services are planned last, so only now is it known whether this one was started.
-      if (!plan.restarts.includes(ref.name) && !plan.changes.some(({ item }) => item === ref.name)) return;
+      if (!planning.earlier.transitions.some(({ name }) => name === ref.name)) return;
       await awaitServing(host, [{ ref, role: { ...role, channels: [chorusChannel.name], profiles: [] } }]);
       let problem = "";
       for await (const _ of poll(role.healthyWithinSeconds)) {

@@ -3,11 +3,11 @@ import type { Machine } from "../../../src/converge/declaration.js";
 import { runWithRetries } from "../../../src/converge/download.js";
 import type { Planning } from "../../../src/converge/kind.js";
 import type { Probe } from "../../../src/converge/observe.js";
-import type { Step } from "../../../src/converge/plan.js";
+import { scriptStep, type StagingStep, type Step } from "../../../src/converge/plan.js";
 import { FleetError } from "../../../src/errors.js";
 import { sh } from "../../../src/shell.js";
 import { envelopeIn } from "./envelope.js";
-import type { Cotal } from "./index.js";
+import type { Cotal } from "./items.js";
 import { programPath, versionsFolder } from "./places.js";
 
 const label = { kind: "cotal", item: "cotal" };
@@ -34,14 +34,14 @@ export function planCli(cotal: Cotal | undefined, applied: string | undefined, p
   const { plan, observed, machine, redactor } = planning;
   if (!cotal) {
     plan.changes.push({ ...label, action: "remove", cause: "pending", observed: applied });
-    plan.tidy.push(prune(machine, []));
+    plan.steps.tidy.push(prune(machine, []));
     return;
   }
   const { version } = cotal;
   const found = envelopeIn(observed.output(askVersion(cotal, machine)))?.result?.version;
   requireTools(cotal, found === version, planning);
-  if (found !== version) plan.stage.push(install(cotal, machine));
-  if (applied && applied !== version) plan.tidy.push(prune(machine, [version, applied]));
+  if (found !== version) plan.steps.stage.push(install(cotal, machine));
+  if (applied && applied !== version) plan.steps.tidy.push(prune(machine, [version, applied]));
   if (found === version) return;
   const isDamaged = applied === version;
   plan.changes.push({
@@ -67,7 +67,7 @@ function requireTools(cotal: Cotal, isInstalled: boolean, { plan, observed }: Pl
   );
 }
 
-function install({ version, path }: Cotal, machine: Machine): Step {
+function install({ version, path }: Cotal, machine: Machine): StagingStep {
   const doing = `installing Cotal ${version}`;
   const [prefix, unfinished] = [`${versionsFolder(machine)}/${version}`, `${versionsFolder(machine)}/unfinished`];
   // With --engine-strict, it is the release itself that says which Node it needs.
@@ -82,15 +82,14 @@ function install({ version, path }: Cotal, machine: Machine): Step {
     fi
     rm -rf ${prefix} && mv ${unfinished} ${prefix}
     DO_NOT_TRACK=1 ${programPath(machine, version)} version --json </dev/null >&2`;
-  return { doing, run: (host) => runWithRetries(host, doing, script) };
+  return { makes: prefix, doing, run: (host) => runWithRetries(host, doing, script) };
 }
 
 function prune(machine: Machine, keep: string[]): Step {
-  const doing = "removing old versions of Cotal";
   const script = sh`
     for folder in ${versionsFolder(machine)}/*; do
       for kept in ${keep}; do [ "\${folder##*/}" != "$kept" ] || continue 2; done
       rm -rf "$folder"
     done`;
-  return { doing, run: async (host) => void (await host.run(doing, script, { timeoutMs: 5 * 60_000 })) };
+  return scriptStep("removing old versions of Cotal", script, { timeoutMs: 5 * 60_000 });
 }

@@ -4,7 +4,7 @@ import type { Machine } from "../../../src/converge/declaration.js";
 import { lastLines } from "../../../src/converge/host.js";
 import type { Planning } from "../../../src/converge/kind.js";
 import type { Observed, Probe } from "../../../src/converge/observe.js";
-import type { Step } from "../../../src/converge/plan.js";
+import { scriptStep, type Step } from "../../../src/converge/plan.js";
 import { writeBytes } from "../../../src/converge/scripts.js";
 import type { StatusCheck } from "../../../src/converge/status-check.js";
 import { FleetError } from "../../../src/errors.js";
@@ -12,7 +12,7 @@ import { fingerprint } from "../../../src/hash.js";
 import { sh } from "../../../src/shell.js";
 import { cotalCommand } from "./cli.js";
 import { envelopeIn } from "./envelope.js";
-import type { AppliedCotal, Cotal, Mesh } from "./index.js";
+import type { AppliedCotal, Cotal, Mesh } from "./items.js";
 import { authPath, endpointOf, joinedRoot, programPath, recordPath } from "./places.js";
 
 type Joined = AppliedCotal["joined"];
@@ -73,7 +73,7 @@ function planJoining(cotal: Cotal, mesh: Remote, last: Joined, planning: Plannin
     });
   }
   if (planTrust(mesh, planning) || !isCurrent) {
-    plan.safeguards.unshift(tryJoining(cotal, mesh, planning));
+    plan.steps.checks.push(tryJoining(cotal, mesh, planning));
     // Removed by the swap and written anew by Cotal, so that a rollback puts back whatever was there.
     plan.replace({ path });
     plan.scripts.start.push(sh`mkdir -p ${root}/.cotal`, `${add(cotal, mesh, machine)} >&2`);
@@ -128,7 +128,6 @@ function tryJoining(cotal: Cotal, mesh: Remote, { machine, layout, secrets }: Pl
   const root = `${scratch}/root`;
   return {
     doing,
-    required: true,
     async run(host) {
       const script = [
         sh`trap ${sh`rm -rf ${scratch}`} EXIT`,
@@ -152,7 +151,6 @@ function tryJoining(cotal: Cotal, mesh: Remote, { machine, layout, secrets }: Pl
 /** A record that has since been made anew by hand, with another root, is left alone. */
 function planLeaving(space: string, version: string, { plan, machine }: Planning): void {
   const [record, root] = [recordPath(machine, space), joinedRoot(machine, space)];
-  const doing = `leaving mesh ${space}`;
   const script = sh`
     if grep -qsF -e ${JSON.stringify(root)} ${record}; then
       PATH=$PATH:$HOME/.local/bin:/opt/homebrew/bin:/usr/local/bin DO_NOT_TRACK=1 \\
@@ -161,7 +159,7 @@ function planLeaving(space: string, version: string, { plan, machine }: Planning
     rm -rf ${root}/.cotal/auth
     rmdir ${root}/.cotal ${root} 2>/dev/null || true`;
   plan.changes.push({ ...labelOf(space), action: "remove", cause: "pending" });
-  plan.tidy.push({ doing, run: async (host) => void (await host.run(doing, script)) });
+  plan.steps.tidy.push(scriptStep(`leaving mesh ${space}`, script));
 }
 
 export const meshCheck: StatusCheck = {

@@ -6,7 +6,7 @@ import { judge, type Health } from "../../../src/converge/gateway/health.js";
 import { managerOf } from "../../../src/converge/managers/index.js";
 import type { ServiceRef } from "../../../src/converge/managers/manager.js";
 import { observe, type Observed, type Probe } from "../../../src/converge/observe.js";
-import type { Plan, Step } from "../../../src/converge/plan.js";
+import type { Step } from "../../../src/converge/plan.js";
 import { poll } from "../../../src/converge/poll.js";
 import type { Finding, StatusCheck } from "../../../src/converge/status-check.js";
 import { sh } from "../../../src/shell.js";
@@ -61,12 +61,10 @@ function parseReport(json: string): z.infer<typeof reportSchema> | undefined {
 
 const inWords = ({ state, reason }: Health): string => (reason ? `${state} (${reason})` : state);
 
-export function confirmSeated(seat: string, service: string, withinSeconds: number, plan: Plan): Step {
+export function confirmSeated(seat: string, service: string, withinSeconds: number): Step {
   return {
     doing: `checking seat ${seat}`,
     async run(host) {
-      // Services are planned after this step is made.
-      if (!plan.restarts.includes(service) && !plan.changes.some(({ item }) => item === service)) return;
       const { target } = host;
       let health: ReturnType<typeof healthOf> | undefined;
       let since: number | undefined;

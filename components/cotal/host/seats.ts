@@ -1,25 +1,20 @@
 // What a seat needs beyond its files and its service.
 import { posix } from "node:path";
 import type { Planning } from "../../../src/converge/kind.js";
-import type { Step } from "../../../src/converge/plan.js";
-import { ownerOf, whereNow } from "../../../src/converge/profile-location.js";
+import { scriptStep, type Step } from "../../../src/converge/plan.js";
+import { ownerOf, placesOf, whereNow } from "../../../src/converge/profile-location.js";
 import { FleetError } from "../../../src/errors.js";
 import { BrokenFileError, formatOf, type SharedFile } from "../../../src/formats/index.js";
 import { canonical, sha256 } from "../../../src/hash.js";
-import { parkedFolder, profileAt } from "../../../src/hermes/profile-folders.js";
 import { sh } from "../../../src/shell.js";
-import type { AppliedCotal, Seat } from "./index.js";
+import type { AppliedCotal, Seat } from "./items.js";
 import { seatFolder, seatTemporary } from "./places.js";
-import { confirmSeated } from "./seat-health.js";
 
 type Applied = AppliedCotal["seats"];
 
 export function planSeats(declared: Record<string, Seat> = {}, applied: Applied = {}, planning: Planning): Applied {
   const { plan, machine } = planning;
-  for (const [name, { adopts, service, healthyWithinSeconds = 0 }] of Object.entries(declared)) {
-    if (service && adopts) planConfig(adopts, planning);
-    else if (service) plan.confirm.push(confirmSeated(name, service, healthyWithinSeconds, plan));
-  }
+  for (const { adopts, service } of Object.values(declared)) if (service && adopts) planConfig(adopts, planning);
 
   const [now, before] = [adoptedBy(declared), adoptedBy(applied)];
   const gone = Object.keys(applied).filter((name) => !Object.hasOwn(declared, name));
@@ -27,8 +22,8 @@ export function planSeats(declared: Record<string, Seat> = {}, applied: Applied 
     ...gone.flatMap((name) => [seatFolder(machine, name), seatTemporary(machine, name)]),
     ...before.filter((folder) => !now.includes(folder)).flatMap(launchersFilesIn),
   ];
-  plan.tidy.push(...sweep(leftovers));
-  plan.undo.push(...sweep(now.filter((folder) => !before.includes(folder)).flatMap(launchersFilesIn)));
+  plan.steps.tidy.push(...sweep(leftovers));
+  plan.steps.undo.push(...sweep(now.filter((folder) => !before.includes(folder)).flatMap(launchersFilesIn)));
   return Object.fromEntries(Object.entries(declared).map(([name, { adopts }]) => [name, adopts ? { adopts } : {}]));
 }
 
@@ -36,14 +31,11 @@ const adoptedBy = (seats: Applied): string[] => Object.values(seats).flatMap(({ 
 
 /** Cotal writes these anew at each launch. The profile may have been parked since. */
 function launchersFilesIn(folder: string): string[] {
-  const at = profileAt(folder);
-  const places = at ? [folder, parkedFolder(at.hermesHome, at.profile)] : [folder];
-  return places.flatMap((place) => [`${place}/plugins/cotal`, `${place}/cotal-tools.json`]);
+  return placesOf(folder).flatMap((place) => [`${place}/plugins/cotal`, `${place}/cotal-tools.json`]);
 }
 
 function sweep(paths: string[]): Step[] {
-  const doing = "removing what Cotal's seats left";
-  return paths.length > 0 ? [{ doing, run: async (host) => void (await host.run(doing, sh`rm -rf -- ${paths}`)) }] : [];
+  return paths.length > 0 ? [scriptStep("removing what Cotal's seats left", sh`rm -rf -- ${paths}`)] : [];
 }
 
 /** Cotal's launcher looks for these patterns in the text, and does not parse it. */
@@ -52,11 +44,11 @@ export function launcherAccepts(config: string): boolean {
 }
 
 /** Judges an adopted profile's config as the apply will leave it. */
-function planConfig(folder: string, { plan, observed }: Planning): void {
+function planConfig(folder: string, { plan, earlier, observed }: Planning): void {
   const path = posix.join(whereNow(folder, observed), "config.yaml");
   const found = observed.file(path)?.bytes;
   // A move may have given the write its new path already.
-  const write = plan.writes.findLast((one) => (one.readFrom ?? one.path) === path);
+  const write = earlier.writes.findLast((one) => (one.readFrom ?? one.path) === path);
   const text = (write?.content ?? found ?? "").toString();
   const config = parse(path, text);
   if (!config) return;
@@ -82,8 +74,14 @@ function planConfig(folder: string, { plan, observed }: Planning): void {
     plan.refusals.push(
       new FleetError(problem, "write those two sections on the host as blocks, without { } or comments."),
     );
-  } else if (write) write.content = unquoted;
-  else plan.writes.push({ path: `${folder}/config.yaml`, readFrom: path, content: unquoted, readAs: sha256(found!) });
+    return;
+  }
+  plan.writes.push({
+    path: `${folder}/config.yaml`,
+    readFrom: path,
+    content: unquoted,
+    readAs: found && sha256(found),
+  });
 }
 
 /** Undefined for a broken file, which is refused where its keys are planned. */

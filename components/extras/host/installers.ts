@@ -1,10 +1,10 @@
 // What an installer needs on a host. `drift` and the run in src/pulumi/installer/ share this decision.
 import * as z from "zod";
+import type { Change } from "../../../src/converge/change.js";
 import type { Machine } from "../../../src/converge/declaration.js";
 import type { Kind, Planning } from "../../../src/converge/kind.js";
 import type { Layout } from "../../../src/converge/layout.js";
 import type { Observed, Probe } from "../../../src/converge/observe.js";
-import type { Change } from "../../../src/converge/plan.js";
 import { hostScript } from "../../../src/converge/scripts.js";
 import type { Secrets } from "../../../src/converge/secrets.js";
 import { FleetError } from "../../../src/errors.js";
@@ -148,10 +148,16 @@ export function installerChange(name: string, action: Change["action"]): Change 
   return { kind: "installer", item: `installer ${name}`, action, cause: "pending" };
 }
 
-/** Only observed here. Each installer is a resource of its own, so an apply of the host leaves it alone. */
-export const installers: Kind<Record<string, InstallerItem>, never> = {
-  applied: z.never(),
+declare module "../../../src/converge/declaration.js" {
+  interface Items {
+    /** By name, in the order in which they run. */
+    installers?: Record<string, InstallerItem>;
+  }
+}
 
+/** Only observed here. Each installer is a resource of its own, so an apply of the host leaves it alone. */
+export const installers: Kind<Record<string, InstallerItem>> = {
+  section: "installers",
   probes(declared = {}, _applied, { machine, layout }): Probe[] {
     const checks = Object.values(declared).flatMap((item) => checkScript(item, machine) ?? []);
     return [listRecords(layout), ...checks].map((script) => ({ script }));

@@ -1,23 +1,16 @@
-import type { ServiceItem, Target } from "../../../src/converge/declaration.js";
+import { shortNameOf, type ServiceItem } from "../../../src/converge/declaration.js";
 import { readHolds } from "../../../src/converge/hold.js";
 import { layoutOf } from "../../../src/converge/layout.js";
 import { managerOf } from "../../../src/converge/managers/index.js";
-import type { ServiceRef, ServiceStatus } from "../../../src/converge/managers/manager.js";
+import type { ServiceStatus } from "../../../src/converge/managers/manager.js";
 import type { Finding, StatusCheck } from "../../../src/converge/status-check.js";
+import { refsOf } from "../../service/host/services.js";
 
 /** The names of the services that hermes-fleet itself may put on a host. */
 export const reservedServiceName =
   /^(?:(?:backup|guard|jobs|keep-awake)$|(?:gateway|local-model|cotal|preloop|chorus)(?:-|$))/;
 
-const shortName = (name: string): string =>
-  name.replace(/^(hermes-fleet-|ai\.hermes\.fleet\.)/, "").replace(/^(.+)\.(service|timer)$/, "$1");
-
-/** All of them, as the plan asks, so that the host is asked once. */
-function refsOf({ services = {} }: Target): ServiceRef[] {
-  return Object.keys(services)
-    .sort()
-    .map((name) => ({ name, manager: services[name]!.manager, path: services[name]!.path }));
-}
+const shortName = (name: string): string => shortNameOf(name).replace(/\.timer$/, "");
 
 /** One line for each of the operator's own services and timers. */
 export const serviceCheck: StatusCheck = {
@@ -25,7 +18,8 @@ export const serviceCheck: StatusCheck = {
 
   findings(target, observed) {
     const { machine, services = {} } = target;
-    const refs = refsOf(target);
+    // All of them, as the plan asks, so that the host is asked once.
+    const refs = refsOf(services);
     const own = refs.filter(({ name }) => !reservedServiceName.test(shortName(name)) && !name.endsWith(".timer"));
     if (own.length === 0) return [];
     const statuses = managerOf(machine).read(refs, observed, machine);

@@ -6,6 +6,7 @@ import { saltedHash } from "../../../src/secrets/hash.js";
 import { isSecretRef, type SecretRef } from "../../../src/secrets/reference.js";
 import { planStale } from "../../spec/host/stale.js";
 import { readBytes, readPinned, type Pinned } from "../../spec/project-files.js";
+import { serviceCheck } from "./service-status.js";
 
 /** A whole file whose content is given, as text, a secret or a file of the project, rather than rendered. */
 export type SuppliedFile = { mode: string } & ({ content: string | SecretRef } | Pinned);
@@ -19,7 +20,20 @@ const appliedFile = z.object({
 });
 type AppliedFile = z.infer<typeof appliedFile>;
 
+declare module "../../../src/converge/declaration.js" {
+  interface Items {
+    /** By absolute path. */
+    suppliedFiles?: Record<string, SuppliedFile>;
+  }
+  interface Applied {
+    suppliedFiles?: Record<string, AppliedFile>;
+  }
+}
+
 export const suppliedFiles: Kind<Record<string, SuppliedFile>, Record<string, AppliedFile>> = {
+  section: "suppliedFiles",
+  status: [serviceCheck],
+  irreversible: (applied) => Object.entries(applied).map(([path, value]) => ({ what: `the file ${path}`, value })),
   applied: z.record(z.string(), appliedFile),
 
   probes: (declared, applied) => namesIn(declared, applied).map((file) => ({ file })),
@@ -65,7 +79,7 @@ function planFile(
     plan.claims.push(path);
     if (!found || (last && !isAsApplied)) {
       plan.changes.push({ ...label, action: found ? "change" : "add", cause: last ? "edited" : "pending" });
-      plan.changedPaths.add(path);
+      plan.changedPaths.push(path);
     }
     return last;
   }
@@ -74,7 +88,7 @@ function planFile(
   const declared = item && bytes && { mode: item.mode, sha256: sha256(bytes), content: () => bytes };
   const appliedSha256 = isAsApplied ? sha256(found) : last?.hash;
   const change = planOwnedFile({ label, path, declared, appliedSha256, secret, adopted: last?.adopted }, planning);
-  if (change && found && secret) change.observed = "(secret)";
+  if (change && found && secret) Object.assign(change, { observed: "(secret)", isSecret: true });
   if (change && found && !last) plan.notes.push(`${path} is there already; an apply keeps a copy in ${layout.saved}`);
   const adopted = !change && !isSecret && (!last || last.adopted);
   return bytes && { hash: hashOf(bytes), ...(isSecret && { secret: true }), ...(adopted && { adopted }) };

@@ -1,6 +1,5 @@
 // Packages that were put into Hermes's Python after it was built. A new release, or a new venv, starts without them.
 import type { Release } from "../../../src/converge/declaration.js";
-import type { Host } from "../../../src/converge/host.js";
 import type { Planning } from "../../../src/converge/kind.js";
 import { packageName } from "../../../src/hermes/packages.js";
 import { sh } from "../../../src/shell.js";
@@ -32,13 +31,12 @@ export function addedPackages(metadata: string, declared: string[]): string[] {
 }
 
 export async function noteAddedPackages(
-  host: Host,
   current: Installed,
   declared: Release,
-  { plan, observed, layout }: Planning,
+  { plan, lookFurther, layout }: Planning,
 ): Promise<void> {
   const script = listAdded(`${layout.releases}/${current.folder}`, declared.hermesHome);
-  await observed.add(host, [{ script }]);
+  const observed = await lookFurther([{ script }]);
   const added = addedPackages(observed.output(script), declared.options?.packages ?? []);
   if (added.length === 0) return;
   plan.notes.push(

@@ -3,17 +3,15 @@
 import type { Release } from "../../../src/converge/declaration.js";
 import { runWithRetries } from "../../../src/converge/download.js";
 import type { Host } from "../../../src/converge/host.js";
-import type { Planning } from "../../../src/converge/kind.js";
-import type { Manifests } from "../../../src/converge/manifest.js";
-import type { Observed } from "../../../src/converge/observe.js";
-import type { Plan, Step, Write } from "../../../src/converge/plan.js";
+import type { Kind, Planning } from "../../../src/converge/kind.js";
+import type { Write } from "../../../src/converge/plan.js";
 import { formatOf } from "../../../src/formats/index.js";
 import { mirrorAdvice, packageName, packagesPlugin } from "../../../src/hermes/packages.js";
-import { appliedIn, type LastApplied } from "../../../src/operations/recover/previous.js";
 import { sh } from "../../../src/shell.js";
 import { templateSource } from "../../../src/templates.js";
 import { noteAddedPackages } from "./added-packages.js";
 import { readReleases, releaseFor, releaseProbes, type Installed } from "./installed.js";
+import type { AppliedRelease } from "./release.js";
 import { selectionPath } from "./selection.js";
 import { installExports, installTools } from "./steps.js";
 
@@ -21,7 +19,7 @@ interface Job {
   release: Installed;
   home: string;
   /** Its moves and writes say which plugins will be enabled. */
-  plan: Plan;
+  plan: Planning["earlier"];
   declared?: Release;
   exports?: string[];
   goingBack?: boolean;
@@ -35,7 +33,7 @@ const selectingKeys = ["plugins.enabled", "plugins.disabled", "memory.provider"]
 const within = (home: string, path: string): string => (path.startsWith(`${home}/`) ? path.slice(home.length + 1) : "");
 
 /** Whether the plan may change which plugins are enabled, or what they depend on. */
-export function changesPlugins({ changes, moves, writes }: Plan, home: string): boolean {
+export function changesPlugins({ changes, moves, writes }: Planning["earlier"], home: string): boolean {
   const selects = (key = ""): boolean => selectingKeys.some((one) => key.startsWith(one) || one.startsWith(`${key}.`));
   return (
     moves.some(({ from, to }) => within(home, from) || within(home, to)) ||
@@ -44,51 +42,55 @@ export function changesPlugins({ changes, moves, writes }: Plan, home: string): 
   );
 }
 
-/** Runs after every kind has planned, since many of them can switch a plugin on. */
-export async function planDependencies(
-  host: Host,
-  declared: Release | undefined,
-  { others }: Manifests,
-  planning: Planning,
-): Promise<void> {
-  const { plan, observed, layout, secrets, replacesData } = planning;
-  // A scope that only adds to an agent declares no release.
-  const home = declared?.hermesHome ?? others.map((manifest) => appliedIn(manifest).release?.home).find(Boolean);
-  if (!home || !(replacesData || plan.changedPaths.has(layout.current) || changesPlugins(plan, home))) return;
-  await observed.add(host, releaseProbes(layout));
-  const releases = readReleases(layout, observed);
-  const [release, current] = [releaseFor(declared, releases), releases.current];
-  if (current && declared && (release !== current || current.stateKey)) {
-    await noteAddedPackages(host, current, declared, planning);
-  }
-  if (!release?.stateKey) return;
+/** It comes after every kind that can switch a plugin on. */
+export const dependencies: Kind<Release> = {
+  section: "release",
 
-  const run: Step["run"] = (host) =>
-    prepare(host, { release, home, plan, declared, exports: installExports(declared, secrets) });
-  plan.safeguards.unshift({ doing: "installing Hermes's dependencies", required: true, run });
-  // The plan that is swapped in is made after that step, and so finds what it chose.
-  if (release === current) plan.writes.push(...(await selectionWrite(host, { release, home }, observed)));
-}
+  async plan(declared, _applied, planning) {
+    const { plan, earlier, layout, secrets, replacesData, manifests, lookFurther } = planning;
+    // A scope that only adds to an agent declares no release.
+    const home = declared?.hermesHome ?? manifests.others.map(({ applied }) => applied.release?.home).find(Boolean);
+    if (!home || !(replacesData || earlier.changedPaths.includes(layout.current) || changesPlugins(earlier, home)))
+      return;
+    const releases = readReleases(layout, await lookFurther(releaseProbes(layout)));
+    const [release, current] = [releaseFor(declared, releases), releases.current];
+    if (current && declared && (release !== current || current.stateKey)) {
+      await noteAddedPackages(current, declared, planning);
+    }
+    if (!release?.stateKey) return;
+
+    plan.steps.checks.push({
+      doing: "installing Hermes's dependencies",
+      run: (host) =>
+        prepare(host, { release, home, plan: earlier, declared, exports: installExports(declared, secrets) }),
+    });
+    // The plan that is swapped in is made after that step, and so finds what it chose.
+    if (release === current) plan.writes.push(...(await selectionWrite({ release, home }, planning)));
+  },
+};
 
 /** For a rollback, whose plan is made only once. It finds the venv that served before, and so needs no network. */
 export async function reselectDependencies(
   host: Host,
-  applied: LastApplied["release"],
-  plan: Plan,
-  observed: Observed,
+  applied: AppliedRelease | undefined,
+  planning: Pick<Planning, "plan" | "observed" | "layout" | "lookFurther">,
 ): Promise<void> {
+  const { plan, observed } = planning;
   const { all, current } = readReleases(host.layout, observed);
   const [release, home] = [all.find(({ folder }) => folder === applied?.folder), applied?.home];
   if (!release?.stateKey || !home || (release === current && !changesPlugins(plan, home))) return;
   host.progress("choosing Hermes's dependencies");
   await prepare(host, { release, home, plan, goingBack: true });
-  if (release === current) plan.writes.push(...(await selectionWrite(host, { release, home }, observed)));
+  if (release === current) plan.writes.push(...(await selectionWrite({ release, home }, planning)));
 }
 
-async function selectionWrite(host: Host, job: Pick<Job, "release" | "home">, observed: Observed): Promise<Write[]> {
+async function selectionWrite(
+  job: Pick<Job, "release" | "home">,
+  { layout, lookFurther }: Pick<Planning, "layout" | "lookFurther">,
+): Promise<Write[]> {
   const { folder, stateKey = "" } = job.release;
-  const chosen = selectionPath(`${host.layout.releases}/${folder}`, stateKey);
-  const content = (await observed.add(host, [{ file: chosen }])).file(chosen)?.bytes;
+  const chosen = selectionPath(`${layout.releases}/${folder}`, stateKey);
+  const content = (await lookFurther([{ file: chosen }])).file(chosen)?.bytes;
   return content ? [{ path: selectionPath(job.home, stateKey), content }] : [];
 }
 

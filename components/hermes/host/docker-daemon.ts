@@ -1,11 +1,10 @@
 // Whether a host has a Docker engine that its account may use.
-import type { Release } from "../../../src/converge/declaration.js";
+import { onMac, type Release } from "../../../src/converge/declaration.js";
 import { lastLines } from "../../../src/converge/host.js";
 import type { Planning } from "../../../src/converge/kind.js";
 import type { Probe } from "../../../src/converge/observe.js";
 import { hostScript } from "../../../src/converge/scripts.js";
 import { FleetError } from "../../../src/errors.js";
-import { onMac } from "./mac.js";
 
 const noClient = "no client";
 

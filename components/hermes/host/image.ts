@@ -1,11 +1,8 @@
 // A release that is an image: a folder like any other release's, whose programs run containers.
-import type { Release } from "../../../src/converge/declaration.js";
+import { onMac, type Release } from "../../../src/converge/declaration.js";
 import type { Site } from "../../../src/converge/kind.js";
-import type { Layout } from "../../../src/converge/layout.js";
 import { hostScript } from "../../../src/converge/scripts.js";
-import { sh } from "../../../src/shell.js";
 import { identityOf } from "./installed.js";
-import { onMac } from "./mac.js";
 
 /** `exports` reach the pull alone, and so no container. */
 export function imageInstallScript(
@@ -38,9 +35,4 @@ export function imageInstallScript(
 
 export function pruneImages(): string {
   return `${hostScript("hermes/docker")}\nprune_images`;
-}
-
-/** Shell that ends the containers in which `hermes` commands run, where the current release is an image. */
-export function stopCommands({ current }: Layout, profile?: string): string {
-  return sh`[ ! -x ${current}/container ] || ${current}/container stop-commands ${profile ?? []}`;
 }

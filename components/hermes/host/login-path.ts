@@ -10,6 +10,7 @@ const isReadOnly = (path: string): string => sh`exists ${path} && [ ! -w ${path}
 
 /** Shell start-up files, by absolute path, that must put `~/.local/bin` on the PATH. We own one line of each. */
 export const loginPath: Kind<Record<string, true>, Record<string, true>> = {
+  section: "loginPath",
   applied: z.record(z.string(), z.literal(true)),
 
   probes: (declared, applied) => namesIn(declared, applied).flatMap((file) => [{ file }, { script: isReadOnly(file) }]),

@@ -1,5 +1,5 @@
 // What a change of release means on a Mac.
-import type { Machine, Release } from "../../../src/converge/declaration.js";
+import { onMac, type Machine, type Release } from "../../../src/converge/declaration.js";
 import type { Planning } from "../../../src/converge/kind.js";
 import type { Probe } from "../../../src/converge/observe.js";
 import { FleetError } from "../../../src/errors.js";
@@ -7,8 +7,6 @@ import type { Installed } from "./installed.js";
 
 // Running git to find out would open the dialog.
 const hasDeveloperTools = '[ -d "$(xcode-select -p)" ]';
-
-export const onMac = ({ platform }: Machine): boolean => platform.startsWith("darwin");
 
 export function developerToolsProbes({ method }: Release, machine: Machine): Probe[] {
   return onMac(machine) && method === "installer" ? [{ script: hasDeveloperTools }] : [];

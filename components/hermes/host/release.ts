@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import * as z from "zod";
-import type { Release } from "../../../src/converge/declaration.js";
+import { actionOf } from "../../../src/converge/change.js";
+import { onMac, type Release } from "../../../src/converge/declaration.js";
 import type { Kind, Planning } from "../../../src/converge/kind.js";
-import { actionOf } from "../../../src/converge/plan.js";
 import { FleetError } from "../../../src/errors.js";
 import { engineProbes, requireEngine } from "./docker-daemon.js";
 import {
@@ -14,9 +14,10 @@ import {
   type Installed,
   type Releases,
 } from "./installed.js";
-import { developerToolsProbes, onMac, pythonWarning, requireDeveloperTools } from "./mac.js";
+import { developerToolsProbes, pythonWarning, requireDeveloperTools } from "./mac.js";
 import { compareSelection, selectionProbes } from "./selection.js";
 import { install, migrate, prune } from "./steps.js";
+import { planSystemPackages } from "./system-packages.js";
 
 const appliedRelease = z.object({
   folder: z.string(),
@@ -26,12 +27,19 @@ const appliedRelease = z.object({
   /** The Hermes home, while that holds a package manager's record of a release. */
   home: z.string().optional(),
 });
-type Applied = z.infer<typeof appliedRelease>;
+export type AppliedRelease = z.infer<typeof appliedRelease>;
 
 const label = { kind: "release", item: "hermes" };
 
+declare module "../../../src/converge/declaration.js" {
+  interface Applied {
+    release?: AppliedRelease;
+  }
+}
+
 /** Hermes's code: a folder per release, and a link to the one in use. */
-export const release: Kind<Release, Applied> = {
+export const release: Kind<Release, AppliedRelease> = {
+  section: "release",
   applied: appliedRelease,
 
   probes: (declared, applied, { layout, machine }) => [
@@ -41,7 +49,7 @@ export const release: Kind<Release, Applied> = {
       : []),
   ],
 
-  plan(declared, applied, planning) {
+  async plan(declared, applied, planning) {
     if (!declared && !applied) return undefined;
     const { plan, layout, observed, machine } = planning;
     const releases = readReleases(layout, observed);
@@ -59,7 +67,7 @@ export const release: Kind<Release, Applied> = {
     }
 
     report(declared, applied, releases, planning);
-    plan.changedPaths.add(layout.current);
+    plan.changedPaths.push(layout.current);
     const next = releases.all.find((installed) => satisfies(installed, declared));
     const warning = onMac(machine) && pythonWarning(declared, current, next);
     if (warning) plan.notes.push(warning);
@@ -67,7 +75,8 @@ export const release: Kind<Release, Applied> = {
       requireDeveloperTools(declared, planning);
       if (current?.version !== declared.version)
         noteRewrites(configsIn(planning), `if Hermes ${declared.version} finds it out of date, `, planning);
-      plan.stage.push(install(declared, planning));
+      await planSystemPackages(declared, planning);
+      plan.steps.stage.push(install(declared, planning));
       return applied;
     }
 
@@ -75,14 +84,21 @@ export const release: Kind<Release, Applied> = {
     const previous = previousTo(next);
     plan.writes.push({ path: layout.current, link: path });
     planMigration(declared, path, next.configSchema, current?.configSchema, planning);
-    if (releases.all.length > 2) plan.tidy.push(prune([next.folder, previous ?? []].flat(), home));
+    if (releases.all.length > 2) plan.steps.tidy.push(prune([next.folder, previous ?? []].flat(), home));
     return { folder: next.folder, description, previous, home };
+  },
+
+  pathsChanged(before, after, { layout }) {
+    const sound = { folder: "", runnable: true, hasOwnTools: false };
+    const stays =
+      before && after ? satisfies({ ...before, ...sound, options: describeOptions(before) }, after) : before === after;
+    return stays ? [] : [layout.current];
   },
 };
 
 function report(
   declared: Release,
-  applied: Applied | undefined,
+  applied: AppliedRelease | undefined,
   releases: Releases,
   { plan, redactor }: Planning,
 ): void {
@@ -118,7 +134,7 @@ export function planMigration(
   path: string,
   schema: number | undefined,
   before: number | undefined,
-  planning: Pick<Planning, "plan" | "observed">,
+  planning: Pick<Planning, "plan" | "earlier" | "observed">,
 ): void {
   if (!schema) throw new FleetError(`the config schema of ${path} is not known.`, "apply the inventory first.");
   const outdated = configsIn(planning).filter((file) => {
@@ -127,18 +143,16 @@ export function planMigration(
     return stamp > 0 && stamp < schema;
   });
   if (outdated.length === 0) return;
-  planning.plan.migrate.push(
-    migrate(
-      path,
-      declared.hermesHome,
-      outdated.map((file) => posix.dirname(file)),
-    ),
-  );
+  const folders = outdated.map((file) => posix.dirname(file));
+  planning.plan.migratedFiles.push(...folders.flatMap((folder) => [`${folder}/config.yaml`, `${folder}/.env`]));
+  planning.plan.steps.migrate.push(migrate(path, declared.hermesHome, folders));
   noteRewrites(outdated, "", planning);
 }
 
-function configsIn({ plan, observed }: Pick<Planning, "plan" | "observed">): string[] {
-  return plan.sharedFiles.filter((file) => posix.basename(file) === "config.yaml" && observed.file(file)?.bytes.length);
+function configsIn({ earlier, observed }: Pick<Planning, "earlier" | "observed">): string[] {
+  return earlier.sharedFiles.filter(
+    (file) => posix.basename(file) === "config.yaml" && observed.file(file)?.bytes.length,
+  );
 }
 
 /** A release's schema is known only once it is installed, so a preview may have to say `if`. */
@@ -150,8 +164,12 @@ function noteRewrites(files: string[], condition: string, { plan }: Pick<Plannin
   }
 }
 
-function planRemoval({ currentPath }: Releases, applied: Applied | undefined, { plan, layout }: Planning): undefined {
+function planRemoval(
+  { currentPath }: Releases,
+  applied: AppliedRelease | undefined,
+  { plan, layout }: Planning,
+): undefined {
   if (currentPath) plan.changes.push({ ...label, action: "remove", cause: "pending" });
   plan.writes.push({ path: layout.current });
-  plan.tidy.push(prune([], applied?.home));
+  plan.steps.tidy.push(prune([], applied?.home));
 }

@@ -72,7 +72,7 @@ export function compareSelection(declared: Release, current: Installed, { plan, 
       declared: wanted,
       observed: found,
     });
-    plan.changedPaths.add(layout.current);
+    plan.changedPaths.push(layout.current);
   };
   if (!venv || !present.has(`venv ${id}`)) return differs("dependencies", "edited", "installed", "missing");
 

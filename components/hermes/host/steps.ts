@@ -1,23 +1,25 @@
 import { randomBytes } from "node:crypto";
-import type { Machine, Release } from "../../../src/converge/declaration.js";
+import { posix } from "node:path";
+import { onMac, type Machine, type Release } from "../../../src/converge/declaration.js";
 import { downloadLimit, runWithRetries } from "../../../src/converge/download.js";
 import type { Planning } from "../../../src/converge/kind.js";
-import type { Step } from "../../../src/converge/plan.js";
+import { scriptStep, type StagingStep, type Step } from "../../../src/converge/plan.js";
 import { hostScript } from "../../../src/converge/scripts.js";
 import type { Secrets } from "../../../src/converge/secrets.js";
 import { mirrorAdvice, packagesPlugin, pluginFor } from "../../../src/hermes/packages.js";
+import { defaultProfile } from "../../../src/hermes/profile-folders.js";
 import { isSecretRef } from "../../../src/secrets/reference.js";
 import { quote, sh } from "../../../src/shell.js";
 import { imageInstallScript, pruneImages } from "./image.js";
 import { identityOf } from "./installed.js";
-import { onMac } from "./mac.js";
 
 /** A release with its download cache. The installer's may also hold Node and a browser. */
 const megabytesNeeded = { pypi: 1000, installer: 2000 };
 
-export function install(release: Release, { machine, layout, secrets }: Planning): Step {
+export function install(release: Release, { machine, layout, secrets }: Planning): StagingStep {
   const doing = `installing Hermes ${release.version}`;
   return {
+    makes: layout.releases,
     doing,
     run(host) {
       const exports = installExports(release, secrets);
@@ -32,7 +34,7 @@ export function install(release: Release, { machine, layout, secrets }: Planning
   };
 }
 
-export function installExports(release: Release | undefined, secrets: Secrets): string[] {
+export function installExports(release: Pick<Release, "installEnv"> | undefined, secrets: Secrets): string[] {
   return Object.entries(release?.installEnv ?? {}).map(
     ([name, value]) => `export ${name}=${quote(isSecretRef(value) ? secrets.valueOf(value.secret) : value)}`,
   );
@@ -75,10 +77,9 @@ export function migrate(releaseFolder: string, home: string, configs: string[]):
   const doing = "migrating the config";
   return {
     doing,
-    changes: configs.flatMap((folder) => [`${folder}/config.yaml`, `${folder}/.env`]),
     async run(host) {
       for (const folder of configs) {
-        const profile = folder === home ? "default" : folder.slice(folder.lastIndexOf("/") + 1);
+        const profile = folder === home ? defaultProfile : posix.basename(folder);
         const script = sh`
           keep_copy ${folder}/config.yaml
           HERMES_HOME=${home} HERMES_DISABLE_LAZY_INSTALLS=1 ${releaseFolder}/hermes -p ${profile} config migrate >&2`;
@@ -89,7 +90,6 @@ export function migrate(releaseFolder: string, home: string, configs: string[]):
 }
 
 export function prune(keep: string[], home = ""): Step {
-  const doing = "removing old releases";
   const script = hostScript("hermes/prune", { keep: keep.join(" "), home, packages_link: `plugins/${packagesPlugin}` });
-  return { doing, run: async (host) => void (await host.run(doing, `${script}\n${pruneImages()}`, downloadLimit)) };
+  return scriptStep("removing old releases", `${script}\n${pruneImages()}`, downloadLimit);
 }

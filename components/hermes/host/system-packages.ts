@@ -1,8 +1,8 @@
 // What installing Hermes needs from the system. It is looked for only when a release is about to be installed.
-import type { Release } from "../../../src/converge/declaration.js";
-import type { Host } from "../../../src/converge/host.js";
-import type { Observed } from "../../../src/converge/observe.js";
-import type { Change, Plan, Step } from "../../../src/converge/plan.js";
+import type { Change } from "../../../src/converge/change.js";
+import { onMac, type Release } from "../../../src/converge/declaration.js";
+import type { Planning } from "../../../src/converge/kind.js";
+import type { StagingStep } from "../../../src/converge/plan.js";
 import { FleetError } from "../../../src/errors.js";
 import { sh } from "../../../src/shell.js";
 
@@ -83,21 +83,20 @@ export function packageChanges({ manager, packages }: Missing): Change[] {
   return [{ kind: "packages", item: `${manager} packages`, action: "add", cause: "pending", declared: packages }];
 }
 
-/** Adds to a plan that installs a release whatever must come before that. Any other plan costs nothing here. */
-export async function planPrerequisites(host: Host, plan: Plan, observed: Observed): Promise<void> {
-  const { release } = host.target;
-  const isDue = plan.changes.some(({ kind, action }) => kind === "release" && action !== "remove");
+/** Plans whatever must come before a release is installed. */
+export async function planSystemPackages(release: Release, planning: Planning): Promise<void> {
+  const { plan, machine, target, lookFurther } = planning;
   // An image brings all that it needs.
-  if (!release || release.method === "docker" || !isDue || plan.stage.length === 0) return;
-  if (host.machine.platform.startsWith("darwin")) return planOnMac(host, release.method, plan, observed);
+  if (release.method === "docker") return;
+  if (onMac(machine)) return planOnMac(release.method, planning);
 
   const script = packageProbe(release);
-  const missing = missingPackages((await observed.add(host, [{ script }])).output(script));
+  const missing = missingPackages((await lookFurther([{ script }])).output(script));
   const { manager, packages } = missing;
   if (packages.length === 0) return;
-  if (manager && host.hasAdmin) {
+  if (manager && target.login.admin) {
     plan.changes.push(...packageChanges(missing));
-    plan.stage.unshift(installPackages(manager, packages));
+    plan.steps.prepare.push(installPackages(manager, packages));
     return;
   }
   const next = manager
@@ -106,7 +105,7 @@ export async function planPrerequisites(host: Host, plan: Plan, observed: Observ
   plan.refusals.push(new FleetError(`installing Hermes needs ${packages.join(", ")}, which the host lacks.`, next));
 }
 
-function installPackages(manager: "apt" | "dnf", packages: string[]): Step {
+function installPackages(manager: "apt" | "dnf", packages: string[]): StagingStep {
   const doing = `installing ${packages.join(", ")} with ${manager}`;
   const commands = {
     // One broken source fails the update, though the others may have it all. A new machine's own updates hold the lock.
@@ -117,10 +116,14 @@ function installPackages(manager: "apt" | "dnf", packages: string[]): Step {
     dnf: sh`dnf install --assumeyes --setopt=install_weak_deps=False ${packages}`,
   };
   const script = `umask 022\nexec >&2\n${commands[manager]}`;
-  return { doing, run: async (host) => void (await host.runAsRoot(doing, script, { timeoutMs: 20 * 60_000 })) };
+  return {
+    makes: "system packages",
+    doing,
+    run: async (host) => void (await host.runAsRoot(doing, script, { timeoutMs: 20 * 60_000 })),
+  };
 }
 
-async function planOnMac(host: Host, method: "installer" | "pypi", plan: Plan, observed: Observed): Promise<void> {
+async function planOnMac(method: "installer" | "pypi", { plan, lookFurther }: Planning): Promise<void> {
   const { present, problem, next } = {
     installer: {
       // Without the developer tools, Apple's git is a stub that opens a dialog.
@@ -135,5 +138,5 @@ async function planOnMac(host: Host, method: "installer" | "pypi", plan: Plan, o
     },
   }[method];
   const script = `(${helpers}\n${present})`;
-  if (!(await observed.add(host, [{ script }])).succeeded(script)) plan.refusals.push(new FleetError(problem, next));
+  if (!(await lookFurther([{ script }])).succeeded(script)) plan.refusals.push(new FleetError(problem, next));
 }

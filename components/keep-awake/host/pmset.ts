@@ -1,10 +1,13 @@
+import { causeOf } from "../../../src/converge/change.js";
 import type { Host } from "../../../src/converge/host.js";
 import { namesIn, type Kind } from "../../../src/converge/kind.js";
 import type { Layout } from "../../../src/converge/layout.js";
-import { causeOf, type Plan, type Step } from "../../../src/converge/plan.js";
+import { PlanPart, scriptStep } from "../../../src/converge/plan.js";
 import { FleetError } from "../../../src/errors.js";
 import { sh } from "../../../src/shell.js";
+import { awakeCheck } from "./awake.js";
 import { parseSettings, pmsetSchema, showSettings, type PmsetKey, type PmsetSettings } from "./pmset-settings.js";
+import { rebootCheck } from "./reboot.js";
 
 interface Setting {
   key: PmsetKey;
@@ -17,8 +20,18 @@ const originalOf = ({ root }: Layout, key: string): string => `${root}/pmset/${k
 const readOriginals = (layout: Layout): string => sh`
   for file in ${originalOf(layout, "")}*; do ! read -r value <"$file" || echo "\${file##*/} $value"; done`;
 
+declare module "../../../src/converge/declaration.js" {
+  interface Items {
+    /** A Mac's power settings on mains power. */
+    pmset?: PmsetSettings;
+  }
+}
+
 /** A Mac's power settings. Each goes back to what it was before we first declared it. */
 export const pmset: Kind<PmsetSettings, PmsetSettings> = {
+  section: "pmset",
+  status: [rebootCheck, awakeCheck],
+  irreversible: (value) => [{ what: "the power settings", value }],
   applied: pmsetSchema,
 
   probes: (declared, applied, { layout }) =>
@@ -44,7 +57,7 @@ export const pmset: Kind<PmsetSettings, PmsetSettings> = {
       if (wanted === undefined) {
         if (original === undefined || from === undefined) continue;
         plan.changes.push({ ...change, action: "change", cause: "pending", declared: Number(original) });
-        plan.tidy.push(shell(`forgetting pmset ${key}`, sh`rm -f ${originalOf(layout, key)}`));
+        plan.steps.tidy.push(scriptStep(`forgetting pmset ${key}`, sh`rm -f ${originalOf(layout, key)}`));
         settings.push({ key, from, to: Number(original) });
         continue;
       }
@@ -67,20 +80,19 @@ function unsupported(key: string): FleetError {
   return new FleetError(`this Mac has no power setting ${key}.`, `set pmset.${key} to null for this host.`);
 }
 
-function shell(doing: string, script: string): Step {
-  return { doing, run: async (host) => void (await host.run(doing, script)) };
-}
-
-function noteOriginal(key: string, value: number, plan: Plan, layout: Layout): void {
+function noteOriginal(key: string, value: number, plan: PlanPart, layout: Layout): void {
   const [folder, file] = [originalOf(layout, ""), originalOf(layout, key)];
-  plan.stage.push(shell(`noting pmset ${key}`, sh`mkdir -p ${folder} && echo ${value} >${file} && flush ${file}`));
+  plan.steps.stage.push({
+    makes: file,
+    ...scriptStep(`noting pmset ${key}`, sh`mkdir -p ${folder} && echo ${value} >${file} && flush ${file}`),
+  });
 }
 
-function planSettings(settings: Setting[], plan: Plan): void {
+function planSettings(settings: Setting[], plan: PlanPart): void {
   if (settings.length === 0) return;
   const back = settings.map(({ key, from, to }) => ({ key, from: to, to: from }));
-  plan.confirm.push({ doing: "changing the power settings", run: (host) => write(host, settings) });
-  plan.undo.push({ doing: "putting the power settings back", run: (host) => write(host, back) });
+  plan.steps.afterSwap.push({ doing: "changing the power settings", run: (host) => write(host, settings) });
+  plan.steps.undo.push({ doing: "putting the power settings back", run: (host) => write(host, back) });
 }
 
 /** pmset can exit 0 having changed nothing, so each value is read back. */

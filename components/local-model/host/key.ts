@@ -1,6 +1,7 @@
 // The server's API key is made on the host, and never leaves it. Without one, any account or web page could call it.
 import type { Planning } from "../../../src/converge/kind.js";
 import type { Layout } from "../../../src/converge/layout.js";
+import { scriptStep } from "../../../src/converge/plan.js";
 import { saltedHash } from "../../../src/secrets/hash.js";
 import { sh } from "../../../src/shell.js";
 
@@ -14,19 +15,18 @@ export function planKey(last: string | undefined, { plan, observed, layout, salt
   const isSound = /^[0-9a-f]{64}$/.test(key) && found?.mode === "600";
   const hash = isSound ? saltedHash(salt, key) : "";
   if (isSound && (!last || last === hash)) return hash;
-  plan.changedPaths.add(path);
+  plan.changedPaths.push(path);
   plan.changes.push({
     kind: "localModel",
     item: path,
     action: found ? "change" : "add",
     cause: last ? "edited" : "pending",
   });
-  const doing = "making the local model's key";
   const script = sh`
     mkdir -p ${layout.root}/local-model
     rm -f ${path}.new
     od -An -N32 -tx1 /dev/urandom | tr -d ' \\n' >${path}.new
     mv -f ${path}.new ${path}`;
-  if (!isSound) plan.stage.push({ doing, run: async (host) => void (await host.run(doing, script)) });
+  if (!isSound) plan.steps.stage.push({ makes: path, ...scriptStep("making the local model's key", script) });
   return hash;
 }

@@ -4,12 +4,12 @@ import type { Host } from "../../../src/converge/host.js";
 import type { Kind, Planning } from "../../../src/converge/kind.js";
 import type { Layout } from "../../../src/converge/layout.js";
 import type { Observed } from "../../../src/converge/observe.js";
-import type { Plan } from "../../../src/converge/plan.js";
 import { FleetError, UnreachableError } from "../../../src/errors.js";
 import { sh } from "../../../src/shell.js";
 import { describeNeed, factsSchema, refusalOf, type Demand, type Facts } from "./fit.js";
 import { keyPath, planKey } from "./key.js";
 import { measure } from "./measure.js";
+import { answerCheck } from "./proof.js";
 import { factsPath, fetchWeights, installServer, prune, sealScript, type Server, type Weights } from "./steps.js";
 
 export interface LocalModel {
@@ -20,7 +20,7 @@ export interface LocalModel {
 }
 
 /** The seal of each folder, and a hash of the key, as the server last loaded them. */
-type Applied = Record<string, string>;
+type Seals = Record<string, string>;
 
 const kind = "localModel";
 
@@ -31,8 +31,18 @@ const readFacts = (weights: Weights): string => sh`head -c 1000000 ${factsPath(w
 const readMemory = ({ platform }: Machine): string =>
   platform.startsWith("darwin") ? "sysctl -n hw.memsize" : "read -r _ _size _ </proc/meminfo && echo $((_size * 1024))";
 
+declare module "../../../src/converge/declaration.js" {
+  interface Items {
+    localModel?: LocalModel;
+  }
+}
+
 /** A model's weights and the server for them, each in a folder that is named for its checksums. */
-export const localModel: Kind<LocalModel, Applied> = {
+export const localModel: Kind<LocalModel, Seals> = {
+  section: "localModel",
+  status: [answerCheck],
+  forecast: checkMemory,
+  irreversible: (value) => [{ what: "the local model", value }],
   applied: z.record(z.string(), z.string()),
 
   probes(declared, _applied, { machine, layout }) {
@@ -57,42 +67,42 @@ export const localModel: Kind<LocalModel, Applied> = {
     const dropped = Object.keys(applied).filter((folder) => !kept.includes(folder));
     for (const item of dropped) plan.changes.push({ kind, item, action: "remove", cause: "pending" });
     if (declared) plan.claims.push(storeOf(layout));
-    if (declared || dropped.length > 0) plan.tidy.push(prune(storeOf(layout), kept));
+    if (declared || dropped.length > 0) plan.steps.tidy.push(prune(storeOf(layout), kept));
     return record;
   },
 };
 
-function planFolders({ server, weights, demand }: LocalModel, applied: Applied, planning: Planning): Applied {
+function planFolders({ server, weights, demand }: LocalModel, applied: Seals, planning: Planning): Seals {
   const { plan, observed, machine } = planning;
   const memory = Number(observed.output(readMemory(machine)));
   if (!memory) plan.refusals.push(new FleetError("the size of the host's memory could not be read."));
   const refusalFor = (facts: Facts): FleetError | undefined => demand && refusalOf(facts, demand, memory);
 
   const [serverSeal, weightsSeal] = [server, weights].map(({ folder }) => planFolder(folder, applied, planning));
-  if (!serverSeal) plan.stage.unshift(installServer(server));
   const facts = weightsSeal ? factsIn(observed, weights) : undefined;
   if (facts) {
     const refusal = refusalFor(facts);
     if (refusal) plan.refusals.push(refusal);
   } else {
     // First of all, so that a refusal wastes no other install.
-    plan.stage.unshift(
+    plan.steps.prepare.push(
       fetchWeights(weights, (measured) => {
         const refusal = refusalFor(measured);
         if (refusal) throw refusal;
       }),
     );
   }
+  if (!serverSeal) plan.steps.prepare.push(installServer(server));
   return { [server.folder]: serverSeal ?? "", [weights.folder]: weightsSeal ?? "" };
 }
 
 /** Returns the folder's seal, if that holds. */
-function planFolder(folder: string, applied: Applied, { plan, observed, machine }: Planning): string | undefined {
+function planFolder(folder: string, applied: Seals, { plan, observed, machine }: Planning): string | undefined {
   const found = observed.output(readSeal(folder, machine)).trim();
   const seal = /^[0-9a-f]{64}$/.test(found) ? found : undefined;
   const last = applied[folder];
   if (seal && (!last || last === seal)) return seal;
-  plan.changedPaths.add(folder);
+  plan.changedPaths.push(folder);
   plan.changes.push({
     kind,
     item: folder,
@@ -113,10 +123,12 @@ function factsIn(observed: Observed, weights: Weights): Facts | undefined {
 }
 
 /** For a preview: judges a model that is yet to be downloaded by the first bytes at its source. It writes nothing. */
-export async function foreseeFit(host: Host, plan: Plan, observed: Observed): Promise<void> {
-  const { weights, demand } = host.target.localModel ?? {};
-  if (!weights || !demand || !plan.changes.some(({ item, action }) => item === weights.folder && action === "add"))
-    return;
+async function checkMemory(
+  { weights, demand }: LocalModel,
+  host: Host,
+  { plan, earlier, observed }: Pick<Planning, "plan" | "earlier" | "observed">,
+): Promise<void> {
+  if (!demand || !earlier.changes.some(({ item, action }) => item === weights.folder && action === "add")) return;
   try {
     const sources = Object.entries(weights.files).map(([name, { url }]) => [name, url] as const);
     const { facts } = await measure(host, Object.fromEntries(sources), weights.main);

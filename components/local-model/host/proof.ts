@@ -71,27 +71,31 @@ function parsed<T>(schema: z.ZodType<T>, text: string): T | undefined {
   }
 }
 
+declare module "../../../src/converge/declaration.js" {
+  interface Items {
+    modelProof?: ModelProof;
+  }
+}
+
 /** It is planned after the services, and acts only when they start the server. */
 export const modelProof: Kind<ModelProof, { port: number }> = {
+  section: "modelProof",
   applied: z.object({ port: z.number() }),
 
   probes: (declared) => (declared ? [{ script: isListening(declared.port) }] : []),
 
-  plan(declared, applied, { plan, observed }) {
+  plan(declared, applied, { plan, earlier, observed }) {
     if (!declared) return undefined;
     const { service, port } = declared;
-    const restarts = plan.restarts.includes(service);
-    const starts = plan.changes.some(
-      ({ item, key, action }) => item === service && (action === "add" || key === "state"),
-    );
-    if (!restarts && !starts) return { port };
+    const { action } = earlier.transitions.find(({ name }) => name === service) ?? {};
+    if (!action) return { port };
 
     // Whatever else has the port would answer in our server's place.
     const clash = new FleetError(`another program listens on port ${port}.`, "stop it, or set localModel.port.");
-    const mayBeOurs = restarts && (applied?.port ?? port) === port;
+    const mayBeOurs = action === "restart" && (applied?.port ?? port) === port;
     if (!mayBeOurs && observed.succeeded(isListening(port))) plan.refusals.push(clash);
-    plan.scripts.stop.push(`if ${isListening(port)}; then ${sh`fail ${clash.message}`}; fi`);
-    plan.confirm.push(proveReady(declared));
+    plan.scripts.afterStop.push(`if ${isListening(port)}; then ${sh`fail ${clash.message}`}; fi`);
+    plan.steps.verify.push(proveReady(declared));
     return { port };
   },
 };

@@ -2,7 +2,7 @@
 import { posix } from "node:path";
 import type { Machine } from "../../../src/converge/declaration.js";
 import { downloadLimit, runWithRetries } from "../../../src/converge/download.js";
-import type { Step } from "../../../src/converge/plan.js";
+import { scriptStep, type StagingStep, type Step } from "../../../src/converge/plan.js";
 import { hostScript, writeBytes } from "../../../src/converge/scripts.js";
 import { FleetError } from "../../../src/errors.js";
 import { sh } from "../../../src/shell.js";
@@ -37,10 +37,11 @@ export function sealScript({ platform }: Machine): string {
   return hostScript("local-model/seal", { system: platform.startsWith("darwin") ? "darwin" : "linux" });
 }
 
-export function installServer(server: Server): Step {
+export function installServer(server: Server): StagingStep {
   const { folder } = server;
   const doing = `installing ${"url" in server ? "llama.cpp" : "MLX"}`;
   return {
+    makes: server.folder,
     doing,
     run(host) {
       const script = [
@@ -66,7 +67,7 @@ function installMlx(folder: string, requirements: Pinned, root: string): string[
 }
 
 /** `judge` may refuse, by throwing, before the download begins. */
-export function fetchWeights(weights: Weights, judge: (facts: Facts) => void): Step {
+export function fetchWeights(weights: Weights, judge: (facts: Facts) => void): StagingStep {
   const { folder, main } = weights;
   const files = Object.entries(weights.files).map(([name, file]) => ({
     ...file,
@@ -74,6 +75,7 @@ export function fetchWeights(weights: Weights, judge: (facts: Facts) => void): S
     path: `${weightsPath(weights)}/${name}`,
   }));
   return {
+    makes: weights.folder,
     doing: "checking the model",
     async run(host) {
       const seal = sealScript(host.machine);
@@ -112,10 +114,9 @@ export function fetchWeights(weights: Weights, judge: (facts: Facts) => void): S
 
 /** Also takes what earlier tries left unfinished. */
 export function prune(store: string, keep: string[]): Step {
-  const doing = "clearing away unused models and servers";
   const names = keep.map((path) => posix.basename(path));
   const script = [removeOthers(store, names), sh`rmdir ${store} 2>/dev/null || true`].join("\n");
-  return { doing, run: async (host) => void (await host.run(doing, script, downloadLimit)) };
+  return scriptStep("clearing away unused models and servers", script, downloadLimit);
 }
 
 function removeOthers(folder: string, names: string[]): string {

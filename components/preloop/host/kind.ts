@@ -1,14 +1,14 @@
 import * as z from "zod";
-import { namesIn, type Asking, type Kind, type Planning } from "../../../src/converge/kind.js";
-import type { Withdrawal } from "../../../src/converge/vendors.js";
+import { namesIn, type Asking, type Kind, type Planning, type Withdrawal } from "../../../src/converge/kind.js";
 import { FleetError, messageOf } from "../../../src/errors.js";
 import { fleetIdOf } from "../../../src/fleet-id.js";
-import { sha256 } from "../../../src/hash.js";
+import { canonical } from "../../../src/hash.js";
 import { profileAt, profileNamePattern } from "../../../src/hermes/profile-folders.js";
 import { Account } from "./account.js";
 import { agentIdOf, issuerOf, loaderFolder, type Enrolment, type Enrolments } from "./enrolment.js";
 import { packagesProbe, planPackages, planPackagesRemoval, verify } from "./packages.js";
-import { planToken, revokeUnderEarlierId, type Standing } from "./token.js";
+import { preloopCheck } from "./status.js";
+import { planToken, revokeUnderEarlierId, type Standing, type Standings } from "./token.js";
 
 /** It holds neither the server's address nor where the account's token is, since the agent could change both. */
 const appliedSchema = z.record(
@@ -17,13 +17,21 @@ const appliedSchema = z.record(
 );
 export type AppliedEnrolments = z.infer<typeof appliedSchema>;
 
-/** By profile. One whose account token cannot be had here is left out. */
-export type Standings = Map<string, Standing>;
-
 export const homeOf = (folder: string): string => profileAt(folder)?.hermesHome ?? folder;
+
+declare module "../../../src/converge/declaration.js" {
+  interface Items {
+    preloop?: Enrolments;
+  }
+  interface Applied {
+    preloop?: AppliedEnrolments;
+  }
+}
 
 /** Each governed profile's agent in Preloop, its token, and the plugin's packages. Keys and files do the rest. */
 export const preloop: Kind<Enrolments, AppliedEnrolments, Standings> = {
+  section: "preloop",
+  status: [preloopCheck],
   applied: appliedSchema,
 
   probes: (declared, applied, { layout }) => namesIn(declared, applied).map((name) => packagesProbe(layout, name)),
@@ -62,6 +70,11 @@ export const preloop: Kind<Enrolments, AppliedEnrolments, Standings> = {
     return records.length > 0 ? Object.fromEntries(records) : undefined;
   },
 
+  pathsChanged: (before = {}, after = {}) =>
+    Object.entries(after).flatMap(([profile, { folder, packages }]) =>
+      canonical(before[profile]?.packages) === canonical(packages) ? [] : loaderFolder(folder),
+    ),
+
   async withdraw(former, declared = {}, asking) {
     const dropped = Object.entries(former).filter(
       ([profile, { url, namespace }]) => declared[profile]?.url !== url || declared[profile].namespace !== namespace,
@@ -77,14 +90,11 @@ function planEnrolment(
   standing: Standing | undefined,
   planning: Planning,
 ): void {
-  const { plan, secrets, observed } = planning;
+  const { plan, secrets } = planning;
   const { folder, model, loader } = enrolment;
   plan.claims.push(loaderFolder(folder));
   planPackages(profile, enrolment, last?.packages, planning);
-  if (loader) plan.confirm.push(verify(profile, homeOf(folder)));
-  for (const [path, hash] of Object.entries(loader ?? {})) {
-    if (sha256(observed.file(path)?.bytes ?? "") !== hash) plan.changedPaths.add(`${folder}/plugins`);
-  }
+  if (loader) plan.steps.afterSwap.push(verify(profile, homeOf(folder)));
 
   const token = secrets.of(enrolment.token.secret);
   if ("missing" in token) plan.notes.push(`${issuerOf(enrolment)} was not asked about its token: ${token.missing}`);
@@ -96,7 +106,7 @@ function planEnrolment(
   }
   planToken(profile, enrolment, standing, planning);
   if (last?.agentId && last.agentId !== standing.agentId) {
-    plan.tidy.push(revokeUnderEarlierId(last.agentId, enrolment, planning));
+    plan.steps.tidy.push(revokeUnderEarlierId(last.agentId, enrolment, planning));
   }
 }
 

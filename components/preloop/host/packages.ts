@@ -5,13 +5,12 @@ import { ScriptError } from "../../../src/converge/host.js";
 import type { Planning } from "../../../src/converge/kind.js";
 import type { Layout } from "../../../src/converge/layout.js";
 import type { Probe } from "../../../src/converge/observe.js";
-import type { Step } from "../../../src/converge/plan.js";
+import { scriptStep, type StagingStep, type Step } from "../../../src/converge/plan.js";
 import { ownerOf } from "../../../src/converge/profile-location.js";
 import { hostScript } from "../../../src/converge/scripts.js";
 import { FleetError } from "../../../src/errors.js";
-import { isSecretRef } from "../../../src/secrets/reference.js";
-import { quote, sh } from "../../../src/shell.js";
-import { onMac } from "../../hermes/host/mac.js";
+import { sh } from "../../../src/shell.js";
+import { installExports, installTools } from "../../hermes/host/steps.js";
 import { loaderFolder, packagesFolder, packagesLink, type Enrolment } from "./enrolment.js";
 
 const list = (layout: Layout, profile: string): string => `${hostScript("preloop/sum")}
@@ -44,7 +43,9 @@ function installedFor(profile: string, { layout, observed }: Planning): Installe
   }));
 }
 
-const labelOf = (folder: string) => ({ kind: "preloop", item: "Preloop's plugin", ...ownerOf(folder) });
+export const pluginItem = "Preloop's plugin";
+
+const labelOf = (folder: string) => ({ kind: "preloop", item: pluginItem, ...ownerOf(folder) });
 
 export function planPackages(
   profile: string,
@@ -58,7 +59,7 @@ export function planPackages(
   const current = all.find((one) => one.current);
   const next = [current, ...all].find((one) => one?.whole && one.pins === wanted);
   const spare = all.filter((one) => one !== next).map(({ folder }) => folder);
-  if (spare.length > 0) plan.tidy.push(tidy(sh`rm -rf ${spare}`));
+  if (spare.length > 0) plan.steps.tidy.push(tidy(sh`rm -rf ${spare}`));
   if (next?.current) return;
 
   const observed = current && (current.whole ? redactor.text(current.pins) : "damaged");
@@ -70,9 +71,9 @@ export function planPackages(
     declared: wanted,
     observed,
   });
-  plan.changedPaths.add(`${enrolment.folder}/plugins`);
+  plan.changedPaths.push(`${enrolment.folder}/plugins`);
   if (next) plan.writes.push({ path: packagesLink(layout, profile), link: next.folder });
-  else plan.stage.push(install(profile, enrolment, planning));
+  else plan.steps.stage.push(install(profile, enrolment, planning));
 }
 
 export function planPackagesRemoval(profile: string, folder: string, planning: Planning): void {
@@ -81,7 +82,7 @@ export function planPackagesRemoval(profile: string, folder: string, planning: P
     plan.changes.push({ ...labelOf(folder), action: "remove", cause: "pending" });
     plan.writes.push({ path: packagesLink(layout, profile) });
   }
-  plan.tidy.push(
+  plan.steps.tidy.push(
     tidy(sh`
       rm -rf ${packagesFolder(layout, profile)} ${loaderFolder(folder)}/__pycache__
       rmdir ${layout.root}/preloop ${loaderFolder(folder)} 2>/dev/null || true`),
@@ -89,22 +90,24 @@ export function planPackagesRemoval(profile: string, folder: string, planning: P
 }
 
 function tidy(script: string): Step {
-  const doing = "removing old copies of Preloop's plugin";
-  return { doing, run: async (host) => void (await host.run(doing, script)) };
+  return scriptStep("removing old copies of Preloop's plugin", script);
 }
 
-function install(profile: string, { packages, installEnv }: Enrolment, { machine, layout, secrets }: Planning): Step {
+function install(
+  profile: string,
+  { packages, installEnv }: Enrolment,
+  { machine, layout, secrets }: Planning,
+): StagingStep {
   const doing = `installing Preloop's plugin for profile ${profile}`;
   return {
+    makes: packagesFolder(layout, profile),
     doing,
     run(host) {
-      const exports = Object.entries(installEnv).map(
-        ([name, value]) => `export ${name}=${quote(isSecretRef(value) ? secrets.valueOf(value.secret) : value)}`,
-      );
+      const exports = installExports({ installEnv }, secrets);
       const target = `${packagesFolder(layout, profile)}/at-${randomBytes(4).toString("hex")}`;
       const script = [
         ...exports,
-        hostScript("hermes/install-tools", { system: onMac(machine) ? "darwin" : "linux" }),
+        installTools(machine),
         hostScript("preloop/sum"),
         hostScript("preloop/install", { target, packages: packages.join(" ") }),
       ];

@@ -1,16 +1,15 @@
 // What `rollback` owes Preloop. The plugin stays where it is, but the keys that enable it may have gone back.
 import type { Manifest } from "../../../src/converge/manifest.js";
 import type { Step } from "../../../src/converge/plan.js";
-import { appliedIn } from "../../../src/operations/recover/previous.js";
 import { tokenKey } from "./enrolment.js";
-import { homeOf, type AppliedEnrolments } from "./kind.js";
+import { homeOf } from "./kind.js";
 import { verify } from "./packages.js";
 
 type Recorded = Pick<Manifest, "applied">;
 
 function governedIn(manifest: Recorded): [profile: string, folder: string][] {
-  const enrolments = Object.entries((manifest.applied.preloop ?? {}) as AppliedEnrolments);
-  const { keys = {} } = appliedIn(manifest);
+  const enrolments = Object.entries(manifest.applied.preloop ?? {});
+  const { keys = {} } = manifest.applied;
   return enrolments.flatMap(([profile, { folder }]) =>
     keys[`${folder}/config.yaml`]?.[tokenKey] ? [[profile, folder]] : [],
   );
@@ -18,7 +17,7 @@ function governedIn(manifest: Recorded): [profile: string, folder: string][] {
 
 /** Preloop itself is not asked: a rollback must work while it is down. */
 export function verifications(after: Recorded): Step[] {
-  const states = appliedIn(after).profiles?.states ?? {};
+  const states = after.applied.profiles?.states ?? {};
   return governedIn(after).flatMap(([profile, folder]) =>
     states[profile] === "parked" ? [] : verify(profile, homeOf(folder), ["--offline"]),
   );

@@ -1,9 +1,9 @@
-import type { Change } from "../../../src/converge/plan.js";
+import type { Change } from "../../../src/converge/change.js";
 import type { Finding, StatusCheck } from "../../../src/converge/status-check.js";
 import { defaultProfile } from "../../../src/hermes/profile-folders.js";
 import { loaderFolder, type Enrolment } from "./enrolment.js";
-import type { Standings } from "./kind.js";
-import { judge, tokenOnHost } from "./token.js";
+import { pluginItem } from "./packages.js";
+import { judge, tokenOnHost, type Standings } from "./token.js";
 
 const levels = { works: "ok", expiring: "warning", dead: "failing", suspended: "failing" } as const;
 
@@ -36,5 +36,5 @@ function touchesGate(change: Change, profile: string, { folder }: Enrolment): bo
   const { kind, item, key = "" } = change;
   if (item.startsWith(`${loaderFolder(folder)}/`)) return true;
   if ((change.profile ?? defaultProfile) !== profile) return false;
-  return kind === "keys" ? /preloop|^HERMES_SAFE_MODE$/i.test(key) : item === "Preloop's plugin";
+  return kind === "keys" ? /preloop|^HERMES_SAFE_MODE$/i.test(key) : item === pluginItem;
 }

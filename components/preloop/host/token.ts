@@ -1,12 +1,11 @@
 // The agent's own token. The server's list of credentials, and not the host, says which tokens are alive.
 import type { Planning } from "../../../src/converge/kind.js";
 import type { Observed } from "../../../src/converge/observe.js";
-import type { Change, Step } from "../../../src/converge/plan.js";
-import { ownerOf } from "../../../src/converge/profile-location.js";
+import type { StagingStep, Step } from "../../../src/converge/plan.js";
+import { ownerOf, parseShared } from "../../../src/converge/profile-location.js";
 import { FleetError } from "../../../src/errors.js";
 import { BrokenFileError } from "../../../src/formats/index.js";
 import { defaultProfile } from "../../../src/hermes/profile-folders.js";
-import { parseShared } from "../../../src/operations/recover/previous.js";
 import { Account, isCredentialOf, isOfAnotherFleet, type Agent, type Credential } from "./account.js";
 import { issuerOf, tokenKey, type Enrolment } from "./enrolment.js";
 
@@ -50,14 +49,14 @@ export function judge(token: string | undefined, agent: Agent | undefined): Verd
 }
 
 export function planToken(profile: string, enrolment: Enrolment, standing: Standing, planning: Planning): void {
-  const { plan, observed, issued, secrets, changing } = planning;
+  const { plan, earlier, observed, issued, secrets, changing } = planning;
   const { agent, agentId } = standing;
   const path = configOf(enrolment);
   const label = { kind: "preloop", item: `Preloop agent ${agentId}`, ...ownerOf(enrolment.folder) };
   const fresh = issued?.get(path, issuerOf(enrolment));
   const token = fresh ?? tokenOnHost(enrolment, observed);
   const { level, text } = judge(token, agent);
-  const copiesDiffer = plan.changes.some((change) => isToBeIssued(change, path));
+  const copiesDiffer = earlier.changes.some(({ at, issuer }) => at?.[1] === path && issuer === issuerOf(enrolment));
 
   const isForeign = (one: Credential): boolean => isOfAnotherFleet(one, standing.fleet);
   if (!token && agent?.credentials.some(isForeign)) {
@@ -80,20 +79,16 @@ export function planToken(profile: string, enrolment: Enrolment, standing: Stand
   if (mints && !copiesDiffer) {
     const cause = level === "expiring" ? "pending" : "edited";
     plan.changes.push({ ...label, action: "change", cause, declared: "(a new token)", observed: `(${text})` });
-    plan.changedPaths.add(path);
+    plan.changedPaths.push(path);
   }
-  if (mints) plan.stage.push(mint(profile, enrolment, standing, planning));
+  if (mints) plan.steps.stage.push(mint(profile, enrolment, standing, planning));
 
   // The token that is being replaced, or one from a run whose controller died.
   const unused = agent?.credentials.filter((one) => !isCredentialOf(token, one)) ?? [];
   if (!agent || unused.length === 0) return;
   const doing = "revoking Preloop tokens that are no longer in use";
-  plan.tidy.push({ doing, run: () => new Account(enrolment, secrets).revoke(agent, unused) });
+  plan.steps.tidy.push({ doing, run: () => new Account(enrolment, secrets).revoke(agent, unused) });
   if (!changing) plan.changes.push({ ...label, key: "unused tokens", action: "remove", cause: "pending" });
-}
-
-function isToBeIssued({ at, declared }: Change, path: string): boolean {
-  return at?.[1] === path && typeof declared === "string" && declared.startsWith("(secret issued by Preloop");
 }
 
 function mint(
@@ -101,8 +96,9 @@ function mint(
   enrolment: Enrolment,
   { agentId, fleet }: Standing,
   { secrets, issued }: Planning,
-): Step {
+): StagingStep {
   return {
+    makes: `a token for ${agentId}`,
     doing: `enrolling profile ${profile} in Preloop`,
     async run(host) {
       const account = new Account(enrolment, secrets);
@@ -129,3 +125,6 @@ export function revokeUnderEarlierId(earlierId: string, enrolment: Enrolment, { 
     },
   };
 }
+
+/** By profile. One whose account token cannot be had here is left out. */
+export type Standings = Map<string, Standing>;

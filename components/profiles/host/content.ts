@@ -1,8 +1,8 @@
 import * as z from "zod";
+import { actionOf, causeOf } from "../../../src/converge/change.js";
 import { namesIn, type Kind, type Planning } from "../../../src/converge/kind.js";
 import type { Observed, Probe } from "../../../src/converge/observe.js";
 import { lineDiff, modeChange } from "../../../src/converge/owned-file.js";
-import { actionOf, causeOf } from "../../../src/converge/plan.js";
 import { ownerOf, probesWherever, whereNow } from "../../../src/converge/profile-location.js";
 import { sha256 } from "../../../src/hash.js";
 import { isPlaceholderPersona, isSkillsRecord } from "../../../src/hermes/own-files.js";
@@ -10,6 +10,7 @@ import { sh } from "../../../src/shell.js";
 import { planStale } from "../../spec/host/stale.js";
 import { readPinned, readSkills, readText, type LocalFile, type Pinned } from "../../spec/project-files.js";
 import { planEmptyFolders } from "./empty-folders.js";
+import { byProfile } from "./irreversible.js";
 import { keepAcrossUpdate } from "./keep-across-update.js";
 import { planSkillMarkers } from "./skill-markers.js";
 
@@ -27,8 +28,17 @@ type Hashes = Record<string, string>;
 const persona = "SOUL.md";
 const largestDiffed = 64 * 1024;
 
+declare module "../../../src/converge/declaration.js" {
+  interface Items {
+    /** By the folder that the profile is served from, even while it is parked. So are its other sections. */
+    content?: Record<string, Content>;
+  }
+}
+
 /** Personas, skills and scripts, owned file by file: what the agent adds beside them is its own. */
 export const content: Kind<Record<string, Content>, Record<string, Hashes>> = {
+  section: "content",
+  irreversible: (applied) => byProfile("the persona, skills and scripts", applied),
   applied: z.record(z.string(), z.record(z.string(), z.string())),
 
   probes: (declared = {}, applied = {}) =>
@@ -54,7 +64,7 @@ export const content: Kind<Record<string, Content>, Record<string, Hashes>> = {
     const personas = Object.keys(declared)
       .filter((folder) => declared[folder]!.persona && records[folder]?.[persona])
       .map((folder) => `${whereNow(folder, planning.observed)}/${persona}`);
-    keepAcrossUpdate([...planning.plan.sharedFiles, ...personas], planning);
+    keepAcrossUpdate([...planning.earlier.sharedFiles, ...personas], planning);
     return Object.keys(records).length > 0 ? records : undefined;
   },
 };
@@ -193,7 +203,7 @@ function planFolder(
     const diff = file && found?.text !== undefined ? diffOf(found.text, file, redactor) : undefined;
     plan.changes.push({ ...label, action: actionOf(file, found), cause: causeOf(applied[name], found?.sha256), diff });
     plan.writes.push({ ...write, keepCopy: isTheirs });
-    if (label.kind === "skill") plan.changedPaths.add(`${place}/skills`);
+    if (label.kind === "skill") plan.changedPaths.push(`${place}/skills`);
   }
   planSkillMarkers(place, [...files.keys()], [...present.keys()], Object.keys(applied), plan);
   const written = plan.writes.slice(writesBefore).map(({ path, content }) => ({

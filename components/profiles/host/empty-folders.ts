@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { Plan } from "../../../src/converge/plan.js";
+import { PlanPart } from "../../../src/converge/plan.js";
 import { placesOf } from "../../../src/converge/profile-location.js";
 import { sh } from "../../../src/shell.js";
 
@@ -7,7 +7,7 @@ import { sh } from "../../../src/shell.js";
  * Removes the folders that a removal of files, or the undoing of an addition, leaves empty. Hermes takes an empty
  * folder for the user's own skill, and never puts the bundled one there. Paths are within the profile's folder.
  */
-export function planEmptyFolders(folder: string, files: Record<"added" | "removed", string[]>, plan: Plan): void {
+export function planEmptyFolders(folder: string, files: Record<"added" | "removed", string[]>, plan: PlanPart): void {
   plan.scripts.start.push(...removeIfEmpty(folder, files.removed));
   plan.scripts.undoStart.push(...removeIfEmpty(folder, files.added));
 }

@@ -1,7 +1,7 @@
 import * as z from "zod";
+import { causeOf, type Change } from "../../../src/converge/change.js";
 import { namesIn, type Kind, type Planning } from "../../../src/converge/kind.js";
 import { lineDiff } from "../../../src/converge/owned-file.js";
-import { causeOf, type Change } from "../../../src/converge/plan.js";
 import { ownerOf, probesWherever, whereNow } from "../../../src/converge/profile-location.js";
 import { FleetError } from "../../../src/errors.js";
 import { canonical } from "../../../src/hash.js";
@@ -10,6 +10,7 @@ import type { JsonMap } from "../../../src/json.js";
 import { saltedHash } from "../../../src/secrets/hash.js";
 import { planStale } from "../../spec/host/stale.js";
 import { readPinned, readText, type Pinned } from "../../spec/project-files.js";
+import { byProfile } from "./irreversible.js";
 import { editToDefine, planJobEdits, type PlannedEdit } from "./job-edits.js";
 import { definitionOf, idOf, jobsIn, storePath, storeProbe, type Definition } from "./job-store.js";
 
@@ -29,8 +30,17 @@ export interface Job {
 
 type Hashes = Record<string, string>;
 
+declare module "../../../src/converge/declaration.js" {
+  interface Items {
+    /** By folder, then by name. */
+    jobs?: Record<string, Record<string, Job>>;
+  }
+}
+
 /** Scheduled jobs, owned one by one. The manifest records a salted hash of each definition. */
 export const jobs: Kind<Record<string, Record<string, Job>>, Record<string, Hashes>> = {
+  section: "jobs",
+  irreversible: (applied) => byProfile("the scheduled jobs", applied),
   applied: z.record(z.string(), z.record(z.string(), z.string())),
 
   probes: (declared, applied) => namesIn(declared, applied).flatMap((folder) => probesWherever(folder, storeProbe)),

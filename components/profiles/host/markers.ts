@@ -3,7 +3,7 @@ import type { Planning } from "../../../src/converge/kind.js";
 import type { Probe } from "../../../src/converge/observe.js";
 import { probesWherever, whereNow } from "../../../src/converge/profile-location.js";
 import { servedFolder } from "../../../src/hermes/profile-folders.js";
-import type { Folders } from "./folders.js";
+import type { Folders } from "./states.js";
 
 const tombstoneOf = (hermesHome: string, name: string): string => `${hermesHome}/profiles/.deleted/${name}`;
 const stopMarkerIn = (folder: string): string => `${folder}/gateway.parked`;
@@ -35,7 +35,7 @@ export function planMarkers(declared: Folders | undefined, last: Folders["states
       if (!observed.file(path)) continue;
       plan.changes.push({ kind: "profile", item: path, profile: name, action: "remove", cause, observed: origin });
       plan.writes.push({ path });
-      plan.changedPaths.add(`${served}/config.yaml`);
+      plan.changedPaths.push(`${served}/config.yaml`);
     }
   }
 }

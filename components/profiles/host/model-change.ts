@@ -7,9 +7,9 @@ const axes = [
 ];
 
 /** A job made on the host remembers the model and provider of that day, and Hermes skips it once they differ. */
-export function noteJobsBrokenByModel(folder: string, jobs: JsonMap[], { plan, redactor }: Planning): void {
+export function noteJobsBrokenByModel(folder: string, jobs: JsonMap[], { plan, earlier, redactor }: Planning): void {
   const folded = (value: unknown): string => (typeof value === "string" ? value.trim().toLowerCase() : "");
-  const changes = plan.changes.filter(({ item }) => item === `${folder}/config.yaml`);
+  const changes = earlier.changes.filter(({ item }) => item === `${folder}/config.yaml`);
   for (const { field, keys } of axes) {
     const change = changes.findLast(({ key = "", observed }) => keys.includes(key) && !isMap(observed));
     if (!change) continue;

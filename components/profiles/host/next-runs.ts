@@ -1,18 +1,18 @@
 // Hermes stores each job's next run as an instant, and keeps it when the settings that it came from change.
 import { posix } from "node:path";
+import type { Change } from "../../../src/converge/change.js";
 import type { Host } from "../../../src/converge/host.js";
 import type { Planning } from "../../../src/converge/kind.js";
 import type { Observed, Probe } from "../../../src/converge/observe.js";
-import type { Change, Plan } from "../../../src/converge/plan.js";
-import { ownerOf, probesWherever, whereNow } from "../../../src/converge/profile-location.js";
+import { PlanPart } from "../../../src/converge/plan.js";
+import { ownerOf, parseShared, probesWherever, whereNow } from "../../../src/converge/profile-location.js";
 import { BrokenFileError } from "../../../src/formats/index.js";
 import { profileAt } from "../../../src/hermes/profile-folders.js";
 import { isMap, type JsonMap } from "../../../src/json.js";
-import { parseShared } from "../../../src/operations/recover/previous.js";
 import { editToReschedule, planJobEdits, type PlannedEdit } from "./job-edits.js";
 import { jobsIn, storePath, storeProbe } from "./job-store.js";
 
-type Context = Pick<Planning, "plan" | "observed" | "layout" | "redactor">;
+type Context = Pick<Planning, "plan" | "earlier" | "observed" | "layout" | "redactor">;
 
 export const timezoneVariables = ["HERMES_TIMEZONE", "TZ"];
 
@@ -28,10 +28,14 @@ export function nextRunProbes(folder: string): Probe[] {
 
 /** Has Hermes work out again each next run, of any job in the folder, that the planned changes of keys outdate. */
 export function planNextRuns(folder: string, variablesChange: boolean, context: Context): void {
-  const { plan, observed, redactor } = context;
+  const { plan, earlier, observed, redactor } = context;
   const place = whereNow(folder, observed);
   const zone = variablesChange ? "pending" : zoneChange(folder, place, context)?.cause;
-  const model = changeOf(`${place}/config.yaml`, (key) => /^(model|fallback_providers)(\.|$)/.test(key), plan)?.cause;
+  const model = changeOf(
+    `${place}/config.yaml`,
+    (key) => /^(model|fallback_providers)(\.|$)/.test(key),
+    earlier,
+  )?.cause;
   const edits: PlannedEdit[] = [];
   for (const job of zone || model ? (jobsIn(place, observed) ?? []) : []) {
     // After a provider's quota runs out, the next run is the time at which that provider will answer again.
@@ -56,26 +60,30 @@ export function planNextRuns(folder: string, variablesChange: boolean, context: 
 }
 
 /** The same for a plan that changes keys outside an apply. `files` are all the files with keys of ours. */
-export async function followKeys(host: Host, files: string[], plan: Plan, observed: Observed): Promise<void> {
+export async function followKeys(host: Host, files: string[], plan: PlanPart, observed: Observed): Promise<void> {
   const folders = [...new Set(files.map((file) => posix.dirname(file)))];
   await observed.add(host, folders.flatMap(nextRunProbes));
   const { layout, redactor } = host;
-  for (const folder of folders) planNextRuns(folder, false, { plan, observed, layout, redactor });
+  for (const folder of folders) planNextRuns(folder, false, { plan, earlier: plan, observed, layout, redactor });
 }
 
 const followsClock = ({ schedule }: JsonMap): boolean => isMap(schedule) && schedule.kind === "cron";
 
-function changeOf(path: string, matches: (key: string) => boolean, { changes }: Plan): Change | undefined {
+function changeOf(
+  path: string,
+  matches: (key: string) => boolean,
+  { changes }: Context["earlier"],
+): Change | undefined {
   return changes.find(({ kind, item, key = "" }) => kind === "keys" && item === path && matches(key));
 }
 
-function zoneChange(folder: string, place: string, { plan, observed }: Context): Change | undefined {
+function zoneChange(folder: string, place: string, { earlier, observed }: Context): Change | undefined {
   const isZone = (key: string): boolean => timezoneVariables.includes(key) || zoneNames(key, folder, observed);
   return (
-    changeOf(`${place}/config.yaml`, (key) => key === "timezone", plan) ??
-    changeOf(`${place}/.env`, isZone, plan) ??
+    changeOf(`${place}/config.yaml`, (key) => key === "timezone", earlier) ??
+    changeOf(`${place}/.env`, isZone, earlier) ??
     // A shared gateway is one process, whose local time is that of the default profile.
-    changeOf(`${profileAt(folder)?.hermesHome ?? folder}/.env`, (key) => key === "TZ", plan)
+    changeOf(`${profileAt(folder)?.hermesHome ?? folder}/.env`, (key) => key === "TZ", earlier)
   );
 }
 

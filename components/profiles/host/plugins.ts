@@ -1,14 +1,16 @@
 import * as z from "zod";
+import { actionOf, causeOf } from "../../../src/converge/change.js";
 import type { Host } from "../../../src/converge/host.js";
 import { namesIn, type Kind, type Planning } from "../../../src/converge/kind.js";
 import type { Layout } from "../../../src/converge/layout.js";
-import { actionOf, causeOf, type Step } from "../../../src/converge/plan.js";
+import type { StagingStep } from "../../../src/converge/plan.js";
 import { ownerOf, probesWherever, whereNow } from "../../../src/converge/profile-location.js";
 import type { Secrets } from "../../../src/converge/secrets.js";
 import { fingerprint } from "../../../src/hash.js";
 import { sh } from "../../../src/shell.js";
 import { installExports } from "../../hermes/host/steps.js";
 import { lookUpPlugin } from "./catalog.js";
+import { byProfile } from "./irreversible.js";
 
 /** A whole repository at a commit, one folder of it at a tag, or what Hermes's catalog has under the plugin's name. */
 export type Plugin =
@@ -39,8 +41,16 @@ const describe = (path: string): string => sh`(
 const stagedPath = (layout: Layout, folder: string, name: string): string =>
   `${layout.root}/plugins/${name}.${fingerprint(folder)}`;
 
+declare module "../../../src/converge/declaration.js" {
+  interface Items {
+    plugins?: ByFolder<Plugin>;
+  }
+}
+
 /** Plugins, each a checkout of one commit. The manifest records the commit, after its tag if it has one. */
 export const plugins: Kind<ByFolder<Plugin>, ByFolder<string>> = {
+  section: "plugins",
+  irreversible: (applied) => byProfile("the plugins", applied),
   applied: z.record(z.string(), z.record(z.string(), z.string())),
 
   probes: (declared = {}, applied = {}, { layout }) =>
@@ -52,7 +62,7 @@ export const plugins: Kind<ByFolder<Plugin>, ByFolder<string>> = {
     ),
 
   plan(declared = {}, applied = {}, planning) {
-    if (planning.leaving && !planning.removesKeys) return undefined;
+    if (planning.leaving && !planning.target.addOn) return undefined;
     const records: ByFolder<string> = {};
     for (const folder of namesIn(declared, applied)) {
       for (const name of namesIn(declared[folder], applied[folder])) {
@@ -103,19 +113,18 @@ function planPlugin(
     observed: found,
     at: plugin && ["plugins", folder, name, plugin.tag ? "tag" : "commit"],
   });
-  plan.changedPaths.add(parent);
+  plan.changedPaths.push(parent);
   // A plugin may keep data beside its code, so the old folder is set aside whole.
   if (found) plan.moves.push({ from: path, to: `${layout.saved}/plugin-${name}.${fingerprint([folder, Date.now()])}` });
   if (!plugin) return undefined;
   plan.moves.push({ from: staged, to: path });
   const ready = observed.output(describe(staged)).trim();
   if (isAt(plugin, ready)) return ready;
-  plan.stage.push(fetch(name, plugin, staged, secrets));
+  plan.steps.stage.push(fetch(name, plugin, staged, secrets));
   return pinOf(plugin);
 }
 
-function fetch(name: string, plugin: Plugin, staged: string, secrets: Secrets): Step {
-  const doing = `fetching plugin ${name}`;
+function fetch(name: string, plugin: Plugin, staged: string, secrets: Secrets): StagingStep {
   const begin = (git: string): string => sh`
     export GIT_TERMINAL_PROMPT=0
     give_up() { rm -rf ${staged}; fail "$@"; }
@@ -130,7 +139,8 @@ function fetch(name: string, plugin: Plugin, staged: string, secrets: Secrets): 
     const source = { ...(await lookUpPlugin(host, name, exports)), tag: "catalog", commit: plugin.commit };
     return exports.join("\n") + begin(source.git) + checkOutFolder(source, plugin.commit, `commit ${plugin.commit}`);
   }
-  return { doing, run: async (host) => void (await host.run(doing, await scriptFor(host), fetchLimit)) };
+  const doing = `fetching plugin ${name}`;
+  return { makes: staged, doing, run: async (host) => void (await host.run(doing, await scriptFor(host), fetchLimit)) };
 }
 
 const checkOutCommit = (commit: string): string => sh`

@@ -1,14 +1,14 @@
+import type { Items } from "../../../src/converge/declaration.js";
 import { parkedFolder, servedFolder } from "../../../src/hermes/profile-folders.js";
 import { findProject } from "../../../src/project.js";
 import { filesOf } from "./content.js";
-import type { ProfileItems } from "./index.js";
 import { idOf, storePath } from "./job-store.js";
 import { declaredDefinition } from "./jobs.js";
 
 type Files = Map<string, string | Buffer>;
 
 /** Adds personas, skills, scripts, jobs and plugin pins to a render, and shows parked profiles where they are kept. */
-export function withProfiles(rendered: Files, items: ProfileItems, root?: string): Files {
+export function withProfiles(rendered: Files, items: Items, root?: string): Files {
   const { content = {}, jobs = {}, plugins = {}, profiles } = items;
   const all = new Map(rendered);
   const json = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
@@ -28,10 +28,7 @@ export function withProfiles(rendered: Files, items: ProfileItems, root?: string
   return new Map([...all].map(([path, bytes]) => [placed(path, profiles), bytes]));
 }
 
-function placed(
-  path: string,
-  { hermesHome, states }: ProfileItems["profiles"] = { hermesHome: "", states: {} },
-): string {
+function placed(path: string, { hermesHome, states }: Items["profiles"] = { hermesHome: "", states: {} }): string {
   const inside = (name: string): boolean => path.startsWith(`${servedFolder(hermesHome, name)}/`);
   const name = Object.keys(states).find((one) => states[one] === "parked" && inside(one));
   return name ? parkedFolder(hermesHome, name) + path.slice(servedFolder(hermesHome, name).length) : path;

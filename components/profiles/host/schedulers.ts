@@ -14,8 +14,16 @@ export interface Scheduler {
   timezone?: string;
 }
 
+declare module "../../../src/converge/declaration.js" {
+  interface Items {
+    /** Every profile's folder is listed, because its settings bear on the jobs made on the host too. */
+    schedulers?: Record<string, Scheduler>;
+  }
+}
+
 /** What a change of settings does to a profile's jobs, declared or not. The manifest records each `timezone`. */
 export const schedulers: Kind<Record<string, Scheduler>, Record<string, string>> = {
+  section: "schedulers",
   applied: z.record(z.string(), z.string()),
 
   probes: (declared = {}) => Object.keys(declared).flatMap(nextRunProbes),

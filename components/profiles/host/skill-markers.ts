@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { Plan } from "../../../src/converge/plan.js";
+import { PlanPart } from "../../../src/converge/plan.js";
 import { skillMarker } from "../../../src/hermes/own-files.js";
 
 const content =
@@ -17,7 +17,7 @@ export function planSkillMarkers(
   declared: string[],
   found: string[],
   applied: string[],
-  plan: Plan,
+  plan: PlanPart,
 ): void {
   const [wanted, present] = [new Set(markersFor(declared)), new Set(found)];
   for (const name of new Set([...wanted, ...markersFor(applied)])) {

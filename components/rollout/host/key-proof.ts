@@ -1,10 +1,8 @@
 import { posix } from "node:path";
-import * as z from "zod";
 import { gatewaysOf } from "../../../src/converge/gateway/declared.js";
 import type { Kind } from "../../../src/converge/kind.js";
 import type { Step } from "../../../src/converge/plan.js";
 import { FleetError, UnreachableError } from "../../../src/errors.js";
-import { rotationsIn } from "../../settings/host/keys.js";
 import { testPrompt } from "./prompt.js";
 
 export interface KeyProof {
@@ -15,19 +13,24 @@ export interface KeyProof {
 
 const text = "Reply with the one word: ready";
 
+declare module "../../../src/converge/declaration.js" {
+  interface Items {
+    keyProof?: KeyProof;
+  }
+}
+
 /** A gateway with a dead model key still serves, so a changed key counts only once a turn has been answered. */
-export const keyProof: Kind<KeyProof, undefined> = {
-  applied: z.undefined(),
-  probes: () => [],
-  plan(declared, _applied, { plan }) {
-    const rotations = rotationsIn(plan);
+export const keyProof: Kind<KeyProof> = {
+  section: "keyProof",
+  plan(declared, _applied, { plan, earlier }) {
+    const rotations = earlier.changes.filter(({ isRotation }) => isRotation);
     for (const [folder, keys] of Object.entries(declared?.keys ?? {})) {
       const changed = keys.filter((key) =>
-        rotations.some((one) => one.key === key && posix.dirname(one.path) === folder),
+        rotations.some(({ key: rotated, at = [] }) => rotated === key && posix.dirname(at[1] ?? "") === folder),
       );
       if (changed.length === 0) continue;
       plan.notes.push(`the new ${changed.join(", ")} in ${folder} counts only after a real turn`);
-      plan.confirm.push(prove(changed.join(", "), folder, declared?.environment));
+      plan.steps.verify.push(prove(changed.join(", "), folder, declared?.environment));
     }
     return undefined;
   },

@@ -5,6 +5,7 @@ import type { Step } from "../../../src/converge/plan.js";
 import { FleetError } from "../../../src/errors.js";
 import { formatOf } from "../../../src/formats/index.js";
 import { configKeysOf } from "../../../src/hermes/channels.js";
+import { defaultProfile, profileAt } from "../../../src/hermes/profile-folders.js";
 import { abilitiesOf, newestTested } from "../../../src/hermes/releases.js";
 import { sh } from "../../../src/shell.js";
 
@@ -112,7 +113,7 @@ async function askCommand(
   { text, environment = {} }: Prompt,
   fallbacks: Choice[],
 ): Promise<string | undefined> {
-  const [, root = home, profile = "default"] = /^(.+)\/profiles\/([^/]+)$/.exec(home) ?? [];
+  const { hermesHome: root = home, profile = defaultProfile } = profileAt(home) ?? {};
   const variables = Object.entries({ ...environment, HERMES_HOME: root }).map(([name, value]) => `${name}=${value}`);
   const { startsOwnGateway } = abilitiesOf(host.target.release?.version ?? newestTested);
   const requireGateway = sh`

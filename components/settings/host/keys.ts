@@ -1,14 +1,14 @@
 import { posix } from "node:path";
 import * as z from "zod";
+import { actionOf, causeOf, type Change } from "../../../src/converge/change.js";
 import type { OwnedKeys } from "../../../src/converge/declaration.js";
 import { describeIssued, isIssuedRef, type IssuedRef } from "../../../src/converge/issued.js";
 import { namesIn, type Kind, type Planning } from "../../../src/converge/kind.js";
 import { modeChange, type Label } from "../../../src/converge/owned-file.js";
-import { actionOf, causeOf, type Change, type Plan } from "../../../src/converge/plan.js";
-import { ownerOf, probesWherever, whereNow } from "../../../src/converge/profile-location.js";
+import { ownerOf, parseShared, placeOf, probesWherever } from "../../../src/converge/profile-location.js";
 import { FleetError } from "../../../src/errors.js";
 import { envValueProblem } from "../../../src/formats/env-value.js";
-import { BrokenFileError, formatOf, type SharedFile } from "../../../src/formats/index.js";
+import { BrokenFileError, type SharedFile } from "../../../src/formats/index.js";
 import { splitMemberKey } from "../../../src/formats/members.js";
 import { canonical, sha256 } from "../../../src/hash.js";
 import { profileAt } from "../../../src/hermes/profile-folders.js";
@@ -18,12 +18,19 @@ import { looksSecret } from "../../../src/secrets/redact.js";
 import { describeSource, isSecretRef } from "../../../src/secrets/reference.js";
 
 const appliedKey = z.object({ hash: z.string(), secret: z.literal(true).optional(), issuedBy: z.string().optional() });
-type AppliedKeys = Record<string, z.infer<typeof appliedKey>>;
+export type AppliedKeys = Record<string, z.infer<typeof appliedKey>>;
 
 const privateMode = "600";
 
+declare module "../../../src/converge/declaration.js" {
+  interface Applied {
+    keys?: Record<string, AppliedKeys>;
+  }
+}
+
 /** Our keys in files that Hermes and its user also write. The manifest records a salted hash of each value. */
 export const keys: Kind<Record<string, OwnedKeys>, Record<string, AppliedKeys>> = {
+  section: "keys",
   applied: z.record(z.string(), z.record(z.string(), appliedKey)),
 
   probes: (declared, applied) =>
@@ -36,7 +43,7 @@ export const keys: Kind<Record<string, OwnedKeys>, Record<string, AppliedKeys>> 
 
   learn(declared = {}, applied = {}, planning) {
     for (const path of namesIn(declared, applied)) {
-      const file = parse(path, planning);
+      const file = parseShared(path, planning.observed);
       if (!(file instanceof BrokenFileError)) learnSecrets(file, declared[path], applied[path], planning);
     }
   },
@@ -44,8 +51,8 @@ export const keys: Kind<Record<string, OwnedKeys>, Record<string, AppliedKeys>> 
   plan(declared = {}, applied = {}, planning) {
     const losesKeys = (path: string): boolean => Object.values(applied[path] ?? {}).some((key) => goes(key, planning));
     const paths = namesIn(declared, applied).filter((path) => !planning.leaving || losesKeys(path));
-    const parsed = paths.map((path) => [path, parse(path, planning)] as const);
-    const inPlace = Object.keys(declared).filter((path) => whereIs(path, planning) === path);
+    const parsed = paths.map((path) => [path, parseShared(path, planning.observed)] as const);
+    const inPlace = Object.keys(declared).filter((path) => placeOf(path, planning.observed) === path);
     planning.plan.sharedFiles.push(...inPlace);
     const records: Record<string, AppliedKeys> = {};
     for (const [path, file] of parsed) {
@@ -59,40 +66,15 @@ export const keys: Kind<Record<string, OwnedKeys>, Record<string, AppliedKeys>> 
   },
 };
 
-interface KeyChange extends Change {
-  /** A secret that was applied before with another value. */
-  rotated?: true;
-}
-
-/** The secrets that a plan gives a new value, each with the file in which it is declared. */
-export function rotationsIn({ changes }: Plan): { path: string; key: string }[] {
-  return changes.flatMap(({ rotated, at: [, path, key] = [] }: KeyChange) =>
-    rotated && path && key ? [{ path, key }] : [],
-  );
-}
-
 /** A host that leaves the fleet keeps its settings, which the agent's data may need, and loses only our secrets. */
-function goes(key: AppliedKeys[string] | undefined, { leaving, removesKeys }: Planning): boolean {
-  return Boolean(!leaving || removesKeys || key?.secret);
+function goes(key: AppliedKeys[string] | undefined, { leaving, target }: Planning): boolean {
+  return Boolean(!leaving || target.addOn || key?.secret);
 }
 
 const standsForSecret = (value: unknown): boolean => isSecretRef(value) || isIssuedRef(value);
 
-function whereIs(path: string, { observed }: Planning): string {
-  return `${whereNow(posix.dirname(path), observed)}/${posix.basename(path)}`;
-}
-
 function labelFor(path: string, planning: Planning): Label {
-  return { kind: "keys", item: whereIs(path, planning), ...ownerOf(posix.dirname(path)) };
-}
-
-function parse(path: string, planning: Planning): SharedFile | BrokenFileError {
-  try {
-    return formatOf(path).parse(planning.observed.file(whereIs(path, planning))?.bytes ?? Buffer.alloc(0));
-  } catch (error) {
-    if (error instanceof BrokenFileError) return error;
-    throw error;
-  }
+  return { kind: "keys", item: placeOf(path, planning.observed), ...ownerOf(posix.dirname(path)) };
 }
 
 function learnSecrets(file: SharedFile, declared: OwnedKeys = {}, applied: AppliedKeys = {}, planning: Planning): void {
@@ -187,7 +169,7 @@ function planKey(key: string, subject: Subject, edits: Edits, planning: Planning
     plan.notes.push(`${key} in ${path} was not checked against its source: ${secret.missing}`);
     if (foundHash === undefined || (last && foundHash !== last.hash)) {
       report(key, subject, shown, planning);
-      plan.changedPaths.add(whereIs(path, planning));
+      plan.changedPaths.push(placeOf(path, planning.observed));
     }
     return last;
   }
@@ -200,7 +182,7 @@ function planKey(key: string, subject: Subject, edits: Edits, planning: Planning
   const hash = hashOf(secret.value, salt)!;
   if (foundHash !== hash) {
     const change = report(key, subject, shown, planning);
-    if (last && last.hash !== hash) change.rotated = true;
+    if (last && last.hash !== hash) change.isRotation = true;
     edits.set(key, secret.value);
   }
   return { hash, secret: true };
@@ -226,9 +208,9 @@ function planIssued(
     : last;
   const isKnown = source ? Boolean(fresh) : record?.issuedBy === by;
   if (isKnown && record?.hash === hashOf(file.get(key), salt)) return record;
-  report(key, subject, describeIssued(wanted), planning);
+  report(key, subject, describeIssued(wanted), planning).issuer = by;
   if (fresh) edits.set(key, prefix + fresh);
-  else plan.changedPaths.add(whereIs(path, planning));
+  else plan.changedPaths.push(placeOf(path, planning.observed));
   return record;
 }
 
@@ -242,13 +224,13 @@ function planRemoval(key: string, subject: Subject, edits: Edits, planning: Plan
   edits.set(key, undefined);
 }
 
-function report(key: string, subject: Subject, shown: Json | undefined, planning: Planning): KeyChange {
+function report(key: string, subject: Subject, shown: Json | undefined, planning: Planning): Change {
   const { plan, redactor, salt } = planning;
   const { path, file, declared = {}, applied = {} } = subject;
   const found = file.get(key);
   const last = owns(applied, key) ? applied[key] : undefined;
   const isSecret = standsForSecret(declared[key]) || last?.secret;
-  const change: KeyChange = {
+  const change: Change = {
     ...labelFor(path, planning),
     key,
     action: actionOf(shown, found),
@@ -263,6 +245,7 @@ function report(key: string, subject: Subject, shown: Json | undefined, planning
             : "(another value)"
           : redactor.value(key, found),
     at: ["keys", path, key],
+    isSecret: Boolean(isSecret),
   };
   plan.changes.push(change);
   return change;

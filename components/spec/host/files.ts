@@ -7,6 +7,7 @@ import { renderTemplate } from "../../../src/templates.js";
 
 /** Files that are wholly ours. The manifest records the hash of each. */
 export const files: Kind<Record<string, FileItem>, Record<string, string>> = {
+  section: "files",
   applied: z.record(z.string(), z.string()),
 
   probes: (declared, applied) => namesIn(declared, applied).map((file) => ({ file })),
@@ -14,7 +15,7 @@ export const files: Kind<Record<string, FileItem>, Record<string, string>> = {
   plan(declared = {}, applied = {}, planning) {
     for (const path of namesIn(declared, applied)) {
       const item = declared[path];
-      if (planning.plan.claims.includes(path)) {
+      if (planning.earlier.claims.includes(path)) {
         const problem = `${path} is one of hermes-fleet's own files.`;
         planning.plan.refusals.push(new FleetError(problem, "take it out of files."));
       }

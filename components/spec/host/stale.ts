@@ -1,8 +1,8 @@
-import type { Plan } from "../../../src/converge/plan.js";
+import { PlanPart } from "../../../src/converge/plan.js";
 import { FleetError } from "../../../src/errors.js";
 
 /** For a local file that changed after it was hashed. Reading a host goes on without it; an apply stops. */
-export function planStale(what: string, plan: Plan): void {
+export function planStale(what: string, plan: PlanPart): void {
   const error = new FleetError(`${what} changed in the project while this run was under way.`, "apply again.");
-  plan.stage.unshift({ doing: `reading ${what}`, run: () => Promise.reject(error) });
+  plan.steps.prepare.push({ makes: what, doing: `reading ${what}`, run: () => Promise.reject(error) });
 }

@@ -1,11 +1,12 @@
 import { randomBytes } from "node:crypto";
 import { posix } from "node:path";
 import * as z from "zod";
+import type { Change } from "../../../src/converge/change.js";
 import { downloadLimit, runWithRetries } from "../../../src/converge/download.js";
 import type { Kind, Planning } from "../../../src/converge/kind.js";
 import { layoutOf, type Layout } from "../../../src/converge/layout.js";
 import type { Observed } from "../../../src/converge/observe.js";
-import type { Change, Step } from "../../../src/converge/plan.js";
+import { scriptStep, type StagingStep, type Step } from "../../../src/converge/plan.js";
 import { hostScript } from "../../../src/converge/scripts.js";
 import type { StatusCheck } from "../../../src/converge/status-check.js";
 import { FleetError } from "../../../src/errors.js";
@@ -85,8 +86,35 @@ function describeSeal(seal: string): string {
 
 const leftAlone = (path: string): string => `${path} is open, so it is left as it is: quit it, and apply again`;
 
+/** An inspection has already asked all that this needs. */
+const desktopCheck: StatusCheck = {
+  probes: () => [],
+
+  findings({ desktop: declared, machine }, observed) {
+    if (!declared) return [];
+    const { path } = declared;
+    const found = read(declared, layoutOf(machine), observed);
+    const topic = "desktop";
+    if (isDeclared(found.installed, declared, found)) {
+      return [{ topic, level: "ok", text: `${path} is ${describeSeal(found.installed)}` }];
+    }
+    const problem = found.exists ? "is not the declared app" : "is not installed";
+    const next = found.open ? "quit it, and apply" : "apply the inventory";
+    return [{ topic, level: "warning", text: `${path} ${problem}: ${next}` }];
+  },
+};
+
+declare module "../../../src/converge/declaration.js" {
+  interface Items {
+    desktop?: Desktop;
+  }
+}
+
 /** The desktop app. It is known by its signature, which covers every file in it. */
 export const desktop: Kind<Desktop, Applied> = {
+  section: "desktop",
+  status: [desktopCheck],
+  irreversible: (value) => [{ what: "the desktop app", value }],
   applied: appliedDesktop,
 
   probes: (declared, applied, { layout }) => [
@@ -98,21 +126,21 @@ export const desktop: Kind<Desktop, Applied> = {
     const moved = applied && applied.path !== declared?.path;
     if (moved && !planRemoval(applied, planning)) return applied;
     if (declared) return planApp(declared, moved ? undefined : applied, planning);
-    if (applied) planning.plan.tidy.push(prune(planning.layout, ""));
+    if (applied) planning.plan.steps.tidy.push(prune(planning.layout, ""));
     return undefined;
   },
 };
 
 function planApp(declared: Desktop, applied: Applied | undefined, planning: Planning): Applied | undefined {
-  const { plan, layout, observed } = planning;
+  const { plan, earlier, layout, observed } = planning;
   const { path } = declared;
   const found = read(declared, layout, observed);
-  if (plan.changedPaths.has(provedPath(layout))) found.signer = "";
+  if (earlier.changedPaths.includes(provedPath(layout))) found.signer = "";
   plan.claims.push(path);
   if (isDeclared(found.installed, declared, found)) return { path, seal: found.installed };
 
   const staging = stagingOf(declared, layout);
-  if (!isDeclared(found.staged, declared, found)) plan.stage.push(stage(declared, staging));
+  if (!isDeclared(found.staged, declared, found)) plan.steps.stage.push(stage(declared, staging));
   const change: Change = {
     kind: "desktop",
     item: path,
@@ -132,7 +160,7 @@ function planApp(declared: Desktop, applied: Applied | undefined, planning: Plan
   }
   if (found.exists) moveAside(path, applied ? workspace(layout) : layout.saved, planning);
   plan.moves.push({ from: `${staging}/Hermes.app`, to: path });
-  plan.tidy.push(prune(layout, staging));
+  plan.steps.tidy.push(prune(layout, staging));
   return { path, seal: found.staged };
 }
 
@@ -159,9 +187,10 @@ function moveAside(path: string, folder: string, { plan }: Planning): void {
   plan.moves.push({ from: path, to: `${folder}/Hermes.app.${randomBytes(4).toString("hex")}` });
 }
 
-function stage({ url = "", sha256 = "", teamId = "", commit = "", sign }: Desktop, staging: string): Step {
+function stage({ url = "", sha256 = "", teamId = "", commit = "", sign }: Desktop, staging: string): StagingStep {
   const doing = "preparing the desktop app";
   return {
+    makes: staging,
     doing,
     run(host) {
       const script = hostScript("tcc/desktop", {
@@ -180,25 +209,6 @@ function stage({ url = "", sha256 = "", teamId = "", commit = "", sign }: Deskto
 }
 
 function prune(layout: Layout, keep: string): Step {
-  const doing = "removing the previous desktop app";
   const script = sh`for folder in ${workspace(layout)}/*; do [ "$folder" = ${keep} ] || rm -rf "$folder"; done`;
-  return { doing, run: async (host) => void (await host.run(doing, script, downloadLimit)) };
+  return scriptStep("removing the previous desktop app", script, downloadLimit);
 }
-
-/** An inspection has already asked all that this needs. */
-export const desktopCheck: StatusCheck = {
-  probes: () => [],
-
-  findings({ desktop: declared, machine }, observed) {
-    if (!declared) return [];
-    const { path } = declared;
-    const found = read(declared, layoutOf(machine), observed);
-    const topic = "desktop";
-    if (isDeclared(found.installed, declared, found)) {
-      return [{ topic, level: "ok", text: `${path} is ${describeSeal(found.installed)}` }];
-    }
-    const problem = found.exists ? "is not the declared app" : "is not installed";
-    const next = found.open ? "quit it, and apply" : "apply the inventory";
-    return [{ topic, level: "warning", text: `${path} ${problem}: ${next}` }];
-  },
-};

@@ -1,4 +1,5 @@
 import type { Target } from "../../../src/converge/declaration.js";
+import type { Kind } from "../../../src/converge/kind.js";
 import { layoutOf } from "../../../src/converge/layout.js";
 import type { Observed, Probe } from "../../../src/converge/observe.js";
 import { hostScript } from "../../../src/converge/scripts.js";
@@ -92,3 +93,12 @@ export const grantsCheck: StatusCheck = {
       text: `${grantTitle(grant)}: ${grant.state}${grant.todo ? "; see `hermes-fleet tcc`" : ""}`,
     })),
 };
+
+declare module "../../../src/converge/declaration.js" {
+  interface Items {
+    grants?: Grants;
+  }
+}
+
+/** No apply can give a grant, so a missing one is a matter for `status` and never drift. */
+export const grants: Kind = { section: "grants", status: [grantsCheck] };

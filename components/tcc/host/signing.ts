@@ -1,8 +1,9 @@
 import * as z from "zod";
+import type { Change } from "../../../src/converge/change.js";
 import type { Kind, Planning } from "../../../src/converge/kind.js";
 import type { Layout } from "../../../src/converge/layout.js";
 import type { Observed } from "../../../src/converge/observe.js";
-import type { Change, Step } from "../../../src/converge/plan.js";
+import { scriptStep, type StagingStep } from "../../../src/converge/plan.js";
 import { hostScript } from "../../../src/converge/scripts.js";
 import type { Finding, StatusCheck } from "../../../src/converge/status-check.js";
 import { FleetError } from "../../../src/errors.js";
@@ -47,8 +48,39 @@ function keychainIn(observed: Observed): { proved?: string; held: string[]; open
 
 const label = { kind: "signing", item: "signing certificate" };
 
+const warnWithinDays = 90;
+
+const signingCheck: StatusCheck = {
+  probes: ({ signing }) => (signing ? [{ script: readKeychain() }, { script: readCertificates() }] : []),
+
+  findings({ signing }, observed) {
+    if (!signing) return [];
+    const finding = (level: Finding["level"], text: string): Finding[] => [{ topic: "signing", level, text }];
+    const { proved, held, opens } = keychainIn(observed);
+    const answer = observed.output(readCertificates());
+    const certificate = certificatesIn(answer).find((one) => sha1Of(one) === proved);
+    if (!proved || !certificate || !opens || !held.includes(proved)) {
+      return finding("warning", "the signing certificate is missing: `hermes-fleet preview` says what to do");
+    }
+    const expires = new Date(certificate.validTo);
+    const days = (expires.getTime() / 1000 - Number.parseInt(answer, 10)) / 86_400;
+    const text = `signing certificate ${proved} ${days < 0 ? "expired" : "expires"} on ${expires.toISOString().slice(0, 10)}`;
+    if (days > warnWithinDays) return finding("ok", text);
+    return finding("warning", `${text}: ${signing.certificate ? "supply a new one." : howToReplace(proved)}`);
+  },
+};
+
+declare module "../../../src/converge/declaration.js" {
+  interface Items {
+    signing?: Signing;
+  }
+}
+
 /** One certificate per Mac. Privacy grants pin its hash, so it is never replaced unasked, and never removed. */
 export const signing: Kind<Signing, Applied> = {
+  section: "signing",
+  status: [signingCheck],
+  irreversible: (value) => [{ what: "the signing identity", value }],
   applied: appliedSigning,
 
   probes: (declared) => (declared ? [{ script: readKeychain() }] : []),
@@ -76,8 +108,8 @@ export const signing: Kind<Signing, Applied> = {
     if (wantsAnother) {
       report({ declared: supplied?.sha1 ?? "(a new one)" });
       if (known && known !== supplied?.sha1) plan.notes.push(`privacy grants tied to certificate ${known} will lapse`);
-      if (!supplied || supplied.sha1 !== proved) plan.changedPaths.add(provedPath(layout));
-      plan.stage.push(setUp({ name, certificate: supplied?.certificate ?? "", key: supplied?.key ?? "" }));
+      if (!supplied || supplied.sha1 !== proved) plan.changedPaths.push(provedPath(layout));
+      plan.steps.stage.push(setUp({ name, certificate: supplied?.certificate ?? "", key: supplied?.key ?? "" }));
       return applied;
     }
     if (!found) {
@@ -93,7 +125,7 @@ export const signing: Kind<Signing, Applied> = {
     if (!searched || !proved) {
       const missing = searched ? "not yet proved to sign" : "off the keychain search list";
       report({ observed: missing, cause: applied ? "edited" : "pending" });
-      plan.stage.push(setUp({ name, sha1: found }));
+      plan.steps.stage.push(setUp({ name, sha1: found }));
     }
     return { sha1: found, name };
   },
@@ -121,30 +153,7 @@ function lostCertificate(sha1: string, { root }: Layout): FleetError {
   );
 }
 
-function setUp(variables: Record<string, string>): Step {
-  const doing = "setting up the signing certificate";
-  const script = (): string => `${hostScript("tcc/keychain")}\n${hostScript("tcc/signing", variables)}`;
-  return { doing, run: async (host) => void (await host.run(doing, script(), { timeoutMs: 3 * 60_000 })) };
+function setUp(variables: Record<string, string>): StagingStep {
+  const script = `${hostScript("tcc/keychain")}\n${hostScript("tcc/signing", variables)}`;
+  return { makes: label.item, ...scriptStep("setting up the signing certificate", script, { timeoutMs: 3 * 60_000 }) };
 }
-
-const warnWithinDays = 90;
-
-export const signingCheck: StatusCheck = {
-  probes: ({ signing }) => (signing ? [{ script: readKeychain() }, { script: readCertificates() }] : []),
-
-  findings({ signing }, observed) {
-    if (!signing) return [];
-    const finding = (level: Finding["level"], text: string): Finding[] => [{ topic: "signing", level, text }];
-    const { proved, held, opens } = keychainIn(observed);
-    const answer = observed.output(readCertificates());
-    const certificate = certificatesIn(answer).find((one) => sha1Of(one) === proved);
-    if (!proved || !certificate || !opens || !held.includes(proved)) {
-      return finding("warning", "the signing certificate is missing: `hermes-fleet preview` says what to do");
-    }
-    const expires = new Date(certificate.validTo);
-    const days = (expires.getTime() / 1000 - Number.parseInt(answer, 10)) / 86_400;
-    const text = `signing certificate ${proved} ${days < 0 ? "expired" : "expires"} on ${expires.toISOString().slice(0, 10)}`;
-    if (days > warnWithinDays) return finding("ok", text);
-    return finding("warning", `${text}: ${signing.certificate ? "supply a new one." : howToReplace(proved)}`);
-  },
-};

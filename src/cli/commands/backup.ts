@@ -4,8 +4,8 @@ import { backupsOf } from "../../../components/backups/host/program.js";
 import { takeBackup } from "../../../components/backups/host/take.js";
 import { Host } from "../../converge/host.js";
 import { observeIdentified } from "../../converge/identity.js";
-import { FleetError, messageOf, UnreachableError } from "../../errors.js";
-import { isAway } from "../../operations/host-status.js";
+import { FleetError } from "../../errors.js";
+import { statusOfError } from "../../operations/host-status.js";
 import { encrypterFor } from "../../operations/restore/age.js";
 import { download, save } from "../../operations/restore/transfer.js";
 import { hostBlock, plural, tally } from "../../text.js";
@@ -34,9 +34,7 @@ export async function run(options: BackupOptions): Promise<Report> {
     try {
       await backUp((host = await Host.connect(target, controller)), options, recipients.get(target.name)!, result);
     } catch (error) {
-      if (!host && isAway(target, error)) return { ...result, status: "away" as const };
-      result.status = error instanceof UnreachableError ? "unreachable" : "failed";
-      result.problem = messageOf(error);
+      return { ...result, ...statusOfError(target, error, "failed", host !== undefined) };
     }
     return result;
   });

@@ -1,7 +1,7 @@
 import { duration, seconds } from "../../../components/spec/fields.js";
-import { FleetError, messageOf, UnreachableError } from "../../errors.js";
+import { FleetError } from "../../errors.js";
 import { runLine, type Outcome } from "../../operations/exec.js";
-import { isAway } from "../../operations/host-status.js";
+import { statusOfError } from "../../operations/host-status.js";
 import { reach } from "../../operations/reach.js";
 import { sh } from "../../shell.js";
 import { hostBlock, tally } from "../../text.js";
@@ -26,9 +26,7 @@ export async function run(options: Options & { timeout: string }, words: string[
         if (!host || signal.aborted) return { host: target.name, ...notRun };
         return { host: target.name, ...(await runLine(host, line, seconds(options.timeout) * 1000, signal)) };
       } catch (error) {
-        if (isAway(target, error)) return { host: target.name, ...notRun, status: "away" };
-        const status = error instanceof UnreachableError ? "unreachable" : "not run";
-        return { host: target.name, ...notRun, status, problem: messageOf(error) };
+        return { host: target.name, ...notRun, ...statusOfError(target, error, "not run") };
       }
     }),
   );

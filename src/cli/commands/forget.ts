@@ -1,8 +1,8 @@
 import { targetIn } from "../../../components/declare.js";
-import { withdrawOrSay } from "../../converge/vendors.js";
 import { FleetError } from "../../errors.js";
 import { credentialLines, credentialsOf, nextSteps } from "../../operations/leave/credentials.js";
 import { usesIn } from "../../operations/secrets/uses.js";
+import { withdrawOrSay } from "../../operations/withdraw.js";
 import { dropFromState, recordedHosts, usesRecorded } from "../../pulumi/engine/state.js";
 import { hostBlock } from "../../text.js";
 import { didYouMean } from "../../wording.js";

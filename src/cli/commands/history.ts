@@ -1,9 +1,8 @@
 import type { Target } from "../../converge/declaration.js";
 import { Host, type Controller } from "../../converge/host.js";
 import { observeIdentified } from "../../converge/identity.js";
-import { messageOf } from "../../errors.js";
 import { readHistory, type PastRun } from "../../operations/history.js";
-import { isAway } from "../../operations/host-status.js";
+import { statusOfError } from "../../operations/host-status.js";
 import { sh } from "../../shell.js";
 import { hostBlock, plural } from "../../text.js";
 import { eachHost } from "../each-host.js";
@@ -49,13 +48,13 @@ async function historyOf(target: Target, controller: Controller): Promise<HostHi
     const text = await host.run("reading the receipts", script);
     return { host: target.name, ...readHistory(text) };
   } catch (error) {
-    if (isAway(target, error)) return { host: target.name, runs: [], unreadable: 0, away: true };
-    return { host: target.name, runs: [], unreadable: 0, problem: messageOf(error) };
+    const { status, problem } = statusOfError(target, error, "failed");
+    return { host: target.name, runs: [], unreadable: 0, ...(status === "away" ? { away: true } : { problem }) };
   }
 }
 
 function describe(run: PastRun & { host: string }): string {
-  const { host, at, action = "run", outcome, by, commit, changes = [], restarts = [], problem } = run;
+  const { host, at, action = "run", outcome, by, commit, changes = [], restarts = [], stops = [], problem } = run;
   const source = commit && `from ${commit.replace(/^([0-9a-f]{12})[0-9a-f]+/, "$1")}`;
   const verdict = [`${action} ${outcome}`, by && `by ${by}`, source].filter(Boolean).join(", ");
   const changed = changes.map(({ action, item, key, from, to }) =>
@@ -68,6 +67,7 @@ function describe(run: PastRun & { host: string }): string {
     run.overrides && `skipped: ${run.overrides.join(", ")}`,
     ...changed,
     ...restarts.map((service) => `restart ${service}`),
+    ...stops.map((service) => `stop ${service}`),
     problem,
   ]);
 }

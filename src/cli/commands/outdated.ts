@@ -1,4 +1,4 @@
-import type { HostSpec } from "../../../components/host-spec.js";
+import type { HostSpec } from "../../../components/spec/feature.js";
 import { compareVersions } from "../../operations/pins/refs.js";
 import { resolveFor } from "../../operations/pins/repositories.js";
 import { latestRelease, type Revision } from "../../operations/pins/upstream.js";

@@ -1,6 +1,7 @@
 import { FleetError } from "../../errors.js";
 import { defaultProfile, profileNamePattern } from "../../hermes/profile-folders.js";
 import { erase } from "../../operations/leave/erase-profile.js";
+import { strictOwnerCheck } from "../../pulumi/provider/owners.js";
 import { hostBlock, tally } from "../../text.js";
 import { listed } from "../../wording.js";
 import { confirm, requireTerminal } from "../confirm.js";
@@ -29,7 +30,10 @@ export async function run(options: Options & { yes?: boolean }, [profile = ""]: 
     await confirm(`Erase the memories and history of profile ${profile} on ${namesOf(selection.hosts)}, for good?`);
   }
 
-  const hosts = await eachHost(selection, options, (target, controller) => erase(profile, target, controller));
+  const checkOwner = strictOwnerCheck(selection.inventory.root);
+  const hosts = await eachHost(selection, options, (target, controller) =>
+    erase(profile, target, { ...controller, checkOwner }),
+  );
   const statuses = hosts.map(({ status }) => status);
   return {
     exitCode: statuses.every((status) => status === "erased") ? 0 : 1,

@@ -4,13 +4,13 @@ import { backupsOf } from "../../../components/backups/host/program.js";
 import { targetsOf } from "../../../components/declare.js";
 import type { Target } from "../../converge/declaration.js";
 import { Host } from "../../converge/host.js";
-import { FleetError, messageOf, UnreachableError } from "../../errors.js";
+import { FleetError } from "../../errors.js";
+import { statusOfError } from "../../operations/host-status.js";
 import { credentialLines, credentialsOf, nextSteps } from "../../operations/leave/credentials.js";
 import { retire, type Retired } from "../../operations/leave/retire.js";
-import { vetOwners } from "../../operations/ownership/check-owner.js";
 import { usesIn } from "../../operations/secrets/uses.js";
 import { dropFromState, recordedHosts } from "../../pulumi/engine/state.js";
-import { Owners } from "../../pulumi/provider/owners.js";
+import { strictOwnerCheck } from "../../pulumi/provider/owners.js";
 import { printable } from "../../report/changes.js";
 import { hostBlock } from "../../text.js";
 import { didYouMean } from "../../wording.js";
@@ -49,10 +49,7 @@ export async function run({ erase = false, to, yes }: RetireOptions, [name = ""]
   const [failure] = await eachHost(selection, { parallel: 1 }, async (_, controller) => {
     let host: Host | undefined;
     try {
-      host = await Host.connect(target, { ...controller, vet: vetOwners(), progress });
-      // Otherwise the state would lose the machine that really has the agent.
-      const moved = await new Owners(inventory.root).moveRefusal(host, { ...target, inInventory: true });
-      if (moved) throw moved;
+      host = await Host.connect(target, { ...controller, progress, checkOwner: strictOwnerCheck(inventory.root) });
       await retire(host, request, result);
     } catch (error) {
       return host?.redacted(error) ?? error;
@@ -62,8 +59,9 @@ export async function run({ erase = false, to, yes }: RetireOptions, [name = ""]
 
   const credentials = credentialsOf(name, usesIn(target), inventory);
   if (result.undeclared.length > 0) credentials.push({ places: result.undeclared, sharedWith: [] });
-  const status = !failure ? "retired" : failure instanceof UnreachableError ? "unreachable" : "failed";
-  const problem = failure ? messageOf(failure) : undefined;
+  const { status, problem } = failure
+    ? statusOfError(target, failure, "failed", true)
+    : { status: "retired", problem: undefined };
   const { done, fetchedTo, restFetchedTo, remaining } = result;
   return {
     exitCode: failure ? 1 : 0,

@@ -1,7 +1,7 @@
 import type { Host } from "../../converge/host.js";
-import { withdrawOrSay } from "../../converge/vendors.js";
 import type { Done, Order } from "../../operations/recover/recovery.js";
 import { rollback } from "../../operations/recover/rollback.js";
+import { withdrawOrSay } from "../../operations/withdraw.js";
 import { askIfSeveral, recoverEach, reportOf, type RecoverOptions } from "../recovering.js";
 import type { Report } from "../run.js";
 import { selectForRescue } from "../selection.js";

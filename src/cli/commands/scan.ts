@@ -9,7 +9,7 @@ import { validate } from "../../inventory/validate.js";
 import { detectHost, nameFor } from "../../operations/init/detect.js";
 import { hasInventory } from "../../operations/init/project.js";
 import { entryFor, formatEntry } from "../../operations/scan/entry.js";
-import { survey, type Choices } from "../../operations/scan/read-host.js";
+import { readHost, type Choices } from "../../operations/scan/read-host.js";
 import { findProject } from "../../project.js";
 import { destinationProblem } from "../../ssh/destination.js";
 import { ConnectionPool } from "../../ssh/pool.js";
@@ -37,7 +37,7 @@ export async function run(options: Options, [ssh = ""]: string[]): Promise<Repor
   const pool = new ConnectionPool();
   try {
     const host = await Host.connect(target, { root, connect: pool.connect });
-    const scanned = entryFor(name, detected, await survey(host, options));
+    const scanned = entryFor(name, detected, await readHost(host, options));
     return { exitCode: 0, text: formatEntry(scanned), json: scanned };
   } finally {
     await pool.close();

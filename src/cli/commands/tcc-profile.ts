@@ -1,15 +1,16 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { privacyProfile } from "../../../components/tcc/host/profile.js";
-import { hasFailed, survey } from "../../operations/grants.js";
+import { grantsOn } from "../../operations/grants.js";
 import { hostBlock } from "../../text.js";
 import { eachMac, selectMacs } from "../each-mac.js";
+import { hasFailed } from "../recovering.js";
 import type { Options, Report } from "../run.js";
 
 export async function run(options: Options, [folder = ""]: string[]): Promise<Report> {
   const hosts = await eachMac(selectMacs(options), options, async (host) => {
     const { name } = host.target;
-    const { text, leftOut } = privacyProfile(name, await survey(host));
+    const { text, leftOut } = privacyProfile(name, await grantsOn(host));
     if (!text) return { status: "nothing that MDM can grant", file: undefined, leftOut };
     const file = join(folder, `${name}.mobileconfig`);
     await mkdir(folder, { recursive: true });

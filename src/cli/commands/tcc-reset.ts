@@ -1,11 +1,11 @@
 import { clientNames, clients, permissions, type Permission } from "../../../components/tcc/host/clients.js";
 import { grantTitle } from "../../../components/tcc/host/grants.js";
-import { resetGrants } from "../../../components/tcc/host/reset.js";
 import { FleetError } from "../../errors.js";
-import { hasFailed } from "../../operations/grants.js";
+import { resetGrants } from "../../operations/reset-grants.js";
 import { hostBlock, plural } from "../../text.js";
 import { confirm, requireTerminal } from "../confirm.js";
 import { eachMac, selectMacs } from "../each-mac.js";
+import { hasFailed } from "../recovering.js";
 import type { Options, Report } from "../run.js";
 
 export async function run(

@@ -1,12 +1,13 @@
 import { grantTitle, type Grant } from "../../../components/tcc/host/grants.js";
-import { hasFailed, survey } from "../../operations/grants.js";
+import { grantsOn } from "../../operations/grants.js";
 import { hostBlock, tally } from "../../text.js";
 import { eachMac, selectMacs } from "../each-mac.js";
+import { hasFailed } from "../recovering.js";
 import type { Options, Report } from "../run.js";
 
 export async function run(options: Options): Promise<Report> {
   const hosts = await eachMac(selectMacs(options), options, async (host) => {
-    const grants = await survey(host);
+    const grants = await grantsOn(host);
     return { status: verdictOn(grants), grants };
   });
   const statuses = hosts.map(({ status }) => status);

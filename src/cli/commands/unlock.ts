@@ -1,6 +1,6 @@
 import { Host } from "../../converge/host.js";
-import { FleetError, messageOf, UnreachableError } from "../../errors.js";
-import { isAway } from "../../operations/host-status.js";
+import { FleetError, messageOf } from "../../errors.js";
+import { statusOfError } from "../../operations/host-status.js";
 import { readLock, unlockHost } from "../../operations/unlock.js";
 import { breakLocks, clearPendingOperations, countPendingOperations, lockError } from "../../pulumi/engine/locks.js";
 import { listStacks } from "../../pulumi/engine/pulumi.js";
@@ -35,16 +35,19 @@ export async function run(options: UnlockOptions): Promise<Report> {
   );
   const hosts = await eachHost(selection, options, async (target, controller): Promise<Outcome & { host: string }> => {
     let isHeld = false;
+    let host: Host | undefined;
     try {
-      const host = await Host.connect(target, controller);
+      host = await Host.connect(target, controller);
       const lock = await readLock(host);
       isHeld = lock.state === "live" && !options.force;
       const done = await unlockHost(host, lock, Boolean(options.force), overridesFor.get(target.name) ?? []);
       return { host: target.name, status: done.length > 0 ? "unlocked" : "free", done };
     } catch (error) {
-      if (isAway(target, error)) return { host: target.name, status: "away", done: [] };
-      const status = error instanceof UnreachableError ? "unreachable" : isHeld ? "held" : "failed";
-      return { host: target.name, status, done: [], problem: messageOf(error) };
+      return {
+        host: target.name,
+        done: [],
+        ...statusOfError(target, error, isHeld ? "held" : "failed", host !== undefined),
+      };
     }
   });
 

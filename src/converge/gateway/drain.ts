@@ -19,17 +19,6 @@ export function drain(gateways: GatewayRef[]): Step[] {
   return drainBy(checkGateways, gateways);
 }
 
-/** The same, for gateways that the inspection has not asked after. */
-export function drainIfWorking(gateways: GatewayRef[]): Step[] {
-  return drain(gateways).map(({ doing }) => ({
-    doing,
-    async run(host) {
-      const working = (await checkGateways(host, gateways)).filter(({ health }) => takesWork(health));
-      for (const step of drain(working)) await step.run(host);
-    },
-  }));
-}
-
 export function drainBy<Gateway extends { role: GatewayRole }>(
   check: (host: Host, gateways: Gateway[]) => Promise<(Gateway & Reading)[]>,
   gateways: Gateway[],

@@ -1,13 +1,12 @@
 // Hermes runs jobs, kanban workers and background commands so that they outlive its gateway. They may outlive a
 // restart, but not an agent that is taken out of service.
-import { stopCommands } from "../../../components/hermes/host/image.js";
-import { onMac } from "../../../components/hermes/host/mac.js";
 import { defaultProfile, profileAt } from "../../hermes/profile-folders.js";
 import { sh } from "../../shell.js";
 import { templateSource } from "../../templates.js";
-import type { GatewayRole } from "../declaration.js";
+import { onMac, type GatewayRole } from "../declaration.js";
 import type { Site } from "../kind.js";
-import type { Move, Plan } from "../plan.js";
+import type { Layout } from "../layout.js";
+import { PlanPart, type Move } from "../plan.js";
 import { hostScript } from "../scripts.js";
 
 /** Some of the agents in one Hermes home. */
@@ -33,7 +32,12 @@ function agentsServedBy({ home, profiles = [] }: Served): Agents {
  * The agents that a change takes out of service, given the gateways before and after it, and the folders that it
  * moves. `leftHome` is a home that we stop managing, whether or not a gateway of ours was serving it.
  */
-export function agentsLeaving(before: Served[], after: Served[], moves: Move[] = [], leftHome?: string): Agents[] {
+export function agentsLeaving(
+  before: Served[],
+  after: Served[],
+  moves: readonly Move[] = [],
+  leftHome?: string,
+): Agents[] {
   const served = [...before.map(agentsServedBy), ...(leftHome ? [agentsIn(leftHome, defaultProfile)] : [])];
   const parked = moves.flatMap(({ from }) => (profileAt(from) ? agentsServedBy({ home: from }) : []));
   const homes = new Set([...served, ...parked].map(({ hermesHome }) => hermesHome));
@@ -70,8 +74,13 @@ export function processScripts({ hermesHome, profiles }: Agents, { machine, layo
 }
 
 /** Ends their processes once the plan's services have stopped, and before any folder moves. */
-export function endProcesses(agents: Agents, { scripts }: Plan, site: Site): void {
+export function endProcesses(agents: Agents, { scripts }: PlanPart, site: Site): void {
   const { note, end } = processScripts(agents, site);
-  scripts.stop.unshift(note);
-  scripts.stop.push(end);
+  scripts.beforeStop.push(note);
+  scripts.afterStop.push(end);
+}
+
+/** Shell that ends the containers in which `hermes` commands run, where the current release is an image. */
+export function stopCommands({ current }: Layout, profile?: string): string {
+  return sh`[ ! -x ${current}/container ] || ${current}/container stop-commands ${profile ?? []}`;
 }

@@ -27,12 +27,16 @@ export interface ServiceStatus {
 }
 
 /** What a plan does to one service. `item` is undefined when the service is being removed. */
-export interface Transition extends ServiceRef {
+export interface ServiceUpdate extends ServiceRef {
   item?: ServiceItem;
   was: ServiceStatus;
   /** Its process is replaced or started. Otherwise only its definition and enablement are put right. */
   starts: boolean;
 }
+
+export type Switchable = ServiceRef & Partial<Pick<ServiceItem, "state">>;
+
+export type ManagerContext = Pick<Planning, "plan" | "observed" | "machine"> & Partial<Pick<Planning, "earlier">>;
 
 export interface GuardScripts {
   /** Makes the guard run at boot. It comes before the transaction opens, so that none is ever without a guard. */
@@ -44,8 +48,6 @@ export interface GuardScripts {
 }
 
 export interface ServiceManager {
-  /** A running service cannot take a new definition without a restart. */
-  reloadRestarts: boolean;
   /** Declared files that hold part of the service's definition. */
   filesOf(service: ServiceRef, machine: Machine): string[];
   /** Asks after all these services at once. */
@@ -53,11 +55,18 @@ export interface ServiceManager {
   /** The status of each, by name. */
   read(services: ServiceRef[], observed: Observed, machine: Machine): Map<string, ServiceStatus>;
   /** Plans what the manager itself needs, such as linger. It is called only while a service is declared. */
-  prepare(services: ServiceRef[], planning: Planning, appliedBefore: boolean): void;
+  prepare(services: ServiceRef[], planning: ManagerContext, appliedBefore: boolean): void;
   /** Adds to the plan's scripts. The definition files are already among its writes. */
-  carryOut(transitions: Transition[], planning: Planning): void;
+  carryOut(updates: ServiceUpdate[], planning: ManagerContext): void;
+  /** Shell that stops installed services so that a reboot does not start them, without root. It fails if one runs on. */
+  switchOff(services: Switchable[], machine: Machine): string[];
+  /** Shell that undoes `switchOff`. For the guard, one service's failure keeps no other down. */
+  switchOn(services: Switchable[], machine: Machine, caller?: "guard"): string[];
   /** Shell that prints what the service has written since a time on the host's clock. */
   output(service: ServiceRef, since: number, machine: Machine): string;
   /** `guard` is the script's path; it takes `check` or `watch`. */
   guard(machine: Machine, guard: string, before: string[]): GuardScripts;
 }
+
+/** Long enough for a service to stop, slowly, or for launchd to get round to starting it. */
+export const switchLimit = { timeoutMs: 5 * 60_000 };

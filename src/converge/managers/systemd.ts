@@ -5,7 +5,7 @@ import { renderTemplate } from "../../templates.js";
 import type { Machine } from "../declaration.js";
 import { ScriptError, type Host } from "../host.js";
 import { writeBytes } from "../scripts.js";
-import type { ServiceManager, ServiceRef, ServiceStatus, Transition } from "./manager.js";
+import type { ServiceManager, ServiceRef, ServiceStatus, ServiceUpdate } from "./manager.js";
 import { unitPath, unitWords } from "./systemd-syntax.js";
 
 const properties = [
@@ -27,8 +27,6 @@ const listLinksAndDropIns = (services: ServiceRef[]): string =>
 const lingers = ({ user }: Machine): string => sh`[ -e ${`/var/lib/systemd/linger/${user}`} ]`;
 
 export const systemd: ServiceManager = {
-  reloadRestarts: false,
-
   filesOf: () => [],
 
   probes: (services, machine) =>
@@ -60,21 +58,20 @@ export const systemd: ServiceManager = {
     if (observed.succeeded(lingers(machine))) return;
     const cause = appliedBefore ? "edited" : "pending";
     plan.changes.push({ kind: "account", item: "linger", action: "change", cause, declared: "on", observed: "off" });
-    plan.stage.unshift({ doing: "enabling linger", run: enableLinger });
+    plan.steps.prepare.push({ makes: "linger", doing: "enabling linger", run: enableLinger });
   },
 
-  carryOut(transitions, { plan }) {
+  carryOut(updates, { plan }) {
     const { scripts } = plan;
-    const removed = transitions.filter(({ item }) => !item);
-    const kept = transitions.filter(({ item }) => item);
+    const removed = updates.filter(({ item }) => !item);
+    const kept = updates.filter(({ item }) => item);
     const started = kept.filter(({ starts }) => starts);
     // A scheduled run counts as starting, never as running. So this one ran all the time before it got its schedule.
     const nowScheduled = kept.filter(({ item, was }) => item?.state === "waiting" && was.state === "running");
     const interrupted = [...removed, ...started, ...nowScheduled];
     const wasUp = interrupted.filter(({ was }) => was.state === "running" || was.state === "restarting");
 
-    plan.guarded.push(...namesOf(transitions));
-    const isRedefined = ({ item, path, was }: Transition): boolean =>
+    const isRedefined = ({ item, path, was }: ServiceUpdate): boolean =>
       !item ||
       was.stale ||
       was.state === "unloaded" ||
@@ -82,8 +79,8 @@ export const systemd: ServiceManager = {
       was.overrides.length > 0 ||
       plan.writes.some((write) => write.path === path);
     // A mere restart needs no new link and no reload, which would take longer than the restart.
-    const redefined = transitions.filter(isRedefined);
-    for (const transition of redefined) planEnablement(transition, plan.writes);
+    const redefined = updates.filter(isRedefined);
+    for (const update of redefined) planEnablement(update, plan.writes);
     scripts.stop.push(...systemctl("stop", wasUp));
     scripts.start.push(
       ...(redefined.length > 0 ? [reload] : []),
@@ -92,8 +89,32 @@ export const systemd: ServiceManager = {
       ...systemctl("start", started),
     );
     scripts.undoStop.push(...systemctl("stop", interrupted));
-    // At boot the units are ordered after the guard, so it must not wait for them.
-    scripts.undoStart.push(reload, ...forgetFailure(interrupted), ...systemctl("start --no-block", wasUp));
+    scripts.undoStart.push(reload, ...forgetFailure(interrupted), ...systemctl(startAtBoot, wasUp));
+  },
+
+  switchOff(services) {
+    if (services.length === 0) return [];
+    const links = posix.dirname(wantsLink(services[0]!));
+    return [
+      // Exit 5 is a unit that is not loaded, and so does not run. The others are stopped all the same.
+      sh`systemctl --user stop ${namesOf(services)} || [ $? = 5 ]`,
+      sh`rm -f ${services.map(wantsLink)}`,
+      sh`[ ! -d ${links} ] || flush ${links}`,
+    ];
+  },
+
+  switchOn(services, _machine, caller) {
+    if (services.length === 0) return [];
+    const links = posix.dirname(wantsLink(services[0]!));
+    const constant = services.filter(({ state }) => state === "running");
+    return [
+      sh`mkdir -p ${links}`,
+      ...constant.map((service) => sh`ln -sf ${service.path} ${wantsLink(service)}`),
+      sh`flush ${links}`,
+      reload,
+      ...forgetFailure(services),
+      ...systemctl(caller === "guard" ? startAtBoot : "start", constant),
+    ];
   },
 
   output({ name }, since) {
@@ -129,6 +150,8 @@ export const systemd: ServiceManager = {
 };
 
 const reload = "systemctl --user daemon-reload";
+/** At boot the units are ordered after the guard, so it must not wait for them. */
+const startAtBoot = "start --no-block";
 
 function systemctl(verb: string, services: ServiceRef[]): string[] {
   return services.length > 0 ? [sh`systemctl --user ${verb.split(" ")} ${namesOf(services)}`] : [];
@@ -138,15 +161,15 @@ function forgetFailure(services: ServiceRef[]): string[] {
   return systemctl("reset-failed", services).map((command) => `${command} 2>/dev/null || true`);
 }
 
-export function wantsLink({ name, path }: Pick<ServiceRef, "name" | "path">): string {
+function wantsLink({ name, path }: Pick<ServiceRef, "name" | "path">): string {
   return `${posix.dirname(path)}/default.target.wants/${name}`;
 }
 
 /** `systemctl enable` only makes a link. As a write of ours, the link is undone with everything else. */
-function planEnablement(transition: Transition, writes: { path: string; link?: string }[]): void {
+function planEnablement(update: ServiceUpdate, writes: { path: string; link?: string }[]): void {
   writes.push({
-    path: wantsLink(transition),
-    link: transition.item?.state === "running" ? transition.path : undefined,
+    path: wantsLink(update),
+    link: update.item?.state === "running" ? update.path : undefined,
   });
 }
 

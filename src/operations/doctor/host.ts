@@ -3,13 +3,13 @@ import { definitionsIn, definitionsProbe, doubtNote } from "../../../components/
 import type { Target } from "../../converge/declaration.js";
 import { Host, type Controller } from "../../converge/host.js";
 import { observeIdentified } from "../../converge/identity.js";
-import { inspect } from "../../converge/inspect.js";
 import type { Observed } from "../../converge/observe.js";
 import type { Plan } from "../../converge/plan.js";
 import { UnreachableError } from "../../errors.js";
 import { sh } from "../../shell.js";
 import { LoginRefusedError, UntrustedKeyError } from "../../ssh/failures.js";
 import { previewAccount } from "../create-account.js";
+import { inspect } from "../inspect.js";
 import { diskCheck } from "../status/disk.js";
 import { fromError, ok, problem, unknown, warning, type Check } from "./check.js";
 import { checkMirror, mirrorProbes } from "./mirror.js";

@@ -1,17 +1,18 @@
 import { requireNoSharedChats } from "../../../components/backups/host/shared-chats.js";
 import type { Target } from "../../converge/declaration.js";
 import { Host, type Controller } from "../../converge/host.js";
-import { inspect } from "../../converge/inspect.js";
 import { withLock } from "../../converge/lock.js";
 import { foldersIn, foldersProbe } from "../../converge/profile-location.js";
-import { writeReceipt } from "../../converge/receipts.js";
-import { FleetError, messageOf, UnreachableError } from "../../errors.js";
+import { withReceipts, withRefusalReceipt } from "../../converge/receipts.js";
+import { FleetError } from "../../errors.js";
 import { parkedFolder, servedFolder } from "../../hermes/profile-folders.js";
 import { sh } from "../../shell.js";
+import { statusOfError } from "../host-status.js";
+import { inspect } from "../inspect.js";
 
 export interface Erasure {
   host: string;
-  status: "erased" | "failed" | "unreachable";
+  status: "erased" | "away" | "failed" | "unreachable";
   problem?: string;
 }
 
@@ -19,15 +20,25 @@ export interface Erasure {
 export async function erase(profile: string, target: Target, controller: Controller): Promise<Erasure> {
   try {
     const host = await Host.connect(target, controller);
-    await withLock(host, (run) => eraseUnderLock(profile, host, run));
+    await withLock(host, async (run) => {
+      const receipt = { run, action: "erase" };
+      const folder = await withRefusalReceipt(host, receipt, () => erasableFolder(profile, host));
+      const change = { kind: "profile", item: folder, action: "remove", cause: "pending" } as const;
+      // An agent's tools leave read-only folders, such as Go's module cache.
+      const script = sh`
+        rm -rf ${folder} 2>/dev/null || { chmod -R u+rwX ${folder}; rm -rf ${folder}; }
+        if exists ${folder}; then fail "the folder is still there"; fi`;
+      await withReceipts(host, { ...receipt, changes: [change] }, () =>
+        host.run(`erasing profile ${profile}`, script, { timeoutMs: 30 * 60_000 }),
+      );
+    });
     return { host: target.name, status: "erased" };
   } catch (error) {
-    const status = error instanceof UnreachableError ? "unreachable" : "failed";
-    return { host: target.name, status, problem: messageOf(error) };
+    return { host: target.name, ...statusOfError(target, error, "failed", true) };
   }
 }
 
-async function eraseUnderLock(profile: string, host: Host, run: string): Promise<void> {
+async function erasableFolder(profile: string, host: Host): Promise<string> {
   const { hermesHome } = host.target.release!;
   const [served, parked] = [servedFolder(hermesHome, profile), parkedFolder(hermesHome, profile)];
   const { manifests, observed, changing, foreign } = await inspect(host, { probes: [foldersProbe(hermesHome)] });
@@ -44,13 +55,5 @@ async function eraseUnderLock(profile: string, host: Host, run: string): Promise
   }
 
   await requireNoSharedChats(host, profile, "");
-
-  const change = { kind: "profile", item: parked, action: "remove", cause: "pending" } as const;
-  await writeReceipt(host, { run, action: "erase", outcome: "started", changes: [change] });
-  // An agent's tools leave read-only folders, such as Go's module cache.
-  const script = sh`
-    rm -rf ${parked} 2>/dev/null || { chmod -R u+rwX ${parked}; rm -rf ${parked}; }
-    if exists ${parked}; then fail "the folder is still there"; fi`;
-  await host.run(`erasing profile ${profile}`, script, { timeoutMs: 30 * 60_000 });
-  await writeReceipt(host, { run, action: "erase", outcome: "confirmed" });
+  return parked;
 }

@@ -1,15 +1,16 @@
 // What a host holds, read before any of it is taken away.
 import { backupsOf } from "../../../components/backups/host/program.js";
 import type { Host } from "../../converge/host.js";
-import { inspect, type Inspection } from "../../converge/inspect.js";
+import type { Inspection } from "../../converge/inspect.js";
 import { isIssuedRef } from "../../converge/issued.js";
 import { observe } from "../../converge/observe.js";
 import { isHarmless, looksSecret } from "../../secrets/credentials.js";
 import { sh } from "../../shell.js";
+import { inspect } from "../inspect.js";
 import { parseSettings, type Withdrawn } from "../secrets/copies.js";
 import { usesIn } from "../secrets/uses.js";
 
-export interface Survey {
+export interface SecretsOnHost {
   found: Inspection;
   given: Withdrawn;
   /** Where the host has credentials that the inventory does not declare. */
@@ -25,7 +26,7 @@ const listFiles = (home: string): string => sh`
 
 const served = (path: string): string => path.replace("/profiles/.off/", "/profiles/");
 
-export async function survey(host: Host): Promise<Survey> {
+export async function findSecrets(host: Host): Promise<SecretsOnHost> {
   const list = listFiles(backupsOf(host).home);
   const found = await inspect(host, { probes: [{ script: list }] });
   const paths = found.observed.output(list).split("\n").filter(Boolean);
@@ -37,7 +38,7 @@ export async function survey(host: Host): Promise<Survey> {
   );
 
   const declared = usesIn({ keys: host.target.keys });
-  const applied = (found.manifests.own?.applied.keys ?? {}) as Record<string, Record<string, { secret?: true }>>;
+  const applied = found.manifests.own?.applied.keys ?? {};
   const ours = Object.entries(applied).flatMap(([item, keys]) =>
     Object.keys(keys).flatMap((key) => (keys[key]!.secret ? [{ item, key }] : [])),
   );

@@ -5,17 +5,17 @@ import type { Inspection } from "../../converge/inspect.js";
 import { withLock } from "../../converge/lock.js";
 import type { Owner } from "../../converge/manifest.js";
 import type { Write } from "../../converge/plan.js";
-import { operator, writeReceipt } from "../../converge/receipts.js";
+import { operator, withReceipts, withRefusalReceipt } from "../../converge/receipts.js";
 import { hostScript, replaceFile } from "../../converge/scripts.js";
-import { withdrawalsFor } from "../../converge/vendors.js";
 import { FleetError } from "../../errors.js";
 import { uninstallAll } from "../../pulumi/installer/run.js";
-import { Run } from "../apply.js";
+import { applyUnderLock } from "../apply.js";
 import { encrypterFor } from "../restore/age.js";
 import { withdrawEverywhere } from "../secrets/copies.js";
+import { withdrawalsFor } from "../withdraw.js";
 import { erase, requireErasable } from "./erase.js";
-import { archivesOn, fetchLastBackup, fetchTheRest } from "./fetch.js";
-import { survey } from "./find-secrets.js";
+import { archivesOn, fetchLastBackup, fetchTheRest, type Destination } from "./fetch.js";
+import { findSecrets } from "./find-secrets.js";
 
 export interface Retirement {
   /** The folder on this machine that gets the last backup. */
@@ -38,72 +38,60 @@ export interface Retired {
 
 export async function retire(host: Host, request: Retirement, result: Retired): Promise<void> {
   const encrypt = request.recipients.length > 0 ? await encrypterFor(request.recipients) : undefined;
+  const to = { folder: request.to, encrypt };
   await withLock(host, async (run) => {
-    const { found, given, undeclared } = await survey(host);
-    result.undeclared = undeclared;
-    requireOnlyOurs(found);
-    if (request.erase) await requireErasable(host, found, request.to);
-
-    const to = { folder: request.to, encrypt };
-    let fetched: string | undefined;
-    const fetch = async (): Promise<void> => {
-      const backup = await fetchLastBackup(host, to);
-      [fetched, result.fetchedTo] = [backup?.name, backup?.path];
-    };
-    await writeReceipt(host, { run: `${run}.retire`, action: "retire", outcome: "started" });
-    const owner = found.manifests.own?.owner;
-    if (owner) {
-      const { changes, withdrawn = [] } = await new Removal(host, owner, run, fetch).carryOut();
-      result.done.push("removed its services, its release and our secrets", ...withdrawn);
-      if (changes.some(({ kind }) => kind === "pmset")) result.done.push("restored the power settings");
-    } else {
-      const { path, content } = retiredHold(host);
-      await host.run("leaving a hold", replaceFile(path, content!));
-      await fetch();
-      await withdrawFromVendors(host, result);
-    }
-    // Before an erasure, which takes the records that say which installers are there.
-    result.done.push(...(await uninstallAll(host)));
-    if (await removeKeychain(host)) result.done.push("removed our keychain");
-
-    if (request.erase) {
-      result.restFetchedTo = await fetchTheRest(host, fetched, to);
-      await erase(host);
-      result.done.push("erased the home, its archives, kept restores, saved copies and logs");
-    } else {
-      result.remaining = [
-        ...(await withdrawEverywhere(host, backupsOf(host).home, given)),
-        ...(await earlierArchives(host, fetched)),
-      ];
-    }
-    await writeReceipt(host, { run: `${run}.retire`, action: "retire", outcome: "confirmed" });
+    const receipt = { run: `${run}.retire`, action: "retire" };
+    const { found, given } = await withRefusalReceipt(host, receipt, async () => {
+      const secrets = await findSecrets(host);
+      requireOnlyOurs(secrets.found);
+      result.undeclared = secrets.undeclared;
+      if (request.erase) await requireErasable(host, secrets.found, request.to);
+      return secrets;
+    });
+    await withReceipts(host, receipt, async () => {
+      const fetched = await takeOutOfService(host, run, found.manifests.own?.owner, to, result);
+      // Before an erasure, which takes the records that say which installers are there.
+      result.done.push(...(await uninstallAll(host)));
+      if (await removeKeychain(host)) result.done.push("removed our keychain");
+      if (request.erase) {
+        result.restFetchedTo = await fetchTheRest(host, fetched, to);
+        await erase(host);
+        result.done.push("erased the home, its archives, kept restores, saved copies and logs");
+      } else {
+        const inData = await withdrawEverywhere(host, backupsOf(host).home, given);
+        result.remaining = [...inData, ...(await earlierArchives(host, fetched))];
+      }
+    });
   });
 }
 
-/**
- * A removal that counts only once the last backup is here. By then the gateways have stopped, so the backup misses
- * nothing; and if it fails, they come back.
- */
-class Removal extends Run {
-  constructor(
-    host: Host,
-    owner: Owner,
-    token: string,
-    private readonly fetch: () => Promise<void>,
-  ) {
-    super(host, { owner, leaving: true }, token);
+/** Removes what we applied, and fetches the last backup, whose name it returns. */
+async function takeOutOfService(
+  host: Host,
+  run: string,
+  owner: Owner | undefined,
+  to: Destination,
+  result: Retired,
+): Promise<string | undefined> {
+  let fetched: string | undefined;
+  const fetch = async (): Promise<void> => {
+    const backup = await fetchLastBackup(host, to);
+    [fetched, result.fetchedTo] = [backup?.name, backup?.path];
+  };
+  const hold = retiredHold(host);
+  if (owner) {
+    // The hold comes with the removal, so that no apply can return the secrets. The backup is fetched once the gateways
+    // have stopped, so it misses nothing; and if that fails, they come back.
+    const removal = { owner, leaving: true, writes: [hold], beforeConfirm: fetch };
+    const { changes, withdrawn = [] } = await applyUnderLock(host, run, removal);
+    result.done.push("removed its services, its release and our secrets", ...withdrawn);
+    if (changes.some(({ kind }) => kind === "pmset")) result.done.push("restored the power settings");
+  } else {
+    await host.run("leaving a hold", replaceFile(hold.path, hold.content!));
+    await fetch();
+    await withdrawFromVendors(host, result);
   }
-
-  /** In the same transaction, so that no moment has the secrets gone and nothing to keep an apply from returning them. */
-  protected override records(current: Inspection): Write[] {
-    const hold = retiredHold(this.host);
-    return [...super.records(current).filter(({ path }) => path !== hold.path), hold];
-  }
-
-  protected override async readBack(): Promise<void> {
-    await super.readBack();
-    await this.fetch();
-  }
+  return fetched;
 }
 
 /** A vendor may still hold a token for a host that has lost its manifest, or whose last removal failed at that step. */
@@ -115,8 +103,8 @@ async function withdrawFromVendors({ target, controller }: Host, result: Retired
 }
 
 function requireOnlyOurs({ manifests: { others, damaged }, foreign }: Inspection): void {
-  if (damaged) throw new FleetError("its manifest is damaged, so what to remove is not known.", "apply it first.");
   if (foreign) throw foreign;
+  if (damaged) throw new FleetError("its manifest is damaged, so what to remove is not known.", "apply it first.");
   const [other] = others;
   if (!other) return;
   const problem = `${other.owner.name} in stack ${other.owner.stack} also manages this account.`;

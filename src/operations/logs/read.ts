@@ -1,8 +1,8 @@
 import type { Host } from "../../converge/host.js";
-import { inspect } from "../../converge/inspect.js";
 import { observe } from "../../converge/observe.js";
 import { defaultProfile } from "../../hermes/profile-folders.js";
 import { sh } from "../../shell.js";
+import { inspect } from "../inspect.js";
 import { redactBursts, type Stamped } from "./parse.js";
 import type { Source } from "./sources.js";
 

@@ -1,8 +1,7 @@
 import type { Target } from "../../converge/declaration.js";
 import type { Host } from "../../converge/host.js";
-import { messageOf } from "../../errors.js";
 import { ConnectionPool } from "../../ssh/pool.js";
-import { isAway } from "../host-status.js";
+import { statusOfError } from "../host-status.js";
 import { reach } from "../reach.js";
 import { readLogs, type LogLine } from "./read.js";
 import type { Source } from "./sources.js";
@@ -36,8 +35,8 @@ export class LogWatch {
       this.hasRead = true;
       return wanted;
     } catch (error) {
-      this.isAway = isAway(this.target, error);
-      this.problem = this.isAway ? "away" : messageOf(this.host?.redacted(error) ?? error);
+      const { status, problem = status } = statusOfError(this.target, this.host?.redacted(error) ?? error, "failed");
+      [this.isAway, this.problem] = [status === "away", problem];
       await this.close();
       return [];
     }

@@ -31,7 +31,7 @@ export async function ownerRefusal(
 }
 
 /** For a command that works on the inventory's hosts without the engine. */
-export function vetOwners(asker: Asker = {}): Controller["vet"] {
+export function ownerCheck(asker: Asker = {}): Controller["checkOwner"] {
   return (host, { own }) =>
     ownerRefusal(host, own?.owner, asker).catch((error: unknown) => {
       if (error instanceof FleetError) return error;

@@ -1,11 +1,12 @@
 import { hostname } from "node:os";
 import type { Target } from "../../converge/declaration.js";
 import { routeTo, type Host } from "../../converge/host.js";
-import { manifestProbes, readManifests, type Manifest } from "../../converge/manifest.js";
+import { manifestProbes, type Manifest } from "../../converge/manifest.js";
 import { observe } from "../../converge/observe.js";
 import { fingerprint } from "../../hash.js";
 import { endpointOf } from "../../ssh/connect.js";
 import { LOCAL } from "../../ssh/destination.js";
+import { readManifests } from "../inspect.js";
 import { isSameMachine, type Location } from "./rules.js";
 
 const machineIds = {
@@ -23,7 +24,7 @@ export async function locate(host: Host): Promise<{ location: Location; manifest
   const { layout, target, machine, controller } = host;
   const script = machineIds[machine.platform.startsWith("darwin") ? "mac" : "linux"];
   const observed = await observe(host, [{ script }, ...manifestProbes(layout, target.scope)]);
-  const manifest = readManifests(layout, target.scope, observed).own;
+  const manifest = readManifests(host, observed).own;
   const machineId = observed.output(script).trim();
   const location = {
     address: await addressOf(target, controller.root),

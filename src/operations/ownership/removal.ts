@@ -20,7 +20,7 @@ export function accountOf({ name, spec }: InventoryHost, { sshConfig }: Inventor
 }
 
 /** The inventory entry, under another name or in another stack, that this machine now belongs to. */
-export async function heirOf(host: HostInput, stack: string, root: string): Promise<InventoryHost | undefined> {
+export async function successorOf(host: HostInput, stack: string, root: string): Promise<InventoryHost | undefined> {
   if (!host.inInventory) return undefined;
   const inventory = await inventoryAt(root);
   const namesake = inventory.hosts.find(({ name }) => name === host.name);
@@ -48,22 +48,22 @@ export async function requireRemovable({ name, inInventory }: HostInput, root: s
 export async function release(
   input: HostInput,
   { id, location }: { id: string; location: Location },
-  heir: InventoryHost,
+  successor: InventoryHost,
   controller: Controller,
 ): Promise<void> {
-  const account = accountOf(heir, await inventoryAt(controller.root), input.scope);
+  const account = accountOf(successor, await inventoryAt(controller.root), input.scope);
   const connect = (): Promise<Host> => Host.connect(account, controller);
   const hasMoved = (await addressOf(account, controller.root)) !== location.address;
   if (hasMoved && !(await isAt(await connect(), location, id))) throw movedAway(input, location);
   // A host that is away, or is being taken over this minute, must not keep this stack from letting go.
   await connect()
-    .then((host) => handOver(host, id, heir))
+    .then((host) => handOver(host, id, successor))
     .catch(() => undefined);
 }
 
 /**
  * Once this stack has let go, no state knows the host. Unless both the manifest and this clone have the fleet's
- * identity, the heir could then not show that the host is its own, so the manifest is told the heir's name.
+ * identity, the successor could then not show that the host is its own, so the manifest is told the successor's name.
  */
 async function handOver(host: Host, token: string, { name, stack }: InventoryHost): Promise<void> {
   const { layout, target, controller } = host;

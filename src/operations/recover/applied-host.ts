@@ -1,17 +1,19 @@
 // A host as it was last applied. The inventory says only where to connect.
 import { keepAwakeName } from "../../../components/keep-awake/host/awake.js";
+import { jobRunnerName } from "../../../components/profiles/host/job-runner.js";
+import { recordOf } from "../../../components/service/host/services.js";
+import { shortNameOf } from "../../converge/declaration.js";
 import { holdProbe, readHolds, type Hold } from "../../converge/hold.js";
 import type { Host } from "../../converge/host.js";
 import { observeIdentified } from "../../converge/identity.js";
-import { isGatewayOf, type Service } from "../../converge/in-service.js";
-import { manifestProbes, readManifests, type Manifest } from "../../converge/manifest.js";
+import { isGatewayOf, servicesIn, type Service } from "../../converge/in-service.js";
+import { manifestProbes, type Manifest } from "../../converge/manifest.js";
 import type { Observed, Probe } from "../../converge/observe.js";
-import { ownerOf } from "../../converge/profile-location.js";
 import { FleetError } from "../../errors.js";
 import { sh } from "../../shell.js";
-import { appliedIn } from "./previous.js";
+import { readManifests } from "../inspect.js";
 
-export interface Situation {
+export interface AppliedHost {
   manifest?: Manifest;
   /** Those of every scope, but for keep-awake: a host that fell asleep could not be started again. */
   services: Service[];
@@ -23,7 +25,7 @@ export interface Situation {
 }
 
 /** With `orDeclared`, the inventory's services stand in for a manifest that is damaged, or is only now being made. */
-export async function situationOf(host: Host, more: Probe[] = [], orDeclared = false): Promise<Situation> {
+export async function readAppliedHost(host: Host, more: Probe[] = [], orDeclared = false): Promise<AppliedHost> {
   const { layout, target } = host;
   const isChanging = sh`[ -d ${layout.transaction} ]`;
   const probes = [
@@ -34,7 +36,7 @@ export async function situationOf(host: Host, more: Probe[] = [], orDeclared = f
     ...more,
   ];
   const observed = await observeIdentified(host, probes);
-  const { own, others, damaged } = readManifests(layout, target.scope, observed);
+  const { own, others, damaged } = readManifests(host, observed);
   if (damaged && !orDeclared) {
     throw new FleetError(
       "its record of what was last applied is damaged.",
@@ -44,41 +46,28 @@ export async function situationOf(host: Host, more: Probe[] = [], orDeclared = f
   const [changing, locked] = [observed.succeeded(isChanging), observed.succeeded("lock_is_live")];
   const declared = orDeclared && !own && (damaged || changing || locked) ? Object.entries(target.services ?? {}) : [];
   const services = [
-    ...[own, ...others].flatMap((manifest) => Object.entries(appliedIn(manifest).services ?? {})),
-    ...declared.map(
-      ([name, service]) =>
-        [
-          name,
-          {
-            ...service,
-            sha256: "",
-            gateway: service.gateway && { ...service.gateway },
-            ...ownerOf(service.gateway?.home ?? ""),
-          },
-        ] as const,
-    ),
-  ]
-    .map(([name, service]): Service => ({ name, ...service }))
-    .filter((service) => shortName(service) !== keepAwakeName);
+    ...servicesIn([own, ...others]),
+    ...declared.map(([name, item]) => ({ name, ...recordOf(item) })),
+  ].filter((service) => shortName(service) !== keepAwakeName);
   const holds = readHolds(layout, observed);
   return { manifest: own, services, holds, changing, locked, observed };
 }
 
-const shortName = ({ name }: Service): string => name.replace(/^(hermes-fleet-|ai\.hermes\.fleet\.)|\.service$/g, "");
+const shortName = ({ name }: Service): string => shortNameOf(name);
 
-export const isJobRunner = (service: Service): boolean => shortName(service) === "jobs";
+export const isJobRunner = (service: Service): boolean => shortName(service) === jobRunnerName;
 
 /** It runs Hermes itself. */
 export const isAgent = (service: Service): boolean =>
   service.gateway !== undefined || isJobRunner(service) || shortName(service).startsWith("cotal-");
 
 /** The gateway that serves this profile beside the default one, if there is one. */
-export function multiplexerOf({ services }: Situation, profile?: string): Service | undefined {
+export function multiplexerOf({ services }: AppliedHost, profile?: string): Service | undefined {
   return services.find(({ gateway }) => profile !== undefined && gateway?.profiles?.includes(profile));
 }
 
 /** All services, or those that one profile runs in. */
-export function servicesOf(situation: Situation, profile?: string): Service[] {
+export function servicesOf(situation: AppliedHost, profile?: string): Service[] {
   const { services } = situation;
   if (profile === undefined) return services;
   const multiplexer = multiplexerOf(situation, profile);

@@ -5,14 +5,15 @@ import { processScripts, type Agents } from "../../converge/gateway/processes.js
 import { holdWrite } from "../../converge/hold.js";
 import type { Host } from "../../converge/host.js";
 import type { Service } from "../../converge/in-service.js";
-import { switchesFor } from "../../converge/managers/switches.js";
+import { managerOf } from "../../converge/managers/index.js";
+import { switchLimit } from "../../converge/managers/manager.js";
 import { receiptScript } from "../../converge/receipts.js";
 import { replaceFile } from "../../converge/scripts.js";
 import { Transaction } from "../../converge/transaction.js";
 import { FleetError, UnreachableError } from "../../errors.js";
 import { sh } from "../../shell.js";
-import type { Situation } from "./applied-host.js";
-import { switchLimit, withHold, type Order } from "./recovery.js";
+import type { AppliedHost } from "./applied-host.js";
+import { withHold, type Order } from "./recovery.js";
 
 /**
  * Returns false if another run is there, which may yet start the services. The hold is written before looking for one,
@@ -21,7 +22,7 @@ import { switchLimit, withHold, type Order } from "./recovery.js";
 export async function forceStop(
   host: Host,
   order: Order,
-  situation: Situation,
+  situation: AppliedHost,
   services: Service[],
   agents: Agents[],
 ): Promise<boolean> {
@@ -41,7 +42,7 @@ export async function forceStop(
   const script = [
     "set +e",
     ...processes.map(({ note }) => note),
-    part("restartable", switchesFor(services, host.machine).off),
+    part("restartable", managerOf(host.machine).switchOff(services, host.machine)),
     part(
       "running",
       processes.map(({ end }) => end),

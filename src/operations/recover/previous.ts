@@ -1,15 +1,12 @@
 // What `rollback` goes back to: the release and our keys as they were before the last apply that changed either.
-import { posix } from "node:path";
 import * as z from "zod";
 import { seatKeys } from "../../../components/cotal/host/profile-keys.js";
-import type { AppliedService } from "../../../components/service/host/services.js";
+import type { AppliedKeys } from "../../../components/settings/host/keys.js";
 import type { Inspection } from "../../converge/inspect.js";
 import type { Layout } from "../../converge/layout.js";
-import type { Manifest } from "../../converge/manifest.js";
-import type { Observed } from "../../converge/observe.js";
 import type { Write } from "../../converge/plan.js";
-import { whereNow } from "../../converge/profile-location.js";
-import { BrokenFileError, formatOf, type SharedFile } from "../../formats/index.js";
+import { parseShared } from "../../converge/profile-location.js";
+import { BrokenFileError, type SharedFile } from "../../formats/index.js";
 import { canonical } from "../../hash.js";
 import type { Json } from "../../json.js";
 import { saltedHash } from "../../secrets/hash.js";
@@ -46,19 +43,6 @@ export const previousSchema = z.object({
 export type Previous = z.infer<typeof previousSchema>;
 export type KeptKey = z.infer<typeof keptKey>;
 
-export type AppliedKeys = Record<string, { hash: string; secret?: true; issuedBy?: string }>;
-
-/** The sections of a manifest that the recovery commands read. */
-export interface LastApplied {
-  release?: { folder: string; description: string; previous?: string; home?: string };
-  keys?: Record<string, AppliedKeys>;
-  suppliedFiles?: Record<string, { hash: string; secret?: true }>;
-  services?: Record<string, AppliedService>;
-  profiles?: { hermesHome: string; states: Record<string, string>; jobsDrainSeconds?: number };
-}
-
-export const appliedIn = (manifest?: Pick<Manifest, "applied">): LastApplied => manifest?.applied ?? {};
-
 export const previousPath = (layout: Layout, scope: string): string => `${layout.root}/previous.${scope}.json`;
 
 export function previousWrite(path: string, previous: Previous): Write {
@@ -66,24 +50,11 @@ export function previousWrite(path: string, previous: Previous): Write {
   return { path, content: isEmpty ? undefined : `${JSON.stringify(previous)}\n` };
 }
 
-/** Where a file of keys is, which differs from its name while its profile is parked. */
-export const placeOf = (path: string, observed: Observed): string =>
-  `${whereNow(posix.dirname(path), observed)}/${posix.basename(path)}`;
-
-export function parseShared(path: string, observed: Observed): SharedFile | BrokenFileError {
-  try {
-    return formatOf(path).parse(observed.file(placeOf(path, observed))?.bytes ?? Buffer.alloc(0));
-  } catch (error) {
-    if (error instanceof BrokenFileError) return error;
-    throw error;
-  }
-}
-
 /** Replaces what was kept whenever the release or a key changes, so a dropped secret leaves with the same apply. */
 export function keepPrevious(path: string, before: Inspection, record: Inspection["record"]): Write[] {
   const { own } = before.manifests;
   if (!own) return [{ path }];
-  const [was, now] = [appliedIn(own), appliedIn(record)];
+  const [was, now] = [own.applied, record.applied];
   const movesOn = was.release?.folder !== now.release?.folder;
   if (!movesOn && canonical(was.keys ?? {}) === canonical(now.keys ?? {})) return [];
 

@@ -5,12 +5,16 @@ import { reselectDependencies } from "../../../components/hermes/host/dependenci
 import { readReleases, releaseProbes } from "../../../components/hermes/host/installed.js";
 import { noLongerGoverned, verifications } from "../../../components/preloop/host/rolled-back.js";
 import { followKeys } from "../../../components/profiles/host/next-runs.js";
+import { actionOf } from "../../converge/change.js";
+import type { Applied } from "../../converge/declaration.js";
 import { holdWrite } from "../../converge/hold.js";
 import type { Host } from "../../converge/host.js";
-import { unlessStopped, type Service } from "../../converge/in-service.js";
+import { supervised, unlessStopped, type Service } from "../../converge/in-service.js";
 import { formatManifest, manifestPath } from "../../converge/manifest.js";
 import { observe } from "../../converge/observe.js";
-import { actionOf, type Step } from "../../converge/plan.js";
+import type { Step } from "../../converge/plan.js";
+import { parseShared, placeOf } from "../../converge/profile-location.js";
+import { transitionsOf, type Transition } from "../../converge/transitions.js";
 import { FleetError } from "../../errors.js";
 import { BrokenFileError, formatOf } from "../../formats/index.js";
 import { canonical, sha256 } from "../../hash.js";
@@ -20,17 +24,7 @@ import { saltedHash } from "../../secrets/hash.js";
 import { stillDiffers } from "../still-differs.js";
 import { isAgent, servicesOf } from "./applied-host.js";
 import { changedSince, marksOf } from "./beyond-rollback.js";
-import {
-  appliedIn,
-  parseShared,
-  placeOf,
-  previousPath,
-  previousSchema,
-  previousWrite,
-  type KeptKey,
-  type LastApplied,
-  type Previous,
-} from "./previous.js";
+import { previousPath, previousSchema, previousWrite, type KeptKey, type Previous } from "./previous.js";
 import { nothingRuns, Recovery, withHold, type Done, type Order } from "./recovery.js";
 
 type Edits = Map<string, Json | undefined>;
@@ -49,7 +43,7 @@ export function rollback(host: Host, order: Order): Promise<Done> {
     const previous = readPrevious(observed.file(path)?.bytes);
     if (!manifest || !previous) throw nothingToGoBackTo([]);
 
-    const applied = structuredClone(appliedIn(manifest));
+    const applied = structuredClone(manifest.applied);
     const files = Object.keys(previous.keys).filter((file) => !order.profile || profileOf(file) === order.profile);
     const release = order.profile ? undefined : previous.release;
     const databaseNote = release && planRelease(host, run, release, applied);
@@ -63,20 +57,28 @@ export function rollback(host: Host, order: Order): Promise<Done> {
     if (!previous.marks)
       plan.notes.push("an earlier hermes-fleet made that apply, so whether it changed more than this is not known");
 
-    await reselectDependencies(host, applied.release, plan, observed);
+    await reselectDependencies(host, applied.release, run.planning);
 
-    const affected = release
-      ? situation.services.filter(isAgent)
-      : [...new Set(files.flatMap((file) => servicesOf(situation, profileOf(file))))].filter(({ gateway }) => gateway);
-    const services = unlessStopped(affected, situation.holds);
-    if (services.length < affected.length) plan.notes.push("what is stopped stays stopped, and was not seen to serve");
-    await run.interrupt(services);
+    const agents = situation.services.filter(isAgent);
+    const transitionsAmong = (services: Service[]): Transition[] => {
+      const watching = supervised(services, [layout.current]);
+      return transitionsOf(watching, watching, plan.changedPaths);
+    };
+    const transitions = transitionsAmong(unlessStopped(agents, situation.holds));
+    if (transitions.length < transitionsAmong(agents).length) {
+      plan.notes.push("what is stopped stays stopped, and was not seen to serve");
+    }
+    forgetNewChannels(
+      agents.filter((one) => transitionsAmong([one]).length > 0),
+      previous,
+      applied,
+    );
+    await run.interrupt(transitions, situation.holds);
     await followKeys(host, Object.keys(applied.keys ?? {}), plan, observed);
-    forgetNewChannels(affected, previous, applied);
-    plan.confirm.push(...run.resume(services, situation.holds), readBack(release?.folder, edited));
+    plan.steps.verify.push(readBack(release?.folder, edited));
 
     const left = Object.entries(previous.keys).filter(([file]) => !files.includes(file));
-    const recorded = { ...manifest, generation: manifest.generation + 1, applied: { ...applied } };
+    const recorded = { ...manifest, generation: manifest.generation + 1, applied };
     plan.writes.push(
       previousWrite(path, {
         ...previous,
@@ -86,9 +88,9 @@ export function rollback(host: Host, order: Order): Promise<Done> {
       holdWrite(layout, withHold(situation.holds, "rollback", order)),
       { path: manifestPath(layout, target.scope), content: formatManifest(recorded) },
     );
-    plan.tidy.push(...verifications(recorded));
+    plan.steps.afterConfirm.push(...verifications(recorded));
     if (databaseNote) host.progress(databaseNote);
-    await run.carryOutPlan("going back");
+    await run.carryOut("going back");
     const notes = [`undid the apply of ${previous.until}`, ...plan.notes, ...(databaseNote ? [databaseNote] : [])];
     return {
       status: stays.length > 0 ? "partly rolled back" : "rolled back",
@@ -130,7 +132,7 @@ function planRelease(
   { layout, target }: Host,
   { plan, situation }: Recovery,
   { folder, description }: NonNullable<Previous["release"]>,
-  applied: LastApplied,
+  applied: Applied,
 ): string | undefined {
   const { all, current } = readReleases(layout, situation.observed);
   const installed = all.find((one) => one.folder === folder);
@@ -145,7 +147,7 @@ function planRelease(
     declared: description,
   });
   plan.notes.push(`hermes is ${description} again, in place of ${observed}`);
-  plan.writes.push({ path: layout.current, link: `${layout.releases}/${folder}` });
+  plan.replace({ path: layout.current, link: `${layout.releases}/${folder}` });
   applied.release = { folder, description, previous: applied.release?.folder, home: applied.release?.home };
   const archives = archivesOfHome(target.backups, situation.observed);
   return downgradeNote({ from: current ?? {}, to: installed, archives, host: target.name, by: "rollback" });
@@ -167,7 +169,7 @@ function planKeys(
   run: Recovery,
   path: string,
   kept: Record<string, KeptKey>,
-  applied: LastApplied,
+  applied: Applied,
 ): [path: string, edits: Edits][] {
   const { plan, situation } = run;
   const { observed, manifest } = situation;
@@ -193,11 +195,12 @@ function planKeys(
   if (keys.length === 0) return [];
   const edits: Edits = new Map(keys.map(([key, { value }]) => [key, value]));
   plan.writes.push({ path: item, content: file.edit(edits), readAs: sha256(found.bytes) });
+  plan.changedPaths.push(path);
   return [[item, edits]];
 }
 
 /** A channel that the undone apply switched on will not connect, and must not be waited for. */
-function forgetNewChannels(services: Service[], { channels }: Previous, applied: LastApplied): void {
+function forgetNewChannels(services: Service[], { channels }: Previous, applied: Applied): void {
   for (const service of services) {
     const [{ name, gateway }, recorded] = [service, applied.services?.[service.name]];
     const earlier = channels[name];

@@ -1,14 +1,13 @@
-import { confirmStarted } from "../../converge/confirm-started.js";
 import { describeHolds, holdWrite } from "../../converge/hold.js";
 import type { Host } from "../../converge/host.js";
 import { unlessStopped } from "../../converge/in-service.js";
-import { switchesFor } from "../../converge/managers/switches.js";
 import type { Move } from "../../converge/plan.js";
 import { foldersIn, foldersProbe } from "../../converge/profile-location.js";
+import type { Transition } from "../../converge/transitions.js";
 import { FleetError } from "../../errors.js";
 import { parkedFolder, servedFolder } from "../../hermes/profile-folders.js";
-import { isAgent, multiplexerOf, servicesOf, type Situation } from "./applied-host.js";
-import { nothingRuns, proofsOf, Recovery, switchLimit, type Done, type Order } from "./recovery.js";
+import { isAgent, multiplexerOf, servicesOf, type AppliedHost } from "./applied-host.js";
+import { nothingRuns, Recovery, restartsOf, type Done, type Order } from "./recovery.js";
 
 /** Lifts the holds and starts what is down. They stay lifted if it will not serve, so that an apply can repair it. */
 export function start(host: Host, order: Order): Promise<Done> {
@@ -33,18 +32,11 @@ export function start(host: Host, order: Order): Promise<Done> {
       multiplexerOf(situation, profile) ? servicesOf(situation, profile) : [],
     );
     const restarted = plan.moves.length > 0 ? wereUp.filter((service) => sharing.includes(service)) : [];
-    await run.interrupt(restarted);
-    run.resume(restarted, holds);
-
-    const doing = "starting";
-    const script = switchesFor(services, host.machine).on.join("\n");
-    const others = services.filter((one) => !one.gateway && one.state === "running" && !wereUp.includes(one));
-    plan.tidy.push(
-      { doing, run: async () => void (await host.run(doing, script, switchLimit)) },
-      ...proofsOf(services, holds),
-      ...others.map(confirmStarted),
-    );
-    await run.carryOutPlan(lifted.length > 0 ? "lifting the hold" : "preparing");
+    const down = services.filter((service) => !restarted.includes(service));
+    // A scheduled service has no process to start, and must be let run again all the same.
+    const starts = down.map(({ name }): Transition => ({ name, action: "start" }));
+    await run.interrupt([...restartsOf(restarted), ...starts], holds, { keepOnFailure: true });
+    await run.carryOut(lifted.length > 0 ? "lifting the hold" : "preparing");
 
     const notes = lifted.map((hold) => `lifted: ${describeHolds([hold])}`);
     if (lifted.some(({ action }) => action === "rollback")) {
@@ -58,7 +50,7 @@ export function start(host: Host, order: Order): Promise<Done> {
 /** Drains and restarts what runs Hermes, unless a hold keeps it down. */
 export function restart(host: Host, order: Order): Promise<Done> {
   return Recovery.on(host, "restart", order, async (run) => {
-    const { situation, plan } = run;
+    const { situation } = run;
     const { holds } = situation;
     const chosen = servicesOf(situation, order.profile).filter(isAgent);
     if (chosen.length === 0) return nothingRuns(order);
@@ -67,14 +59,13 @@ export function restart(host: Host, order: Order): Promise<Done> {
     const isStopped = holds.some(({ action, profile }) => action === "stop" && profile === order.profile);
     if (isStopped || services.length === 0) return { status: "held", notes };
 
-    await run.interrupt(services);
-    plan.tidy.push(...run.resume(services, holds));
-    await run.carryOutPlan("restarting");
+    await run.interrupt(restartsOf(services), holds, { keepOnFailure: true });
+    await run.carryOut("restarting");
     return { status: "restarted", notes };
   });
 }
 
-async function moveBack(host: Host, situation: Situation, profile?: string): Promise<Move | undefined> {
+async function moveBack(host: Host, situation: AppliedHost, profile?: string): Promise<Move | undefined> {
   const home = multiplexerOf(situation, profile)?.gateway?.home;
   if (!home || !profile) return undefined;
   const from = parkedFolder(home, profile);

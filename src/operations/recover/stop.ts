@@ -1,5 +1,8 @@
 import { definitionsIn, definitionsProbe } from "../../../components/adoption/host/definitions.js";
 import { commandToStop } from "../../../components/adoption/host/plan.js";
+import { idleRole, rivalProbes, rivalsOf } from "../../../components/adoption/host/rivals.js";
+import { backupsOf } from "../../../components/backups/host/program.js";
+import { AfterConfirmError } from "../../converge/commit.js";
 import {
   agentsIn,
   agentsLeaving,
@@ -9,38 +12,40 @@ import {
 } from "../../converge/gateway/processes.js";
 import { holdWrite } from "../../converge/hold.js";
 import type { Host } from "../../converge/host.js";
-import { unlessStopped, type Service } from "../../converge/in-service.js";
-import { switchesFor } from "../../converge/managers/switches.js";
-import type { Plan } from "../../converge/plan.js";
+import { supervised, unlessStopped, type Service } from "../../converge/in-service.js";
+import { managerOf } from "../../converge/managers/index.js";
+import { switchLimit } from "../../converge/managers/manager.js";
+import { observe } from "../../converge/observe.js";
+import { PlanPart } from "../../converge/plan.js";
 import { foldersIn, foldersProbe } from "../../converge/profile-location.js";
+import { transitionsOf } from "../../converge/transitions.js";
 import { FleetError, messageOf, UnreachableError } from "../../errors.js";
-import { parkedFolder, servedFolder } from "../../hermes/profile-folders.js";
+import { defaultProfile, parkedFolder, servedFolder } from "../../hermes/profile-folders.js";
 import { sh } from "../../shell.js";
-import { multiplexerOf, servicesOf, situationOf, type Situation } from "./applied-host.js";
+import { multiplexerOf, readAppliedHost, servicesOf, type AppliedHost } from "./applied-host.js";
 import { evict, forceStop } from "./force-stop.js";
-import { nothingRuns, Recovery, switchLimit, withHold, type Done, type Order } from "./recovery.js";
+import { nothingRuns, Recovery, restartsOf, withHold, type Done, type Order } from "./recovery.js";
 
 const stopped: Done = { status: "stopped", notes: [] };
 const mostEvictions = 3;
 
 /** Stops a host's services or one profile, ends what they leave running, and leaves a hold. Nothing makes it wait. */
 export async function stop(host: Host, order: Order): Promise<Done> {
-  const look = (): Promise<Situation> => situationOf(host, [definitionsProbe(host.machine)], true);
+  const look = (): Promise<AppliedHost> => readAppliedHost(host, [definitionsProbe(host.machine)], true);
   const notes: string[] = [];
   let situation = await look();
-  if (servicesToStop(situation, order).length === 0) return nothingRuns(order);
+  if (servicesToStop(situation, order).length === 0) return nothingToStop(host, order);
 
   // A drain must not outlast a lost controller, and a shared gateway must come back, so both want the guard.
   const isShared = multiplexerOf(situation, order.profile) !== undefined;
   if (isShared || !host.controller.overrides?.includes("drain")) {
-    let run: Recovery | undefined;
     try {
       if (situation.locked || situation.changing) notes.push(...(await evict(host)));
-      const done = await Recovery.on(host, "stop", order, (given) => stopUnderGuard(host, order, (run = given)));
+      const done = await Recovery.on(host, "stop", order, (run) => stopUnderGuard(host, order, run));
       // An evicted first install leaves no services, and must leave a hold all the same.
       if (done.status !== "skipped") return { ...done, notes: [...notes, ...done.notes] };
     } catch (error) {
-      if (error instanceof UnreachableError || run?.isFinal) throw error;
+      if (error instanceof UnreachableError || error instanceof AfterConfirmError) throw error;
       const what = isShared ? "every profile was stopped" : "it was stopped without a drain";
       notes.push(
         `${what}, because the usual way failed: ${error instanceof FleetError ? error.problem : messageOf(error)}`,
@@ -65,7 +70,24 @@ export async function stop(host: Host, order: Order): Promise<Done> {
   );
 }
 
-function servicesToStop(situation: Situation, { profile }: Order): Service[] {
+/** With no service of ours to stop, an agent that something else runs in the declared home is still up. */
+async function nothingToStop(host: Host, order: Order): Promise<Done> {
+  const { machine, target } = host;
+  const { home } = backupsOf(host);
+  const declared = [defaultProfile, ...Object.keys(target.profiles?.states ?? {})];
+  const roles = (order.profile ? [order.profile] : declared).map((name) => idleRole(servedFolder(home, name)));
+  const observed = await observe(host, rivalProbes(idleRole(home), machine));
+  const [rival] = roles
+    .flatMap((role) => rivalsOf(role, [], { observed, machine }))
+    .filter(({ pid, definition }) => pid !== undefined || definition?.upIn.length);
+  if (!rival) return nothingRuns(order);
+  throw new FleetError(
+    `no service of ours runs the agent in ${rival.folder}, but ${rival.name} does.`,
+    rival.definition ? `on the host, run "${commandToStop(rival.definition)}".` : "stop that on the host.",
+  );
+}
+
+function servicesToStop(situation: AppliedHost, { profile }: Order): Service[] {
   const services = servicesOf(situation, profile);
   const others = services[0]?.gateway?.profiles ?? [];
   if (profile && others.length > 0 && !others.includes(profile)) {
@@ -77,7 +99,7 @@ function servicesToStop(situation: Situation, { profile }: Order): Service[] {
   return services;
 }
 
-function agentsToStop({ services }: Situation, { profile }: Order): Agents[] {
+function agentsToStop({ services }: AppliedHost, { profile }: Order): Agents[] {
   const gateways = services.flatMap(({ gateway }) => gateway ?? []);
   const all = agentsLeaving(gateways, []);
   if (profile === undefined) return all;
@@ -87,13 +109,13 @@ function agentsToStop({ services }: Situation, { profile }: Order): Agents[] {
 }
 
 /** A service that is not ours would start the agent again, whatever we have ended. */
-function requireNoRival({ machine }: Host, { observed }: Situation, agents: Agents[]): void {
+function requireNoRival({ machine }: Host, { observed }: AppliedHost, agents: Agents[]): void {
   const folders = agents.flatMap(({ hermesHome, profiles }) => profiles.map((name) => servedFolder(hermesHome, name)));
   const rival = definitionsIn(observed, machine).find(
     ({ folder, upIn }) => upIn.length > 0 && folders.includes(folder!),
   );
   if (!rival) return;
-  throw new FleetError(
+  throw new AfterConfirmError(
     `our services are stopped and held, but ${rival.path} is not ours, and will start the agent again.`,
     `on the host, run "${commandToStop(rival)}", and stop again.`,
   );
@@ -110,16 +132,16 @@ async function stopUnderGuard(host: Host, order: Order, run: Recovery): Promise<
   await situation.observed.add(host, [definitionsProbe(host.machine)]);
   const carryOut = async (): Promise<void> => {
     for (const some of agents) planEnding(processScripts(some, host), plan);
-    await run.carryOutPlan("stopping");
+    await run.carryOut("stopping");
     requireNoRival(host, situation, agents);
   };
 
   const home = multiplexerOf(situation, order.profile)?.gateway?.home;
   if (!home) {
-    await run.interrupt(running);
+    await run.interrupt(transitionsOf(supervised(running), {}, []), situation.holds);
     // Someone may have started by hand what an earlier hold covers.
     const covered = services.filter((service) => !running.includes(service));
-    plan.scripts.stop.push(...switchesFor(covered, host.machine).off);
+    plan.scripts.stop.push(...managerOf(host.machine).switchOff(covered, host.machine));
     await carryOut();
     return stopped;
   }
@@ -128,25 +150,24 @@ async function stopUnderGuard(host: Host, order: Order, run: Recovery): Promise<
   const [from, to] = [servedFolder(home, order.profile!), parkedFolder(home, order.profile!)];
   if (foldersIn(home, await situation.observed.add(host, [foldersProbe(home)])).includes(from)) {
     plan.moves.push({ from, to });
-    await run.interrupt(running);
-    plan.tidy.push(...run.resume(running, holds));
+    await run.interrupt(restartsOf(running), holds, { keepOnFailure: true });
   }
   await carryOut();
-  const restarted = plan.restarts.length > 0 ? ["the gateway that it shares was restarted without it"] : [];
+  const restarted = plan.transitions.length > 0 ? ["the gateway that it shares was restarted without it"] : [];
   return { status: "stopped", notes: [`its data is in ${to} until it is started`, ...restarted] };
 }
 
 /** A process that will not end fails the command only once the stop is final, so that it brings no gateway back. */
-function planEnding({ note, end }: ProcessScripts, plan: Plan): void {
+function planEnding({ note, end }: ProcessScripts, plan: PlanPart): void {
   let known = "";
   const [noting, checking] = ["listing the agent's processes", "checking that none of its processes is left"];
-  plan.drain.push({
+  plan.steps.beforeSwap.push({
     doing: noting,
     run: async (host) => void (known = await host.run(noting, `${note}\nprintf %s "$known_processes"`)),
   });
-  plan.scripts.stop.unshift(note);
-  plan.scripts.stop.push(`(${end}\n) || true`);
-  plan.tidy.unshift({
+  plan.scripts.beforeStop.push(note);
+  plan.scripts.afterStop.push(`(${end}\n) || true`);
+  plan.steps.afterConfirm.unshift({
     doing: checking,
     run: async (host) => void (await host.run(checking, sh`known_processes=${known}\n` + end, switchLimit)),
   });

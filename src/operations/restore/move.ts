@@ -1,15 +1,14 @@
-import { rivalsOf } from "../../../components/adoption/host/rivals.js";
+import { idleRole, rivalProbes, rivalsOf } from "../../../components/adoption/host/rivals.js";
 import { backupsOf } from "../../../components/backups/host/program.js";
 import { requireNoSharedChats } from "../../../components/backups/host/shared-chats.js";
 import { takeBackup } from "../../../components/backups/host/take.js";
-import { gatewayProbes } from "../../converge/gateway/plan.js";
 import { agentsIn, processScripts } from "../../converge/gateway/processes.js";
 import type { Host } from "../../converge/host.js";
-import { inspect } from "../../converge/inspect.js";
 import { withLock } from "../../converge/lock.js";
 import { FleetError } from "../../errors.js";
 import { servedFolder } from "../../hermes/profile-folders.js";
 import { sh } from "../../shell.js";
+import { inspect } from "../inspect.js";
 import { naming } from "./naming.js";
 import { restore, stopWriters, type Restored, type RestoreRequest } from "./restore.js";
 import { download } from "./transfer.js";
@@ -35,9 +34,9 @@ export function move(from: Host, to: Host, request: Omit<RestoreRequest, "source
 /** The inventory says that the agent is parked. This sees whether the host agrees. */
 async function requireOff(host: Host, profile = "default"): Promise<void> {
   const { machine, target } = host;
-  const role = { home: backupsOf(host).home, channels: [], healthyWithinSeconds: 0, drainSeconds: 0 };
+  const role = idleRole(backupsOf(host).home);
   const isInPlace = sh`exists ${servedFolder(role.home, profile)}`;
-  const probes = [{ script: isInPlace }, ...gatewayProbes(role, machine)];
+  const probes = [{ script: isInPlace }, ...rivalProbes(role, machine)];
   const { plan, changing, observed, foreign } = await inspect(host, { probes });
   if (foreign) throw foreign;
 
@@ -49,7 +48,7 @@ async function requireOff(host: Host, profile = "default"): Promise<void> {
       `declare it with "parked: true", run "hermes-fleet up --host ${target.name}", and move again.`,
     );
   }
-  const [rival] = target.services ? [] : rivalsOf({ role, all: [] }, { observed, machine });
+  const [rival] = target.services ? [] : rivalsOf(role, [], { observed, machine });
   if (rival) {
     throw new FleetError(`another gateway is set to serve ${role.home}: ${rival.name}.`, "remove it, and move again.");
   }

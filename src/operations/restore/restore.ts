@@ -1,25 +1,27 @@
 import { randomUUID } from "node:crypto";
 import * as z from "zod";
+import { rivals } from "../../../components/adoption/host/plan.js";
 import { backupsOf, ProgramProblem, runProgram } from "../../../components/backups/host/program.js";
 import { requireNoSharedChats } from "../../../components/backups/host/shared-chats.js";
 import { readReleases } from "../../../components/hermes/host/installed.js";
-import { planMigration } from "../../../components/hermes/host/release.js";
+import { planMigration, release } from "../../../components/hermes/host/release.js";
+import { services } from "../../../components/service/host/services.js";
+import { AfterConfirmError, commit, stage } from "../../converge/commit.js";
 import { agentsIn, endProcesses, processScripts } from "../../converge/gateway/processes.js";
-import { describeHolds, holdProbe, readHolds } from "../../converge/hold.js";
 import type { Host } from "../../converge/host.js";
 import type { Inspection } from "../../converge/inspect.js";
 import { isIssuedRef } from "../../converge/issued.js";
+import type { Kind } from "../../converge/kind.js";
 import { withLock } from "../../converge/lock.js";
-import { observe } from "../../converge/observe.js";
-import type { Change, Plan } from "../../converge/plan.js";
+import { joinPlans, PlanPart, requireNoRefusal, type Move, type Plan } from "../../converge/plan.js";
+import { withRefusalReceipt } from "../../converge/receipts.js";
 import { Secrets, sourcesIn } from "../../converge/secrets.js";
-import { Transaction } from "../../converge/transaction.js";
-import { FleetError, UnreachableError } from "../../errors.js";
+import { FleetError, messageOf, UnreachableError } from "../../errors.js";
 import { fleetIdOf } from "../../fleet-id.js";
 import { isSecretRef } from "../../secrets/reference.js";
-import { requireNoRefusal, Run } from "../apply.js";
+import { Convergence } from "../convergence.js";
+import { inspect, whenSettled } from "../inspect.js";
 import { stillDiffers } from "../still-differs.js";
-import { survey, type Survey } from "./inspect-services.js";
 import { Staging, type Source, type Unpacked } from "./staging.js";
 
 export interface RestoreRequest {
@@ -43,17 +45,7 @@ export interface Restored {
 /** Replaces an agent's data and converges the host on it: wholly, or, after a rollback, not at all. */
 export async function restore(host: Host, request: RestoreRequest): Promise<Restored> {
   try {
-    return await withLock(host, async (token) => {
-      const found = await survey(host);
-      const fleet = await fleetIdOf(host.controller.root);
-      const owner = found.manifest?.owner ?? {
-        token: randomUUID(),
-        name: host.target.name,
-        stack: request.stack,
-        fleet,
-      };
-      return new Restore(host, { owner }, token).restore(request, found, await Staging.on(host, request.profile));
-    });
+    return await withLock(host, (run) => restoreUnderLock(host, run, request));
   } catch (error) {
     throw host.redacted(error);
   }
@@ -70,131 +62,127 @@ export async function stopWriters(host: Host, profile?: string): Promise<string[
   }
 }
 
-class Restore extends Run {
-  protected override readonly action = "restore";
-  protected override readonly replacesData = true;
-  private readonly notes: string[] = [];
+async function restoreUnderLock(host: Host, run: string, request: RestoreRequest): Promise<Restored> {
+  const { source, profile, stack } = request;
+  const receipt = { run, action: "restore" };
+  const found = await inspectServices(host, profile);
+  const owner = found.manifests.own?.owner ?? {
+    token: randomUUID(),
+    name: host.target.name,
+    stack,
+    fleet: await fleetIdOf(host.controller.root),
+  };
+  const staging = await Staging.on(host, profile);
+  const unpacked = await withRefusalReceipt(host, receipt, () => prepare(host, request, found, staging));
 
-  async restore(request: RestoreRequest, found: Survey, staging: Staging): Promise<Restored> {
-    const unpacked = await this.prepare(request, found, staging);
-    const change: Change = {
-      kind: "data",
-      item: request.source.name,
-      key: request.profile,
-      action: "change",
-      cause: "pending",
-    };
-    await this.receipt("started", { changes: [change] });
-    try {
-      const { tidy, kept } = await this.replace(staging, request.profile);
-      await this.receipt("confirmed");
-      await this.runSteps(tidy);
-      await staging.noteStalePaths(unpacked);
-      return { archive: request.source.name, files: unpacked.files, kept, notes: [...this.notes, ...staging.notes] };
-    } catch (error) {
-      const failure = await this.revokeIssued(error);
-      await this.receiptIfPossible("failed", failure);
-      throw failure;
-    }
-  }
-
-  /** All that can be done while the old gateway serves. The release comes first: a new host may have no Python. */
-  private async prepare(request: RestoreRequest, { plan }: Survey, staging: Staging): Promise<Unpacked> {
-    try {
-      await this.requireNoHold();
-      await this.requireSecrets();
-      requireNoRefusal(plan);
-      await this.runSteps(plan.stage);
-      await requireNoSharedChats(this.host, request.profile, "restore the whole home, without --profile. Or ");
-      const unpacked = await staging.build(request.source);
-      await request.approve(unpacked);
-      return unpacked;
-    } catch (error) {
-      await staging.discard().catch(() => undefined);
-      await this.receiptIfPossible("refused", error);
-      throw error;
-    }
-  }
-
-  /** A restore applies the inventory and starts the agent, which is what a hold is there to prevent. */
-  private async requireNoHold(): Promise<void> {
-    const { layout, target } = this.host;
-    const held = describeHolds(readHolds(layout, await observe(this.host, [holdProbe(layout)])));
-    if (held)
-      throw new FleetError(`it is held: ${held}.`, `lift the hold with: hermes-fleet start --host ${target.name}`);
-  }
-
-  /** Those in Pulumi's config cannot be read without the stack, and keep the archive's value until the next apply. */
-  private async requireSecrets(): Promise<void> {
-    const sources = sourcesIn(this.host.target).filter((source) => !("pulumi" in source));
-    const references = sources.map((secret) => ({ secret }));
-    const missing = (await Secrets.resolve(references, this.host.controller)).missing();
-    if (missing) throw missing;
-  }
-
-  private async replace(staging: Staging, profile?: string): Promise<{ tidy: Plan["tidy"]; kept?: string }> {
-    const { host } = this;
-    // The services may have changed while the archive was sent.
-    const { plan } = await survey(host);
-    requireNoRefusal(plan);
-    const agents = agentsIn(backupsOf(host).home, profile);
-    endProcesses(agents, plan, host);
-    // The restored agent may have started its overdue jobs by the time of a rollback.
-    plan.scripts.undoStop.push(`(${processScripts(agents, host).end}\n)`);
-    await staging.makeReady();
-    const transaction = await Transaction.begin(host, this.token, plan);
-    const nothing = { stop: [], undrain: [], start: [], undoStop: [], undoStart: [] };
-    try {
-      await this.runSteps(plan.drain);
-      host.progress("stopping the agent");
-      await transaction.swap({ scripts: { ...plan.scripts, start: [] }, moves: [], writes: [] });
-      this.notes.push(...(await stopWriters(host, profile)));
-
+  const convergence = new Convergence(host, { owner, replacesData: true });
+  const { notes } = convergence;
+  let moves: Move[] | undefined;
+  const replan = async (): Promise<Plan> =>
+    moves ? planOnRestoredData(host, convergence) : (await inspectServices(host, profile)).plan;
+  // The services may have changed while the archive was sent.
+  const plan = await replan();
+  requireNoRefusal(plan);
+  await staging.makeReady();
+  await commit(host, {
+    receipt: {
+      ...receipt,
+      changes: [{ kind: "data", item: source.name, key: profile, action: "change", cause: "pending" }],
+    },
+    plan,
+    replan,
+    issued: convergence.issued,
+    // An update that was pending happens too. A whole home is kept as it is, but other profiles' data is not.
+    needsNoBackup: profile === undefined,
+    async whileDown(transaction) {
+      notes.push(...(await stopWriters(host, profile)));
       host.progress("swapping in the restored data");
       await staging.keepLogins();
-      const moves = await staging.moves();
-      await transaction.swap({ scripts: nothing, moves, writes: [] });
+      moves = await staging.moves();
+      await transaction.swap({ ...new PlanPart(), moves });
+    },
+    async beforeConfirm() {
+      notes.push(...readBack(host, await convergence.look()));
+      await convergence.withdrawCopies();
+    },
+  }).catch((error: unknown) => {
+    if (error instanceof AfterConfirmError) throw error;
+    const Failure = error instanceof UnreachableError ? UnreachableError : FleetError;
+    throw new Failure(`${messageOf(error)}\n  Whichever data is not in use is kept in ${staging.folder}.`);
+  });
+  await staging.noteStalePaths(unpacked);
+  const kept = moves?.find(({ to }) => to === staging.kept)?.to;
+  return { archive: source.name, files: unpacked.files, kept, notes: [...notes, ...staging.notes] };
+}
 
-      const { tidy } = await this.finish(transaction, await this.planOnRestoredData(plan, profile));
-      return { tidy, kept: moves.find(({ to }) => to === staging.kept)?.to };
-    } catch (error) {
-      const { problem } = await this.rollBack(transaction, plan, error);
-      const Kind = error instanceof UnreachableError ? UnreachableError : FleetError;
-      throw new Kind(`${problem}\n  Whichever data is not in use is kept in ${staging.folder}.`);
-    }
-  }
+/** Plans the release, and a restart of all that reads the home. It reads none of the agent's files, which may be broken. */
+async function inspectServices(host: Host, profile?: string): Promise<Inspection> {
+  const agents = agentsIn(backupsOf(host).home, profile);
+  const newData: Kind = {
+    section: "services",
+    plan(_declared, _applied, { plan, target }) {
+      plan.changedPaths.push(...Object.values(target.services ?? {}).flatMap(({ watches = [] }) => watches));
+      endProcesses(agents, plan, host);
+      return undefined;
+    },
+  };
+  const found = await whenSettled(host, () => inspect(host, { only: [release, newData, services, rivals] }));
+  if (found.foreign) throw found.foreign;
+  // The restored agent may have started its overdue jobs by the time of a rollback.
+  const undo = new PlanPart();
+  undo.scripts.undoStop.push(`(${processScripts(agents, host).end}\n)`);
+  return { ...found, plan: joinPlans(found.plan, undo) };
+}
 
-  /** An ordinary apply's plan. It finds the services stopped, and so starts them once the declared keys are written. */
-  private async planOnRestoredData(first: Plan, profile?: string): Promise<Inspection> {
-    const found = await this.look();
-    requireNoRefusal(found.plan);
-    const staged = await this.stage(found);
-    // An update that was pending happens too, and the other profiles' data is in no archive of this run.
-    await this.runSteps(staged.plan.safeguards.filter(({ required }) => required || profile));
-    this.migrateOlderConfigs(staged);
-    first.undo.unshift(...staged.plan.undo);
-    return staged;
+/** All that can be done while the old gateway serves. The release comes first: a new host may have no Python. */
+async function prepare(
+  host: Host,
+  request: RestoreRequest,
+  { plan, held }: Inspection,
+  staging: Staging,
+): Promise<Unpacked> {
+  const { target, controller } = host;
+  try {
+    // A restore applies the inventory and starts the agent, which is what a hold is there to prevent.
+    if (held)
+      throw new FleetError(`it is held: ${held}.`, `lift the hold with: hermes-fleet start --host ${target.name}`);
+    // Secrets in Pulumi's config cannot be read without the stack, and keep the archive's value until the next apply.
+    const references = sourcesIn(target).flatMap((secret) => ("pulumi" in secret ? [] : { secret }));
+    const missing = (await Secrets.resolve(references, controller)).missing();
+    if (missing) throw missing;
+    await stage(host, plan, async () => (await inspectServices(host, request.profile)).plan);
+    await requireNoSharedChats(host, request.profile, "restore the whole home, without --profile. Or ");
+    const unpacked = await staging.build(request.source);
+    await request.approve(unpacked);
+    return unpacked;
+  } catch (error) {
+    await staging.discard().catch(() => undefined);
+    throw error;
   }
+}
 
-  /** The archive may be from an earlier release. */
-  private migrateOlderConfigs({ plan, observed }: Inspection): void {
-    const { layout, target } = this.host;
-    const { current } = readReleases(layout, observed);
-    if (!current || plan.changedPaths.has(layout.current)) return;
-    planMigration(target.release!, layout.current, current.configSchema, undefined, { plan, observed });
+/** An ordinary apply's plan. It finds the services stopped, and so starts them once the declared keys are written. */
+async function planOnRestoredData({ layout, target }: Host, convergence: Convergence): Promise<Plan> {
+  const found = await convergence.look();
+  const [{ observed }, earlier, plan] = [found, convergence.planFrom(found), new PlanPart()];
+  const { current } = readReleases(layout, observed);
+  // The archive may be from an earlier release.
+  if (current && !earlier.changedPaths.includes(layout.current)) {
+    planMigration(target.release!, layout.current, current.configSchema, undefined, { plan, earlier, observed });
   }
+  return joinPlans(earlier, plan);
+}
 
-  protected override async readBack(): Promise<void> {
-    const { plan, secrets } = await this.look();
-    for (const change of plan.changes) {
-      const { item, key = "" } = change;
-      const declared = this.host.target.keys?.[item]?.[key];
-      // What is issued needs its account's secret, and only one in Pulumi's config can be missing by now.
-      const waits = isSecretRef(declared)
-        ? "missing" in secrets.of(declared.secret)
-        : isIssuedRef(declared) && secrets.missing();
-      if (!waits) throw stillDiffers("the restore", change);
-      this.notes.push(`${key} in ${item} comes from Pulumi's config, and is not up to date until the next apply`);
-    }
-  }
+/** Fails unless the host matches. Returns a note for each key that has to wait for an apply. */
+function readBack({ target }: Host, { plan, secrets }: Inspection): string[] {
+  return plan.changes.map((change) => {
+    const { item, key = "" } = change;
+    const declared = target.keys?.[item]?.[key];
+    // What is issued needs its account's secret, and only one in Pulumi's config can be missing by now.
+    const waits = isSecretRef(declared)
+      ? "missing" in secrets.of(declared.secret)
+      : isIssuedRef(declared) && secrets.missing();
+    if (!waits) throw stillDiffers("the restore", change);
+    return `${key} in ${item} comes from Pulumi's config, and is not up to date until the next apply`;
+  });
 }

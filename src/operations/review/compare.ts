@@ -1,20 +1,19 @@
 import { existsSync, lstatSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { targetsOf } from "../../../components/declare.js";
+import type { Interruptions } from "../../converge/transitions.js";
 import { FleetError } from "../../errors.js";
 import { loadInventory, type Inventory } from "../../inventory/load.js";
 import { selectHosts, type HostFilter } from "../../inventory/select.js";
 import { Checkout } from "./checkout.js";
 import { Comparer, type Difference, type Render } from "./differences.js";
-import { restartsOf, stepsOf, type Step } from "./restarts.js";
+import { interruptionsBetween, stepsOf, type Step } from "./restarts.js";
 import { toolkitOf } from "./toolkit.js";
 
-export interface HostDiff {
+export interface HostDiff extends Interruptions {
   host: string;
   status: "added" | "removed" | "changed" | "unchanged";
   changes: Difference[];
-  /** Running services that an apply restarts. */
-  restarts: string[];
 }
 
 export interface Review {
@@ -101,17 +100,18 @@ function compareHosts(before: Side, after: Side): HostDiff[] {
   const comparer = new Comparer();
   const present = [...after.renders].map(([host, is]): HostDiff => {
     const was = before.renders.get(host) ?? unclaimed.get(accountOf(is));
-    if (!was) return { host, status: "added", changes: [], restarts: [] };
+    if (!was) return { host, status: "added", changes: [], restarts: [], stops: [] };
     if (was.target.name !== host) unclaimed.delete(accountOf(is));
     const { differences: changes, paths } = comparer.compare(was, is);
-    const restarts = restartsOf(was.target, is.target, paths);
-    return { host, status: changes.length + restarts.length > 0 ? "changed" : "unchanged", changes, restarts };
+    const { restarts, stops } = interruptionsBetween(was.target, is.target, paths);
+    return { host, status: changes.length + restarts.length > 0 ? "changed" : "unchanged", changes, restarts, stops };
   });
   const removed = [...unclaimed.values()].map(({ target }): HostDiff => ({
     host: target.name,
     status: "removed",
     changes: [],
     restarts: [],
+    stops: Object.keys(target.services ?? {}).sort(),
   }));
   return [...present, ...removed];
 }

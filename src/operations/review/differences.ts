@@ -2,9 +2,9 @@
 import { structuredPatch } from "diff";
 import { describeRelease } from "../../../components/hermes/host/installed.js";
 import { filesOf } from "../../../components/profiles/host/content.js";
+import { actionOf, type Change } from "../../converge/change.js";
 import type { Declaration, Release, Target } from "../../converge/declaration.js";
 import { namesIn } from "../../converge/kind.js";
-import { actionOf, type Change } from "../../converge/plan.js";
 import { joinKey } from "../../formats/key-path.js";
 import { canonical } from "../../hash.js";
 import { isMap, type Json } from "../../json.js";

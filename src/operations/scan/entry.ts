@@ -5,7 +5,7 @@ import { dependentsNote } from "../../../components/adoption/host/surroundings.j
 import { hostSchema } from "../../../components/host-spec.js";
 import { profileSettings } from "../../../components/profiles/inherit.js";
 import { profileName } from "../../../components/profiles/schema.js";
-import { leavesOf, type Config, type Env } from "../../../components/settings/render.js";
+import { leavesOf, type Config, type Env } from "../../../components/settings/schema.js";
 import { FleetError } from "../../errors.js";
 import { dig, isTrue } from "../../hermes/channels.js";
 import { abilitiesOf } from "../../hermes/releases.js";
@@ -13,7 +13,7 @@ import { isMap } from "../../json.js";
 import { isSecretRef } from "../../secrets/reference.js";
 import type { Detected } from "../init/detect.js";
 import { gatewayFor } from "./gateway.js";
-import type { Survey } from "./read-host.js";
+import type { ScannedHost } from "./read-host.js";
 import { SettingsReader, type Needed } from "./settings.js";
 
 interface Agent {
@@ -30,7 +30,7 @@ export interface Scanned {
   notes: string[];
 }
 
-export function entryFor(name: string, { entry: account, notes }: Detected, found: Survey): Scanned {
+export function entryFor(name: string, { entry: account, notes }: Detected, found: ScannedHost): Scanned {
   const { main, definitions, machine } = found;
   const agents = [main, ...Object.values(found.profiles)];
   const ofRoot = definitions.filter(({ needsRoot }) => needsRoot);
@@ -75,7 +75,7 @@ export function entryFor(name: string, { entry: account, notes }: Detected, foun
   };
 }
 
-function releaseOf({ install: { method, version, commit, branch, declined }, main, machine }: Survey): object {
+function releaseOf({ install: { method, version, commit, branch, declined }, main, machine }: ScannedHost): object {
   return {
     version,
     method,
@@ -88,7 +88,7 @@ function releaseOf({ install: { method, version, commit, branch, declined }, mai
 }
 
 /** Each profile that is served today is served once, by the layout that the host has. */
-function profilesOf(host: string, { main, profiles, install }: Survey, reader: SettingsReader): Entry["profiles"] {
+function profilesOf(host: string, { main, profiles, install }: ScannedHost, reader: SettingsReader): Entry["profiles"] {
   const { mixesLayouts, readsProfileMarkers } = abilitiesOf(install.version);
   const multiplexes = isTrue(
     main.env.GATEWAY_MULTIPLEX_PROFILES ??

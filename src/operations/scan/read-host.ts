@@ -43,7 +43,7 @@ export interface FoundAgent {
   env: JsonMap;
 }
 
-export interface Survey {
+export interface ScannedHost {
   machine: Machine;
   install: Install;
   definitions: Definition[];
@@ -57,7 +57,7 @@ const isMarkedOff = (folder: string): string =>
   sh`exists ${folder}/gateway.parked || exists ${posix.dirname(folder)}/.deleted/${posix.basename(folder)}`;
 const reportSchema = z.object({ served_profiles: z.array(z.string()) });
 
-export async function survey(host: Host, choices: Choices): Promise<Survey> {
+export async function readHost(host: Host, choices: Choices): Promise<ScannedHost> {
   const { machine, layout } = host;
   const isManaged = sh`exists ${layout.manifests}/hermes.json`;
   const loginHome = 'printf %s "${HERMES_HOME:-}"';

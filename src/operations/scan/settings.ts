@@ -1,5 +1,5 @@
 // Turns an agent's two files into inventory keys. Where there is doubt whether a value is secret, it is.
-import type { Config, Env } from "../../../components/settings/render.js";
+import type { Config, Env } from "../../../components/settings/schema.js";
 import { envValueProblem } from "../../formats/env-value.js";
 import { joinKey } from "../../formats/key-path.js";
 import { isMap, type Json, type JsonMap } from "../../json.js";

@@ -4,13 +4,13 @@ import { archiveProbes, readArchives } from "../../../components/backups/host/ar
 import type { Host } from "../../converge/host.js";
 import type { Inspection } from "../../converge/inspect.js";
 import { observe } from "../../converge/observe.js";
+import { parseShared } from "../../converge/profile-location.js";
 import { writeBytes } from "../../converge/scripts.js";
 import { FleetError } from "../../errors.js";
 import { BrokenFileError, formatOf, type SharedFile } from "../../formats/index.js";
 import { canonical, sha256 } from "../../hash.js";
 import { saltedHash } from "../../secrets/hash.js";
 import { quote, sh } from "../../shell.js";
-import { appliedIn, parseShared } from "../recover/previous.js";
 
 export interface Withdrawn {
   /** The keys that held our secrets, in any `.env` or `config.yaml`. */
@@ -41,7 +41,7 @@ export function parseSettings(path: string, bytes: Buffer = Buffer.alloc(0)): Sh
 
 /** The secrets that the host held when it was inspected, and that it does not hold once `record` is applied. */
 export function withdrawnBy({ manifests: { own }, observed }: Inspection, record: Inspection["record"]): Withdrawn {
-  const [was, now] = [appliedIn(own), appliedIn(record)];
+  const [was, now] = [own?.applied ?? {}, record.applied];
   const gone = Object.entries(was.keys ?? {}).flatMap(([path, keys]) =>
     Object.entries(keys)
       .filter(([key, { secret, hash }]) => secret && now.keys?.[path]?.[key]?.hash !== hash)

@@ -1,13 +1,13 @@
 // Which value of each secret a host holds, judged against the secret's source.
 import { posix } from "node:path";
+import type { Change } from "../../converge/change.js";
 import type { Target } from "../../converge/declaration.js";
 import type { Controller } from "../../converge/host.js";
 import type { Inspection } from "../../converge/inspect.js";
-import type { Change } from "../../converge/plan.js";
 import { sourcesIn } from "../../converge/secrets.js";
-import { messageOf, UnreachableError } from "../../errors.js";
+import { messageOf } from "../../errors.js";
 import { isSecretRef } from "../../secrets/reference.js";
-import { heldText, isAway } from "../host-status.js";
+import { heldText, statusOfError } from "../host-status.js";
 import { examine } from "../preview.js";
 import { usesIn, type Use } from "./uses.js";
 
@@ -49,8 +49,8 @@ export async function holderOf(target: Target, controller: Controller): Promise<
     ];
     return { host, status: "read", holdings, notes };
   } catch (error) {
-    const status = isAway(target, error) ? "away" : error instanceof UnreachableError ? "unreachable" : "unchecked";
-    return { host, status, holdings: judged(() => "unknown"), notes: status === "away" ? [] : [messageOf(error)] };
+    const { status, problem } = statusOfError(target, error, "unchecked");
+    return { host, status, holdings: judged(() => "unknown"), notes: problem ? [problem] : [] };
   }
 }
 
@@ -78,9 +78,7 @@ function stateAfter({ action, cause }: Change): Holding["state"] {
 
 /** Secrets that the inventory has dropped, and that the host has yet to give back. */
 function leftovers({ name }: Target, { plan }: Inspection): Holding[] {
-  return plan.changes.flatMap(({ kind, action, observed, item, key = "content" }) =>
-    ["keys", "file"].includes(kind) && action === "remove" && observed === "(secret)"
-      ? [{ source: undeclared, item, key, host: name, state: "old" as const }]
-      : [],
+  return plan.changes.flatMap(({ action, isSecret, item, key = "content" }) =>
+    isSecret && action === "remove" ? [{ source: undeclared, item, key, host: name, state: "old" as const }] : [],
   );
 }

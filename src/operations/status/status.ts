@@ -1,37 +1,17 @@
-import { backupChecks } from "../../../components/backups/host/index.js";
-import { chorusChecks } from "../../../components/chorus/host/index.js";
-import { cotalChecks } from "../../../components/cotal/host/index.js";
-import { extrasChecks } from "../../../components/extras/host/index.js";
 import { describeRelease, readReleases } from "../../../components/hermes/host/installed.js";
-import { powerChecks } from "../../../components/keep-awake/host/index.js";
-import { localModelChecks } from "../../../components/local-model/host/index.js";
-import { preloopChecks } from "../../../components/preloop/host/index.js";
-import { profileChecks } from "../../../components/profiles/host/index.js";
-import { tccChecks } from "../../../components/tcc/host/index.js";
+import { kinds } from "../../../components/kinds.js";
 import type { Target } from "../../converge/declaration.js";
 import { gatewaysOf } from "../../converge/gateway/declared.js";
 import { probesForGateways, readGateways, type Health } from "../../converge/gateway/health.js";
 import { Host, type Controller } from "../../converge/host.js";
-import { inspect, type Inspection } from "../../converge/inspect.js";
+import type { Inspection } from "../../converge/inspect.js";
 import type { ServiceStatus } from "../../converge/managers/manager.js";
 import type { Finding, StatusCheck } from "../../converge/status-check.js";
-import { messageOf, UnreachableError } from "../../errors.js";
-import { awayText, heldText, isAway } from "../host-status.js";
+import { awayText, heldText, statusOfError } from "../host-status.js";
+import { inspect } from "../inspect.js";
 import { diskCheck, keptCheck } from "./disk.js";
 
-const checks: StatusCheck[] = [
-  diskCheck,
-  keptCheck,
-  ...profileChecks,
-  ...preloopChecks,
-  ...chorusChecks,
-  ...cotalChecks,
-  ...localModelChecks,
-  ...extrasChecks,
-  ...backupChecks,
-  ...powerChecks,
-  ...tccChecks,
-];
+const checks: StatusCheck[] = [diskCheck, keptCheck, ...kinds.flatMap(({ status = [] }) => status)];
 
 /** Hermes exits with this when trying again cannot help, and its supervisor then leaves it off. */
 const exitForBadConfig = 78;
@@ -90,9 +70,8 @@ export async function statusOf(target: Target, controller: Controller): Promise<
     const seen = { host: name, release: current && describeRelease(current), gateways, findings };
     return inspection.held ? { ...seen, status: "held", problem: heldText(inspection.held) } : { ...seen, status };
   } catch (error) {
-    if (isAway(target, error)) return { host: name, status: "away", gateways: [], findings: [], problem: awayText() };
-    const status = error instanceof UnreachableError ? "unreachable" : "unchecked";
-    return { host: name, status, gateways: [], findings: [], problem: messageOf(host?.redacted(error) ?? error) };
+    const { status, problem = awayText() } = statusOfError(target, host?.redacted(error) ?? error, "unchecked");
+    return { host: name, status, gateways: [], findings: [], problem };
   }
 }
 

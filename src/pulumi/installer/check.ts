@@ -9,15 +9,15 @@ import {
 import { describeHolds, holdProbe, readHolds } from "../../converge/hold.js";
 import { Host, type Controller } from "../../converge/host.js";
 import { observeIdentified } from "../../converge/identity.js";
-import { manifestProbes, readManifests, type Manifests } from "../../converge/manifest.js";
+import { manifestProbes, type Manifests } from "../../converge/manifest.js";
 import { Secrets } from "../../converge/secrets.js";
-import { messageOf, UnreachableError } from "../../errors.js";
 import { resultOf, type FleetEvent } from "../../events.js";
-import { awayText, heldText, isAway } from "../../operations/host-status.js";
+import { awayText, heldText, statusOfError } from "../../operations/host-status.js";
+import { readManifests } from "../../operations/inspect.js";
 import { targetFrom } from "../provider/inputs.js";
 import { installerOf, type Answer, type Subject } from "./job.js";
 
-export interface Survey {
+export interface Reading {
   records: Map<string, InstallerRecord>;
   record?: InstallerRecord;
   need?: Need;
@@ -27,10 +27,10 @@ export interface Survey {
 }
 
 /** Reads what one installer needs, in one round trip. */
-export async function survey(host: Host, subject: Subject): Promise<Survey> {
+export async function readInstaller(host: Host, subject: Subject): Promise<Reading> {
   const { target, machine, layout, controller, redactor } = host;
   const [name, item] = installerOf(subject);
-  const probes = installers.probes({ [name]: item }, undefined, { machine, layout });
+  const probes = installers.probes!({ [name]: item }, undefined, { machine, layout });
   const [secrets, observed] = await Promise.all([
     Secrets.resolve(item, controller),
     observeIdentified(host, [holdProbe(layout), ...manifestProbes(layout, target.scope), ...probes]),
@@ -40,7 +40,7 @@ export async function survey(host: Host, subject: Subject): Promise<Survey> {
   const record = records.get(name);
   const holds = describeHolds(readHolds(layout, observed));
   const need = needOf(name, item, record, { observed, machine, secrets });
-  const manifests = readManifests(layout, target.scope, observed);
+  const manifests = readManifests(host, observed);
   return { records, record, need, held: holds && redactor.text(holds), secrets, manifests };
 }
 
@@ -56,9 +56,9 @@ export async function answer(
   let host: Host | undefined;
   try {
     host = await Host.connect(targetFrom(subject), controller);
-    const { record, need, held, manifests } = await survey(host, subject);
+    const { record, need, held, manifests } = await readInstaller(host, subject);
     // One that runs before its host must not send its secrets where the host is about to be refused.
-    const foreign = await controller.vet?.(host, manifests);
+    const foreign = await controller.checkOwner?.(host, manifests);
     if (foreign) return { problem: foreign.message };
     if (held) return { problem: heldText(held) };
     const { name } = subject.host;
@@ -67,8 +67,9 @@ export async function answer(
     const isOurs = record?.owner.name === name && record.owner.stack === subject.stack;
     return { run: isOurs && !need ? record.run : randomUUID(), change: need?.change };
   } catch (error) {
-    if (isAway(subject.host, error)) return { problem: awayText() };
-    const problem = messageOf(host?.redacted(error) ?? error);
-    return subject.mayWait && error instanceof UnreachableError ? { problem } : { problem, run: randomUUID() };
+    const { status, problem = awayText() } = statusOfError(subject.host, host?.redacted(error) ?? error, "failed");
+    return status === "away" || (subject.mayWait && status === "unreachable")
+      ? { problem }
+      : { problem, run: randomUUID() };
   }
 }

@@ -2,12 +2,11 @@
 import { randomUUID } from "node:crypto";
 import { Host, type Controller } from "../../converge/host.js";
 import { FleetError, UnreachableError } from "../../errors.js";
-import { resultOf, type HostResult } from "../../events.js";
+import type { HostResult } from "../../events.js";
 import { inventoryAt } from "../../inventory/on-demand.js";
 import { prepareAccount } from "../../operations/create-account.js";
-import { awayText, isAway } from "../../operations/host-status.js";
-import { heirOf, requireRemovable } from "../../operations/ownership/removal.js";
-import { failureOf } from "../../operations/preview.js";
+import { resultOfError } from "../../operations/host-status.js";
+import { requireRemovable, successorOf } from "../../operations/ownership/removal.js";
 import { targetFrom } from "../provider/inputs.js";
 import { installerOf, jobFormat, type Job } from "./job.js";
 import { install, uninstall } from "./run.js";
@@ -28,7 +27,7 @@ export async function carryOut(verb: string, job: Job, controller: Controller, t
     // Without a token it never reached the host.
     return { result: token ? await remove(job, controller, token) : undefined };
   } catch (error) {
-    return { result: failureOf(job.host.name, error), fails: true };
+    return { result: resultOfError(job.host, error, true), fails: true };
   }
 }
 
@@ -42,9 +41,8 @@ async function converge(job: Job, controller: Controller, earlier?: string): Pro
     const result = await install(host, job, token, job.run);
     return { result: { ...result, changes: [...prepared, ...result.changes] }, token };
   } catch (error) {
-    const away = isAway(job.host, error);
-    if (!(job.mayWait || away) || (host && !(error instanceof UnreachableError))) throw error;
-    const result = away ? resultOf(target.name, "away", { problem: awayText() }) : failureOf(target.name, error);
+    const result = resultOfError(target, error);
+    if (!(job.mayWait || result.status === "away") || (host && result.status === "failed")) throw error;
     return { result, token: host ? token : earlier };
   }
 }
@@ -52,11 +50,11 @@ async function converge(job: Job, controller: Controller, earlier?: string): Pro
 async function remove(job: Job, controller: Controller, token: string): Promise<HostResult | undefined> {
   const [name] = installerOf(job);
   const { host: was, stack } = job;
-  const heir = await heirOf(was, stack, controller.root);
-  if (heir?.spec.installers?.[name]) return undefined;
-  if (!heir) await requireRemovable(was, controller.root);
+  const successor = await successorOf(was, stack, controller.root);
+  if (successor?.spec.installers?.[name]) return undefined;
+  if (!successor) await requireRemovable(was, controller.root);
   const inventory = was.inInventory ? await inventoryAt(controller.root) : undefined;
-  const entry = heir ?? inventory?.hosts.find((one) => one.name === was.name);
+  const entry = successor ?? inventory?.hosts.find((one) => one.name === was.name);
   // Its address may have changed in the same edit.
   const login = entry ? { ssh: entry.spec.ssh, admin: entry.spec.admin, sshConfig: inventory?.sshConfig } : was.login;
   try {

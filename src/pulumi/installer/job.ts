@@ -1,6 +1,6 @@
 // What passes between the program, the provider and the command that runs an installer.
 import type { InstallerItem } from "../../../components/extras/host/installers.js";
-import type { Change } from "../../converge/plan.js";
+import type { Change } from "../../converge/change.js";
 import type { Inputs } from "../provider/inputs.js";
 
 export const jobFormat = 1;

@@ -10,30 +10,30 @@ import {
   wholeEnv,
   type InstallerRecord,
 } from "../../../components/extras/host/installers.js";
+import type { Change } from "../../converge/change.js";
 import type { Host } from "../../converge/host.js";
 import { withLock } from "../../converge/lock.js";
 import { observe } from "../../converge/observe.js";
-import type { Change } from "../../converge/plan.js";
-import { writeReceipt } from "../../converge/receipts.js";
+import { withReceipts } from "../../converge/receipts.js";
 import { hostScript, replaceFile } from "../../converge/scripts.js";
 import type { Secrets } from "../../converge/secrets.js";
-import { FleetError, messageOf, UnreachableError } from "../../errors.js";
+import { FleetError, messageOf } from "../../errors.js";
 import { resultOf, type HostResult } from "../../events.js";
 import { heldText } from "../../operations/host-status.js";
 import { sh } from "../../shell.js";
 import { splitTarget } from "../provider/inputs.js";
-import { survey } from "./check.js";
+import { readInstaller } from "./check.js";
 import { installerOf, type Subject } from "./job.js";
 
 /** Runs whichever script the host needs, if any, and makes `token` the installer's owner. */
 export function install(host: Host, subject: Subject, token: string, run: string): Promise<HostResult> {
   const [name, item] = installerOf(subject);
   return locked(host, name, async (lock) => {
-    const { record, need, held, secrets } = await survey(host, subject);
+    const { record, need, held, secrets } = await readInstaller(host, subject);
     if (held) return resultOf(host.target.name, "held", { problem: heldText(held) });
     requireSecrets(secrets);
     if (need) {
-      await withReceipts(host, lock, need.change, async () => {
+      await recorded(host, lock, need.change, async () => {
         if (record) await write(host, { ...record, hashes: undefined });
         await runScript(host, subject, need.script, secrets);
         const check = checkScript(item, host.machine);
@@ -64,20 +64,20 @@ export async function uninstall(host: Host, subject: Subject, { owns, despiteHol
   const [name, item] = installerOf(subject);
   const folder = installerFolder(host.layout, name);
   const result = await locked(host, name, async (lock) => {
-    const { records, record, held, secrets } = await survey(host, subject);
+    const { records, record, held, secrets } = await readInstaller(host, subject);
     if (!record || !owns(record)) return resultOf(host.target.name, "unchanged");
     if (held && !despiteHold) throw new FleetError(`installer ${name} was not removed, because ${heldText(held)}`);
-    const heir = [...records.values()].find(
+    const successor = [...records.values()].find(
       (other) => other !== record && marksOf(item, other.salt).some((mark) => other.marks.includes(mark)),
     );
-    const runs = item.delete !== undefined && !heir;
+    const runs = item.delete !== undefined && !successor;
     if (runs) requireSecrets(secrets);
     const change = installerChange(name, "remove");
-    await withReceipts(host, lock, change, async () => {
+    await recorded(host, lock, change, async () => {
       if (runs) await runScript(host, subject, "delete", secrets);
       await host.run("forgetting an installer", sh`rm -f ${folder}/record.json`);
     });
-    const notes = heir ? [`installer ${name} lives on as ${heir.name}, so nothing was deleted`] : [];
+    const notes = successor ? [`installer ${name} lives on as ${successor.name}, so nothing was deleted`] : [];
     return resultOf(host.target.name, "changed", { changes: [change], notes });
   });
   await host.run("tidying up", sh`rmdir ${folder} 2>/dev/null || true`);
@@ -137,15 +137,10 @@ async function write(host: Host, record: InstallerRecord): Promise<void> {
   await host.run("recording an installer", script);
 }
 
-async function withReceipts(host: Host, run: string, change: Change, work: () => Promise<void>): Promise<void> {
-  const entry = { run, action: change.action === "remove" ? "uninstall" : "install" };
-  await writeReceipt(host, { ...entry, outcome: "started", changes: [change] });
-  try {
-    await work();
-  } catch (error) {
-    const failed = { ...entry, outcome: "failed", problem: messageOf(error) } as const;
-    if (!(error instanceof UnreachableError)) await writeReceipt(host, failed).catch(() => undefined);
-    throw error;
-  }
-  await writeReceipt(host, { ...entry, outcome: "confirmed" });
+function recorded(host: Host, run: string, change: Change, work: () => Promise<void>): Promise<void> {
+  return withReceipts(
+    host,
+    { run, action: change.action === "remove" ? "uninstall" : "install", changes: [change] },
+    work,
+  );
 }

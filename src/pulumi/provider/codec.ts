@@ -1,11 +1,11 @@
 // The one place where Pulumi's wire format is known: secrets, unknowns, and our inputs' echo in the outputs.
 import { deflateSync, inflateSync } from "node:zlib";
-import type { Former } from "../../converge/vendors.js";
 import { FleetError } from "../../errors.js";
 import { canonical } from "../../hash.js";
 import { isMap } from "../../json.js";
 import type { Location } from "../../operations/ownership/rules.js";
 import type { Use } from "../../operations/secrets/uses.js";
+import type { PreviousDeclaration } from "../../operations/withdraw.js";
 import { declaredAsText, declaredFromText, type DeclaredText, type HostInput, type Inputs } from "./inputs.js";
 
 const signatureKey = "4dabf18193072939515e22adb298388d";
@@ -31,7 +31,7 @@ export interface State {
   /** Secrets that are no longer declared, and that no apply has yet been able to take back. */
   unwithdrawn?: Use[];
   /** Earlier declarations for which a vendor may still hold a token. */
-  formers?: Former[];
+  formers?: PreviousDeclaration[];
 }
 
 export function decodeArguments<Arguments>(properties: Properties): Arguments {

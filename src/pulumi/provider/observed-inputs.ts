@@ -1,4 +1,4 @@
-import type { Change } from "../../converge/plan.js";
+import type { Change } from "../../converge/change.js";
 import { isMap } from "../../json.js";
 import { itemLabel } from "../../report/changes.js";
 import type { Inputs } from "./inputs.js";
@@ -7,7 +7,10 @@ import type { Inputs } from "./inputs.js";
  * The inputs as they would read had they declared what the host really holds. The engine compares them with the
  * program's, so a hand edit shows in `pulumi preview --diff`, and `pulumi up` repairs it.
  */
-export function observedInputs(inputs: Inputs, changes: Change[]): Inputs & { found?: Record<string, unknown> } {
+export function observedInputs(
+  inputs: Inputs,
+  changes: readonly Change[],
+): Inputs & { found?: Record<string, unknown> } {
   const declared = structuredClone(inputs.declared);
   const found: Record<string, unknown> = {};
   for (const change of changes) {

@@ -4,7 +4,7 @@ import type { Owner } from "../../converge/manifest.js";
 import { FleetError } from "../../errors.js";
 import { fleetIdOf } from "../../fleet-id.js";
 import { canonical } from "../../hash.js";
-import { ownerRefusal } from "../../operations/ownership/check-owner.js";
+import { ownerCheck, ownerRefusal } from "../../operations/ownership/check-owner.js";
 import { addressOf, isAt } from "../../operations/ownership/locate.js";
 import { movedProfileRefusal } from "../../operations/ownership/moved-profile.js";
 import { movedAway, type Location } from "../../operations/ownership/rules.js";
@@ -80,11 +80,11 @@ export class Owners {
   }
 
   /** For the controller of a resource, whose ID is `token` once it has one. */
-  vetFor(input: HostInput, token?: string): Controller["vet"] {
+  ownerCheckFor(input: HostInput, token?: string): Controller["checkOwner"] {
     const declares = (name: string): boolean => this.declared.has(keyOf({ name, scope: input.scope }));
-    return async (host, { own }, plan) => {
+    return async (host, { own }, changes = []) => {
       const asker = { token: token ?? this.stored.get(keyOf(input))?.id, ...(!input.inInventory && { declares }) };
-      const added = plan?.changes.filter(({ kind, action }) => kind === "profile" && action === "add") ?? [];
+      const added = changes.filter(({ kind, action }) => kind === "profile" && action === "add");
       const profiles = input.inInventory ? added.filter(({ declared }) => declared !== "parked") : [];
       return (
         (await this.moveRefusal(host, input)) ??
@@ -110,4 +110,11 @@ export class Owners {
       !untouched && Boolean(inputs.host.inInventory) && inputs.host.name === host.name;
     return (await peekAtHosts(this.root)).find(isIt);
   }
+}
+
+/** For a command that replaces or deletes data without the engine. It also refuses a name that has changed machine. */
+export function strictOwnerCheck(root: string): Controller["checkOwner"] {
+  const owners = new Owners(root);
+  return async (host, manifests) =>
+    (await owners.moveRefusal(host, { ...host.target, inInventory: true })) ?? ownerCheck()!(host, manifests);
 }

@@ -1,18 +1,21 @@
 // Once a key is dropped, only the old inputs say which server to tell, and with which secret. The host cannot be asked.
 import { sourcesIn } from "../../converge/secrets.js";
-import { withdrawable, type Former } from "../../converge/vendors.js";
 import { canonical } from "../../hash.js";
+import { withdrawable, type PreviousDeclaration } from "../../operations/withdraw.js";
 import type { State } from "./codec.js";
 import type { Inputs } from "./inputs.js";
 
 interface Remembered {
   inputs: Inputs;
-  formers?: Former[];
+  formers?: PreviousDeclaration[];
 }
 
 /** What an update must withdraw, and its inputs with the secrets that this takes. Both are kept while it is pending. */
 export function withFormers(before: Remembered, inputs: Inputs): Remembered {
-  const formerOf = ({ host, declared }: Inputs): Former => ({ name: host.name, declared: withdrawable(declared) });
+  const formerOf = ({ host, declared }: Inputs): PreviousDeclaration => ({
+    name: host.name,
+    declared: withdrawable(declared),
+  });
   const all = [...(before.formers ?? []), formerOf(before.inputs)];
   const distinct = new Map(all.map((former) => [canonical(former), former]));
   distinct.delete(canonical(formerOf(inputs)));

@@ -1,20 +1,21 @@
 import { randomUUID } from "node:crypto";
 import type { provider as sdk } from "@pulumi/pulumi";
 import pLimit, { type LimitFunction } from "p-limit";
+import type { Change } from "../../converge/change.js";
 import { Host, type Controller } from "../../converge/host.js";
-import type { Change } from "../../converge/plan.js";
 import { Secrets } from "../../converge/secrets.js";
 import { messageOf, UnreachableError } from "../../errors.js";
 import { overridesOfRun, resultOf, type FleetEvent, type HostResult } from "../../events.js";
 import { canonical } from "../../hash.js";
 import { clashByValue } from "../../inventory/single-owner.js";
-import { apply, isRecorded, type Outcome, type Request } from "../../operations/apply.js";
+import { apply, type Outcome, type Request } from "../../operations/apply.js";
+import { isRecorded } from "../../operations/convergence.js";
 import { prepareAccount } from "../../operations/create-account.js";
-import { awayText, heldText, isAway } from "../../operations/host-status.js";
+import { awayText, heldText, resultOfError, statusOfError } from "../../operations/host-status.js";
 import { isAt, locate } from "../../operations/ownership/locate.js";
-import { heirOf, release, requireRemovable } from "../../operations/ownership/removal.js";
+import { release, requireRemovable, successorOf } from "../../operations/ownership/removal.js";
 import { movedAway } from "../../operations/ownership/rules.js";
-import { examine, failureOf, preview } from "../../operations/preview.js";
+import { examine, preview } from "../../operations/preview.js";
 import { usesIn, without } from "../../operations/secrets/uses.js";
 import { canaryFault } from "../../operations/status/canary.js";
 import { SecretResolver } from "../../secrets/resolve.js";
@@ -37,6 +38,7 @@ import {
   installerFunction,
   planFunction,
   targetFrom,
+  type HostInput,
   type Inputs,
   type SecretsQuestion,
 } from "./inputs.js";
@@ -72,7 +74,7 @@ export class FleetProvider {
       const inputs = await withLiterals(decodeArguments<Inputs>(properties), this.root);
       const result = await this.owners.requireKnownAccount(inputs, this.controllerFor(inputs)).then(
         () => preview(targetFrom(inputs), this.controllerFor(inputs)),
-        (error: unknown) => failureOf(inputs.host.name, error),
+        (error: unknown) => resultOfError(inputs.host, error),
       );
       return { outputs: withoutUndefined(this.report(result)) };
     }
@@ -100,7 +102,7 @@ export class FleetProvider {
   async read(id: string, urn: string, properties: Properties): Promise<sdk.ReadResult> {
     const state = { ...decodeOutputs(properties), pending: undefined as string | undefined };
     const { inputs, sealed } = state;
-    let changes: Change[] = [];
+    let changes: readonly Change[] = [];
     this.owners.remember(id, state);
     try {
       const whole = await withLiterals(inputs, this.root);
@@ -113,7 +115,7 @@ export class FleetProvider {
       state.pending = inspection.held ? heldText(inspection.held) : inspection.plan.refusals[0]?.message;
       if (changes.length === 0 && !state.pending) this.clean.add(urn);
     } catch (error) {
-      state.pending = isAway(inputs.host, error) ? awayText(state.seenAt) : messageOf(error);
+      state.pending = statusOfError(inputs.host, error, "failed").problem ?? awayText(state.seenAt);
     }
     return {
       id,
@@ -171,11 +173,13 @@ export class FleetProvider {
     if (this.superseded.has(id) || this.unfinished.has(urn)) return;
     try {
       const location = await this.owners.locationOf(state);
-      const heir = await heirOf(inputs.host, stackIn(urn), this.root);
-      if (heir && location) await release(inputs.host, { id, location }, heir, this.controllerFor(inputs));
-      if (heir || !location) {
+      const successor = await successorOf(inputs.host, stackIn(urn), this.root);
+      if (successor && location) await release(inputs.host, { id, location }, successor, this.controllerFor(inputs));
+      if (successor || !location) {
         this.report(
-          resultOf(name, "released", { notes: heir ? [`it is now ${heir.name} in stack ${heir.stack}`] : [] }),
+          resultOf(name, "released", {
+            notes: successor ? [`it is now ${successor.name} in stack ${successor.stack}`] : [],
+          }),
         );
         return;
       }
@@ -186,9 +190,9 @@ export class FleetProvider {
       const outcome = await this.applyInTurn(host, { owner, leaving: true, formers });
       this.report(resultOf(name, outcome.changes.length > 0 ? "removed" : "released", outcome));
     } catch (error) {
-      if (!(error instanceof UnreachableError)) throw this.fail(name, error);
+      if (!(error instanceof UnreachableError)) throw this.fail(inputs.host, error);
       const next = `apply again when it is back. If it is gone for good, run \`hermes-fleet forget ${name}\`.`;
-      throw this.fail(name, new UnreachableError(`it still holds our secrets. ${error.problem}`, next));
+      throw this.fail(inputs.host, new UnreachableError(`it still holds our secrets. ${error.problem}`, next));
     }
   }
 
@@ -217,12 +221,11 @@ export class FleetProvider {
       return encodeOutputs({ ...state, ...settled, seenAt, location });
     } catch (error) {
       // Thrown without an ID, a failure leaves the state as it was, and the next run tries again.
-      const away = isAway(inputs.host, error);
-      if (!(inputs.mayWait || away) || (host && !(error instanceof UnreachableError))) throw this.fail(name, error);
+      const result = resultOfError(inputs.host, error);
+      const isAway = result.status === "away";
+      if (!(inputs.mayWait || isAway) || (host && result.status === "failed")) throw this.fail(inputs.host, error);
       const seenAt = host ? seenNow(inputs) : state.seenAt;
-      const { problem } = this.report(
-        away ? resultOf(name, "away", { problem: awayText(seenAt) }) : failureOf(name, error),
-      );
+      const { problem } = this.report(isAway ? { ...result, problem: awayText(seenAt) } : result);
       return encodeOutputs({ ...state, seenAt, pending: problem, untouched: host ? undefined : state.untouched });
     }
   }
@@ -245,7 +248,7 @@ export class FleetProvider {
       connect: this.pool.connect,
       pulumiSecrets: secrets,
       overrides: overridesOfRun(),
-      vet: this.owners.vetFor(host, id),
+      checkOwner: this.owners.ownerCheckFor(host, id),
       progress,
     };
   }
@@ -255,8 +258,8 @@ export class FleetProvider {
     return result;
   }
 
-  private fail(name: string, error: unknown): Error {
-    const failure = new Error(`${name}: ${this.report(failureOf(name, error)).problem}`);
+  private fail(host: HostInput, error: unknown): Error {
+    const failure = new Error(`${host.name}: ${this.report(resultOfError(host, error, true)).problem}`);
     // The SDK prints a stack along with the message, and the operator has no use for ours.
     failure.stack = "";
     return failure;

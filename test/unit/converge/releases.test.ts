@@ -5,7 +5,7 @@ import { describe, expect, test } from "vitest";
 import { release as kind } from "../../../components/hermes/host/release.js";
 import { layoutOf } from "../../../src/converge/layout.js";
 import { observe } from "../../../src/converge/observe.js";
-import { Plan } from "../../../src/converge/plan.js";
+import { PlanPart } from "../../../src/converge/plan.js";
 import { changesPlugins } from "../../../components/hermes/host/dependencies.js";
 import { prune } from "../../../components/hermes/host/steps.js";
 import { prelude } from "../../../src/converge/scripts.js";
@@ -48,9 +48,10 @@ function account() {
   async function plan(more = {}) {
     const declared = { version: "0.22.2", method: "installer", commit, extras: [], modules: [], hermesHome, ...more };
     const observed = await observe(host, kind.probes(declared, undefined, { machine, layout }));
-    const planning = { machine, layout, observed, plan: new Plan(), redactor: new Redactor() };
-    kind.plan(declared, undefined, planning);
-    return planning.plan;
+    const [plan, earlier, lookFurther] = [new PlanPart(), new PlanPart(), (probes) => observed.add(host, probes)];
+    const planning = { machine, layout, observed, plan, earlier, lookFurther, redactor: new Redactor() };
+    await kind.plan(declared, undefined, planning);
+    return { ...plan, ...plan.steps };
   }
   return { sh, add, plan, keyOf, layout, prune: (...keep: string[]) => prune(keep, hermesHome).run(host) };
 }
@@ -70,7 +71,7 @@ test.for([
   sh(script);
   const { changes, stage, changedPaths } = await plan({ options: { packages: ["my-tool>=1"] }, ...more });
   expect([changes.map(({ key }) => key), stage]).toEqual([keys, []]);
-  expect(changedPaths.has(layout.current)).toBe(keys.length > 0);
+  expect(changedPaths.includes(layout.current)).toBe(keys.length > 0);
 });
 
 test("a release whose state is outside it is built again", async () => {
@@ -118,5 +119,5 @@ test.for([
   ["a tombstone", { writes: [{ path: "/h/profiles/.deleted/a" }] }, true],
   ["a persona", { writes: [{ path: "/h/SOUL.md" }] }, false],
 ] as const)("the venv is looked at again for %s: %j", ([, parts, expected]) => {
-  expect(changesPlugins(Object.assign(new Plan(), parts), "/h")).toBe(expected);
+  expect(changesPlugins(Object.assign(new PlanPart(), parts), "/h")).toBe(expected);
 });

@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
 import { targetIn } from "../../../components/declare.js";
-import { renderedFiles } from "../../../src/operations/review/rendered-files.js";
-import { usesIn } from "../../../src/operations/secrets/uses.js";
+import { restartsOf } from "../../../src/operations/recover/recovery.js";
 import { Comparer } from "../../../src/operations/review/differences.js";
 import { settingsOf } from "../../../src/operations/review/provenance.js";
-import { restartsOf } from "../../../src/operations/review/restarts.js";
+import { renderedFiles } from "../../../src/operations/review/rendered-files.js";
+import { usesIn } from "../../../src/operations/secrets/uses.js";
 import { box, complaints, load } from "../inventory/project.js";
 
 const file = (path) => `files: { "${path}": { content: x } }`;

@@ -7,8 +7,8 @@ import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { renderLaunchAgent } from "../../../components/launch-agent/render.js";
-import type { Service } from "../../../components/service/render.js";
 import { contentOf } from "../../../components/spec/host/files.js";
+import type { Service } from "../../../src/converge/in-service.js";
 import { awkwardArgument, awkwardLine, awkwardName } from "../../support/awkward.js";
 
 const roles = {

@@ -37,9 +37,9 @@ test.each([
   expect(isOfFleet({ token: "t", name: "box", stack: "s", fleet }, claimant)).toBe(isOurs);
 });
 
-test("a host that was handed over goes to its heir, even in a clone with no identity", () => {
-  const owner = { token: "t", name: "heir", stack: "s", fleet: "f", handedOver: true };
-  expect(["heir", "other"].map((name) => isOfFleet(owner, { name }))).toEqual([true, false]);
+test("a host that was handed over goes to its successor, even in a clone with no identity", () => {
+  const owner = { token: "t", name: "successor", stack: "s", fleet: "f", handedOver: true };
+  expect(["successor", "other"].map((name) => isOfFleet(owner, { name }))).toEqual([true, false]);
 });
 
 test.each(["abc\n", "\ufeffabc\r\n", "  abc"])("the identity in a file saved as %j is the same", async (text) => {

@@ -119,7 +119,7 @@ describe("a profile that Hermes's own commands took out of service", () => {
       home.write(marker, "deleted\n");
       const { changes, changedPaths } = await home.apply(keys);
       expect(changes).toMatchObject([{ kind: "profile", profile: "a", action: "remove", cause: "edited" }]);
-      expect(changedPaths).toContain(`${home.hermes}/profiles`);
+      expect(changedPaths).toContain(`${home.hermes}/profiles/a/config.yaml`);
       expect(home.read(marker)).toBeUndefined();
       home.rollBack();
       expect(home.read(marker)).toBe("deleted\n");

@@ -8,6 +8,7 @@ import { kinds } from "../../../components/kinds.js";
 import { layoutOf } from "../../../src/converge/layout.js";
 import { observe } from "../../../src/converge/observe.js";
 import { Plan } from "../../../src/converge/plan.js";
+import { planKinds, probesOf } from "../../../src/converge/planner.js";
 import { hostScript, prelude } from "../../../src/converge/scripts.js";
 import { Secrets } from "../../../src/converge/secrets.js";
 import { swapScript } from "../../../src/converge/swap.js";
@@ -34,19 +35,22 @@ export class Home {
     const inventory = load({ "inventory/fleet.yaml": box(`home: ${this.machine.home}\n${keys}`), ...files });
     const { root } = inventory;
     const target = targetIn(inventory, inventory.hosts[0]!);
-    const ours = kinds.filter(([section]) => sections.includes(section));
+    const updates = {
+      section: "release",
+      plan: (_d, _a, { plan }) => void plan.changedPaths.push(this.layout.current),
+    };
+    const ours = [...(updating ? [updates] : []), ...kinds.filter(({ section }) => sections.includes(section))];
     const site = { machine: this.machine, layout: this.layout };
-    const probes = ours.flatMap(([section, kind]) => kind.probes(target[section], this.applied[section], site));
-    const [observed, secrets] = [await observe(this.host, probes), await Secrets.resolve(target, { root })];
-    const plan = new Plan();
-    if (updating) plan.changedPaths.add(this.layout.current);
-    const planning = { ...site, observed, plan, secrets, redactor: new Redactor(), salt: "s", root, leaving: false };
-    const records = ours.map(([name, kind]) => [name, kind.plan(target[name], this.applied[name], planning)] as const);
-    return Object.assign(plan, { record: Object.fromEntries(records) });
+    const observed = await observe(this.host, probesOf(ours, target, this.applied, site));
+    const manifests = { own: { applied: this.applied }, others: [] };
+    const secrets = await Secrets.resolve(target, { root });
+    const context = { ...site, target, manifests, observed, secrets, redactor: new Redactor(), salt: "s", root };
+    const { plan, applied } = await planKinds(ours, target, context);
+    return { ...plan, record: applied };
   }
 
   async apply(...args: Parameters<Home["plan"]>): Promise<Plan> {
-    for (const step of (await this.plan(...args)).stage) await step.run(this.host);
+    for (const step of (await this.plan(...args)).steps.stage) await step.run(this.host);
     const plan = await this.plan(...args);
     const { transaction } = this.layout;
     this.sh(`rm -rf ${transaction}; mkdir -p ${transaction}; cd ${transaction}; touch armed undrain disarm guard.t`);

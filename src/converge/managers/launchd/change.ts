@@ -3,14 +3,13 @@ import { posix } from "node:path";
 import { sha256 } from "../../../hash.js";
 import { sh } from "../../../shell.js";
 import type { ServiceItem } from "../../declaration.js";
-import type { Planning } from "../../kind.js";
-import type { Plan } from "../../plan.js";
-import type { Transition } from "../manager.js";
+import { PlanPart, type Write } from "../../plan.js";
+import type { ManagerContext, ServiceUpdate } from "../manager.js";
 import { asRoot, asUser, installPlist, removeDaemon, requireRoot, restorePlist } from "./daemon.js";
-import { domains, sightingOf, straysOf, type AnyDomain, type Sighting } from "./read.js";
+import { domains, launchdStateOf, straysOf, type AnyDomain, type LaunchdState } from "./read.js";
 
 interface JobChange {
-  job: Sighting;
+  job: LaunchdState;
   item?: ServiceItem;
   wasUp: boolean;
   /** launchd keeps the definition that it loaded, so a new one means unloading first. */
@@ -21,39 +20,40 @@ interface JobChange {
 }
 
 const when = (condition: unknown, ...lines: string[]): string[] => (condition ? lines : []);
-const unload = ({ label }: Sighting, domain: AnyDomain): string => sh`unload_job ${domain} ${label}`;
-const load = ({ label, plist }: Sighting, domain: "gui" | "system"): string =>
+const unload = ({ label }: LaunchdState, domain: AnyDomain): string => sh`unload_job ${domain} ${label}`;
+const load = ({ label, plist }: LaunchdState, domain: "gui" | "system"): string =>
   sh`load_job ${domain} ${label} ${plist[domain]}`;
-const noteLoaded = ({ label, plist, launcher }: Sighting, domain: "gui" | "system"): string =>
+const noteLoaded = ({ label, plist, launcher }: LaunchdState, domain: "gui" | "system"): string =>
   sh`note_loaded ${domain} ${label} ${plist[domain]} ${launcher}`;
-const start = ({ label, launcher }: Sighting, domain: AnyDomain): string =>
+const start = ({ label, launcher }: LaunchdState, domain: AnyDomain): string =>
   sh`start_job ${domain} ${label} ${launcher}`;
-const release = ({ launcher, log }: Sighting): string =>
+const release = ({ launcher, log }: LaunchdState): string =>
   sh`mkdir -p ${posix.dirname(log)} && forget_run ${launcher} && release_job ${launcher}`;
 
-export function planJob(transition: Transition, planning: Planning): void {
+export function planJob(update: ServiceUpdate, planning: ManagerContext): void {
   const { plan, observed, machine } = planning;
-  const { item, was } = transition;
-  const job = sightingOf(transition, observed, machine);
-  const loads = Boolean(item) && (!job.loaded[job.domain] || job.stale || plan.changedPaths.has(job.plist[job.domain]));
+  const { item, was } = update;
+  const job = launchdStateOf(update, observed, machine);
+  const loads =
+    Boolean(item) && (!job.loaded[job.domain] || job.stale || plan.changedPaths.includes(job.plist[job.domain]));
   const change: JobChange = {
     job,
     item,
     wasUp: was.state === "running" || was.state === "restarting",
     loads,
-    starts: item?.state === "running" && (transition.starts || loads),
+    starts: item?.state === "running" && (update.starts || loads),
     leaves: item ? straysOf(job) : [...straysOf(job), job.domain],
   };
 
-  if (transition.starts || loads || !item) planInterruption(change, plan);
-  planLeaving(change, plan);
+  if (update.starts || loads || !item) planInterruption(change, plan);
+  planLeaving(change, planning);
   if (!item) return;
   if (job.domain === "gui") plan.scripts.start.push(...startAgent(change));
   else planDaemon(change, planning);
 }
 
 /** Stops the job by signal, since a bootout would not wait for a program behind osascript. */
-function planInterruption({ job, item, wasUp, loads, leaves }: JobChange, { scripts }: Plan): void {
+function planInterruption({ job, item, wasUp, loads, leaves }: JobChange, { scripts }: PlanPart): void {
   const { loaded, launcher } = job;
   const reloadsAgent = (loads && job.domain === "gui") || leaves.includes("gui");
   const stop = [sh`stop_job ${launcher}`, ...when(reloadsAgent, unload(job, "gui"))];
@@ -73,7 +73,7 @@ function planInterruption({ job, item, wasUp, loads, leaves }: JobChange, { scri
   if (undo.length > 0) scripts.undoStart.push(`(${undo.join(" && ")})`);
 }
 
-function planLeaving({ job, item, leaves }: JobChange, plan: Plan): void {
+function planLeaving({ job, item, leaves }: JobChange, { plan, earlier }: ManagerContext): void {
   if (leaves.includes("user")) plan.scripts.stop.push(unload(job, "user"));
   if (leaves.includes("gui") && job.domain !== "gui") {
     plan.scripts.stop.push(unload(job, "gui"));
@@ -85,14 +85,16 @@ function planLeaving({ job, item, leaves }: JobChange, plan: Plan): void {
     const doing = `removing the daemon ${job.label}`;
     needRoot(plan);
     plan.scripts.start.push(sh`: >"$fleet"/transaction/leaving.${job.label}`);
-    plan.tidy.push({ doing, run: (host) => asRoot(host, doing, job, removeDaemon(job)) });
+    plan.steps.tidy.push({ doing, run: (host) => asRoot(host, doing, job, removeDaemon(job)) });
   }
   if (item) return;
   // These stay until the change is confirmed, because after a reboot it is a launcher that starts the guard.
-  const files = [job.plist.gui, job.launcher].flatMap((path) => takeWrite(plan, path) ?? []);
+  const paths = [job.plist.gui, job.launcher];
+  const files = [...(earlier?.writes ?? []), ...plan.writes].filter(({ path }) => paths.includes(path));
   const removals = files.flatMap(({ path, keepCopy }) => [...when(keepCopy, sh`keep_copy ${path}`), sh`rm -f ${path}`]);
+  plan.neededByGuard.push(...paths);
   const doing = `clearing up after ${job.label}`;
-  plan.tidy.push({ doing, run: (host) => asUser(host, doing, [...removals, sh`forget_job ${job.launcher}`]) });
+  plan.steps.tidy.push({ doing, run: (host) => asUser(host, doing, [...removals, sh`forget_job ${job.launcher}`]) });
 }
 
 function startAgent({ job, loads, starts }: JobChange): string[] {
@@ -104,7 +106,7 @@ function startAgent({ job, loads, starts }: JobChange): string[] {
   ];
 }
 
-function planDaemon({ job, item, wasUp, loads, starts }: JobChange, { plan, observed }: Planning): void {
+function planDaemon({ job, item, wasUp, loads, starts }: JobChange, { plan, observed }: ManagerContext): void {
   const { label } = job;
   const rewrites = takeWrite(plan, job.plist.system);
   if (!rewrites && !loads && !job.disabled) {
@@ -114,7 +116,7 @@ function planDaemon({ job, item, wasUp, loads, starts }: JobChange, { plan, obse
 
   const doing = `installing the daemon ${label}`;
   needRoot(plan);
-  plan.confirm.unshift({
+  plan.steps.afterSwap.push({
     doing,
     async run(host) {
       await asUser(host, doing, [...when(rewrites?.keepCopy, sh`keep_copy ${job.plist.system}`), release(job)]);
@@ -129,7 +131,7 @@ function planDaemon({ job, item, wasUp, loads, starts }: JobChange, { plan, obse
 
   const before = rewrites && observed.file(job.plist.system);
   const undoing = `putting back the daemon ${label}`;
-  plan.undo.push({
+  plan.steps.undo.push({
     doing: undoing,
     async run(host) {
       if (!job.hasPlist.system) return asRoot(host, undoing, job, removeDaemon(job));
@@ -149,11 +151,11 @@ function planDaemon({ job, item, wasUp, loads, starts }: JobChange, { plan, obse
 }
 
 /** Takes a file out of the swap, which runs as the agent and so cannot write a daemon's plist. */
-function takeWrite({ writes }: Plan, path: string): Plan["writes"][number] | undefined {
+function takeWrite({ writes }: PlanPart, path: string): Write | undefined {
   const index = writes.findIndex((write) => write.path === path);
   return index < 0 ? undefined : writes.splice(index, 1)[0];
 }
 
-function needRoot({ drain }: Plan): void {
-  if (!drain.includes(requireRoot)) drain.unshift(requireRoot);
+function needRoot({ steps: { checks } }: PlanPart): void {
+  if (!checks.includes(requireRoot)) checks.push(requireRoot);
 }

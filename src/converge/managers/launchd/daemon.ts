@@ -5,26 +5,24 @@ import { sh } from "../../../shell.js";
 import type { Host } from "../../host.js";
 import type { Step } from "../../plan.js";
 import { hostScript, writeBytes } from "../../scripts.js";
+import { switchLimit } from "../manager.js";
 import type { Job } from "./job.js";
 import { xmlText } from "./syntax.js";
-
-const limits = { timeoutMs: 5 * 60_000 };
 
 const previousPlist = ({ label }: Job): string => `/var/db/hermes-fleet/${label}.previous`;
 
 export async function asUser(host: Host, doing: string, lines: string[]): Promise<void> {
-  if (lines.length > 0) await host.run(doing, [hostScript("host/launchd"), ...lines].join("\n"), limits);
+  if (lines.length > 0) await host.run(doing, [hostScript("host/launchd"), ...lines].join("\n"), switchLimit);
 }
 
 export async function asRoot(host: Host, doing: string, job: Job, lines: string[]): Promise<void> {
   const ours = sh`! is_anothers_daemon ${job.plist.system} ${`>${xmlText(job.launcher)}<`} || fail ${`${job.label} belongs to another account`}`;
-  await host.runAsRoot(doing, [hostScript("host/launchd"), ours, ...lines].join("\n"), limits);
+  await host.runAsRoot(doing, [hostScript("host/launchd"), ours, ...lines].join("\n"), switchLimit);
 }
 
 /** Finds out that root is not to be had while the old services still serve. */
 export const requireRoot: Step = {
   doing: "checking the admin login",
-  required: true,
   run: async (host) => void (await host.runAsRoot("changing a LaunchDaemon", ":")),
 };
 

@@ -1,29 +1,30 @@
+import { posix } from "node:path";
 import { FleetError } from "../../../errors.js";
 import { sh } from "../../../shell.js";
 import { hostScript } from "../../scripts.js";
 import type { ServiceManager } from "../manager.js";
 import { planJob } from "./change.js";
 import { jobOf } from "./job.js";
-import { probeFor, sightingOf, statusOf } from "./read.js";
+import { launchdStateOf, probeFor, statusOf } from "./read.js";
 
 // A Mac has neither setsid nor flock. The lock outlives the exec, and keeps a second guard from starting.
 const detach = `use POSIX; $^F = 99; open my $lock, ">>", shift or die "$!\\n";
   flock $lock, 6 or exit; exit if fork // die "$!\\n"; setsid;
   open STDIN, "<", "/dev/null"; open STDOUT, ">", "/dev/null"; open STDERR, ">", "/dev/null"; exec @ARGV`;
 const untilDone = 'while [ -f "$0" ] && ! /bin/sh "$0" watch; do sleep 2; done';
+// Launchers keep their programs waiting during a rollback, until this says that the files are in place again.
+const markRestored = ': >"$fleet/transaction/restored"';
 
 export const launchd: ServiceManager = {
-  reloadRestarts: true,
-
   filesOf: ({ name }, machine) => [jobOf(name, machine).launcher],
 
   probes: (services, machine) => services.map((service) => probeFor(service, machine)),
 
   read: (services, observed, machine) =>
-    new Map(services.map((service) => [service.name, statusOf(sightingOf(service, observed, machine))])),
+    new Map(services.map((service) => [service.name, statusOf(launchdStateOf(service, observed, machine))])),
 
   prepare(services, { observed, machine, plan }) {
-    const jobs = services.map((service) => sightingOf(service, observed, machine));
+    const jobs = services.map((service) => launchdStateOf(service, observed, machine));
     const { user } = machine;
     if (jobs.some(({ domain, atDesktop }) => domain === "gui" && !atDesktop)) {
       plan.refusals.push(
@@ -39,13 +40,47 @@ export const launchd: ServiceManager = {
     }
   },
 
-  carryOut(transitions, planning) {
+  carryOut(updates, planning) {
     const { stop, undoStop, undoStart } = planning.plan.scripts;
     const functions = hostScript("host/launchd");
     for (const script of [stop, undoStop, undoStart]) if (!script.includes(functions)) script.push(functions);
-    // Launchers hold their programs back during a rollback, until this says that the files are in place again.
-    undoStart.push(': >"$fleet/transaction/restored"');
-    for (const transition of transitions) planJob(transition, planning);
+    undoStart.push(markRestored);
+    for (const update of updates) planJob(update, planning);
+  },
+
+  switchOff(services, machine) {
+    if (services.length === 0) return [];
+    const launchers = services.map(({ name }) => jobOf(name, machine).launcher);
+    return [
+      hostScript("host/launchd"),
+      ...launchers.map((launcher) => sh`stop_job ${launcher} &`),
+      "wait",
+      // Without its marker, only unloading keeps launchd from starting a job again.
+      ...services.flatMap(({ name, manager }, index) =>
+        manager === "gui" ? sh`[ -e ${launchers[index]!}.stopped ] || unload_job gui ${name}` : [],
+      ),
+      ...launchers.map(
+        (launcher) => sh`[ -e ${launcher}.stopped ] || fail ${`${launcher}.stopped could not be written`}`,
+      ),
+      sh`flush ${posix.dirname(launchers[0]!)}`,
+    ];
+  },
+
+  switchOn(services, machine, caller) {
+    if (services.length === 0) return [];
+    const starts = services.map(({ name, manager, state }) => {
+      const { launcher, plist } = jobOf(name, machine);
+      const load = sh`{ is_loaded gui ${name} || { load_job gui ${name} ${plist.gui} && note_loaded gui ${name} ${plist.gui} ${launcher}; }; }`;
+      const lines = [
+        sh`forget_run ${launcher} && release_job ${launcher}`,
+        ...(manager === "gui" ? [load] : []),
+        ...(state === "running" ? [sh`start_job ${manager} ${name} ${launcher}`] : []),
+      ];
+      return `(${lines.join(" && ")})`;
+    });
+    const functions = hostScript("host/launchd");
+    if (caller === "guard") return [functions, markRestored, ...starts];
+    return [functions, "unstarted=", ...starts.map((start) => `${start} || unstarted=yes`), '[ -z "$unstarted" ]'];
   },
 
   output({ name }, since, machine) {

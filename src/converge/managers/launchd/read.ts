@@ -14,7 +14,7 @@ export type AnyDomain = (typeof domains)[number];
 /** The top-level fields of `launchctl print`. */
 type Printed = Partial<Record<string, string>>;
 
-export interface Sighting extends Job {
+export interface LaunchdState extends Job {
   domain: Domain;
   loaded: Partial<Record<AnyDomain, Printed>>;
   hasPlist: Record<Domain, boolean>;
@@ -64,13 +64,13 @@ export function probeFor(service: ServiceRef, machine: Machine): Probe {
   return { script: lookAt(jobOf(service.name, machine), domainOf(service)) };
 }
 
-export function sightingOf(service: ServiceRef, observed: Observed, machine: Machine): Sighting {
+export function launchdStateOf(service: ServiceRef, observed: Observed, machine: Machine): LaunchdState {
   const [job, domain] = [jobOf(service.name, machine), domainOf(service)];
   const output = observed.output(lookAt(job, domain));
   const says = (line: string): boolean => output.split("\n").includes(line);
   const codeIn = (where: AnyDomain): number => Number(new RegExp(`^${where} (\\d+)$`, "m").exec(output)?.[1]);
 
-  const loaded: Sighting["loaded"] = {};
+  const loaded: LaunchdState["loaded"] = {};
   for (const where of domains) {
     const code = codeIn(where);
     if (code === notLoaded || noDomain.includes(code) || (where === "system" && says("taken"))) continue;
@@ -95,11 +95,11 @@ export function sightingOf(service: ServiceRef, observed: Observed, machine: Mac
 }
 
 /** The other domains that hold the job, loaded or as a plist. */
-export function straysOf({ domain, loaded, hasPlist }: Sighting): AnyDomain[] {
+export function straysOf({ domain, loaded, hasPlist }: LaunchdState): AnyDomain[] {
   return domains.filter((where) => where !== domain && (loaded[where] ?? (where !== "user" && hasPlist[where])));
 }
 
-export function statusOf(sighting: Sighting): ServiceStatus {
+export function statusOf(sighting: LaunchdState): ServiceStatus {
   const { domain, loaded, run, daemonLeaving } = sighting;
   const strays = straysOf(sighting).filter((where) => !(where === "system" && daemonLeaving));
   // A gateway that serves from the wrong domain still serves, and must be drained before it moves.

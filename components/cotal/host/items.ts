@@ -1,11 +1,5 @@
 import * as z from "zod";
-import type { Kind } from "../../../src/converge/kind.js";
-import type { StatusCheck } from "../../../src/converge/status-check.js";
 import type { SecretRef } from "../../../src/secrets/reference.js";
-import { cliProbes, planCli } from "./cli.js";
-import { meshCheck, meshProbes, planMesh } from "./mesh.js";
-import { seatsCheck } from "./seat-health.js";
-import { planSeats } from "./seats.js";
 
 export interface Mesh {
   space: string;
@@ -34,37 +28,19 @@ export interface Cotal {
   parked?: true;
 }
 
-export interface CotalItems {
-  cotal?: Cotal;
+declare module "../../../src/converge/declaration.js" {
+  interface Items {
+    cotal?: Cotal;
+  }
 }
 
 /** These become parts of paths that are deleted. */
 const folderName = z.string().regex(/^\w[\w.-]*$|^-[\w-]*$/);
 
-const appliedCotal = z.object({
+export const appliedCotal = z.object({
   version: folderName,
   /** The mesh that we joined, and a hash of how. */
   joined: z.object({ space: folderName, terms: z.string() }).optional(),
   seats: z.record(folderName, z.object({ adopts: z.string().optional() })),
 });
 export type AppliedCotal = z.infer<typeof appliedCotal>;
-
-const cotal: Kind<Cotal, AppliedCotal> = {
-  applied: appliedCotal,
-
-  probes: (declared, _applied, { machine }) =>
-    declared ? [...cliProbes(declared, machine), ...meshProbes(declared, machine)] : [],
-
-  plan(declared, applied, planning) {
-    if (!declared && !applied) return undefined;
-    // In this order, so that the mesh is forgotten while the CLI is still there.
-    const seats = planSeats(declared?.seats, applied?.seats, planning);
-    const joined = planMesh(declared, applied, planning);
-    planCli(declared, applied?.version, planning);
-    return declared && { version: declared.version, ...(joined && { joined }), seats };
-  },
-};
-
-export const cotalKinds = { cotal };
-
-export const cotalChecks: StatusCheck[] = [meshCheck, seatsCheck];

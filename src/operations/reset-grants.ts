@@ -1,18 +1,18 @@
-import { ScriptError, type Host } from "../../../src/converge/host.js";
-import { withLock } from "../../../src/converge/lock.js";
-import { writeReceipt } from "../../../src/converge/receipts.js";
-import { FleetError, messageOf } from "../../../src/errors.js";
-import { survey } from "../../../src/operations/grants.js";
-import { sh } from "../../../src/shell.js";
-import { permissionNames, permissions, type Client, type Permission } from "./clients.js";
-import { grantTitle, type Grant } from "./grants.js";
+import { permissionNames, permissions, type Client, type Permission } from "../../components/tcc/host/clients.js";
+import { grantTitle, type Grant } from "../../components/tcc/host/grants.js";
+import { ScriptError, type Host } from "../converge/host.js";
+import { withLock } from "../converge/lock.js";
+import { writeReceipt } from "../converge/receipts.js";
+import { FleetError, messageOf } from "../errors.js";
+import { sh } from "../shell.js";
+import { grantsOn } from "./grants.js";
 
 /**
  * Makes a Mac forget one app's stale grants, or the one that is named, whatever its state. Returns those grants as
  * they are afterwards.
  */
 export async function resetGrants(host: Host, client: Client, bundleId: string, named?: Permission): Promise<Grant[]> {
-  const found = await survey(host, { [client]: named ? [named] : permissionNames });
+  const found = await grantsOn(host, { [client]: named ? [named] : permissionNames });
   const chosen = found.filter(({ state }) => named ?? state === "stale").map(({ permission }) => permission);
   if (chosen.length === 0) return [];
   return withLock(host, async (run) => {
@@ -23,7 +23,7 @@ export async function resetGrants(host: Host, client: Client, bundleId: string, 
     await writeReceipt(host, { ...entry, outcome: "started", changes });
     try {
       for (const permission of chosen) await forget(host, permission, bundleId);
-      const after = await survey(host, { [client]: chosen });
+      const after = await grantsOn(host, { [client]: chosen });
       const left = after.find(({ state }) => state !== "unknown");
       if (left) throw new FleetError(`tccutil reported success, but ${grantTitle(left)} is still ${left.state}.`);
       await writeReceipt(host, { ...entry, outcome: "confirmed" });

@@ -1,4 +1,3 @@
-import * as z from "zod";
 import { gatewaysOf } from "../../../src/converge/gateway/declared.js";
 import type { Kind } from "../../../src/converge/kind.js";
 import type { Step } from "../../../src/converge/plan.js";
@@ -11,23 +10,22 @@ interface Trial {
   prompt?: Prompt;
 }
 
-export interface RolloutItems {
-  trial?: Trial;
+declare module "../../../src/converge/declaration.js" {
+  interface Items {
+    trial?: Trial;
+  }
 }
 
 /** It owns nothing on the host. It is planned last, so that it follows every other confirmation. */
-const trial: Kind<Trial, undefined> = {
-  applied: z.undefined(),
-  probes: () => [],
-  plan(declared, _applied, { plan }) {
-    if (!declared || plan.changes.length === 0) return undefined;
-    if (declared.prompt) plan.confirm.push(askEachGateway(declared.prompt));
-    if (declared.soakSeconds > 0) plan.confirm.push(soak(declared.soakSeconds));
+export const trial: Kind<Trial> = {
+  section: "trial",
+  plan(declared, _applied, { plan, earlier, overrides }) {
+    if (!declared || earlier.changes.length === 0 || overrides?.includes("canaries")) return undefined;
+    if (declared.prompt) plan.steps.verify.push(askEachGateway(declared.prompt));
+    if (declared.soakSeconds > 0) plan.steps.verify.push(soak(declared.soakSeconds));
     return undefined;
   },
 };
-
-export const rolloutKinds = { trial };
 
 function askEachGateway(prompt: Prompt): Step {
   return {

@@ -1,0 +1,16 @@
+import type { Feature, Parsed } from "../spec/feature.js";
+import { checkDocker } from "./docker-check.js";
+import { checkHome } from "./home-check.js";
+import { hermes, hermesSchema } from "./render.js";
+
+const shape = { hermes: hermesSchema };
+
+declare module "../spec/feature.js" {
+  interface HostSpec extends Parsed<typeof shape> {}
+}
+
+export const hermesFeature: Feature = {
+  shape,
+  checks: [checkHome, checkDocker],
+  render: hermes,
+};

@@ -1,0 +1,40 @@
+import type { Json } from "../json.js";
+
+/** One way in which a host differs from its declaration. It holds no secret. */
+export interface Change {
+  kind: string;
+  /** A path, or the name of a service or release. */
+  item: string;
+  /** The key within a shared file, or the aspect of the item, such as `mode`. */
+  key?: string;
+  /** The profile that the item belongs to, if it is not the default one. */
+  profile?: string;
+  /** The inventory key that asked for the item, where the item's name does not show it. */
+  setting?: string;
+  /** What an apply will do. */
+  action: "add" | "change" | "remove";
+  /** `edited`: the host left what was last applied. `pending`: the declaration did, and has not been applied. */
+  cause: "edited" | "pending";
+  declared?: Json;
+  observed?: Json;
+  /** A unified diff from observed to declared text. */
+  diff?: string;
+  /** Where in the declaration `observed` belongs, so that Pulumi can show it as a difference. */
+  at?: string[];
+  /** The host holds a secret of ours here. */
+  isSecret?: boolean;
+  /** It replaces a secret that was applied before with another value. */
+  isRotation?: boolean;
+  /** Who must issue a new secret before this change can be written. */
+  issuer?: string;
+}
+
+export function actionOf(declared: unknown, observed: unknown): Change["action"] {
+  if (declared === undefined) return "remove";
+  return observed === undefined ? "add" : "change";
+}
+
+/** Takes the same measure, such as a hash, of what was last applied and of what is there. */
+export function causeOf(applied: string | undefined, observed: string | undefined): Change["cause"] {
+  return applied !== undefined && applied !== observed ? "edited" : "pending";
+}

@@ -1,0 +1,27 @@
+// Where the engine is handed the features' kinds.
+import { kinds } from "../../components/kinds.js";
+import type { Host } from "../converge/host.js";
+import { inspectWith, type Inspection, type InspectOptions } from "../converge/inspect.js";
+import { parseManifests, type Manifests } from "../converge/manifest.js";
+import type { Observed } from "../converge/observe.js";
+import { Transaction } from "../converge/transaction.js";
+
+export function inspect(host: Host, options?: InspectOptions): Promise<Inspection> {
+  return inspectWith(kinds, host, options);
+}
+
+export function readManifests({ layout, target }: Host, observed: Observed): Manifests {
+  return parseManifests(kinds, layout, target.scope, observed);
+}
+
+/** For a caller that holds the lock: looks again once the host has undone a change that was cut short. */
+export async function whenSettled<Found extends { changing: boolean }>(
+  host: Host,
+  look: () => Promise<Found>,
+): Promise<Found> {
+  const found = await look();
+  if (!found.changing) return found;
+  host.progress("waiting for the host to undo an earlier change");
+  await Transaction.settle(host);
+  return look();
+}
