@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { targetIn } from "../../../components/declare.js";
-import { restartsOf } from "../../../src/operations/recover/recovery.js";
+import { interruptionsBetween } from "../../../src/operations/review/restarts.js";
 import { Comparer } from "../../../src/operations/review/differences.js";
 import { settingsOf } from "../../../src/operations/review/provenance.js";
 import { renderedFiles } from "../../../src/operations/review/rendered-files.js";
@@ -68,13 +68,13 @@ test("a diff shows a file's lines and mode, and what restarts for it", () => {
     { item: "~/a", diff: "@@ line 1\n-old\n+new" },
     { item: "~/a", key: "mode", before: "600", after: "644" },
   ]);
-  expect(restartsOf(before.target, after.target, paths)).toEqual(["hermes-fleet-relay.service"]);
+  expect(interruptionsBetween(before.target, after.target, paths).restarts).toEqual(["hermes-fleet-relay.service"]);
 });
 
 test("a service that runs Hermes restarts with a new release", () => {
   const dashboard = "services: { dashboard: { command: [~/.local/bin/hermes, dashboard] } }";
   const [before, after] = [dashboard, `${dashboard}\nhermes: { version: 0.18.2 }`].map((keys) => render(keys).target);
-  expect(restartsOf(before, after, [])).toContain("hermes-fleet-dashboard.service");
+  expect(interruptionsBetween(before, after, []).restarts).toContain("hermes-fleet-dashboard.service");
 });
 
 test("a diff shows an installer's script line by line, and its triggers", () => {
