@@ -43,6 +43,7 @@ test("retire asks first, and a backup that cannot be saved leaves the host servi
 
   const { h1 } = (await exits(1, project.json("retire", "h1", "--erase", "--yes", "--to", "package.json"))).hosts;
   expect(h1.problem).toMatch(/could not be written[^]*rolled back/);
+  expect((await receiptsOf(hosts[0])).at(-1)).toMatchObject({ action: "retire", outcome: "failed" });
   expect(await runOf(hosts[0])).not.toBe("");
   expect(await read(hosts[0], "cat ~/.hermes/.env")).toContain(own);
 });

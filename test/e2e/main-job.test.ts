@@ -2,6 +2,7 @@
 import { expect, test } from "vitest";
 import { ask } from "../lab/index.js";
 import { apiKey, exits, gatewayUnit, read, realHermes, receiptsOf, runOf, useFleet } from "../support/fleet.js";
+import { checkout } from "../support/project.js";
 
 const awkwardSecret = String.raw`a b#c "quoted" it's back\slash $HOME`;
 const fleet = useFleet({ hermes: realHermes, env: { AWKWARD: awkwardSecret } });
@@ -113,6 +114,27 @@ test("a change that keeps the gateway from starting is rolled back, and tried ag
   await hosts[0].root("systemctl stop squatter");
   await exits(0, up());
   expect(await ask(hosts[0], { key: apiKey, text: "moved", port: 9000 })).toBe("second heard: moved");
+});
+
+test("a preview of parking says what will stop, and the turn in flight gets its answer", async () => {
+  const { project, hosts, model } = fleet;
+  project.inventory.hosts.h1.parked = true;
+  project.declare();
+  expect((await exits(0, project.fleet("preview"))).stdout).toContain(`will stop ${gatewayUnit}`);
+
+  const { arrived, release } = model.hold();
+  const answer = ask(hosts[0], { key: apiKey, text: "last words", port: 9000 }).catch((error) => error.message);
+  await arrived;
+  const { result, finished } = project.start(`${checkout}/bin/hermes-fleet.js`, ["up", "--yes"]);
+  await expect.poll(() => result.stderr, { timeout: 120_000 }).toContain("draining the gateway: 1 in flight");
+  release();
+  expect(await answer).toBe("second heard: last words");
+  expect((await exits(0, finished)).stdout).toContain(`stopped ${gatewayUnit}`);
+  expect(await runOf(hosts[0])).toBe("");
+
+  delete project.inventory.hosts.h1.parked;
+  project.declare();
+  await exits(0, up());
 });
 
 test("destroy stops the gateway and withdraws our secrets, and keeps the agent's data", async () => {

@@ -7,7 +7,7 @@ import { driftOf } from "../../src/operations/drift.js";
 import { loadInventory } from "../../src/inventory/load.js";
 import { ConnectionPool } from "../../src/ssh/pool.js";
 import { applyTo, refusalOf } from "../support/direct.js";
-import { apiKey, exits, gatewayUnit, read, runOf, useFleet } from "../support/fleet.js";
+import { apiKey, exits, gatewayUnit, read, receiptsOf, runOf, useFleet } from "../support/fleet.js";
 
 const coderKey = "coder-marker-81d0b6f2c7a94e35";
 const fleet = useFleet({ env: { CODER_KEY: coderKey } });
@@ -204,6 +204,10 @@ test("a dropped profile stops being served and loses our secret, and its data st
   await drift(0);
 
   await exits(1, project.fleet("profile", "erase", "coder", "--host", "h1"));
+  await fleet.hosts[0].root(`cd ~agent/.hermes/profiles/.off/coder && mkdir roots && touch roots/file`);
+  await exits(1, project.fleet("profile", "erase", "coder", "--host", "h1", "--yes"));
+  expect((await receiptsOf(fleet.hosts[0])).at(-1)).toMatchObject({ action: "erase", outcome: "failed" });
+  await fleet.hosts[0].root("rm -r ~agent/.hermes/profiles/.off/coder/roots");
   await exits(0, project.fleet("profile", "erase", "coder", "--host", "h1", "--yes"));
   expect(await onHost("ls ~/.hermes/profiles/.off")).toBe("newcomer");
   expect(project.transcript).not.toContain(coderKey);

@@ -5,7 +5,8 @@ import { fleetTag } from "../../components/preloop/host/account.js";
 import { giveWheels, tokenOn } from "../lab/preloop/index.js";
 import { buildWheels, startStandIn, versions } from "../lab/stand-ins/preloop/index.js";
 import { applyTo, driftOn, refusalOf, roundTripsOfDrift, statusNow, targetNamed } from "../support/direct.js";
-import { apiKey, exits, read, runOf, useFleet } from "../support/fleet.js";
+import { apiKey, exits, gatewayUnit, read, runOf, useFleet } from "../support/fleet.js";
+import { commitBase, interruptionsOf } from "../support/restarts.js";
 
 const fleet = useFleet({ hermes: { version: versions.hermes, method: "pypi" } });
 let preloop, project, host, spec;
@@ -89,6 +90,17 @@ test("drift names each kind of damage and shows no token, and one apply repairs 
   await applyTo(project, host);
   await expectOnlyLiveToken();
   expect(await read(host, "ls ~/.hermes-fleet/preloop/default | wc -l")).toBe("2");
+});
+
+test("diff and preview agree that another version of the plugin restarts the gateway", async () => {
+  targetNamed(project, "h1");
+  commitBase(project);
+  spec.preloop.version = "9.9.9";
+  const restart = { restarts: [gatewayUnit], stops: [] };
+  expect(await interruptionsOf(project, "h1").finally(() => delete spec.preloop.version)).toEqual({
+    diff: restart,
+    preview: restart,
+  });
 });
 
 test("a token is renewed before it expires, and no rollback brings the old one back", async () => {

@@ -26,7 +26,7 @@ export function withOnly({ name, login, machine }, scope, ...parts) {
   return { name, login, machine, scope, ...combine(parts) };
 }
 
-async function connected(target, work, { pool = new ConnectionPool(), progress, root = "/" } = {}) {
+export async function connected(target, work, { pool = new ConnectionPool(), progress, root = "/" } = {}) {
   try {
     return await work(target, { root, connect: pool.connect, progress });
   } finally {
