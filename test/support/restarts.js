@@ -15,7 +15,7 @@ export function commitBase({ root }) {
 export async function interruptionsOf(project, name) {
   const previewed = await connected(targetNamed(project, name), preview, { root: project.root });
   if (previewed.problem) throw new Error(previewed.problem);
-  const [diffed] = review(project.root, "HEAD", { host: [name] }).hosts;
+  const [diffed] = review(project.root, "HEAD", { hosts: [name] }).hosts;
   const [diff, onHost] = [diffed, previewed].map(({ restarts, stops }) => ({ restarts, stops }));
   return { diff, preview: onHost };
 }

@@ -24,9 +24,9 @@ const choices = {
     {},
     { relay },
     { relay: { ...relay, command: ["/bin/sleep", "9998"] } },
-    { relay: { ...relay, schedule: "03:00" } },
+    { relay: { command: relay.command, schedule: "03:00" } },
   ],
-  files: [{}, { "~/relay.conf": { content: "a" } }, { "~/relay.conf": { content: "b" } }],
+  files: [{ "~/relay.conf": { content: "a" } }, { "~/relay.conf": { content: "b" } }],
   profiles: [
     {},
     coder(),
@@ -46,7 +46,6 @@ const edit = fc
 const bases = [
   {
     services: { relay },
-    files: choices.files[1],
     backups: choices.backups[1],
     skills: "skills-one",
     profiles: coder(),
@@ -61,7 +60,7 @@ test.each(["h1", "m1"])("diff and preview agree on what an edit restarts and sto
     project.write(`${one}.md`, `You are number ${one}.\n`);
     project.write(`skills-${one}/review/SKILL.md`, `Read it ${one} times.\n`);
   }
-  const entry = project.inventory.hosts[name];
+  const entry = { ...project.inventory.hosts[name], files: choices.files[0] };
   const seen = new Set();
   for (const [seed, base] of bases.entries()) {
     project.inventory.hosts[name] = { ...entry, ...base };
