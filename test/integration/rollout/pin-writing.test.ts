@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { stringify } from "yaml";
 import { loadInventory } from "../../../src/inventory/load.js";
 import { writePin } from "../../../src/operations/pins/write.js";
-import { project } from "../inventory/project.js";
+import { project } from "../../unit/inventory/project.js";
 
 const [OLD, NEW] = ["a".repeat(40), "b".repeat(40)];
 const pin = { version: "0.19.0", commit: NEW };

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { formatOf } from "../../../src/formats/index.js";
 import { YamlSource } from "../../../src/formats/yaml-read.js";
 import { pruneHistory } from "../../../src/pulumi/engine/history.js";
-import { box, complaints, project } from "../inventory/project.js";
+import { box, complaints, project } from "../../unit/inventory/project.js";
 
 test("a config can be edited any number of times", () => {
   const bytes = Buffer.from(Array.from({ length: 2000 }, (_, index) => `key${index}: 1\n`).join(""));

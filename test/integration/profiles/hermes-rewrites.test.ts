@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { requireNoDifference, stillDiffers } from "../../../src/operations/still-differs.js";
 import { sha256 } from "../../../src/hash.js";
 import { askPython } from "../formats/python.js";
-import { box, complaints, load, project } from "../inventory/project.js";
+import { box, complaints, load, project } from "../../unit/inventory/project.js";
 import { Home } from "./home.js";
 
 const later = `hermes: { version: 0.22.2, method: installer, commit: ${"a".repeat(40)} }\n`;

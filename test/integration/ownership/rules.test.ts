@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { readFleetId } from "../../../src/fleet-id.js";
 import { possibleOrigins } from "../../../src/operations/ownership/moved-profile.js";
 import { isOfFleet, isSameMachine } from "../../../src/operations/ownership/rules.js";
-import { box, complaints, defaults, load, project } from "../inventory/project.js";
+import { box, complaints, defaults, load, project } from "../../unit/inventory/project.js";
 import { loadForRescue } from "../../../src/inventory/load.js";
 
 const was = { address: "agent@a:22", manifest: "m", machine: "x" };

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { describe, expect, test } from "vitest";
 import { declaredDefinition } from "../../../components/profiles/host/jobs.js";
-import { box, complaints } from "../inventory/project.js";
+import { box, complaints } from "../../unit/inventory/project.js";
 import { Home } from "./home.js";
 
 const prompt = 'It\'s "$HOME" `now` \\ é';

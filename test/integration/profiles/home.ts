@@ -14,7 +14,7 @@ import { Secrets } from "../../../src/converge/secrets.js";
 import { swapScript } from "../../../src/converge/swap.js";
 import type { JsonMap } from "../../../src/json.js";
 import { Redactor } from "../../../src/secrets/redact.js";
-import { box, load, project, type Files } from "../inventory/project.js";
+import { box, load, project, type Files } from "../../unit/inventory/project.js";
 
 const sections = ["keys", "content", "jobs", "schedulers", "profiles"];
 

@@ -11,7 +11,7 @@ import { prune } from "../../../components/hermes/host/steps.js";
 import { prelude } from "../../../src/converge/scripts.js";
 import { sha256 } from "../../../src/hash.js";
 import { Redactor } from "../../../src/secrets/redact.js";
-import { project } from "../inventory/project.js";
+import { project } from "../../unit/inventory/project.js";
 
 const commit = "a".repeat(40);
 
