@@ -2,7 +2,7 @@
 
 from types import SimpleNamespace
 
-import preloop
+import preloop  # noqa: F401 (the plugin must fail to load without this package)
 import yaml
 
 
