@@ -4,7 +4,16 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { loadInventory } from "../../../src/inventory/load.js";
 import { findProject, projectPath } from "../../../src/project.js";
-import { box, complaints, defaults, type Files, load, problemsOf, project, refusal } from "./project.js";
+import {
+  box,
+  complaints,
+  defaults,
+  type Files,
+  load,
+  problemsOf,
+  project,
+  refusal,
+} from "../../unit/inventory/project.js";
 
 const clean = box("config:\n  persona: |\n    Two\n    lines\n  model: { default: a/b }");
 const specs = (files: Files | string) => load(files).hosts.map(({ name, spec }) => ({ name, spec }));

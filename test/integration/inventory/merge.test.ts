@@ -5,7 +5,7 @@ import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
 import { loadInventory } from "../../../src/inventory/load.js";
 import { isMap } from "../../../src/json.js";
-import { load, project } from "./project.js";
+import { load, project } from "../../unit/inventory/project.js";
 
 type Config = Record<string, unknown>;
 
