@@ -53,7 +53,7 @@ const noSteps = () => ({
   drain: [] as Step[],
   beforeSwap: [] as Step[],
   migrate: [] as Step[],
-  /** The parts of a change that the swap cannot make, such as those that need root. */
+  /** Runs before the wait for the services: what the swap cannot do, such as what needs root, and early proofs. */
   afterSwap: [] as Step[],
   /** Waits for the started services. A failure here or in `verify` rolls the change back. */
   health: [] as Step[],

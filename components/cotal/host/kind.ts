@@ -31,7 +31,8 @@ export const seatProofs: Kind<Cotal> = {
   plan(declared, _applied, { plan, earlier }) {
     for (const [seat, { adopts, service, healthyWithinSeconds = 0 }] of Object.entries(declared?.seats ?? {})) {
       if (adopts || !earlier.transitions.some(({ name }) => name === service)) continue;
-      plan.steps.verify.push(confirmSeated(seat, service!, healthyWithinSeconds));
+      // Ahead of the check that any service gets, which would say less about a failure.
+      plan.steps.afterSwap.push(confirmSeated(seat, service!, healthyWithinSeconds));
     }
     return undefined;
   },

@@ -73,7 +73,7 @@ export default [
   ]),
 
   table("seatProofs", seatProofs, { now: seat() }, [
-    { when: "the seat starts", earlier: starting("scout.service"), then: { verify: ["checking seat scout"] } },
+    { when: "the seat starts", earlier: starting("scout.service"), then: { afterSwap: ["checking seat scout"] } },
     { when: "another service starts", earlier: starting("other.service"), then: {} },
     {
       when: "the seat is a profile's gateway, which has its own proof",
