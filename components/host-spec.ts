@@ -32,7 +32,7 @@ export const hostShapeSchema = z
       .default(false)
       .describe("A laptop: list it as away when it does not answer, and fail no run."),
     ...rolloutShape,
-    hermes: hermesSchema,
+    hermes: hermesSchema.describe("The release of Hermes, how it is installed, and where its data lives."),
     ...settingsShape,
     gateway: gatewaySchema.prefault({}),
     domain: domainSchema,

@@ -1,11 +1,13 @@
 import type * as pulumi from "@pulumi/pulumi";
 import * as z from "zod";
+import type { Machine } from "../../src/converge/declaration.js";
 import { layoutOf } from "../../src/converge/layout.js";
-import { targetOf } from "../declare.js";
-import { inputsFrom, type Args } from "../resource/from-args.js";
+import type { BackupArgs } from "../resource/args.generated.js";
+import { fromArgs } from "../resource/from-args.js";
+import type { OrHost } from "../resource/host.js";
 import { Scope } from "../resource/scope.js";
 import { domainSchema, serviceShape } from "../service/render.js";
-import { accountShape, checkAccount, machineOf } from "../spec/account.js";
+import { accountShape, checkAccount } from "../spec/account.js";
 import { expand, hostPath } from "../spec/fields.js";
 import { folderProblem, renderBackup, timerShape } from "./render.js";
 
@@ -23,7 +25,9 @@ const schema = z
     if (message) context.addIssue({ code: "custom", path: ["folder"], message });
   });
 
-export type BackupArgs = Args<z.input<typeof schema> & { sshConfig?: string }>;
+function folderOf({ folder, name }: z.output<typeof schema>, machine: Machine): string {
+  return folder ?? `${layoutOf(machine).root}/backups/${name}`;
+}
 
 /**
  * Verified backups of a Hermes home, taken by a timer on the host. They go to `~/.hermes-fleet/backups/NAME`, and stay
@@ -32,14 +36,21 @@ export type BackupArgs = Args<z.input<typeof schema> & { sshConfig?: string }>;
  * new Backup("nightly", { ssh: "agent@box1", platform: "linux-x64", schedule: "03:00", keep: 7 });
  */
 export class Backup extends Scope {
-  constructor(name: string, args: BackupArgs, opts?: pulumi.CustomResourceOptions) {
-    const inputs = inputsFrom(name, { name, ...args }, schema, (spec, sshConfig) => {
-      const machine = machineOf(spec);
+  /** @internal */
+  static readonly schema = schema;
+  /** The absolute path of the folder that holds the archives. */
+  readonly folder: pulumi.Output<string>;
+
+  constructor(name: string, args: OrHost<BackupArgs>, opts?: pulumi.CustomResourceOptions) {
+    const rendered = fromArgs(name, { name, ...args }, schema, (spec, machine) => {
       const scope = `backup-${spec.name}`;
-      const folder = spec.folder ?? `${layoutOf(machine).root}/backups/${spec.name}`;
+      const folder = folderOf(spec, machine);
       const place = { machine, domain: spec.domain, hermesHome: expand(spec.hermesHome, machine.home) };
-      return targetOf(name, spec, { scope, machine, ...renderBackup(scope, { ...spec, folder }, place) }, sshConfig);
+      return { scope, ...renderBackup(scope, { ...spec, folder }, place) };
     });
-    super("Backup", name, inputs, opts);
+    super("Backup", name, rendered, opts);
+    this.folder = this.once(rendered).apply(({ spec, host }) =>
+      expand(folderOf(spec, host.machine), host.machine.home),
+    );
   }
 }

@@ -1,13 +1,15 @@
 import type * as pulumi from "@pulumi/pulumi";
 import * as z from "zod";
 import { defaultProfile } from "../../src/hermes/profile-folders.js";
-import { targetOf } from "../declare.js";
 import { gatewaySchema } from "../gateway/render.js";
-import { inputsFrom, type Args } from "../resource/from-args.js";
+import { hermesSchema } from "../hermes/render.js";
+import type { CotalArgs } from "../resource/args.generated.js";
+import { fromArgs } from "../resource/from-args.js";
+import type { OrHost } from "../resource/host.js";
 import { Scope } from "../resource/scope.js";
 import { checkDomain, domainSchema } from "../service/render.js";
-import { accountShape, checkAccount, machineOf } from "../spec/account.js";
-import { expand, hostPath } from "../spec/fields.js";
+import { accountShape, checkAccount } from "../spec/account.js";
+import { expand } from "../spec/fields.js";
 import { checkCotalAlone } from "./check.js";
 import { cotalItems } from "./render.js";
 import { cotalSchema } from "./schema.js";
@@ -16,7 +18,7 @@ const schema = cotalSchema
   .extend({
     ...accountShape,
     hermes: z
-      .strictObject({ home: hostPath.default("~/.hermes") })
+      .strictObject({ home: hermesSchema.shape.home })
       .prefault({})
       .describe("Where the profiles that seats adopt are."),
     gateway: gatewaySchema.prefault({}),
@@ -26,8 +28,6 @@ const schema = cotalSchema
     for (const check of [checkAccount, checkDomain]) check(spec, context);
     checkCotalAlone(spec, (path, message) => context.addIssue({ code: "custom", path, message }));
   });
-
-export type CotalArgs = Args<z.input<typeof schema> & { sshConfig?: string }>;
 
 /**
  * Cotal's CLI, a mesh, and Hermes seats on it. A seat may adopt a profile that no other resource declares; for one that
@@ -42,9 +42,13 @@ export type CotalArgs = Args<z.input<typeof schema> & { sshConfig?: string }>;
  * });
  */
 export class Cotal extends Scope {
-  constructor(name: string, args: CotalArgs, opts?: pulumi.CustomResourceOptions) {
-    const inputs = inputsFrom(name, args, schema, (spec, sshConfig) => {
-      const machine = machineOf(spec);
+  /** @internal */
+  static readonly schema = schema;
+  /** The release of Cotal's CLI. */
+  readonly version: pulumi.Output<string>;
+
+  constructor(name: string, args: OrHost<CotalArgs>, opts?: pulumi.CustomResourceOptions) {
+    const rendered = fromArgs(name, args, schema, (spec, machine) => {
       const hermesHome = expand(spec.hermes.home, machine.home);
       const items = cotalItems(
         { cotal: spec, gateway: spec.gateway },
@@ -56,8 +60,9 @@ export class Cotal extends Scope {
         profile === defaultProfile ? [] : [[profile, "standalone"] as const],
       );
       if (adopted.length > 0) items.profiles = { hermesHome, states: Object.fromEntries(adopted) };
-      return targetOf(name, spec, { scope: "cotal", machine, ...items }, sshConfig);
+      return { scope: "cotal", ...items };
     });
-    super("Cotal", name, inputs, opts);
+    super("Cotal", name, rendered, opts);
+    this.version = this.once(rendered).apply(({ spec }) => spec.version);
   }
 }

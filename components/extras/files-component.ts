@@ -1,11 +1,12 @@
 import type * as pulumi from "@pulumi/pulumi";
 import * as z from "zod";
-import { targetOf } from "../declare.js";
-import { inputsFrom, type Args } from "../resource/from-args.js";
+import type { FilesArgs } from "../resource/args.generated.js";
+import { fromArgs } from "../resource/from-args.js";
+import type { OrHost } from "../resource/host.js";
 import { Scope } from "../resource/scope.js";
 import { itemName } from "../service/render.js";
-import { accountShape, checkAccount, machineOf } from "../spec/account.js";
-import { hostPath } from "../spec/fields.js";
+import { accountShape, checkAccount } from "../spec/account.js";
+import { expand, hostPath } from "../spec/fields.js";
 import { checkFiles } from "./check.js";
 import { renderFiles } from "./render.js";
 import { filesSchema } from "./schema.js";
@@ -22,8 +23,6 @@ const schema = z
     checkFiles({ ...spec, hermes: { home: spec.hermesHome } }, context);
   });
 
-export type FilesArgs = Args<z.input<typeof schema> & { sshConfig?: string }>;
-
 /**
  * Whole files on a host, from text, secrets or files of the project.
  * @example
@@ -34,12 +33,19 @@ export type FilesArgs = Args<z.input<typeof schema> & { sshConfig?: string }>;
  * });
  */
 export class Files extends Scope {
-  constructor(name: string, args: FilesArgs, opts?: pulumi.CustomResourceOptions) {
-    const inputs = inputsFrom(name, { name, ...args }, schema, (spec, sshConfig) => {
-      const machine = machineOf(spec);
+  /** @internal */
+  static readonly schema = schema;
+  /** The absolute path of each file, by its key in `files`. */
+  readonly paths: pulumi.Output<Record<string, string>>;
+
+  constructor(name: string, args: OrHost<FilesArgs>, opts?: pulumi.CustomResourceOptions) {
+    const rendered = fromArgs(name, { name, ...args }, schema, (spec, machine) => {
       const items = renderFiles(spec.files, { machine });
-      return targetOf(name, spec, { scope: `files-${spec.name}`, machine, ...items }, sshConfig);
+      return { scope: `files-${spec.name}`, ...items };
     });
-    super("Files", name, inputs, opts);
+    super("Files", name, rendered, opts);
+    this.paths = this.once(rendered).apply(({ spec, host }) =>
+      Object.fromEntries(Object.keys(spec.files).map((path) => [path, expand(path, host.machine.home)])),
+    );
   }
 }

@@ -1,10 +1,11 @@
 import * as pulumi from "@pulumi/pulumi";
 import * as z from "zod";
 import { printable } from "../../src/report/changes.js";
-import { targetOf } from "../declare.js";
-import { inputsFrom, type Args } from "../resource/from-args.js";
+import type { InstallerArgs } from "../resource/args.generated.js";
+import { fromArgs } from "../resource/from-args.js";
+import type { Host, OrHost } from "../resource/host.js";
 import { itemName } from "../service/render.js";
-import { accountShape, checkAccount, machineOf } from "../spec/account.js";
+import { accountShape, checkAccount } from "../spec/account.js";
 import { checkRoot } from "./check.js";
 import { installerCommand } from "./command.js";
 import { installerItem } from "./render.js";
@@ -21,11 +22,9 @@ const schema = z
     checkRoot(spec, spec, [], context);
   });
 
-export type InstallerArgs = Args<Omit<z.input<typeof schema>, "name"> & { name?: string; sshConfig?: string }>;
-
 /**
  * Your own scripts that install, update and remove something on a host. It needs the package `@pulumi/command`, and is
- * ordered by `dependsOn`.
+ * ordered by `host` or `dependsOn`.
  * @example
  * new Installer("ripgrep", {
  *   ssh: "ada@studio",
@@ -35,19 +34,29 @@ export type InstallerArgs = Args<Omit<z.input<typeof schema>, "name"> & { name?:
  *   check: "command -v rg",
  * });
  */
-export class Installer extends pulumi.ComponentResource {
-  constructor(name: string, args: InstallerArgs, opts?: pulumi.ComponentResourceOptions) {
-    super("hermes-fleet:index:Installer", name, {}, opts);
-    const inputs = inputsFrom(name, { name, ...args }, schema, (spec, sshConfig) => {
-      const installers = { [spec.name]: installerItem(spec) };
-      return targetOf(name, spec, { scope: `installer-${spec.name}`, machine: machineOf(spec), installers }, sshConfig);
-    });
+export class Installer extends pulumi.ComponentResource implements Host {
+  /** @internal */
+  static readonly schema = schema;
+  readonly #hostArgs: Record<string, unknown>;
+
+  constructor(name: string, args: OrHost<InstallerArgs>, opts?: pulumi.ComponentResourceOptions) {
+    const { inputs, host, hostArgs } = fromArgs(name, { name, ...args }, schema, (spec) => ({
+      scope: `installer-${spec.name}`,
+      installers: { [spec.name]: installerItem(spec) },
+    }));
+    const options = host ? pulumi.mergeOptions(opts, { dependsOn: host }) : opts;
+    super("hermes-fleet:index:Installer", name, {}, options);
+    this.#hostArgs = hostArgs;
     // A component has its URN once all that it depends on is done.
     const turn = this.urn.apply(() => ({}));
-    const { outcome } = installerCommand(name, inputs, turn, { parent: this, dependsOn: opts?.dependsOn });
+    const { outcome } = installerCommand(name, inputs, turn, { parent: this, dependsOn: options?.dependsOn });
     if (!pulumi.runtime.isDryRun()) {
       void outcome().then(({ pending }) => (pending ? pulumi.log.warn(printable(`${name}: ${pending}`), this) : null));
     }
     this.registerOutputs();
+  }
+
+  hostArgs(): Record<string, unknown> {
+    return this.#hostArgs;
   }
 }

@@ -11,15 +11,17 @@ import { overridesShape, renderService } from "../service/render.js";
 import type { Place } from "../spec/feature.js";
 import { duration, oneLine, seconds, variableName } from "../spec/fields.js";
 
-export const gatewaySchema = z.strictObject({
-  healthyWithin: duration.default("2m").describe("How long a change has to become healthy before it is rolled back."),
-  drainLimit: duration.default("5m").describe("How long a restart waits for work in flight. `0s` does not wait."),
-  environment: z
-    .record(variableName, oneLine)
-    .default({})
-    .describe("Variables in the service definition, which is no place for secrets. `PATH` replaces ours."),
-  ...overridesShape,
-});
+export const gatewaySchema = z
+  .strictObject({
+    healthyWithin: duration.default("2m").describe("How long a change has to become healthy before it is rolled back."),
+    drainLimit: duration.default("5m").describe("How long a restart waits for work in flight. `0s` does not wait."),
+    environment: z
+      .record(variableName, oneLine)
+      .default({})
+      .describe("Variables in the service definition, which is no place for secrets. `PATH` replaces ours."),
+    ...overridesShape,
+  })
+  .describe("The service that runs the gateway: its time limits, variables and overrides.");
 
 const systemPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 

@@ -1,17 +1,18 @@
 import type * as pulumi from "@pulumi/pulumi";
 import * as z from "zod";
-import { targetOf } from "../declare.js";
-import { inputsFrom, type Args } from "../resource/from-args.js";
+import type { KeepAwakeArgs } from "../resource/args.generated.js";
+import { fromArgs } from "../resource/from-args.js";
+import type { OrHost } from "../resource/host.js";
 import { Scope } from "../resource/scope.js";
 import { checkDomain, domainSchema } from "../service/render.js";
-import { accountShape, checkAccount, machineOf } from "../spec/account.js";
+import { accountShape, checkAccount } from "../spec/account.js";
 import { checkKeepAwake, keepAwake, keepAwakeShape } from "./render.js";
 
 const schema = z
   .strictObject({
     ...accountShape,
     ...keepAwakeShape,
-    keepAwake: keepAwakeShape.keepAwake.unwrap().default("always"),
+    keepAwake: keepAwakeShape.keepAwake.unwrap().default("always").describe(keepAwakeShape.keepAwake.description!),
     domain: domainSchema,
   })
   .superRefine((spec, context) => {
@@ -24,20 +25,20 @@ const schema = z
     }
   });
 
-export type KeepAwakeArgs = Args<z.input<typeof schema> & { sshConfig?: string }>;
-
 /**
  * Keeps a Mac or a Linux host from sleeping: always, unless `keepAwake` says when.
  * @example
  * new KeepAwake("studio", { ssh: "ada@studio", platform: "darwin-arm64", keepAwake: "08:00-18:30" });
  */
 export class KeepAwake extends Scope {
-  constructor(name: string, args: KeepAwakeArgs, opts?: pulumi.CustomResourceOptions) {
-    const inputs = inputsFrom(name, args, schema, (spec, sshConfig) => {
-      const machine = machineOf(spec);
+  /** @internal */
+  static readonly schema = schema;
+
+  constructor(name: string, args: OrHost<KeepAwakeArgs>, opts?: pulumi.CustomResourceOptions) {
+    const rendered = fromArgs(name, args, schema, (spec, machine) => {
       const items = keepAwake(spec, { machine, domain: spec.domain });
-      return targetOf(name, spec, { scope: "keep-awake", machine, ...items }, sshConfig);
+      return { scope: "keep-awake", ...items };
     });
-    super("KeepAwake", name, inputs, opts);
+    super("KeepAwake", name, rendered, opts);
   }
 }

@@ -1,16 +1,18 @@
 import type * as pulumi from "@pulumi/pulumi";
 import * as z from "zod";
-import { targetOf } from "../declare.js";
-import { inputsFrom, type Args } from "../resource/from-args.js";
+import { jobOf, labelOf } from "../../src/converge/managers/launchd/job.js";
+import type { LaunchAgentArgs } from "../resource/args.generated.js";
+import { fromArgs } from "../resource/from-args.js";
+import type { OrHost } from "../resource/host.js";
 import { Scope } from "../resource/scope.js";
 import { checkDomain, domainSchema, localNetworkSchema, serviceFrom, serviceShape } from "../service/render.js";
-import { accountShape, checkAccount, machineOf } from "../spec/account.js";
+import { accountShape, checkAccount } from "../spec/account.js";
 import { launchdOverridesSchema, renderLaunchAgent } from "./render.js";
 
 const schema = z
   .strictObject({
     ...accountShape,
-    platform: z.enum(["darwin-arm64", "darwin-x64"]),
+    platform: z.enum(["darwin-arm64", "darwin-x64"]).describe(accountShape.platform.description!),
     ...serviceShape,
     domain: domainSchema,
     localNetwork: localNetworkSchema,
@@ -19,21 +21,31 @@ const schema = z
   .superRefine(checkAccount)
   .superRefine(checkDomain);
 
-export type LaunchAgentArgs = Args<z.input<typeof schema> & { sshConfig?: string }>;
-
 /**
  * A program kept running, or run on a schedule, by launchd.
  * @example
  * new LaunchAgent("relay", { ssh: "ada@studio", platform: "darwin-arm64", command: ["/usr/local/bin/relay", "--serve"] });
  */
 export class LaunchAgent extends Scope {
-  constructor(name: string, args: LaunchAgentArgs, opts?: pulumi.CustomResourceOptions) {
-    const inputs = inputsFrom(name, { name, ...args }, schema, (spec, sshConfig) => {
-      const machine = machineOf(spec);
+  /** @internal */
+  static readonly schema = schema;
+  /** The job's label, such as `ai.hermes.fleet.relay`. */
+  readonly label: pulumi.Output<string>;
+  /** The plist's absolute path. */
+  readonly path: pulumi.Output<string>;
+  /** The file that its output goes to. */
+  readonly log: pulumi.Output<string>;
+
+  constructor(name: string, args: OrHost<LaunchAgentArgs>, opts?: pulumi.CustomResourceOptions) {
+    const rendered = fromArgs(name, { name, ...args }, schema, (spec, machine) => {
       const service = { ...serviceFrom(spec, machine), localNetwork: spec.localNetwork, launchd: spec.launchd };
       const items = renderLaunchAgent(service, machine, spec.domain);
-      return targetOf(name, spec, { scope: `service-${service.name}`, machine, ...items }, sshConfig);
+      return { scope: `service-${service.name}`, ...items };
     });
-    super("LaunchAgent", name, inputs, opts);
+    super("LaunchAgent", name, rendered, opts);
+    const result = this.once(rendered);
+    this.label = result.apply(({ spec }) => labelOf(spec.name!));
+    this.path = result.apply(({ declared }) => Object.values(declared.services!)[0]!.path);
+    this.log = result.apply(({ spec, host }) => jobOf(labelOf(spec.name!), host.machine).log);
   }
 }

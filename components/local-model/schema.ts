@@ -23,7 +23,12 @@ const llamaCppSchema = z.strictObject({
     .describe("The release to download from upstream."),
   url: downloadSource.optional().describe("An archive shaped like upstream's, in its place: a GPU build, or a mirror."),
   sha256: z
-    .union([sha256, z.strictObject(Object.fromEntries(platforms.map((platform) => [platform, sha256.optional()])))])
+    .union([
+      sha256,
+      z.strictObject(
+        Object.fromEntries(platforms.map((platform) => [platform, sha256.optional().describe(`For ${platform}.`)])),
+      ),
+    ])
     .describe("The archive's hash, or one for each platform."),
 });
 

@@ -1,12 +1,15 @@
 import type * as pulumi from "@pulumi/pulumi";
 import * as z from "zod";
-import { targetOf } from "../declare.js";
+import { servedFolder } from "../../src/hermes/profile-folders.js";
 import { gatewaySchema } from "../gateway/render.js";
 import { hermesSchema } from "../hermes/render.js";
-import { inputsFrom, type Args } from "../resource/from-args.js";
+import type { ProfileArgs } from "../resource/args.generated.js";
+import { fromArgs } from "../resource/from-args.js";
+import { apiUrlOf, gatewayIn } from "../resource/gateway-outputs.js";
+import type { OrHost } from "../resource/host.js";
 import { Scope } from "../resource/scope.js";
 import { domainSchema } from "../service/render.js";
-import { accountShape, checkAccount, machineOf } from "../spec/account.js";
+import { accountShape, checkAccount } from "../spec/account.js";
 import { combine } from "../spec/combine.js";
 import { expand } from "../spec/fields.js";
 import { checkProfile } from "./check.js";
@@ -30,25 +33,28 @@ const schema = profileSchema
     checkProfile(spec, (path, message) => context.addIssue({ code: "custom", path, message }));
   });
 
-type Input = z.input<typeof schema>;
-export type ProfileArgs = Args<Omit<Input, "name"> & { name?: string; sshConfig?: string }>;
-
 /**
  * One more agent beside a `HermesHost`, with a gateway of its own. It inherits nothing, and deleting it keeps its data.
  * Profiles that share the host's gateway are declared under that host's `profiles` instead.
  * @example
  * new Profile("coder", {
- *   ssh: "agent@box1",
- *   platform: "linux-x64",
- *   hermes: { version: "0.19.0" },
+ *   host: box1,
  *   persona: "personas/coder.md",
  *   env: { OPENROUTER_API_KEY: config.requireSecret("coderKey") },
- * }, { dependsOn: box1 });
+ * });
  */
 export class Profile extends Scope {
-  constructor(name: string, args: ProfileArgs, opts?: pulumi.CustomResourceOptions) {
-    const inputs = inputsFrom(name, { name, ...args }, schema, (spec, sshConfig) => {
-      const machine = machineOf(spec);
+  /** @internal */
+  static readonly schema = schema;
+  /** The absolute path of the profile's folder. */
+  readonly folder: pulumi.Output<string>;
+  /** Its gateway's unit name or launchd label. Undefined while it is parked. */
+  readonly service: pulumi.Output<string | undefined>;
+  /** The base URL of its API server, from the host itself. Undefined if it is off, or its address is a secret. */
+  readonly apiUrl: pulumi.Output<string | undefined>;
+
+  constructor(name: string, args: OrHost<ProfileArgs, "hermes">, opts?: pulumi.CustomResourceOptions) {
+    const rendered = fromArgs(name, { name, ...args }, schema, (spec, machine) => {
       const hermesHome = expand(spec.hermes.home, machine.home);
       const profile = { ...spec, inheritEnv: [], standalone: true };
       const host = { hermes: spec.hermes, gateway: spec.gateway, config: {}, env: {}, profiles: {} };
@@ -56,8 +62,15 @@ export class Profile extends Scope {
         profileItems(spec.name, profile, host, { machine, domain: spec.domain, hermesHome }),
         { profiles: foldersOf(hermesHome, { [spec.name]: stateOf(profile) }, spec.hermes.version) },
       ]);
-      return targetOf(name, spec, { scope: `profile-${spec.name}`, machine, ...items }, sshConfig);
+      return { scope: `profile-${spec.name}`, ...items };
     });
-    super("Profile", name, inputs, opts);
+    rendered.hostArgs.profile = args.name ?? name;
+    super("Profile", name, rendered, opts);
+    const result = this.once(rendered);
+    this.folder = result.apply(({ spec, host }) =>
+      servedFolder(expand(spec.hermes.home, host.machine.home), spec.name),
+    );
+    this.service = result.apply(({ declared }) => gatewayIn(declared));
+    this.apiUrl = result.apply(({ spec, declared }) => gatewayIn(declared) && apiUrlOf(spec, spec.hermes.version));
   }
 }

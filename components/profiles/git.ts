@@ -10,4 +10,5 @@ export const gitSource = oneLine
 export const wholeCommit = z
   .string()
   .regex(/^[0-9a-fA-F]{40}$/, "must be a whole commit: 40 hex digits")
-  .toLowerCase();
+  .toLowerCase()
+  .describe("The commit to install, as 40 hex digits.");

@@ -34,10 +34,13 @@ const textOrSecret = z.union([z.string(), secretRefSchema]);
 const mcpServerSchema = z
   .looseObject({
     command: oneLine.optional().describe("A program on the host that speaks MCP on its standard input."),
-    args: z.array(z.string()).optional(),
-    env: z.record(variableName, textOrSecret).optional(),
+    args: z.array(z.string()).optional().describe("The arguments of `command`."),
+    env: z
+      .record(variableName, textOrSecret)
+      .optional()
+      .describe("Variables for `command`: text, or references to secrets."),
     url: textOrSecret.optional().describe("The address of a remote server."),
-    headers: z.record(z.string(), textOrSecret).optional(),
+    headers: z.record(z.string(), textOrSecret).optional().describe("HTTP headers to send to `url`."),
   })
   .refine(({ command, url }) => (command === undefined) !== (url === undefined), "needs either command or url");
 
@@ -50,7 +53,13 @@ const jobSchema = z
         'must recur: five cron fields in numbers, such as "0 9 * * 1-5", or such as "every 30m"',
       )
       .describe("Five cron fields, or `every` with a number of `m`, `h` or `d`."),
-    prompt: z.string().trim().min(1).max(500, "is too long for the inventory; use promptFile").optional(),
+    prompt: z
+      .string()
+      .trim()
+      .min(1)
+      .max(500, "is too long for the inventory; use promptFile")
+      .optional()
+      .describe("What the agent is asked, in up to 500 characters."),
     promptFile: localPath.optional().describe("A file in the project that holds the prompt."),
     script: localPath
       .optional()
@@ -58,9 +67,9 @@ const jobSchema = z
     enabled: z.boolean().optional().describe("`false` pauses the job, and keeps its history."),
     deliver: oneLine.optional().describe("Where the result goes, such as `telegram:CHAT`. By default it stays local."),
     skills: z.array(oneLine).optional().describe("Skills to load first."),
-    model: oneLine.optional(),
-    provider: oneLine.optional(),
-    workdir: hostPath.optional(),
+    model: oneLine.optional().describe("The model for this job, in place of the agent's own."),
+    provider: oneLine.optional().describe("The model provider for this job, in place of the agent's own."),
+    workdir: hostPath.optional().describe("The folder on the host that the job runs in."),
   })
   .superRefine((job, context) => {
     const refuse = (message: string, ...path: string[]): void => context.addIssue({ code: "custom", path, message });

@@ -13,16 +13,19 @@ import { canaryFunction, requireSecretsFunction, splitTarget, type Inputs } from
 import { printable } from "../../src/report/changes.js";
 import { targetIn } from "../declare.js";
 import { installerCommand, type Standing, type InstallerCommand as Step } from "../extras/command.js";
+import type { HostSpec } from "../host-spec.js";
 import { inWaves } from "../rollout/render.js";
 import { withoutLiterals } from "../spec/literals.js";
 import { configSecretsOf } from "./config-secrets.js";
 import { secretMap } from "./from-args.js";
-import type { HermesHost } from "./hermes-host.js";
+import { HermesScope, type HermesHost } from "./hermes-host.js";
+import { accountOf, hermesOf } from "./host.js";
 import { programError } from "./program-error.js";
-import { Scope, succeeded, type ScopeInputs } from "./scope.js";
+import { succeeded, type Scope, type ScopeInputs } from "./scope.js";
 
 /** Every host that the project's inventory gives to the current stack. Canaries go first, then waves. */
 export class Fleet extends pulumi.ComponentResource {
+  /** By name, for their outputs, or to be the `host` of another resource. */
   readonly hosts: Record<string, HermesHost> = {};
   /** How each host ends, its installers included. */
   private readonly standings = new Map<string, Promise<Standing>>();
@@ -49,7 +52,7 @@ export class Fleet extends pulumi.ComponentResource {
   }
 
   /** Order between hosts is kept by `turn`, since `dependsOn` is stored, and would keep `--target` from working. */
-  private add({ host, declared, installers, canary }: Member, turn: Promise<void>): void {
+  private add({ spec, host, declared, installers, canary }: Member, turn: Promise<void>): void {
     const isPreview = pulumi.runtime.isDryRun();
     const inputsFor = (items: Items, turn: Promise<Standing>): ScopeInputs => ({
       host: turn.then(() => ({ ...host, inInventory: true })),
@@ -78,7 +81,11 @@ export class Fleet extends pulumi.ComponentResource {
 
     addInstallers(true);
     step((turn, opts) => {
-      const resource = new Scope("HermesHost", host.name, inputsFor(declared, turn), opts);
+      // `installEnv` is not passed on, because a credential that is written out there is blanked in `spec`.
+      const hermes = { ...spec.hermes, installEnv: undefined };
+      const hostArgs = { ...accountOf({ ...spec, ...host.login }), ...hermesOf({ ...spec, hermes }) };
+      const rendered = { inputs: inputsFor(declared, turn), result: { spec, host, declared }, hostArgs };
+      const resource = new HermesScope(host.name, rendered, opts);
       this.hosts[host.name] = resource;
       return { resource, outcome: () => standingOf(resource) };
     });
@@ -108,8 +115,10 @@ export class Fleet extends pulumi.ComponentResource {
 
   /** No host is changed unless every host's secrets can be had, and no bot's credential has two users. */
   private async requireSecrets(members: Member[], claims: Claim[]): Promise<void> {
-    const fromConfig = configSecretsOf(members);
-    const needed = sourcesIn(members).filter((source) => !("pulumi" in source && source.pulumi in fromConfig));
+    // `spec` also holds references that no host needs, such as those of a parked profile.
+    const rendered = members.map(({ spec: _, ...rest }) => rest);
+    const fromConfig = configSecretsOf(rendered);
+    const needed = sourcesIn(rendered).filter((source) => !("pulumi" in source && source.pulumi in fromConfig));
     const references = [...new Map(needed.map((secret) => [canonical(secret), { secret }])).values()];
     if (references.length === 0 && claims.length === 0) return;
     const question = { references, claims, stack: pulumi.getStack(), secrets: secretMap(fromConfig) };
@@ -165,6 +174,7 @@ async function standingOf({ pending }: Scope): Promise<Standing> {
 type Options = Parameters<typeof installerCommand>[3];
 
 interface Member extends Pick<Inputs, "host" | "declared"> {
+  spec: HostSpec;
   /** Apart from `declared`, since each is a resource of its own. */
   installers: NonNullable<Items["installers"]>;
   canary: boolean;
@@ -180,7 +190,7 @@ function readFleet(): { members: Member[]; claims: Claim[] } {
       const inputs = splitTarget(target);
       if (literals.length > 0) inputs.host.hasLiterals = true;
       const canary = host.spec.canary && !overridesOfRun().includes("canaries");
-      return { ...inputs, installers, canary, waveSize: host.spec.rollout.waveSize };
+      return { ...inputs, spec, installers, canary, waveSize: host.spec.rollout.waveSize };
     });
     return { members, claims: claimsOf(inventory.hosts) };
   } catch (error) {

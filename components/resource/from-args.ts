@@ -1,46 +1,49 @@
 import * as pulumi from "@pulumi/pulumi";
 import * as z from "zod";
-import type { Target } from "../../src/converge/declaration.js";
+import type { Declaration, Machine } from "../../src/converge/declaration.js";
 import { joinKey } from "../../src/formats/key-path.js";
 import { keysAt } from "../../src/inventory/shape.js";
 import { isMap } from "../../src/json.js";
 import { splitTarget } from "../../src/pulumi/provider/inputs.js";
-import type { SecretRef } from "../../src/secrets/reference.js";
+import { targetOf } from "../declare.js";
+import { machineOf, type Account } from "../spec/account.js";
 import { configSecretsOf } from "./config-secrets.js";
+import { placeOnHost } from "./host.js";
 import { programError } from "./program-error.js";
-import type { ScopeInputs } from "./scope.js";
+import { isKnown, type Rendered, type Result, type ScopeInputs } from "./scope.js";
 
-/** Any part of a component's arguments may be another resource's output, and a Pulumi secret does for a reference. */
-export type Args<Shape> = { [Key in keyof Shape]: DeepInput<Shape[Key]> };
-type DeepInput<T> = pulumi.Input<T> | (T extends SecretRef ? pulumi.Output<string> : WithInputs<T>);
-// Lists are spelled out, since the compiler would expand a mapped list of JSON without end.
-type WithInputs<T> = T extends (infer Item)[] ? DeepInput<Item>[] : T extends object ? Args<T> : never;
-
-/** Validates a component's arguments once they are known, and renders them. Secrets among them stay secret. */
-export function inputsFrom<Spec>(
+/** Validates a resource's arguments once they are known, and renders them. Secrets among them stay secret. */
+export function fromArgs<Spec extends Account>(
   name: string,
-  args: object,
+  given: object,
   schema: z.ZodType<Spec>,
-  render: (spec: Spec, sshConfig?: string) => Target,
-): ScopeInputs {
+  render: (spec: Spec, machine: Machine) => Omit<Declaration, "machine">,
+): Rendered<Spec> {
+  const { args, host, hostArgs } = placeOnHost(name, given, (...path) => keysAt(schema, path).known);
   const rendered = pulumi
     .all([pulumi.unsecret(pulumi.output(withAddresses(args))), secretPathsIn(args, [])])
     .apply(([plain, paths]) => {
       const lifted: Lifted = { schema, paths: new Set(paths), values: {}, sealed: false };
       const { sshConfig, ...rest } = lift(plain, [], false, lifted) as { sshConfig?: string };
-      const parsed = schema.safeParse(rest);
-      if (!parsed.success) throw programError(`${name}:\n${z.prettifyError(parsed.error)}`);
-      return { ...splitTarget(render(parsed.data, sshConfig)), lifted };
+      const { data: spec, error } = schema.safeParse(rest);
+      if (error) throw programError(`${name}:\n${z.prettifyError(error)}`);
+      const machine = machineOf(spec);
+      return { ...splitTarget(targetOf(name, spec, { machine, ...render(spec, machine) }, sshConfig)), spec, lifted };
     });
-  const part = <Key extends "host" | "declared">(key: Key): ScopeInputs[Key] =>
-    rendered.apply((all) => (all.lifted.sealed ? pulumi.secret(all[key]) : all[key])) as ScopeInputs[Key];
+  const part = <Value>(pick: (all: Result<Spec>) => Value): pulumi.Output<Value> =>
+    rendered.apply((all) => (all.lifted.sealed ? pulumi.secret(pick(all)) : pick(all))) as pulumi.Output<Value>;
   const secrets = rendered.apply(
     ({ declared, lifted }) => secretMap({ ...configSecretsOf(declared), ...lifted.values }) ?? pulumi.output(undefined),
   ) as ScopeInputs["secrets"];
   // The host waits for the real addresses, so nothing is ever asked of a stand-in for one.
   const { ssh, admin } = args as Addresses;
-  const host = pulumi.all([part("host"), pulumi.unsecret(pulumi.output([ssh, admin]))]).apply(([known]) => known);
-  return { host, declared: part("declared"), secrets };
+  const addresses = pulumi.unsecret(pulumi.output([ssh, admin]));
+  const inputs = {
+    host: pulumi.all([part(({ host }) => host), addresses]).apply(([known]) => known),
+    declared: part(({ declared }) => declared),
+    secrets,
+  };
+  return { inputs, result: part(({ spec, host, declared }) => ({ spec, host, declared })), host, hostArgs };
 }
 
 type Addresses = Partial<Record<"ssh" | "admin" | "user", pulumi.Input<string>>>;
@@ -49,7 +52,7 @@ type Addresses = Partial<Record<"ssh" | "admin" | "user", pulumi.Input<string>>>
 function withAddresses(args: Addresses): object {
   if (!pulumi.runtime.isDryRun()) return args;
   const orStandIn = async (address: pulumi.Input<string>): Promise<pulumi.Input<string>> =>
-    (await (pulumi.output(address) as unknown as { isKnown: Promise<boolean> }).isKnown) ? address : "unknown.invalid";
+    (await isKnown(address)) ? address : "unknown.invalid";
   const { ssh, admin, user } = args;
   // Without `user`, the account's name is part of what is unknown.
   return { ...args, ...(ssh && user && { ssh: orStandIn(ssh) }), ...(admin && { admin: orStandIn(admin) }) };

@@ -4,20 +4,61 @@ import { canonical } from "../../src/hash.js";
 import { declaredAsText, planFunction, type Inputs } from "../../src/pulumi/provider/inputs.js";
 import { changeLines, printable, restartLine } from "../../src/report/changes.js";
 import { hostBlock } from "../../src/text.js";
+import type { Host } from "./host.js";
 
+/** @internal */
 export type ScopeInputs = { [Key in keyof Inputs]: pulumi.Input<Inputs[Key]> };
 
+/** @internal */
+export interface Result<Spec> extends Pick<Inputs, "host" | "declared"> {
+  spec: Spec;
+}
+
+/**
+ * A resource's inputs for the provider, what its outputs are made from, and its place among the other resources.
+ * @internal
+ */
+export interface Rendered<Spec = unknown> {
+  inputs: ScopeInputs;
+  result: pulumi.Input<Result<Spec>>;
+  host?: Host;
+  hostArgs: Record<string, unknown>;
+}
+
 /** One scope on one host: the single kind of resource behind every component. */
-export class Scope extends pulumi.CustomResource {
+export class Scope extends pulumi.CustomResource implements Host {
   /** Why the declaration has not reached the host. Undefined once it has. */
   declare readonly pending: pulumi.Output<string | undefined>;
+  // With `#`, a program that exports the resource does not export these.
+  readonly #rendered: Rendered;
 
-  constructor(type: string, name: string, inputs: ScopeInputs, opts?: pulumi.CustomResourceOptions) {
+  /** @internal */
+  constructor(type: string, name: string, rendered: Rendered, opts?: pulumi.CustomResourceOptions) {
+    const { inputs, host } = rendered;
     const text = { host: onceKnown(inputs.host, canonical), declared: onceKnown(inputs.declared, declaredAsText) };
-    super(`hermes-fleet:index:${type}`, name, { ...inputs, ...text, pending: undefined }, opts);
+    const options = host ? pulumi.mergeOptions(opts, { dependsOn: host }) : opts;
+    super(`hermes-fleet:index:${type}`, name, { ...inputs, ...text, pending: undefined }, options);
+    this.#rendered = rendered;
     // Once the engine has answered, the provider has seen what the state knows of this resource.
     if (pulumi.runtime.isDryRun())
       pulumi.all([pulumi.output(inputs), this.urn]).apply(([known]) => this.explain(known));
+  }
+
+  /** The names of its systemd units, or the labels of its launchd jobs. */
+  get services(): pulumi.Output<string[]> {
+    return this.once(this.#rendered).apply(({ declared }) => Object.keys(declared.services ?? {}));
+  }
+
+  hostArgs(): Record<string, unknown> {
+    return this.#rendered.hostArgs;
+  }
+
+  /**
+   * What outputs are made from. A preview knows it and the state does not hold it, but its users wait for the resource.
+   * @internal
+   */
+  protected once<Spec>({ result }: Rendered<Spec>): pulumi.Output<Result<Spec>> {
+    return this.urn.apply(() => result as Result<Spec>);
   }
 
   /** Adds to a preview what the engine's own diff cannot know: what really changes on the host, and what restarts. */
@@ -38,7 +79,16 @@ function onceKnown<Value, Text>(input: pulumi.Input<Value>, asText: (value: Valu
   return pulumi.Output.isInstance<Value>(input) ? input.apply(asText) : Promise.resolve(input as Value).then(asText);
 }
 
-/** A resource that failed under `--continue-on-error` shows it only by having outputs that are not known. */
-export function succeeded(output: pulumi.Output<unknown>): Promise<boolean> {
-  return (output as unknown as { isKnown: Promise<boolean> }).isKnown;
+/**
+ * The SDK's serializer is its only public way to ask this, since `apply` is never called for an unknown value.
+ * @internal
+ */
+export async function isKnown(input: pulumi.Input<unknown>): Promise<boolean> {
+  return (await pulumi.runtime.serializeProperty("isKnown", input)) !== pulumi.runtime.unknownValue;
 }
+
+/**
+ * A resource that failed under `--continue-on-error` shows it only by having outputs that are not known.
+ * @internal
+ */
+export const succeeded = isKnown;

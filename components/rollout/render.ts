@@ -21,7 +21,8 @@ export const rolloutShape = {
         .default(true)
         .describe("On any host, a changed model key must answer one real turn for each profile, or else go back."),
     })
-    .prefault({}),
+    .prefault({})
+    .describe("How a change spreads over the hosts, and what a changed host must prove."),
 };
 
 /** What a canary has to prove before a change to it counts. The order of hosts is the `Fleet` component's affair. */

@@ -1,22 +1,21 @@
 import type * as pulumi from "@pulumi/pulumi";
 import * as z from "zod";
-import { targetOf } from "../declare.js";
-import { inputsFrom, type Args } from "../resource/from-args.js";
+import type { SystemdUnitArgs } from "../resource/args.generated.js";
+import { fromArgs } from "../resource/from-args.js";
+import type { OrHost } from "../resource/host.js";
 import { Scope } from "../resource/scope.js";
 import { serviceFrom, serviceShape } from "../service/render.js";
-import { accountShape, checkAccount, machineOf } from "../spec/account.js";
+import { accountShape, checkAccount } from "../spec/account.js";
 import { renderSystemdUnit, systemdOverridesSchema } from "./render.js";
 
 const schema = z
   .strictObject({
     ...accountShape,
-    platform: z.enum(["linux-x64", "linux-arm64"]),
+    platform: z.enum(["linux-x64", "linux-arm64"]).describe(accountShape.platform.description!),
     ...serviceShape,
     systemd: systemdOverridesSchema.optional(),
   })
   .superRefine(checkAccount);
-
-export type SystemdUnitArgs = Args<z.input<typeof schema> & { sshConfig?: string }>;
 
 /**
  * A program kept running by a systemd user unit, through logouts and reboots.
@@ -24,17 +23,24 @@ export type SystemdUnitArgs = Args<z.input<typeof schema> & { sshConfig?: string
  * new SystemdUnit("relay", { ssh: "agent@box1", platform: "linux-x64", command: ["/usr/local/bin/relay", "--serve"] });
  */
 export class SystemdUnit extends Scope {
-  constructor(name: string, args: SystemdUnitArgs, opts?: pulumi.CustomResourceOptions) {
-    const inputs = inputsFrom(name, { name, ...args }, schema, (spec, sshConfig) => {
-      const machine = machineOf(spec);
+  /** @internal */
+  static readonly schema = schema;
+  /** The unit's name, such as `hermes-fleet-relay.service`. */
+  readonly unit: pulumi.Output<string>;
+  /** The timer's name, if it has a `schedule`. */
+  readonly timer: pulumi.Output<string | undefined>;
+  /** The unit file's absolute path. */
+  readonly path: pulumi.Output<string>;
+
+  constructor(name: string, args: OrHost<SystemdUnitArgs>, opts?: pulumi.CustomResourceOptions) {
+    const rendered = fromArgs(name, { name, ...args }, schema, (spec, machine) => {
       const service = { ...serviceFrom(spec, machine), systemd: spec.systemd };
-      return targetOf(
-        name,
-        spec,
-        { scope: `service-${service.name}`, machine, ...renderSystemdUnit(service, machine) },
-        sshConfig,
-      );
+      return { scope: `service-${service.name}`, ...renderSystemdUnit(service, machine) };
     });
-    super("SystemdUnit", name, inputs, opts);
+    super("SystemdUnit", name, rendered, opts);
+    const result = this.once(rendered);
+    this.unit = result.apply(({ declared }) => Object.keys(declared.services!)[0]!);
+    this.timer = result.apply(({ declared }) => Object.keys(declared.services!)[1]);
+    this.path = result.apply(({ declared }) => Object.values(declared.services!)[0]!.path);
   }
 }

@@ -15,7 +15,10 @@ const directiveValue = z.union([
 const directives = z.record(z.string().regex(/^[A-Z][A-Za-z0-9]*$/, "must be a systemd directive"), directiveValue);
 
 export const systemdOverridesSchema = z
-  .strictObject({ Unit: directives.optional(), Service: directives.optional() })
+  .strictObject({
+    Unit: directives.optional().describe("Directives for the `[Unit]` section."),
+    Service: directives.optional().describe("Directives for the `[Service]` section."),
+  })
   .describe("Directives added to the unit after our own, in systemd's syntax, such as `Service: { MemoryMax: 4G }`.");
 
 export type SystemdOverrides = z.infer<typeof systemdOverridesSchema>;

@@ -1,15 +1,16 @@
 import type * as pulumi from "@pulumi/pulumi";
 import * as z from "zod";
-import { targetOf } from "../declare.js";
-import { inputsFrom, type Args } from "../resource/from-args.js";
+import type { DesktopAppArgs } from "../resource/args.generated.js";
+import { fromArgs } from "../resource/from-args.js";
+import type { OrHost } from "../resource/host.js";
 import { Scope } from "../resource/scope.js";
-import { accountShape, checkAccount, machineOf } from "../spec/account.js";
+import { accountShape, checkAccount } from "../spec/account.js";
 import { bundlesShape, checkBundle, renderDesktop } from "./desktop.js";
 
 const schema = z
   .strictObject({
     ...accountShape,
-    platform: z.enum(["darwin-arm64", "darwin-x64"]),
+    platform: z.enum(["darwin-arm64", "darwin-x64"]).describe(accountShape.platform.description!),
     ...bundlesShape,
     sign: z.boolean().default(false).describe("Sign a bundle that has no Team ID with the Mac's `TccIdentity`."),
   })
@@ -18,21 +19,23 @@ const schema = z
     checkBundle(spec, spec.platform, (path, message) => context.addIssue({ code: "custom", path, message }));
   });
 
-export type DesktopAppArgs = Args<z.input<typeof schema> & { sshConfig?: string }>;
-
 /**
  * Hermes.app, from the bundle for the Mac's architecture. A copy that is open is left alone.
  * @example
- * const mac = { ssh: "ada@studio", platform: "darwin-arm64" } as const;
- * const identity = new TccIdentity("studio", mac);
- * new DesktopApp("studio", { ...mac, arm64: { url, sha256 }, sign: true }, { dependsOn: identity });
+ * const identity = new TccIdentity("studio", { ssh: "ada@studio", platform: "darwin-arm64" });
+ * new DesktopApp("studio", { host: identity, arm64: { url, sha256 }, sign: true });
  */
 export class DesktopApp extends Scope {
-  constructor(name: string, args: DesktopAppArgs, opts?: pulumi.CustomResourceOptions) {
-    const inputs = inputsFrom(name, args, schema, (spec, sshConfig) => {
-      const machine = machineOf(spec);
-      return targetOf(name, spec, { scope: "desktop", machine, ...renderDesktop(spec, machine, spec.sign) }, sshConfig);
+  /** @internal */
+  static readonly schema = schema;
+  /** The absolute path of Hermes.app. */
+  readonly path: pulumi.Output<string>;
+
+  constructor(name: string, args: OrHost<DesktopAppArgs>, opts?: pulumi.CustomResourceOptions) {
+    const rendered = fromArgs(name, args, schema, (spec, machine) => {
+      return { scope: "desktop", ...renderDesktop(spec, machine, spec.sign) };
     });
-    super("DesktopApp", name, inputs, opts);
+    super("DesktopApp", name, rendered, opts);
+    this.path = this.once(rendered).apply(({ declared }) => declared.desktop!.path);
   }
 }

@@ -1,22 +1,21 @@
 import type * as pulumi from "@pulumi/pulumi";
 import * as z from "zod";
-import { targetOf } from "../declare.js";
-import { inputsFrom, type Args } from "../resource/from-args.js";
+import type { TccIdentityArgs } from "../resource/args.generated.js";
+import { fromArgs } from "../resource/from-args.js";
+import type { OrHost } from "../resource/host.js";
 import { Scope } from "../resource/scope.js";
-import { accountShape, checkAccount, machineOf } from "../spec/account.js";
+import { accountShape, checkAccount } from "../spec/account.js";
 import { expand, hostPath } from "../spec/fields.js";
 import { renderSigning, signingSchema } from "./signing.js";
 
 const schema = z
   .strictObject({
     ...accountShape,
-    platform: z.enum(["darwin-arm64", "darwin-x64"]),
+    platform: z.enum(["darwin-arm64", "darwin-x64"]).describe(accountShape.platform.description!),
     signing: signingSchema.default(true).describe("Your own certificate, or which certificate to replace."),
     hermesHome: hostPath.default("~/.hermes").describe("The home whose config.yaml names the identity."),
   })
   .superRefine(checkAccount);
-
-export type TccIdentityArgs = Args<z.input<typeof schema> & { sshConfig?: string }>;
 
 /**
  * A code-signing certificate in a keychain of its own, made once and kept. Deleting the resource leaves it there.
@@ -24,12 +23,17 @@ export type TccIdentityArgs = Args<z.input<typeof schema> & { sshConfig?: string
  * new TccIdentity("studio", { ssh: "ada@studio", platform: "darwin-arm64" });
  */
 export class TccIdentity extends Scope {
-  constructor(name: string, args: TccIdentityArgs, opts?: pulumi.CustomResourceOptions) {
-    const inputs = inputsFrom(name, args, schema, (spec, sshConfig) => {
-      const machine = machineOf(spec);
+  /** @internal */
+  static readonly schema = schema;
+  /** The certificate's name, as `codesign --sign` takes it. Undefined with `signing: false`. */
+  readonly identity: pulumi.Output<string | undefined>;
+
+  constructor(name: string, args: OrHost<TccIdentityArgs>, opts?: pulumi.CustomResourceOptions) {
+    const rendered = fromArgs(name, args, schema, (spec, machine) => {
       const items = renderSigning(spec.signing, expand(spec.hermesHome, machine.home));
-      return targetOf(name, spec, { scope: "signing", machine, ...items }, sshConfig);
+      return { scope: "signing", ...items };
     });
-    super("TccIdentity", name, inputs, opts);
+    super("TccIdentity", name, rendered, opts);
+    this.identity = this.once(rendered).apply(({ declared }) => declared.signing?.name);
   }
 }

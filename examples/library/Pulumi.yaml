@@ -1,10 +1,6 @@
 name: library-example
 description: Hermes on a machine that the same program makes
-runtime:
-  name: nodejs
-  options:
-    typescript: false
-main: index.js
+runtime: nodejs
 options:
   refresh: always
 plugins:

@@ -14,21 +14,11 @@ const englishOnly = {
   },
 };
 
-/** A program must register its resources with the copy of the SDK that Pulumi started it with. */
-const installedSdk = {
-  name: "installed-sdk",
-  setup({ onResolve }) {
-    onResolve({ filter: /^@pulumi\// }, ({ path }) =>
-      path === "@pulumi/pulumi" ? { path: join(import.meta.dirname, "pulumi.js") } : { external: true },
-    );
-  },
-};
-
-function bundle(entryPoints, ...plugins) {
+function bundle(entryPoints, ...external) {
   return build({
     entryPoints,
     outdir,
-    plugins: [englishOnly, ...plugins],
+    plugins: [englishOnly],
     bundle: true,
     splitting: true,
     format: "esm",
@@ -36,8 +26,8 @@ function bundle(entryPoints, ...plugins) {
     target: "node20",
     metafile: true,
     write: false,
-    // It has a native part.
-    external: ["ssh2"],
+    // ssh2 has a native part.
+    external: ["ssh2", ...external],
     logOverride: { "import-is-undefined": "error" },
     // CommonJS libraries ask for Node's own modules with `require`.
     banner: {
@@ -57,8 +47,9 @@ function licencesOf(inputs) {
 }
 
 const built = await Promise.all([
-  bundle({ cli: "src/cli/main.ts" }, installedSdk),
-  bundle({ index: "components/index.ts" }, installedSdk),
+  bundle({ cli: "src/cli/main.ts" }, "@pulumi/*"),
+  // A program must register its resources with the copy of the SDK that Pulumi started it with.
+  bundle({ index: "components/index.ts" }, "@pulumi/*"),
   bundle({ provider: "src/pulumi/provider/main.ts" }),
 ]);
 const inputs = built.flatMap(({ metafile }) => Object.keys(metafile.inputs));

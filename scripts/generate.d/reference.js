@@ -42,8 +42,8 @@ function table(title, rows) {
   return [`## ${title}`, "", line(["Key", "Type", "Default", "Meaning"]), "|---|---|---|---|", ...body, ""].join("\n");
 }
 
-const formsOf = (schema) => (schema.anyOf ?? schema.oneOf)?.flatMap(formsOf) ?? [schema];
-const isSecret = (schema) => Object.keys(schema.properties ?? {}).join() === "secret";
+export const formsOf = (schema) => (schema.anyOf ?? schema.oneOf)?.flatMap(formsOf) ?? [schema];
+export const isSecret = (schema) => Object.keys(schema.properties ?? {}).join() === "secret";
 
 function rowsOf(schema, path = "") {
   return formsOf(schema).flatMap((form) => {

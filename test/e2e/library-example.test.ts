@@ -19,9 +19,13 @@ afterAll(async () => {
   await lab.stop();
 });
 
-test("the example previews its keys while the address is unknown, then applies", async () => {
+test("the example, in TypeScript and CommonJS, previews its keys while the address is unknown, then applies", async () => {
   const [host] = lab.hosts;
   cpSync(join(checkout, "examples/library"), project.root, { recursive: true });
+  // The example installs TypeScript 5. Ours is 6, which has to be told that `moduleResolution: node` is meant.
+  const tsconfig = JSON.parse(readFileSync(join(project.root, "tsconfig.json"), "utf8"));
+  tsconfig.compilerOptions.ignoreDeprecations = "6.0";
+  project.write("tsconfig.json", JSON.stringify(tsconfig));
   project.env.PULUMI_BACKEND_URL = `file://${project.root}`;
   const secret = "marker-of-the-model-key";
   const plain = { address: host.address, sshConfig: lab.sshConfig, hermesVersion: tinyHermes.version };
@@ -39,9 +43,13 @@ test("the example previews its keys while the address is unknown, then applies",
   expect(await read(host, "cat ~/.hermes/.env; systemctl --user is-active hermes-fleet-disk-report.timer")).toContain(
     secret,
   );
+  const outputs = JSON.parse((await exits(0, project.pulumi("stack", "output", "--json"))).stdout);
+  expect(await read(host, `systemctl --user is-active ${outputs.gateway} ${outputs.timer}`)).toBe("active\nactive");
   await exits(0, project.pulumi("preview", "--expect-no-changes"));
   const state = readFileSync(join(project.root, ".pulumi/stacks/library-example/dev.json"), "utf8");
   expect(state).toContain(host.address);
+  const timer = JSON.parse(state).checkpoint.latest.resources.find(({ urn }) => urn.endsWith("::disk-report"));
+  expect(timer.dependencies).toContainEqual(expect.stringMatching(/HermesHost::agent$/));
   expect(project.transcript + state).not.toContain(secret);
   expect(project.transcript + state).not.toContain("unknown.invalid");
 });

@@ -2,7 +2,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
-import { exits, runOf, useFleet } from "../support/fleet.js";
+import { exits, read, runOf, useFleet } from "../support/fleet.js";
 
 const fleet = useFleet();
 const isRunning = async (name) => (await runOf(fleet.hosts[0], `hermes-fleet-${name}.service`)) !== "";
@@ -43,4 +43,17 @@ test("a resource that is only renamed in the program keeps its service running",
   const run = await runOf(fleet.hosts[0], "hermes-fleet-new.service");
   await exits(0, up({ renamed: "new" }));
   expect(await runOf(fleet.hosts[0], "hermes-fleet-new.service")).toBe(run);
+});
+
+test("a resource can take a host of the inventory as its host, and use its outputs", async () => {
+  const { project, hosts } = fleet;
+  project.declare();
+  project.write(
+    "stacks/index.js",
+    `import { Files, Fleet } from "hermes-fleet";
+     const { h1 } = new Fleet().hosts;
+     new Files("note", { host: h1, files: { "~/gateway": { content: h1.service } } });`,
+  );
+  await exits(0, project.pulumi("up", "--yes", "--skip-preview", "--stack", "linux"));
+  expect(await read(hosts[0], 'systemctl --user is-active "$(cat ~/gateway)"')).toBe("active");
 });

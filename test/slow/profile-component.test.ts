@@ -25,12 +25,15 @@ test("it runs a gateway of its own, and its deletion takes the secret and leaves
   project.write("coder.md", "You review code.\n");
   const files = () => read(hosts[0], "cd ~/.hermes/profiles/coder && cat SOUL.md .env");
 
-  await up(`new Profile("coder", {
-    ...account, hermes: { version: "${tinyHermes.version}" }, persona: "coder.md", env: { KEY: pulumi.secret("key-marker") },
-  }, { dependsOn: box });`);
+  const coder = 'persona: "coder.md", env: { KEY: pulumi.secret("key-marker") }';
+  await up(
+    `new Profile("coder", { ...account, hermes: { version: "${tinyHermes.version}" }, ${coder} }, { dependsOn: box });`,
+  );
   expect(await files()).toBe("You review code.\nKEY=key-marker");
   expect(await runOf(hosts[0], unit)).not.toBe("");
   const gateway = await runOf(hosts[0]);
+
+  expect((await up(`new Profile("coder", { host: box, ${coder} });`)).stdout).toContain("3 unchanged");
 
   await up("");
   expect(await files()).toBe("You review code.");

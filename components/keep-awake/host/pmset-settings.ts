@@ -6,14 +6,14 @@ const onOrOff = z.literal([0, 1]).optional();
 export const pmsetSchema = z
   .strictObject({
     sleep: minutes.describe("Idle minutes before the Mac sleeps; 0 is never."),
-    disksleep: minutes,
-    displaysleep: minutes,
+    disksleep: minutes.describe("Idle minutes before the disks spin down; 0 is never."),
+    displaysleep: minutes.describe("Idle minutes before the display sleeps; 0 is never."),
     autorestart: onOrOff.describe("Start again after a power cut. Laptops lack it."),
     womp: onOrOff.describe("Wake for network access."),
-    powernap: onOrOff,
-    standby: onOrOff,
-    tcpkeepalive: onOrOff,
-    ttyskeepawake: onOrOff,
+    powernap: onOrOff.describe("Wake now and then for background work (Power Nap)."),
+    standby: onOrOff.describe("Hibernate after a long sleep."),
+    tcpkeepalive: onOrOff.describe("Keep network connections open during sleep."),
+    ttyskeepawake: onOrOff.describe("Stay awake while a terminal session, such as an SSH login, is active."),
     disablesleep: onOrOff.describe("Never sleep, even with the lid shut or on battery."),
   })
   .describe("A Mac's power settings on mains power. They need `admin`, and are restored when no longer declared.");
