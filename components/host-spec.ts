@@ -25,7 +25,8 @@ export const hostShapeSchema = z
       ),
     ...Object.fromEntries(featureKeys),
   })
-  .superRefine(checkAccount) as unknown as z.ZodType<HostSpec> & Pick<z.ZodObject, "shape">;
+  .superRefine(checkAccount) as unknown as z.ZodObject<{ [Key in keyof HostSpec]-?: z.ZodType<HostSpec[Key]> }> &
+  z.ZodType<HostSpec>;
 
 export const hostSchema = hostShapeSchema.superRefine((spec, context) => {
   for (const check of features.flatMap(({ checks = [] }) => checks)) check(spec, context);

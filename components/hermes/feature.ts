@@ -3,7 +3,9 @@ import { checkDocker } from "./docker-check.js";
 import { checkHome } from "./home-check.js";
 import { hermes, hermesSchema } from "./render.js";
 
-const shape = { hermes: hermesSchema };
+const shape = {
+  hermes: hermesSchema.describe("The release of Hermes, how it is installed, and where its data lives."),
+};
 
 declare module "../spec/feature.js" {
   interface HostSpec extends Parsed<typeof shape> {}
