@@ -62,13 +62,37 @@ test("a secret that is rotated or dropped leaves our copies, and what was never 
   expect(notes).toContainEqual(expect.stringMatching(/archives in .* may still hold .*manual\.zip/));
 });
 
-test("a file's secret that the agent copied into a key is not shown, even without its source", async () => {
+test.each([
+  ["edited", `sed -i 's/.*/key="&" # my-own-note/' key`],
+  ["rotated by hand", "printf %s $next >key"],
+])("a secret file that was %s leaves our copies with its rotation, and exec cannot print it", async (how, edit) => {
+  const { project, hosts } = fleet;
+  const [old, next] = [project.env.FILE, `${how.split(" ")[0]}-file-marker`];
+  await onHost("printf '\\nan-earlier-note\\n' >>key");
+  await applyTo(project, hosts[0]);
+  expect(await copiesOf(old)).toContain("/saved/key.");
+  await onHost(`next=${next}; ${edit}`);
+  secret("FILE", next);
+  await applyTo(project, hosts[0]);
+  expect(await copiesOf(old)).toBe("");
+  const { stdout } = await exits(0, project.fleet("exec", "--", "cat .hermes-fleet/saved/*"));
+  expect(stdout).toContain("my-own-note");
+  expect(stdout).not.toMatch(new RegExp(`${old}|rotated-marker`));
+});
+
+test("a file's secret that the agent copied into a key is not shown, once its source is gone or rotated", async () => {
   const { project, hosts } = fleet;
   await onHost('sed -i "s/default: .*/default: $(cat key)/" .hermes/config.yaml');
   vi.stubEnv("FILE", undefined);
   const { changes } = await driftOn(project, hosts[0]);
   expect(changes).toMatchObject([{ key: "model.default", observed: "[redacted]" }]);
-  secret("FILE", "another-file-marker");
+  const applied = project.env.FILE;
+  secret("FILE", "latest-file-marker");
+  for (const command of ["drift", "preview"]) {
+    const { output } = await project.fleet(command);
+    expect(output).toContain("model.default");
+    expect(output).not.toContain(applied);
+  }
 });
 
 test("with recipients, an archive is shipped encrypted or not at all", async () => {

@@ -15,10 +15,27 @@ const appliedFile = z.object({
   /** Salted, since the content may be a secret. */
   hash: z.string(),
   secret: z.literal(true).optional(),
+  /** A secret's `piecesOf`, by which it is still known in a file that was edited. */
+  pieces: z.array(z.string()).optional(),
   /** It was there already, with this content, so it is not ours to lose. */
   adopted: z.literal(true).optional(),
 });
 type AppliedFile = z.infer<typeof appliedFile>;
+
+const mostPieces = 1000;
+
+/** The lines and long words of a text, by a short salted hash. */
+function piecesOf(text: string, salt: string): Map<string, string> {
+  const lines = text.split("\n").map((line) => line.trim());
+  const words = text.split(/[\s"'`,;=:]+/).filter((word) => word.length >= 12);
+  return new Map([...lines, ...words].filter(Boolean).map((one) => [saltedHash(salt, one).slice(-12), one]));
+}
+
+/** What a text still holds of the secret that was applied. */
+export function piecesIn(text: string, last: AppliedFile | undefined, salt: string): string[] {
+  const found = piecesOf(text, salt);
+  return (last?.pieces ?? []).flatMap((hash) => found.get(hash) ?? []);
+}
 
 declare module "../../../src/converge/declaration.js" {
   interface Items {
@@ -33,18 +50,19 @@ declare module "../../../src/converge/declaration.js" {
 export const suppliedFiles: Kind<Record<string, SuppliedFile>, Record<string, AppliedFile>> = {
   section: "suppliedFiles",
   status: [serviceCheck],
-  irreversible: (applied) => Object.entries(applied).map(([path, value]) => ({ what: `the file ${path}`, value })),
+  irreversible: (applied) =>
+    Object.entries(applied).map(([path, { pieces: _, ...value }]) => ({ what: `the file ${path}`, value })),
   applied: z.record(z.string(), appliedFile),
 
   probes: (declared, applied) => namesIn(declared, applied).map((file) => ({ file })),
 
   // The agent may have copied one anywhere, and its source may be gone or have moved on.
-  learn(declared = {}, applied = {}, { observed, redactor }) {
+  learn(declared = {}, applied = {}, { observed, redactor, salt }) {
     for (const path of namesIn(declared, applied).filter(
       (one) => applied[one]?.secret || isSecretFile(declared[one]),
     )) {
       const text = observed.file(path)?.bytes.toString() ?? "";
-      for (const value of [text, text.trim()]) redactor.add(value);
+      for (const value of [text, text.trim(), ...piecesIn(text, applied[path], salt)]) redactor.add(value);
     }
   },
 
@@ -91,7 +109,8 @@ function planFile(
   if (change && found && secret) Object.assign(change, { observed: "(secret)", isSecret: true });
   if (change && found && !last) plan.notes.push(`${path} is there already; an apply keeps a copy in ${layout.saved}`);
   const adopted = !change && !isSecret && (!last || last.adopted);
-  return bytes && { hash: hashOf(bytes), ...(isSecret && { secret: true }), ...(adopted && { adopted }) };
+  const pieces = bytes && isSecret && [...piecesOf(bytes.toString(), salt).keys()].slice(0, mostPieces);
+  return bytes && { hash: hashOf(bytes), ...(pieces && { secret: true, pieces }), ...(adopted && { adopted }) };
 }
 
 /** Undefined when the source cannot be had, which stops an apply. */

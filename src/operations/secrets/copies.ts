@@ -1,6 +1,7 @@
 // An apply takes our secrets out of the files in which it put them. This goes after the copies.
 import { posix } from "node:path";
 import { archiveProbes, readArchives } from "../../../components/backups/host/archives.js";
+import { piecesIn } from "../../../components/extras/host/supplied-files.js";
 import type { Host } from "../../converge/host.js";
 import type { Inspection } from "../../converge/inspect.js";
 import { observe } from "../../converge/observe.js";
@@ -16,6 +17,8 @@ export interface Withdrawn {
   /** The keys that held our secrets, in any `.env` or `config.yaml`. */
   keys: string[];
   values: string[];
+  /** Files that held our secrets. Their saved copies were edited, and may hold only a part of one. */
+  files?: { path: string; oursIn: (text: string) => string[] }[];
   /** Whether a copy's value under one of those keys goes. By default each does, whoever set it. */
   isOurs?: (value: unknown) => boolean;
 }
@@ -54,16 +57,19 @@ export function withdrawnBy({ manifests: { own }, observed }: Inspection, record
     const value = file instanceof BrokenFileError ? undefined : file.get(key);
     return isOurs(value) ? [value as string] : [];
   });
-  const inFiles = Object.entries(was.suppliedFiles ?? {}).flatMap(([path, { secret, hash }]) => {
-    const bytes = secret && now.suppliedFiles?.[path]?.hash !== hash ? observed.file(path)?.bytes : undefined;
-    return bytes && saltedHash(own!.salt, sha256(bytes)) === hash ? [bytes.toString()] : [];
-  });
-  return { keys: [...new Set(gone.map(({ key }) => key))], values: [...inKeys, ...inFiles], isOurs };
+  const [values, files] = [inKeys, [] as NonNullable<Withdrawn["files"]>];
+  for (const [path, last] of Object.entries(was.suppliedFiles ?? {})) {
+    if (!last.secret || now.suppliedFiles?.[path]?.hash === last.hash) continue;
+    const bytes = observed.file(path)?.bytes;
+    if (bytes && saltedHash(own!.salt, sha256(bytes)) === last.hash) values.push(bytes.toString());
+    files.push({ path, oursIn: (text) => piecesIn(text, last, own!.salt) });
+  }
+  return { keys: [...new Set(gone.map(({ key }) => key))], values, files, isOurs };
 }
 
 /** Takes secrets out of the copies that we made. Returns a note about the archives, which are never edited. */
 export async function withdrawFromOurCopies(host: Host, withdrawn: Withdrawn): Promise<string[]> {
-  if (withdrawn.keys.length + withdrawn.values.length === 0) return [];
+  if ([withdrawn.keys, withdrawn.values, withdrawn.files ?? []].flat().length === 0) return [];
   host.progress("taking old secrets out of saved copies");
   const wanted = await searchable(host, withdrawn);
   // A log can be replaced only once its service has gone, as on a host that leaves.
@@ -88,6 +94,11 @@ export async function withdrawEverywhere(host: Host, home: string, withdrawn: Wi
 /** Drops the keys from copies of settings, and returns each line of every value that is worth looking for elsewhere. */
 async function searchable(host: Host, withdrawn: Withdrawn): Promise<string[]> {
   const values = [...withdrawn.values, ...(await dropKeysFromCopies(host, withdrawn))];
+  for (const { path, oursIn } of withdrawn.files ?? []) {
+    const name = posix.basename(path).replace(/^\./, "");
+    const read = sh`for file in "$fleet"/saved/${name}.*; do [ ! -f "$file" ] || { cat "$file"; echo; }; done`;
+    values.push(...oursIn((await host.runForBytes("reading saved copies", read)).toString()));
+  }
   for (const value of values) host.redactor.add(value);
   const lines = values.flatMap((value) => value.split("\n")).map((line) => line.trim());
   // The frame of a private key is the same in every one.
