@@ -4,7 +4,7 @@ import { Redactor } from "../../src/secrets/redact.js";
 import { isSecretRef } from "../../src/secrets/reference.js";
 import type { HostSpec } from "./feature.js";
 
-/** The keys that take free text. An installer is left out, since its delete runs from what the state has kept. */
+/** The keys that take free text. `installers` is left out, since a delete runs from what the state has kept. */
 const freeText = [
   "env",
   "config",
@@ -17,6 +17,9 @@ const freeText = [
   "files",
   "ship",
   "jobs",
+  "installer",
+  "localModel",
+  "desktop",
 ];
 const holders = ["hermes", "backups"];
 

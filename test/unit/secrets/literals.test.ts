@@ -4,6 +4,7 @@ import { withoutLiterals } from "../../../components/spec/literals.js";
 import { box, complaints, load } from "../inventory/project.js";
 
 const specOf = (keys: string) => load(box(keys)).hosts[0].spec;
+const [url, sum] = ["https://me:marker@example.net/file", `sha256: ${"a".repeat(64)}`];
 
 test.each([
   "env: { SEARCH_TOKEN: marker }",
@@ -17,6 +18,10 @@ test.each([
   "services: { s: { command: [/bin/s, --password, marker] } }",
   "files: { ~/.netrc: { content: 'password: marker' } }",
   "backups: { ship: [curl, -T, '{archive}', 'https://me:marker@example.net'] }",
+  `hermes: { method: installer, commit: ${"a".repeat(40)}, installer: '${url}' }`,
+  `localModel: { model: { url: '${url}.gguf', ${sum} }, llamaCpp: { tag: b1, ${sum} } }`,
+  `localModel: { model: { url: /m.gguf, ${sum} }, llamaCpp: { url: '${url}', ${sum} } }`,
+  `platform: darwin-arm64\ndesktop: { arm64: { url: '${url}.zip', ${sum} } }`,
 ])("Pulumi is not given the credential in %s", (keys) => {
   const spec = specOf(keys);
   expect(JSON.stringify(declare(spec))).toContain("marker");
