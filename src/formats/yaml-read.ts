@@ -8,18 +8,17 @@ export type ValueMap = Map<string, Value>;
 export type Entry = Pair<ParsedNode, ParsedNode | null>;
 
 const STANDARD_TAG = "tag:yaml.org,2002:";
-/** Beyond one step for each character, which is more than a file without aliases can take. */
-const SPARE_STEPS = 200_000;
+/** Only what an alias or a merge repeats counts, so a file's size neither uses this up nor adds to it. */
+const MOST_STEPS = 200_000;
 
 /** A YAML file's text, its nodes, and the data that PyYAML loads from it. */
 export class YamlSource {
   readonly syntax: Syntax;
   readonly data: ValueMap;
-  private stepsLeft: number;
+  private stepsLeft = MOST_STEPS;
 
   constructor(readonly text: string) {
     this.syntax = readSyntax(text);
-    this.stepsLeft = text.length + SPARE_STEPS;
     const data = this.valueOf(this.syntax.root) ?? new Map<string, Value>();
     if (!(data instanceof Map)) throw this.broken(this.syntax.root, "the top level is not a map of keys");
     this.data = data;
@@ -32,16 +31,17 @@ export class YamlSource {
   }
 
   /** The map's entries by name, with those that it inherits through `<<`. */
-  entries(map: YAMLMap.Parsed): Map<string, Entry> {
+  entries(map: YAMLMap.Parsed, isRepeated = false): Map<string, Entry> {
     const inherited = new Map<string, Entry>();
     const own = new Map<string, Entry>();
     const [merge, secondMerge] = map.items.filter(({ key }) => isScalar(key) && this.typeOf(key) === "merge");
     if (secondMerge) throw this.broken(secondMerge.key, "a key appears twice in one map");
     for (const entry of map.items) {
-      this.countStep(entry.key);
+      if (isRepeated || isAlias(entry.key)) this.countStep(entry.key);
       if (entry === merge) {
         for (const parent of this.mergedMaps(entry).reverse()) {
-          for (const [name, parentEntry] of this.entries(parent)) inherited.set(name, parentEntry);
+          this.countStep(parent);
+          for (const [name, parentEntry] of this.entries(parent, true)) inherited.set(name, parentEntry);
         }
         continue;
       }
@@ -70,20 +70,23 @@ export class YamlSource {
     }
     // A `|` or `>` scalar that ends a file without a final newline has none either.
     const unended = token?.type === "block-scalar" && scalar.range[1] === this.text.length;
-    const lastLine = this.text.slice(this.text.lastIndexOf("\n") + 1);
-    return unended && lastLine.trim() ? scalar.source.replace(/\n$/, "") : scalar.source;
+    return unended && this.text.slice(this.text.lastIndexOf("\n") + 1).trim()
+      ? scalar.source.replace(/\n$/, "")
+      : scalar.source;
   }
 
-  private valueOf(reference: ParsedNode | null): Value {
+  private valueOf(reference: ParsedNode | null, isRepeated = false): Value {
     const node = this.resolve(reference);
-    this.countStep(reference);
+    isRepeated ||= isAlias(reference);
+    if (isRepeated) this.countStep(reference);
     if (isScalar(node)) return this.scalarValue(node);
     if (node?.tag && node.tag !== STANDARD_TAG + (isSeq(node) ? "seq" : "map")) {
       throw this.broken(node, "a value has a tag that is not plain data");
     }
-    if (isSeq(node)) return node.items.map((item) => this.valueOf(item));
+    if (isSeq(node)) return node.items.map((item) => this.valueOf(item, isRepeated));
     if (!isMap(node)) return null;
-    return new Map([...this.entries(node)].map(([name, { value }]) => [name, this.valueOf(value)]));
+    const [own, entries] = [new Set(node.items), [...this.entries(node, isRepeated)]];
+    return new Map(entries.map(([name, entry]) => [name, this.valueOf(entry.value, isRepeated || !own.has(entry))]));
   }
 
   private scalarValue(scalar: Scalar.Parsed): ScalarValue {
@@ -116,7 +119,10 @@ export class YamlSource {
   }
 
   private countStep(node: ParsedNode | null): void {
-    if (--this.stepsLeft < 0) throw this.broken(node, "aliases multiply into too many values");
+    const repeated = this.resolve(node);
+    // A long text costs more to read again than a short one.
+    this.stepsLeft -= 1 + (isScalar(repeated) ? repeated.source.length / 100 : 0);
+    if (this.stepsLeft < 0) throw this.broken(node, "aliases multiply into too many values");
   }
 
   private broken(node: ParsedNode | null, reason: string): BrokenFileError {

@@ -19,6 +19,15 @@ test("a large config without aliases is not blamed for them", () => {
   expect(formatOf("config.yaml").parse(Buffer.from(list)).get("list")).toHaveLength(210_001);
 });
 
+test.each([
+  ["lists", (index) => `[*a${index}, *a${index}]`],
+  ["merges", (index) => `{ x: { <<: *a${index} }, y: { <<: *a${index} } }`],
+])("padding a config does not let its %s multiply further", (_, twice) => {
+  const levels = Array.from({ length: 17 }, (_, index) => `k${index + 1}: &a${index + 1} ${twice(index)}\n`);
+  const text = `k0: &a0 { x: 1 }\n${levels.join("")}# ${"x".repeat(4_000_000)}\n`;
+  expect(() => new YamlSource(text)).toThrow("aliases multiply");
+});
+
 test("a persona or an inline file that a host could not give back is refused by check", () => {
   const text = "a".repeat(4_300_000);
   expect(complaints({ "big.md": text, "inventory/fleet.yaml": box("persona: big.md") })).toEqual([
