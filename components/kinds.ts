@@ -8,7 +8,7 @@ import { suppliedFiles } from "./extras/host/supplied-files.js";
 import { dependencies } from "./hermes/host/dependencies.js";
 import { homeChange } from "./hermes/host/home-change.js";
 import { loginPath } from "./hermes/host/login-path.js";
-import { release } from "./hermes/host/release.js";
+import { release, returningConfigs } from "./hermes/host/release.js";
 import { pmset } from "./keep-awake/host/pmset.js";
 import { localModel } from "./local-model/host/kind.js";
 import { modelProof } from "./local-model/host/proof.js";
@@ -50,6 +50,7 @@ export const kinds: Kinds = [
   desktop,
   grants,
   dependencies,
+  returningConfigs,
   homeChange,
   // Services restart for what is planned above. What follows can see what starts and stops.
   services,

@@ -132,6 +132,20 @@ test("a standalone profile is stopped and rolled back alone", async () => {
   expect(await runOf(host)).toBe(run);
 });
 
+test("a profile that was parked through an update is migrated as it returns", async () => {
+  const { project, hosts } = fleet;
+  const [host, h2] = [hosts[1], project.inventory.hosts.h2];
+  await read(host, "echo '_config_version: 33' >>.hermes/profiles/coder/config.yaml");
+  h2.profiles.coder.parked = true;
+  await applyTo(project, host);
+  h2.hermes = { version: standInVersions.newerSchema };
+  await applyTo(project, host);
+  expect(await read(host, "cat .hermes/profiles/.off/coder/config.yaml")).not.toContain("added_by_schema_34");
+  h2.profiles.coder.parked = false;
+  await applyTo(project, host);
+  expect(await read(host, "cat .hermes/profiles/coder/config.yaml")).toContain("added_by_schema_34");
+});
+
 test("a restart that fails on the canary goes no further, and stop --no-drain stops them all", async () => {
   const { project, hosts } = fleet;
   project.declare();

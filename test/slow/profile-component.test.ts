@@ -23,7 +23,7 @@ test("it runs a gateway of its own, and its deletion takes the secret and leaves
   await exits(0, project.fleet("env"));
   rmSync(`${project.root}/inventory`, { recursive: true });
   project.write("coder.md", "You review code.\n");
-  const files = () => read(hosts[0], "cd ~/.hermes/profiles/coder && cat SOUL.md .env");
+  const files = (folder = "coder") => read(hosts[0], `cd ~/.hermes/profiles/${folder} && cat SOUL.md .env`);
 
   await up(`new Profile("coder", {
     ...account, hermes: { version: "${tinyHermes.version}" }, persona: "coder.md", env: { KEY: pulumi.secret("key-marker") },
@@ -33,7 +33,7 @@ test("it runs a gateway of its own, and its deletion takes the secret and leaves
   const gateway = await runOf(hosts[0]);
 
   await up("");
-  expect(await files()).toBe("You review code.");
+  expect(await files(".off/coder")).toBe("You review code.");
   expect([await runOf(hosts[0], unit), await runOf(hosts[0])]).toEqual(["", gateway]);
   expect(project.transcript + project.state()).not.toContain("key-marker");
 });

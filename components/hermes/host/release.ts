@@ -4,6 +4,7 @@ import { actionOf } from "../../../src/converge/change.js";
 import { onMac, type Release } from "../../../src/converge/declaration.js";
 import type { Kind, Planning } from "../../../src/converge/kind.js";
 import { FleetError } from "../../../src/errors.js";
+import { profileAt } from "../../../src/hermes/profile-folders.js";
 import { engineProbes, requireEngine } from "./docker-daemon.js";
 import {
   describeOptions,
@@ -16,7 +17,7 @@ import {
 } from "./installed.js";
 import { developerToolsProbes, pythonWarning, requireDeveloperTools } from "./mac.js";
 import { compareSelection, selectionProbes } from "./selection.js";
-import { install, migrate, prune } from "./steps.js";
+import { install, migrate, migrateInSwap, prune } from "./steps.js";
 import { planSystemPackages } from "./system-packages.js";
 
 const appliedRelease = z.object({
@@ -137,17 +138,35 @@ export function planMigration(
   planning: Pick<Planning, "plan" | "earlier" | "observed">,
 ): void {
   if (!schema) throw new FleetError(`the config schema of ${path} is not known.`, "apply the inventory first.");
-  const outdated = configsIn(planning).filter((file) => {
-    const text = planning.observed.file(file)!.bytes.toString();
-    const stamp = Number(/^["']?_config_version["']?: *(\d+)/m.exec(text)?.[1] ?? before ?? schema);
-    return stamp > 0 && stamp < schema;
-  });
+  const outdated = configsIn(planning).filter((file) => isOutdated(file, schema, planning, before));
   if (outdated.length === 0) return;
   const folders = outdated.map((file) => posix.dirname(file));
   planning.plan.migratedFiles.push(...folders.flatMap((folder) => [`${folder}/config.yaml`, `${folder}/.env`]));
   planning.plan.steps.migrate.push(migrate(path, declared.hermesHome, folders));
   noteRewrites(outdated, "", planning);
 }
+
+function isOutdated(file: string, schema: number, { observed }: Pick<Planning, "observed">, before = schema): boolean {
+  const text = observed.file(file)?.bytes.toString() ?? "";
+  const stamp = Number(/^["']?_config_version["']?: *(\d+)/m.exec(text)?.[1] ?? before);
+  return stamp > 0 && stamp < schema;
+}
+
+/** Hermes cannot name a parked profile, so one that has missed an update is migrated as it returns. */
+export const returningConfigs: Kind<Release> = {
+  section: "release",
+  plan(declared, _applied, planning) {
+    const { plan, earlier, layout, observed } = planning;
+    for (const { from, to } of earlier.moves) {
+      if (!declared || profileAt(to)?.hermesHome !== declared.hermesHome) continue;
+      const schema = readReleases(layout, observed).all.find((one) => satisfies(one, declared))?.configSchema;
+      if (!schema || !isOutdated(`${from}/config.yaml`, schema, planning)) continue;
+      plan.scripts.start.push(migrateInSwap(layout.current, declared.hermesHome, to));
+      noteRewrites([`${to}/config.yaml`], "", planning);
+    }
+    return undefined;
+  },
+};
 
 function configsIn({ earlier, observed }: Pick<Planning, "earlier" | "observed">): string[] {
   return earlier.sharedFiles.filter(

@@ -6,6 +6,7 @@ import type { Planning } from "../../../src/converge/kind.js";
 import { scriptStep, type StagingStep, type Step } from "../../../src/converge/plan.js";
 import { hostScript } from "../../../src/converge/scripts.js";
 import type { Secrets } from "../../../src/converge/secrets.js";
+import { fingerprint } from "../../../src/hash.js";
 import { mirrorAdvice, packagesPlugin, pluginFor } from "../../../src/hermes/packages.js";
 import { defaultProfile } from "../../../src/hermes/profile-folders.js";
 import { isSecretRef } from "../../../src/secrets/reference.js";
@@ -78,15 +79,23 @@ export function migrate(releaseFolder: string, home: string, configs: string[]):
   return {
     doing,
     async run(host) {
-      for (const folder of configs) {
-        const profile = folder === home ? defaultProfile : posix.basename(folder);
-        const script = sh`
-          keep_copy ${folder}/config.yaml
-          HERMES_HOME=${home} HERMES_DISABLE_LAZY_INSTALLS=1 ${releaseFolder}/hermes -p ${profile} config migrate >&2`;
-        await host.run(doing, script);
-      }
+      for (const folder of configs) await host.run(doing, migration(releaseFolder, home, folder));
     },
   };
+}
+
+/** The same for a folder that the swap has just moved. The guard can put its files back. */
+export function migrateInSwap(releaseFolder: string, home: string, folder: string): string {
+  const files = [`${folder}/config.yaml`, `${folder}/.env`];
+  const remember = files.map((path) => sh`remember_shared ${fingerprint(path)} ${path}`);
+  return [...remember, "flush_originals", migration(releaseFolder, home, folder)].join("\n");
+}
+
+function migration(releaseFolder: string, home: string, folder: string): string {
+  const profile = folder === home ? defaultProfile : posix.basename(folder);
+  return sh`
+    keep_copy ${folder}/config.yaml
+    HERMES_HOME=${home} HERMES_DISABLE_LAZY_INSTALLS=1 ${releaseFolder}/hermes -p ${profile} config migrate </dev/null >&2`;
 }
 
 export function prune(keep: string[], home = ""): Step {

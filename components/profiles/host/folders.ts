@@ -39,9 +39,10 @@ export const folders: Kind<Folders, Folders> = {
   ],
 
   plan(declared, applied, planning) {
-    const { plan, leaving } = planning;
+    const { plan, leaving, manifests } = planning;
     // With no gateway left, nothing is served wherever it is. The same goes for a home that we no longer use.
-    const hermesHome = leaving ? undefined : (declared ?? applied)?.hermesHome;
+    const isDeserted = leaving && !manifests.others.some((other) => other.applied.release);
+    const hermesHome = isDeserted ? undefined : (declared ?? applied)?.hermesHome;
     if (!hermesHome) return undefined;
     const last = applied?.hermesHome === hermesHome ? applied.states : {};
     const profiles = namesIn(declared?.states, last).map((name) => ({

@@ -1,26 +1,31 @@
 import type { Planning } from "../../../src/converge/kind.js";
-import { isMap, type JsonMap } from "../../../src/json.js";
+import { whereNow } from "../../../src/converge/profile-location.js";
+import { isMap } from "../../../src/json.js";
+import { planJobEdits } from "./job-edits.js";
+import { jobsIn } from "./job-store.js";
 
-const axes = [
-  { field: "model", keys: ["model", "model.default"] },
-  { field: "provider", keys: ["model.provider"] },
-];
+const snapshots = { model_snapshot: ["model", "model.default"], provider_snapshot: ["model.provider"] };
 
-/** A job made on the host remembers the model and provider of that day, and Hermes skips it once they differ. */
-export function noteJobsBrokenByModel(folder: string, jobs: JsonMap[], { plan, earlier, redactor }: Planning): void {
-  const folded = (value: unknown): string => (typeof value === "string" ? value.trim().toLowerCase() : "");
-  const changes = earlier.changes.filter(({ item }) => item === `${folder}/config.yaml`);
-  for (const { field, keys } of axes) {
-    const change = changes.findLast(({ key = "", observed }) => keys.includes(key) && !isMap(observed));
-    if (!change) continue;
-    const broken = jobs.filter((job) => {
-      const remembered = folded(job[`${field}_snapshot`]);
-      return job.enabled !== false && !folded(job[field]) && remembered && remembered !== folded(change.declared);
-    });
-    if (broken.length === 0) continue;
-    const names = redactor.text(broken.map(({ name, id }) => JSON.stringify(name ?? id)).join(", "));
-    plan.notes.push(
-      `after this change of ${field}, Hermes refuses to run these jobs in ${folder}: ${names}. Create them again, or declare them`,
-    );
-  }
+/**
+ * A job made on the host remembers the model and provider of that day, and Hermes skips it once they differ. The record
+ * is cleared rather than rewritten, since only Hermes knows what an alias or a variable resolves to.
+ */
+export function planModelChange(
+  folder: string,
+  context: Pick<Planning, "plan" | "earlier" | "observed" | "layout" | "redactor">,
+): void {
+  const { plan, earlier, observed, redactor } = context;
+  const place = whereNow(folder, observed);
+  const changes = earlier.changes.filter((one) => one.item === `${place}/config.yaml` && !isMap(one.observed));
+  const unset = Object.entries(snapshots).flatMap(([field, keys]) =>
+    changes.some(({ key = "" }) => keys.includes(key)) ? field : [],
+  );
+  const jobs = (jobsIn(place, observed) ?? []).filter(
+    (job) => typeof job.id === "string" && unset.some((field) => job[field]),
+  );
+  if (jobs.length === 0) return;
+  const edits = jobs.map((found) => ({ id: found.id as string, edit: { set: {}, unset }, found }));
+  planJobEdits(folder, edits, context);
+  const names = redactor.text(jobs.map(({ name, id }) => JSON.stringify(name ?? id)).join(", "));
+  plan.notes.push(`these jobs in ${place} follow the change of model: ${names}`);
 }

@@ -11,6 +11,7 @@ import { profileAt } from "../../../src/hermes/profile-folders.js";
 import { isMap, type JsonMap } from "../../../src/json.js";
 import { editToReschedule, planJobEdits, type PlannedEdit } from "./job-edits.js";
 import { jobsIn, storePath, storeProbe } from "./job-store.js";
+import { planModelChange } from "./model-change.js";
 
 type Context = Pick<Planning, "plan" | "earlier" | "observed" | "layout" | "redactor">;
 
@@ -64,7 +65,11 @@ export async function followKeys(host: Host, files: string[], plan: PlanPart, ob
   const folders = [...new Set(files.map((file) => posix.dirname(file)))];
   await observed.add(host, folders.flatMap(nextRunProbes));
   const { layout, redactor } = host;
-  for (const folder of folders) planNextRuns(folder, false, { plan, earlier: plan, observed, layout, redactor });
+  const context = { plan, earlier: plan, observed, layout, redactor };
+  for (const folder of folders) {
+    planModelChange(folder, context);
+    planNextRuns(folder, false, context);
+  }
 }
 
 const followsClock = ({ schedule }: JsonMap): boolean => isMap(schedule) && schedule.kind === "cron";

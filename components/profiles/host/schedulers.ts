@@ -2,8 +2,8 @@ import * as z from "zod";
 import type { Kind } from "../../../src/converge/kind.js";
 import { whereNow } from "../../../src/converge/profile-location.js";
 import { FleetError } from "../../../src/errors.js";
-import { jobsIn, storePath } from "./job-store.js";
-import { noteJobsBrokenByModel } from "./model-change.js";
+import { storePath } from "./job-store.js";
+import { planModelChange } from "./model-change.js";
 import { nextRunProbes, planNextRuns } from "./next-runs.js";
 
 /** What bears on all of a profile's jobs, beside its keys. */
@@ -34,7 +34,7 @@ export const schedulers: Kind<Record<string, Scheduler>, Record<string, string>>
       const place = whereNow(folder, planning.observed);
       const store = planning.observed.fileOrProblem(storePath(place));
       if (store instanceof FleetError) planning.plan.notes.push(`scheduled jobs were not read: ${store.problem}`);
-      if (!followsModel) noteJobsBrokenByModel(place, jobsIn(place, planning.observed) ?? [], planning);
+      if (!followsModel) planModelChange(folder, planning);
       planNextRuns(folder, timezone !== applied[folder], planning);
       if (timezone) record[folder] = timezone;
     }

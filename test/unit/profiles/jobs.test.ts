@@ -201,12 +201,17 @@ describe("the next run", () => {
 });
 
 test.each([
-  ["0.19.0", "", [expect.stringContaining("Hermes refuses to run these jobs in")]],
-  ["0.22.2", later, []],
-])("a change of model on %s names the jobs that it stops, if any", async (_, hermes, notes) => {
-  const home = await homeWith(`${hermes}${job()}config: { model: { default: old } }`);
-  home.editJobs({}, [{ id: "remembers", model_snapshot: "old" }]);
-  expect((await home.plan(`${hermes}${job()}config: { model: { default: new } }`)).notes).toEqual(notes);
+  ["0.19.0", "", { default: "new", provider: "a" }, { provider_snapshot: "a" }],
+  ["0.19.0", "", { default: "old", provider: "b" }, { model_snapshot: "old" }],
+  ["0.22.2", later, { default: "new", provider: "a" }, { model_snapshot: "old", provider_snapshot: "a" }],
+])("on %s%s a job made in chat runs on with %j, and a rollback undoes that", async (_, hermes, model, kept) => {
+  const home = await homeWith(`${hermes}${job()}config: { model: { default: old, provider: a } }`);
+  home.editJobs({}, [{ id: "remembers", model_snapshot: "old", provider_snapshot: "a" }]);
+  const before = home.jobs();
+  await home.apply(`${hermes}${job()}config: { model: ${JSON.stringify(model)} }`);
+  expect(home.jobs().at(-1)).toEqual({ id: "remembers", ...kept });
+  home.rollBack();
+  expect(home.jobs()).toEqual(before);
 });
 
 describe("a job's script", () => {
