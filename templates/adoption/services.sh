@@ -1,12 +1,12 @@
 # shellcheck shell=sh
-# Lists the units or plists that are not ours and may run a Hermes gateway. Each line starts with a word for its kind.
+# Lists the units, plists and cron lines that are not ours and may run a Hermes gateway. Each line starts with a word for its kind.
 
 # scripts_named TEXT: prints each word of it that is a script of the user's own, and mentions a gateway of Hermes.
 scripts_named() {
   set -f
   for _word in $1; do
     _word=${_word#[-@+!\"\']} _word=${_word%[\"\']}
-    case $_word in %h/*) _word=$HOME${_word#%h} ;; esac
+    case $_word in %h/* | \~/* | \$HOME/* | \$\{HOME\}/*) _word=$HOME/${_word#*/} ;; esac
     case $_word in
       /bin/* | /sbin/* | /lib/* | /usr/bin/* | /usr/sbin/* | /usr/lib* | /System/* | */hermes | */python*) ;;
       /*) if [ -f "$_word" ] && head -c 65536 "$_word" | grep -Iq 'hermes.* gateway'; then printf '%s\n' "$_word"; fi ;;
@@ -87,4 +87,20 @@ list_plists() {
         printf '%s\n' "$printed" | sed -n 's/^.pid = /state MainPID=/p'
       done
     done
+}
+
+# Each line counts as a script of its own. One that only looks for a gateway's process starts none.
+list_cron_lines() {
+  crontab -l </dev/null | sed -E 's/(p?grep|pkill) [^|&;]*//g' | {
+    _home=
+    while read -r _entry; do
+      case $_entry in
+        HERMES_HOME=*) _home=$_entry ;;
+        [@*0-9]*)
+          printf 'file the crontab\nscript %s\nscript %s\n' "$_home" "$_entry"
+          print_scripts "$_entry"
+          ;;
+      esac
+    done
+  }
 }

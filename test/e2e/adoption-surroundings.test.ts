@@ -56,6 +56,8 @@ test("scan and the preview name what surrounds the old gateway, and no override 
   });
   expect(json.notes).toContainEqual(expect.stringContaining("panel.service depends on bot.service"));
 
+  expect((await exits(1, project.fleet("stop", "--host", "h1"))).stdout).toContain(`but ${system} does`);
+
   Object.assign(project.inventory.hosts.h1, { adopt: true, admin: "ops@h1" });
   project.declare();
   const { stdout } = await exits(0, project.fleet("preview"));

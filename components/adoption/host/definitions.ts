@@ -1,4 +1,4 @@
-// The units and plists on a host that run a Hermes gateway and are not ours.
+// The units, plists and cron lines on a host that run a Hermes gateway and are not ours.
 import { posix } from "node:path";
 import type { Machine } from "../../../src/converge/declaration.js";
 import type { Observed, Probe } from "../../../src/converge/observe.js";
@@ -31,7 +31,7 @@ export interface Definition extends Pick<ServiceText, "command" | "variables" | 
 
 export const isMac = ({ platform }: Machine): boolean => platform.startsWith("darwin");
 const listing = (machine: Machine): string =>
-  `(\n${hostScript("adoption/services")}\n${isMac(machine) ? "list_plists" : "list_units"}\n)`;
+  `(\n${hostScript("adoption/services")}\n${isMac(machine) ? "list_plists" : "list_units"}\nlist_cron_lines\n)`;
 
 export function definitionsProbe(machine: Machine): Probe {
   return { script: listing(machine) };
@@ -40,6 +40,9 @@ export function definitionsProbe(machine: Machine): Probe {
 export function definitionsIn(observed: Observed, machine: Machine): Definition[] {
   return parseDefinitions(observed.output(listing(machine)), machine);
 }
+
+/** Stands for the path of the account's cron lines. */
+export const crontab = "the crontab";
 
 const stockName = /^(hermes-gateway|ai\.hermes\.gateway)(-[\w-]+)?\.(service|plist)$/;
 const runsElsewhere = /^\S*\b(ssh|docker|podman)\s/;
@@ -59,7 +62,7 @@ export function parseDefinitions(output: string, machine: Machine): Definition[]
       if (!isDirect && !script.some(runsGateway)) return [];
 
       const state = lines("state").join("\n");
-      const needsRoot = !path.startsWith(`${machine.home}/`);
+      const needsRoot = path !== crontab && !path.startsWith(`${machine.home}/`);
       const isSystemWide = needsRoot && !path.startsWith("/Library/LaunchAgents/");
       const user = isSystemWide ? (text.user ?? "root") : undefined;
       return [

@@ -6,7 +6,7 @@ import type { Observed, Probe } from "../../../src/converge/observe.js";
 import type { Move } from "../../../src/converge/plan.js";
 import { profileAt, servedFolder } from "../../../src/hermes/profile-folders.js";
 import { sh } from "../../../src/shell.js";
-import { definitionsIn, definitionsProbe, type Definition } from "./definitions.js";
+import { crontab, definitionsIn, definitionsProbe, type Definition } from "./definitions.js";
 import { residentsOf, residentsProbe, type Resident } from "./residents.js";
 
 export interface Rival {
@@ -60,7 +60,8 @@ export function rivalsOf(
 
 /** A script's unit is never retired, so turning it off must be enough. */
 function wouldStart({ isWrapper, upIn, parts, path }: Definition): boolean {
-  return !isWrapper || upIn.length > 0 || path.endsWith(".plist") || parts.some((part) => part.includes(".wants/"));
+  const startsByItself = path === crontab || path.endsWith(".plist");
+  return !isWrapper || upIn.length > 0 || startsByItself || parts.some((part) => part.includes(".wants/"));
 }
 
 /** A multiplexing gateway serves every profile's folder, declared or not. None may be served while it is being parked. */

@@ -1,7 +1,10 @@
+import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
-import { doubtNote, parseDefinitions } from "../../../components/adoption/host/definitions.js";
+import { definitionsProbe, doubtNote, parseDefinitions } from "../../../components/adoption/host/definitions.js";
+import { idleRole, rivalsOf } from "../../../components/adoption/host/rivals.js";
 import { lackNotes } from "../../../components/adoption/host/surroundings.js";
 import { gatewayFor } from "../../../src/operations/scan/gateway.js";
+import { project } from "../inventory/project.js";
 
 const linux = { platform: "linux-x64", user: "ada", home: "/home/ada" } as const;
 const mac = { platform: "darwin-arm64", user: "ada", home: "/Users/ada" } as const;
@@ -76,6 +79,36 @@ test("a plist that runs the gateway behind osascript is recognised under any lab
   expect(parseDefinitions(output, mac)).toMatchObject([
     { name: "net.example.bot", folder: "/Users/ada/.hermes/profiles/x", upIn: ["gui"], pid: 7 },
   ]);
+});
+
+test.each([
+  ["@reboot ~/venv/bin/hermes gateway run >log 2>&1", true],
+  ["@reboot sleep 9; $HOME/start", true],
+  ["*/5 * * * * pgrep -f 'hermes gateway run' || ~/start", true],
+  ["*/5 * * * * pgrep -f 'hermes gateway run' || echo down", false],
+  ["# @reboot hermes gateway run", false],
+  ["HERMES_HOME=/srv/other\n@reboot hermes gateway run", false],
+  ["0 9 * * * hermes gateway status", false],
+])("the crontab %j is a rival: %s", (lines, isRival) => {
+  const home = project({ lines: `${lines}\n`, start: "exec hermes gateway run\n" });
+  const machine = { ...linux, home };
+  const { script } = definitionsProbe(machine);
+  const input = `crontab() { cat ~/lines; }\n${script}`;
+  const listed = execFileSync("/bin/sh", { input, env: { ...process.env, HOME: home }, stdio: "pipe" }).toString();
+  const observed = { output: (asked) => (asked === script ? listed : "") };
+  const rivals = rivalsOf(idleRole(`${home}/.hermes`), [], { observed, machine });
+  expect(rivals.map(({ supervisor }) => supervisor)).toEqual(isRival ? ["the crontab"] : []);
+});
+
+test("a plist's PATH is carried over by scan, and named if ours would lack it", () => {
+  const EnvironmentVariables = { PATH: "/Users/ada/.nvm/bin:/usr/bin:/bin" };
+  const plist = { ProgramArguments: ["/opt/bin/hermes", "gateway", "run"], EnvironmentVariables };
+  const found = parseDefinitions(`file /Users/ada/Library/LaunchAgents/a.plist\ntext ${JSON.stringify(plist)}`, mac);
+  expect(lackNotes(found[0], "", mac.home)).toEqual([expect.stringContaining("/Users/ada/.nvm/bin on its PATH")]);
+  expect(gatewayFor(found, mac)).toEqual({
+    gateway: { environment: { PATH: expect.stringContaining(":/Users/ada/.nvm/bin:") } },
+    notes: [],
+  });
 });
 
 test("a home that cannot be told is said so", () => {
