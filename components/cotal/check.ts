@@ -2,6 +2,7 @@
 import type * as z from "zod";
 import { dig } from "../../src/hermes/channels.js";
 import { defaultProfile } from "../../src/hermes/profile-folders.js";
+import { abilitiesOf } from "../../src/hermes/releases.js";
 import { profilesThatAre, seatOn, type ProfileHost } from "../profiles/layout.js";
 import { addressProblem } from "./address.js";
 import type { CotalSpec, MeshSpec, SeatSpec } from "./schema.js";
@@ -82,6 +83,13 @@ function checkAdoption(seat: string, profile: string, host: ProfileHost, refuse:
   }
   const agent = isDefault ? host : host.profiles[profile]!;
   for (const conflict of conflictsIn(agent)) refuse(at, `${conflict}; give the seat a profile of its own`);
+  const { version } = host.hermes;
+  if (conflictsIn(agent).length === 0 && !abilitiesOf(version).sharesDataWithSeats) {
+    refuse(
+      at,
+      `would have Cotal's own Hermes 0.19 write a config and database that Hermes ${version} migrates; pin 0.19 on this host, or use a managed seat`,
+    );
+  }
   if (dig(host.hermes, "method") === "docker") {
     refuse(at, "would take the profile out of its container, because Cotal runs a Hermes of its own on the host");
   }

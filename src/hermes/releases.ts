@@ -51,6 +51,8 @@ export interface Abilities {
   takesTerminalPlugins: boolean;
   /** Chat, the TUI and the desktop app are clients of a gateway, and start one if none runs. Read, never run. */
   startsOwnGateway: boolean;
+  /** Its config and database are no newer than those of the Hermes 0.19 that a Cotal seat fetches for itself. */
+  sharesDataWithSeats: boolean;
   /** Well-known keys of `config.yaml` that the release does not read. */
   unknownKeys: readonly string[];
 }
@@ -68,6 +70,7 @@ const webhookChannels: readonly string[] = [
 ];
 
 const v019: Abilities = {
+  sharesDataWithSeats: true,
   countsAllWork: true,
   mixesLayouts: false,
   runsSecondaryJobs: false,
@@ -104,6 +107,7 @@ const v019: Abilities = {
 
 const v021: Abilities = {
   ...v019,
+  sharesDataWithSeats: false,
   countsAllWork: true,
   mixesLayouts: true,
   runsSecondaryJobs: true,
@@ -151,7 +155,7 @@ const table: [since: string, Abilities][] = [
   ["0.22.0", v022],
   ["0.21.5", v0215],
   ["0.21.0", v021],
-  ["0.20.0", { ...v019, unknownKeys: [] }],
+  ["0.20.0", { ...v019, sharesDataWithSeats: false, unknownKeys: [] }],
   ["0.19.0", v019],
   ["0.0.0", { ...v019, countsAllWork: false, sharesApiServer: false }],
 ];

@@ -29,6 +29,10 @@ test.each([
   [`${seats("a: { model: m }")}\n${preloop}`, /with Preloop/],
   [`profiles: { p: { ${preloop}, cotal: { version: 0.184.0 } } }`, /with Preloop/],
   ["profiles: { p: { cotal: {} } }", /belongs on the host.*cotal.seats.p.profile: p/],
+  ...["0.20.0", "0.22.2"].map((version) => [
+    `hermes: { version: ${version} }\n${seats("a: { profile: default }")}`,
+    /own Hermes 0.19 write a config and database/,
+  ]),
   [seats("a: { profile: p }"), /names p, which is not among/],
   [seats("a: { profile: default }, b: { profile: default }"), /adopted by seat a too/],
   [`${seats("a: { profile: p }")}\nprofiles: { p: {}, q: {} }`, /cotal.seats.a.profile.*serve it twice/],
@@ -117,8 +121,8 @@ test("a seat is its profile's only gateway, and a parked profile has none", () =
   const ours = ["hermes-fleet-gateway.service", "/home/agent/.hermes"];
   const seat = "hermes-fleet-cotal-a.service";
   expect(served(seats("a: { profile: default, persona: bare.md }"))).toEqual([[seat, ours[1], undefined]]);
-  expect(served(`hermes: { version: 0.21.0 }\n${seats("a: { profile: p }")}\nprofiles: { p: {}, q: {} }`)).toEqual([
-    [...ours, ["q"]],
+  expect(served(`${seats("a: { profile: p }")}\nprofiles: { p: {} }`)).toEqual([
+    [...ours, undefined],
     [seat, "/home/agent/.hermes/profiles/p", undefined],
   ]);
   expect(served(`${seats("a: { profile: p }")}\nprofiles: { p: { parked: true } }`)).toEqual([[...ours, undefined]]);
