@@ -26,6 +26,7 @@ const kind = "localModel";
 
 export const storeOf = ({ root }: Layout): string => `${root}/local-model`;
 
+const hasStore = (layout: Layout): string => sh`[ -d ${storeOf(layout)} ]`;
 const readSeal = (folder: string, machine: Machine): string => `(${sealScript(machine)}${sh`read_seal ${folder}`})`;
 const readFacts = (weights: Weights): string => sh`head -c 1000000 ${factsPath(weights)}`;
 const readMemory = ({ platform }: Machine): string =>
@@ -46,7 +47,7 @@ export const localModel: Kind<LocalModel, Seals> = {
   applied: z.record(z.string(), z.string()),
 
   probes(declared, _applied, { machine, layout }) {
-    if (!declared) return [];
+    if (!declared) return [{ script: hasStore(layout) }];
     const { server, weights } = declared;
     const seals = [server, weights].map(({ folder }) => readSeal(folder, machine));
     const scripts = [...seals, readFacts(weights), readMemory(machine)];
@@ -65,12 +66,21 @@ export const localModel: Kind<LocalModel, Seals> = {
     };
     const kept = Object.keys(record ?? {});
     const dropped = Object.keys(applied).filter((folder) => !kept.includes(folder));
-    for (const item of dropped) plan.changes.push({ kind, item, action: "remove", cause: "pending" });
+    if (!declared && dropped.length === 0 && isLeftOver(planning)) dropped.push(storeOf(layout));
+    // What is left over goes once the change is final, so it is no difference until then.
+    const reported = dropped.filter((item) => item !== storeOf(layout) || !planning.changing);
+    for (const item of reported) plan.changes.push({ kind, item, action: "remove", cause: "pending" });
     if (declared) plan.claims.push(storeOf(layout));
     if (declared || dropped.length > 0) plan.steps.tidy.push(prune(storeOf(layout), kept));
     return record;
   },
 };
+
+/** An apply that failed keeps its download for the next try, and no manifest records that. */
+function isLeftOver({ target, manifests, observed, layout }: Planning): boolean {
+  const isClaimed = manifests.others.some(({ claims }) => claims.includes(storeOf(layout)));
+  return target.release !== undefined && !isClaimed && observed.succeeded(hasStore(layout));
+}
 
 function planFolders({ server, weights, demand }: LocalModel, applied: Seals, planning: Planning): Seals {
   const { plan, observed, machine } = planning;
