@@ -5,6 +5,8 @@ import { usesLocalModel } from "../local-model/schema.js";
 import { overlay } from "../profiles/inherit.js";
 import { agentsOf, profilesThatAre, type Agent, type ProfileHost } from "../profiles/layout.js";
 import type { AgentSpec } from "../profiles/schema.js";
+import type { FleetCheck } from "../spec/feature.js";
+import { agentIdOf } from "./host/enrolment.js";
 import { switches } from "./render.js";
 
 type Refuse = (path: string[], message: string) => void;
@@ -25,6 +27,20 @@ export function checkPreloop(host: PreloopHost, context: z.RefinementCtx): void 
     checkModel(host, agent, refuse);
   }
 }
+
+/** Two hosts with one agent would revoke each other's tokens. */
+export const checkAgentIds: FleetCheck = (hosts, report) => {
+  const owners = new Map<string, string>();
+  for (const { name, spec } of hosts) {
+    for (const { profile, prefix, settings } of agentsOf(spec).filter(({ settings }) => settings.preloop)) {
+      const id = `${agentIdOf(settings.preloop!, name, profile)} at ${new URL(settings.preloop!.url).origin}`;
+      const first = owners.get(id);
+      if (first)
+        report(name, `${prefix}preloop`, `is agent ${id}, as on ${first}; give one of them another enrolledAs`);
+      else owners.set(id, name);
+    }
+  }
+};
 
 function checkPlace(host: PreloopHost, { state }: Agent, refuse: Refuse): void {
   const sharing = state === "default" ? profilesThatAre("multiplexed", host).map(([name]) => name) : [];

@@ -1,5 +1,5 @@
 import type { Feature, Parsed } from "../spec/feature.js";
-import { checkPreloop } from "./check.js";
+import { checkAgentIds, checkPreloop } from "./check.js";
 import { preloop, routeModels } from "./render.js";
 import { preloopShape } from "./schema.js";
 
@@ -9,6 +9,7 @@ declare module "../profiles/schema.js" {
 
 export const preloopFeature: Feature = {
   agentShape: preloopShape,
+  fleetCheck: checkAgentIds,
   checks: [checkPreloop],
   render: preloop,
   afterRender: routeModels,

@@ -35,7 +35,7 @@ export function preloopItems(
   { profile, parked, installEnv }: Subject,
   { machine, hermesHome }: Pick<Place, "machine" | "hermesHome">,
 ): Items {
-  const { token, model, namespace, approvals, version, pluginVersion } = spec;
+  const { token, model, namespace, enrolledAs, approvals, version, pluginVersion } = spec;
   const url = new URL(spec.url).origin;
   const folder = servedFolder(hermesHome, profile);
   const by = issuerOf({ url });
@@ -56,6 +56,7 @@ export function preloopItems(
         folder,
         packages,
         installEnv,
+        ...(enrolledAs && { enrolledAs }),
         ...(model && { model }),
         ...(!parked && { loader: hashes }),
       },

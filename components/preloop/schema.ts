@@ -33,6 +33,10 @@ export const preloopSchema = z.strictObject({
     .regex(/^\w[\w.-]{0,39}$/, "must be up to 40 letters, digits, ., - and _")
     .default("hermes-fleet")
     .describe("Starts the agent's ID in Preloop. Fleets that share an account and host names each need their own."),
+  enrolledAs: oneLine
+    .min(1)
+    .optional()
+    .describe("The host's name in the agent's ID. After a rename, the earlier name keeps the agent and its policies."),
   version: exactVersion.default("0.17.1").describe("The `preloop` package, whose client the plugin uses."),
   pluginVersion: exactVersion.default("0.3.1").describe("The `preloop-hermes-plugin` package."),
 });

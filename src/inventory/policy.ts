@@ -31,6 +31,12 @@ const errorsByDefault: WarningName[] = ["tools-not-loaded", "hidden-channel"];
 const responseTo = (name: WarningName, policy: Policy): string =>
   policy[name] ?? (errorsByDefault.includes(name) ? "error" : "warn");
 
+/** For a host in a Pulumi program, which has no policy. */
+export function checkDefaultPolicy(spec: HostSpec, context: z.RefinementCtx): void {
+  for (const { path, message } of warningsFor(spec, errorsByDefault))
+    context.addIssue({ code: "custom", path, message });
+}
+
 export function enforce(hosts: Host[], policy: Policy = {}, problems: Problems): void {
   const names = warningNames.filter((name) => responseTo(name, policy) === "error");
   for (const { name: host, spec, tree } of hosts) {

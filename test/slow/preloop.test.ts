@@ -141,11 +141,14 @@ test("a server that fails leaves the gateway alone, and drift still reports what
   expect([await runOf(host), await config()]).toEqual([run, before]);
 });
 
-test("a renamed host's earlier token is revoked", async () => {
+test("a renamed host is refused until it says which agent it is, and then keeps that agent", async () => {
   project.inventory.hosts = { renamed: spec };
+  const token = await tokenOn(host);
+  expect(await refusalOf(project, { name: "renamed" })).toContain(`preloop.enrolledAs: ${host.name}`);
+  spec.preloop.enrolledAs = host.name;
   await applyTo(project, { name: "renamed" });
   await expectOnlyLiveToken();
-  expect(preloop.agents.at(-1).session_source_id).toBe("hermes-fleet:renamed:default");
+  expect(await tokenOn(host)).toBe(token);
 });
 
 test("dropping the key waits for the server, kills the token, and leaves the rest", async () => {

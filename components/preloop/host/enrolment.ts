@@ -8,6 +8,7 @@ export interface Enrolment {
   /** The account's. It is used on the controller alone. */
   token: SecretRef;
   namespace: string;
+  enrolledAs?: string;
   /** Where the profile is served from. */
   folder: string;
   /** Each as `NAME==VERSION`. */
@@ -27,8 +28,11 @@ export const tokenKey = "preloop.control.bearer_token";
 export const issuerOf = ({ url }: Pick<Enrolment, "url">): string => `Preloop at ${url}`;
 
 /** It follows from the declaration alone, so that no host can have another agent's tokens made or revoked. */
-export const agentIdOf = ({ namespace }: Enrolment, host: string, profile: string): string =>
-  `${namespace}:${host}:${profile}`;
+export const agentIdOf = (
+  { namespace, enrolledAs }: Pick<Enrolment, "namespace" | "enrolledAs">,
+  host: string,
+  profile: string,
+): string => `${namespace}:${enrolledAs ?? host}:${profile}`;
 
 export const loaderFolder = (profileFolder: string): string => `${profileFolder}/plugins/preloop`;
 

@@ -3,7 +3,7 @@ import { namesIn, type Asking, type Kind, type Planning, type Withdrawal } from 
 import { FleetError, messageOf } from "../../../src/errors.js";
 import { fleetIdOf } from "../../../src/fleet-id.js";
 import { canonical } from "../../../src/hash.js";
-import { profileAt, profileNamePattern } from "../../../src/hermes/profile-folders.js";
+import { defaultProfile, profileAt, profileNamePattern } from "../../../src/hermes/profile-folders.js";
 import { Account } from "./account.js";
 import { agentIdOf, issuerOf, loaderFolder, type Enrolment, type Enrolments } from "./enrolment.js";
 import { packagesProbe, planPackages, planPackagesRemoval, verify } from "./packages.js";
@@ -61,6 +61,7 @@ export const preloop: Kind<Enrolments, AppliedEnrolments, Standings> = {
           "if that state was lost, decommission the agent in Preloop",
       );
     }
+    refuseSharedGateway(declared, planning);
     const records = Object.entries(declared).map(([profile, enrolment]) => {
       const [last, standing] = [applied[profile], standings?.get(profile)];
       planEnrolment(profile, enrolment, last, standing, planning);
@@ -83,6 +84,23 @@ export const preloop: Kind<Enrolments, AppliedEnrolments, Standings> = {
   },
 };
 
+/** `check` sees one resource, and in a Pulumi program the gate and the profiles may each be another's. */
+function refuseSharedGateway(declared: Enrolments, { plan, target, manifests, leaving }: Planning): void {
+  for (const { applied } of leaving ? [] : manifests.others) {
+    const ungated = [
+      [declared, applied.profiles?.states] as const,
+      [applied.preloop, target.profiles?.states] as const,
+    ].flatMap(([gated = {}, states = {}]) =>
+      Object.keys(states).filter(
+        (name) => states[name] === "multiplexed" && [defaultProfile, name].some((one) => Object.hasOwn(gated, one)),
+      ),
+    );
+    if (ungated.length === 0) continue;
+    const problem = `Preloop cannot gate a gateway that profiles share, so ${ungated.join(", ")} would run ungated.`;
+    plan.refusals.push(new FleetError(problem, "give each standalone: true."));
+  }
+}
+
 function planEnrolment(
   profile: string,
   enrolment: Enrolment,
@@ -103,6 +121,14 @@ function planEnrolment(
     const known = standing.models?.slice(0, 20).join(", ") || "none";
     const next = `add it there with its gateway on, or set preloop.model to one that it has: ${known}.`;
     plan.refusals.push(new FleetError(`${issuerOf(enrolment)} has no model ${model}.`, next));
+  }
+  const was = last?.agentId?.split(":").slice(1, -1).join(":");
+  if (was && agentIdOf({ ...enrolment, enrolledAs: was }, was, profile) !== standing.agentId) {
+    const name = planning.redactor.text(was);
+    const problem = `profile ${profile} is enrolled in Preloop under the host name ${name}, and as a new agent it would lose its policies.`;
+    const next = `set preloop.enrolledAs: ${name}. To start afresh, remove preloop, apply, and declare it again.`;
+    plan.refusals.push(new FleetError(problem, next));
+    return;
   }
   planToken(profile, enrolment, standing, planning);
   if (last?.agentId && last.agentId !== standing.agentId) {

@@ -112,11 +112,11 @@ function mint(
   };
 }
 
-/** After a rename. The earlier ID comes from the host, so nothing is revoked there but the token that the host holds. */
+/** After a change of namespace. The earlier ID comes from the host, so nothing is revoked there but the token that the host holds. */
 export function revokeUnderEarlierId(earlierId: string, enrolment: Enrolment, { secrets, observed }: Planning): Step {
   const token = tokenOnHost(enrolment, observed);
   return {
-    doing: "revoking the Preloop token of the host's earlier name",
+    doing: "revoking the Preloop token of the agent's earlier ID",
     async run() {
       const account = new Account(enrolment, secrets);
       const agent = await account.agent(earlierId);

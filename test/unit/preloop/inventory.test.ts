@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { declare } from "../../../components/declare.js";
 import { hostSchema } from "../../../components/host-spec.js";
 import { renderedFiles } from "../../../src/operations/review/rendered-files.js";
+import { complaints, defaults } from "../inventory/project.js";
 
 const token = { secret: { env: "PRELOOP_TOKEN" } };
 const preloop = { token };
@@ -49,6 +50,13 @@ test.each([
   { preloop, chorus: { ...chorus, approvals: false } },
 ])("accepts %j", (more) => {
   expect(problems(more)).toBe("");
+});
+
+test("a new host cannot take the name under which a renamed one is still enrolled", () => {
+  const hosts = { a: { ssh: "a", preloop }, b: { ssh: "b", preloop: { token, enrolledAs: "a" } } };
+  expect(complaints(`${defaults}hosts: ${JSON.stringify(hosts)}`)).toEqual([
+    expect.stringContaining("is agent hermes-fleet:a:default"),
+  ]);
 });
 
 test("routing replaces the declared model of that profile alone, and a render shows no token", () => {
