@@ -62,6 +62,8 @@ test("an absent laptop fails stop, and no other command", async () => {
   for (const command of ["backup", "history", "trust", "unlock", "logs", "exec -- true"]) {
     expect((await exits(0, project.fleet(...command.split(" ")))).output).toContain("air: away");
   }
+  project.declare({ ...inventory, hosts: { air: { ...hosts.air, platform: "darwin-arm64" } } });
+  expect((await exits(0, project.fleet("tcc"))).output).toContain("air: away");
 });
 
 test.each([

@@ -39,6 +39,11 @@ test("another machine is refused, in the host's own stack and in another, before
   expect((await exits(1, project.json("preview", "--host", "b"))).hosts.b.problem).toMatch(refusal);
   expect((await exits(1, up("--host", "b"))).hosts.b.problem).toMatch(refusal);
   expect((await exits(1, project.json("retire", "b", "--yes", "--to", "copies"))).hosts.b.problem).toMatch(refusal);
+  const archive = (await exits(0, project.json("backup", "--host", "a", "--to", "copies"))).hosts.a.fetchedTo;
+  edit(({ a }) => (a.ssh = "h3"));
+  const restore = await exits(1, project.fleet("restore", archive, "--host", "a", "--yes"));
+  expect(restore.output).toContain("a now leads to another machine");
+  edit(({ b }) => (b.ssh = "h3"));
 
   project.write("stacks/Pulumi.other.yaml", "config:\n  hermes-fleet:hosts: [b]\n");
   onTestFinished(() => rmSync(join(project.root, "stacks/Pulumi.other.yaml")));
@@ -93,13 +98,15 @@ test("a profile that is pasted under another host is refused until it has been m
   expect((await exits(1, up("--host", "b"))).hosts.b.problem).toContain("profiles/.off/coder");
 
   const move = ["move", "a", "b", "--profile", "coder", "--yes"];
+  const restore = ["restore", "latest", "--host", "a", "--profile", "default", "--yes"];
   const chat =
     "create table sessions (id, session_key); insert into sessions values ('s1', 'agent:coder:telegram:dm:1')";
+  await exits(0, project.fleet("backup", "--host", "a"));
   await read(
     hosts[0],
     `python3 -c 'import sqlite3, sys; sqlite3.connect(".hermes/state.db").executescript(sys.argv[1])' "${chat}"`,
   );
-  for (const command of [move, ["profile", "erase", "coder", "--host", "a", "--yes"]]) {
+  for (const command of [move, restore, ["profile", "erase", "coder", "--host", "a", "--yes"]]) {
     expect((await exits(1, project.fleet(...command))).output).toContain(
       "1 chat of profile coder, which would be missed: s1",
     );
@@ -110,12 +117,31 @@ test("a profile that is pasted under another host is refused until it has been m
   expect(await read(hosts[1], "cat .hermes/profiles/coder/memories/MEMORY.md")).toBe("precious");
 });
 
+test("rollback names an installer that the same up changed", async () => {
+  applied.hosts.b.installers.tool.triggers = [2];
+  applied.hosts.b.env.LATER = "1";
+  edit(() => {});
+  await exits(0, up("--host", "b"));
+  expect((await exits(1, fleet.project.fleet("rollback", "--host", "b"))).stdout).toContain("the installer tool");
+});
+
+test("a machine that was wiped is applied with a word about its memory", async () => {
+  const { project, hosts } = fleet;
+  await exits(0, project.fleet("stop", "--host", "b", "--no-drain"));
+  await read(hosts[1], "rm -rf .hermes .hermes-fleet .config/systemd/user/*");
+  for (const run of [() => project.json("preview", "--host", "b"), () => up("--host", "b")]) {
+    expect((await exits(0, run())).hosts.b.notes).toContainEqual(expect.stringMatching(/no memory.*restore/));
+  }
+});
+
 test("another fleet is refused under the same name, can still look, and takes it with adopt", async () => {
   const [host] = fleet.hosts;
   const other = new Project({ TEST_API_KEY: apiKey });
   onTestFinished(() => other.remove());
-  other.write("fleet-id", "second\n");
   other.declare({ ...applied, hosts: { a: { ssh: "h1" } } });
+  const erase = await exits(1, other.fleet("profile", "erase", "coder", "--host", "a", "--yes"));
+  expect(erase.output).toContain("another fleet");
+  other.write("fleet-id", "second\n");
   expect((await exits(1, other.json("up", "--yes"))).hosts.a.problem).toMatch(/another fleet[^]*adopt: true/);
   expect(await tokenOn(host)).toBe("BOT_TOKEN=marker-of-a");
   for (const command of ["status", "backup"]) await exits(0, other.fleet(command));

@@ -84,7 +84,7 @@ export async function run({ erase = false, to, yes }: RetireOptions, [name = ""]
   };
 }
 
-function question(target: Target, folder: string, erase: boolean): string {
+export function question(target: Target, folder: string, erase: boolean): string {
   const { home } = backupsOf({ target });
   const erasure =
     `It also fetches what that leaves out: excluded paths, checkpoints, earlier archives, kept restores and saved copies. It then deletes ${home} and all of those for good. ` +

@@ -21,9 +21,11 @@ import { canonical, sha256 } from "../../hash.js";
 import { defaultProfile, profileAt } from "../../hermes/profile-folders.js";
 import type { Json } from "../../json.js";
 import { saltedHash } from "../../secrets/hash.js";
+import { sh } from "../../shell.js";
+import { readHistory } from "../history.js";
 import { stillDiffers } from "../still-differs.js";
 import { isAgent, servicesOf } from "./applied-host.js";
-import { changedSince, marksOf } from "./beyond-rollback.js";
+import { changedSince, installersChanged, marksOf } from "./beyond-rollback.js";
 import { previousPath, previousSchema, previousWrite, type KeptKey, type Previous } from "./previous.js";
 import { nothingRuns, Recovery, withHold, type Done, type Order } from "./recovery.js";
 
@@ -39,7 +41,13 @@ export function rollback(host: Host, order: Order): Promise<Done> {
     const { layout, target } = host;
     if (order.profile && servicesOf(situation, order.profile).length === 0) return nothingRuns(order);
     const path = previousPath(layout, target.scope);
-    await observed.add(host, [{ file: path }, ...releaseProbes(layout), ...archiveProbes(target.backups)]);
+    const receipts = sh`grep -D skip -ah '' ${layout.earlierReceipts} ${layout.receipts}`;
+    await observed.add(host, [
+      { file: path },
+      { script: receipts },
+      ...releaseProbes(layout),
+      ...archiveProbes(target.backups),
+    ]);
     const previous = readPrevious(observed.file(path)?.bytes);
     if (!manifest || !previous) throw nothingToGoBackTo([]);
 
@@ -50,7 +58,11 @@ export function rollback(host: Host, order: Order): Promise<Done> {
     if (!release && previous.release) plan.notes.push("the release is shared by all profiles, and stays");
     const edited = files.flatMap((file) => planKeys(host, run, file, previous.keys[file]!, applied));
     const lost = files.flatMap((file) => lostKeys(file, previous.keys[file]!));
-    const stays = [...lost, ...(previous.marks ? changedSince(previous.marks, marksOf(manifest), order.profile) : [])];
+    const stays = [
+      ...lost,
+      ...(previous.marks ? changedSince(previous.marks, marksOf(manifest), order.profile) : []),
+      ...installersChanged(readHistory(observed.output(receipts)).runs, previous.until, target),
+    ];
     if (plan.changes.length === 0) throw nothingToGoBackTo([...plan.notes, ...stays.map(notPutBack)]);
     if (stays.length > 0 && !order.partial) throw notWhole(stays, previous.until);
     plan.notes.push(...stays.map(notPutBack));

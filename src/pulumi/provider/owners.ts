@@ -1,6 +1,8 @@
 // What one run of the provider has learnt of who owns which machine.
+import { holdsData } from "../../../components/backups/host/take.js";
 import { Host, type Controller } from "../../converge/host.js";
 import type { Owner } from "../../converge/manifest.js";
+import { observe } from "../../converge/observe.js";
 import { FleetError } from "../../errors.js";
 import { fleetIdOf } from "../../fleet-id.js";
 import { canonical } from "../../hash.js";
@@ -27,6 +29,8 @@ export class Owners {
   private readonly declared = new Set<string>();
   /** The resource that declares each scope, by address and scope. */
   private readonly scopes = new Map<string, { urn: string; name: string }>();
+  /** The names and scopes that were applied before, and whose machine now has neither our manifest nor any data. */
+  private readonly wiped = new Set<string>();
 
   constructor(private readonly root: string) {}
 
@@ -83,6 +87,7 @@ export class Owners {
   ownerCheckFor(input: HostInput, token?: string): Controller["checkOwner"] {
     const declares = (name: string): boolean => this.declared.has(keyOf({ name, scope: input.scope }));
     return async (host, { own }, changes = []) => {
+      if (!own) await this.lookForData(host, input);
       const asker = { token: token ?? this.stored.get(keyOf(input))?.id, ...(!input.inInventory && { declares }) };
       const added = changes.filter(({ kind, action }) => kind === "profile" && action === "add");
       const profiles = input.inInventory ? added.filter(({ declared }) => declared !== "parked") : [];
@@ -95,6 +100,21 @@ export class Owners {
         ))
       );
     };
+  }
+
+  private async lookForData(host: Host, input: HostInput): Promise<void> {
+    const home = host.target.release?.hermesHome;
+    if (!home || !(await this.storedFor(input))?.location?.manifest) return;
+    const script = holdsData(home);
+    if (!(await observe(host, [{ script }])).succeeded(script)) this.wiped.add(keyOf(input));
+  }
+
+  /** For a host whose owner has been checked. */
+  notesOn(input: HostInput): string[] {
+    if (!this.wiped.has(keyOf(input))) return [];
+    return [
+      `this machine was rebuilt or wiped since it was last applied, so its agent starts with no memory. To bring that back, run "hermes-fleet restore ARCHIVE --host ${input.name}"`,
+    ];
   }
 
   async moveRefusal(host: Host, input: HostInput): Promise<FleetError | undefined> {

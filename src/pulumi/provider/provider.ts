@@ -76,6 +76,7 @@ export class FleetProvider {
         () => preview(targetFrom(inputs), this.controllerFor(inputs)),
         (error: unknown) => resultOfError(inputs.host, error),
       );
+      if (!result.problem) result.notes.push(...this.owners.notesOn(inputs.host));
       return { outputs: withoutUndefined(this.report(result)) };
     }
     if (token === installerFunction) {
@@ -213,6 +214,7 @@ export class FleetProvider {
         return encodeOutputs({ ...state, seenAt, pending: problem });
       }
       outcome.changes.unshift(...prepared);
+      outcome.notes.push(...this.owners.notesOn(inputs.host));
       if (formerOwner) this.superseded.add(formerOwner.token);
       const { location } = await locate(host);
       this.unfinished.delete(urn);
