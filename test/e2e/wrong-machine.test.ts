@@ -129,6 +129,7 @@ test("a machine that was wiped is applied with a word about its memory", async (
   const { project, hosts } = fleet;
   await exits(0, project.fleet("stop", "--host", "b", "--no-drain"));
   await read(hosts[1], "rm -rf .hermes .hermes-fleet .config/systemd/user/*");
+  edit(({ b }) => delete b.profiles);
   for (const run of [() => project.json("preview", "--host", "b"), () => up("--host", "b")]) {
     expect((await exits(0, run())).hosts.b.notes).toContainEqual(expect.stringMatching(/no memory.*restore/));
   }
