@@ -2,7 +2,7 @@ import { expect } from "vitest";
 import { dependencies } from "../../../components/hermes/host/dependencies.js";
 import { homeChange } from "../../../components/hermes/host/home-change.js";
 import { loginPath } from "../../../components/hermes/host/login-path.js";
-import { release } from "../../../components/hermes/host/release.js";
+import { release, returningConfigs } from "../../../components/hermes/host/release.js";
 import { keys } from "../../../components/settings/host/keys.js";
 import { fleet, home, table } from "../../support/planning.js";
 import { holdsData, releases } from "./hosts.js";
@@ -18,6 +18,15 @@ const config = `${home}/config.yaml`;
 const enabling = (key: string) => ({
   changes: [{ kind: "keys", item: config, key, action: "add", cause: "pending" } as const],
 });
+
+const [parked, served] = [`${home}/profiles/.off/p`, `${home}/profiles/p`];
+const returning = {
+  now: { ...hermes("0.19.0"), keys: { [`${served}/config.yaml`]: {} } },
+  after: [keys, release],
+  scripts: releases(newer),
+  earlier: { moves: [{ from: parked, to: served }] },
+  files: { [`${parked}/config.yaml`]: "_config_version: 30\n" },
+};
 
 const profile = "/home/agent/.profile";
 const onPath = { loginPath: { [profile]: true as const } };
@@ -104,6 +113,16 @@ export default [
         tidy: [expect.stringContaining("releases")],
       },
     },
+  ]),
+
+  table("returningConfigs", returningConfigs, returning, [
+    {
+      when: "a profile returns that missed an update",
+      then: { notes: ["Hermes rewrites ~/.hermes/profiles/p/config.yaml"] },
+      also: ({ scripts }) => expect(scripts.start).toEqual([expect.stringMatching(/-p '?p'? config migrate/)]),
+    },
+    { when: "its config is current", files: { [`${parked}/config.yaml`]: "_config_version: 33\n" }, then: {} },
+    { when: "it is being parked", earlier: { moves: [{ from: served, to: parked }] }, then: {} },
   ]),
 
   table("dependencies", dependencies, { now: hermes("0.19.0") }, [

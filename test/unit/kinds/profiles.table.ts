@@ -203,7 +203,7 @@ export default [
         was: setting("model.default", "a"),
         now: setting("model.default", "b"),
         files: stored({ ...job, model_snapshot: "a" }),
-        then: { notes: ['Hermes refuses to run these jobs in ~/.hermes: "digest"'] },
+        then: { notes: ['these jobs in ~/.hermes follow the change of model: "digest"'] },
       },
     ],
   ),
