@@ -1,5 +1,5 @@
 // Preloop on a Mac, against the stand-in server: from the inventory, and as a component of its own.
-import { mkdirSync, rmSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync } from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { giveWheels, tokenOn } from "../lab/preloop/index.js";
 import { buildWheels, startStandIn, versions } from "../lab/stand-ins/preloop/index.js";
@@ -74,6 +74,10 @@ test("the component restarts its host's gateway, and its deletion takes the toke
   }, { dependsOn: box });`);
   const [token, run] = [await tokenOn(mac), await gatewayRunOf(mac)];
   expect(preloop.liveTokens()).toEqual([token]);
+
+  const program = readFileSync(`${project.root}/stacks/index.js`, "utf8");
+  project.write("stacks/index.js", program.replace("url:", 'profile: "other", url:'));
+  expect((await exits(0, project.pulumi("preview"))).stdout).toContain("1 to replace");
 
   await up("");
   expect(preloop.liveTokens()).toEqual([]);
