@@ -23,7 +23,7 @@ test("it runs a gateway of its own, and its deletion takes the secret and leaves
   await exits(0, project.fleet("env"));
   rmSync(`${project.root}/inventory`, { recursive: true });
   project.write("coder.md", "You review code.\n");
-  const files = () => read(hosts[0], "cd ~/.hermes/profiles/coder && cat SOUL.md .env");
+  const files = (folder = "coder") => read(hosts[0], `cd ~/.hermes/profiles/${folder} && cat SOUL.md .env`);
 
   const coder = 'persona: "coder.md", env: { KEY: pulumi.secret("key-marker") }';
   await up(
@@ -36,7 +36,7 @@ test("it runs a gateway of its own, and its deletion takes the secret and leaves
   expect((await up(`new Profile("coder", { host: box, ${coder} });`)).stdout).toContain("3 unchanged");
 
   await up("");
-  expect(await files()).toBe("You review code.");
+  expect(await files(".off/coder")).toBe("You review code.");
   expect([await runOf(hosts[0], unit), await runOf(hosts[0])]).toEqual(["", gateway]);
   expect(project.transcript + project.state()).not.toContain("key-marker");
 });
