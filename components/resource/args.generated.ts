@@ -207,6 +207,8 @@ interface HermesHostPreloopArgs {
    * @default "hermes-fleet"
    */
   namespace?: Input<string>;
+  /** The host's name in the agent's ID. After a rename, the earlier name keeps the agent and its policies. */
+  enrolledAs?: Input<string>;
   /**
    * The `preloop` package, whose client the plugin uses.
    * @default "0.17.1"
@@ -1149,6 +1151,8 @@ export interface PreloopArgs {
    * @default "hermes-fleet"
    */
   namespace?: Input<string>;
+  /** The host's name in the agent's ID. After a rename, the earlier name keeps the agent and its policies. */
+  enrolledAs?: Input<string>;
   /**
    * The `preloop` package, whose client the plugin uses.
    * @default "0.17.1"

@@ -1,5 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
 import * as z from "zod";
+import { checkDefaultPolicy } from "../../src/inventory/policy.js";
 import { declare, placeOf } from "../declare.js";
 import { hostSchema } from "../host-spec.js";
 import type { HostSpec } from "../spec/feature.js";
@@ -9,11 +10,13 @@ import { apiUrlOf, gatewayIn } from "./gateway-outputs.js";
 import { hermesOf, type OrHost } from "./host.js";
 import { Scope, type Rendered, type Result } from "./scope.js";
 
-const schema = hostSchema.safeExtend({
-  installers: z
-    .never("is for the inventory; in a program, make an Installer for each, and order it with dependsOn")
-    .optional(),
-});
+const schema = hostSchema
+  .safeExtend({
+    installers: z
+      .never("is for the inventory; in a program, make an Installer for each, and order it with dependsOn")
+      .optional(),
+  })
+  .superRefine(checkDefaultPolicy);
 
 /** A host's Hermes, whether a program's arguments declare it or the inventory does. */
 export class HermesScope extends Scope {

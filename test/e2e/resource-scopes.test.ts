@@ -57,3 +57,19 @@ test("a resource can take a host of the inventory as its host, and use its outpu
   await exits(0, project.pulumi("up", "--yes", "--skip-preview", "--stack", "linux"));
   expect(await read(hosts[0], 'systemctl --user is-active "$(cat ~/gateway)"')).toBe("active");
 });
+
+test("two local models in one account are refused", async () => {
+  const sha256 = "0".repeat(64);
+  const args = {
+    ...{ ssh: "agent@h1", platform: "linux-x64", sshConfig: fleet.lab.sshConfig },
+    ...{ model: { url: "/m.gguf", sha256 }, llamaCpp: { url: "/server.tar.gz", sha256 } },
+  };
+  fleet.project.write(
+    "stacks/index.js",
+    `import { LocalModel } from "hermes-fleet";
+     for (const name of ["one", "two"]) new LocalModel(name, ${JSON.stringify(args)});`,
+  );
+  const { code, output } = await fleet.project.pulumi("preview", "--stack", "linux");
+  expect(code, output).not.toBe(0);
+  expect(output).toContain("already declares local-model for this account");
+});
