@@ -92,12 +92,8 @@ export class YamlSource {
   private scalarValue(scalar: Scalar.Parsed): ScalarValue {
     const value = readScalar(this.typeOf(scalar), this.textOf(scalar));
     if (value !== undefined) return value;
-    throw this.broken(
-      scalar,
-      scalar.tag
-        ? "a value does not fit its tag, or starts with ! and needs quotes"
-        : "a value looks like a date, number or YAML symbol but is none, and needs quotes",
-    );
+    if (scalar.tag) throw this.broken(scalar, "a value does not fit its tag, or starts with ! and needs quotes");
+    throw this.broken(scalar, "a value looks like a date, number or YAML symbol but is none, and needs quotes");
   }
 
   /** Keys that are not strings, such as chat IDs, are named as JSON would name them. */

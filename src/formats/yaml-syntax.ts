@@ -102,15 +102,13 @@ function scalarProblem(token: CST.Token | undefined, inFlow: boolean): string | 
   }
   if (token?.type !== "scalar") return undefined;
   if (token.source.includes("\t")) return TAB;
-  return inFlow && /^:|\?/.test(token.source)
-    ? "between brackets, a value with ? or a leading : needs quotes"
-    : undefined;
+  if (inFlow && /^:|\?/.test(token.source)) return "between brackets, a value with ? or a leading : needs quotes";
+  return undefined;
 }
 
 function anchorProblem(anchor: string | undefined, earlier: Map<string, unknown>): string | undefined {
   if (anchor === undefined) return undefined;
   if (earlier.has(anchor)) return "an anchor is defined twice";
-  return /^[\w-]+$/.test(anchor)
-    ? undefined
-    : "an anchor has an invalid name, or a value that starts with & needs quotes";
+  if (/^[\w-]+$/.test(anchor)) return undefined;
+  return "an anchor has an invalid name, or a value that starts with & needs quotes";
 }

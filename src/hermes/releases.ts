@@ -108,16 +108,11 @@ const v019: Abilities = {
 const v021: Abilities = {
   ...v019,
   sharesDataWithSeats: false,
-  countsAllWork: true,
   mixesLayouts: true,
   runsSecondaryJobs: true,
   reportsChannelsByProfile: true,
   loadsToolsByProfile: true,
-  dumpsStacks: false,
-  runsChorus: false,
-  hasPackageManager: false,
   readsProfileMarkers: true,
-  jobsRecordModel: true,
   defaultOnlyChannels: ["api_server", "webhook"],
   unknownKeys: [],
 };

@@ -5,7 +5,7 @@ import { json } from "node:stream/consumers";
 /** A failure is worded to follow the source's description. */
 export type Reading = { value: string } | { failure: string };
 
-type Command = string | string[];
+export type Command = string | string[];
 
 /** Names the CLI's socket, which is in a folder that only the operator can enter. */
 export const relayVariable = "HERMES_FLEET_SECRETS";

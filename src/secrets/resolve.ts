@@ -8,7 +8,7 @@ import pLimit from "p-limit";
 import { projectPath } from "../project.js";
 import { looksSecret, Redactor } from "./redact.js";
 import { describeSource, type SecretSource } from "./reference.js";
-import { askCli, type Reading } from "./relay.js";
+import { askCli, type Command, type Reading } from "./relay.js";
 
 export type Resolution = { value: string } | { missing: string };
 
@@ -44,10 +44,7 @@ export class SecretResolver {
   }
 }
 
-export function readOnce(
-  root: string,
-  source: Exclude<SecretSource, { env: string } | { pulumi: string }>,
-): Promise<Reading> {
+export function readOnce(root: string, source: { file: string } | { command: Command }): Promise<Reading> {
   const id = JSON.stringify([root, source]);
   const read = (): Promise<Reading> =>
     "file" in source ? load(projectPath(root, source.file)) : (askCli(source.command) ?? run(source.command, root));
@@ -72,7 +69,7 @@ function load(path: string): Promise<Reading> {
 }
 
 /** The command stays in our session, where a password manager can ask on the terminal and Ctrl-C reaches it. */
-function run(command: string | string[], cwd: string): Promise<Reading> {
+function run(command: Command, cwd: string): Promise<Reading> {
   const [program = "", ...args] = typeof command === "string" ? ["/bin/sh", "-c", command] : command;
   return new Promise((resolve) => {
     const child = spawn(program, args, { cwd, stdio: ["ignore", "pipe", "pipe"] });
@@ -114,10 +111,7 @@ function lastWords(errors: string, output: Buffer): string {
   const redactor = new Redactor();
   for (const line of [output.toString(), ...output.toString().split("\n")]) redactor.add(line.trim());
   for (const [name, value = ""] of Object.entries(process.env)) if (looksSecret(name)) redactor.add(value);
-  const lines = redactor
-    .text(errors)
-    .split("\n")
-    .map((line) => line.trim())
-    .filter(Boolean);
+  const redacted = redactor.text(errors).split("\n");
+  const lines = redacted.map((line) => line.trim()).filter(Boolean);
   return lines.length > 0 ? `: ${lines.slice(-3).join(" ").slice(0, 500)}` : "";
 }

@@ -13,12 +13,6 @@ import { expandPath, settingsOf, type Settings } from "./settings.js";
 import { connectSystem } from "./system.js";
 import { HandshakeDropped, type Transport } from "./transport.js";
 
-export interface Endpoint {
-  hostname: string;
-  port: number;
-  user: string;
-}
-
 /** Stock sshd starts to drop handshakes when ten are under way. */
 const HANDSHAKES_PER_SERVER = 8;
 const HANDSHAKE_RETRY_MS = [200, 400, 800, 1600, 3200];
@@ -56,7 +50,7 @@ export async function connect(route: Route): Promise<Connection> {
  * The account that a route leads to, found without connecting. `local` has port 0. Routes asked for in one tick are
  * resolved together, and `connect` reuses the answers.
  */
-export async function endpointOf(route: Route): Promise<Endpoint> {
+export async function endpointOf(route: Route): Promise<Pick<Settings, "hostname" | "port" | "user">> {
   if (route.ssh === LOCAL) return { hostname: "localhost", port: 0, user: userInfo().username };
   const { hostname, port, user } = await settingsOf(route);
   return { hostname, port, user };

@@ -80,9 +80,8 @@ export function keyOptions({ knownHosts, keyLog }: Route, settings: Settings): s
   const options: string[] = [];
   // Naming files replaces the list. The global one is seldom set for one hop alone, as the user's often is.
   if (knownHosts) {
-    options.push(
-      `GlobalKnownHostsFile=${[knownHosts, ...filesIn(globalknownhostsfile, settings)].map(word).join(" ")}`,
-    );
+    const files = [knownHosts, ...filesIn(globalknownhostsfile, settings)];
+    options.push(`GlobalKnownHostsFile=${files.map(word).join(" ")}`);
   }
   // This command is the only place where ssh shows a key that it goes on to refuse.
   if (keyLog && !knownhostscommand) {

@@ -2,12 +2,13 @@
 import { spawn, type SpawnOptions } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { homedir, tmpdir, userInfo } from "node:os";
+import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
 import { FleetError } from "../errors.js";
 import type { Route } from "./connection.js";
 import { LOCAL } from "./destination.js";
 import { sshArguments } from "./failures.js";
+import { loginEnvironment } from "./local.js";
 import { settingsOf } from "./settings.js";
 import { configFor, keyOptions, ON_EVERY_HOP, strictProxy } from "./system.js";
 import { exitCode, ignore } from "./transport.js";
@@ -59,12 +60,8 @@ function runHere(line: string, forwards: Forward[]): Promise<number> {
   if (moved) {
     throw new FleetError("This host is this machine, so no port is forwarded.", `use port ${moved.remote} itself.`);
   }
-  // The operator's environment holds the whole fleet's secrets, so only what a login would have is passed on.
-  const { username, shell } = userInfo();
-  const { PATH, TERM, LANG, TMPDIR, XDG_RUNTIME_DIR } = process.env;
-  const account = { HOME: homedir(), USER: username, LOGNAME: username, SHELL: shell ?? "/bin/sh" };
-  const env = { ...account, PATH, TERM, LANG, TMPDIR, XDG_RUNTIME_DIR };
-  return attach("/bin/sh", ["-c", line], { cwd: account.HOME, env });
+  const { PATH, TERM } = process.env;
+  return attach("/bin/sh", ["-c", line], { cwd: homedir(), env: { ...loginEnvironment(), PATH, TERM } });
 }
 
 async function attach(program: string, args: string[], options?: SpawnOptions): Promise<number> {

@@ -34,13 +34,8 @@ export interface TrustOutcome {
 
 type Finding = KeyFinding & OfferedKey;
 
-export async function trustKeys({
-  root,
-  logins,
-  parallel,
-  replaceChanged,
-  approve,
-}: TrustRequest): Promise<TrustOutcome> {
+export async function trustKeys(request: TrustRequest): Promise<TrustOutcome> {
+  const { root, logins, parallel, replaceChanged, approve } = request;
   const file = join(root, knownHostsFile);
   const findings = new Map<string, Finding>();
   const problems: TrustOutcome["problems"] = [];
@@ -82,21 +77,15 @@ export async function trustKeys({
     writeFileSync(`${file}.new`, withKeys(lines, fresh));
     renameSync(`${file}.new`, file);
   }
-  const keys = [...findings.values()].map(({ name, type, fingerprint, status, hosts }) => ({
-    name,
-    type,
-    fingerprint,
-    status,
-    hosts,
-  }));
-  return { keys, problems, away: [...away] };
+  return { keys: [...findings.values()].map(toKeyFinding), problems, away: [...away] };
 }
 
-function statusOf(
-  { name, type, base64, fault }: OfferedKey,
-  lines: string[],
-  replaceChanged = false,
-): KeyFinding["status"] {
+function toKeyFinding({ name, type, fingerprint, status, hosts }: Finding): KeyFinding {
+  return { name, type, fingerprint, status, hosts };
+}
+
+function statusOf(offered: OfferedKey, lines: string[], replaceChanged = false): KeyFinding["status"] {
+  const { name, type, base64, fault } = offered;
   const listed = lines.filter((line) => line.includes(type)).flatMap((line) => keyOnLine(line, name) ?? []);
   if (listed.some((key) => key.toString("base64") === base64)) return "kept";
   if (fault === "changed" || listed.length > 0) return replaceChanged ? "replaced" : "changed";
