@@ -9,7 +9,7 @@ export class FleetError extends Error {
   }
 }
 
-/** The host did not answer, or stopped answering. Nothing is known about it: it is neither clean nor gone. */
+/** The host did not answer, or stopped answering. Its state is unknown, so it must not count as clean or removed. */
 export class UnreachableError extends FleetError {}
 
 /** A command on a host that still answers ran past its deadline. */

@@ -1,7 +1,7 @@
 import type { Change } from "./converge/change.js";
 import type { Override } from "./converge/host.js";
 
-/** What one command found or did on one host. It holds no secret. */
+/** What one command found or did on one host. It contains no secret. */
 export interface HostResult {
   host: string;
   status: "unchanged" | "changed" | "removed" | "released" | "away" | "held" | "unreachable" | "failed" | "skipped";
@@ -20,19 +20,19 @@ export type FleetEvent =
   /** The host was read, matches, and needs no apply. */
   | { type: "same"; host: string }
   | ({ type: "result" } & HostResult)
-  /** One installer's part in its host's result. */
+  /** The result of one installer, which is later merged into its host's result. */
   | ({ type: "installer" } & HostResult);
 
-/** Names the socket on which the CLI listens to the provider. */
+/** The variable with the path of the socket on which the CLI receives the provider's events. */
 export const eventsVariable = "HERMES_FLEET_EVENTS";
 
-/** Names the hosts to which the CLI has limited the engine, so that the program need not declare the rest. */
+/** The variable that lists the hosts that this run targets, so that the Pulumi program need not declare the rest. */
 export const targetsVariable = "HERMES_FLEET_TARGETS";
 
-/** Names the safeguards that the operator has switched off, for the program and the provider. */
+/** The variable that tells the Pulumi program and the provider which safeguards the operator has switched off. */
 export const overridesVariable = "HERMES_FLEET_OVERRIDES";
 
-/** Set when nobody has seen a preview of the run. */
+/** The variable that is set when nobody has seen a preview of the run. */
 export const unattendedVariable = "HERMES_FLEET_UNATTENDED";
 
 export function overridesOfRun(): Override[] {

@@ -1,4 +1,4 @@
-// A fleet's identity lives in its repository, so that lost state loses nothing.
+// A fleet's ID comes from its repository, so it stays the same if Pulumi's state is lost.
 import { execFile } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -9,7 +9,7 @@ export const fleetIdFile = "fleet-id";
 
 const known = new Map<string, Promise<string | undefined>>();
 
-/** Undefined for a project that has no such file, and is outside git or in a shallow clone. */
+/** Undefined for a project that has no `fleet-id` file, and is outside git or in a shallow clone. */
 export function fleetIdOf(root: string): Promise<string | undefined> {
   const id = known.get(root) ?? readFleetId(root);
   known.set(root, id);
@@ -24,7 +24,7 @@ export async function readFleetId(root: string): Promise<string | undefined> {
   throw new FleetError(`${fleetIdFile} must hold one word, saved as UTF-8.`, "put the file back from git.");
 }
 
-/** With the project's folder, since one repository may hold several fleets. */
+/** The repository's first commit, followed by the project's folder, since one repository may have several fleets. */
 async function firstCommit(root: string): Promise<string | undefined> {
   const git = async (...args: string[]): Promise<string> =>
     (await promisify(execFile)("git", args, { cwd: root })).stdout;
@@ -34,7 +34,7 @@ async function firstCommit(root: string): Promise<string | undefined> {
       git("rev-list", "--first-parent", "--max-parents=0", "HEAD"),
     ]);
     const [isShallow, folder] = place.split("\n");
-    // A shallow clone takes the oldest commit that it has for the first.
+    // A shallow clone reports its oldest fetched commit as the first one, which would give the wrong ID.
     if (isShallow !== "false") return undefined;
     return folder ? `${commit.trim()}/${encodeURI(folder)}` : commit.trim();
   } catch {

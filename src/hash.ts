@@ -12,7 +12,7 @@ export function canonical(value: unknown): string {
   );
 }
 
-/** A short name for some data, to notice when it changes. */
+/** A short hash of some data, used to detect that it has changed. */
 export function fingerprint(value: unknown): string {
   return sha256(canonical(value)).slice(0, 16);
 }

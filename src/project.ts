@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { FleetError } from "./errors.js";
 
-/** The nearest folder, at or above `from`, that holds Pulumi.yaml. */
+/** The nearest folder, at or above `from`, that contains Pulumi.yaml. */
 export function findProject(from: string = process.cwd()): string {
   for (let folder = resolve(from); ; folder = dirname(folder)) {
     if (existsSync(join(folder, "Pulumi.yaml"))) return folder;
@@ -16,7 +16,7 @@ export function findProject(from: string = process.cwd()): string {
   }
 }
 
-/** A controller path as the operator wrote it: `~/` is their home, and a relative path starts at the project. */
+/** Resolves a path on the controller: `~/` is the operator's home, and a relative path starts at the project. */
 export function projectPath(root: string, path: string): string {
   return path === "~" || path.startsWith("~/") ? join(homedir(), path.slice(1)) : resolve(root, path);
 }

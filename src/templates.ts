@@ -10,7 +10,7 @@ import { packageRoot } from "./package.js";
 import { quote } from "./shell.js";
 
 const handlebars = Handlebars.create();
-// Nothing is escaped unasked: each template names the escaping of its own syntax.
+// Automatic escaping is off, so each template must call the helper that escapes for its own syntax.
 handlebars.registerHelper({ shellWord: quote, unitText, unitString, plistXml, perlString });
 
 const compiled = new Map<string, HandlebarsTemplateDelegate>();
@@ -29,7 +29,7 @@ export function renderTemplate(name: string, values: object): string {
   return template(values);
 }
 
-/** Declares a file by its recipe and hash, which keeps its text out of Pulumi's state. */
+/** Declares a file by its template, values and hash, which keeps its text out of Pulumi's state. */
 export function templateFile(mode: string, template: string, values: JsonMap): FileItem {
   return { mode, sha256: sha256(renderTemplate(template, values)), template, values };
 }

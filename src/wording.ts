@@ -1,20 +1,20 @@
 import { distance } from "fastest-levenshtein";
 
-/** The known name that `typed` is most likely a slip for, if any is close. */
+/** The known name that `typed` is most likely a typo of, if any is close. */
 export function nearest(typed: string, known: Iterable<string>): string | undefined {
   const wanted = typed.toLowerCase();
   let best: string | undefined;
   let limit = Math.min(3, Math.max(1, Math.floor(wanted.length / 3))) + 1;
   for (const name of known) {
     if (Math.abs(name.length - wanted.length) >= limit) continue;
-    const edits = slips(wanted, name.toLowerCase());
+    const edits = typoCount(wanted, name.toLowerCase());
     if (edits < limit) [best, limit] = [name, edits];
   }
   return best;
 }
 
-/** Two swapped letters are one slip of the fingers, though two edits. */
-function slips(a: string, b: string): number {
+/** The edit distance, except that two swapped letters count as one typo instead of two. */
+function typoCount(a: string, b: string): number {
   const edits = distance(a, b);
   return edits === 2 && [...a].sort().join() === [...b].sort().join() ? 1 : edits;
 }

@@ -5,7 +5,7 @@ import { brokenAt } from "./shared-file.js";
 export interface Statement {
   text: string;
   name?: string;
-  /** Before `${NAME}` is expanded. A name without `=` has none. */
+  /** The value before `${NAME}` is expanded. A line without `=` has no value. */
   value?: string;
   exported?: boolean;
   comment?: string;
@@ -23,7 +23,7 @@ const BARE = new RegExp(`(?!['"])[^\\n]*?(?=${BLANK.source}#|\\n)`, "y");
 const END = new RegExp(`${BLANKS}(#[^\\n]*)?\\n`, "y");
 const ESCAPES: Record<string, string> = { a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
 
-/** What Hermes makes of the file before it loads it: no NULs, no padding around assignments, and a final newline. */
+/** Cleans the text as Hermes does before loading it: no NULs, no padding around assignments, and a final newline. */
 export function tidy(text: string): string {
   const lines = text.replaceAll("\0", "").split("\n");
   if (lines.at(-1) === "") lines.pop();

@@ -17,7 +17,7 @@ export function envValueProblem(name: string, value: string, inProfile = false):
   if (/_(KEY|TOKEN|SECRET)$/.test(name) && /\P{ASCII}/u.test(value)) {
     return "holds a character outside ASCII, which Hermes drops from a credential";
   }
-  // A shared gateway is healthy all the same, so nothing later would notice.
+  // A shared gateway reports healthy even if a profile's key is too short, so no later check would catch this.
   if (inProfile && name === "API_SERVER_KEY" && isShortApiKey(value)) {
     return `has fewer than ${shortestApiKey} characters, so Hermes would refuse every request for this profile`;
   }

@@ -11,7 +11,7 @@ export const envFormat: Format = {
     const { text, bom, newline } = decode(bytes);
     const tidied = tidy(text);
     const statements = readStatements(tidied);
-    // Hermes drops a byte order mark only while tidying. Left in place, it hides the first line's name.
+    // Hermes drops a byte order mark only if tidying changes the file. Otherwise the mark hides the first variable.
     const hidden = bom && tidied === text.replaceAll("\0", "") ? 1 : 0;
     const values = loadedValues(statements.slice(hidden));
     return {
@@ -37,7 +37,7 @@ function edit(original: Statement[], edits: Map<string, Json | undefined>): stri
   );
 }
 
-/** The first assignment keeps its place, since later lines may refer to it. */
+/** Replaces the name's first assignment in place, since later lines may refer to it, and removes any others. */
 function assign(statements: Statement[], name: string, value: Json | undefined): Statement[] {
   const first = statements.find((statement) => statement.name === name);
   const replacement = value === undefined ? [] : [assignment(name, value, first?.exported)];
@@ -56,7 +56,7 @@ function assignment(name: string, json: Json, wasExported = false): Statement {
   const value = String(json);
   const problem = envValueProblem(name, value);
   if (problem) throw new FleetError(`${name} ${problem}`, "give it another value.");
-  // Hermes 0.19 cuts a line at each NAME= that it knows, but only if the line also starts with one.
+  // Hermes 0.19 splits a line at each known NAME= if the line starts with one. A leading `export` prevents that.
   const exported = wasExported || /_[A-Z0-9]+=/.test(value);
   return { name, value, exported, text: `${exported ? "export " : ""}${name}=${spellEnvValue(value)}\n` };
 }

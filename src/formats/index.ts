@@ -6,10 +6,10 @@ import { yamlFormat } from "./yaml.js";
 
 export { BrokenFileError, type Format, type SharedFile } from "./shared-file.js";
 
-const yamlWithMembers = parsingOnce(withMembers(yamlFormat));
+const yamlWithMembers = withParseCache(withMembers(yamlFormat));
 
-/** An apply reads a file several times, and hosts often hold the same one. Held weakly, so that it costs no memory. */
-function parsingOnce(format: Format): Format {
+/** Caches parsed files weakly, by hash: an apply reads a file several times, and hosts often have the same one. */
+function withParseCache(format: Format): Format {
   const parsed = new Map<string, WeakRef<SharedFile>>();
   return {
     parse(bytes) {

@@ -1,8 +1,8 @@
-// A list that others add to, such as `plugins.enabled`, is owned member by member.
+// Others also add to lists such as `plugins.enabled`, so we manage single members and leave the rest alone.
 import type { Json } from "../json.js";
 import type { Format } from "./shared-file.js";
 
-/** A key whose value is `true` while the list holds the member, and `false` while it does not. */
+/** A key whose value is `true` while the list contains the member, and `false` while it does not. */
 export function memberKey(list: string, member: string): string {
   return `${list}[${member}]`;
 }

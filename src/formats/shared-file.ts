@@ -15,7 +15,7 @@ export interface SharedFile {
   edit(edits: Map<string, Json | undefined>): string;
 }
 
-/** The reason never quotes the file, which may hold secrets. */
+/** The reason never quotes the file, which may contain secrets. */
 export class BrokenFileError extends FleetError {
   constructor(
     readonly line: number,
@@ -33,7 +33,7 @@ export interface Decoded {
   /** With LF line ends, as Python reads it, and without the byte order mark. */
   text: string;
   bom: string;
-  /** The end of the file's first line, which every line gets after an edit. */
+  /** The line ending (LF or CRLF) of the file's first line. An edit gives it to every line. */
   newline: string;
 }
 

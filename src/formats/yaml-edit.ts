@@ -36,7 +36,7 @@ function nest(path: string[], value: Json): Json {
   return path.reduceRight((inner, name) => ({ [name]: inner }), value);
 }
 
-/** A map that is reached through an alias or `<<` is also someone else's, so the edit goes into a copy. */
+/** A map that is reached through an alias or `<<` is shared with other keys, so it is copied before it is edited. */
 function ownCopy(source: YamlSource, map: YAMLMap.Parsed, entry: Entry): string | undefined {
   const inherited = !map.items.includes(entry);
   if (!inherited && !isAlias(entry.value)) return undefined;
@@ -46,7 +46,7 @@ function ownCopy(source: YamlSource, map: YAMLMap.Parsed, entry: Entry): string 
     : replaceValue(source.syntax, map, entry, copy);
 }
 
-/** PyYAML writes `*id001` wherever Python held one object twice. Nobody meant those values to change together. */
+/** PyYAML writes `*id001` wherever Python used one object twice. Such values are not meant to change together. */
 export function withoutGeneratedAliases(source: YamlSource): YamlSource {
   const generated = [...source.syntax.aliases].filter(([alias]) => /^id\d{3,}$/.test(alias.source));
   const text = generated.reduceRight(
@@ -56,7 +56,7 @@ export function withoutGeneratedAliases(source: YamlSource): YamlSource {
   return text === source.text ? source : new YamlSource(text);
 }
 
-/** A newline after a block scalar would join its value, unless the header says to strip it. */
+/** Adds a final newline. A block scalar at the end gets the `-` indicator, or the newline would join its value. */
 export function withFinalNewline(source: YamlSource): YamlSource {
   const { text, blockScalars } = source.syntax;
   if (/(^|\n) *$/.test(text)) return text.endsWith(" ") ? new YamlSource(text.replace(/(^|\n) +$/, "$1")) : source;

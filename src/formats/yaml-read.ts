@@ -8,7 +8,7 @@ export type ValueMap = Map<string, Value>;
 export type Entry = Pair<ParsedNode, ParsedNode | null>;
 
 const STANDARD_TAG = "tag:yaml.org,2002:";
-/** Only what an alias or a merge repeats counts, so a file's size neither uses this up nor adds to it. */
+/** Limits how far aliases and merges may expand. Only repeated values count, so the file's size does not matter. */
 const MOST_STEPS = 200_000;
 
 /** A YAML file's text, its nodes, and the data that PyYAML loads from it. */
@@ -22,7 +22,7 @@ export class YamlSource {
     const data = this.valueOf(this.syntax.root) ?? new Map<string, Value>();
     if (!(data instanceof Map)) throw this.broken(this.syntax.root, "the top level is not a map of keys");
     this.data = data;
-    // The whole file has been walked, and no later question costs more than that.
+    // The whole file was read within the limit, and no later lookup costs more, so the limit is lifted.
     this.stepsLeft = Infinity;
   }
 

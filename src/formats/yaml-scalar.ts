@@ -1,7 +1,7 @@
-// Scalars as PyYAML has them. The yaml package's own 1.1 schema differs on `y`, `1e3`, `09` and more.
+// Reads and writes scalars as PyYAML does. The yaml package's own 1.1 schema differs on `y`, `1e3`, `09` and more.
 import { FleetError } from "../errors.js";
 
-/** What JSON has no form for, such as a date, is `{ "!!timestamp": "2026-01-01" }`, so it equals no string or number. */
+/** A type that JSON lacks is tagged, as in `{ "!!timestamp": "2026-01-01" }`, so it equals no string or number. */
 export type ScalarValue = string | number | boolean | null | { [tag: string]: string };
 
 const DATE = /^(\d{4})-(\d\d)-(\d\d)$/;
@@ -65,7 +65,7 @@ function isOnCalendar(text: string): boolean {
 export function writeScalar(value: string | number | boolean | null): string {
   if (typeof value === "string") return quote(value);
   if (typeof value !== "number" || Number.isSafeInteger(value)) return String(value);
-  // Without a point, 1e+21 would be a string.
+  // PyYAML reads 1e+21 as a string unless it has a decimal point.
   return String(value).replace(/^-?\d+(?=e|$)/, "$&.0");
 }
 

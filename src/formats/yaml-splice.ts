@@ -100,7 +100,7 @@ function entryEnd(text: string, entry: Entry): number {
   return contentEnd(text, entry.value ?? entry.key);
 }
 
-/** A block collection's own range takes in the comments after it, so this looks for its last member. */
+/** A block collection's own range includes the comments after it, so this looks for its last member. */
 function contentEnd(text: string, node: ParsedNode): number {
   if (isMap(node) && !node.flow) return entryEnd(text, node.items.at(-1)!);
   if (isSeq(node) && !node.flow) return contentEnd(text, node.items.at(-1)!);

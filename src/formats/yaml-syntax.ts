@@ -45,7 +45,7 @@ function refuse(text: string, pattern: RegExp, reason: string): void {
   if (offset >= 0) throw brokenAt(text, offset, reason);
 }
 
-/** An open quote or bracket is noticed where the text runs out, but has to be corrected where it was opened. */
+/** The parser reports an unclosed quote or bracket where the text ends. This finds where it was opened. */
 function faultOffset(text: string, noticed: number, document: Document.Parsed): number {
   let offset = Math.min(noticed, text.trimEnd().length);
   visit(document, {

@@ -11,7 +11,7 @@ export interface Written {
 
 export function write(value: Json): Written {
   if (Array.isArray(value)) {
-    // A name in a list stays bare, because some programs look for it in the text: Cotal's launcher does.
+    // A name in a list is left unquoted, because some programs, such as Cotal's launcher, search the text for it.
     const items = value.map((item): Written => (typeof item === "string" ? { inline: writeKey(item) } : write(item)));
     const lines = items.flatMap(({ inline, block = [inline] }) => block.map((line, i) => (i ? "  " : "- ") + line));
     return { inline: `[${items.map((item) => item.inline).join(", ")}]`, block: items.length ? lines : undefined };

@@ -26,7 +26,7 @@ export const yamlFormat: Format = {
   },
 };
 
-/** Removals come last, so that a map whose keys are all exchanged keeps its place, unless they would undo a new value. */
+/** Removals go last, so a map whose keys are all replaced keeps its place. Any that overlap a new key go first. */
 function inOrder(edits: Edits): string[] {
   const keys = [...edits.keys()];
   const set = keys.filter((key) => edits.get(key) !== undefined);
@@ -53,7 +53,7 @@ function apply(source: YamlSource, key: string, value: Json | undefined): YamlSo
   );
 }
 
-/** The topmost key that holds nothing but the key at this path. */
+/** The path to remove so that no empty map is left: the topmost key that contains nothing but this one. */
 function withEmptiedParents(data: ValueMap, path: string[]): string[] {
   const parent = lookUp(data, path.slice(0, -1));
   const emptied = path.length > 1 && parent instanceof Map && parent.size === 1 && parent.has(path.at(-1)!);

@@ -8,17 +8,17 @@ export interface ChannelKind {
   name: string;
   /** Any one of these groups enables the channel once all its keys are set, unless config says `enabled: false`. */
   enabledBy?: Key[][];
-  /** The same, but even against `enabled: false`. In both, a key that ends in "enabled" has to be true. */
+  /** Like `enabledBy`, but overrides `enabled: false`. In both, a key that ends in "enabled" has to be true. */
   forcedBy?: Key[][];
   /** The extras of the hermes-agent package that the channel needs. */
   extras?: string[];
   /** Python modules that show that its packages are there. */
   modules?: string[];
-  /** Together, the identity that Hermes locks so that one gateway uses it. The lock does not reach across hosts. */
+  /** The keys that identify the bot. Hermes lets only one gateway on a host use it, but cannot check other hosts. */
   lockedBy?: Key[];
   /** The port that it listens on. The first key that is set overrides the default. */
   listens?: { default: number; keys: Key[]; onlyWith?: { keys: Key[]; value?: string } };
-  /** The plugin of Hermes's catalog that holds it, where the release does not. */
+  /** The plugin in Hermes's catalog that provides the channel, if the release does not bundle it. */
   plugin?: string;
 }
 
@@ -212,7 +212,7 @@ const changes022: Record<string, Partial<ChannelKind>> = {
   wecom_callback: { extras: ["wecom"] },
 };
 
-/** Every channel of Hermes 0.22.2. No variable beats `enabled: false` any more. */
+/** Every channel of Hermes 0.22.2. No variable overrides `enabled: false` any more. */
 const kinds022: readonly ChannelKind[] = [
   ...kinds019.map(({ forcedBy = [], enabledBy = [], ...kind }) => ({
     ...kind,
@@ -243,7 +243,7 @@ export function channelKindsOf(version: string): readonly ChannelKind[] {
   return tables[abilitiesOf(version).channelTable];
 }
 
-/** As `PROFILE:CHANNEL` in gateway_state.json, these report a fatal error, and never that they have connected. */
+/** In a shared profile, these channels report fatal errors to gateway_state.json, but never report `connected`. */
 export const SILENT_WHEN_SHARED: readonly string[] = ["email", "signal", "slack", "sms"];
 
 /** Where Hermes looks for a key of `lockedBy` that .env lacks. */

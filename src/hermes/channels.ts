@@ -7,7 +7,7 @@ import { abilitiesOf } from "./releases.js";
 export interface Settings {
   config?: Record<string, unknown>;
   env?: Record<string, unknown>;
-  /** Its plugin adds a channel. */
+  /** Chorus's plugin adds a channel. */
   chorus?: object;
 }
 
@@ -17,20 +17,20 @@ interface Agent extends Settings, ModelUser {
   preloop?: object;
 }
 
-/** A host is an agent too, and holds the others. */
+/** A host has the settings of its default agent, and its other agents under `profiles`. */
 interface Host extends Agent {
   hermes: { version: string };
   profiles?: Record<string, Agent>;
 }
 
 export interface Channel extends ChannelKind {
-  /** The port that it listens on with these settings, unless there is none or a secret hides it. */
+  /** The port that it listens on with these settings, unless there is none or it is given as a secret. */
   port?: number;
   /** The values of `lockedBy`, as text or references to secrets. Empty when the first is not declared. */
   identity: unknown[];
 }
 
-/** One key may serve several gateways, so it has no identity to lock. */
+/** One Chorus key may serve several gateways, so the channel has no identity to lock. */
 export const chorusChannel: Channel = { name: "chorus", identity: [] };
 
 type Lookup = (key: string) => unknown;
@@ -39,13 +39,13 @@ type Lookup = (key: string) => unknown;
 export function declaredChannels(settings: Settings, version: string): Channel[] {
   const bundled = kindsNamedIn(settings, version).flatMap((kind) => {
     const lookUp = lookupFor(kind.name, settings, version);
-    const starts = isEnabled(kind, lookUp) && !yieldsToRelay(kind, settings, version);
+    const starts = isEnabled(kind, lookUp) && !isDisabledByRelay(kind, settings, version);
     return starts ? [{ ...kind, port: portOf(kind, lookUp), identity: identityOf(kind, lookUp) }] : [];
   });
   return settings.chorus ? [...bundled, chorusChannel].sort((a, b) => (a.name < b.name ? -1 : 1)) : bundled;
 }
 
-/** The same for a profile that shares the default profile's gateway. */
+/** Like `declaredChannels`, for a profile that shares the default profile's gateway. */
 export function sharedChannels(settings: Settings, version: string): Channel[] {
   const { mirroredChannels } = abilitiesOf(version);
   return declaredChannels(settings, version).filter(({ name }) => !mirroredChannels.includes(name));
@@ -79,15 +79,15 @@ export function apiKeyOf(settings: Settings, version: string): unknown {
   return ["API_SERVER_KEY", "extra.key"].map(lookupFor("api_server", settings, version)).find(isSet);
 }
 
-/** Hermes takes no shorter `API_SERVER_KEY`. */
+/** The shortest `API_SERVER_KEY` that Hermes accepts. */
 export const shortestApiKey = 16;
 
-/** An empty key is not too short: it says that there is none. */
+/** An empty key means that there is no key, so it does not count as too short. */
 export function isShortApiKey(key: unknown): boolean {
   return typeof key === "string" && key !== "" && key.trim().length < shortestApiKey;
 }
 
-/** No other kind can be enabled. Every check of every profile asks, so this spares it the rest of the table. */
+/** Only channels that the settings mention can be enabled. Skipping the rest speeds up every profile's checks. */
 function kindsNamedIn({ config, env }: Settings, version: string): ChannelKind[] {
   const blocks = [config, config?.platforms, config?.gateway, dig(config, "gateway.platforms")].filter(isMap);
   const names = new Set([...blocks, env ?? {}].flatMap(Object.keys));
@@ -97,7 +97,7 @@ function kindsNamedIn({ config, env }: Settings, version: string): ChannelKind[]
   );
 }
 
-/** The dotted keys of config.yaml that can hold one key of a channel's block. The first that is there wins. */
+/** The dotted keys of config.yaml at which Hermes looks for one setting of a channel. The first one found wins. */
 export function configKeysOf(channel: string, key: string, version: string): string[] {
   const { readsFlatChannelKeys } = abilitiesOf(version);
   const parents = [...(readsFlatChannelKeys ? ["gateway"] : []), "platforms", "gateway.platforms"];
@@ -124,8 +124,8 @@ export function dig(config: unknown, key: string): unknown {
 }
 
 function isEnabled(kind: ChannelKind, lookUp: Lookup): boolean {
-  const holds = (key: string) => (/enabled$/i.test(key) ? isTrue(lookUp(key)) : isSet(lookUp(key)));
-  const anyGroup = (groups: string[][] = []) => groups.some((group) => group.every(holds));
+  const isSatisfied = (key: string) => (/enabled$/i.test(key) ? isTrue(lookUp(key)) : isSet(lookUp(key)));
+  const anyGroup = (groups: string[][] = []) => groups.some((group) => group.every(isSatisfied));
   // Only WhatsApp has a variable that turns it off.
   if (kind.name === "whatsapp" && /^(false|0|no)$/.test(textOf(lookUp("WHATSAPP_ENABLED")))) return false;
   if (anyGroup(kind.forcedBy)) return true;
@@ -133,7 +133,7 @@ function isEnabled(kind: ChannelKind, lookUp: Lookup): boolean {
   return enabled === undefined ? anyGroup(kind.enabledBy) : isTrue(enabled);
 }
 
-function yieldsToRelay({ name }: ChannelKind, settings: Settings, version: string): boolean {
+function isDisabledByRelay({ name }: ChannelKind, settings: Settings, version: string): boolean {
   const { GATEWAY_RELAY_URL: relay, GATEWAY_RELAY_ALLOW_DIRECT_PLATFORMS: allowsOthers } = settings.env ?? {};
   if (!isSet(relay) || isTrue(allowsOthers) || !abilitiesOf(version).relayIsExclusive) return false;
   const isRelayOn = isTrue(lookupFor("relay", settings, version)("enabled") ?? true);

@@ -3,7 +3,7 @@ export type JobSchedule = { kind: "interval"; minutes: number } | { kind: "cron"
 
 const minutesPer: Record<string, number> = { m: 1, h: 60, d: 1440 };
 
-/** Minute, hour, day, month and weekday. In numbers, because 0.19 takes no names of days or months. */
+/** Minute, hour, day, month and weekday. Only numbers, because Hermes 0.19 accepts no names of days or months. */
 const ranges = [
   [0, 59],
   [0, 23],
@@ -12,7 +12,7 @@ const ranges = [
   [0, 7],
 ] as const;
 
-/** Takes what recurs on every release. So not `30m`, which 0.19 runs once and then deletes. */
+/** Accepts only schedules that recur on every release. Hermes 0.19 runs a bare `30m` once and then deletes the job. */
 export function parseJobSchedule(text: string): JobSchedule | undefined {
   const [, count, unit] = /^every +([1-9]\d{0,5}) *([mhd])$/.exec(text.trim().toLowerCase()) ?? [];
   if (count && unit) return { kind: "interval", minutes: Number(count) * minutesPer[unit]! };

@@ -1,4 +1,4 @@
-// Keys of config.yaml whose wrong values Hermes takes silently, and often for something else.
+// Validates the keys of config.yaml for which Hermes silently accepts a wrong value, and often misreads it.
 import * as z from "zod";
 import { isMap } from "../json.js";
 import { isSecretRef } from "../secrets/reference.js";
@@ -86,12 +86,12 @@ export function configProblems(config: Record<string, unknown>, version: string)
     if (value === undefined || value === null || isFilledInLater || accepts.safeParse(value).success) return [];
     return [{ key, message: `must be ${expected}${typeof value === "string" ? didYouMean(value, choices) : ""}` }];
   });
-  // Hermes gains keys with each release, so only a near miss is taken for a slip, and only where a slip is dangerous.
-  const slips = [...slipsIn(config, ["approvals"], ""), ...slipsIn(config.approvals, approvalKeys, "approvals.")];
-  return [...wrong, ...slips];
+  // Each release adds keys, so only a near miss counts as a typo, and only in `approvals`, where one is dangerous.
+  const typos = [...typosIn(config, ["approvals"], ""), ...typosIn(config.approvals, approvalKeys, "approvals.")];
+  return [...wrong, ...typos];
 }
 
-function slipsIn(section: unknown, known: string[], prefix: string): { key: string; message: string }[] {
+function typosIn(section: unknown, known: string[], prefix: string): { key: string; message: string }[] {
   return Object.keys(isMap(section) ? section : {})
     .filter((key) => !known.includes(key) && nearest(key, known))
     .map((key) => ({ key: prefix + key, message: `is not a key that Hermes reads${didYouMean(key, known)}` }));

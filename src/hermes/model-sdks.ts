@@ -14,9 +14,9 @@ interface Sdk extends Required<Pick<ChannelKind, "extras" | "modules">> {
   providers?: string[];
   /** Values of `api_mode`, `transport` or `auth_mode` that need it with any provider. */
   modes?: string[];
-  /** Addresses that Hermes takes for this protocol. */
+  /** Base URLs from which Hermes infers this protocol. */
   baseUrl?: RegExp;
-  /** Keys from which Hermes picks such a provider by itself. */
+  /** Variables in .env whose presence makes Hermes choose such a provider by itself. */
   variables?: string[];
 }
 

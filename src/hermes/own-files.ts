@@ -1,4 +1,4 @@
-// What Hermes itself rewrites in a profile's folder, and so can never be ours.
+// The files that Hermes itself rewrites in a profile's folder, which we therefore cannot manage.
 import { sha256 } from "../hash.js";
 
 const skillsRecord =
@@ -23,7 +23,7 @@ const placeholders = new Set([
   "731f9a403cdc6a5c5c0e5c956a9238f54dae8b6e253bc29f9e47efb38eb6081a", // That of 0.22, as Windows's installer spells it.
 ]);
 
-/** Whether Hermes takes this text for no persona at all, and puts its current default in its place. */
+/** Whether Hermes treats this `SOUL.md` as a placeholder, and overwrites it with its current default. */
 export function isPlaceholderPersona(text: string): boolean {
   return placeholders.has(sha256(text.replace(/\r\n?/g, "\n").trim()));
 }

@@ -10,7 +10,7 @@ export interface Abilities {
   mixesLayouts: boolean;
   /** A multiplexing gateway runs every profile's scheduled jobs, and not only those of the default profile. */
   runsSecondaryJobs: boolean;
-  /** `gateway_state.json` has an entry for each profile's channel, as `PROFILE:CHANNEL`, and not one for them all. */
+  /** `gateway_state.json` has an entry for each profile's channel, as `PROFILE:CHANNEL`, instead of one shared entry. */
   reportsChannelsByProfile: boolean;
   /** A multiplexing gateway loads each profile's own plugins and MCP servers, and not only the default profile's. */
   loadsToolsByProfile: boolean;
@@ -49,7 +49,7 @@ export interface Abilities {
   takesUnlimitedTurns: boolean;
   /** A plugin can add a value for `terminal.backend`. */
   takesTerminalPlugins: boolean;
-  /** Chat, the TUI and the desktop app are clients of a gateway, and start one if none runs. Read, never run. */
+  /** Chat, the TUI and the desktop app are clients of a gateway, and start one if none runs. Seen in source, not tested. */
   startsOwnGateway: boolean;
   /** Its config and database are no newer than those of the Hermes 0.19 that a Cotal seat fetches for itself. */
   sharesDataWithSeats: boolean;
@@ -144,7 +144,7 @@ const v022: Abilities = {
   ],
 };
 
-/** Newest first. Each row holds from its version up to the row above it. */
+/** Newest first. Each row applies from its version up to the row above it. */
 const table: [since: string, Abilities][] = [
   ["0.23.0", { ...v022, startsOwnGateway: true }],
   ["0.22.0", v022],

@@ -53,7 +53,7 @@ export function isHarmless(value: string): boolean {
   return HARMLESS.some((pattern) => pattern.test(value));
 }
 
-/** Whether the text holds a vendor's token or a private key, which nothing else looks like. */
+/** Whether the text contains a vendor's token or a private key, which nothing else looks like. */
 export function isUnmistakable(text: string): boolean {
   return VENDORS.some((shape) => text.search(shape) >= 0);
 }
@@ -103,7 +103,7 @@ function* valuesInLine(line: string, isCode: boolean): Generator<Range> {
     const range = rangeOf(match);
     const value = line.slice(...range);
     consumed = range[1];
-    // "key" alone mostly names a setting, so its value has to look the part.
+    // "key" alone mostly names a setting, so its value is hidden only if it looks like a token.
     if (name === "key" ? /^(?=.*\d)[\w+/=-]{16,}$/.test(value) : !isHarmless(value.split(" #")[0]!.trim())) yield range;
   }
 }

@@ -4,9 +4,9 @@ import { findCredentials, isHarmless, looksSecret, type Range } from "./credenti
 export { looksSecret };
 
 const REDACTED = "[redacted]";
-/** Anything shorter occurs in ordinary text, so it is hidden only where it is the whole value. */
+/** A shorter secret would match ordinary text, so it is hidden only where it is the whole value. */
 const SHORTEST = 4;
-/** The same, for a mere part of a secret: one of its lines, or the middle of its base64. */
+/** The minimum length for a part of a secret: one of its lines, or the middle of its base64. */
 const SHORTEST_PART = 8;
 
 /** Hides the secrets that it was given, and whatever else looks like a credential. */
@@ -60,7 +60,7 @@ export class Redactor {
   }
 }
 
-/** In a list of arguments, `--token` names the next one. */
+/** In a list of arguments, a flag such as `--token` marks the next argument as a secret. */
 function flagName(argument: Json | undefined): string | undefined {
   return typeof argument === "string" && /^--[\w-]+$/.test(argument) && looksSecret(argument) ? argument : undefined;
 }

@@ -3,7 +3,7 @@ import { isMap } from "../json.js";
 
 export type SecretSource = { env: string } | { file: string } | { command: string | string[] } | { pulumi: string };
 
-/** Stands in the inventory and in Pulumi's state where a secret's value would. */
+/** Says where to fetch a secret. The inventory and Pulumi's state have this instead of the value. */
 export interface SecretRef {
   secret: SecretSource;
 }
@@ -13,7 +13,7 @@ const REFERENCE = "must be a reference to a secret, such as { secret: { env: NAM
 const VARIABLE = "env takes the name of an environment variable, without a $ and not its value";
 const COMMAND = "command takes a line for /bin/sh, or a list of a program and its arguments";
 
-function filled(error: string): z.ZodString {
+function nonEmptyString(error: string): z.ZodString {
   return z.string({ error }).regex(/^[^\0]+$/, { error });
 }
 
@@ -24,13 +24,13 @@ const sourceSchema = z
         .string({ error: VARIABLE })
         .regex(/^[A-Za-z_]\w*$/, { error: VARIABLE })
         .describe("An environment variable on the machine that runs hermes-fleet."),
-      file: filled("file takes a path").describe(
+      file: nonEmptyString("file takes a path").describe(
         "A file on the machine that runs hermes-fleet, relative to the project or to ~/. A final newline is dropped.",
       ),
       command: z
-        .union([filled(COMMAND), z.tuple([filled(COMMAND)], z.string())], { error: COMMAND })
+        .union([nonEmptyString(COMMAND), z.tuple([nonEmptyString(COMMAND)], z.string())], { error: COMMAND })
         .describe("A command that prints the secret: a line for /bin/sh, or a program and its arguments."),
-      pulumi: filled("pulumi takes the name of a key in the stack's config").describe(
+      pulumi: nonEmptyString("pulumi takes the name of a key in the stack's config").describe(
         "A key in the stack's Pulumi config, set with `pulumi config set --secret`.",
       ),
     },

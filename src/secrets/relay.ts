@@ -1,13 +1,13 @@
-// The CLI runs each secret's command, and the engine's processes ask it, so one `up` is one prompt of a password manager.
+// The engine's processes ask the CLI to run each secret's command, so a password manager prompts once per `up`.
 import { connect, createServer, type Server } from "node:net";
 import { json } from "node:stream/consumers";
 
-/** A failure is worded to follow the source's description. */
+/** A failure is the end of a sentence that starts with `describeSource`, such as "is not set". */
 export type Reading = { value: string } | { failure: string };
 
 export type Command = string | string[];
 
-/** Names the CLI's socket, which is in a folder that only the operator can enter. */
+/** The variable with the path of the CLI's socket, which is in a folder that only the operator can enter. */
 export const relayVariable = "HERMES_FLEET_SECRETS";
 
 export function relayServer(read: (command: Command) => Promise<Reading>): Server {

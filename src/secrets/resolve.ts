@@ -15,11 +15,11 @@ export type Resolution = { value: string } | { missing: string };
 const COMMAND_DEADLINE_S = 60;
 const MOST_OUTPUT_BYTES = 1024 * 1024;
 const fewAtOnce = pLimit(4);
-// One per process, failures included: a password manager is asked once, however many hosts share the secret.
+// Cached for the process, failures included, so a password manager is asked once however many hosts share a secret.
 const readings = new Map<string, Promise<Reading>>();
 
 export class SecretResolver {
-  // Private to the runtime too, so that printing a resolver shows no value.
+  // A `#` field is hidden at run time too, so printing a resolver shows no secret.
   readonly #pulumiValues: Map<string, string>;
 
   constructor(
@@ -92,7 +92,7 @@ function run(command: Command, cwd: string): Promise<Reading> {
     child.stderr.setEncoding("utf8").on("data", (chunk: string) => {
       if (errors.length < MOST_OUTPUT_BYTES) errors += chunk;
     });
-    // An agent that the command leaves running, as gpg does, may keep standard error open for good.
+    // A daemon that the command starts, such as gpg-agent, may never close standard error, so only stdout is awaited.
     const drained = once(child.stdout, "close");
     child.on("exit", (status, signal) => {
       void drained.then(async () => {
@@ -100,14 +100,14 @@ function run(command: Command, cwd: string): Promise<Reading> {
         if (status !== 0) await Promise.race([finished(child.stderr).catch(() => undefined), sleep(200)]);
         child.stderr.destroy();
         const ending = signal ? `was ended by ${signal}` : `exited with status ${status}`;
-        resolve(status === 0 ? asText(output) : { failure: ending + lastWords(errors, output) });
+        resolve(status === 0 ? asText(output) : { failure: ending + stderrSummary(errors, output) });
       });
     });
   });
 }
 
-/** Whatever the command printed may be the secret, and its errors may quote that or a secret variable. */
-function lastWords(errors: string, output: Buffer): string {
+/** The end of a failed command's stderr, redacted, since it may quote the command's output or a secret variable. */
+function stderrSummary(errors: string, output: Buffer): string {
   const redactor = new Redactor();
   for (const line of [output.toString(), ...output.toString().split("\n")]) redactor.add(line.trim());
   for (const [name, value = ""] of Object.entries(process.env)) if (looksSecret(name)) redactor.add(value);

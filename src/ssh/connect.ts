@@ -1,4 +1,4 @@
-// Chooses how to reach a host. ssh2 is slow to load, so that waits until a host needs it.
+// Chooses how to reach a host. ssh2 is slow to load, so it is imported only when a host needs it.
 import { existsSync } from "node:fs";
 import { userInfo } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -13,7 +13,7 @@ import { expandPath, settingsOf, type Settings } from "./settings.js";
 import { connectSystem } from "./system.js";
 import { HandshakeDropped, type Transport } from "./transport.js";
 
-/** Stock sshd starts to drop handshakes when ten are under way. */
+/** Stock sshd starts to drop handshakes when ten are in progress. */
 const HANDSHAKES_PER_SERVER = 8;
 const HANDSHAKE_RETRY_MS = [200, 400, 800, 1600, 3200];
 const handshakes = new Map<string, LimitFunction>();
@@ -33,10 +33,10 @@ const SYSTEM_ONLY_OPTIONS = [
 export async function connect(route: Route): Promise<Connection> {
   if (route.ssh === LOCAL) return new ScriptConnection(connectLocal());
   const settings = await settingsOf(route);
-  const inTurn = handshakesAt(settings);
+  const limit = handshakeLimitFor(settings);
   for (let attempt = 0; ; attempt++) {
     try {
-      return new ScriptConnection(await inTurn(() => logIn(route, settings)));
+      return new ScriptConnection(await limit(() => logIn(route, settings)));
     } catch (error) {
       if (!(error instanceof HandshakeDropped)) throw error;
       const pauseMs = HANDSHAKE_RETRY_MS[attempt];
@@ -74,7 +74,7 @@ function needsSystemSsh(settings: Settings): boolean {
 }
 
 /** Hosts behind one jump host share its limit. */
-function handshakesAt({ hostname, port, options }: Settings): LimitFunction {
+function handshakeLimitFor({ hostname, port, options }: Settings): LimitFunction {
   const server = options.proxyjump?.split(",")[0] ?? options.proxycommand ?? `${hostname} ${port}`;
   const limit = handshakes.get(server) ?? pLimit(HANDSHAKES_PER_SERVER);
   handshakes.set(server, limit);

@@ -8,7 +8,7 @@ export interface Route {
   user?: string;
   /** An absolute path, as `ssh -F`. */
   sshConfig?: string;
-  /** The absolute path of one more known_hosts file, which counts on every hop. */
+  /** The absolute path of one more known_hosts file, which is trusted on every hop. */
   knownHosts?: string;
   /** A file to which the name and key that each hop offers are added, trusted or not. */
   keyLog?: string;

@@ -1,4 +1,4 @@
-// The quick route: ssh2 in this process, for a host that plain keys reach with no hop between.
+// The fast transport: ssh2 in this process, for a host that accepts plain keys and needs no jump host.
 import { connect, type Socket } from "node:net";
 import ssh2, { type Algorithms, type ClientChannel, type ConnectConfig } from "ssh2";
 import type { Route } from "./connection.js";
@@ -32,7 +32,7 @@ const HOST_KEYS = [
   "rsa-sha2-256",
 ] as const;
 
-/** Resolves with nothing when ssh2 has no key or algorithm that the host takes, as the system's ssh still may. */
+/** Undefined if ssh2 has no key or algorithm that the host accepts. The caller then tries the system's ssh. */
 export async function connectDirect(route: Route, settings: Settings, host: KnownHost): Promise<Transport | undefined> {
   const logins = await loginsFor(settings);
   const algorithms = algorithmsFor(settings, host);
@@ -42,7 +42,7 @@ export async function connectDirect(route: Route, settings: Settings, host: Know
   const family = { inet: 4, inet6: 6 }[options.addressfamily ?? "any"];
   const socket = connect({ host: hostname, port, family, noDelay: true, timeout: connectTimeoutMs });
   socket.on("timeout", () => socket.destroy(new Error("timed out")));
-  joinWrites(socket);
+  batchWrites(socket);
   const client = new ssh2.Client();
 
   return new Promise<Transport | undefined>((resolve, reject) => {
@@ -79,8 +79,8 @@ export async function connectDirect(route: Route, settings: Settings, host: Know
   });
 }
 
-/** ssh2 writes each message by itself, and a write costs both ends more than the message does. */
-function joinWrites(socket: Socket): void {
+/** Batches the writes of one tick. ssh2 writes each message separately, and each write is costly for both ends. */
+function batchWrites(socket: Socket): void {
   const write = socket.write.bind(socket) as (...args: unknown[]) => boolean;
   socket.write = (...args: unknown[]): boolean => {
     if (!socket.writableCorked) {
@@ -99,7 +99,7 @@ function algorithmsFor({ options }: Settings, host: KnownHost): Algorithms | und
     kex: allowed(KEY_EXCHANGES, options.kexalgorithms),
     cipher: allowed(CIPHERS, options.ciphers),
     hmac: allowed(MACS, options.macs),
-    // A host has several keys, and shows the first kind that we ask for.
+    // A host offers the first key type that we ask for, so the types in known_hosts go first.
     serverHostKey: allowed(HOST_KEYS, options.hostkeyalgorithms).sort((a, b) => +isKnown(b) - +isKnown(a)),
   };
   return Object.values(algorithms).every((names) => names.length > 0) ? algorithms : undefined;
@@ -152,7 +152,7 @@ function transportOver(client: ssh2.Client, socket: Socket): Transport {
   };
 }
 
-// ssh2 counts only replies to its keepalives, which wait behind an upload on a slow line. Any byte is a sign of life.
+// ssh2 counts only replies to its keepalives, which wait behind an upload on a slow line. This counts any byte.
 function onSilence(socket: Socket, callback: () => void): void {
   let bytesRead = 0;
   let silentSeconds = 0;

@@ -1,10 +1,10 @@
-// What the host's sh reads from standard input: a script, wrapped.
+// Wraps a script with a start marker and a deadline, for the host's sh to read from standard input.
 import { quote } from "../shell.js";
 import type { RunOptions } from "./connection.js";
 
 /** How long a script has between TERM and KILL. */
 const GRACE_SECONDS = 2;
-/** How long after its deadline a script is gone from a host that still runs. */
+/** A host that is still up has killed a script within this time after its deadline. */
 export const STOPPED_WITHIN_MS = (GRACE_SECONDS + 2) * 1000;
 
 /** sh, bash, zsh, fish and csh all read this alike. With `exec`, the shell leads the session's process group. */
@@ -22,7 +22,7 @@ export function markerFor(nonce: string): string {
  * whatever is sent after the marker is left for the script to read.
  */
 export function envelope(script: string, nonce: string, options: RunOptions, input: "empty" | "open"): string {
-  // Standard output gets it last: the controller may hang up on seeing it, and a later write would end the shell.
+  // Stdout gets the marker last: the controller may disconnect on seeing it, and a later write would end the shell.
   const marker = `printf 'started-%s\\n' ${nonce}`;
   // A login file that asks a question takes a blank line as its answer, and not the opening brace.
   return `${"\n".repeat(8)}{
@@ -36,9 +36,9 @@ exit $1
 `;
 }
 
-/** The host keeps the deadline itself: sshd stops nothing when a client leaves, and a Mac has no `timeout`. */
+/** The host enforces the deadline itself: sshd stops nothing when a client leaves, and a Mac has no `timeout`. */
 function watchdog({ timeoutMs, asRoot }: RunOptions): string {
-  // A little late, so that the controller knows why the script ended.
+  // The host's timer fires just after the controller's, so that the controller knows why the script ended.
   const seconds = Math.ceil((timeoutMs + 250) / 1000);
   // Never `kill 0`: under a server that gives sessions no group of their own, that would stop the server.
   const targets = asRoot ? ["-$$", "-$PPID", "$$"] : ["-$$", "$$"];

@@ -1,4 +1,4 @@
-// One script on one transport, from sending it to its exit code.
+// Runs one script on a transport: sends it, streams its output, and waits for its exit code.
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { PassThrough } from "node:stream";
@@ -14,12 +14,12 @@ export interface Job {
   script: string;
   options: RunOptions;
   input: "empty" | "open";
-  /** Collects the last output, for whoever reports a missed deadline. */
+  /** Collects the last output, for the message about a missed deadline. */
   tail: Tail;
   /** Rejects when the job must be given up. */
   cancelled: Promise<never>;
-  /** Asked when the script ends: an error here takes the place of its exit code. */
-  verdict(): Error | undefined;
+  /** Called when the script ends. If it returns an error, the job fails with that instead of giving an exit code. */
+  exitError(): Error | undefined;
 }
 
 /** Resolves once the script is running. */
@@ -37,14 +37,14 @@ export async function execute(transport: Transport, job: Job): Promise<Session> 
   stdout.on("error", ignore).on("close", () => command.stdout.resume());
 
   const exit = Promise.all([command.ended, text(stderr)]).then((outcome) => {
-    const error = job.verdict();
+    const error = job.exitError();
     if (error) throw error;
     return outcome;
   });
   const result = Promise.race([exit, job.cancelled]).then(
     ([code, stderr]) => {
       stdout.end();
-      // Input that the script did not want is dropped, and its exit code says whether that matters.
+      // Input that the script did not read is discarded. The exit code says whether the script failed.
       stdin.unpipe().resume();
       return { code, stderr };
     },

@@ -1,4 +1,4 @@
-// The direct route and the system's ssh fail in the same words.
+// The errors of both transports, ssh2 and the system's ssh, so that a failure reads the same with either.
 import { FleetError, UnreachableError } from "../errors.js";
 import { quote } from "../shell.js";
 import type { Route } from "./connection.js";
@@ -25,7 +25,7 @@ export function sshArguments({ ssh, user, sshConfig }: Route): string[] {
   return [...(sshConfig ? ["-F", sshConfig] : []), ...(user && !userOf(ssh) ? ["-l", user] : []), ssh];
 }
 
-function byHand(route: Route): string {
+function sshCommand(route: Route): string {
   return `\`${["ssh", ...sshArguments(route)].map(quote).join(" ")}\``;
 }
 
@@ -34,7 +34,7 @@ export function untrustedKey(route: Route, fault: KeyFault, name: string, finger
   const { state, next } = {
     unknown: {
       state: "is not in known_hosts",
-      next: `${compare}. If they match, run \`hermes-fleet trust\`, or accept the key in ${byHand(route)}.`,
+      next: `${compare}. If they match, run \`hermes-fleet trust\`, or accept the key in ${sshCommand(route)}.`,
     },
     changed: {
       state: "has changed, so this may be another machine",
@@ -49,18 +49,18 @@ export function untrustedKey(route: Route, fault: KeyFault, name: string, finger
 export function loginRefused(route: Route, reason: string): FleetError {
   return new LoginRefusedError(
     `The SSH login was refused: ${reason}`,
-    `make ${byHand(route)} work without a prompt. A key with a passphrase must be in the agent (\`ssh-add\`).`,
+    `make ${sshCommand(route)} work without a prompt. A key with a passphrase must be in the agent (\`ssh-add\`).`,
   );
 }
 
 export function sshFailed(route: Route, reason: string): FleetError {
-  return new FleetError(`ssh failed: ${reason}`, `make ${byHand(route)} work without a prompt.`);
+  return new FleetError(`ssh failed: ${reason}`, `make ${sshCommand(route)} work without a prompt.`);
 }
 
 export function cannotConnect(route: Route, reason: string): UnreachableError {
   return new UnreachableError(
     `Could not connect over SSH: ${reason}`,
-    `check that the host is on, and that ${byHand(route)} reaches it.`,
+    `check that the host is on, and that ${sshCommand(route)} reaches it.`,
   );
 }
 

@@ -15,12 +15,12 @@ export async function loginsFor(settings: Settings): Promise<AnyAuthMethod[]> {
     .map((path) => expandPath(path, settings))
     .flatMap((path) => keyIn(path) ?? keyIn(`${path}.pub`) ?? []);
   const socket = agentSocket(settings);
-  const held = socket ? await keysHeldBy(socket, settings.connectTimeoutMs) : [];
-  const others = settings.options.identitiesonly === "yes" ? [] : held.filter((key) => !includes(named, key));
+  const agentKeys = socket ? await keysInAgent(socket, settings.connectTimeoutMs) : [];
+  const others = settings.options.identitiesonly === "yes" ? [] : agentKeys.filter((key) => !includes(named, key));
 
   return [...named, ...others].flatMap((key): AnyAuthMethod[] => {
     if (key.isPrivateKey()) return [{ type: "publickey", username, key }];
-    return socket && includes(held, key) ? [{ type: "agent", username, agent: agentOffering(key, socket) }] : [];
+    return socket && includes(agentKeys, key) ? [{ type: "agent", username, agent: agentOffering(key, socket) }] : [];
   });
 }
 
@@ -35,8 +35,8 @@ function agentSocket(settings: Settings): string | undefined {
   return expandPath(agent, settings);
 }
 
-/** An agent that is gone or stuck holds no keys. */
-function keysHeldBy(socket: string, timeoutMs: number): Promise<ParsedKey[]> {
+/** An ssh-agent that is missing or does not answer counts as having no keys. */
+function keysInAgent(socket: string, timeoutMs: number): Promise<ParsedKey[]> {
   const answer = new Promise<ParsedKey[]>((resolve) => {
     new ssh2.OpenSSHAgent(socket).getIdentities((_error, keys) => resolve((keys ?? []) as ParsedKey[]));
   });

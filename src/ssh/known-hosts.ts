@@ -57,7 +57,7 @@ export function fingerprintOf(key: Buffer): string {
   return `SHA256:${createHash("sha256").update(key).digest("base64").replace(/=+$/, "")}`;
 }
 
-// `ssh -G` joins paths with spaces, and does not quote those that hold one.
+// `ssh -G` joins paths with spaces, and does not quote those that contain one.
 export function filesIn(list: string | undefined, settings: Settings): string[] {
   return (list?.split(/ (?=[/~])/) ?? [])
     .map((path) => (path.startsWith("~") ? expandPath(path, settings) : path))

@@ -18,7 +18,7 @@ export function connectLocal(): Transport {
   return {
     start(line) {
       if (isClosed) return Promise.reject(connectionClosed());
-      // Detached, it has no terminal to prompt on, and leads a process group as it would under sshd.
+      // A detached shell has no terminal to prompt on, and leads a process group as it would under sshd.
       const command = commandOf(spawn("/bin/sh", ["-c", line], { cwd: homedir(), env, detached: true }));
       running.add(command);
       return Promise.resolve({ ...command, ended: command.ended.finally(() => running.delete(command)) });

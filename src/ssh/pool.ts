@@ -12,7 +12,7 @@ export class ConnectionPool {
     const known = this.connections.get(key);
     if (known) return known;
     const connection = connect(route);
-    // A refusal comes quickly, and the account may be made later in the same run.
+    // A refused login is not remembered: retrying is quick, and the account may be created later in the same run.
     connection.catch((error) => error instanceof LoginRefusedError && this.connections.delete(key));
     this.connections.set(key, connection);
     return connection;

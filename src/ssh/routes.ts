@@ -6,7 +6,7 @@ import type { Route } from "./connection.js";
 /** The host keys that a fleet's repository keeps, beside its Pulumi.yaml. */
 export const knownHostsFile = "known_hosts";
 
-/** A route as a project takes it: with its ssh config, which may be written relative to it, and its known_hosts. */
+/** Completes a route for a project: resolves the path of its ssh config, and adds the project's known_hosts. */
 export function routeIn(root: string, { ssh, user, sshConfig }: Route): Route {
   const knownHosts = join(root, knownHostsFile);
   return {

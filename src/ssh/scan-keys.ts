@@ -15,7 +15,7 @@ export interface OfferedKey {
   type: string;
   base64: string;
   fingerprint: string;
-  /** Absent if some known_hosts file vouches for it. */
+  /** Absent if a known_hosts file already trusts the key. */
   fault?: "unknown" | "changed";
 }
 
@@ -31,7 +31,7 @@ export async function scanKeys(route: Route): Promise<{ keys: OfferedKey[]; erro
     if (!(error instanceof FleetError)) throw error;
     const keys = logged();
     if (error instanceof LoginRefusedError) {
-      // The account may not exist yet, which says nothing against the key.
+      // The account may not exist yet, so a refused login does not make the key suspect.
       const { name } = knownHost(await settingsOf(route));
       return keys.at(-1)?.name === name.toLowerCase() ? { keys } : { keys, error };
     }
@@ -39,7 +39,7 @@ export async function scanKeys(route: Route): Promise<{ keys: OfferedKey[]; erro
     if (error instanceof UntrustedKeyError && error.fault !== "revoked" && last?.fingerprint === error.fingerprint) {
       return { keys: [...keys.slice(0, -1), { ...last, fault: error.fault }], error };
     }
-    // Only a key that ssh went past is known to have been accepted.
+    // The last key is left out, because ssh is only known to have accepted a key if it went on to the next hop.
     return { keys: keys.slice(0, -1), error };
   } finally {
     rmSync(folder, { recursive: true, force: true });

@@ -1,4 +1,4 @@
-// Makes a `Connection` of any transport: scripts take turns at sshd's sessions, and each has a deadline.
+// Makes a `Connection` of any transport: scripts queue for sshd's limited sessions, and each has a deadline.
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
@@ -10,7 +10,7 @@ import { connectionClosed } from "./failures.js";
 import { Tail } from "./output.js";
 import { ignore, SessionRefused, SILENCE_SECONDS, type Transport } from "./transport.js";
 
-/** Stock sshd allows ten. The rest are for asking whether the host still answers. */
+/** Stock sshd allows ten sessions on a connection. Two are left free for checking whether the host still answers. */
 const SESSIONS = 8;
 /** sshd frees a session a moment after it ends, and some servers allow fewer than ten. */
 const SESSION_RETRY_MS = [10, 50, 200, 500, 1000, 2000, 4000];
@@ -50,7 +50,7 @@ export class ScriptConnection implements Connection {
     });
   }
 
-  /** Holds a session until the script ends. */
+  /** Occupies one of the sessions until the script ends. */
   private async supervise(
     script: string,
     options: RunOptions,
@@ -70,10 +70,10 @@ export class ScriptConnection implements Connection {
       const giveUp = () => this.confirmHostAnswers().then(() => cancel(missedDeadline(options, tail)), cancel);
       timer = setTimeout(() => void giveUp(), STOPPED_WITHIN_MS);
     }, options.timeoutMs);
-    const verdict = () => (isLate ? missedDeadline(options, tail) : undefined);
+    const exitError = () => (isLate ? missedDeadline(options, tail) : undefined);
 
     try {
-      const session = await this.executeWhenFree({ script, options, input, tail, cancelled, verdict });
+      const session = await this.executeWhenFree({ script, options, input, tail, cancelled, exitError });
       onStart(session);
       await session.finished;
     } finally {
@@ -111,8 +111,8 @@ export class ScriptConnection implements Connection {
 
 function missedDeadline({ doing, timeoutMs }: RunOptions, tail: Tail): DeadlineError {
   const output = String(tail);
-  const lastWords = output ? `Its last output:\n${output.replace(/^/gm, "    ")}` : "It printed nothing.";
-  return new DeadlineError(`Gave up ${doing} after ${timeoutMs / 1000} s. ${lastWords}`);
+  const lastOutput = output ? `Its last output:\n${output.replace(/^/gm, "    ")}` : "It printed nothing.";
+  return new DeadlineError(`Gave up ${doing} after ${timeoutMs / 1000} s. ${lastOutput}`);
 }
 
 function noSession({ doing }: RunOptions, cause: Error): FleetError {

@@ -21,7 +21,7 @@ export interface Settings {
   options: Partial<Record<string, string>>;
 }
 
-interface Question {
+interface Lookup {
   route: Route;
   resolve: (settings: Settings) => void;
   reject: (error: Error) => void;
@@ -29,7 +29,7 @@ interface Question {
 
 const ANSWER_WITHIN_MS = 30_000;
 const answers = new Map<string, Promise<Settings>>();
-const waiting: Question[] = [];
+const waiting: Lookup[] = [];
 
 export async function settingsOf(route: Route): Promise<Settings> {
   const problem = destinationProblem(route.ssh);
@@ -46,21 +46,21 @@ export async function settingsOf(route: Route): Promise<Settings> {
   return answer;
 }
 
-// A large Node process forks slowly and a shell quickly, so questions from one tick share a shell.
-function enqueue(question: Question): void {
-  if (waiting.push(question) === 1) setImmediate(() => ask(waiting.splice(0)));
+// A large Node process forks slowly and a shell quickly, so the lookups of one tick share a shell.
+function enqueue(lookup: Lookup): void {
+  if (waiting.push(lookup) === 1) setImmediate(() => runLookups(waiting.splice(0)));
 }
 
-function ask(questions: Question[]): void {
+function runLookups(lookups: Lookup[]): void {
   const shell = spawn("/bin/sh", { stdio: ["pipe", "pipe", "ignore"], detached: true });
-  const commands = questions.map(
+  const commands = lookups.map(
     ({ route }) => sh`ssh -G -T ${sshArguments(route)} </dev/null 2>&1; printf '\\n#exit %s\\n' $?\n`,
   );
-  shell.on("error", (error) => questions.splice(0).forEach(({ reject }) => reject(error)));
+  shell.on("error", (error) => lookups.splice(0).forEach(({ reject }) => reject(error)));
   shell.stdin.on("error", ignore).end(commands.join(""));
 
   const deadline = setTimeout(() => {
-    const [stuck, ...rest] = questions.splice(0);
+    const [stuck, ...rest] = lookups.splice(0);
     stuck?.reject(sshFailed(stuck.route, "reading the ssh config did not end. A `Match exec` command may be stuck."));
     rest.forEach(enqueue);
     if (shell.pid && shell.exitCode === null && !shell.signalCode) process.kill(-shell.pid, "SIGKILL");
@@ -69,11 +69,11 @@ function ask(questions: Question[]): void {
   const lines: string[] = [];
   createInterface(shell.stdout).on("line", (line) => {
     if (!line.startsWith("#exit ")) return void lines.push(line);
-    const question = questions.shift();
+    const lookup = lookups.shift();
     const output = lines.splice(0);
-    if (line === "#exit 0") question?.resolve(parse(output));
-    else question?.reject(sshFailed(question.route, output.join("\n").trim()));
-    if (questions.length > 0) deadline.refresh();
+    if (line === "#exit 0") lookup?.resolve(parse(output));
+    else lookup?.reject(sshFailed(lookup.route, output.join("\n").trim()));
+    if (lookups.length > 0) deadline.refresh();
     else clearTimeout(deadline);
   });
 }

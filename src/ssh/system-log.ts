@@ -14,7 +14,7 @@ const CANNOT_WORK = /Unable to negotiate|administratively prohibited|not found|H
 const DROPPED = /(kex|ssh)_exchange_identification|banner exchange/;
 const HUNG_UP = /Connection (closed|reset)|Broken pipe/;
 
-/** Why the master ended before it had logged in. */
+/** Why the ControlMaster process ended before it had logged in. */
 export function failureIn(log: string, route: Route): Error {
   const messages = messagesIn(log);
   for (const [fault, pattern] of KEY_FAULTS) {

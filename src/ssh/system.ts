@@ -1,4 +1,4 @@
-// The route that reaches whatever ssh reaches: one master process, and a short-lived client of it per command.
+// The transport that uses the system's ssh: one ControlMaster process, and a short-lived client of it per command.
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { userInfo } from "node:os";
@@ -41,7 +41,7 @@ const MASTER = [
   `ServerAliveCountMax=${SILENCE_SECONDS / KEEPALIVE_SECONDS - 1}`,
 ];
 
-// Standard input closes however the controller ends, and takes ssh, its hops and its folder with it.
+// However the controller ends, this script's standard input closes. It then kills ssh and its hops, and cleans up.
 const SUPERVISOR = `folder=$1; shift
 { "$@"; echo ended; } </dev/null &
 exec >/dev/null 2>&1
@@ -78,7 +78,7 @@ export function keyOptions({ knownHosts, keyLog }: Route, settings: Settings): s
   const word = (text: string): string => `"${text.replace(/["\\]/g, "\\$&")}"`;
   const { globalknownhostsfile, knownhostscommand } = settings.options;
   const options: string[] = [];
-  // Naming files replaces the list. The global one is seldom set for one hop alone, as the user's often is.
+  // Setting a list of files replaces it on every hop. We set the global list, since the user's often differs by hop.
   if (knownHosts) {
     const files = [knownHosts, ...filesIn(globalknownhostsfile, settings)];
     options.push(`GlobalKnownHostsFile=${files.map(word).join(" ")}`);
@@ -90,16 +90,16 @@ export function keyOptions({ knownHosts, keyLog }: Route, settings: Settings): s
   return options;
 }
 
-/** Jump hosts inherit `-F` but not `-o`, so our options lead a config of our own. The first value of each wins. */
+/** Jump hosts inherit `-F` but not `-o`, so our options go first in a generated config, where the first value wins. */
 export function configFor({ sshConfig }: Route, onEveryHop: string[]): string {
-  // Copied, because `Include` is stricter than `-F` about who may write to the file.
+  // The user's config is copied in, because `Include` is stricter than `-F` about who may write to the file.
   const theirs = sshConfig
     ? readFileSync(sshConfig, "utf8")
     : `Include "${userInfo().homedir}/.ssh/config" /etc/ssh/ssh_config`;
   return [...onEveryHop, theirs, "Host *", `ConnectTimeout ${DEFAULT_CONNECT_SECONDS}`, ""].join("\n");
 }
 
-/** `ProxyCommand ssh -W %h:%p gate` is a hop too, but reads a config of its own choosing. */
+/** `ProxyCommand ssh -W %h:%p gate` is a hop too, but does not read our config, so it is given our options. */
 export function strictProxy({ options }: Settings, onEveryHop: string[]): string[] {
   const [, program, rest] = /^((?:exec\s+)?(?:\S*\/)?ssh)\s(.*)$/.exec(options.proxycommand ?? "") ?? [];
   const ours = onEveryHop.map((option) => `-o ${quote(option).replaceAll("%", "%%")}`);
@@ -121,7 +121,11 @@ function login(master: ChildProcessWithoutNullStreams, timeoutMs: number): Promi
   }).finally(() => clearTimeout(deadline));
 }
 
-function transportThrough(master: ChildProcessWithoutNullStreams, socket: string, lastWords: () => string): Transport {
+function transportThrough(
+  master: ChildProcessWithoutNullStreams,
+  socket: string,
+  lastMessages: () => string,
+): Transport {
   // Without its master, a client would log in by itself. The proxy command makes it fail instead.
   const client = ["-F", "/dev/null", "-T", "-S", socket, "-o", "ProxyCommand=false", "host"];
 
@@ -143,13 +147,13 @@ function transportThrough(master: ChildProcessWithoutNullStreams, socket: string
     };
   }
 
-  // ssh gives one code for a lost host, a killed command and `exit 255`. Only a host that answers tells them apart.
+  // ssh exits 255 for a lost host, a killed command and `exit 255` alike. A second command shows if the host is lost.
   async function confirmHostAnswers(): Promise<void> {
     const probe = start("exit 0");
     probe.stdin.on("error", ignore).end();
     probe.stdout.resume();
     const code = await probe.ended.catch(ignore);
-    if (code === SSH_FAILED) throw connectionLost(lastWords() || "ssh ended.");
+    if (code === SSH_FAILED) throw connectionLost(lastMessages() || "ssh ended.");
   }
 
   return {

@@ -1,4 +1,4 @@
-// A command that has the operator's own terminal, over the same strict route as any script.
+// Runs a command on the operator's own terminal, with the same strict host key checks as any script.
 import { spawn, type SpawnOptions } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
@@ -26,7 +26,7 @@ export async function runAttached(route: Route, line: string, forwards: Forward[
   const onEveryHop = ["LogLevel=ERROR", ...ON_EVERY_HOP, ...keyOptions(route, settings)];
   const options = [
     ...["ClearAllForwardings=no", "ExitOnForwardFailure=yes", "RemoteCommand=none"],
-    // The account runs a model's commands, so it is lent neither our keys nor our screen.
+    // The account runs a model's commands, so neither the operator's ssh-agent nor X11 is forwarded to it.
     ...["ForwardAgent=no", "ForwardX11=no"],
     // A shared connection would keep the ports open after the command.
     "ControlPath=none",
@@ -67,7 +67,7 @@ function runHere(line: string, forwards: Forward[]): Promise<number> {
 async function attach(program: string, args: string[], options?: SpawnOptions): Promise<number> {
   const child = spawn(program, args, { ...options, stdio: "inherit" });
   const terminate = (): void => void child.kill();
-  // Ctrl-C reaches the child too, and is the child's to answer.
+  // Ctrl-C reaches the child too, so this process ignores it and lets the child decide.
   process.on("SIGINT", ignore).on("SIGTERM", terminate);
   try {
     await once(child, "exit");

@@ -19,10 +19,10 @@ export interface Command {
   abandon(): void;
 }
 
-/** sshd had no session to spare, so nothing ran. */
+/** sshd had no free session, so nothing ran. */
 export class SessionRefused extends Error {}
 
-/** The server hung up before it said who it was, as sshd does to a burst of handshakes. */
+/** The server disconnected before it sent its host key, as sshd does to a burst of handshakes. */
 export class HandshakeDropped extends Error {}
 
 /** In multiples of `ConnectTimeout`. A login may pass several hops, or wait for someone to approve a key. */

@@ -1,4 +1,4 @@
-// First trust. A hop is never logged in to before its key is accepted, so hosts behind a new one take another round.
+// Adds host keys to known_hosts. A new jump host is used only once accepted, so hosts behind it take another round.
 import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import pLimit from "p-limit";
@@ -21,7 +21,7 @@ export interface TrustRequest {
   logins: { host: string; route: Route; mayBeAway?: boolean }[];
   parallel: number;
   replaceChanged?: boolean;
-  /** Asked before each write. It declines by throwing. */
+  /** Called before each write. It declines by throwing. */
   approve: (keys: KeyFinding[]) => Promise<void>;
 }
 
