@@ -1,7 +1,7 @@
 /** Makes one word of POSIX sh from any text. */
 export function quote(text: string): string {
   if (/^[\w@%+:,./-]+$/.test(text)) return text;
-  if (text.includes("\0")) throw new RangeError("a shell word cannot hold NUL");
+  if (text.includes("\0")) throw new RangeError("a shell word cannot contain NUL");
   return `'${text.replaceAll("'", `'\\''`)}'`;
 }
 

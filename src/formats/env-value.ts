@@ -9,13 +9,13 @@ const PYTHON_LINE_BREAK = /[\n-\r\x1c-\x1e\x85\u2028\u2029]/;
 
 /** Why Hermes could not load this value exactly from .env. The text follows the variable's name, and omits the value. */
 export function envValueProblem(name: string, value: string, inProfile = false): string | undefined {
-  if (/[\r\n]/.test(value)) return "holds a line break, and Hermes rewrites .env line by line";
-  if (value.includes("\0")) return "holds a NUL character, which Hermes removes";
-  if (/\p{Surrogate}/u.test(value)) return "holds half of a Unicode character, which UTF-8 cannot store";
-  if (value.includes("${")) return 'holds "${", which Hermes expands as a variable however it is quoted';
+  if (/[\r\n]/.test(value)) return "contains a line break, and Hermes rewrites .env line by line";
+  if (value.includes("\0")) return "contains a NUL character, which Hermes removes";
+  if (/\p{Surrogate}/u.test(value)) return "contains half of a Unicode character, which UTF-8 cannot store";
+  if (value.includes("${")) return 'contains "${", which Hermes expands as a variable however it is quoted';
   if (value.endsWith("\\")) return "ends in a backslash, which Hermes can take for an escaped closing quote";
   if (/_(KEY|TOKEN|SECRET)$/.test(name) && /\P{ASCII}/u.test(value)) {
-    return "holds a character outside ASCII, which Hermes drops from a credential";
+    return "contains a character outside ASCII, which Hermes drops from a credential";
   }
   // A shared gateway reports healthy even if a profile's key is too short, so no later check would catch this.
   if (inProfile && name === "API_SERVER_KEY" && isShortApiKey(value)) {

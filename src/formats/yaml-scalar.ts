@@ -76,7 +76,7 @@ export function writeKey(key: string): string {
 
 function quote(text: string): string {
   if (/\p{Surrogate}/u.test(text)) {
-    throw new FleetError("a value holds half of a Unicode character, which YAML cannot store", "correct the value.");
+    throw new FleetError("a value contains half of a Unicode character, which YAML cannot store", "correct the value.");
   }
   return JSON.stringify(text).replace(
     /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g,

@@ -10,7 +10,7 @@ export interface Abilities {
   mixesLayouts: boolean;
   /** A multiplexing gateway runs every profile's scheduled jobs, and not only those of the default profile. */
   runsSecondaryJobs: boolean;
-  /** `gateway_state.json` has an entry for each profile's channel, as `PROFILE:CHANNEL`, instead of one shared entry. */
+  /** `gateway_state.json` has an entry for each profile's channel, as `PROFILE:CHANNEL`, not one shared entry. */
   reportsChannelsByProfile: boolean;
   /** A multiplexing gateway loads each profile's own plugins and MCP servers, and not only the default profile's. */
   loadsToolsByProfile: boolean;
@@ -49,7 +49,7 @@ export interface Abilities {
   takesUnlimitedTurns: boolean;
   /** A plugin can add a value for `terminal.backend`. */
   takesTerminalPlugins: boolean;
-  /** Chat, the TUI and the desktop app are clients of a gateway, and start one if none runs. Seen in source, not tested. */
+  /** Chat, the TUI and the desktop app are clients of a gateway, and start one if none runs. From source; untested. */
   startsOwnGateway: boolean;
   /** Its config and database are no newer than those of the Hermes 0.19 that a Cotal seat fetches for itself. */
   sharesDataWithSeats: boolean;

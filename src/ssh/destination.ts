@@ -5,7 +5,7 @@ export const LOCAL = "local";
 export function destinationProblem(ssh: string): string | undefined {
   if (ssh === "") return "an SSH destination cannot be empty";
   if (ssh.startsWith("-")) return 'an SSH destination cannot start with "-"';
-  if (/[\s\p{C}]/u.test(ssh)) return "an SSH destination cannot hold spaces or control characters";
+  if (/[\s\p{C}]/u.test(ssh)) return "an SSH destination cannot contain spaces or control characters";
   return undefined;
 }
 

@@ -121,11 +121,7 @@ function login(master: ChildProcessWithoutNullStreams, timeoutMs: number): Promi
   }).finally(() => clearTimeout(deadline));
 }
 
-function transportThrough(
-  master: ChildProcessWithoutNullStreams,
-  socket: string,
-  lastMessages: () => string,
-): Transport {
+function transportThrough(master: ChildProcessWithoutNullStreams, socket: string, logTail: () => string): Transport {
   // Without its master, a client would log in by itself. The proxy command makes it fail instead.
   const client = ["-F", "/dev/null", "-T", "-S", socket, "-o", "ProxyCommand=false", "host"];
 
@@ -153,7 +149,7 @@ function transportThrough(
     probe.stdin.on("error", ignore).end();
     probe.stdout.resume();
     const code = await probe.ended.catch(ignore);
-    if (code === SSH_FAILED) throw connectionLost(lastMessages() || "ssh ended.");
+    if (code === SSH_FAILED) throw connectionLost(logTail() || "ssh ended.");
   }
 
   return {
