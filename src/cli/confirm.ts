@@ -8,6 +8,7 @@ export function requireTerminal(): void {
 }
 
 export async function confirm(question: string): Promise<void> {
+  requireTerminal();
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   // Ctrl-C and Ctrl-D reject, and mean no.
   const answer = await terminal.question(`${question} [y/N] `).catch(() => "");

@@ -15,24 +15,20 @@ export function running(load: Load): (this: Command) => Promise<void> {
   };
 }
 
-export function plainCommand(parent: Command, usage: string, description: string, load: Load): Command {
-  return parent
-    .command(usage)
-    .description(description)
-    .option("--json", "print one JSON document")
-    .action(running(load));
+export function plainCommand(parent: Command, usage: string, load: Load): Command {
+  return parent.command(usage).option("--json", "print one JSON document").action(running(load));
 }
 
 /** A command that works on all hosts, or on those chosen. */
-export function command(parent: Command, usage: string, description: string, load: Load): Command {
-  return plainCommand(parent, usage, description, load)
+export function command(parent: Command, usage: string, load: Load): Command {
+  return plainCommand(parent, usage, load)
     .option("--host <name|glob|@group>", "only these hosts; may be repeated", collect)
     .option("--stack <name>", "only the hosts of this stack; may be repeated", collect);
 }
 
 /** A command that connects to hosts. */
-export function hostCommand(parent: Command, usage: string, description: string, load: Load): Command {
-  return command(parent, usage, description, load).option("--parallel <count>", "hosts to work on at once", count, 50);
+export function hostCommand(parent: Command, usage: string, load: Load): Command {
+  return command(parent, usage, load).option("--parallel <count>", "hosts to work on at once", count, 50);
 }
 
 export function formatOption(): Option {

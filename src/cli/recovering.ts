@@ -3,10 +3,10 @@ import { Host } from "../converge/host.js";
 import { statusOfError } from "../operations/host-status.js";
 import type { Done, Order } from "../operations/recover/recovery.js";
 import { printable } from "../report/changes.js";
-import { hostBlock, tally } from "../text.js";
-import { confirm, requireTerminal } from "./confirm.js";
+import { hostBlock } from "../text.js";
+import { confirm } from "./confirm.js";
 import { eachHost } from "./each-host.js";
-import type { Options, Report } from "./run.js";
+import { hostsReport, type Options, type Report } from "./run.js";
 import type { Selection } from "./selection.js";
 
 export interface RecoverOptions extends Options, Order {
@@ -33,7 +33,6 @@ export async function askIfSeveral(
   const names = hosts.map(({ name }) => name).join(", ");
   const what = `${profile ? `profile ${profile} on ` : ""}${hosts.length} hosts: ${names}`;
   if (!process.stdin.isTTY) console.error(`This would ${verb} ${what}.`);
-  requireTerminal();
   await confirm(`Really ${verb} ${what}?`);
 }
 
@@ -61,11 +60,8 @@ export function recoverEach(
 
 /** A command that found nothing to act on anywhere has failed: it is what a mistyped profile looks like. */
 export function reportOf(hosts: Recovered[]): Report {
-  const blocks = hosts.map(({ host, status, notes, problem }) => hostBlock(host, status, [...notes, problem]));
+  const describe = ({ host, status, notes, problem }: Recovered): string =>
+    hostBlock(host, status, [...notes, problem]);
   const failed = hosts.some(hasFailed) || hosts.every(({ status }) => status === "skipped");
-  return {
-    exitCode: failed ? 1 : 0,
-    text: [...blocks, tally(hosts.map(({ status }) => status))].join("\n"),
-    json: { hosts },
-  };
+  return hostsReport(hosts, describe, failed ? 1 : 0);
 }

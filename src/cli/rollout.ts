@@ -1,3 +1,4 @@
+import { isRemovable } from "../operations/ownership/rules.js";
 import type { Override } from "../converge/host.js";
 import { resultOf, type FleetEvent, type HostResult } from "../events.js";
 import type { InventoryHost } from "../inventory/load.js";
@@ -32,10 +33,8 @@ export async function rollOut(
   const installed: HostResult[] = [];
   const begun = new Set<string>();
   const errors: string[] = [];
-  const progress = await showProgress(
-    hosts.map(({ name }) => name),
-    options.json,
-  );
+  const names = hosts.map(({ name }) => name);
+  const progress = await showProgress(names, options.json);
   const onEvent = (event: FleetEvent): void => {
     progress.onEvent(event);
     if (event.type === "progress") begun.add(event.host);
@@ -82,8 +81,7 @@ export async function rollOut(
   const problem = "the run ended in the middle of its change. Unless that was confirmed, the host undoes it by itself.";
   for (const name of begun) if (!results.has(name)) results.set(name, resultOf(name, "failed", { problem }));
   for (const { host, status, notes } of operation === "preview" ? results.values() : []) {
-    if (status !== "removed" || inventory.removed?.includes(host) || inventory.hosts.some(({ name }) => name === host))
-      continue;
+    if (status !== "removed" || isRemovable(host, inventory)) continue;
     notes.push("it is not listed under removed, so `up --yes` would not remove it");
   }
   const declared = hosts.map(({ name }) => results.get(name) ?? resultOf(name, "skipped", { notes }));
@@ -123,13 +121,9 @@ function report(operation: Operation, hosts: HostResult[], engineErrors: string[
   const errors = troubled.length > 0 ? engineErrors.filter((error) => !isEcho(error, troubled)) : engineErrors;
   const failed = engineErrors.length > 0 || troubled.length > 0 || hosts.some(({ status }) => status === "skipped");
   const verdicts = hosts.map(({ status }) => (operation === "preview" ? (inPreview[status] ?? status) : status));
-  return {
-    exitCode: failed ? 1 : 0,
-    text: [...hosts.map((host, index) => describe(operation, host, verdicts[index]!)), ...errors, tally(verdicts)].join(
-      "\n",
-    ),
-    json: { hosts: hosts.map(resultJson), errors },
-  };
+  const blocks = hosts.map((host, index) => describe(operation, host, verdicts[index]!));
+  const text = [...blocks, ...errors, tally(verdicts)].join("\n");
+  return { exitCode: failed ? 1 : 0, text, json: { hosts: hosts.map(resultJson), errors } };
 }
 
 const inPreview: Partial<Record<HostResult["status"], string>> = {

@@ -1,3 +1,4 @@
+import { tally } from "../text.js";
 import { FleetError } from "../errors.js";
 import { printable } from "../report/changes.js";
 import type { Sheet } from "../report/sheet.js";
@@ -21,6 +22,19 @@ export interface Report {
   json: object;
   /** For the commands that take `--format`. */
   sheet?: Sheet;
+}
+
+/** The usual report: one block for each host, then a count of their statuses. */
+export function hostsReport<T extends { status: string }>(
+  hosts: T[],
+  describe: (host: T) => string,
+  exitCode: number,
+): Report {
+  return {
+    exitCode,
+    text: [...hosts.map(describe), tally(hosts.map(({ status }) => status))].join("\n"),
+    json: { hosts },
+  };
 }
 
 export type Load = () => Promise<{ run(options: never, args: string[]): Report | Promise<Report> }>;

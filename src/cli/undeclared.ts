@@ -25,7 +25,3 @@ export function undeclaredNotes(hosts: Undeclared[]): Note[] {
   ];
   return [{ heading: "In the state, but not in the inventory", lines }];
 }
-
-export function notesText(notes: Note[]): string[] {
-  return notes.flatMap(({ heading, lines }) => [`${heading}:`, ...lines.map((line) => `  ${line}`)]);
-}

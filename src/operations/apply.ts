@@ -10,7 +10,7 @@ import { interruptionsIn } from "../converge/transitions.js";
 import type { HostResult } from "../events.js";
 import { sh } from "../shell.js";
 import { Convergence, isRecorded } from "./convergence.js";
-import { whenSettled } from "./inspect.js";
+import { redactingErrors, whenSettled } from "./inspect.js";
 import { requireNoDifference } from "./still-differs.js";
 import { withdrawalsFor, type PreviousDeclaration } from "./withdraw.js";
 
@@ -39,11 +39,10 @@ const nothingDone = (): Outcome => ({ changes: [], restarts: [], stops: [], note
 
 /** Makes a host match its declaration: wholly, or, after a rollback, not at all. */
 export async function apply(host: Host, request: Request): Promise<Outcome> {
-  try {
-    return await withLock(host, (run) => applyUnderLock(host, run, request));
-  } catch (error) {
-    throw host.redacted(error);
-  }
+  return redactingErrors(
+    host,
+    withLock(host, (run) => applyUnderLock(host, run, request)),
+  );
 }
 
 export async function applyUnderLock(host: Host, run: string, request: Request): Promise<Outcome> {

@@ -49,26 +49,23 @@ export class Convergence {
 
   /** Our own files that change with the host. What is kept for `rollback` leaves with it, and so does a hold. */
   records(found: Inspection): Write[] {
-    const {
-      layout,
-      target: { scope },
-    } = this.host;
+    const { layout } = this.host;
+    const { scope } = this.host.target;
     const { owner, leaving, writes = [] } = this.goal;
-    const {
-      manifests: { own, others, damaged },
-      record,
-    } = found;
+    const { manifests, record } = found;
+    const { own, others, damaged } = manifests;
     const [previous, path] = [previousPath(layout, scope), manifestPath(layout, scope)];
     if (leaving)
       return [{ path: previous }, ...(others.length === 0 ? [{ path: layout.hold }] : []), ...writes, { path }];
     const generation = (own?.generation ?? 0) + 1;
-    const content = formatManifest({
+    const manifest: Manifest = {
       format: manifestFormat,
       scope,
       owner: keepingFleet(owner, own),
       generation,
       ...record,
-    });
+    };
+    const content = formatManifest(manifest);
     return [...keepPrevious(previous, this.planned![0], record), ...writes, { path, content, keepCopy: damaged }];
   }
 

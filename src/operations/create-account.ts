@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { missingPackages, packageChanges, packageProbe } from "../../components/hermes/host/system-packages.js";
 import type { Change } from "../converge/change.js";
-import type { Target } from "../converge/declaration.js";
+import { onMac, type Target } from "../converge/declaration.js";
 import { Host, routeTo, ScriptError, type Controller } from "../converge/host.js";
 import { writeReceipt } from "../converge/receipts.js";
 import { FleetError } from "../errors.js";
@@ -75,7 +75,7 @@ async function planAccount(target: Target, controller: Controller, refusal: unkn
       "check where admin leads, or correct platform in the inventory.",
     );
   }
-  const isMac = machine.platform.startsWith("darwin");
+  const isMac = onMac(machine);
   const remoteLogin = `allow ${machine.user} under System Settings > General > Sharing > Remote Login`;
   if (isMac && !found.exists) {
     throw new FleetError(

@@ -1,5 +1,6 @@
 // Reads what `receipts.ts` and the guard append.
 import * as z from "zod";
+import { parseJson } from "../json.js";
 
 const text = z.string().optional();
 const change = z.looseObject({
@@ -36,18 +37,10 @@ export type PastRun = Omit<Line, "format"> & { endedAt?: string };
 export function readHistory(receipts: string): { runs: PastRun[]; unreadable: number } {
   // A write that was cut short has no newline, so the next receipt follows it at once; a crash may leave NULs.
   const pieces = receipts.split(/[\n\0]+|(?=\{"format":)/).filter((piece) => piece.trim());
-  const lines = pieces.flatMap((piece) => parseLine(piece) ?? []);
+  const lines = pieces.flatMap((piece) => parseJson(line, piece) ?? []);
   const byRun = new Map<string, Line[]>();
   for (const one of lines) byRun.set(one.run, [...(byRun.get(one.run) ?? []), one]);
   return { runs: [...byRun.values()].map(joinLines), unreadable: pieces.length - lines.length };
-}
-
-function parseLine(piece: string): Line | undefined {
-  try {
-    return line.parse(JSON.parse(piece));
-  } catch {
-    return undefined;
-  }
 }
 
 function joinLines(lines: Line[]): PastRun {

@@ -25,3 +25,8 @@ export async function whenSettled<Found extends { changing: boolean }>(
   await Transaction.settle(host);
   return look();
 }
+
+/** Waits for `work`, and takes the host's secrets out of its error if it fails. */
+export function redactingErrors<Result>(host: Host, work: Promise<Result>): Promise<Result> {
+  return work.catch((error: unknown) => Promise.reject(host.redacted(error)));
+}

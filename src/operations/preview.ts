@@ -8,7 +8,7 @@ import { FleetError, messageOf } from "../errors.js";
 import { resultOf, type HostResult } from "../events.js";
 import { previewAccount } from "./create-account.js";
 import { heldText, resultOfError } from "./host-status.js";
-import { inspect } from "./inspect.js";
+import { inspect, redactingErrors } from "./inspect.js";
 
 /** Connects and inspects, read-only. Its errors are redacted. A host in the middle of a change cannot be judged. */
 export async function examine(
@@ -17,16 +17,10 @@ export async function examine(
   options?: InspectOptions,
 ): Promise<[Inspection, Host]> {
   const host = await Host.connect(target, controller);
-  try {
-    const inspection = await inspect(host, { vendors: true, ...options });
-    if (!inspection.changing) return [inspection, host];
-    throw new FleetError(
-      "a change is in progress there, or being undone.",
-      "try again in a minute; if it lasts, apply.",
-    );
-  } catch (error) {
-    throw host.redacted(error);
-  }
+  const inspection = await redactingErrors(host, inspect(host, { vendors: true, ...options }));
+  if (!inspection.changing) return [inspection, host];
+  const next = "try again in a minute; if it lasts, apply.";
+  throw host.redacted(new FleetError("a change is in progress there, or being undone.", next));
 }
 
 /** What an apply would do. It never throws: one host's trouble is a result like any other. */

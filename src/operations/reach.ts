@@ -1,7 +1,7 @@
 import type { Target } from "../converge/declaration.js";
 import { Host, type Controller } from "../converge/host.js";
 import { UnreachableError } from "../errors.js";
-import { inspect } from "./inspect.js";
+import { inspect, redactingErrors } from "./inspect.js";
 
 /** Connects to a host whose identity is checked and whose redactor knows its secrets. Its errors are redacted. */
 export async function reach(target: Target, controller: Controller): Promise<Host> {
@@ -17,6 +17,6 @@ export async function reach(target: Target, controller: Controller): Promise<Hos
 
 async function inspected(target: Target, controller: Controller): Promise<Host> {
   const host = await Host.connect(target, controller);
-  await inspect(host).catch((error: unknown) => Promise.reject(host.redacted(error)));
+  await redactingErrors(host, inspect(host));
   return host;
 }

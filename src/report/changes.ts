@@ -29,13 +29,9 @@ function show(value: Json): string {
 }
 
 /** Says what a plan means for running services, since a restart is what reviewers most want to know. */
-export function restartLine({
-  changes,
-  restarts,
-  stops,
-}: Pick<HostResult, "changes" | "restarts" | "stops">): string | undefined {
-  if (restarts.length + stops.length > 0) return listInterruptions({ restarts, stops }, "will restart", "will stop");
-  return changes.length > 0 ? "restarts nothing that is running" : undefined;
+export function restartLine(result: Pick<HostResult, "changes" | "restarts" | "stops">): string | undefined {
+  if (result.restarts.length + result.stops.length > 0) return listInterruptions(result, "will restart", "will stop");
+  return result.changes.length > 0 ? "restarts nothing that is running" : undefined;
 }
 
 export function listInterruptions({ restarts, stops }: Interruptions, restart: string, stop: string): string {

@@ -4,7 +4,7 @@ import type { Difference } from "../operations/review/differences.js";
 import { hostBlock, plural, tally } from "../text.js";
 import { changeLines } from "./changes.js";
 import { columnOf, usualColumns } from "./columns.js";
-import { entryLines, groupsOf, someOf, type Entry, type Note, type Row, type Sheet } from "./sheet.js";
+import { entryLines, groupsOf, notesText, someOf, type Entry, type Note, type Row, type Sheet } from "./sheet.js";
 
 const wholeHost: Partial<Record<HostDiff["status"], string>> = {
   added: "+ joins the fleet",
@@ -29,10 +29,7 @@ export function diffText(sheet: Sheet): string {
     if (hosts.length > 1) return hostBlock(plural(hosts.length, "host"), someOf(hosts), lines);
     return hostBlock("1 host", hosts[0]!, lines);
   });
-  const notes = sheet.notes.map(({ heading, lines }) =>
-    [`${heading}:`, ...lines.map((line) => `  ${line}`)].join("\n"),
-  );
-  return [...changes, ...notes, sheet.summary].join("\n");
+  return [...changes, ...notesText(sheet.notes), sheet.summary].join("\n");
 }
 
 function rowOf({ host, status, changes, restarts, stops }: HostDiff): Row {

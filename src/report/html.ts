@@ -70,13 +70,10 @@ export function htmlOf(sheet: Sheet, madeAt = new Date()): string {
 }
 
 function verdictsOf(rows: Row[]): { verdict: string; tone: Tone; count: number }[] {
-  const counts = new Map<string, { verdict: string; tone: Tone; count: number }>();
-  for (const { verdict, tone } of rows) {
-    const counted = counts.get(verdict) ?? { verdict, tone, count: 0 };
-    counts.set(verdict, counted);
-    counted.count++;
-  }
-  return [...counts.values()];
+  return [...new Set(rows.map(({ verdict }) => verdict))].map((verdict) => {
+    const alike = rows.filter((row) => row.verdict === verdict);
+    return { verdict, tone: alike[0]!.tone, count: alike.length };
+  });
 }
 
 function cellOf({ entries, examined, tone }: Row, column: string, sheet: Sheet): object {

@@ -5,18 +5,11 @@ const outcomes: Partial<Record<Tone, string>> = { bad: "failure", unknown: "erro
 
 /** One test case for each host. One that could not be checked is an error, which is neither a pass nor a failure. */
 export function junitOf({ title, summary, rows, notes, problem }: Sheet): string {
-  const stopped: Row[] = problem
-    ? [
-        {
-          host: title,
-          verdict: summary,
-          tone: "unknown",
-          examined: false,
-          entries: [{ tone: "unknown", text: problem }],
-        },
-      ]
-    : [];
-  const cases = [...stopped, ...rows];
+  const cases = [...rows];
+  if (problem) {
+    const entries: Row["entries"] = [{ tone: "unknown", text: problem }];
+    cases.unshift({ host: title, verdict: summary, tone: "unknown", examined: false, entries });
+  }
   const count = (tone: Tone): number => cases.filter((row) => row.tone === tone).length;
   const totals = `name="${attribute(title)}" tests="${cases.length}" failures="${count("bad")}" errors="${count("unknown")}"`;
   const said = [summary, ...notes.flatMap(({ heading, lines }) => [`${heading}:`, ...lines])];

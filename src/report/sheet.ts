@@ -87,3 +87,7 @@ export function someOf(names: string[], most = 5): string {
 export function entryLines({ text, diff }: Entry): string[] {
   return [...text.split("\n"), ...(diff?.split("\n").map((line) => `    ${line}`) ?? [])];
 }
+
+export function notesText(notes: Note[]): string[] {
+  return notes.flatMap(({ heading, lines }) => [`${heading}:`, ...lines.map((line) => `  ${line}`)]);
+}

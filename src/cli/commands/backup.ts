@@ -8,9 +8,9 @@ import { FleetError } from "../../errors.js";
 import { statusOfError } from "../../operations/host-status.js";
 import { encrypterFor } from "../../operations/restore/age.js";
 import { download, save } from "../../operations/restore/transfer.js";
-import { hostBlock, plural, tally } from "../../text.js";
+import { hostBlock, plural } from "../../text.js";
 import { eachHost } from "../each-host.js";
-import type { Options, Report } from "../run.js";
+import { hostsReport, type Options, type Report } from "../run.js";
 import { selectForRescue } from "../selection.js";
 
 type BackupOptions = Options & { to?: string; list?: boolean };
@@ -38,11 +38,7 @@ export async function run(options: BackupOptions): Promise<Report> {
     }
     return result;
   });
-  return {
-    exitCode: hosts.some(({ problem }) => problem) ? 1 : 0,
-    text: [...hosts.map(describe), tally(hosts.map(({ status }) => status))].join("\n"),
-    json: { hosts },
-  };
+  return hostsReport(hosts, describe, hosts.some(({ problem }) => problem) ? 1 : 0);
 }
 
 async function backUp(host: Host, { to, list }: BackupOptions, recipients: string[], result: Result): Promise<void> {

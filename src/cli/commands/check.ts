@@ -18,9 +18,5 @@ export function run(options: Options): Report {
     ...notes.map((note) => `note: ${format(note)}`),
   ];
   const verdict = `The inventory is valid: ${plural(hosts.length, "host")} in ${plural(stacks.size, "stack")}.`;
-  return {
-    exitCode: 0,
-    text: [...lines, verdict].join("\n"),
-    json: { hosts, warnings, notes },
-  };
+  return { exitCode: 0, text: [...lines, verdict].join("\n"), json: { hosts, warnings, notes } };
 }

@@ -1,10 +1,11 @@
 import { driftOf, type Drift } from "../../operations/drift.js";
 import { changeJson } from "../../report/changes.js";
 import { driftSheet, driftText } from "../../report/drift.js";
+import { notesText } from "../../report/sheet.js";
 import { eachHost } from "../each-host.js";
 import type { Options, Report } from "../run.js";
 import { select } from "../selection.js";
-import { notesText, undeclaredHosts, undeclaredNotes } from "../undeclared.js";
+import { undeclaredHosts, undeclaredNotes } from "../undeclared.js";
 
 export async function run(options: Options): Promise<Report> {
   const selection = select(options);

@@ -4,10 +4,10 @@ import { runLine, type Outcome } from "../../operations/exec.js";
 import { statusOfError } from "../../operations/host-status.js";
 import { reach } from "../../operations/reach.js";
 import { sh } from "../../shell.js";
-import { hostBlock, tally } from "../../text.js";
+import { hostBlock } from "../../text.js";
 import { eachHost } from "../each-host.js";
 import { interruptible } from "../interrupt.js";
-import type { Options, Report } from "../run.js";
+import { hostsReport, type Options, type Report } from "../run.js";
 import { select } from "../selection.js";
 
 const notRun: Outcome = { status: "not run", stdout: "", stderr: "" };
@@ -30,12 +30,7 @@ export async function run(options: Options & { timeout: string }, words: string[
       }
     }),
   );
-  const statuses = hosts.map(({ status }) => status);
-  return {
-    exitCode: statuses.every((status) => status === "ok" || status === "away") ? 0 : 1,
-    text: [...hosts.map(describe), tally(statuses)].join("\n"),
-    json: { hosts },
-  };
+  return hostsReport(hosts, describe, hosts.every(({ status }) => status === "ok" || status === "away") ? 0 : 1);
 }
 
 function describe({ host, status, exitCode, stdout, stderr, problem }: Outcome & { host: string }): string {

@@ -2,7 +2,7 @@ import { FleetError } from "../../errors.js";
 import { defaultProfile } from "../../hermes/profile-folders.js";
 import type { InventoryHost } from "../../inventory/load.js";
 import { move } from "../../operations/restore/move.js";
-import { confirm, requireTerminal } from "../confirm.js";
+import { confirm } from "../confirm.js";
 import { agentOn, isParked, reportOf, withHosts, type ReplaceOptions } from "../replacing.js";
 import type { Report } from "../run.js";
 import { select } from "../selection.js";
@@ -18,10 +18,7 @@ export async function run(options: ReplaceOptions, names: string[]): Promise<Rep
     return host;
   }) as [InventoryHost, InventoryHost];
   requireMovable(from, to, profile);
-  if (!yes) {
-    requireTerminal();
-    await confirm(`Stop ${to.name}, and replace ${agentOn(profile)} with that of ${from.name}?`);
-  }
+  if (!yes) await confirm(`Stop ${to.name}, and replace ${agentOn(profile)} with that of ${from.name}?`);
 
   return withHosts(inventory, [from, to], async ([source, destination]) => {
     const moved = await move(source!, destination!, { profile, stack: to.stack, approve: () => Promise.resolve() });

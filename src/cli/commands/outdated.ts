@@ -2,8 +2,7 @@ import type { HostSpec } from "../../../components/spec/feature.js";
 import { compareVersions } from "../../operations/pins/refs.js";
 import { resolveFor } from "../../operations/pins/repositories.js";
 import { latestRelease, type Revision } from "../../operations/pins/upstream.js";
-import { tally } from "../../text.js";
-import type { Options, Report } from "../run.js";
+import { hostsReport, type Options, type Report } from "../run.js";
 import { select } from "../selection.js";
 
 type Standing = "behind" | "current" | "ahead" | "off the release";
@@ -15,17 +14,11 @@ export async function run(options: Options): Promise<Report> {
     const latest = releases.get(name)!;
     return { host: name, status: standingOf(hermes, latest), version: hermes.version, latest };
   });
-  const statuses = results.map(({ status }) => status);
-  const lines = results.map(({ host, status, version, latest }) =>
+  const describe = ({ host, status, version, latest }: (typeof results)[number]): string =>
     status === "current"
       ? `${host}: current, ${version}`
-      : `${host}: ${status}, ${version}; the latest is ${latest.version} (${latest.name})`,
-  );
-  return {
-    exitCode: statuses.includes("behind") ? 2 : 0,
-    text: [...lines, tally(statuses)].join("\n"),
-    json: { hosts: results },
-  };
+      : `${host}: ${status}, ${version}; the latest is ${latest.version} (${latest.name})`;
+  return hostsReport(results, describe, results.some(({ status }) => status === "behind") ? 2 : 0);
 }
 
 function standingOf({ version, method, commit }: HostSpec["hermes"], latest: Revision): Standing {

@@ -2,11 +2,11 @@ import { FleetError } from "../../errors.js";
 import { defaultProfile, profileNamePattern } from "../../hermes/profile-folders.js";
 import { erase } from "../../operations/leave/erase-profile.js";
 import { strictOwnerCheck } from "../../pulumi/provider/owners.js";
-import { hostBlock, tally } from "../../text.js";
+import { hostBlock } from "../../text.js";
 import { listed } from "../../wording.js";
-import { confirm, requireTerminal } from "../confirm.js";
+import { confirm } from "../confirm.js";
 import { eachHost } from "../each-host.js";
-import type { Options, Report } from "../run.js";
+import { hostsReport, type Options, type Report } from "../run.js";
 import { select } from "../selection.js";
 
 export async function run(options: Options & { yes?: boolean }, [profile = ""]: string[]): Promise<Report> {
@@ -15,29 +15,22 @@ export async function run(options: Options & { yes?: boolean }, [profile = ""]: 
   if (!options.host)
     throw new FleetError("Erasing cannot be undone, so it needs to be told where.", "add --host NAME.");
   const selection = select(options);
-  const declaring = selection.hosts.filter(({ spec }) => Object.hasOwn(spec.profiles, profile));
-  const namesOf = (hosts: { name: string }[]): string =>
-    listed(
-      hosts.map(({ name }) => name),
-      "and",
-    );
+  const declaring = selection.hosts.filter(({ spec }) => Object.hasOwn(spec.profiles, profile)).map(({ name }) => name);
+
   if (declaring.length > 0) {
-    const problem = `Profile ${profile} is still in the inventory for ${namesOf(declaring)}.`;
+    const problem = `Profile ${profile} is still in the inventory for ${listed(declaring, "and")}.`;
     throw new FleetError(problem, "remove it there, apply, and then erase it.");
   }
   if (!options.yes) {
-    requireTerminal();
-    await confirm(`Erase the memories and history of profile ${profile} on ${namesOf(selection.hosts)}, for good?`);
+    const names = selection.hosts.map(({ name }) => name);
+    await confirm(`Erase the memories and history of profile ${profile} on ${listed(names, "and")}, for good?`);
   }
 
   const checkOwner = strictOwnerCheck(selection.inventory.root);
   const hosts = await eachHost(selection, options, (target, controller) =>
     erase(profile, target, { ...controller, checkOwner }),
   );
-  const statuses = hosts.map(({ status }) => status);
-  return {
-    exitCode: statuses.every((status) => status === "erased") ? 0 : 1,
-    text: [...hosts.map(({ host, status, problem }) => hostBlock(host, status, [problem])), tally(statuses)].join("\n"),
-    json: { profile, hosts },
-  };
+  const exitCode = hosts.every(({ status }) => status === "erased") ? 0 : 1;
+  const report = hostsReport(hosts, ({ host, status, problem }) => hostBlock(host, status, [problem]), exitCode);
+  return { ...report, json: { profile, hosts } };
 }

@@ -14,7 +14,7 @@ import { strictOwnerCheck } from "../../pulumi/provider/owners.js";
 import { printable } from "../../report/changes.js";
 import { hostBlock } from "../../text.js";
 import { didYouMean } from "../../wording.js";
-import { confirm, requireTerminal } from "../confirm.js";
+import { confirm } from "../confirm.js";
 import { eachHost } from "../each-host.js";
 import type { Report } from "../run.js";
 import { select } from "../selection.js";
@@ -38,10 +38,7 @@ export async function run({ erase = false, to, yes }: RetireOptions, [name = ""]
   const selection = { inventory, hosts: [entry] };
   const [target] = targetsOf(selection) as [Target];
   const folder = resolve(to ?? join(homedir(), "hermes-fleet-retired"), name);
-  if (!yes) {
-    requireTerminal();
-    await confirm(printable(question(target, folder, erase)));
-  }
+  if (!yes) await confirm(printable(question(target, folder, erase)));
 
   const result: Retired = { done: [], undeclared: [], remaining: [] };
   const request = { to: folder, erase, recipients: entry.spec.backups?.recipients ?? [] };
@@ -66,11 +63,8 @@ export async function run({ erase = false, to, yes }: RetireOptions, [name = ""]
   return {
     exitCode: failure ? 1 : 0,
     text: hostBlock(name, status, [
-      fetchedTo
-        ? `the last backup is verified, and in ${fetchedTo}`
-        : failure
-          ? undefined
-          : "it had no data to back up",
+      fetchedTo && `the last backup is verified, and in ${fetchedTo}`,
+      fetchedTo || failure ? undefined : "it had no data to back up",
       restFetchedTo && `what it leaves out is in ${restFetchedTo}`,
       ...done,
       problem,

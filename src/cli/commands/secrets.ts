@@ -19,15 +19,14 @@ const verdicts: Record<Holding["state"], string> = {
 export async function run(options: Options): Promise<Report> {
   const selection = select(options);
   const hosts = await eachHost(selection, options, holderOf);
-  await addWhatStateKnows(
-    selection.inventory.root,
-    hosts.filter(({ status }) => status !== "read"),
-  );
+  await addWhatStateKnows(selection.inventory.root, hosts);
   const holdings = hosts.flatMap((host) => host.holdings);
-  const secrets = [...new Set(holdings.map(({ source }) => source))].sort().map((source) => ({
-    source,
-    uses: holdings.filter((one) => one.source === source).map(({ source: _, ...use }) => use),
-  }));
+  const secrets = [...new Set(holdings.map(({ source }) => source))]
+    .sort()
+    .map((source) => ({
+      source,
+      uses: holdings.filter((one) => one.source === source).map(({ source: _, ...use }) => use),
+    }));
   const remarks = hosts.filter(({ status, notes }) => status !== "read" || notes.length > 0);
   const has = (...states: Holding["state"][]): boolean => holdings.some(({ state }) => states.includes(state));
   return {
@@ -52,7 +51,8 @@ function describe({ source, uses }: { source: string; uses: Omit<Holding, "sourc
   return [source, ...lines];
 }
 
-async function addWhatStateKnows(root: string, unseen: Holder[]): Promise<void> {
+async function addWhatStateKnows(root: string, hosts: Holder[]): Promise<void> {
+  const unseen = hosts.filter(({ status }) => status !== "read");
   if (unseen.length === 0) return;
   try {
     const recorded = await recordedHosts(root);

@@ -1,9 +1,10 @@
 import { statusOf } from "../../operations/status/status.js";
+import { notesText } from "../../report/sheet.js";
 import { isWell, statusSheet, statusText } from "../../report/status.js";
 import { eachHost } from "../each-host.js";
 import type { Options, Report } from "../run.js";
 import { selectForRescue } from "../selection.js";
-import { notesText, undeclaredHosts, undeclaredNotes } from "../undeclared.js";
+import { undeclaredHosts, undeclaredNotes } from "../undeclared.js";
 
 export async function run(options: Options): Promise<Report> {
   const selection = selectForRescue(options);

@@ -1,9 +1,9 @@
 import { clientNames, clients, permissions, type Permission } from "../../../components/tcc/host/clients.js";
 import { grantTitle } from "../../../components/tcc/host/grants.js";
 import { FleetError } from "../../errors.js";
-import { resetGrants } from "../../operations/reset-grants.js";
+import { resetGrants } from "../../operations/grants.js";
 import { hostBlock, plural } from "../../text.js";
-import { confirm, requireTerminal } from "../confirm.js";
+import { confirm } from "../confirm.js";
 import { eachMac, selectMacs } from "../each-mac.js";
 import { hasFailed } from "../recovering.js";
 import type { Options, Report } from "../run.js";
@@ -20,7 +20,6 @@ export async function run(
   const macs = selectMacs(options);
   // A grant that is not seen to be stale may be working, and only a person can give it back.
   if (options.grant && !options.yes) {
-    requireTerminal();
     await confirm(`Clear ${permissions[options.grant].title} for ${bundleId} on ${plural(macs.hosts.length, "Mac")}?`);
   }
   const hosts = await eachMac(macs, options, async (host) => {

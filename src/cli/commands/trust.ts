@@ -4,7 +4,7 @@ import { LOCAL } from "../../ssh/destination.js";
 import { knownHostsFile } from "../../ssh/routes.js";
 import { trustKeys, type KeyFinding, type TrustRequest } from "../../ssh/trust.js";
 import { hostBlock, tally } from "../../text.js";
-import { confirm, requireTerminal } from "../confirm.js";
+import { confirm } from "../confirm.js";
 import type { Options, Report } from "../run.js";
 import { select } from "../selection.js";
 
@@ -41,7 +41,6 @@ export function approval({ yes }: { yes?: boolean }): TrustRequest["approve"] {
     if (yes) return;
     const advice = "Compare each with `ssh-keygen -lf /etc/ssh/ssh_host_*_key.pub` on the machine itself.";
     console.error(printable([...keyTable(keys), advice].join("\n")));
-    requireTerminal();
     await confirm(`Add ${keys.length === 1 ? "this key" : `these ${keys.length} keys`} to ${knownHostsFile}?`);
   };
 }

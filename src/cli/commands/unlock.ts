@@ -43,11 +43,8 @@ export async function run(options: UnlockOptions): Promise<Report> {
       const done = await unlockHost(host, lock, Boolean(options.force), overridesFor.get(target.name) ?? []);
       return { host: target.name, status: done.length > 0 ? "unlocked" : "free", done };
     } catch (error) {
-      return {
-        host: target.name,
-        done: [],
-        ...statusOfError(target, error, isHeld ? "held" : "failed", host !== undefined),
-      };
+      const failure = statusOfError(target, error, isHeld ? "held" : "failed", host !== undefined);
+      return { host: target.name, done: [], ...failure };
     }
   });
 

@@ -23,11 +23,8 @@ export async function run(options: Options & { yes?: boolean } & Record<Override
 
 /** Each stack checks its own secrets, but by then an earlier stack has been changed. */
 async function requireSecrets(selection: Selection): Promise<void> {
-  const outsidePulumi = sourcesIn(targetsOf(selection)).filter((source) => !("pulumi" in source));
-  const secrets = await Secrets.resolve(
-    outsidePulumi.map((secret) => ({ secret })),
-    selection.inventory,
-  );
+  const references = sourcesIn(targetsOf(selection)).flatMap((secret) => ("pulumi" in secret ? [] : { secret }));
+  const secrets = await Secrets.resolve(references, selection.inventory);
   const { hosts, root } = selection.inventory;
   const problem = secrets.missing() ?? (await clashByValue(claimsOf(hosts), new SecretResolver(root)));
   if (problem) throw problem;

@@ -95,10 +95,8 @@ function checkFolder(folder: string): Check {
 export async function checkSecrets(targets: Target[], inventory: Inventory): Promise<Check[]> {
   const sources = sourcesIn(targets);
   const readable = sources.filter((source) => !("pulumi" in source));
-  const secrets = await Secrets.resolve(
-    readable.map((secret) => ({ secret })),
-    inventory,
-  );
+  const references = readable.map((secret) => ({ secret }));
+  const secrets = await Secrets.resolve(references, inventory);
   const missing = new Set(
     readable.map((source) => secrets.of(source)).flatMap((one) => ("missing" in one ? one.missing : [])),
   );

@@ -71,15 +71,12 @@ async function checkGateway(host: Host, { ref, role }: GatewayRef): Promise<Chec
 
   const text = redactor.text([`${ref.name} is ${state}`, reason].filter(Boolean).join(": "));
   const restart = `\`hermes-fleet restart --host ${target.name}\``;
+  const hung = `${ref.name} is hung: no heartbeat for ${silent} s`;
   const health =
     state !== "serving"
       ? problem("gateway", text, `mend what its last errors name, then run \`hermes-fleet up\` or ${restart}.`)
       : silent > silentSeconds
-        ? problem(
-            "gateway",
-            `${ref.name} is hung: no heartbeat for ${silent} s`,
-            `keep this report, and run ${restart}.`,
-          )
+        ? problem("gateway", hung, `keep this report, and run ${restart}.`)
         : ok("gateway", text);
   if (!lineage.includes(service.pid ?? 0)) return [health];
   if (isContained(role.home, observed)) {

@@ -1,4 +1,5 @@
 // Asks a first host what the inventory has to say about it.
+import { onMac } from "../../converge/declaration.js";
 import { isIP } from "node:net";
 import { machineOf, platforms, type Account } from "../../../components/spec/account.js";
 import { FleetError } from "../../errors.js";
@@ -40,7 +41,7 @@ export async function detectHost(root: string, { ssh, admin, sshConfig }: Login)
   if (!platform) throw new FleetError(`${ssh} is ${facts.platform}, and hosts must be one of ${platforms.join(", ")}.`);
   const entry: Detected["entry"] = { ssh, user: userOf(ssh) ? undefined : facts.user, admin, platform };
   if (facts.home && facts.home !== machineOf(entry).home) entry.home = facts.home;
-  if (platform.startsWith("darwin")) {
+  if (onMac(entry)) {
     entry.domain = facts.desktop || !admin ? "gui" : "system";
     if (!facts.desktop && !admin) {
       notes.push(

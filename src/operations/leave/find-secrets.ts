@@ -32,10 +32,8 @@ export async function findSecrets(host: Host): Promise<SecretsOnHost> {
   const paths = found.observed.output(list).split("\n").filter(Boolean);
   const logins = paths.filter((path) => path.endsWith("/auth.json"));
   const settings = paths.filter((path) => !logins.includes(path));
-  const observed = await observe(
-    host,
-    settings.map((file) => ({ file })),
-  );
+  const probes = settings.map((file) => ({ file }));
+  const observed = await observe(host, probes);
 
   const declared = usesIn({ keys: host.target.keys });
   const applied = found.manifests.own?.applied.keys ?? {};

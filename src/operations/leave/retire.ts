@@ -1,3 +1,4 @@
+import { onMac } from "../../converge/declaration.js";
 import { backupsOf } from "../../../components/backups/host/program.js";
 import { holdWrite } from "../../converge/hold.js";
 import type { Host } from "../../converge/host.js";
@@ -123,7 +124,7 @@ async function earlierArchives(host: Host, fetched?: string): Promise<string[]> 
 
 /** Returns whether there was one. */
 async function removeKeychain(host: Host): Promise<boolean> {
-  if (!host.machine.platform.startsWith("darwin")) return false;
+  if (!onMac(host.machine)) return false;
   const script = `${hostScript("tcc/keychain")}
     if [ -f "$keychain" ]; then security delete-keychain "$keychain" >&2; echo removed; fi
     if exists "$keychain"; then fail "$keychain is still there"; fi

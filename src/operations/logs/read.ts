@@ -27,10 +27,8 @@ export async function readLogs(host: Host, sources: Source[], count: number): Pr
   const scripts = sources.map((source) => source.script(count));
   // Last, so that a secret which changed before a line was written is seen to have changed.
   const sumKeys = sh`for file in ${Object.keys(host.target.keys ?? {})}; do read_small "$file"; done | cksum`;
-  const observed = await observe(
-    host,
-    [...scripts, sumKeys].map((script) => ({ script })),
-  );
+  const probes = [...scripts, sumKeys].map((script) => ({ script }));
+  const observed = await observe(host, probes);
   const sum = observed.output(sumKeys);
   if (sum !== (keySums.get(host) ?? sum)) await inspect(host);
   keySums.set(host, sum);

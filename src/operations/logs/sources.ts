@@ -1,6 +1,6 @@
 // Where a host's logs are. A source remembers how far it has read, so following leaves nothing running on the host.
 import { posix } from "node:path";
-import type { Machine, Target } from "../../converge/declaration.js";
+import { onMac, type Machine, type Target } from "../../converge/declaration.js";
 import { jobOf } from "../../converge/managers/launchd/job.js";
 import { defaultProfile, profileAt } from "../../hermes/profile-folders.js";
 import { sh } from "../../shell.js";
@@ -51,7 +51,7 @@ export function sourcesOf(target: Target, only?: string, file = "agent.log"): So
 type Reader = Pick<Source, "name" | "script" | "take">;
 
 function outputOf(service: string, machine: Machine): Reader {
-  return machine.platform.startsWith("darwin") ? fileSource(jobOf(service, machine).log) : journalSource(service);
+  return onMac(machine) ? fileSource(jobOf(service, machine).log) : journalSource(service);
 }
 
 function fileSource(path: string): Reader {

@@ -1,5 +1,5 @@
 import { hostname } from "node:os";
-import type { Target } from "../../converge/declaration.js";
+import { onMac, type Target } from "../../converge/declaration.js";
 import { routeTo, type Host } from "../../converge/host.js";
 import { manifestProbes, type Manifest } from "../../converge/manifest.js";
 import { observe } from "../../converge/observe.js";
@@ -9,10 +9,7 @@ import { LOCAL } from "../../ssh/destination.js";
 import { readManifests } from "../inspect.js";
 import { isSameMachine, type Location } from "./rules.js";
 
-const machineIds = {
-  linux: "cat /etc/machine-id",
-  mac: "ioreg -rd1 -c IOPlatformExpertDevice | grep IOPlatformUUID",
-};
+const machineIds = { linux: "cat /etc/machine-id", mac: "ioreg -rd1 -c IOPlatformExpertDevice | grep IOPlatformUUID" };
 
 export async function addressOf(target: Pick<Target, "login" | "machine">, root: string): Promise<string> {
   const { user, hostname: name, port } = await endpointOf(routeTo(target, root));
@@ -22,7 +19,7 @@ export async function addressOf(target: Pick<Target, "login" | "machine">, root:
 
 export async function locate(host: Host): Promise<{ location: Location; manifest?: Manifest }> {
   const { layout, target, machine, controller } = host;
-  const script = machineIds[machine.platform.startsWith("darwin") ? "mac" : "linux"];
+  const script = machineIds[onMac(machine) ? "mac" : "linux"];
   const observed = await observe(host, [{ script }, ...manifestProbes(layout, target.scope)]);
   const manifest = readManifests(host, observed).own;
   const machineId = observed.output(script).trim();

@@ -13,7 +13,7 @@ import type { Inventory, InventoryHost } from "../../inventory/load.js";
 import { inventoryAt } from "../../inventory/on-demand.js";
 import type { HostInput } from "../../pulumi/provider/inputs.js";
 import { addressOf, isAt, locate } from "./locate.js";
-import { movedAway, type Location } from "./rules.js";
+import { isRemovable, movedAway, type Location } from "./rules.js";
 
 export function accountOf({ name, spec }: InventoryHost, { sshConfig }: Inventory, scope: string): Target {
   return { name, scope, login: { ssh: spec.ssh, sshConfig }, machine: machineOf(spec) };
@@ -36,8 +36,7 @@ export async function successorOf(host: HostInput, stack: string, root: string):
 /** With nobody to see the preview, a host that is merely missing from the inventory may be a mistake. */
 export async function requireRemovable({ name, inInventory }: HostInput, root: string): Promise<void> {
   if (!inInventory || !process.env[unattendedVariable]) return;
-  const { hosts, removed = [] } = await inventoryAt(root);
-  if (removed.includes(name) || hosts.some((host) => host.name === name)) return;
+  if (isRemovable(name, await inventoryAt(root))) return;
   throw new FleetError(
     "the inventory no longer has this host, and does not list it under removed, so it was left running.",
     `put its entry back, or add "removed: [${name}]" to the inventory, or run up without --yes.`,

@@ -1,4 +1,5 @@
 // Whether a name may change the machine that it leads to. Nothing here touches a host or the state.
+import { type Inventory } from "../../inventory/load.js";
 import type { Owner } from "../../converge/manifest.js";
 import { FleetError } from "../../errors.js";
 import { fleetIdFile } from "../../fleet-id.js";
@@ -56,4 +57,8 @@ export function anotherName(owner: Owner, name: string): FleetError {
     `this machine is also declared as ${owner.name}, which was last applied to it.`,
     `correct the ssh of ${owner.name} or ${name}. To pass a name on to another machine, rename its host in one apply, and use the name again in the next.`,
   );
+}
+
+export function isRemovable(name: string, { hosts, removed = [] }: Inventory): boolean {
+  return removed.includes(name) || hosts.some((host) => host.name === name);
 }

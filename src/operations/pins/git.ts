@@ -53,11 +53,8 @@ export class ScratchClone {
 
   /** Fetches commits alone, under the same names. */
   async fetch(refs: string[], depth = wholeHistory): Promise<void> {
-    await this.download(
-      refs.map((ref) => `+${ref}:${ref}`),
-      "tree:0",
-      depth,
-    );
+    const refspecs = refs.map((ref) => `+${ref}:${ref}`);
+    await this.download(refspecs, "tree:0", depth);
   }
 
   async commitOf(ref: string): Promise<string> {

@@ -38,11 +38,8 @@ export function resolvePin(repository: Repository, wanted: string | ((refs: stri
     const likely = refs.filter((one) => one === ref || one === mainBranch || isReleaseBranch(one));
     const first = [...new Set([...likely, ...releasesIn(refs)])];
     if (first.length > 0) await clone.fetch(first);
-    const revision = await describe(
-      clone,
-      ref,
-      refs.includes(ref) ? await clone.commitOf(ref) : await find(clone, ref),
-    );
+    const commit = refs.includes(ref) ? await clone.commitOf(ref) : await find(clone, ref);
+    const revision = await describe(clone, ref, commit);
     const branch = await branchFor(clone, revision, ref);
     return { ...revision, ...(branch && { branch }) };
   });

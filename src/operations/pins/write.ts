@@ -37,14 +37,14 @@ export function writePin(root: string, names: string[], pin: Wanted): string[] {
   const moved = edit(before, (hosts, sources) => setKeys(["version", "commit"], change, hosts, sources));
   const expected = before.hosts.map((host) => meaningOf(host, change));
   // Adding or removing a line reads best, but other hosts may inherit it. Then each host says what it needs.
+  const isExpected = (draft?: Draft): boolean =>
+    isDeepStrictEqual(
+      draft?.hosts.map((host) => meaningOf(host)),
+      expected,
+    );
   const after = [addOrRemoveBranch, setBranch]
     .map((plan) => moved && edit(moved, (hosts, sources) => plan(change, hosts, sources)))
-    .find((draft) =>
-      isDeepStrictEqual(
-        draft?.hosts.map((host) => meaningOf(host)),
-        expected,
-      ),
-    );
+    .find(isExpected);
   if (!after) {
     const branch = pin.branch ? `, branch: ${pin.branch}` : "";
     throw new FleetError(

@@ -29,13 +29,10 @@ export async function forceStop(
   const { hold, transaction } = host.layout;
   const { content } = holdWrite(host.layout, withHold(situation.holds, "stop", order));
   const processes = agents.map((some) => processScripts(some, host));
-  const entry = {
-    run: randomUUID(),
-    action: "stop",
-    outcome: "confirmed",
-    profile: order.profile,
-    reason: order.reason,
-  } as const;
+  const { profile, reason } = order;
+  const entry = { run: randomUUID(), action: "stop", outcome: "confirmed", profile, reason } as const;
+  const endProcesses = processes.map(({ end }) => end);
+  const endDrains = services.flatMap(({ gateway }) => (gateway ? undrain(gateway) : []));
   // Each part has a subshell, so that its failure ends only itself, and prints a word.
   const part = (failure: string, lines: string[]): string =>
     `(set -e\n${lines.join("\n") || ":"}\n) >&2\n[ $? = 0 ] || echo ${failure}`;
@@ -43,14 +40,8 @@ export async function forceStop(
     "set +e",
     ...processes.map(({ note }) => note),
     part("restartable", managerOf(host.machine).switchOff(services, host.machine)),
-    part(
-      "running",
-      processes.map(({ end }) => end),
-    ),
-    part(
-      "ignored",
-      services.flatMap(({ gateway }) => (gateway ? undrain(gateway) : [])),
-    ),
+    part("running", endProcesses),
+    part("ignored", endDrains),
     part("unheld", [replaceFile(hold, content!)]),
     sh`if lock_is_live || [ -d ${transaction} ]; then echo busy; exit 0; fi`,
     part("ignored", [await receiptScript(host, entry)]),
@@ -76,15 +67,8 @@ async function outcomeOf(host: Host, script: string): Promise<{ words: string[];
   // Errors are indented, which tells them from the words.
   const marked = `exec 3>&1\n{\n${script}\n} 2>&1 >&3 | sed 's/^/  /'`;
   const lines = (await host.run("stopping", marked, switchLimit)).split("\n");
-  return {
-    words: lines,
-    errors: host.redactor.text(
-      lines
-        .filter((line) => line.startsWith("  "))
-        .slice(-10)
-        .join("\n"),
-    ),
-  };
+  const errors = lines.filter((line) => line.startsWith("  ")).slice(-10);
+  return { words: lines, errors: host.redactor.text(errors.join("\n")) };
 }
 
 /** Takes the lock from whichever run has it, and waits for the host to undo that run's change. */

@@ -19,7 +19,7 @@ import { FleetError } from "../../errors.js";
 import { BrokenFileError, formatOf } from "../../formats/index.js";
 import { canonical, sha256 } from "../../hash.js";
 import { defaultProfile, profileAt } from "../../hermes/profile-folders.js";
-import type { Json } from "../../json.js";
+import { parseJson, type Json } from "../../json.js";
 import { saltedHash } from "../../secrets/hash.js";
 import { sh } from "../../shell.js";
 import { readHistory } from "../history.js";
@@ -80,23 +80,16 @@ export function rollback(host: Host, order: Order): Promise<Done> {
     if (transitions.length < transitionsAmong(agents).length) {
       plan.notes.push("what is stopped stays stopped, and was not seen to serve");
     }
-    forgetNewChannels(
-      agents.filter((one) => transitionsAmong([one]).length > 0),
-      previous,
-      applied,
-    );
+    const affected = agents.filter((one) => transitionsAmong([one]).length > 0);
+    forgetNewChannels(affected, previous, applied);
     await run.interrupt(transitions, situation.holds);
     await followKeys(host, Object.keys(applied.keys ?? {}), plan, observed);
     plan.steps.verify.push(readBack(release?.folder, edited));
 
-    const left = Object.entries(previous.keys).filter(([file]) => !files.includes(file));
+    const keys = Object.fromEntries(Object.entries(previous.keys).filter(([file]) => !files.includes(file)));
     const recorded = { ...manifest, generation: manifest.generation + 1, applied };
     plan.writes.push(
-      previousWrite(path, {
-        ...previous,
-        release: release ? undefined : previous.release,
-        keys: Object.fromEntries(left),
-      }),
+      previousWrite(path, { ...previous, release: release ? undefined : previous.release, keys }),
       holdWrite(layout, withHold(situation.holds, "rollback", order)),
       { path: manifestPath(layout, target.scope), content: formatManifest(recorded) },
     );
@@ -104,23 +97,17 @@ export function rollback(host: Host, order: Order): Promise<Done> {
     if (databaseNote) host.progress(databaseNote);
     await run.carryOut("going back");
     const notes = [`undid the apply of ${previous.until}`, ...plan.notes, ...(databaseNote ? [databaseNote] : [])];
-    return {
-      status: stays.length > 0 ? "partly rolled back" : "rolled back",
-      notes,
-      ungoverned: noLongerGoverned(manifest, recorded),
-    };
+    const status = stays.length > 0 ? "partly rolled back" : "rolled back";
+    return { status, notes, ungoverned: noLongerGoverned(manifest, recorded) };
   });
 }
 
 const notPutBack = (what: string): string => `not put back: ${what}`;
 
 function notWhole(stays: string[], until: string): FleetError {
-  const problem = [
-    `it cannot go back wholly to before ${until}, so nothing was changed. These cannot be put back:`,
-    ...stays,
-  ];
+  const problem = `it cannot go back wholly to before ${until}, so nothing was changed. These cannot be put back:`;
   return new FleetError(
-    problem.join("\n    "),
+    [problem, ...stays].join("\n    "),
     "apply the earlier inventory, which puts back all of it. Or add --partial, to put back only the release and the other keys.",
   );
 }
@@ -131,12 +118,10 @@ function nothingToGoBackTo(notes: string[]): FleetError {
 }
 
 function readPrevious(bytes?: Buffer): Previous | undefined {
-  try {
-    return bytes && previousSchema.parse(JSON.parse(bytes.toString()));
-  } catch {
-    // The parser's own message would quote the file, which may hold a secret.
-    throw nothingToGoBackTo(["what was kept for a rollback is damaged, or from a newer hermes-fleet"]);
-  }
+  const previous = parseJson(previousSchema, bytes?.toString());
+  if (previous || !bytes) return previous;
+  // The parser's own message is not shown: it would quote the file, which may contain a secret.
+  throw nothingToGoBackTo(["what was kept for a rollback is damaged, or from a newer hermes-fleet"]);
 }
 
 /** Returns what the operator must know about the database, if anything. */

@@ -20,7 +20,7 @@ import { FleetError, messageOf, UnreachableError } from "../../errors.js";
 import { fleetIdOf } from "../../fleet-id.js";
 import { isSecretRef } from "../../secrets/reference.js";
 import { Convergence } from "../convergence.js";
-import { inspect, whenSettled } from "../inspect.js";
+import { inspect, redactingErrors, whenSettled } from "../inspect.js";
 import { stillDiffers } from "../still-differs.js";
 import { Staging, type Source, type Unpacked } from "./staging.js";
 
@@ -44,11 +44,10 @@ export interface Restored {
 
 /** Replaces an agent's data and converges the host on it: wholly, or, after a rollback, not at all. */
 export async function restore(host: Host, request: RestoreRequest): Promise<Restored> {
-  try {
-    return await withLock(host, (run) => restoreUnderLock(host, run, request));
-  } catch (error) {
-    throw host.redacted(error);
-  }
+  return redactingErrors(
+    host,
+    withLock(host, (run) => restoreUnderLock(host, run, request)),
+  );
 }
 
 /** Ends whatever else has one of the agent's databases open for writing, and says what that was. */

@@ -68,14 +68,8 @@ export class Staging {
     host.progress("checking the archive");
     const sha256 = "archive" in source ? source.archive.sha256 : await upload(host, await source.read(), archive);
     try {
-      const args = {
-        archive,
-        into: scratch,
-        present: this.destination,
-        releases: host.layout.releases,
-        profile,
-        sha256,
-      };
+      const { releases } = host.layout;
+      const args = { archive, into: scratch, present: this.destination, releases, profile, sha256 };
       const unpacked = unpackedSchema.parse(await runProgram(host, "unpacking the archive", "unpack", args));
       await this.checkSettings();
       this.noteWhatIsLeftOut(unpacked);
@@ -134,13 +128,8 @@ export class Staging {
   /** PM's dependencies work only at the path where they were built. As moves, they go back in a rollback too. */
   private async keptDownloads(): Promise<Move[]> {
     const { host, home, destination, kept, profile } = this;
-    const args = {
-      home,
-      releases: host.layout.releases,
-      present: destination,
-      restored: `${this.folder}/restored`,
-      profile,
-    };
+    const restored = `${this.folder}/restored`;
+    const args = { home, releases: host.layout.releases, present: destination, restored, profile };
     const pairs = z
       .array(z.tuple([z.string(), z.string()]))
       .parse(await runProgram(host, "finding downloads", "find-kept", args));
@@ -156,10 +145,8 @@ export class Staging {
   private async checkSettings(): Promise<void> {
     const restored = `${this.scratch}/restored`;
     const names = ["config.yaml", ".env"];
-    const observed = await observe(
-      this.host,
-      names.map((name) => ({ file: `${restored}/${name}` })),
-    );
+    const probes = names.map((name) => ({ file: `${restored}/${name}` }));
+    const observed = await observe(this.host, probes);
     for (const name of names) {
       try {
         formatOf(name).parse(observed.file(`${restored}/${name}`)?.bytes ?? Buffer.alloc(0));

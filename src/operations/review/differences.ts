@@ -134,15 +134,9 @@ function executablesOf({ target, root }: Render): string[] {
 }
 
 function inRelease(before: Release | undefined, after: Release | undefined): Difference[] {
+  const omitted = { method: undefined, commit: undefined, image: undefined, modules: undefined };
   const described = (release?: Release): object | undefined =>
-    release && {
-      ...release,
-      version: describeRelease(release),
-      method: undefined,
-      commit: undefined,
-      image: undefined,
-      modules: undefined,
-    };
+    release && { ...release, version: describeRelease(release), ...omitted };
   return leaves({ kind: "release", item: "hermes" }, described(before), described(after));
 }
 
@@ -181,13 +175,8 @@ function texts(label: Label, before?: string | Buffer, after?: string | Buffer):
   const isSame =
     before === after || (before !== undefined && after !== undefined && Buffer.from(before).equals(Buffer.from(after)));
   if (isSame) return [];
-  return [
-    {
-      ...label,
-      action: actionOf(after, before),
-      diff: after === undefined ? undefined : lineDiff(before ?? "", after),
-    },
-  ];
+  const diff = after === undefined ? undefined : lineDiff(before ?? "", after);
+  return [{ ...label, action: actionOf(after, before), diff }];
 }
 
 function lineDiff(before: string | Buffer, after: string | Buffer): string {

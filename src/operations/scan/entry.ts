@@ -54,12 +54,8 @@ export function entryFor(name: string, { entry: account, notes }: Detected, foun
   for (const agent of [entry, ...Object.values(entry.profiles!)]) dropEmpty(agent);
 
   const printed = JSON.stringify(entry);
-  const supervisors = [
-    ...new Set([
-      ...agents.flatMap(({ supervisor }) => supervisor ?? []),
-      ...definitions.flatMap(({ isWrapper, name }) => (isWrapper ? name : [])),
-    ]),
-  ];
+  const wrappers = definitions.flatMap(({ isWrapper, name }) => (isWrapper ? name : []));
+  const supervisors = [...new Set([...agents.flatMap(({ supervisor }) => supervisor ?? []), ...wrappers])];
   return {
     name,
     entry,

@@ -131,10 +131,8 @@ async function dropKeysFromCopies(host: Host, { keys, isOurs }: Withdrawn): Prom
       [ ! -f "$file" ] || printf '%s\\n' "$file"
     done`;
   const paths = linesOf(await host.run("listing saved copies", list));
-  const observed = await observe(
-    host,
-    paths.map((file) => ({ file })),
-  );
+  const probes = paths.map((file) => ({ file }));
+  const observed = await observe(host, probes);
   const values: unknown[] = [];
   for (const path of paths) {
     const found = observed.fileOrProblem(path);

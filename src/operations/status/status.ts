@@ -7,6 +7,7 @@ import { Host, type Controller } from "../../converge/host.js";
 import type { Inspection } from "../../converge/inspect.js";
 import type { ServiceStatus } from "../../converge/managers/manager.js";
 import type { Finding, StatusCheck } from "../../converge/status-check.js";
+import { resultOf, type HostResult } from "../../events.js";
 import { awayText, heldText, statusOfError } from "../host-status.js";
 import { inspect } from "../inspect.js";
 import { diskCheck, keptCheck } from "./disk.js";
@@ -59,12 +60,9 @@ export async function statusOf(target: Target, controller: Controller): Promise<
     const { current } = readReleases(layout, observed);
     const status =
       gateways.find(({ state }) => state !== "serving")?.state ?? (gateways.length > 0 ? "serving" : "parked");
+    const warnings = caveats(inspection, status === "parked").map((text) => redactor.text(text));
     const findings = [
-      ...caveats(inspection, status === "parked").map((text): Finding => ({
-        topic: "gateway",
-        level: "warning",
-        text: redactor.text(text),
-      })),
+      ...warnings.map((text): Finding => ({ topic: "gateway", level: "warning", text })),
       ...checks.flatMap((check) => check.findings(target, observed, redactor, inspection)),
     ];
     const seen = { host: name, release: current && describeRelease(current), gateways, findings };
@@ -91,4 +89,16 @@ function caveats({ plan, changing, foreign }: Inspection, parked: boolean): stri
       ? itemsOf("service").map((name) => `the inventory parks this host, but ${name} stays until an apply`)
       : []),
   ];
+}
+
+/** A canary with nothing to change is never applied, so nothing else would notice that it has stopped serving. */
+export async function canaryFault(target: Target, controller: Controller): Promise<HostResult | undefined> {
+  const { host, status, gateways, problem } = await statusOf(target, controller);
+  if (status === "serving" || status === "parked") return undefined;
+  const reason = gateways.find(({ state }) => state !== "serving")?.reason;
+  if (status === "held") return resultOf(host, status, { problem: `${problem}\nA held canary has not passed.` });
+  return resultOf(host, status === "unreachable" ? status : "failed", {
+    problem:
+      problem ?? `this canary matches the inventory, but its gateway is ${status}${reason ? ` (${reason})` : ""}.`,
+  });
 }

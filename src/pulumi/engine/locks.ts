@@ -1,4 +1,5 @@
 // Pulumi's own lock on a stack. It is only ever met through `pulumi`, so that every backend behaves the same.
+import { exportStack } from "./state.js";
 import { spawnSync } from "node:child_process";
 import { hostname } from "node:os";
 import { FleetError } from "../../errors.js";
@@ -43,10 +44,7 @@ export function lockError(stack: string, { holder, state }: StackLock): FleetErr
 }
 
 export async function countPendingOperations(root: string, stack: string): Promise<number> {
-  const { deployment } = JSON.parse(await succeed(root, ["stack", "export", "--stack", stack])) as {
-    deployment?: { pending_operations?: unknown[] };
-  };
-  return deployment?.pending_operations?.length ?? 0;
+  return (await exportStack(root, stack)).pending_operations?.length ?? 0;
 }
 
 /**

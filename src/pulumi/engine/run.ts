@@ -43,29 +43,16 @@ interface EngineEvent {
 }
 
 /** Runs the engine on one stack. Returns what it said if it failed. */
-export async function runEngine({
-  root,
-  operation,
-  stack,
-  only,
-  isNew,
-  parallel,
-  overrides,
-  isUnattended,
-  onEvent,
-}: EngineRun): Promise<string[] | undefined> {
+export async function runEngine(run: EngineRun): Promise<string[] | undefined> {
+  const { root, operation, stack, only, isNew, parallel, overrides, isUnattended, onEvent } = run;
   // As patterns, because the engine refuses to refresh a plain URN that is not in the stack yet.
   const fleetUrn = "**::hermes-fleet:index:Fleet";
+  const hostUrns = (name: string): string[] => [
+    `${fleetUrn}$${hostType}::${name}`,
+    `${fleetUrn}$${commandType}::${commandName(name, "*")}`,
+  ];
   // A targeted Fleet would take all its hosts with it, so it is targeted only to create it.
-  const targets = only
-    ? [
-        ...(isNew ? [`${fleetUrn}::fleet`] : []),
-        ...only.flatMap((name) => [
-          `${fleetUrn}$${hostType}::${name}`,
-          `${fleetUrn}$${commandType}::${commandName(name, "*")}`,
-        ]),
-      ]
-    : [];
+  const targets = only ? [...(isNew ? [`${fleetUrn}::fleet`] : []), ...only.flatMap(hostUrns)] : [];
   const args = [
     ...(operation === "up" ? ["up", "--yes", "--skip-preview", "--continue-on-error"] : ["preview"]),
     ...["--stack", stack, "--refresh", "--json", "--parallel", `${parallel}`, "--color", "never"],

@@ -20,6 +20,7 @@ interface Resource {
   outputs?: { __state?: unknown; pending?: unknown; stdin?: unknown };
 }
 
+type Deployment = { resources?: Resource[]; pending_operations?: unknown[] };
 type Stacks = Map<string, Resource[]>;
 
 const peekLimitMs = 20_000;
@@ -70,7 +71,7 @@ function readFolder(root: string): Stacks | undefined {
   return new Map(
     files.map((file) => {
       const { checkpoint } = JSON.parse(readFileSync(join(folder, file), "utf8")) as {
-        checkpoint: { latest?: { resources?: Resource[] } };
+        checkpoint: { latest?: Deployment };
       };
       return [file.replace(/\.json$/, ""), checkpoint.latest?.resources ?? []];
     }),
@@ -78,7 +79,7 @@ function readFolder(root: string): Stacks | undefined {
 }
 
 async function exportAll(root: string, sizes: Map<string, number>, signal?: AbortSignal): Promise<Stacks> {
-  const each = async (stack: string) => [stack, await resourcesOf(root, stack, signal)] as const;
+  const each = async (stack: string) => [stack, (await exportStack(root, stack, signal)).resources ?? []] as const;
   return new Map(await pLimit(4).map([...sizes.keys()], each));
 }
 
@@ -107,14 +108,14 @@ export function usesRecorded({ inputs, unwithdrawn = [] }: Pick<State, "inputs" 
 }
 
 export async function dropFromState(root: string, { stack, urn, inputs }: Recorded): Promise<void> {
-  const urns = (await resourcesOf(root, stack)).map((resource) => resource.urn);
+  const urns = ((await exportStack(root, stack)).resources ?? []).map((resource) => resource.urn);
   // Its installers go with it. The state lists a resource after those that it depends on.
   for (const one of urns.filter((one) => one === urn || commandAt(one)?.host === inputs.host.name).reverse()) {
     await succeed(root, ["state", "delete", one, "--yes", "--stack", stack]);
   }
 }
 
-async function resourcesOf(root: string, stack: string, signal?: AbortSignal): Promise<Resource[]> {
+export async function exportStack(root: string, stack: string, signal?: AbortSignal): Promise<Deployment> {
   const exported = await succeed(root, ["stack", "export", "--stack", stack], { signal });
-  return (JSON.parse(exported) as { deployment?: { resources?: Resource[] } }).deployment?.resources ?? [];
+  return (JSON.parse(exported) as { deployment?: Deployment }).deployment ?? {};
 }

@@ -1,3 +1,4 @@
+import { redactingErrors } from "../../operations/inspect.js";
 import { randomBytes } from "node:crypto";
 import {
   checkScript,
@@ -105,11 +106,7 @@ export async function uninstallAll(host: Host): Promise<string[]> {
 
 /** A lock of its own, so that a long script holds up neither `stop` nor another component. */
 async function locked<T>(host: Host, name: string, work: (token: string) => Promise<T>): Promise<T> {
-  try {
-    return await withLock(host, work, installerFolder(host.layout, name));
-  } catch (error) {
-    throw host.redacted(error);
-  }
+  return redactingErrors(host, withLock(host, work, installerFolder(host.layout, name)));
 }
 
 function requireSecrets(secrets: Secrets): void {
@@ -138,9 +135,6 @@ async function write(host: Host, record: InstallerRecord): Promise<void> {
 }
 
 function recorded(host: Host, run: string, change: Change, work: () => Promise<void>): Promise<void> {
-  return withReceipts(
-    host,
-    { run, action: change.action === "remove" ? "uninstall" : "install", changes: [change] },
-    work,
-  );
+  const action = change.action === "remove" ? "uninstall" : "install";
+  return withReceipts(host, { run, action, changes: [change] }, work);
 }

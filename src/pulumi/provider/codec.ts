@@ -67,12 +67,8 @@ export function sameInputs(inputs: Inputs, properties: Properties): boolean {
  * `earlier` echo that says the same is kept, since another Node may compress it to other bytes.
  */
 export function encodeOutputs(state: State, earlier?: Properties): Properties {
-  const {
-    inputs: { secrets, ...inputs },
-    sealed,
-    pending,
-    ...memory
-  } = state;
+  const { inputs: allInputs, sealed, pending, ...memory } = state;
+  const { secrets, ...inputs } = allInputs;
   const text = JSON.stringify({ inputs, ...memory });
   const kept = earlier && (reveal(earlier.__state) as string);
   const echo = kept && unpack(kept) === text ? kept : pack(text);

@@ -63,13 +63,7 @@ export function targetFrom({ host, declared }: Inputs): Target {
   return { ...host, ...declared };
 }
 
-export function splitTarget({
-  name,
-  adopt,
-  login,
-  scope,
-  machine,
-  ...declared
-}: Target): Pick<Inputs, "host" | "declared"> {
+export function splitTarget(target: Target): Pick<Inputs, "host" | "declared"> {
+  const { name, adopt, login, scope, machine, ...declared } = target;
   return { host: { name, ...(adopt && { adopt }), login, scope, machine }, declared };
 }

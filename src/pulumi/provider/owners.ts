@@ -91,13 +91,11 @@ export class Owners {
       const asker = { token: token ?? this.stored.get(keyOf(input))?.id, ...(!input.inInventory && { declares }) };
       const added = changes.filter(({ kind, action }) => kind === "profile" && action === "add");
       const profiles = input.inInventory ? added.filter(({ declared }) => declared !== "parked") : [];
+      const names = profiles.map(({ profile }) => profile!);
       return (
         (await this.moveRefusal(host, input)) ??
         (await ownerRefusal(host, own?.owner, asker)) ??
-        (await movedProfileRefusal(
-          host,
-          profiles.map(({ profile }) => profile!),
-        ))
+        (await movedProfileRefusal(host, names))
       );
     };
   }

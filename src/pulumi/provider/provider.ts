@@ -17,7 +17,7 @@ import { release, requireRemovable, successorOf } from "../../operations/ownersh
 import { movedAway } from "../../operations/ownership/rules.js";
 import { examine, preview } from "../../operations/preview.js";
 import { usesIn, without } from "../../operations/secrets/uses.js";
-import { canaryFault } from "../../operations/status/canary.js";
+import { canaryFault } from "../../operations/status/status.js";
 import { SecretResolver } from "../../secrets/resolve.js";
 import { ConnectionPool } from "../../ssh/pool.js";
 import { answer } from "../installer/check.js";
@@ -177,11 +177,8 @@ export class FleetProvider {
       const successor = await successorOf(inputs.host, stackIn(urn), this.root);
       if (successor && location) await release(inputs.host, { id, location }, successor, this.controllerFor(inputs));
       if (successor || !location) {
-        this.report(
-          resultOf(name, "released", {
-            notes: successor ? [`it is now ${successor.name} in stack ${successor.stack}`] : [],
-          }),
-        );
+        const notes = successor ? [`it is now ${successor.name} in stack ${successor.stack}`] : [];
+        this.report(resultOf(name, "released", { notes }));
         return;
       }
       await requireRemovable(inputs.host, this.root);
