@@ -1,7 +1,7 @@
 import { createInterface } from "node:readline/promises";
 import { FleetError } from "../errors.js";
 
-/** With nobody to ask, a command refuses rather than waits. */
+/** Without a terminal nobody can answer a prompt, so the command fails instead of waiting. */
 export function requireTerminal(): void {
   if (!process.stdin.isTTY)
     throw new FleetError("There is no terminal on which to ask first.", "add --yes to go ahead.");

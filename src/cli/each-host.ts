@@ -16,7 +16,7 @@ export function eachHost<Result>(
 ): Promise<Result[]> {
   const { root } = selection.inventory;
   const targets = targetsOf(selection);
-  // Asked together, these share one process. A route that does not resolve fails again when it is used.
+  // Routes that are resolved together share one process. A route that does not resolve fails again when it is used.
   void Promise.allSettled(targets.map((target) => endpointOf(routeTo(target, root))));
   return pLimit(parallel).map(targets, async (target) => {
     const pool = new ConnectionPool();

@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 
-/** Lets `work` wind up after the first Ctrl-C. A second one ends the process at once. */
+/** Lets `work` finish cleanly after the first Ctrl-C. A second one ends the process at once. */
 export async function interruptible<Result>(work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
   const interruption = new AbortController();
   setMaxListeners(0, interruption.signal);

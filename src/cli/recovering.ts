@@ -1,7 +1,7 @@
 // What `stop`, `start`, `restart` and `rollback` share. They use no engine, state or secret source.
 import { Host } from "../converge/host.js";
 import { statusOfError } from "../operations/host-status.js";
-import type { Done, Order } from "../operations/recover/recovery.js";
+import type { RecoveryResult, RecoveryRequest } from "../operations/recover/recovery.js";
 import { printable } from "../report/changes.js";
 import { hostBlock } from "../text.js";
 import { confirm } from "./confirm.js";
@@ -9,7 +9,7 @@ import { eachHost } from "./each-host.js";
 import { hostsReport, type Options, type Report } from "./run.js";
 import type { Selection } from "./selection.js";
 
-export interface RecoverOptions extends Options, Order {
+export interface RecoverOptions extends Options, RecoveryRequest {
   /** False with `--no-drain`. */
   drain?: boolean;
   yes?: boolean;
@@ -17,7 +17,7 @@ export interface RecoverOptions extends Options, Order {
 
 export interface Recovered {
   host: string;
-  status: Done["status"] | "failed" | "unreachable" | "away" | "not tried";
+  status: RecoveryResult["status"] | "failed" | "unreachable" | "away" | "not tried";
   notes: string[];
   problem?: string;
 }
@@ -39,7 +39,7 @@ export async function askIfSeveral(
 export function recoverEach(
   selection: Selection,
   options: RecoverOptions,
-  work: (host: Host, order: Order) => Promise<Done>,
+  work: (host: Host, request: RecoveryRequest) => Promise<RecoveryResult>,
 ): Promise<Recovered[]> {
   const { profile, reason, partial, drain } = options;
   return eachHost(selection, options, async (target, controller): Promise<Recovered> => {

@@ -44,7 +44,7 @@ export async function rollOut(
   let interrupted = false;
   // The engine gets the same signal, and finishes the hosts that it has begun.
   const onInterrupt = (): void => {
-    if (!interrupted) console.error("Stopping once the hosts in hand have finished. Another Ctrl-C abandons them.");
+    if (!interrupted) console.error("Stopping once the hosts in progress have finished. Another Ctrl-C abandons them.");
     interrupted = true;
   };
   process.on("SIGINT", onInterrupt);
@@ -88,7 +88,7 @@ export async function rollOut(
   return report(operation, [...new Set([...declared, ...results.values()])], errors);
 }
 
-/** A canary is met twice, and a moved host by two stacks. The first thing that happened to it is the news. */
+/** A canary reports in two passes, and a moved host in two stacks. A later no-op must not hide the first result. */
 function record(results: Map<string, HostResult>, event: Exclude<FleetEvent, { type: "progress" }>): void {
   const result = event.type === "same" ? resultOf(event.host, "unchanged") : resultOf(event.host, event.status, event);
   const earlier = results.get(event.host);
@@ -116,10 +116,10 @@ function passesFor(hosts: InventoryHost[]): Pass[] {
 }
 
 function report(operation: Operation, hosts: HostResult[], engineErrors: string[]): Report {
-  const troubled = hosts.filter(({ status }) => status === "failed" || status === "unreachable");
-  // The engine repeats each host's failure in its own words. Only a failure that no host explains is news.
-  const errors = troubled.length > 0 ? engineErrors.filter((error) => !isEcho(error, troubled)) : engineErrors;
-  const failed = engineErrors.length > 0 || troubled.length > 0 || hosts.some(({ status }) => status === "skipped");
+  const failing = hosts.filter(({ status }) => status === "failed" || status === "unreachable");
+  // The engine repeats each host's failure in its own words. Only errors that no host explains are shown.
+  const errors = failing.length > 0 ? engineErrors.filter((error) => !isEcho(error, failing)) : engineErrors;
+  const failed = engineErrors.length > 0 || failing.length > 0 || hosts.some(({ status }) => status === "skipped");
   const verdicts = hosts.map(({ status }) => (operation === "preview" ? (inPreview[status] ?? status) : status));
   const blocks = hosts.map((host, index) => describe(operation, host, verdicts[index]!));
   const text = [...blocks, ...errors, tally(verdicts)].join("\n");
@@ -132,9 +132,9 @@ const inPreview: Partial<Record<HostResult["status"], string>> = {
   failed: "refused",
 };
 
-function isEcho(error: string, troubled: HostResult[]): boolean {
+function isEcho(error: string, failing: HostResult[]): boolean {
   if (/^Stack \S+ is locked/.test(error)) return false;
-  return /(update|preview) failed$|errors? occurred/.test(error) || troubled.some(({ host }) => error.includes(host));
+  return /(update|preview) failed$|errors? occurred/.test(error) || failing.some(({ host }) => error.includes(host));
 }
 
 function describe(operation: Operation, result: HostResult, verdict: string): string {

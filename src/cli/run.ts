@@ -59,7 +59,7 @@ export async function runCommand(command: string, load: Load, options: Options, 
     console.error(printable(error.message));
   }
 
-  // In JSON too, where what this writes in place of a control character is an escape that means the same.
+  // `printable` is safe for JSON too: it replaces a control character with the equivalent JSON escape.
   const output = printable(await inFormat(format, command, report));
   if (output && !(failed && format === "text")) console.log(output);
   const { exitCode } = report;

@@ -14,7 +14,7 @@ export function select(options: Pick<Options, "host" | "stack">): Selection {
   return chosenFrom(loadInventory(findProject()), options);
 }
 
-/** The same for a command that applies nothing, and that no refusal of the inventory may keep from running. */
+/** Like `select`, for a command that applies nothing and must still run when the inventory fails its checks. */
 export function selectForRescue(options: Pick<Options, "host" | "stack">): Selection {
   const { inventory, ignored } = loadForRescue(findProject());
   if (ignored) console.error(printable(`warning: the inventory cannot be applied as it is:\n${ignored.message}`));

@@ -50,11 +50,11 @@ export async function applyUnderLock(host: Host, run: string, request: Request):
   const { target, controller } = host;
   const receipt = { run, action: leaving ? "remove" : "apply" };
   const convergence = new Convergence(host, request);
-  const found = await withRefusalReceipt(host, receipt, () => admit(host, request, convergence));
+  const found = await withRefusalReceipt(host, receipt, () => preflight(host, request, convergence));
   // A removal goes ahead, or a stopped agent would have to be started before it could lose our secrets.
   if (found?.held !== undefined && !leaving) return { ...nothingDone(), held: found.held };
 
-  // Asked before anything changes, so that a server that is down leaves the host as it was.
+  // Vendors are asked before anything changes, so that a server that is down leaves the host as it was.
   const previous = leaving ? [...formers, { name: target.name, declared: target }] : formers;
   const withdrawals = await withRefusalReceipt(host, receipt, () =>
     withdrawalsFor(previous, leaving ? {} : target, controller),
@@ -68,7 +68,7 @@ export async function applyUnderLock(host: Host, run: string, request: Request):
 }
 
 /** Looks at the host, and refuses before anything changes. Undefined if there is nothing of this owner's to remove. */
-async function admit(
+async function preflight(
   host: Host,
   { owner, leaving }: Request,
   convergence: Convergence,

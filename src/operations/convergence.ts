@@ -15,11 +15,11 @@ export interface Goal extends Pick<InspectOptions, "leaving" | "replacesData"> {
 
 /** Whether the host's manifest already says what this owner would write. */
 export function isRecorded({ manifests: { own }, record }: Inspection, owner: Owner): boolean {
-  return canonical({ ...own, ...record, owner: keepingFleet(owner, own) }) === canonical(own ?? null);
+  return canonical({ ...own, ...record, owner: withFleetId(owner, own) }) === canonical(own ?? null);
 }
 
 /** A shallow clone does not know its fleet's identity, and must not erase it. */
-function keepingFleet(owner: Owner, manifest?: Manifest): Owner {
+function withFleetId(owner: Owner, manifest?: Manifest): Owner {
   return owner.fleet || manifest?.owner.token !== owner.token ? owner : { ...owner, fleet: manifest.owner.fleet };
 }
 
@@ -61,7 +61,7 @@ export class Convergence {
     const manifest: Manifest = {
       format: manifestFormat,
       scope,
-      owner: keepingFleet(owner, own),
+      owner: withFleetId(owner, own),
       generation,
       ...record,
     };
@@ -69,7 +69,7 @@ export class Convergence {
     return [...keepPrevious(previous, this.planned![0], record), ...writes, { path, content, keepCopy: damaged }];
   }
 
-  /** Before the confirmation, so that a run which is cut short is repeated. After it, nothing knows the old values. */
+  /** Runs before the confirmation, so an interrupted run repeats it. Afterwards, nothing knows the old values. */
   async withdrawCopies(): Promise<void> {
     const [first, latest] = this.planned!;
     const withdrawn = withdrawnBy(first, latest.record);

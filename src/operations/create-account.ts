@@ -20,7 +20,7 @@ interface AccountPlan {
   changes: Change[];
 }
 
-/** What an apply would do about a refused login. It rethrows an error that the admin login cannot mend. */
+/** What an apply would do about a refused login. It rethrows an error that the admin login cannot fix. */
 export async function previewAccount(target: Target, controller: Controller, error: unknown): Promise<HostResult> {
   const { changes } = await planAccount(target, controller, error);
   const { release, machine } = target;
@@ -84,7 +84,7 @@ async function planAccount(target: Target, controller: Controller, refusal: unkn
     );
   }
 
-  // Whoever holds an admin's key can become the agent already. An account that has keys was set up by someone's choice.
+  // Whoever has an admin's key can become the agent already. An account that has keys was set up by someone's choice.
   const wanted = login.authorizedKeys ?? (found.ownKeys.length > 0 ? [] : found.adminKeys);
   const keys = wanted.filter((line) => !found.ownKeys.some((own) => keyIn(own) === keyIn(line)));
   if (keys.length === 0) {

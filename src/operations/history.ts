@@ -47,7 +47,7 @@ function joinLines(lines: Line[]): PastRun {
   const { format: _, ...whole } = lines.reduce((earlier, later) => ({ ...earlier, ...later }));
   const outcomes = lines.map(({ outcome }) => outcome);
   const ended = whole.outcome !== "started";
-  // What fails after the confirmation is only tidying: the change stands.
+  // A failure after the confirmation is only in the clean-up, so the run still counts as confirmed.
   const decisive = ["undone", "confirmed"].find((outcome) => outcomes.includes(outcome)) ?? whole.outcome;
   const outcome = decisive === "undone" ? "rolled back" : ended ? decisive : "unfinished";
   return { ...whole, at: lines[0]!.at, endedAt: ended ? whole.at : undefined, outcome };

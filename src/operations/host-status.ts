@@ -17,7 +17,7 @@ export function statusOfError<const Failed extends string>(
   otherwise: Failed,
   hasBegun = false,
 ): { status: "away"; problem?: undefined } | { status: "unreachable" | Failed; problem: string } {
-  // Only silence is absence. A changed host key or a refused login comes from a machine that is there.
+  // Only a host that does not answer is away. A changed host key or a refused login comes from a machine that is there.
   if (!hasBegun && target.login.mayBeAway && error instanceof UnreachableError) return { status: "away" };
   return { status: error instanceof UnreachableError ? "unreachable" : otherwise, problem: messageOf(error) };
 }

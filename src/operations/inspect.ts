@@ -1,4 +1,4 @@
-// Where the engine is handed the features' kinds.
+// Where `converge` is handed the features' kinds.
 import { kinds } from "../../components/kinds.js";
 import type { Host } from "../converge/host.js";
 import { inspectWith, type Inspection, type InspectOptions } from "../converge/inspect.js";
@@ -14,7 +14,7 @@ export function readManifests({ layout, target }: Host, observed: Observed): Man
   return parseManifests(kinds, layout, target.scope, observed);
 }
 
-/** For a caller that holds the lock: looks again once the host has undone a change that was cut short. */
+/** For a caller that has the lock. If the host is undoing an interrupted change, waits and looks again. */
 export async function whenSettled<Found extends { changing: boolean }>(
   host: Host,
   look: () => Promise<Found>,

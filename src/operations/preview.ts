@@ -23,7 +23,7 @@ export async function examine(
   throw host.redacted(new FleetError("a change is in progress there, or being undone.", next));
 }
 
-/** What an apply would do. It never throws: one host's trouble is a result like any other. */
+/** What an apply would do. It never throws: a failure on one host becomes that host's result. */
 export async function preview(target: Target, controller: Controller): Promise<HostResult> {
   try {
     const [inspection, host] = await examine(target, controller);

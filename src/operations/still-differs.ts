@@ -66,7 +66,7 @@ const neverApplied: Explanation = [
   "apply again.",
 ];
 
-/** Takes what a plan finds after the deed that `after` names. Like every change, these are already redacted. */
+/** Takes what a plan finds after the action that `after` names. Like every change, these are already redacted. */
 export function requireNoDifference([first, ...more]: readonly Change[], after = "the change"): void {
   if (first) throw stillDiffers(after, first, ...more);
 }
@@ -85,7 +85,7 @@ export function stillDiffers(after: string, ...changes: [Change, ...Change[]]): 
   return new FleetError([...lines, `  ${why}`].join("\n"), next);
 }
 
-/** These are recorded with the change, so one that matches its record and still differs has been declared anew. */
+/** Keys and installers are recorded as applied, so one that is still pending was redeclared during the run. */
 function explanationOf({ kind, cause, action }: Change): Explanation {
   if (["keys", "installer"].includes(kind) && cause === "pending" && action !== "remove") return neverApplied;
   return byKind[kind] ?? otherwise;

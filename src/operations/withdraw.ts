@@ -6,20 +6,20 @@ import type { Withdrawal } from "../converge/kind.js";
 import { Secrets } from "../converge/secrets.js";
 import { FleetError, messageOf } from "../errors.js";
 
-/** A declaration that no longer stands, with the host's name as it was then. It never comes from the host. */
+/** An earlier declaration, with the host's name as it was then. It never comes from the host. */
 export interface PreviousDeclaration {
   name: string;
   declared: Items;
 }
 
-/** The sections for which a vendor may hold something. */
+/** The sections for which a vendor may have something. */
 export function withdrawable(declared: Items): Items {
   return Object.fromEntries(
     kinds.flatMap((kind) => (kind.withdraw && declared[kind.section] ? [[kind.section, declared[kind.section]]] : [])),
   );
 }
 
-/** What vendors still hold for `formers` that `declared` does not need. It throws if one of them cannot say. */
+/** What vendors still have for `formers` that `declared` does not need. It throws if one of them cannot say. */
 export async function withdrawalsFor(
   formers: PreviousDeclaration[],
   declared: Items,

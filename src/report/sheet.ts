@@ -72,7 +72,7 @@ export function groupAlike<Item>(hosts: { host: string; items: Item[] }[]): Grou
   return [...byHosts.values()].sort((a, b) => b.hosts.length - a.hosts.length);
 }
 
-/** What needs a look, grouped. */
+/** The entries that are not `good`, grouped by the hosts that share them. */
 export function groupsOf({ rows }: Sheet): Group<Entry>[] {
   return groupAlike(rows.map(({ host, entries }) => ({ host, items: entries.filter(({ tone }) => tone !== "good") })));
 }

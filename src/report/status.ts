@@ -6,7 +6,7 @@ import type { Entry, Row, Sheet, Tone } from "./sheet.js";
 
 const tones: Record<Finding["level"], Tone> = { ok: "good", unknown: "unknown", warning: "notice", failing: "bad" };
 
-/** Whether it fails nothing, which an away laptop does not either. */
+/** Whether the host passes `status`. A laptop that is away passes. */
 export function isWell(host: Status): boolean {
   if (host.status === "away") return true;
   return isAsDeclared(host) && host.findings.every(({ level }) => level !== "failing");

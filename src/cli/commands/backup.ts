@@ -18,7 +18,7 @@ type BackupOptions = Options & { to?: string; list?: boolean };
 interface Result {
   host: string;
   status: "backed up" | "listed" | "away" | "failed" | "unreachable";
-  /** On the host. One that was taken is here even if it could not be fetched. */
+  /** The archives on the host. A new one is listed even if it could not be fetched. */
   archives: (Archive & { path: string })[];
   fetchedTo?: string;
   problem?: string;

@@ -7,7 +7,7 @@ import { select } from "../selection.js";
 
 export function run(options: Options): Report {
   const selection = select(options);
-  // Rendering finds what no schema can, such as two capabilities that claim one key.
+  // Rendering finds what no schema can, such as two features that claim one key.
   targetsOf(selection);
   const hosts = selection.hosts.map(({ name, stack, spec }) => ({ host: name, stack, platform: spec.platform }));
   const stacks = new Set(hosts.map(({ stack }) => stack));

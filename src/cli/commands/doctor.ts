@@ -2,7 +2,7 @@ import { targetsOf } from "../../../components/declare.js";
 import { format } from "../../inventory/problems.js";
 import { fromError, ok, unknown, warning, type Check } from "../../operations/doctor/check.js";
 import { checkSecrets, checkTools } from "../../operations/doctor/controller.js";
-import { lookCloser } from "../../operations/doctor/gateway.js";
+import { checkGateways } from "../../operations/doctor/gateway.js";
 import { checkHost } from "../../operations/doctor/host.js";
 import { findProject } from "../../project.js";
 import { hostBlock, plural, tally } from "../../text.js";
@@ -13,7 +13,7 @@ import { select, type Selection } from "../selection.js";
 const words = { problem: "problem", unknown: "could not check", warning: "warning", ok: "ok" } as const;
 const worstFirst = Object.keys(words) as Check["level"][];
 const exitCodes = { problem: 2, unknown: 3, warning: 0, ok: 0 };
-/** With more hosts than this, what is well goes unsaid. */
+/** With more hosts than this, checks that passed are not printed. */
 const fewHosts = 3;
 
 export async function run(options: Options): Promise<Report> {
@@ -53,7 +53,7 @@ async function checkProject(options: Options): Promise<{ root?: string; selectio
 interface HostChecks {
   host: string;
   status: Check["level"];
-  /** It did not answer, which the inventory allows. */
+  /** The host did not answer, and the inventory marks it `mayBeAway`. */
   away: boolean;
   checks: Check[];
 }
@@ -64,7 +64,7 @@ function checkHosts(selection: Selection, options: Options): Promise<HostChecks[
     const checks = await checkHost(target, controller);
     const saw = (topic: string, level: Check["level"]): boolean =>
       checks.some((check) => check.topic === topic && check.level === level);
-    if (options.host && saw("identity", "ok")) checks.push(...(await lookCloser(target, controller)));
+    if (options.host && saw("identity", "ok")) checks.push(...(await checkGateways(target, controller)));
     const away = laptops.includes(target.name) && saw("ssh", "unknown");
     return { host: target.name, status: worstOf(checks), away, checks };
   });

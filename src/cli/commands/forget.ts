@@ -35,7 +35,7 @@ export async function run(_options: object, [name = ""]: string[]): Promise<Repo
     text: hostBlock(name, status, [
       ...stacks.map((stack) => `dropped from stack ${stack}`),
       ...withdrawn,
-      "It was not contacted, so its disk still holds whatever it held.",
+      "It was not contacted, so its disk still has everything that was on it.",
       ...credentialLines(credentials),
       "Revoke any login that was made on the host too, such as with `hermes auth add`.",
       ...nextSteps(name, credentials, inventory),

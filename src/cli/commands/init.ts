@@ -23,7 +23,7 @@ interface Options extends Partial<Login>, ReleaseChoice, WorkflowChoices {
   yes?: boolean;
 }
 
-interface Made {
+interface Created {
   written: string[];
   kept: string[];
   notes: string[];
@@ -43,7 +43,7 @@ export async function run(options: Options): Promise<Report> {
 
   const parts = existing ? [] : [await startProject(root, options)];
   if (options.github) parts.push(addWorkflows(root, options, backend!));
-  const all = (key: keyof Made): string[] => parts.flatMap((part) => part[key]);
+  const all = (key: keyof Created): string[] => parts.flatMap((part) => part[key]);
   const [written, kept, notes] = [all("written"), all("kept"), all("notes")];
   if (existing && options.backend && options.backend !== existing.backend) {
     notes.push(
@@ -71,12 +71,12 @@ function existingProject(root: string): { backend?: string } | undefined {
   return { backend: parseDocument(text).getIn(["backend", "url"]) as string | undefined };
 }
 
-async function startProject(root: string, options: Options): Promise<Made> {
+async function startProject(root: string, options: Options): Promise<Created> {
   const release = hasInventory(root) ? undefined : await chooseRelease(options);
   const ssh = options.ssh ?? (hasInventory(root) ? undefined : await askForHost());
   const name = options.name ?? nameFor(ssh ?? "");
   if (!/^\w[\w.-]{0,99}$/.test(name)) throw new FleetError('--name takes up to 100 letters, digits, ".", "_" and "-".');
-  const found = ssh ? await meetHost(root, name, { ...options, ssh }) : undefined;
+  const found = ssh ? await trustAndDetect(root, name, { ...options, ssh }) : undefined;
   const files = projectFiles({ ...options, release: release?.hermes, host: found && { name, entry: found.entry } });
   const { written, kept } = writeNew(root, files);
   const notes = [...(release?.notes ?? []), ...(found?.notes ?? []), ...ignoreNotes(root), ...npmrcNotes(root)];
@@ -95,8 +95,8 @@ async function askForHost(): Promise<string | undefined> {
   }
 }
 
-/** A host that this machine has never met is trusted first, in the same deliberate way as by `trust`. */
-async function meetHost(root: string, host: string, options: Options & Login): Promise<Detected> {
+/** If the host's key is unknown, asks the operator to trust it first, as `trust` does. */
+async function trustAndDetect(root: string, host: string, options: Options & Login): Promise<Detected> {
   try {
     return await detectHost(root, options);
   } catch (error) {
@@ -109,7 +109,7 @@ async function meetHost(root: string, host: string, options: Options & Login): P
   return { entry, notes: [[`${knownHostsFile} now trusts:`, ...keyTable(keys)].join("\n  "), ...notes] };
 }
 
-function addWorkflows(root: string, options: Options, backend: string): Made {
+function addWorkflows(root: string, options: Options, backend: string): Created {
   const { files, secrets } = workflowFiles(loadInventory(root), options, backend);
   const notes = [
     `add these secrets to the repository on GitHub: ${secrets.join(", ")}.`,

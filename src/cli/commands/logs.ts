@@ -34,17 +34,17 @@ export async function run(options: LogOptions): Promise<Report> {
 
   const read = (watch: LogWatch): Promise<LogLine[]> => watch.next(options.lines).finally(() => watch.close());
   const lines = byTime((await pLimit(options.parallel).map(watches, read)).flat());
-  const troubled = watches.filter(({ problem }) => problem);
-  for (const watch of troubled) tell(watch, watch.problem!);
-  if (lines.length + troubled.length === 0) console.error("Nothing has been logged yet.");
+  const failing = watches.filter(({ problem }) => problem);
+  for (const watch of failing) tell(watch, watch.problem!);
+  if (lines.length + failing.length === 0) console.error("Nothing has been logged yet.");
   return {
-    exitCode: troubled.every(({ isAway }) => isAway) ? 0 : 1,
+    exitCode: failing.every(({ isAway }) => isAway) ? 0 : 1,
     text: lines.map(format).join("\n"),
     json: { hosts: watches.map(({ target, problem }) => ({ host: target.name, problem })), lines: lines.map(jsonOf) },
   };
 }
 
-/** Ends only with the process. No command stays running on a host, so there is nothing to wind up. */
+/** Ends only with the process. No command stays running on a host, so there is nothing to clean up. */
 async function follow(watches: LogWatch[], options: LogOptions, format: (line: LogLine) => string): Promise<never> {
   const inTurn = pLimit(options.parallel);
   const arrived: LogLine[][] = [];

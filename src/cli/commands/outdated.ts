@@ -5,14 +5,14 @@ import { latestRelease, type Revision } from "../../operations/pins/upstream.js"
 import { hostsReport, type Options, type Report } from "../run.js";
 import { select } from "../selection.js";
 
-type Standing = "behind" | "current" | "ahead" | "off the release";
+type PinStatus = "behind" | "current" | "ahead" | "off the release";
 
 export async function run(options: Options): Promise<Report> {
   const { inventory, hosts } = select(options);
   const releases = await resolveFor(hosts, inventory.root, latestRelease);
   const results = hosts.map(({ name, spec: { hermes } }) => {
     const latest = releases.get(name)!;
-    return { host: name, status: standingOf(hermes, latest), version: hermes.version, latest };
+    return { host: name, status: pinStatusOf(hermes, latest), version: hermes.version, latest };
   });
   const describe = ({ host, status, version, latest }: (typeof results)[number]): string =>
     status === "current"
@@ -21,7 +21,7 @@ export async function run(options: Options): Promise<Report> {
   return hostsReport(results, describe, results.some(({ status }) => status === "behind") ? 2 : 0);
 }
 
-function standingOf({ version, method, commit }: HostSpec["hermes"], latest: Revision): Standing {
+function pinStatusOf({ version, method, commit }: HostSpec["hermes"], latest: Revision): PinStatus {
   const order = compareVersions(version, latest.version);
   if (order !== 0) return order < 0 ? "behind" : "ahead";
   return method === "pypi" || commit === latest.commit ? "current" : "off the release";

@@ -43,7 +43,7 @@ function move(was: Partial<Pin>, pin: Pin): string {
   return `${pin.version}, ${place(was)} -> ${place(pin)}`;
 }
 
-/** A mirror that lags would otherwise split the fleet. */
+/** Requires every repository to give the same pin. A lagging mirror would leave hosts on different commits. */
 function theOnePin(pins: Map<string, Pin>, wanted: string): Pin {
   const [first, ...rest] = pins;
   if (!first) throw new FleetError("The inventory has no host to pin.");

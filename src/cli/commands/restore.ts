@@ -31,7 +31,10 @@ export async function run(options: ReplaceOptions & { identity?: string }, [arch
   });
 }
 
-/** The copy would answer the same bots, run the same jobs and spend the same rotating logins as its original. */
+/**
+ * Refuses while the original agent runs: the copy would answer the same bots, run the same jobs and spend the same
+ * rotating logins as its original.
+ */
 function requireOriginParked({ inventory, hosts }: Selection, name?: string | null, profile?: string): void {
   const origin = inventory.hosts.find((host) => host.name === name && host.name !== hosts[0]!.name);
   if (!origin || isParked(origin, profile)) return;

@@ -90,7 +90,10 @@ export function question(target: Target, folder: string, erase: boolean): string
   ].join("\n");
 }
 
-/** So that no later run needs the machine. The host is retired whether or not the backend answers. */
+/**
+ * Drops the host from Pulumi's state, so that no later run needs it. The host is retired whether or not the backend
+ * answers.
+ */
 async function leaveState(root: string, name: string): Promise<string[]> {
   try {
     const records = (await recordedHosts(root)).filter(({ inputs }) => inputs.host.name === name);

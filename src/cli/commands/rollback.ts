@@ -1,5 +1,5 @@
 import type { Host } from "../../converge/host.js";
-import type { Done, Order } from "../../operations/recover/recovery.js";
+import type { RecoveryResult, RecoveryRequest } from "../../operations/recover/recovery.js";
 import { rollback } from "../../operations/recover/rollback.js";
 import { withdrawOrSay } from "../../operations/withdraw.js";
 import { askIfSeveral, recoverEach, reportOf, type RecoverOptions } from "../recovering.js";
@@ -12,9 +12,9 @@ export async function run(options: RecoverOptions): Promise<Report> {
   return reportOf(await recoverEach(selection, options, rollBackAndRevoke));
 }
 
-/** The rollback stands whether or not the account's token can be had, and whether or not Preloop answers. */
-async function rollBackAndRevoke(host: Host, order: Order): Promise<Done> {
-  const done = await rollback(host, order);
+/** The rollback still succeeds if the account's token is unavailable or Preloop does not answer. */
+async function rollBackAndRevoke(host: Host, request: RecoveryRequest): Promise<RecoveryResult> {
+  const done = await rollback(host, request);
   const { name, preloop = {} } = host.target;
   for (const profile of done.ungoverned ?? []) {
     const enrolment = preloop[profile];

@@ -44,7 +44,7 @@ export async function run(options: Options, [ssh = ""]: string[]): Promise<Repor
   }
 }
 
-/** The hosts need not be in order yet, but a file that cannot be read may be the one that says how to connect. */
+/** Invalid hosts are tolerated. An unreadable inventory file is not, because it may be the one with `sshConfig`. */
 function sshConfigOf(project: string): string | undefined {
   if (!hasInventory(project)) return undefined;
   const problems = new Problems();

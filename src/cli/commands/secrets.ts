@@ -1,13 +1,13 @@
 import { FleetError } from "../../errors.js";
 import { lastSeen } from "../../operations/host-status.js";
-import { holderOf, type Holder, type Holding } from "../../operations/secrets/versions.js";
+import { secretsOf, type HostSecrets, type SecretStatus } from "../../operations/secrets/versions.js";
 import { recordedHosts, type Recorded } from "../../pulumi/engine/state.js";
 import { hostBlock } from "../../text.js";
 import { eachHost } from "../each-host.js";
 import type { Options, Report } from "../run.js";
 import { select } from "../selection.js";
 
-const verdicts: Record<Holding["state"], string> = {
+const verdicts: Record<SecretStatus["state"], string> = {
   old: "holds an old value",
   edited: "holds a value that was set on the host",
   missing: "does not have it",
@@ -18,28 +18,26 @@ const verdicts: Record<Holding["state"], string> = {
 
 export async function run(options: Options): Promise<Report> {
   const selection = select(options);
-  const hosts = await eachHost(selection, options, holderOf);
+  const hosts = await eachHost(selection, options, secretsOf);
   await addWhatStateKnows(selection.inventory.root, hosts);
-  const holdings = hosts.flatMap((host) => host.holdings);
-  const secrets = [...new Set(holdings.map(({ source }) => source))]
-    .sort()
-    .map((source) => ({
-      source,
-      uses: holdings.filter((one) => one.source === source).map(({ source: _, ...use }) => use),
-    }));
+  const statuses = hosts.flatMap((host) => host.statuses);
+  const secrets = [...new Set(statuses.map(({ source }) => source))].sort().map((source) => ({
+    source,
+    uses: statuses.filter((one) => one.source === source).map(({ source: _, ...use }) => use),
+  }));
   const remarks = hosts.filter(({ status, notes }) => status !== "read" || notes.length > 0);
-  const has = (...states: Holding["state"][]): boolean => holdings.some(({ state }) => states.includes(state));
+  const has = (...states: SecretStatus["state"][]): boolean => statuses.some(({ state }) => states.includes(state));
   return {
     exitCode: has("old", "edited", "missing") ? 2 : has("unknown") ? 3 : 0,
     text: [
       ...(secrets.length > 0 ? secrets.flatMap(describe) : ["No secret is declared."]),
       ...remarks.map(({ host, status, notes }) => hostBlock(host, status, notes)),
     ].join("\n"),
-    json: { secrets, hosts: hosts.map(({ holdings: _, ...host }) => host) },
+    json: { secrets, hosts: hosts.map(({ statuses: _, ...host }) => host) },
   };
 }
 
-function describe({ source, uses }: { source: string; uses: Omit<Holding, "source">[] }): string[] {
+function describe({ source, uses }: { source: string; uses: Omit<SecretStatus, "source">[] }): string[] {
   const lines = Object.entries(verdicts).flatMap(([state, verdict]) => {
     const alike = uses.filter((use) => use.state === state);
     const places = [...new Set(alike.map(({ key, item }) => `${key} in ${item}`))];
@@ -51,16 +49,16 @@ function describe({ source, uses }: { source: string; uses: Omit<Holding, "sourc
   return [source, ...lines];
 }
 
-async function addWhatStateKnows(root: string, hosts: Holder[]): Promise<void> {
+async function addWhatStateKnows(root: string, hosts: HostSecrets[]): Promise<void> {
   const unseen = hosts.filter(({ status }) => status !== "read");
   if (unseen.length === 0) return;
   try {
     const recorded = await recordedHosts(root);
-    for (const holder of unseen) {
-      const record = recorded.find(({ inputs }) => inputs.host.name === holder.host);
-      holder.notes.push(...factsOf(record));
+    for (const entry of unseen) {
+      const record = recorded.find(({ inputs }) => inputs.host.name === entry.host);
+      entry.notes.push(...factsOf(record));
       const dropped = record?.unwithdrawn ?? [];
-      holder.holdings.push(...dropped.map((use): Holding => ({ ...use, host: holder.host, state: "unknown" })));
+      entry.statuses.push(...dropped.map((use): SecretStatus => ({ ...use, host: entry.host, state: "unknown" })));
     }
   } catch (error) {
     if (!(error instanceof FleetError)) throw error;

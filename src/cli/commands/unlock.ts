@@ -71,9 +71,9 @@ async function unlockStack(root: string, stack: string, { force }: UnlockOptions
   try {
     const pending = await countPendingOperations(root, stack);
     const locks = await clearPendingOperations(root, stack);
-    const standing = locks.find(({ state }) => state !== "dead");
-    if (standing && !force)
-      return { stack, status: "held", done, overrides, problem: lockError(stack, standing).message };
+    const blocking = locks.find(({ state }) => state !== "dead");
+    if (blocking && !force)
+      return { stack, status: "held", done, overrides, problem: lockError(stack, blocking).message };
     if (locks.length > 0) {
       await breakLocks(root, stack);
       for (const { state, holder } of locks) {

@@ -23,7 +23,7 @@ const doctorMs = 120_000;
 /** A gateway's event loop rewrites its heartbeat every 30 seconds. */
 const silentSeconds = 120;
 
-export async function lookCloser(target: Target, controller: Controller): Promise<Check[]> {
+export async function checkGateways(target: Target, controller: Controller): Promise<Check[]> {
   const checks: Check[] = [];
   let host: Host | undefined;
   try {
@@ -74,7 +74,7 @@ async function checkGateway(host: Host, { ref, role }: GatewayRef): Promise<Chec
   const hung = `${ref.name} is hung: no heartbeat for ${silent} s`;
   const health =
     state !== "serving"
-      ? problem("gateway", text, `mend what its last errors name, then run \`hermes-fleet up\` or ${restart}.`)
+      ? problem("gateway", text, `fix what its last errors name, then run \`hermes-fleet up\` or ${restart}.`)
       : silent > silentSeconds
         ? problem("gateway", hung, `keep this report, and run ${restart}.`)
         : ok("gateway", text);
@@ -86,7 +86,7 @@ async function checkGateway(host: Host, { ref, role }: GatewayRef): Promise<Chec
 }
 
 /**
- * The signal kills a gateway that does not expect it. So only the process's own word counts, not the release that is
+ * The signal kills a gateway that does not expect it. So only its own state report counts, not the release that is
  * declared or on disk, and only once it has started. Releases that report no version all die.
  */
 export function survivesSignal(pid: number, report: string): boolean {

@@ -14,8 +14,8 @@ import { diskCheck } from "../status/disk.js";
 import { fromError, ok, problem, unknown, warning, type Check } from "./check.js";
 import { checkMirror, mirrorProbes } from "./mirror.js";
 
-const again = "mend that, and run doctor again.";
-const theRest = unknown("the rest", "nothing more can be seen until that is mended", "run doctor again afterwards.");
+const again = "fix that, and run doctor again.";
+const theRest = unknown("the rest", "nothing more can be checked until that is fixed", "run doctor again afterwards.");
 
 const scripts = {
   hasSystemd: "[ -d /run/systemd/system ]",
@@ -87,7 +87,7 @@ function checkDisk({ target, redactor }: Host, observed: Observed): Check[] {
   }));
 }
 
-/** What launchd needs is among the plan's refusals. Linger is only found wanting once an apply tries it. */
+/** What launchd needs is among the plan's refusals. Missing linger is not: an apply finds it only by trying. */
 function checkServices({ target, machine, hasAdmin }: Host, plan: Plan, observed: Observed): Check[] {
   if (!Object.values(target.services ?? {}).some(({ manager }) => manager === "systemd")) return [];
   if (!observed.succeeded(scripts.hasSystemd)) {

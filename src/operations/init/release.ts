@@ -20,7 +20,7 @@ export interface StartingRelease {
 /** Upstream's last release on PyPI, and the only one whose commit we know without asking. */
 const builtIn = { version: "0.19.0", commit: "3ef6bbd201263d354fd83ec55b3c306ded2eb72a" };
 
-/** A firewall that drops packets should not hold up the first command for long. */
+/** A firewall that drops packets should not delay the first command for long. */
 const upstream = { url: officialRepository, answerWithinMs: 20_000 };
 
 export async function chooseRelease({ hermes, commit, pypi }: ReleaseChoice): Promise<StartingRelease> {

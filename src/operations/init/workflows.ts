@@ -8,7 +8,7 @@ import { localBackend, type Files } from "./project.js";
 
 export interface WorkflowChoices {
   runner: string;
-  /** The name of the repository secret that holds the private key. */
+  /** The name of the repository secret that has the private key. */
   sshKeySecret: string;
   secret?: string[];
   notify?: string;

@@ -1,4 +1,4 @@
-// What a host holds, read before any of it is taken away.
+// Finds the secrets on a host, before any of them is removed.
 import { backupsOf } from "../../../components/backups/host/program.js";
 import type { Host } from "../../converge/host.js";
 import type { Inspection } from "../../converge/inspect.js";

@@ -33,7 +33,7 @@ export interface Retired {
   restFetchedTo?: string;
   /** Where the host had credentials that the inventory does not declare. */
   undeclared: string[];
-  /** Files that may still hold a secret of ours. */
+  /** Files that may still contain a secret of ours. */
   remaining: string[];
 }
 
@@ -95,7 +95,7 @@ async function takeOutOfService(
   return fetched;
 }
 
-/** A vendor may still hold a token for a host that has lost its manifest, or whose last removal failed at that step. */
+/** A vendor may still have a token for a host that has lost its manifest, or whose last removal failed at that step. */
 async function withdrawFromVendors({ target, controller }: Host, result: Retired): Promise<void> {
   for (const withdrawal of await withdrawalsFor([{ name: target.name, declared: target }], {}, controller)) {
     await withdrawal.run();
@@ -112,7 +112,7 @@ function requireOnlyOurs({ manifests: { others, damaged }, foreign }: Inspection
   throw new FleetError(problem, "remove that resource first.");
 }
 
-/** Until its entry leaves the inventory, any scheduled `up` would otherwise hand the secrets back. */
+/** Without this hold, a scheduled `up` would put the secrets back while the host is still in the inventory. */
 function retiredHold({ layout }: Host): Write {
   return holdWrite(layout, [{ action: "stop", by: operator(), at: new Date().toISOString(), reason: "retired" }]);
 }

@@ -19,7 +19,7 @@ export interface Reading {
   unread: string[];
 }
 
-/** What the files that hold secrets were like when each host's redactor last learnt from them. */
+/** What the files that have secrets were like when each host's redactor last learnt from them. */
 const keySums = new WeakMap<Host, string>();
 
 /** Whatever the sources have not given yet, in one round trip. `count` limits a source's first reading. */

@@ -7,7 +7,7 @@ import { inventoryAt } from "../../inventory/on-demand.js";
 import { peekAtState } from "../../pulumi/engine/state.js";
 import { anotherFleet, anotherName, isOfFleet } from "./rules.js";
 
-export interface Asker {
+export interface Caller {
   /** The ID of the resource that asks, if one does. */
   token?: string;
   isReadOnly?: boolean;
@@ -19,7 +19,7 @@ export interface Asker {
 export async function ownerRefusal(
   { target: { name, adopt }, controller: { root } }: Host,
   owner: Owner | undefined,
-  { token, isReadOnly, declares }: Asker = {},
+  { token, isReadOnly, declares }: Caller = {},
 ): Promise<FleetError | undefined> {
   if (!owner || owner.token === token) return undefined;
   const fleet = owner.fleet && (await fleetIdOf(root));
@@ -31,9 +31,9 @@ export async function ownerRefusal(
 }
 
 /** For a command that works on the inventory's hosts without the engine. */
-export function ownerCheck(asker: Asker = {}): Controller["checkOwner"] {
+export function ownerCheck(caller: Caller = {}): Controller["checkOwner"] {
   return (host, { own }) =>
-    ownerRefusal(host, own?.owner, asker).catch((error: unknown) => {
+    ownerRefusal(host, own?.owner, caller).catch((error: unknown) => {
       if (error instanceof FleetError) return error;
       throw error;
     });

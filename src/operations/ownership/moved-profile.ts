@@ -52,7 +52,7 @@ export async function movedProfileRefusal(host: Host, profiles: string[]): Promi
   return undefined;
 }
 
-/** A host that cannot be asked is taken to have it. */
+/** The profile's folder on `origin`. An unreachable host is assumed to have it. */
 async function folderOn(
   origin: InventoryHost,
   profile: string,

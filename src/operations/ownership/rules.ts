@@ -34,7 +34,7 @@ export interface Claimant {
   name: string;
   fleet?: string;
   adopt?: boolean;
-  /** It only looks, so a doubt about the fleet costs nothing. */
+  /** The command only reads, so it may go on when the fleet's identity is uncertain. */
   isReadOnly?: boolean;
 }
 

@@ -14,7 +14,7 @@ export interface Repository {
   answerWithinMs?: number;
 }
 
-/** git is missing, or got no answer. Nothing is known about what the repository holds. */
+/** git is missing, or got no answer. Nothing is known about what the repository has. */
 export class GitError extends FleetError {}
 
 const timeoutMs = 300_000;
@@ -36,7 +36,7 @@ export class ScratchClone {
     try {
       const clone = new ScratchClone(folder, repository);
       await clone.git(["init", "--quiet", "--bare"]);
-      // Not an argument, because the address may hold a token.
+      // Not an argument, because the address may contain a token.
       await appendFile(join(folder, "config"), `[remote "origin"]\nurl = ${JSON.stringify(repository.url)}\n`);
       return await work(clone);
     } finally {
@@ -70,7 +70,7 @@ export class ScratchClone {
     return this.lines("for-each-ref", "--format=%(refname)", `--merged=${commit}`, "refs/tags");
   }
 
-  branchesHolding(commit: string): Promise<string[]> {
+  branchesContaining(commit: string): Promise<string[]> {
     return this.lines("for-each-ref", "--format=%(refname)", `--contains=${commit}`, "refs/heads");
   }
 
@@ -86,7 +86,7 @@ export class ScratchClone {
   /** Fetches a tree or file of a commit, unless a server that cannot filter has sent it already. */
   private async fetchObject(object: string, revision: string): Promise<void> {
     const objects = await this.lines("rev-list", "--objects", "--no-walk", "--missing=print", revision);
-    // A server that is told of our commits takes it that we have their files.
+    // Negotiation is off, because a server that is told of our commits assumes that we have their files.
     if (objects.includes(`?${object}`))
       await this.download([object], "blob:none", 1, "fetch.negotiationAlgorithm=noop");
   }

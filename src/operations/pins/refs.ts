@@ -52,8 +52,8 @@ export function chooseRef(refs: string[], wanted: string): string {
   );
 }
 
-/** Of the branches that hold a commit: main, the one that was asked for, the oldest release branch, or any other. */
-export function chooseBranch(holding: string[], asked: string): string | undefined {
-  const sorted = holding.toSorted(compareVersions);
-  return [mainBranch, asked].find((ref) => holding.includes(ref)) ?? sorted.find(isReleaseBranch) ?? sorted[0];
+/** Of the branches that contain a commit: main, the one that was asked for, the oldest release branch, or any other. */
+export function chooseBranch(branches: string[], asked: string): string | undefined {
+  const sorted = branches.toSorted(compareVersions);
+  return [mainBranch, asked].find((ref) => branches.includes(ref)) ?? sorted.find(isReleaseBranch) ?? sorted[0];
 }

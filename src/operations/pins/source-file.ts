@@ -38,7 +38,7 @@ export class SourceFile {
     }
   }
 
-  /** What the key at a place holds. Through an alias, that is the anchored value. */
+  /** The value of the key at a place. Through an alias, that is the anchored value. */
   scalarAt(place: Place): Scalar.Parsed | undefined {
     const { entry, document } = this.at(place) ?? {};
     const node = isAlias(entry?.value) ? entry.value.resolve(document!) : entry?.value;
@@ -59,7 +59,7 @@ export class SourceFile {
     if (found) this.append(found.map, [`${key}: ${spell(value)}`], found.entry);
   }
 
-  /** Removes the key at a place, and a `hermes` that held nothing else. */
+  /** Removes the key at a place, and a `hermes` that had nothing else. */
   remove(place: Place): void {
     const found = this.at(place);
     if (!found) return;

@@ -25,7 +25,7 @@ export interface Revision {
 }
 
 export interface Pin extends Revision {
-  /** A branch that holds the commit, when main does not. */
+  /** A branch that contains the commit, when main does not. */
   branch?: string;
 }
 
@@ -101,7 +101,7 @@ async function versionInSource(clone: ScratchClone, revision: string): Promise<s
 /** The installer of a release with a package manager refuses a commit that is not on its branch, by default main. */
 async function branchFor(clone: ScratchClone, revision: Revision, asked: string): Promise<string | undefined> {
   const { name, version, commit } = revision;
-  const ref = chooseBranch(await inAnyBranch(clone, () => clone.branchesHolding(commit)), asked);
+  const ref = chooseBranch(await inAnyBranch(clone, () => clone.branchesContaining(commit)), asked);
   if (!ref && abilitiesOf(version).hasPackageManager) {
     throw new FleetError(
       `${name} is on no branch of the repository, so Hermes's installer would refuse it.`,

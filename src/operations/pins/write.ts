@@ -130,7 +130,7 @@ function setBranch(change: Change, hosts: MergedHost[], sources: Sources): void 
   setKeys(["branch"], change, hosts, sources);
 }
 
-/** A new branch goes after the commit that it holds, and one that is no longer needed is deleted. */
+/** A new branch goes after its commit, and one that is no longer needed is deleted. */
 function addOrRemoveBranch({ pin, takes }: Change, hosts: MergedHost[], sources: Sources): void {
   const done = new Set<string>();
   for (const host of hosts.filter((one) => takes(one, "branch") && one.spec!.hermes.branch !== pin.branch)) {

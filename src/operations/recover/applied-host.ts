@@ -15,7 +15,7 @@ import { readManifests } from "../inspect.js";
 
 export interface AppliedHost {
   manifest?: Manifest;
-  /** Those of every scope, but for keep-awake: a host that fell asleep could not be started again. */
+  /** The services of every scope except keep-awake: a host that fell asleep could not be started again. */
   services: Service[];
   holds: Hold[];
   changing: boolean;
@@ -57,7 +57,7 @@ const shortName = ({ name }: Service): string => shortNameOf(name);
 
 export const isJobRunner = (service: Service): boolean => shortName(service) === jobRunnerName;
 
-/** It runs Hermes itself. */
+/** Whether the service runs Hermes itself. */
 export const isAgent = (service: Service): boolean =>
   service.gateway !== undefined || isJobRunner(service) || shortName(service).startsWith("cotal-");
 
@@ -67,10 +67,10 @@ export function multiplexerOf({ services }: AppliedHost, profile?: string): Serv
 }
 
 /** All services, or those that one profile runs in. */
-export function servicesOf(situation: AppliedHost, profile?: string): Service[] {
-  const { services } = situation;
+export function servicesOf(hostState: AppliedHost, profile?: string): Service[] {
+  const { services } = hostState;
   if (profile === undefined) return services;
-  const multiplexer = multiplexerOf(situation, profile);
+  const multiplexer = multiplexerOf(hostState, profile);
   if (multiplexer) return [multiplexer, ...services.filter(isJobRunner)];
   return services.filter((service) => isGatewayOf(service, profile));
 }

@@ -13,7 +13,7 @@ import { Transaction } from "../../converge/transaction.js";
 import { FleetError, UnreachableError } from "../../errors.js";
 import { sh } from "../../shell.js";
 import type { AppliedHost } from "./applied-host.js";
-import { withHold, type Order } from "./recovery.js";
+import { withHold, type RecoveryRequest } from "./recovery.js";
 
 /**
  * Returns false if another run is there, which may yet start the services. The hold is written before looking for one,
@@ -21,15 +21,15 @@ import { withHold, type Order } from "./recovery.js";
  */
 export async function forceStop(
   host: Host,
-  order: Order,
-  situation: AppliedHost,
+  request: RecoveryRequest,
+  hostState: AppliedHost,
   services: Service[],
   agents: Agents[],
 ): Promise<boolean> {
   const { hold, transaction } = host.layout;
-  const { content } = holdWrite(host.layout, withHold(situation.holds, "stop", order));
+  const { content } = holdWrite(host.layout, withHold(hostState.holds, "stop", request));
   const processes = agents.map((some) => processScripts(some, host));
-  const { profile, reason } = order;
+  const { profile, reason } = request;
   const entry = { run: randomUUID(), action: "stop", outcome: "confirmed", profile, reason } as const;
   const endProcesses = processes.map(({ end }) => end);
   const endDrains = services.flatMap(({ gateway }) => (gateway ? undrain(gateway) : []));

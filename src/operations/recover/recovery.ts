@@ -17,14 +17,14 @@ import { looksSecret } from "../../secrets/redact.js";
 import { whenSettled } from "../inspect.js";
 import { readAppliedHost, type AppliedHost } from "./applied-host.js";
 
-export interface Order {
+export interface RecoveryRequest {
   profile?: string;
   reason?: string;
   /** A rollback may leave what it cannot put back. */
   partial?: boolean;
 }
 
-export interface Done {
+export interface RecoveryResult {
   /** `skipped`: the host has nothing that the command is for. */
   status: "stopped" | "started" | "restarted" | "rolled back" | "partly rolled back" | "held" | "skipped";
   notes: string[];
@@ -32,7 +32,7 @@ export interface Done {
   ungoverned?: string[];
 }
 
-export function nothingRuns({ profile }: Order): Done {
+export function nothingRuns({ profile }: RecoveryRequest): RecoveryResult {
   return {
     status: "skipped",
     notes: [profile ? `it serves no profile ${profile}` : "no service of ours is installed"],
@@ -40,7 +40,7 @@ export function nothingRuns({ profile }: Order): Done {
 }
 
 /** The holds after this command. It replaces an earlier one of its own kind. */
-export function withHold(holds: Hold[], action: Hold["action"], { profile, reason }: Order): Hold[] {
+export function withHold(holds: Hold[], action: Hold["action"], { profile, reason }: RecoveryRequest): Hold[] {
   const others = holds.filter((hold) => hold.action !== action || hold.profile !== profile);
   return [...others, { action, profile, by: operator(), at: new Date().toISOString().replace(/\.\d+/, ""), reason }];
 }
@@ -53,23 +53,28 @@ export class Recovery {
   private constructor(
     private readonly host: Host,
     private readonly receipt: Operation["receipt"],
-    readonly situation: AppliedHost,
+    readonly hostState: AppliedHost,
   ) {
-    const [{ machine, layout }, { observed }] = [host, situation];
+    const [{ machine, layout }, { observed }] = [host, hostState];
     this.planning = { plan: this.plan, observed, machine, layout, lookFurther: (probes) => observed.add(host, probes) };
   }
 
-  static on(host: Host, action: string, order: Order, work: (run: Recovery) => Promise<Done>): Promise<Done> {
+  static on(
+    host: Host,
+    action: string,
+    request: RecoveryRequest,
+    work: (run: Recovery) => Promise<RecoveryResult>,
+  ): Promise<RecoveryResult> {
     return withLock(host, async (run) => {
-      const situation = await whenSettled(host, () => readAppliedHost(host));
-      await learnSecrets(host, situation);
-      return work(new Recovery(host, { run, action, profile: order.profile, reason: order.reason }, situation));
+      const hostState = await whenSettled(host, () => readAppliedHost(host));
+      await learnSecrets(host, hostState);
+      return work(new Recovery(host, { run, action, profile: request.profile, reason: request.reason }, hostState));
     });
   }
 
   /** Plans these transitions. `holds` are those that stand once the command is done. */
   async interrupt(transitions: Transition[], holds: Hold[], options?: InterruptOptions): Promise<void> {
-    const { services, manifest } = this.situation;
+    const { services, manifest } = this.hostState;
     const affected = services.filter((one) => transitions.some(({ name }) => name === one.name));
     interrupt(transitions, await observeServices(affected, holds, this.planning), this.planning, options);
     if (stopsJobRunner(transitions)) drainJobs(manifest?.applied.profiles?.jobsDrainSeconds ?? 0, this.planning);

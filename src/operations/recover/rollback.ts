@@ -27,19 +27,19 @@ import { stillDiffers } from "../still-differs.js";
 import { isAgent, servicesOf } from "./applied-host.js";
 import { changedSince, installersChanged, marksOf } from "./beyond-rollback.js";
 import { previousPath, previousSchema, previousWrite, type KeptKey, type Previous } from "./previous.js";
-import { nothingRuns, Recovery, withHold, type Done, type Order } from "./recovery.js";
+import { nothingRuns, Recovery, withHold, type RecoveryResult, type RecoveryRequest } from "./recovery.js";
 
 type Edits = Map<string, Json | undefined>;
 
 const profileOf = (file: string): string => profileAt(posix.dirname(file))?.profile ?? defaultProfile;
 
 /** Puts back the release and our keys as they were before the last apply that changed either, and leaves a hold. */
-export function rollback(host: Host, order: Order): Promise<Done> {
-  return Recovery.on(host, "rollback", order, async (run) => {
-    const { plan, situation } = run;
-    const { manifest, observed } = situation;
+export function rollback(host: Host, request: RecoveryRequest): Promise<RecoveryResult> {
+  return Recovery.on(host, "rollback", request, async (run) => {
+    const { plan, hostState } = run;
+    const { manifest, observed } = hostState;
     const { layout, target } = host;
-    if (order.profile && servicesOf(situation, order.profile).length === 0) return nothingRuns(order);
+    if (request.profile && servicesOf(hostState, request.profile).length === 0) return nothingRuns(request);
     const path = previousPath(layout, target.scope);
     const receipts = sh`grep -D skip -ah '' ${layout.earlierReceipts} ${layout.receipts}`;
     await observed.add(host, [
@@ -52,37 +52,37 @@ export function rollback(host: Host, order: Order): Promise<Done> {
     if (!manifest || !previous) throw nothingToGoBackTo([]);
 
     const applied = structuredClone(manifest.applied);
-    const files = Object.keys(previous.keys).filter((file) => !order.profile || profileOf(file) === order.profile);
-    const release = order.profile ? undefined : previous.release;
+    const files = Object.keys(previous.keys).filter((file) => !request.profile || profileOf(file) === request.profile);
+    const release = request.profile ? undefined : previous.release;
     const databaseNote = release && planRelease(host, run, release, applied);
     if (!release && previous.release) plan.notes.push("the release is shared by all profiles, and stays");
     const edited = files.flatMap((file) => planKeys(host, run, file, previous.keys[file]!, applied));
     const lost = files.flatMap((file) => lostKeys(file, previous.keys[file]!));
     const stays = [
       ...lost,
-      ...(previous.marks ? changedSince(previous.marks, marksOf(manifest), order.profile) : []),
+      ...(previous.marks ? changedSince(previous.marks, marksOf(manifest), request.profile) : []),
       ...installersChanged(readHistory(observed.output(receipts)).runs, previous.until, target),
     ];
     if (plan.changes.length === 0) throw nothingToGoBackTo([...plan.notes, ...stays.map(notPutBack)]);
-    if (stays.length > 0 && !order.partial) throw notWhole(stays, previous.until);
+    if (stays.length > 0 && !request.partial) throw notWhole(stays, previous.until);
     plan.notes.push(...stays.map(notPutBack));
     if (!previous.marks)
       plan.notes.push("an earlier hermes-fleet made that apply, so whether it changed more than this is not known");
 
     await reselectDependencies(host, applied.release, run.planning);
 
-    const agents = situation.services.filter(isAgent);
+    const agents = hostState.services.filter(isAgent);
     const transitionsAmong = (services: Service[]): Transition[] => {
       const watching = supervised(services, [layout.current]);
       return transitionsOf(watching, watching, plan.changedPaths);
     };
-    const transitions = transitionsAmong(unlessStopped(agents, situation.holds));
+    const transitions = transitionsAmong(unlessStopped(agents, hostState.holds));
     if (transitions.length < transitionsAmong(agents).length) {
       plan.notes.push("what is stopped stays stopped, and was not seen to serve");
     }
     const affected = agents.filter((one) => transitionsAmong([one]).length > 0);
     forgetNewChannels(affected, previous, applied);
-    await run.interrupt(transitions, situation.holds);
+    await run.interrupt(transitions, hostState.holds);
     await followKeys(host, Object.keys(applied.keys ?? {}), plan, observed);
     plan.steps.verify.push(readBack(release?.folder, edited));
 
@@ -90,7 +90,7 @@ export function rollback(host: Host, order: Order): Promise<Done> {
     const recorded = { ...manifest, generation: manifest.generation + 1, applied };
     plan.writes.push(
       previousWrite(path, { ...previous, release: release ? undefined : previous.release, keys }),
-      holdWrite(layout, withHold(situation.holds, "rollback", order)),
+      holdWrite(layout, withHold(hostState.holds, "rollback", request)),
       { path: manifestPath(layout, target.scope), content: formatManifest(recorded) },
     );
     plan.steps.afterConfirm.push(...verifications(recorded));
@@ -127,11 +127,11 @@ function readPrevious(bytes?: Buffer): Previous | undefined {
 /** Returns what the operator must know about the database, if anything. */
 function planRelease(
   { layout, target }: Host,
-  { plan, situation }: Recovery,
+  { plan, hostState }: Recovery,
   { folder, description }: NonNullable<Previous["release"]>,
   applied: Applied,
 ): string | undefined {
-  const { all, current } = readReleases(layout, situation.observed);
+  const { all, current } = readReleases(layout, hostState.observed);
   const installed = all.find((one) => one.folder === folder);
   if (!installed?.runnable) throw nothingToGoBackTo([`${description} is no longer whole on the host`]);
   const observed = applied.release?.description;
@@ -146,7 +146,7 @@ function planRelease(
   plan.notes.push(`hermes is ${description} again, in place of ${observed}`);
   plan.replace({ path: layout.current, link: `${layout.releases}/${folder}` });
   applied.release = { folder, description, previous: applied.release?.folder, home: applied.release?.home };
-  const archives = archivesOfHome(target.backups, situation.observed);
+  const archives = archivesOfHome(target.backups, hostState.observed);
   return downgradeNote({ from: current ?? {}, to: installed, archives, host: target.name, by: "rollback" });
 }
 
@@ -168,8 +168,8 @@ function planKeys(
   kept: Record<string, KeptKey>,
   applied: Applied,
 ): [path: string, edits: Edits][] {
-  const { plan, situation } = run;
-  const { observed, manifest } = situation;
+  const { plan, hostState } = run;
+  const { observed, manifest } = hostState;
   const record = applied.keys?.[path];
   if (!record) return [];
   const item = placeOf(path, observed);

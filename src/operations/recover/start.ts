@@ -7,29 +7,29 @@ import type { Transition } from "../../converge/transitions.js";
 import { FleetError } from "../../errors.js";
 import { parkedFolder, servedFolder } from "../../hermes/profile-folders.js";
 import { isAgent, multiplexerOf, servicesOf, type AppliedHost } from "./applied-host.js";
-import { nothingRuns, Recovery, restartsOf, type Done, type Order } from "./recovery.js";
+import { nothingRuns, Recovery, restartsOf, type RecoveryResult, type RecoveryRequest } from "./recovery.js";
 
 /** Lifts the holds and starts what is down. They stay lifted if it will not serve, so that an apply can repair it. */
-export function start(host: Host, order: Order): Promise<Done> {
-  return Recovery.on(host, "start", order, async (run) => {
-    const { plan, situation } = run;
-    const lifted = situation.holds.filter(({ profile }) => !order.profile || profile === order.profile);
-    const holds = situation.holds.filter((hold) => !lifted.includes(hold));
-    const chosen = servicesOf(situation, order.profile);
-    if (chosen.length + lifted.length === 0) return nothingRuns(order);
+export function start(host: Host, request: RecoveryRequest): Promise<RecoveryResult> {
+  return Recovery.on(host, "start", request, async (run) => {
+    const { plan, hostState } = run;
+    const lifted = hostState.holds.filter(({ profile }) => !request.profile || profile === request.profile);
+    const holds = hostState.holds.filter((hold) => !lifted.includes(hold));
+    const chosen = servicesOf(hostState, request.profile);
+    if (chosen.length + lifted.length === 0) return nothingRuns(request);
     const services = unlessStopped(chosen, holds);
     if (chosen.length > 0 && services.length === 0) {
       throw new FleetError(`more than this profile is held: ${describeHolds(holds)}.`, "leave out --profile.");
     }
 
-    const wereUp = unlessStopped(services, situation.holds);
+    const wereUp = unlessStopped(services, hostState.holds);
     plan.writes.push(holdWrite(host.layout, holds));
     for (const { profile } of lifted.filter(({ action }) => action === "stop")) {
-      const move = await moveBack(host, situation, profile);
+      const move = await moveBack(host, hostState, profile);
       if (move) plan.moves.push(move);
     }
     const sharing = lifted.flatMap(({ profile }) =>
-      multiplexerOf(situation, profile) ? servicesOf(situation, profile) : [],
+      multiplexerOf(hostState, profile) ? servicesOf(hostState, profile) : [],
     );
     const restarted = plan.moves.length > 0 ? wereUp.filter((service) => sharing.includes(service)) : [];
     const down = services.filter((service) => !restarted.includes(service));
@@ -48,15 +48,15 @@ export function start(host: Host, order: Order): Promise<Done> {
 }
 
 /** Drains and restarts what runs Hermes, unless a hold keeps it down. */
-export function restart(host: Host, order: Order): Promise<Done> {
-  return Recovery.on(host, "restart", order, async (run) => {
-    const { situation } = run;
-    const { holds } = situation;
-    const chosen = servicesOf(situation, order.profile).filter(isAgent);
-    if (chosen.length === 0) return nothingRuns(order);
+export function restart(host: Host, request: RecoveryRequest): Promise<RecoveryResult> {
+  return Recovery.on(host, "restart", request, async (run) => {
+    const { hostState } = run;
+    const { holds } = hostState;
+    const chosen = servicesOf(hostState, request.profile).filter(isAgent);
+    if (chosen.length === 0) return nothingRuns(request);
     const services = unlessStopped(chosen, holds);
     const notes = holds.length > 0 ? [`held: ${describeHolds(holds)}`] : [];
-    const isStopped = holds.some(({ action, profile }) => action === "stop" && profile === order.profile);
+    const isStopped = holds.some(({ action, profile }) => action === "stop" && profile === request.profile);
     if (isStopped || services.length === 0) return { status: "held", notes };
 
     await run.interrupt(restartsOf(services), holds, { keepOnFailure: true });
@@ -65,10 +65,10 @@ export function restart(host: Host, order: Order): Promise<Done> {
   });
 }
 
-async function moveBack(host: Host, situation: AppliedHost, profile?: string): Promise<Move | undefined> {
-  const home = multiplexerOf(situation, profile)?.gateway?.home;
+async function moveBack(host: Host, hostState: AppliedHost, profile?: string): Promise<Move | undefined> {
+  const home = multiplexerOf(hostState, profile)?.gateway?.home;
   if (!home || !profile) return undefined;
   const from = parkedFolder(home, profile);
-  const found = foldersIn(home, await situation.observed.add(host, [foldersProbe(home)]));
+  const found = foldersIn(home, await hostState.observed.add(host, [foldersProbe(home)]));
   return found.includes(from) ? { from, to: servedFolder(home, profile) } : undefined;
 }

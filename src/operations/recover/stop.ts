@@ -24,24 +24,24 @@ import { defaultProfile, parkedFolder, servedFolder } from "../../hermes/profile
 import { sh } from "../../shell.js";
 import { multiplexerOf, readAppliedHost, servicesOf, type AppliedHost } from "./applied-host.js";
 import { evict, forceStop } from "./force-stop.js";
-import { nothingRuns, Recovery, restartsOf, withHold, type Done, type Order } from "./recovery.js";
+import { nothingRuns, Recovery, restartsOf, withHold, type RecoveryResult, type RecoveryRequest } from "./recovery.js";
 
-const stopped: Done = { status: "stopped", notes: [] };
-const mostEvictions = 3;
+const stopped: RecoveryResult = { status: "stopped", notes: [] };
+const maxEvictions = 3;
 
-/** Stops a host's services or one profile, ends what they leave running, and leaves a hold. Nothing makes it wait. */
-export async function stop(host: Host, order: Order): Promise<Done> {
+/** Stops a host's services or one profile, ends what they leave running, and leaves a hold. It waits for no lock. */
+export async function stop(host: Host, request: RecoveryRequest): Promise<RecoveryResult> {
   const look = (): Promise<AppliedHost> => readAppliedHost(host, [definitionsProbe(host.machine)], true);
   const notes: string[] = [];
-  let situation = await look();
-  if (servicesToStop(situation, order).length === 0) return nothingToStop(host, order);
+  let hostState = await look();
+  if (servicesToStop(hostState, request).length === 0) return nothingToStop(host, request);
 
-  // A drain must not outlast a lost controller, and a shared gateway must come back, so both want the guard.
-  const isShared = multiplexerOf(situation, order.profile) !== undefined;
+  // Use the guard for a drain, which must end if the controller is lost, and for a shared gateway, which must restart.
+  const isShared = multiplexerOf(hostState, request.profile) !== undefined;
   if (isShared || !host.controller.overrides?.includes("drain")) {
     try {
-      if (situation.locked || situation.changing) notes.push(...(await evict(host)));
-      const done = await Recovery.on(host, "stop", order, (run) => stopUnderGuard(host, order, run));
+      if (hostState.locked || hostState.changing) notes.push(...(await evict(host)));
+      const done = await Recovery.on(host, "stop", request, (run) => stopUnderGuard(host, request, run));
       // An evicted first install leaves no services, and must leave a hold all the same.
       if (done.status !== "skipped") return { ...done, notes: [...notes, ...done.notes] };
     } catch (error) {
@@ -50,19 +50,19 @@ export async function stop(host: Host, order: Order): Promise<Done> {
       notes.push(
         `${what}, because the usual way failed: ${error instanceof FleetError ? error.problem : messageOf(error)}`,
       );
-      if (isShared) order = { ...order, profile: undefined };
+      if (isShared) request = { ...request, profile: undefined };
     }
   }
 
-  for (let round = 0; round <= mostEvictions; round++) {
-    const agents = agentsToStop(situation, order);
-    if (await forceStop(host, order, situation, servicesToStop(situation, order), agents)) {
-      requireNoRival(host, situation, agents);
+  for (let round = 0; round <= maxEvictions; round++) {
+    const agents = agentsToStop(hostState, request);
+    if (await forceStop(host, request, hostState, servicesToStop(hostState, request), agents)) {
+      requireNoRival(host, hostState, agents);
       return { ...stopped, notes };
     }
     notes.push(...(await evict(host)));
     const now = await look();
-    if (now.services.length > 0) situation = now;
+    if (now.services.length > 0) hostState = now;
   }
   throw new FleetError(
     "it was stopped, but a change is still open there, and may start it again.",
@@ -71,24 +71,24 @@ export async function stop(host: Host, order: Order): Promise<Done> {
 }
 
 /** With no service of ours to stop, an agent that something else runs in the declared home is still up. */
-async function nothingToStop(host: Host, order: Order): Promise<Done> {
+async function nothingToStop(host: Host, request: RecoveryRequest): Promise<RecoveryResult> {
   const { machine, target } = host;
   const { home } = backupsOf(host);
   const declared = [defaultProfile, ...Object.keys(target.profiles?.states ?? {})];
-  const roles = (order.profile ? [order.profile] : declared).map((name) => idleRole(servedFolder(home, name)));
+  const roles = (request.profile ? [request.profile] : declared).map((name) => idleRole(servedFolder(home, name)));
   const observed = await observe(host, rivalProbes(idleRole(home), machine));
   const [rival] = roles
     .flatMap((role) => rivalsOf(role, [], { observed, machine }))
     .filter(({ pid, definition }) => pid !== undefined || definition?.upIn.length);
-  if (!rival) return nothingRuns(order);
+  if (!rival) return nothingRuns(request);
   throw new FleetError(
     `no service of ours runs the agent in ${rival.folder}, but ${rival.name} does.`,
     rival.definition ? `on the host, run "${commandToStop(rival.definition)}".` : "stop that on the host.",
   );
 }
 
-function servicesToStop(situation: AppliedHost, { profile }: Order): Service[] {
-  const services = servicesOf(situation, profile);
+function servicesToStop(hostState: AppliedHost, { profile }: RecoveryRequest): Service[] {
+  const services = servicesOf(hostState, profile);
   const others = services[0]?.gateway?.profiles ?? [];
   if (profile && others.length > 0 && !others.includes(profile)) {
     throw new FleetError(
@@ -99,7 +99,7 @@ function servicesToStop(situation: AppliedHost, { profile }: Order): Service[] {
   return services;
 }
 
-function agentsToStop({ services }: AppliedHost, { profile }: Order): Agents[] {
+function agentsToStop({ services }: AppliedHost, { profile }: RecoveryRequest): Agents[] {
   const gateways = services.flatMap(({ gateway }) => gateway ?? []);
   const all = agentsLeaving(gateways, []);
   if (profile === undefined) return all;
@@ -121,24 +121,24 @@ function requireNoRival({ machine }: Host, { observed }: AppliedHost, agents: Ag
   );
 }
 
-async function stopUnderGuard(host: Host, order: Order, run: Recovery): Promise<Done> {
-  const { plan, situation } = run;
-  const services = servicesToStop(situation, order);
-  if (services.length === 0) return nothingRuns(order);
-  const holds = withHold(situation.holds, "stop", order);
-  const running = unlessStopped(services, situation.holds);
+async function stopUnderGuard(host: Host, request: RecoveryRequest, run: Recovery): Promise<RecoveryResult> {
+  const { plan, hostState } = run;
+  const services = servicesToStop(hostState, request);
+  if (services.length === 0) return nothingRuns(request);
+  const holds = withHold(hostState.holds, "stop", request);
+  const running = unlessStopped(services, hostState.holds);
   plan.writes.push(holdWrite(host.layout, holds));
-  const agents = agentsToStop(situation, order);
-  await situation.observed.add(host, [definitionsProbe(host.machine)]);
+  const agents = agentsToStop(hostState, request);
+  await hostState.observed.add(host, [definitionsProbe(host.machine)]);
   const carryOut = async (): Promise<void> => {
     for (const some of agents) planEnding(processScripts(some, host), plan);
     await run.carryOut("stopping");
-    requireNoRival(host, situation, agents);
+    requireNoRival(host, hostState, agents);
   };
 
-  const home = multiplexerOf(situation, order.profile)?.gateway?.home;
+  const home = multiplexerOf(hostState, request.profile)?.gateway?.home;
   if (!home) {
-    await run.interrupt(transitionsOf(supervised(running), {}, []), situation.holds);
+    await run.interrupt(transitionsOf(supervised(running), {}, []), hostState.holds);
     // Someone may have started by hand what an earlier hold covers.
     const covered = services.filter((service) => !running.includes(service));
     plan.scripts.stop.push(...managerOf(host.machine).switchOff(covered, host.machine));
@@ -147,8 +147,8 @@ async function stopUnderGuard(host: Host, order: Order, run: Recovery): Promise<
   }
 
   // A gateway serves every folder that it finds, so the profile's moves to where a parked one is kept.
-  const [from, to] = [servedFolder(home, order.profile!), parkedFolder(home, order.profile!)];
-  if (foldersIn(home, await situation.observed.add(host, [foldersProbe(home)])).includes(from)) {
+  const [from, to] = [servedFolder(home, request.profile!), parkedFolder(home, request.profile!)];
+  if (foldersIn(home, await hostState.observed.add(host, [foldersProbe(home)])).includes(from)) {
     plan.moves.push({ from, to });
     await run.interrupt(restartsOf(running), holds, { keepOnFailure: true });
   }

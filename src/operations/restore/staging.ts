@@ -32,7 +32,7 @@ const slow = { timeoutMs: longestCopyMs };
 
 export class Staging {
   readonly notes: string[] = [];
-  /** Holds nothing but a copy of an archive's content, and so may be removed at any time. */
+  /** This folder has only a copy of an archive's content, and so may be removed at any time. */
   private readonly scratch: string;
   /** Once the swap is near, the agent may come to write here. Nothing in it is ever removed. */
   readonly folder: string;
@@ -101,14 +101,14 @@ export class Staging {
     await this.host.run("readying the restored data", script, slow);
   }
 
-  /** For once the writers have stopped, since until then a token may rotate. */
+  /** Call this after the writers have stopped, because until then a token may rotate. */
   async keepLogins(): Promise<void> {
     const args = { present: this.destination, restored: `${this.folder}/restored`, whole: this.profile === undefined };
     const kept = z.array(z.string()).parse(await runProgram(this.host, "keeping logins", "keep-logins", args));
     this.notes.push(...kept.map((path) => `${path} holds a rotating login, so it was not replaced by the archive's`));
   }
 
-  /** Asked once the writers have stopped, since until then they may create the folders. */
+  /** Call this after the writers have stopped, because until then they may create the folders. */
   async moves(): Promise<Move[]> {
     const { destination, kept, home } = this;
     const isThere = (path: string): string => sh`exists ${path}`;

@@ -19,7 +19,7 @@ export interface Difference extends Pick<Change, "kind" | "item" | "key" | "acti
 
 export interface Render {
   target: Target;
-  /** The project's folder, which holds its personas and skills. */
+  /** The project's folder, which has its personas and skills. */
   root: string;
   /** What the inventory says of the host that reaches no declaration. */
   placement: object;

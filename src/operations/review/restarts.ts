@@ -1,4 +1,4 @@
-// What an apply interrupts on a host that holds the earlier render, and in which order hosts are changed.
+// What an apply interrupts on a host that has the earlier render, and in which order hosts are changed.
 import { kinds } from "../../../components/kinds.js";
 import { inWaves } from "../../../components/rollout/render.js";
 import type { Target } from "../../converge/declaration.js";

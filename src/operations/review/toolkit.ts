@@ -24,7 +24,7 @@ export function toolkitOf(root: string): string | undefined {
   const locked = readJson(root, "package-lock.json", lockSchema)?.packages?.[`node_modules/${name}`];
   const commit = /#([0-9a-f]{12})[0-9a-f]*$/.exec(locked?.resolved ?? "")?.[1];
   if (locked?.version) return commit ? `${locked.version} at ${commit}` : locked.version;
-  // A git URL may hold a login.
+  // A git URL may contain a login.
   return (manifest?.dependencies?.[name] ?? manifest?.devDependencies?.[name])?.replace(/(?<=\/\/)[^/]*@/, "");
 }
 

@@ -1,4 +1,4 @@
-// The inventory entry that keeps a surveyed host as it is.
+// The inventory entry that keeps a scanned host as it is.
 import { Document, visit } from "yaml";
 import { doubtNote, isMac } from "../../../components/adoption/host/definitions.js";
 import { dependentsNote } from "../../../components/adoption/host/surroundings.js";

@@ -1,4 +1,4 @@
-// Turns an agent's two files into inventory keys. Where there is doubt whether a value is secret, it is.
+// Turns an agent's two files into inventory keys. A value that might be secret is treated as secret.
 import type { Config, Env } from "../../../components/settings/schema.js";
 import { envValueProblem } from "../../formats/env-value.js";
 import { joinKey } from "../../formats/key-path.js";
@@ -42,12 +42,12 @@ export function isPlainVariable(name: string, value: string): boolean {
   return isHarmless(value) || plainByName.some(([names, values]) => names.test(name) && values.test(value));
 }
 
-function holdsSecret(path: string[], value: Json): boolean {
+function containsSecret(path: string[], value: Json): boolean {
   if (Array.isArray(value)) {
     const words = value.filter((member) => typeof member === "string" && !isId(path.join("."), member)) as string[];
-    return showsCredential(words.join(" ")) || value.some((member) => holdsSecret(path, member));
+    return showsCredential(words.join(" ")) || value.some((member) => containsSecret(path, member));
   }
-  if (isMap(value)) return Object.entries(value).some(([key, member]) => holdsSecret([...path, key], member));
+  if (isMap(value)) return Object.entries(value).some(([key, member]) => containsSecret([...path, key], member));
   if (value === null || typeof value === "boolean") return false;
   const text = String(value);
   if (isId(path.join("."), text)) return false;
@@ -82,7 +82,7 @@ export class SettingsReader {
         const inner = this.config(value, path, prefix, file);
         return Object.keys(inner).length > 0 ? [[name, inner]] : [];
       }
-      if (!holdsSecret(path, value)) return [[name, value]];
+      if (!containsSecret(path, value)) return [[name, value]];
       if (typeof value === "string") return [[name, this.refer(prefix, key, file)]];
       this.leaveOut(`${key} in ${file}`, "may hold a secret, and a reference can only stand for text");
       return [];

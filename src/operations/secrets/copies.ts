@@ -1,4 +1,4 @@
-// An apply takes our secrets out of the files in which it put them. This goes after the copies.
+// An apply takes our secrets out of the files in which it put them. This removes them from copies of those files.
 import { posix } from "node:path";
 import { archiveProbes, readArchives } from "../../../components/backups/host/archives.js";
 import { piecesIn } from "../../../components/extras/host/supplied-files.js";
@@ -14,10 +14,10 @@ import { saltedHash } from "../../secrets/hash.js";
 import { quote, sh } from "../../shell.js";
 
 export interface Withdrawn {
-  /** The keys that held our secrets, in any `.env` or `config.yaml`. */
+  /** The keys that had our secrets, in any `.env` or `config.yaml`. */
   keys: string[];
   values: string[];
-  /** Files that held our secrets. Their saved copies were edited, and may hold only a part of one. */
+  /** Files that had our secrets. Their saved copies were edited, and may contain only a part of one. */
   files?: { path: string; oursIn: (text: string) => string[] }[];
   /** Whether a copy's value under one of those keys goes. By default each does, whoever set it. */
   isOurs?: (value: unknown) => boolean;
@@ -42,7 +42,7 @@ export function parseSettings(path: string, bytes: Buffer = Buffer.alloc(0)): Sh
   }
 }
 
-/** The secrets that the host held when it was inspected, and that it does not hold once `record` is applied. */
+/** The secrets that the host had when it was inspected, and no longer has once `record` is applied. */
 export function withdrawnBy({ manifests: { own }, observed }: Inspection, record: Inspection["record"]): Withdrawn {
   const [was, now] = [own?.applied ?? {}, record.applied];
   const gone = Object.entries(was.keys ?? {}).flatMap(([path, keys]) =>
@@ -74,7 +74,7 @@ export async function withdrawFromOurCopies(host: Host, withdrawn: Withdrawn): P
   const wanted = await searchable(host, withdrawn);
   // A log can be replaced only once its service has gone, as on a host that leaves.
   const places = `"$fleet"/saved ${keptSettings(host)} ${withdrawn.isOurs ? "" : '"$fleet"/logs'}`;
-  for (const path of await filesHolding(host, wanted, places)) await blank(host, path, wanted);
+  for (const path of await filesWith(host, wanted, places)) await blank(host, path, wanted);
 
   const { backups } = host.target;
   const archives = backups ? readArchives(backups.folder, await observe(host, archiveProbes(backups))) : [];
@@ -82,13 +82,13 @@ export async function withdrawFromOurCopies(host: Host, withdrawn: Withdrawn): P
   return names ? [`these archives in ${backups!.folder} may still hold a secret that was withdrawn: ${names}`] : [];
 }
 
-/** The same for our logs and for settings anywhere in the home. Returns the agent's own files that still hold one. */
+/** The same for our logs and for settings anywhere in the home. Returns the agent's own files that still have one. */
 export async function withdrawEverywhere(host: Host, home: string, withdrawn: Withdrawn): Promise<string[]> {
   const wanted = await searchable(host, withdrawn);
   const places = sh`"$fleet"/* ${home}/ ${home}.restores`;
   const isCopy = (path: string): boolean => settingsName(path) !== undefined || path.startsWith(`${host.layout.root}/`);
-  for (const path of (await filesHolding(host, wanted, places)).filter(isCopy)) await blank(host, path, wanted);
-  return filesHolding(host, wanted, places);
+  for (const path of (await filesWith(host, wanted, places)).filter(isCopy)) await blank(host, path, wanted);
+  return filesWith(host, wanted, places);
 }
 
 /** Drops the keys from copies of settings, and returns each line of every value that is worth looking for elsewhere. */
@@ -124,7 +124,7 @@ function blanked(text: string, values: string[]): string {
     .reduce((rest, value) => rest.replaceAll(Buffer.from(value).toString("latin1"), "withdrawn"), text);
 }
 
-/** A copy may hold a value that the live file no longer does, which only its key gives away. Returns those values. */
+/** A copy may contain a value that the live file no longer does, which only its key gives away. Returns those values. */
 async function dropKeysFromCopies(host: Host, { keys, isOurs }: Withdrawn): Promise<string[]> {
   const list = `
     for file in "$fleet"/saved/env.* "$fleet"/saved/config.yaml.* ${keptSettings(host)}; do
@@ -155,7 +155,7 @@ function withoutLines(bytes: Buffer, keys: string[]): Buffer {
   return Buffer.from(kept.join("\n"), "latin1");
 }
 
-async function filesHolding(host: Host, values: string[], places: string): Promise<string[]> {
+async function filesWith(host: Host, values: string[], places: string): Promise<string[]> {
   if (values.length === 0) return [];
   const { layout, target } = host;
   const skipped = [layout.tools, layout.releases, target.backups?.folder ?? []].flat().map(quote).join(" | ");

@@ -2,7 +2,7 @@ import type { Items } from "../../converge/declaration.js";
 import { canonical } from "../../hash.js";
 import { describeSource, isSecretRef } from "../../secrets/reference.js";
 
-/** One place where a host is given a secret. It holds no value. */
+/** One place where a host is given a secret. It has no value. */
 export interface Use {
   /** Where the value comes from, in words. */
   source: string;

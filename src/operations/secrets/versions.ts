@@ -1,4 +1,4 @@
-// Which value of each secret a host holds, judged against the secret's source.
+// Which value of each secret a host has, compared with the secret's source.
 import { posix } from "node:path";
 import type { Change } from "../../converge/change.js";
 import type { Target } from "../../converge/declaration.js";
@@ -11,25 +11,25 @@ import { heldText, statusOfError } from "../host-status.js";
 import { examine } from "../preview.js";
 import { usesIn, type Use } from "./uses.js";
 
-export interface Holding extends Use {
+export interface SecretStatus extends Use {
   host: string;
   /** `unknown` could not be compared. `not kept` is used in an install, and written nowhere. */
   state: "current" | "old" | "edited" | "missing" | "unknown" | "not kept";
 }
 
-export interface Holder {
+export interface HostSecrets {
   host: string;
   status: "read" | "away" | "unreachable" | "unchecked";
-  holdings: Holding[];
+  statuses: SecretStatus[];
   notes: string[];
 }
 
 const undeclared = "no longer declared";
 
-/** It takes no lock, writes nothing and never throws. */
-export async function holderOf(target: Target, controller: Controller): Promise<Holder> {
+/** Compares a host's secrets with their sources. It takes no lock, writes nothing and never throws. */
+export async function secretsOf(target: Target, controller: Controller): Promise<HostSecrets> {
   const host = target.name;
-  const judged = (judge: (use: Use) => Holding["state"]): Holding[] =>
+  const judged = (judge: (use: Use) => SecretStatus["state"]): SecretStatus[] =>
     usesIn(target).map((use) => ({
       ...use,
       host,
@@ -37,7 +37,7 @@ export async function holderOf(target: Target, controller: Controller): Promise<
     }));
   try {
     const [found] = await examine(target, controller);
-    const holdings = [...judged((use) => stateOf(use, target, found)), ...leftovers(target, found)];
+    const statuses = [...judged((use) => stateOf(use, target, found)), ...leftovers(target, found)];
     const unread = sourcesIn(target).flatMap((source) => {
       const secret = found.secrets.of(source);
       return "missing" in secret ? [`not compared: ${secret.missing}`] : [];
@@ -47,14 +47,14 @@ export async function holderOf(target: Target, controller: Controller): Promise<
       ...new Set(unread),
       ...(found.held ? [heldText(found.held)] : []),
     ];
-    return { host, status: "read", holdings, notes };
+    return { host, status: "read", statuses, notes };
   } catch (error) {
     const { status, problem } = statusOfError(target, error, "unchecked");
-    return { host, status, holdings: judged(() => "unknown"), notes: problem ? [problem] : [] };
+    return { host, status, statuses: judged(() => "unknown"), notes: problem ? [problem] : [] };
   }
 }
 
-function stateOf({ item, key }: Use, target: Target, { plan, secrets }: Inspection): Holding["state"] {
+function stateOf({ item, key }: Use, target: Target, { plan, secrets }: Inspection): SecretStatus["state"] {
   const file = target.suppliedFiles?.[item];
   if (file) {
     const change = plan.changes.find((one) => one.item === item && !one.key);
@@ -72,12 +72,12 @@ function stateOf({ item, key }: Use, target: Target, { plan, secrets }: Inspecti
   return isUnread || isRefused ? "unknown" : "current";
 }
 
-function stateAfter({ action, cause }: Change): Holding["state"] {
+function stateAfter({ action, cause }: Change): SecretStatus["state"] {
   return action === "add" ? "missing" : cause === "edited" ? "edited" : "old";
 }
 
-/** Secrets that the inventory has dropped, and that the host has yet to give back. */
-function leftovers({ name }: Target, { plan }: Inspection): Holding[] {
+/** Secrets that the inventory has dropped, and that are still on the host. */
+function leftovers({ name }: Target, { plan }: Inspection): SecretStatus[] {
   return plan.changes.flatMap(({ action, isSecret, item, key = "content" }) =>
     isSecret && action === "remove" ? [{ source: undeclared, item, key, host: name, state: "old" as const }] : [],
   );

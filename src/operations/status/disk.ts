@@ -19,7 +19,7 @@ function foldersOf({ machine, release }: Target): { all: string[]; logs: string 
   return { all: [machine.home, data, logs], logs };
 }
 
-/** The disks that hold the account's home, the agent's data and its logs. It says nothing while they have room. */
+/** The disks that have the account's home, the agent's data and its logs. It says nothing while they have room. */
 export const diskCheck: StatusCheck = {
   probes(target) {
     const { all, logs } = foldersOf(target);

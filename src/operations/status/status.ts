@@ -78,7 +78,7 @@ function explained({ state, reason }: Health, { lastExit }: ServiceStatus): Pick
   return { state: "self-parked", reason: `it parked itself, and stays off until the next apply: ${reason}` };
 }
 
-/** What makes the gateways' own state less than the whole truth. */
+/** Warnings that the gateways' own state does not show. */
 function caveats({ plan, changing, foreign }: Inspection, parked: boolean): string[] {
   const itemsOf = (kind: string): string[] => plan.changes.filter((one) => one.kind === kind).map(({ item }) => item);
   return [

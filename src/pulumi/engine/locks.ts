@@ -1,4 +1,4 @@
-// Pulumi's own lock on a stack. It is only ever met through `pulumi`, so that every backend behaves the same.
+// Pulumi's own lock on a stack. It is only read and cleared through `pulumi`, so that every backend behaves the same.
 import { exportStack } from "./state.js";
 import { spawnSync } from "node:child_process";
 import { hostname } from "node:os";
@@ -24,7 +24,7 @@ export function locksIn(output: string): StackLock[] {
   return isCloudLock ? [{ holder: "an update that the backend's console names", state: "unseen" }] : locks;
 }
 
-/** The number may have passed to another program, or to a process that nobody has reaped. */
+/** The pid may have passed to another program, or to a process that nobody has reaped. */
 function stateOf(pid: string): StackLock["state"] {
   const { error, stdout, stderr } = spawnSync("ps", ["-p", pid, "-o", "stat=", "-o", "comm="], { encoding: "utf8" });
   if (error || stderr) return "unseen";

@@ -25,7 +25,7 @@ export function engineVariables(): Record<string, string> {
     PULUMI_SKIP_UPDATE_CHECK: "true",
     // Hosts wait on the network, not on this machine's cores.
     PULUMI_PARALLEL: "50",
-    // State holds no secret unless one comes from Pulumi config, and an empty passphrase is refused then.
+    // State has no secret unless one comes from Pulumi config, and an empty passphrase is refused then.
     ...(process.env.PULUMI_CONFIG_PASSPHRASE_FILE === undefined && { PULUMI_CONFIG_PASSPHRASE: "" }),
   };
   return Object.fromEntries(Object.entries(wanted).filter(([name]) => process.env[name] === undefined));
@@ -56,7 +56,7 @@ export async function pulumi(
   }
 }
 
-/** How many resources each of the backend's stacks holds. */
+/** How many resources each of the backend's stacks has. */
 export async function listStacks(root: string): Promise<Map<string, number>> {
   await prepareEngine(root);
   const folder = localBackend(root);

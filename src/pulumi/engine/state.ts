@@ -102,7 +102,7 @@ function hostsIn(stacks: Stacks): Recorded[] {
   return recorded;
 }
 
-/** All that the host may have been given, including what it has been out of reach to give back. */
+/** All that the host may have been given, including secrets that could not be removed while it was unreachable. */
 export function usesRecorded({ inputs, unwithdrawn = [] }: Pick<State, "inputs" | "unwithdrawn">): Use[] {
   return [...usesIn(inputs.declared), ...unwithdrawn];
 }

@@ -46,7 +46,7 @@ export async function readInstaller(host: Host, subject: Subject): Promise<Readi
 
 /**
  * The command plugin cannot read, so the program asks this first. A new `run` changes the command's inputs, which is
- * what makes the engine repair an installer. It never throws: the command meets the same trouble, and reports it.
+ * what makes the engine repair an installer. It never throws: the command hits the same error, and reports it.
  */
 export async function answer(
   subject: Subject & { isPreview: boolean },

@@ -15,7 +15,7 @@ export interface Outcome {
   result?: HostResult;
   /** Printed, and so handed back to the next update or delete. A replacement gets a new one. */
   token?: string;
-  /** The resource's step fails. Trouble that only makes a host wait does not fail it. */
+  /** The resource's step fails. An error that only leaves a host pending does not fail it. */
   fails?: boolean;
 }
 

@@ -6,7 +6,7 @@ import type { Inputs } from "../provider/inputs.js";
 export const jobFormat = 1;
 export const commandType = "command:local:Command";
 
-/** One installer on one host. `declared` holds it and nothing else. */
+/** One installer on one host. `declared` has it and nothing else. */
 export interface Subject extends Inputs {
   stack: string;
 }
@@ -28,7 +28,7 @@ export function installerOf({ declared }: Subject): [name: string, item: Install
   return Object.entries(declared.installers!)[0]!;
 }
 
-/** Neither a host's name nor an installer's can hold a slash. */
+/** Neither a host's name nor an installer's can contain a slash. */
 export const commandName = (host: string, installer: string): string => `${host}/${installer}`;
 
 /** The host and the installer that a resource of the fleet stands for, if it is one of its commands. */

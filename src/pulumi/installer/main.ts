@@ -7,7 +7,7 @@ import { ConnectionPool } from "../../ssh/pool.js";
 import { carryOut } from "./command.js";
 import type { Job } from "./job.js";
 
-// Ctrl-C reaches the whole process group, and the engine then waits for the script in hand.
+// Ctrl-C reaches the whole process group, and the engine then waits for the running script.
 process.on("SIGINT", () => undefined);
 
 const socketPath = process.env[eventsVariable];

@@ -85,7 +85,7 @@ export async function uninstall(host: Host, subject: Subject, { owns, despiteHol
   return result;
 }
 
-/** For a host that is retired, and so leaves the state without a delete. A failure is told, and stops nothing. */
+/** For a host that is retired, and so leaves the state without a delete. A failure is only reported. */
 export async function uninstallAll(host: Host): Promise<string[]> {
   const { host: input, declared } = splitTarget(host.target);
   const inOrder = Object.entries(declared.installers ?? {}).sort(
@@ -104,7 +104,7 @@ export async function uninstallAll(host: Host): Promise<string[]> {
   return said;
 }
 
-/** A lock of its own, so that a long script holds up neither `stop` nor another component. */
+/** Each installer has its own lock, so that a long script blocks neither `stop` nor another component. */
 async function locked<T>(host: Host, name: string, work: (token: string) => Promise<T>): Promise<T> {
   return redactingErrors(host, withLock(host, work, installerFolder(host.layout, name)));
 }

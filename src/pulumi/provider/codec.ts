@@ -20,7 +20,7 @@ export interface State {
   sealed: boolean;
   /** Why the declaration has not reached the host. */
   pending?: string;
-  /** No apply has ever connected, so the host holds nothing of this resource's. */
+  /** No apply has ever connected, so the host has nothing of this resource's. */
   untouched?: boolean;
   /** Where it was last applied, which a pending change of address leaves as it is. */
   location?: Location;
@@ -30,7 +30,7 @@ export interface State {
   seenAt?: string;
   /** Secrets that are no longer declared, and that no apply has yet been able to take back. */
   unwithdrawn?: Use[];
-  /** Earlier declarations for which a vendor may still hold a token. */
+  /** Earlier declarations for which a vendor may still contain a token. */
   formers?: PreviousDeclaration[];
 }
 
@@ -42,7 +42,7 @@ export function decodeInputs(properties: Properties): State {
   const { secrets: _, ...open } = properties;
   const text = reveal(properties) as { host: string; declared: DeclaredText };
   const inputs = { ...text, host: JSON.parse(text.host) as HostInput, declared: declaredFromText(text.declared) };
-  return { inputs, sealed: holdsSecret(open) };
+  return { inputs, sealed: containsSecret(open) };
 }
 
 /** Undefined in a preview, while the host is another resource's unknown output. */
@@ -84,7 +84,7 @@ export function decodeOutputs(properties: Properties): State {
   const { __state, secrets, pending } = reveal(properties) as { __state: string } & Pick<Inputs, "secrets"> &
     Pick<State, "pending">;
   const { inputs, ...memory } = JSON.parse(unpack(__state)) as State;
-  return { ...memory, inputs: { ...inputs, secrets }, sealed: holdsSecret(properties.__state), pending };
+  return { ...memory, inputs: { ...inputs, secrets }, sealed: containsSecret(properties.__state), pending };
 }
 
 /** Compressed, because the engine writes every host's echo again at every step. */
@@ -112,8 +112,8 @@ function reveal(value: unknown): unknown {
   return isMap(value) ? Object.fromEntries(Object.entries(value).map(([key, one]) => [key, reveal(one)])) : value;
 }
 
-function holdsSecret(value: unknown): boolean {
-  return isWrapped(value) || (typeof value === "object" && value !== null && Object.values(value).some(holdsSecret));
+function containsSecret(value: unknown): boolean {
+  return isWrapped(value) || (typeof value === "object" && value !== null && Object.values(value).some(containsSecret));
 }
 
 /** Protobuf has no undefined. */

@@ -22,7 +22,7 @@ export interface Inputs {
   declared: Items;
   /** Values that reached the program as Pulumi secrets. Always secret. */
   secrets?: Record<string, string>;
-  /** When the host cannot be reached, report it as pending rather than fail and hold up the others. */
+  /** When the host cannot be reached, report it as pending rather than fail and block the others. */
   mayWait?: boolean;
 }
 

@@ -6,14 +6,14 @@ import { findProject } from "../../project.js";
 import type { FleetProvider } from "./provider.js";
 
 const socketPath = process.env[eventsVariable];
-// If the CLI goes away, the change in hand still has to finish.
+// If the CLI goes away, the current change still has to finish.
 const socket = socketPath ? connect(socketPath).on("error", () => undefined) : undefined;
 const emit = (event: FleetEvent): void => void socket?.write(`${JSON.stringify(event)}\n`);
 
-// Ctrl-C reaches the whole process group. The engine then waits for the hosts in hand, so we must outlive it.
+// Ctrl-C reaches the whole process group. The engine then waits for hosts in progress, so we must outlive it.
 process.on("SIGINT", () => undefined);
 
-// An engine that was killed cannot stop its plugins, and an orphan would hold its hosts' locks for ever.
+// An engine that was killed cannot stop its plugins, and an orphan would keep its hosts' locks for ever.
 const engine = process.ppid;
 setInterval(() => process.ppid !== engine && process.exit(1), 1000).unref();
 

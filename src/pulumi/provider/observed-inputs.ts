@@ -4,7 +4,7 @@ import { itemLabel } from "../../report/changes.js";
 import type { Inputs } from "./inputs.js";
 
 /**
- * The inputs as they would read had they declared what the host really holds. The engine compares them with the
+ * The inputs as they would read had they declared what the host really has. The engine compares them with the
  * program's, so a hand edit shows in `pulumi preview --diff`, and `pulumi up` repairs it.
  */
 export function observedInputs(

@@ -88,13 +88,13 @@ export class Owners {
     const declares = (name: string): boolean => this.declared.has(keyOf({ name, scope: input.scope }));
     return async (host, { own }, changes = []) => {
       if (!own) await this.lookForData(host, input);
-      const asker = { token: token ?? this.stored.get(keyOf(input))?.id, ...(!input.inInventory && { declares }) };
+      const caller = { token: token ?? this.stored.get(keyOf(input))?.id, ...(!input.inInventory && { declares }) };
       const added = changes.filter(({ kind, action }) => kind === "profile" && action === "add");
       const profiles = input.inInventory ? added.filter(({ declared }) => declared !== "parked") : [];
       const names = profiles.map(({ profile }) => profile!);
       return (
         (await this.moveRefusal(host, input)) ??
-        (await ownerRefusal(host, own?.owner, asker)) ??
+        (await ownerRefusal(host, own?.owner, caller)) ??
         (await movedProfileRefusal(host, names))
       );
     };

@@ -273,7 +273,7 @@ const outdatedManifest: Change = {
   observed: "out of date",
 };
 
-/** For other hosts, a time in the state would make every refresh a change. */
+/** Only a host that may be away gets a time. For the others, it would make every refresh a change. */
 function seenNow({ host }: Inputs): string | undefined {
   return host.login.mayBeAway && new Date().toISOString().replace(/\.\d+/, "");
 }
