@@ -1,15 +1,15 @@
 // What `stop`, `start`, `restart` and `rollback` share. They use no engine, state or secret source.
 import { Host } from "../converge/host.js";
 import { statusOfError } from "../operations/host-status.js";
-import type { Done, Order } from "../operations/recover/recovery.js";
+import type { RecoveryResult, RecoveryRequest } from "../operations/recover/recovery.js";
 import { printable } from "../report/changes.js";
-import { hostBlock, tally } from "../text.js";
-import { confirm, requireTerminal } from "./confirm.js";
+import { hostBlock } from "../text.js";
+import { confirm } from "./confirm.js";
 import { eachHost } from "./each-host.js";
-import type { Options, Report } from "./run.js";
+import { hostsReport, type Options, type Report } from "./run.js";
 import type { Selection } from "./selection.js";
 
-export interface RecoverOptions extends Options, Order {
+export interface RecoverOptions extends Options, RecoveryRequest {
   /** False with `--no-drain`. */
   drain?: boolean;
   yes?: boolean;
@@ -17,7 +17,7 @@ export interface RecoverOptions extends Options, Order {
 
 export interface Recovered {
   host: string;
-  status: Done["status"] | "failed" | "unreachable" | "away" | "not tried";
+  status: RecoveryResult["status"] | "failed" | "unreachable" | "away" | "not tried";
   notes: string[];
   problem?: string;
 }
@@ -33,14 +33,13 @@ export async function askIfSeveral(
   const names = hosts.map(({ name }) => name).join(", ");
   const what = `${profile ? `profile ${profile} on ` : ""}${hosts.length} hosts: ${names}`;
   if (!process.stdin.isTTY) console.error(`This would ${verb} ${what}.`);
-  requireTerminal();
   await confirm(`Really ${verb} ${what}?`);
 }
 
 export function recoverEach(
   selection: Selection,
   options: RecoverOptions,
-  work: (host: Host, order: Order) => Promise<Done>,
+  work: (host: Host, request: RecoveryRequest) => Promise<RecoveryResult>,
 ): Promise<Recovered[]> {
   const { profile, reason, partial, drain } = options;
   return eachHost(selection, options, async (target, controller): Promise<Recovered> => {
@@ -61,11 +60,8 @@ export function recoverEach(
 
 /** A command that found nothing to act on anywhere has failed: it is what a mistyped profile looks like. */
 export function reportOf(hosts: Recovered[]): Report {
-  const blocks = hosts.map(({ host, status, notes, problem }) => hostBlock(host, status, [...notes, problem]));
+  const describe = ({ host, status, notes, problem }: Recovered): string =>
+    hostBlock(host, status, [...notes, problem]);
   const failed = hosts.some(hasFailed) || hosts.every(({ status }) => status === "skipped");
-  return {
-    exitCode: failed ? 1 : 0,
-    text: [...blocks, tally(hosts.map(({ status }) => status))].join("\n"),
-    json: { hosts },
-  };
+  return hostsReport(hosts, describe, failed ? 1 : 0);
 }

@@ -1,3 +1,4 @@
+import { isRemovable } from "../operations/ownership/rules.js";
 import type { Override } from "../converge/host.js";
 import { resultOf, type FleetEvent, type HostResult } from "../events.js";
 import type { InventoryHost } from "../inventory/load.js";
@@ -32,10 +33,8 @@ export async function rollOut(
   const installed: HostResult[] = [];
   const begun = new Set<string>();
   const errors: string[] = [];
-  const progress = await showProgress(
-    hosts.map(({ name }) => name),
-    options.json,
-  );
+  const names = hosts.map(({ name }) => name);
+  const progress = await showProgress(names, options.json);
   const onEvent = (event: FleetEvent): void => {
     progress.onEvent(event);
     if (event.type === "progress") begun.add(event.host);
@@ -45,7 +44,7 @@ export async function rollOut(
   let interrupted = false;
   // The engine gets the same signal, and finishes the hosts that it has begun.
   const onInterrupt = (): void => {
-    if (!interrupted) console.error("Stopping once the hosts in hand have finished. Another Ctrl-C abandons them.");
+    if (!interrupted) console.error("Stopping once the hosts in progress have finished. Another Ctrl-C abandons them.");
     interrupted = true;
   };
   process.on("SIGINT", onInterrupt);
@@ -82,15 +81,14 @@ export async function rollOut(
   const problem = "the run ended in the middle of its change. Unless that was confirmed, the host undoes it by itself.";
   for (const name of begun) if (!results.has(name)) results.set(name, resultOf(name, "failed", { problem }));
   for (const { host, status, notes } of operation === "preview" ? results.values() : []) {
-    if (status !== "removed" || inventory.removed?.includes(host) || inventory.hosts.some(({ name }) => name === host))
-      continue;
+    if (status !== "removed" || isRemovable(host, inventory)) continue;
     notes.push("it is not listed under removed, so `up --yes` would not remove it");
   }
   const declared = hosts.map(({ name }) => results.get(name) ?? resultOf(name, "skipped", { notes }));
   return report(operation, [...new Set([...declared, ...results.values()])], errors);
 }
 
-/** A canary is met twice, and a moved host by two stacks. The first thing that happened to it is the news. */
+/** A canary reports in two passes, and a moved host in two stacks. A later no-op must not hide the first result. */
 function record(results: Map<string, HostResult>, event: Exclude<FleetEvent, { type: "progress" }>): void {
   const result = event.type === "same" ? resultOf(event.host, "unchanged") : resultOf(event.host, event.status, event);
   const earlier = results.get(event.host);
@@ -118,18 +116,14 @@ function passesFor(hosts: InventoryHost[]): Pass[] {
 }
 
 function report(operation: Operation, hosts: HostResult[], engineErrors: string[]): Report {
-  const troubled = hosts.filter(({ status }) => status === "failed" || status === "unreachable");
-  // The engine repeats each host's failure in its own words. Only a failure that no host explains is news.
-  const errors = troubled.length > 0 ? engineErrors.filter((error) => !isEcho(error, troubled)) : engineErrors;
-  const failed = engineErrors.length > 0 || troubled.length > 0 || hosts.some(({ status }) => status === "skipped");
+  const failing = hosts.filter(({ status }) => status === "failed" || status === "unreachable");
+  // The engine repeats each host's failure in its own words. Only errors that no host explains are shown.
+  const errors = failing.length > 0 ? engineErrors.filter((error) => !isEcho(error, failing)) : engineErrors;
+  const failed = engineErrors.length > 0 || failing.length > 0 || hosts.some(({ status }) => status === "skipped");
   const verdicts = hosts.map(({ status }) => (operation === "preview" ? (inPreview[status] ?? status) : status));
-  return {
-    exitCode: failed ? 1 : 0,
-    text: [...hosts.map((host, index) => describe(operation, host, verdicts[index]!)), ...errors, tally(verdicts)].join(
-      "\n",
-    ),
-    json: { hosts: hosts.map(resultJson), errors },
-  };
+  const blocks = hosts.map((host, index) => describe(operation, host, verdicts[index]!));
+  const text = [...blocks, ...errors, tally(verdicts)].join("\n");
+  return { exitCode: failed ? 1 : 0, text, json: { hosts: hosts.map(resultJson), errors } };
 }
 
 const inPreview: Partial<Record<HostResult["status"], string>> = {
@@ -138,9 +132,9 @@ const inPreview: Partial<Record<HostResult["status"], string>> = {
   failed: "refused",
 };
 
-function isEcho(error: string, troubled: HostResult[]): boolean {
+function isEcho(error: string, failing: HostResult[]): boolean {
   if (/^Stack \S+ is locked/.test(error)) return false;
-  return /(update|preview) failed$|errors? occurred/.test(error) || troubled.some(({ host }) => error.includes(host));
+  return /(update|preview) failed$|errors? occurred/.test(error) || failing.some(({ host }) => error.includes(host));
 }
 
 function describe(operation: Operation, result: HostResult, verdict: string): string {

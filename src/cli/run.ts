@@ -1,3 +1,4 @@
+import { tally } from "../text.js";
 import { FleetError } from "../errors.js";
 import { printable } from "../report/changes.js";
 import type { Sheet } from "../report/sheet.js";
@@ -23,6 +24,19 @@ export interface Report {
   sheet?: Sheet;
 }
 
+/** The usual report: one block for each host, then a count of their statuses. */
+export function hostsReport<T extends { status: string }>(
+  hosts: T[],
+  describe: (host: T) => string,
+  exitCode: number,
+): Report {
+  return {
+    exitCode,
+    text: [...hosts.map(describe), tally(hosts.map(({ status }) => status))].join("\n"),
+    json: { hosts },
+  };
+}
+
 export type Load = () => Promise<{ run(options: never, args: string[]): Report | Promise<Report> }>;
 
 /** Raised when a field of the JSON output changes its meaning or goes. New fields do not raise it. */
@@ -45,7 +59,7 @@ export async function runCommand(command: string, load: Load, options: Options, 
     console.error(printable(error.message));
   }
 
-  // In JSON too, where what this writes in place of a control character is an escape that means the same.
+  // `printable` is safe for JSON too: it replaces a control character with the equivalent JSON escape.
   const output = printable(await inFormat(format, command, report));
   if (output && !(failed && format === "text")) console.log(output);
   const { exitCode } = report;

@@ -10,7 +10,7 @@ import { interruptionsIn } from "../converge/transitions.js";
 import type { HostResult } from "../events.js";
 import { sh } from "../shell.js";
 import { Convergence, isRecorded } from "./convergence.js";
-import { whenSettled } from "./inspect.js";
+import { redactingErrors, whenSettled } from "./inspect.js";
 import { requireNoDifference } from "./still-differs.js";
 import { withdrawalsFor, type PreviousDeclaration } from "./withdraw.js";
 
@@ -39,11 +39,10 @@ const nothingDone = (): Outcome => ({ changes: [], restarts: [], stops: [], note
 
 /** Makes a host match its declaration: wholly, or, after a rollback, not at all. */
 export async function apply(host: Host, request: Request): Promise<Outcome> {
-  try {
-    return await withLock(host, (run) => applyUnderLock(host, run, request));
-  } catch (error) {
-    throw host.redacted(error);
-  }
+  return redactingErrors(
+    host,
+    withLock(host, (run) => applyUnderLock(host, run, request)),
+  );
 }
 
 export async function applyUnderLock(host: Host, run: string, request: Request): Promise<Outcome> {
@@ -51,11 +50,11 @@ export async function applyUnderLock(host: Host, run: string, request: Request):
   const { target, controller } = host;
   const receipt = { run, action: leaving ? "remove" : "apply" };
   const convergence = new Convergence(host, request);
-  const found = await withRefusalReceipt(host, receipt, () => admit(host, request, convergence));
+  const found = await withRefusalReceipt(host, receipt, () => preflight(host, request, convergence));
   // A removal goes ahead, or a stopped agent would have to be started before it could lose our secrets.
   if (found?.held !== undefined && !leaving) return { ...nothingDone(), held: found.held };
 
-  // Asked before anything changes, so that a server that is down leaves the host as it was.
+  // Vendors are asked before anything changes, so that a server that is down leaves the host as it was.
   const previous = leaving ? [...formers, { name: target.name, declared: target }] : formers;
   const withdrawals = await withRefusalReceipt(host, receipt, () =>
     withdrawalsFor(previous, leaving ? {} : target, controller),
@@ -69,7 +68,7 @@ export async function applyUnderLock(host: Host, run: string, request: Request):
 }
 
 /** Looks at the host, and refuses before anything changes. Undefined if there is nothing of this owner's to remove. */
-async function admit(
+async function preflight(
   host: Host,
   { owner, leaving }: Request,
   convergence: Convergence,

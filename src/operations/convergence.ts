@@ -15,11 +15,11 @@ export interface Goal extends Pick<InspectOptions, "leaving" | "replacesData"> {
 
 /** Whether the host's manifest already says what this owner would write. */
 export function isRecorded({ manifests: { own }, record }: Inspection, owner: Owner): boolean {
-  return canonical({ ...own, ...record, owner: keepingFleet(owner, own) }) === canonical(own ?? null);
+  return canonical({ ...own, ...record, owner: withFleetId(owner, own) }) === canonical(own ?? null);
 }
 
 /** A shallow clone does not know its fleet's identity, and must not erase it. */
-function keepingFleet(owner: Owner, manifest?: Manifest): Owner {
+function withFleetId(owner: Owner, manifest?: Manifest): Owner {
   return owner.fleet || manifest?.owner.token !== owner.token ? owner : { ...owner, fleet: manifest.owner.fleet };
 }
 
@@ -49,30 +49,27 @@ export class Convergence {
 
   /** Our own files that change with the host. What is kept for `rollback` leaves with it, and so does a hold. */
   records(found: Inspection): Write[] {
-    const {
-      layout,
-      target: { scope },
-    } = this.host;
+    const { layout } = this.host;
+    const { scope } = this.host.target;
     const { owner, leaving, writes = [] } = this.goal;
-    const {
-      manifests: { own, others, damaged },
-      record,
-    } = found;
+    const { manifests, record } = found;
+    const { own, others, damaged } = manifests;
     const [previous, path] = [previousPath(layout, scope), manifestPath(layout, scope)];
     if (leaving)
       return [{ path: previous }, ...(others.length === 0 ? [{ path: layout.hold }] : []), ...writes, { path }];
     const generation = (own?.generation ?? 0) + 1;
-    const content = formatManifest({
+    const manifest: Manifest = {
       format: manifestFormat,
       scope,
-      owner: keepingFleet(owner, own),
+      owner: withFleetId(owner, own),
       generation,
       ...record,
-    });
+    };
+    const content = formatManifest(manifest);
     return [...keepPrevious(previous, this.planned![0], record), ...writes, { path, content, keepCopy: damaged }];
   }
 
-  /** Before the confirmation, so that a run which is cut short is repeated. After it, nothing knows the old values. */
+  /** Runs before the confirmation, so an interrupted run repeats it. Afterwards, nothing knows the old values. */
   async withdrawCopies(): Promise<void> {
     const [first, latest] = this.planned!;
     const withdrawn = withdrawnBy(first, latest.record);

@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { missingPackages, packageChanges, packageProbe } from "../../components/hermes/host/system-packages.js";
 import type { Change } from "../converge/change.js";
-import type { Target } from "../converge/declaration.js";
+import { onMac, type Target } from "../converge/declaration.js";
 import { Host, routeTo, ScriptError, type Controller } from "../converge/host.js";
 import { writeReceipt } from "../converge/receipts.js";
 import { FleetError } from "../errors.js";
@@ -20,7 +20,7 @@ interface AccountPlan {
   changes: Change[];
 }
 
-/** What an apply would do about a refused login. It rethrows an error that the admin login cannot mend. */
+/** What an apply would do about a refused login. It rethrows an error that the admin login cannot fix. */
 export async function previewAccount(target: Target, controller: Controller, error: unknown): Promise<HostResult> {
   const { changes } = await planAccount(target, controller, error);
   const { release, machine } = target;
@@ -75,7 +75,7 @@ async function planAccount(target: Target, controller: Controller, refusal: unkn
       "check where admin leads, or correct platform in the inventory.",
     );
   }
-  const isMac = machine.platform.startsWith("darwin");
+  const isMac = onMac(machine);
   const remoteLogin = `allow ${machine.user} under System Settings > General > Sharing > Remote Login`;
   if (isMac && !found.exists) {
     throw new FleetError(
@@ -84,7 +84,7 @@ async function planAccount(target: Target, controller: Controller, refusal: unkn
     );
   }
 
-  // Whoever holds an admin's key can become the agent already. An account that has keys was set up by someone's choice.
+  // Whoever has an admin's key can become the agent already. An account that has keys was set up by someone's choice.
   const wanted = login.authorizedKeys ?? (found.ownKeys.length > 0 ? [] : found.adminKeys);
   const keys = wanted.filter((line) => !found.ownKeys.some((own) => keyIn(own) === keyIn(line)));
   if (keys.length === 0) {

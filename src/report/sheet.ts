@@ -72,7 +72,7 @@ export function groupAlike<Item>(hosts: { host: string; items: Item[] }[]): Grou
   return [...byHosts.values()].sort((a, b) => b.hosts.length - a.hosts.length);
 }
 
-/** What needs a look, grouped. */
+/** The entries that are not `good`, grouped by the hosts that share them. */
 export function groupsOf({ rows }: Sheet): Group<Entry>[] {
   return groupAlike(rows.map(({ host, entries }) => ({ host, items: entries.filter(({ tone }) => tone !== "good") })));
 }
@@ -86,4 +86,8 @@ export function someOf(names: string[], most = 5): string {
 
 export function entryLines({ text, diff }: Entry): string[] {
   return [...text.split("\n"), ...(diff?.split("\n").map((line) => `    ${line}`) ?? [])];
+}
+
+export function notesText(notes: Note[]): string[] {
+  return notes.flatMap(({ heading, lines }) => [`${heading}:`, ...lines.map((line) => `  ${line}`)]);
 }

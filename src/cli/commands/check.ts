@@ -7,7 +7,7 @@ import { select } from "../selection.js";
 
 export function run(options: Options): Report {
   const selection = select(options);
-  // Rendering finds what no schema can, such as two capabilities that claim one key.
+  // Rendering finds what no schema can, such as two features that claim one key.
   targetsOf(selection);
   const hosts = selection.hosts.map(({ name, stack, spec }) => ({ host: name, stack, platform: spec.platform }));
   const stacks = new Set(hosts.map(({ stack }) => stack));
@@ -18,9 +18,5 @@ export function run(options: Options): Report {
     ...notes.map((note) => `note: ${format(note)}`),
   ];
   const verdict = `The inventory is valid: ${plural(hosts.length, "host")} in ${plural(stacks.size, "stack")}.`;
-  return {
-    exitCode: 0,
-    text: [...lines, verdict].join("\n"),
-    json: { hosts, warnings, notes },
-  };
+  return { exitCode: 0, text: [...lines, verdict].join("\n"), json: { hosts, warnings, notes } };
 }

@@ -1,4 +1,4 @@
-// What a host holds, read before any of it is taken away.
+// Finds the secrets on a host, before any of them is removed.
 import { backupsOf } from "../../../components/backups/host/program.js";
 import type { Host } from "../../converge/host.js";
 import type { Inspection } from "../../converge/inspect.js";
@@ -32,10 +32,8 @@ export async function findSecrets(host: Host): Promise<SecretsOnHost> {
   const paths = found.observed.output(list).split("\n").filter(Boolean);
   const logins = paths.filter((path) => path.endsWith("/auth.json"));
   const settings = paths.filter((path) => !logins.includes(path));
-  const observed = await observe(
-    host,
-    settings.map((file) => ({ file })),
-  );
+  const probes = settings.map((file) => ({ file }));
+  const observed = await observe(host, probes);
 
   const declared = usesIn({ keys: host.target.keys });
   const applied = found.manifests.own?.applied.keys ?? {};

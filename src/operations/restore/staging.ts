@@ -32,7 +32,7 @@ const slow = { timeoutMs: longestCopyMs };
 
 export class Staging {
   readonly notes: string[] = [];
-  /** Holds nothing but a copy of an archive's content, and so may be removed at any time. */
+  /** This folder has only a copy of an archive's content, and so may be removed at any time. */
   private readonly scratch: string;
   /** Once the swap is near, the agent may come to write here. Nothing in it is ever removed. */
   readonly folder: string;
@@ -68,14 +68,8 @@ export class Staging {
     host.progress("checking the archive");
     const sha256 = "archive" in source ? source.archive.sha256 : await upload(host, await source.read(), archive);
     try {
-      const args = {
-        archive,
-        into: scratch,
-        present: this.destination,
-        releases: host.layout.releases,
-        profile,
-        sha256,
-      };
+      const { releases } = host.layout;
+      const args = { archive, into: scratch, present: this.destination, releases, profile, sha256 };
       const unpacked = unpackedSchema.parse(await runProgram(host, "unpacking the archive", "unpack", args));
       await this.checkSettings();
       this.noteWhatIsLeftOut(unpacked);
@@ -107,14 +101,14 @@ export class Staging {
     await this.host.run("readying the restored data", script, slow);
   }
 
-  /** For once the writers have stopped, since until then a token may rotate. */
+  /** Call this after the writers have stopped, because until then a token may rotate. */
   async keepLogins(): Promise<void> {
     const args = { present: this.destination, restored: `${this.folder}/restored`, whole: this.profile === undefined };
     const kept = z.array(z.string()).parse(await runProgram(this.host, "keeping logins", "keep-logins", args));
     this.notes.push(...kept.map((path) => `${path} holds a rotating login, so it was not replaced by the archive's`));
   }
 
-  /** Asked once the writers have stopped, since until then they may create the folders. */
+  /** Call this after the writers have stopped, because until then they may create the folders. */
   async moves(): Promise<Move[]> {
     const { destination, kept, home } = this;
     const isThere = (path: string): string => sh`exists ${path}`;
@@ -134,13 +128,8 @@ export class Staging {
   /** PM's dependencies work only at the path where they were built. As moves, they go back in a rollback too. */
   private async keptDownloads(): Promise<Move[]> {
     const { host, home, destination, kept, profile } = this;
-    const args = {
-      home,
-      releases: host.layout.releases,
-      present: destination,
-      restored: `${this.folder}/restored`,
-      profile,
-    };
+    const restored = `${this.folder}/restored`;
+    const args = { home, releases: host.layout.releases, present: destination, restored, profile };
     const pairs = z
       .array(z.tuple([z.string(), z.string()]))
       .parse(await runProgram(host, "finding downloads", "find-kept", args));
@@ -156,10 +145,8 @@ export class Staging {
   private async checkSettings(): Promise<void> {
     const restored = `${this.scratch}/restored`;
     const names = ["config.yaml", ".env"];
-    const observed = await observe(
-      this.host,
-      names.map((name) => ({ file: `${restored}/${name}` })),
-    );
+    const probes = names.map((name) => ({ file: `${restored}/${name}` }));
+    const observed = await observe(this.host, probes);
     for (const name of names) {
       try {
         formatOf(name).parse(observed.file(`${restored}/${name}`)?.bytes ?? Buffer.alloc(0));

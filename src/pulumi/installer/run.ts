@@ -1,3 +1,4 @@
+import { redactingErrors } from "../../operations/inspect.js";
 import { randomBytes } from "node:crypto";
 import {
   checkScript,
@@ -84,7 +85,7 @@ export async function uninstall(host: Host, subject: Subject, { owns, despiteHol
   return result;
 }
 
-/** For a host that is retired, and so leaves the state without a delete. A failure is told, and stops nothing. */
+/** For a host that is retired, and so leaves the state without a delete. A failure is only reported. */
 export async function uninstallAll(host: Host): Promise<string[]> {
   const { host: input, declared } = splitTarget(host.target);
   const inOrder = Object.entries(declared.installers ?? {}).sort(
@@ -103,13 +104,9 @@ export async function uninstallAll(host: Host): Promise<string[]> {
   return said;
 }
 
-/** A lock of its own, so that a long script holds up neither `stop` nor another component. */
+/** Each installer has its own lock, so that a long script blocks neither `stop` nor another component. */
 async function locked<T>(host: Host, name: string, work: (token: string) => Promise<T>): Promise<T> {
-  try {
-    return await withLock(host, work, installerFolder(host.layout, name));
-  } catch (error) {
-    throw host.redacted(error);
-  }
+  return redactingErrors(host, withLock(host, work, installerFolder(host.layout, name)));
 }
 
 function requireSecrets(secrets: Secrets): void {
@@ -138,9 +135,6 @@ async function write(host: Host, record: InstallerRecord): Promise<void> {
 }
 
 function recorded(host: Host, run: string, change: Change, work: () => Promise<void>): Promise<void> {
-  return withReceipts(
-    host,
-    { run, action: change.action === "remove" ? "uninstall" : "install", changes: [change] },
-    work,
-  );
+  const action = change.action === "remove" ? "uninstall" : "install";
+  return withReceipts(host, { run, action, changes: [change] }, work);
 }

@@ -22,7 +22,7 @@ export interface Inputs {
   declared: Items;
   /** Values that reached the program as Pulumi secrets. Always secret. */
   secrets?: Record<string, string>;
-  /** When the host cannot be reached, report it as pending rather than fail and hold up the others. */
+  /** When the host cannot be reached, report it as pending rather than fail and block the others. */
   mayWait?: boolean;
 }
 
@@ -63,13 +63,7 @@ export function targetFrom({ host, declared }: Inputs): Target {
   return { ...host, ...declared };
 }
 
-export function splitTarget({
-  name,
-  adopt,
-  login,
-  scope,
-  machine,
-  ...declared
-}: Target): Pick<Inputs, "host" | "declared"> {
+export function splitTarget(target: Target): Pick<Inputs, "host" | "declared"> {
+  const { name, adopt, login, scope, machine, ...declared } = target;
   return { host: { name, ...(adopt && { adopt }), login, scope, machine }, declared };
 }
