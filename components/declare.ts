@@ -1,11 +1,10 @@
 import type { Declaration, Target } from "../src/converge/declaration.js";
 import { FleetError } from "../src/errors.js";
 import { features } from "./features.js";
-import { machineOf } from "./spec/account.js";
+import { machineOf, targetOf } from "./spec/account.js";
 import { combine } from "./spec/combine.js";
 import type { HostSpec, Place } from "./spec/feature.js";
 import { expand } from "./spec/fields.js";
-import { targetOf } from "./spec/target.js";
 
 export function placeOf(spec: HostSpec): Place {
   const machine = machineOf(spec);

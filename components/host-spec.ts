@@ -2,6 +2,7 @@ import * as z from "zod";
 import { features } from "./features.js";
 import { accountShape, checkAccount } from "./spec/account.js";
 import type { HostSpec } from "./spec/feature.js";
+import { runChecks } from "./spec/refuse.js";
 
 const agentShape = Object.fromEntries(features.flatMap(({ agentShape = {} }) => Object.entries(agentShape)));
 const featureKeys = features.flatMap(({ shape = {} }) =>
@@ -25,11 +26,13 @@ export const hostShapeSchema = z
       ),
     ...Object.fromEntries(featureKeys),
   })
-  .superRefine(checkAccount) as unknown as z.ZodObject<{ [Key in keyof HostSpec]-?: z.ZodType<HostSpec[Key]> }> &
+  .superRefine(runChecks(checkAccount)) as unknown as z.ZodObject<{
+  [Key in keyof HostSpec]-?: z.ZodType<HostSpec[Key]>;
+}> &
   z.ZodType<HostSpec>;
 
-export const hostSchema = hostShapeSchema.superRefine((spec, context) => {
-  for (const check of features.flatMap(({ checks = [] }) => checks)) check(spec, context);
-});
+export const hostSchema = hostShapeSchema.superRefine(
+  runChecks<HostSpec>(...features.flatMap(({ checks = [] }) => checks)),
+);
 
 export const macOnlyKeys: string[] = features.flatMap(({ macOnlyKeys = [] }) => macOnlyKeys);

@@ -9,7 +9,8 @@ import { Scope } from "../resource/scope.js";
 import { domainSchema, serviceShape } from "../service/render.js";
 import { accountShape, checkAccount } from "../spec/account.js";
 import { expand, hostPath } from "../spec/fields.js";
-import { folderProblem, renderBackup, timerShape } from "./render.js";
+import { runChecks } from "../spec/refuse.js";
+import { checkFolder, renderBackup, timerShape } from "./render.js";
 
 const schema = z
   .strictObject({
@@ -19,11 +20,7 @@ const schema = z
     domain: domainSchema,
     ...timerShape,
   })
-  .superRefine((spec, context) => {
-    checkAccount(spec, context);
-    const message = folderProblem(spec, spec.hermesHome, spec.folder);
-    if (message) context.addIssue({ code: "custom", path: ["folder"], message });
-  });
+  .superRefine(runChecks(checkAccount, (spec, refuse) => checkFolder(spec, spec.hermesHome, spec.folder, refuse)));
 
 function folderOf({ folder, name }: z.output<typeof schema>, machine: Machine): string {
   return folder ?? `${layoutOf(machine).root}/backups/${name}`;

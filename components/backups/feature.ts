@@ -5,8 +5,4 @@ declare module "../spec/feature.js" {
   interface HostSpec extends Parsed<typeof backupsShape> {}
 }
 
-export const backupsFeature: Feature = {
-  shape: backupsShape,
-  checks: [checkBackups],
-  render: backups,
-};
+export const backupsFeature: Feature = { shape: backupsShape, checks: [checkBackups], render: backups };

@@ -5,8 +5,9 @@ import { fingerprint } from "../../src/hash.js";
 import { renderService } from "../service/render.js";
 import { longestGapSeconds, scheduleForms, scheduleSchema, timesOf } from "../service/schedule-text.js";
 import { machineOf, type Account } from "../spec/account.js";
-import type { HostSpec, Place } from "../spec/feature.js";
-import { duration, expand, hostPath, oneLine, seconds } from "../spec/fields.js";
+import type { HostSpec, Parsed, Place } from "../spec/feature.js";
+import { duration, expand, hostPath, isWithin, oneLine, seconds } from "../spec/fields.js";
+import { under, type Refuse } from "../spec/refuse.js";
 import { programFiles } from "./host/program.js";
 import { defaultKeep, type Backups } from "./host/settings.js";
 
@@ -42,7 +43,8 @@ export const timerShape = {
     .describe("Copies that are shipped or fetched are encrypted for these keys. Shipping needs `age` on the host."),
 };
 
-type TimerSpec = z.output<z.ZodObject<typeof timerShape>>;
+type TimerSpec = Parsed<typeof timerShape>;
+type WithFolder = TimerSpec & { folder: string };
 
 const never = "never";
 
@@ -59,25 +61,17 @@ export const backupsShape = {
     .describe("Verified backups of the whole Hermes home, taken by a timer on the host."),
 };
 
-export function checkBackups(
-  spec: Account & { hermes: { home: string }; backups?: TimerSpec },
-  context: z.RefinementCtx,
-): void {
-  const message = spec.backups && folderProblem(spec, spec.hermes.home, spec.backups.folder);
-  if (message) context.addIssue({ code: "custom", path: ["backups", "folder"], message });
+export function checkBackups(spec: HostSpec, refuse: Refuse): void {
+  if (spec.backups) checkFolder(spec, spec.hermes.home, spec.backups.folder, under(refuse, "backups"));
   if (spec.backups?.schedule === never && spec.backups.ship) {
-    context.addIssue({
-      code: "custom",
-      path: ["backups", "ship"],
-      message: "runs only after a scheduled backup; set a schedule, or set this to null",
-    });
+    refuse(["backups", "ship"], "runs only after a scheduled backup; set a schedule, or set this to null");
   }
 }
 
-export function folderProblem(account: Account, hermesHome: string, folder?: string): string | undefined {
+export function checkFolder(account: Account, hermesHome: string, folder: string | undefined, refuse: Refuse): void {
   const { home } = machineOf(account);
-  const isInside = folder && `${expand(folder, home)}/`.startsWith(`${expand(hermesHome, home)}/`);
-  return isInside ? "must be outside the Hermes home, or the archives would be lost with it" : undefined;
+  if (!folder || !isWithin(expand(folder, home), expand(hermesHome, home))) return;
+  refuse(["folder"], "must be outside the Hermes home, or the archives would be lost with it");
 }
 
 export function backups(spec: HostSpec, place: Place): Items {
@@ -88,10 +82,7 @@ export function backups(spec: HostSpec, place: Place): Items {
   return { backups: settingsOf({ ...declared, folder }, place) };
 }
 
-function settingsOf(
-  spec: Pick<TimerSpec, "keep" | "exclude"> & { folder: string },
-  { machine, hermesHome }: Place,
-): Backups {
+function settingsOf(spec: Pick<WithFolder, "keep" | "exclude" | "folder">, { machine, hermesHome }: Place): Backups {
   return {
     home: hermesHome,
     folder: expand(spec.folder, machine.home),
@@ -101,12 +92,7 @@ function settingsOf(
 }
 
 /** A timer called `name`, and the program that it runs. */
-export function renderBackup(
-  name: string,
-  spec: TimerSpec & { folder: string },
-  place: Place,
-  setting?: string,
-): Items {
+export function renderBackup(name: string, spec: WithFolder, place: Place, setting?: string): Items {
   const { machine } = place;
   const at = timesOf(spec.schedule);
   const program = `${layoutOf(machine).root}/programs/${name}`;

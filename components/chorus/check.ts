@@ -1,29 +1,24 @@
-import type * as z from "zod";
 import { canonical } from "../../src/hash.js";
 import { dig, isTrue } from "../../src/hermes/channels.js";
 import { abilitiesOf, firstWith } from "../../src/hermes/releases.js";
 import { isSecretRef } from "../../src/secrets/reference.js";
 import { agentsOf } from "../profiles/layout.js";
 import type { AgentSpec } from "../profiles/schema.js";
-import { machineOf, type Account } from "../spec/account.js";
-import { expand } from "../spec/fields.js";
+import { machineOf } from "../spec/account.js";
+import type { HostSpec } from "../spec/feature.js";
+import { expand, isWithin } from "../spec/fields.js";
+import { under, type Refuse } from "../spec/refuse.js";
 import { allowlists, keyVariable, membersOf, urlVariable } from "./host/variables.js";
-import type { ChorusHost } from "./render.js";
 import { baseOf, chorusPlugins } from "./schema.js";
-
-type Refuse = (path: string[], message: string) => void;
-
-type Installed = { hermes: { method: string; home: string } };
 
 const uuid = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
 
-export function checkChorus(host: ChorusHost & Account & Installed, context: z.RefinementCtx): void {
+export function checkChorus(host: HostSpec, refuseOnHost: Refuse): void {
   const connections = new Map<string, string>();
   for (const { profile, state, settings } of agentsOf(host)) {
     const { chorus } = settings;
     if (!chorus) continue;
-    const refuse: Refuse = (path, message) =>
-      context.addIssue({ code: "custom", path: state === "default" ? path : ["profiles", profile, ...path], message });
+    const refuse = state === "default" ? refuseOnHost : under(refuseOnHost, "profiles", profile);
     const tooOld = releaseProblem(host.hermes.version);
     if (tooOld) refuse(["chorus"], tooOld);
     checkClashes(settings, refuse);
@@ -31,8 +26,9 @@ export function checkChorus(host: ChorusHost & Account & Installed, context: z.R
     if (state === "multiplexed") {
       refuse(["chorus"], "needs a gateway of its own, because one gateway serves one repository; set standalone: true");
     }
-    const [workdir, hermesHome] = [chorus.workdir, host.hermes.home].map((path) => expand(path, machineOf(host).home));
-    if (host.hermes.method === "docker" && !`${workdir}/`.startsWith(`${hermesHome}/`)) {
+    const { home } = machineOf(host);
+    const [workdir, hermesHome] = [expand(chorus.workdir, home), expand(host.hermes.home, home)];
+    if (host.hermes.method === "docker" && !isWithin(workdir, hermesHome)) {
       refuse(["chorus", "workdir"], `must be inside ${hermesHome}, which is all that Hermes sees from its container`);
     }
     if (state === "parked") continue;
@@ -49,7 +45,12 @@ export function checkChorus(host: ChorusHost & Account & Installed, context: z.R
   }
 }
 
-export function releaseProblem(version: string): string | undefined {
+export function checkRelease({ hermes }: { hermes: { version: string } }, refuse: Refuse): void {
+  const tooOld = releaseProblem(hermes.version);
+  if (tooOld) refuse(["hermes", "version"], `Chorus ${tooOld}`);
+}
+
+function releaseProblem(version: string): string | undefined {
   if (abilitiesOf(version).runsChorus) return undefined;
   return `needs Hermes ${firstWith("runsChorus")} or later, and this is ${version}; update Hermes first`;
 }

@@ -9,7 +9,8 @@ import type { OrHost } from "../resource/host.js";
 import { Scope } from "../resource/scope.js";
 import { accountShape, checkAccount } from "../spec/account.js";
 import { expand } from "../spec/fields.js";
-import { releaseProblem } from "./check.js";
+import { runChecks } from "../spec/refuse.js";
+import { checkRelease } from "./check.js";
 import { chorusItems } from "./render.js";
 import { chorusSchema } from "./schema.js";
 
@@ -21,11 +22,7 @@ const schema = chorusSchema
       .strictObject({ version: hermesSchema.shape.version, home: hermesSchema.shape.home })
       .describe("As on the `HermesHost` that this agent runs on."),
   })
-  .superRefine((spec, context) => {
-    checkAccount(spec, context);
-    const tooOld = releaseProblem(spec.hermes.version);
-    if (tooOld) context.addIssue({ code: "custom", path: ["hermes", "version"], message: `Chorus ${tooOld}` });
-  });
+  .superRefine(runChecks(checkAccount, checkRelease));
 
 /**
  * Connects an agent that a `HermesHost` or a `Profile` runs to Chorus, and restarts its gateway when it has to.

@@ -7,8 +7,4 @@ declare module "../profiles/schema.js" {
   interface AgentSpec extends Parsed<typeof chorusShape> {}
 }
 
-export const chorusFeature: Feature = {
-  agentShape: chorusShape,
-  checks: [checkChorus],
-  render: chorus,
-};
+export const chorusFeature: Feature = { agentShape: chorusShape, checks: [checkChorus], render: chorus };

@@ -2,19 +2,14 @@ import type { Items, Machine } from "../../src/converge/declaration.js";
 import { dig } from "../../src/hermes/channels.js";
 import { servedFolder } from "../../src/hermes/profile-folders.js";
 import { defaultSettings, profileSettings } from "../profiles/inherit.js";
-import { agentsOf, type ProfileHost } from "../profiles/layout.js";
+import { agentsOf } from "../profiles/layout.js";
 import { pluginItems } from "../profiles/plugin-schema.js";
 import type { ProfileSpec } from "../profiles/schema.js";
 import { combine } from "../spec/combine.js";
-import type { Place } from "../spec/feature.js";
+import type { HostSpec, Place } from "../spec/feature.js";
 import { expand } from "../spec/fields.js";
 import { allowlists, keyVariable, urlVariable } from "./host/variables.js";
 import { baseOf, chorusPlugins, type ChorusSpec } from "./schema.js";
-
-export interface ChorusHost extends ProfileHost {
-  gateway: { environment: Record<string, string> };
-  parked?: boolean;
-}
 
 const upstream = "https://github.com/Chorus-AIDLC/Chorus.git";
 
@@ -32,7 +27,7 @@ interface Surroundings {
   parked?: boolean;
 }
 
-export function chorus(host: ChorusHost, place: Place): Items {
+export function chorus(host: HostSpec, place: Place): Items {
   return combine(
     agentsOf(host).map(({ profile, state, settings }) => {
       if (!settings.chorus) return {};

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { secretRefSchema } from "../../src/secrets/reference.js";
-import { gitSource, wholeCommit } from "../profiles/git.js";
+import { gitSource, wholeCommit } from "../profiles/plugin-schema.js";
 import { hostPath } from "../spec/fields.js";
 
 export const chorusPlugins = ["chorus", "chorus-mcp"];

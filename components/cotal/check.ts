@@ -1,13 +1,11 @@
 // What cannot work with Cotal on one host.
-import type * as z from "zod";
 import { dig } from "../../src/hermes/channels.js";
 import { defaultProfile } from "../../src/hermes/profile-folders.js";
 import { abilitiesOf } from "../../src/hermes/releases.js";
 import { profilesThatAre, seatOn, type ProfileHost } from "../profiles/layout.js";
+import { under, type Refuse } from "../spec/refuse.js";
 import { addressProblem } from "./address.js";
 import type { CotalSpec, MeshSpec, SeatSpec } from "./schema.js";
-
-type Refuse = (path: string[], message: string) => void;
 
 const conflicts = {
   preloop:
@@ -19,15 +17,14 @@ const conflicts = {
 const conflictsIn = (agent: object): string[] =>
   Object.entries(conflicts).flatMap(([key, why]) => (dig(agent, key) ? [why] : []));
 
-export function checkCotal(host: ProfileHost, context: z.RefinementCtx): void {
-  const refuse: Refuse = (path, message) => context.addIssue({ code: "custom", path, message });
+export function checkCotal(host: ProfileHost, refuse: Refuse): void {
   for (const [name, profile] of Object.entries(host.profiles).filter(([, { cotal }]) => cotal !== undefined)) {
     const [conflict] = conflictsIn(profile);
     const advice = `belongs on the host; to seat this profile, write there: cotal.seats.${name}.profile: ${name}`;
     refuse(["profiles", name, "cotal"], conflict ? `${conflict}; give the seat a profile of its own` : advice);
   }
   if (!host.cotal) return;
-  checkCotalAlone(host.cotal, (path, message) => refuse(["cotal", ...path], message));
+  checkCotalAlone(host.cotal, under(refuse, "cotal"));
   for (const [name, { profile }] of Object.entries(host.cotal.seats)) {
     if (profile) checkAdoption(name, profile, host, refuse);
     else if (dig(host, "preloop")) {
@@ -40,10 +37,10 @@ export function checkCotal(host: ProfileHost, context: z.RefinementCtx): void {
 /** The rules that need nothing but the `cotal` key. */
 export function checkCotalAlone(cotal: CotalSpec, refuse: Refuse): void {
   const seats = Object.entries(cotal.seats);
-  if (cotal.mesh) checkMesh(cotal.mesh, (path, message) => refuse(["mesh", ...path], message));
+  if (cotal.mesh) checkMesh(cotal.mesh, under(refuse, "mesh"));
   else if (seats.length > 0) refuse(["seats"], "need a mesh to sit on; add mesh, with its space and server");
   for (const [name, seat] of seats) {
-    checkSeat(seat, (path, message) => refuse(["seats", name, ...path], message));
+    checkSeat(seat, under(refuse, "seats", name));
     const first = seat.profile && seatOn(seat.profile, { cotal });
     if (first && first !== name) {
       refuse(["seats", name, "profile"], `is adopted by seat ${first} too, and a profile can have only one gateway`);

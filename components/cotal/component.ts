@@ -10,6 +10,7 @@ import { Scope } from "../resource/scope.js";
 import { checkDomain, domainSchema } from "../service/render.js";
 import { accountShape, checkAccount } from "../spec/account.js";
 import { expand } from "../spec/fields.js";
+import { runChecks } from "../spec/refuse.js";
 import { checkCotalAlone } from "./check.js";
 import { cotalItems } from "./render.js";
 import { cotalSchema } from "./schema.js";
@@ -24,10 +25,7 @@ const schema = cotalSchema
     gateway: gatewaySchema.prefault({}),
     domain: domainSchema,
   })
-  .superRefine((spec, context) => {
-    for (const check of [checkAccount, checkDomain]) check(spec, context);
-    checkCotalAlone(spec, (path, message) => context.addIssue({ code: "custom", path, message }));
-  });
+  .superRefine(runChecks(checkAccount, checkDomain, checkCotalAlone));
 
 /**
  * Cotal's CLI, a mesh, and Hermes seats on it. A seat may adopt a profile that no other resource declares; for one that
@@ -50,11 +48,8 @@ export class Cotal extends Scope {
   constructor(name: string, args: OrHost<CotalArgs>, opts?: pulumi.CustomResourceOptions) {
     const rendered = fromArgs(name, args, schema, (spec, machine) => {
       const hermesHome = expand(spec.hermes.home, machine.home);
-      const items = cotalItems(
-        { cotal: spec, gateway: spec.gateway },
-        { machine, domain: spec.domain, hermesHome },
-        () => ({ channels: [] }),
-      );
+      const place = { machine, domain: spec.domain, hermesHome };
+      const items = cotalItems({ cotal: spec, gateway: spec.gateway }, place, () => ({ channels: [] }));
       // Claiming their folders keeps a seat off a profile that another resource's gateway serves.
       const adopted = Object.values(spec.seats).flatMap(({ profile = defaultProfile }) =>
         profile === defaultProfile ? [] : [[profile, "standalone"] as const],

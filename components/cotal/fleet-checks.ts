@@ -1,6 +1,6 @@
 // The rules for Cotal that need the other hosts, or the project's files.
-import { FleetError } from "../../src/errors.js";
 import type { Host, Report } from "../spec/feature.js";
+import { problemReading } from "../spec/project-files.js";
 import { endpointOf } from "./host/places.js";
 import { pinPersona } from "./persona.js";
 
@@ -8,12 +8,9 @@ export function cotalAcrossHosts(hosts: readonly Host[], report: Report, root: s
   oneVersionPerMesh(hosts, report);
   for (const { name, spec } of hosts) {
     for (const [seatName, seat] of Object.entries(spec.cotal?.seats ?? {})) {
-      try {
-        if (seat.persona) pinPersona(seat.persona, seat, root);
-      } catch (error) {
-        if (!(error instanceof FleetError)) throw error;
-        report(name, `cotal.seats.${seatName}.persona`, error.problem);
-      }
+      const { persona } = seat;
+      const problem = persona && problemReading(() => pinPersona(persona, seat, root));
+      if (problem) report(name, `cotal.seats.${seatName}.persona`, problem);
     }
   }
 }

@@ -8,6 +8,7 @@ import { channelsOf, environmentOf } from "../gateway/render.js";
 import { profileSettings } from "../profiles/inherit.js";
 import { profilesOf } from "../profiles/layout.js";
 import { renderService } from "../service/render.js";
+import type { Service } from "../service/service.js";
 import { combine } from "../spec/combine.js";
 import type { HostSpec, Place } from "../spec/feature.js";
 import { expand, seconds } from "../spec/fields.js";
@@ -41,11 +42,8 @@ export function cotal(spec: HostSpec, place: Place): Items {
   return cotalItems(spec, place, (profile) => {
     if (profile === defaultProfile) return { channels: channelsOf(spec, spec.hermes.version), config: spec.config };
     const [, settings] = profilesOf(spec).find(([name]) => name === profile)!;
-    return {
-      channels: channelsOf(settings, spec.hermes.version),
-      config: profileSettings(spec, settings).config,
-      parked: settings.parked,
-    };
+    const { config } = profileSettings(spec, settings);
+    return { channels: channelsOf(settings, spec.hermes.version), config, parked: settings.parked };
   });
 }
 
@@ -87,10 +85,8 @@ function meshOf({ root, ...mesh }: MeshSpec, machine: Machine): Mesh {
 }
 
 function meshFiles({ root, space, auth }: Mesh, seats: SeatSpec[], { gateway }: CotalHost): Items {
-  const trust = Object.entries(auth ?? {}).map(([file, content]) => [
-    authPath(root, space, file),
-    { mode: "600", content },
-  ]);
+  const authFiles = Object.entries(auth ?? {});
+  const trust = authFiles.map(([file, content]) => [authPath(root, space, file), { mode: "600", content }]);
   // A seat inherits only the variables that Cotal is told to pass on.
   const names = [supervised, gateway.environment, ...seats.map(({ env }) => env)].flatMap((env) => Object.keys(env));
   const content = `${JSON.stringify({ spawn: { env: [...new Set(names)].sort() } }, null, 2)}\n`;
@@ -139,37 +135,35 @@ function seatService({ name, adopts, channels }: Sitting, mesh: Mesh, host: Cota
   const { healthyWithin, drainLimit, environment, ...overrides } = host.gateway;
   const folder = seatFolder(machine, name);
   const variables = Object.keys(host.cotal!.seats[name]!.env).map((key) => `env/${key}`);
-  return renderService(
-    {
-      name: `cotal-${name}`,
-      description: `Cotal seat ${name}`,
-      command: ["/bin/sh", `${folder}/start`],
-      workingDirectory: mesh.root,
-      environment: {
-        ...supervised,
-        ...environment,
-        PATH: pathOf(host, place),
-        ...(adopts && { COTAL_HERMES_ADOPT_HOME: adopts }),
-      },
-      localNetwork: true,
-      watches: [
-        commandPath(machine),
-        recordPath(machine, mesh.space),
-        ...Object.keys(mesh.auth ?? {}).map((file) => authPath(mesh.root, mesh.space, file)),
-        ...["start", "persona.md", ...variables].map((file) => `${folder}/${file}`),
-        ...(adopts ? readAtStart.map((file) => `${adopts}/${file}`) : []),
-      ],
-      ...(adopts && {
-        gateway: {
-          home: adopts,
-          channels: [...channels, "cotal"],
-          ...(host.adopt && { adopt: true }),
-          healthyWithinSeconds: seconds(healthyWithin),
-          drainSeconds: seconds(drainLimit),
-        },
-      }),
-      ...overrides,
+  const service: Service = {
+    name: `cotal-${name}`,
+    description: `Cotal seat ${name}`,
+    command: ["/bin/sh", `${folder}/start`],
+    workingDirectory: mesh.root,
+    environment: {
+      ...supervised,
+      ...environment,
+      PATH: pathOf(host, place),
+      ...(adopts && { COTAL_HERMES_ADOPT_HOME: adopts }),
     },
-    place,
-  );
+    localNetwork: true,
+    watches: [
+      commandPath(machine),
+      recordPath(machine, mesh.space),
+      ...Object.keys(mesh.auth ?? {}).map((file) => authPath(mesh.root, mesh.space, file)),
+      ...["start", "persona.md", ...variables].map((file) => `${folder}/${file}`),
+      ...(adopts ? readAtStart.map((file) => `${adopts}/${file}`) : []),
+    ],
+    ...(adopts && {
+      gateway: {
+        home: adopts,
+        channels: [...channels, "cotal"],
+        ...(host.adopt && { adopt: true }),
+        healthyWithinSeconds: seconds(healthyWithin),
+        drainSeconds: seconds(drainLimit),
+      },
+    }),
+    ...overrides,
+  };
+  return renderService(service, place);
 }

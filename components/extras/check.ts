@@ -1,25 +1,26 @@
-import type * as z from "zod";
+import { onMac } from "../../src/converge/declaration.js";
 import { layoutOf } from "../../src/converge/layout.js";
 import { largestFile } from "../../src/converge/limits.js";
 import { isUnmistakable, looksSecret } from "../../src/secrets/credentials.js";
-import { machineOf, type Account } from "../spec/account.js";
-import { expand } from "../spec/fields.js";
+import { machineOf, needsAdmin, type Account } from "../spec/account.js";
+import { expand, isWithin } from "../spec/fields.js";
+import { under, type Refuse } from "../spec/refuse.js";
 import { reservedServiceName } from "./host/service-status.js";
 import type { ExtrasSpec, InstallerSpec } from "./schema.js";
 
 type Spec = Account & ExtrasSpec & { hermes: { home: string }; backups?: { folder?: string } };
 
-export function checkExtras(spec: Spec, context: z.RefinementCtx): void {
-  checkFiles(spec, context);
-  checkServices(spec, context);
+export function checkExtras(spec: Spec, refuse: Refuse): void {
+  checkFiles(spec, refuse);
+  checkServices(spec, refuse);
   for (const [name, one] of Object.entries(spec.installers ?? {})) {
-    checkRoot(one, spec, ["installers", name], context);
-    checkCredentials(one, ["installers", name], context);
+    checkRoot({ ...one, admin: spec.admin }, under(refuse, "installers", name));
+    checkCredentials(one, under(refuse, "installers", name));
   }
 }
 
 /** Pulumi's state keeps an installer whole, for its delete. */
-function checkCredentials({ env, ...rest }: InstallerSpec, at: string[], context: z.RefinementCtx): void {
+function checkCredentials({ env, ...rest }: InstallerSpec, refuse: Refuse): void {
   const texts = [
     ...Object.entries(env).map(([name, value]) => [["env", name], value] as const),
     ...Object.entries(rest).map(([key, value]) => [[key], value] as const),
@@ -28,39 +29,36 @@ function checkCredentials({ env, ...rest }: InstallerSpec, at: string[], context
     if (typeof value !== "string") continue;
     const isNamed = path.length > 1 && looksSecret(path[1]!) && /^(?=.*\d)(?=.*[A-Za-z])[\w+=-]{20,}$/.test(value);
     if (!isNamed && !isUnmistakable(value)) continue;
-    const message = "holds a credential, which Pulumi's state would keep; declare it under env as { secret: ... }";
-    context.addIssue({ code: "custom", path: [...at, ...path], message });
+    refuse([...path], "holds a credential, which Pulumi's state would keep; declare it under env as { secret: ... }");
   }
 }
 
-export function checkRoot({ asRoot }: InstallerSpec, { admin }: Account, at: string[], context: z.RefinementCtx): void {
-  if (!asRoot || admin) return;
-  const message = "needs root; set admin to a login that has passwordless sudo";
-  context.addIssue({ code: "custom", path: [...at, "asRoot"], message });
+export function checkRoot({ asRoot, admin }: { asRoot: boolean; admin?: string }, refuse: Refuse): void {
+  if (asRoot && !admin) refuse(["asRoot"], needsAdmin);
 }
 
-function checkServices(spec: Spec, context: z.RefinementCtx): void {
+function checkServices(spec: Spec, refuse: Refuse): void {
   const { services, files = {}, hermes } = spec;
   if (!services) return;
   const { home } = machineOf(spec);
   const watchable = [...Object.keys(files), `${hermes.home}/.env`, `${hermes.home}/config.yaml`];
   for (const [name, { watches, schedule }] of Object.entries(services)) {
-    const refuse = (message: string, ...path: PropertyKey[]): void =>
-      context.addIssue({ code: "custom", path: ["services", name, ...path], message });
+    const refuseHere = under(refuse, "services", name);
     if (reservedServiceName.test(name))
-      refuse("is a name that hermes-fleet keeps for its own services; choose another");
-    if (schedule && watches.length > 0) refuse("has no effect with schedule, since each run starts afresh", "watches");
+      refuseHere([], "is a name that hermes-fleet keeps for its own services; choose another");
+    if (schedule && watches.length > 0)
+      refuseHere(["watches"], "has no effect with schedule, since each run starts afresh");
     for (const [index, path] of watches.entries()) {
       if (watchable.some((one) => expand(one, home) === expand(path, home))) continue;
-      refuse(`names ${path}, which no apply changes; declare it under files`, "watches", index);
+      refuseHere(["watches", index], `names ${path}, which no apply changes; declare it under files`);
     }
   }
 }
 
-export function checkFiles(spec: Spec, context: z.RefinementCtx): void {
+export function checkFiles(spec: Spec, refuse: Refuse): void {
   if (!spec.files) return;
   const machine = machineOf(spec);
-  const isMac = machine.platform.startsWith("darwin");
+  const isMac = onMac(machine);
   // A Mac's disk usually ignores case, and how an accent is spelt.
   const placeOf = (path: string): string => {
     const absolute = expand(path, machine.home);
@@ -69,16 +67,12 @@ export function checkFiles(spec: Spec, context: z.RefinementCtx): void {
   const taken = reservedPaths(spec, isMac).map(([path, what]) => [placeOf(path), what] as const);
   for (const [path, { content }] of Object.entries(spec.files)) {
     if (typeof content === "string" && Buffer.byteLength(content) > largestFile) {
-      context.addIssue({
-        code: "custom",
-        path: ["files", path, "content"],
-        message: "is larger than the limit of 4 MB",
-      });
+      refuse(["files", path, "content"], "is larger than the limit of 4 MB");
     }
     const place = placeOf(path);
     const [, what] = taken.find(([other]) => overlap(place, other)) ?? [];
     const message = path.endsWith("/") ? "names a folder; name the file" : what && `clashes with ${what}`;
-    if (message) context.addIssue({ code: "custom", path: ["files", path], message });
+    if (message) refuse(["files", path], message);
     else taken.push([place, `${path}, which is declared too`]);
   }
 }
@@ -108,5 +102,5 @@ function reservedPaths(spec: Spec, isMac: boolean): [path: string, what: string]
 /** Whether the two are the same, or one is inside the other. */
 function overlap(path: string, other: string): boolean {
   if (other.endsWith("*") && path.startsWith(other.slice(0, -1))) return true;
-  return `${path}/`.startsWith(`${other}/`) || other.startsWith(`${path}/`);
+  return isWithin(path, other) || other.startsWith(`${path}/`);
 }

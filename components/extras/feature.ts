@@ -7,8 +7,4 @@ declare module "../spec/feature.js" {
   interface HostSpec extends Parsed<typeof extrasShape> {}
 }
 
-export const extrasFeature: Feature = {
-  shape: extrasShape,
-  checks: [checkExtras],
-  render: extras,
-};
+export const extrasFeature: Feature = { shape: extrasShape, checks: [checkExtras], render: extras };

@@ -7,6 +7,7 @@ import { Scope } from "../resource/scope.js";
 import { itemName } from "../service/render.js";
 import { accountShape, checkAccount } from "../spec/account.js";
 import { expand, hostPath } from "../spec/fields.js";
+import { runChecks } from "../spec/refuse.js";
 import { checkFiles } from "./check.js";
 import { renderFiles } from "./render.js";
 import { filesSchema } from "./schema.js";
@@ -18,10 +19,9 @@ const schema = z
     hermesHome: hostPath.default("~/.hermes").describe("Hermes's data, where no file may go."),
     files: filesSchema,
   })
-  .superRefine((spec, context) => {
-    checkAccount(spec, context);
-    checkFiles({ ...spec, hermes: { home: spec.hermesHome } }, context);
-  });
+  .superRefine(
+    runChecks(checkAccount, (spec, refuse) => checkFiles({ ...spec, hermes: { home: spec.hermesHome } }, refuse)),
+  );
 
 /**
  * Whole files on a host, from text, secrets or files of the project.

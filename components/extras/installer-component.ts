@@ -6,6 +6,7 @@ import { fromArgs } from "../resource/from-args.js";
 import type { Host, OrHost } from "../resource/host.js";
 import { itemName } from "../service/render.js";
 import { accountShape, checkAccount } from "../spec/account.js";
+import { runChecks } from "../spec/refuse.js";
 import { checkRoot } from "./check.js";
 import { installerCommand } from "./command.js";
 import { installerItem } from "./render.js";
@@ -17,10 +18,7 @@ const schema = z
     name: itemName.describe("What the host knows it by. It defaults to the resource's name."),
     ...installerShape,
   })
-  .superRefine((spec, context) => {
-    checkAccount(spec, context);
-    checkRoot(spec, spec, [], context);
-  });
+  .superRefine(runChecks(checkAccount, checkRoot));
 
 /**
  * Your own scripts that install, update and remove something on a host. It needs the package `@pulumi/command`, and is

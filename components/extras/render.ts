@@ -45,9 +45,7 @@ export function installerItem(spec: InstallerSpec, root?: string): InstallerItem
 }
 
 export function renderFiles(files: FilesSpec, { machine, root }: Pick<Place, "machine" | "root">): Items {
-  const entries = Object.entries(files).map(
-    ([path, file]) => [expand(path, machine.home), fileOf(file, root)] as const,
-  );
+  const entries = Object.entries(files).map(([path, one]) => [expand(path, machine.home), fileOf(one, root)] as const);
   return entries.length > 0 ? { suppliedFiles: Object.fromEntries(entries) } : {};
 }
 

@@ -7,6 +7,7 @@ import { defaultProfile, readAtStart, servedFolder } from "../../src/hermes/prof
 import { abilitiesOf } from "../../src/hermes/releases.js";
 import { profilesThatAre } from "../profiles/layout.js";
 import { overridesShape, renderService } from "../service/render.js";
+import type { Service } from "../service/service.js";
 import type { HostSpec, Place } from "../spec/feature.js";
 import { duration, oneLine, seconds, variableName } from "../spec/fields.js";
 
@@ -72,33 +73,31 @@ export function gatewayOf(
   // Where the drain cannot see API turns, the stop waits for them instead. The API server allows a minute at most.
   const stopWaits = !abilitiesOf(hermes.version).countsAllWork && seconds(drainLimit) > 5;
   const isDefault = profile === defaultProfile;
-  return renderService(
-    {
-      name: isDefault ? "gateway" : `gateway-${profile}`,
-      description: isDefault ? "Hermes Agent gateway" : `Hermes Agent gateway for ${profile}`,
-      // Without `-p default`, a restart would follow whatever `hermes profile use` last chose.
-      command: [layout.hermes, "-p", profile, "gateway", "run"],
-      workingDirectory: home,
-      environment: {
-        HERMES_SUPERVISED_CHILD: "1",
-        HERMES_GATEWAY_EXTERNAL_SUPERVISOR: "1",
-        // The service manager spaces restarts. Hermes's own back-off would hold up a rollback.
-        HERMES_GATEWAY_MAX_STARTS: "0",
-        ...(stopWaits && { HERMES_GATEWAY_ADAPTER_DISCONNECT_TIMEOUT: `${Math.min(seconds(drainLimit), 60)}` }),
-        ...environmentOf(spec, place),
-      },
-      watches: [layout.current, ...readAtStart.map((name) => `${home}/${name}`)],
-      gateway: {
-        home,
-        channels,
-        ...(profiles.length > 0 && { profiles }),
-        ...(adopt && { adopt }),
-        settings: fingerprint({ environment: spec.environment, ...overrides, domain: place.domain }),
-        healthyWithinSeconds: seconds(healthyWithin),
-        drainSeconds: seconds(drainLimit),
-      },
-      ...overrides,
+  const service: Service = {
+    name: isDefault ? "gateway" : `gateway-${profile}`,
+    description: isDefault ? "Hermes Agent gateway" : `Hermes Agent gateway for ${profile}`,
+    // Without `-p default`, a restart would follow whatever `hermes profile use` last chose.
+    command: [layout.hermes, "-p", profile, "gateway", "run"],
+    workingDirectory: home,
+    environment: {
+      HERMES_SUPERVISED_CHILD: "1",
+      HERMES_GATEWAY_EXTERNAL_SUPERVISOR: "1",
+      // The service manager spaces restarts. Hermes's own back-off would hold up a rollback.
+      HERMES_GATEWAY_MAX_STARTS: "0",
+      ...(stopWaits && { HERMES_GATEWAY_ADAPTER_DISCONNECT_TIMEOUT: `${Math.min(seconds(drainLimit), 60)}` }),
+      ...environmentOf(spec, place),
     },
-    place,
-  );
+    watches: [layout.current, ...readAtStart.map((name) => `${home}/${name}`)],
+    gateway: {
+      home,
+      channels,
+      ...(profiles.length > 0 && { profiles }),
+      ...(adopt && { adopt }),
+      settings: fingerprint({ environment: spec.environment, ...overrides, domain: place.domain }),
+      healthyWithinSeconds: seconds(healthyWithin),
+      drainSeconds: seconds(drainLimit),
+    },
+    ...overrides,
+  };
+  return renderService(service, place);
 }

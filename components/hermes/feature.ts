@@ -1,6 +1,5 @@
 import type { Feature, Parsed } from "../spec/feature.js";
-import { checkDocker } from "./docker-check.js";
-import { checkHome } from "./home-check.js";
+import { checkDocker, checkHome } from "./check.js";
 import { hermes, hermesSchema } from "./render.js";
 
 const shape = {
@@ -11,8 +10,4 @@ declare module "../spec/feature.js" {
   interface HostSpec extends Parsed<typeof shape> {}
 }
 
-export const hermesFeature: Feature = {
-  shape,
-  checks: [checkHome, checkDocker],
-  render: hermes,
-};
+export const hermesFeature: Feature = { shape, checks: [checkHome, checkDocker], render: hermes };

@@ -1,15 +1,14 @@
 import * as z from "zod";
-import type { Items, Release } from "../../src/converge/declaration.js";
+import { onMac, type Items, type Release } from "../../src/converge/declaration.js";
 import { layoutOf } from "../../src/converge/layout.js";
 import { requirementsOf } from "../../src/hermes/channels.js";
 import { packageName, packagesPlugin, requirementPattern } from "../../src/hermes/packages.js";
 import { abilitiesOf } from "../../src/hermes/releases.js";
 import { secretRefSchema } from "../../src/secrets/reference.js";
 import { templateFile } from "../../src/templates.js";
-import { pluginSwitches } from "../profiles/plugin-schema.js";
-import { downloadSource, locate } from "../spec/download-source.js";
+import { pluginSwitches, wholeCommit } from "../profiles/plugin-schema.js";
 import type { HostSpec, Place } from "../spec/feature.js";
-import { hostPath, oneLine, sha256, variableName } from "../spec/fields.js";
+import { downloadSource, hostPath, locate, oneLine, sha256, variableName } from "../spec/fields.js";
 
 const installerOnly = ["installer", "installerSha256", "branch", "browser", "computerUse"] as const;
 
@@ -34,10 +33,7 @@ export const hermesSchema = z
       )
       .optional()
       .describe("The image, as `NAME@sha256:DIGEST`. Docker needs it; the other methods ignore it."),
-    commit: z
-      .string()
-      .regex(/^[0-9a-fA-F]{40}$/, "must be a whole commit: 40 hex digits")
-      .toLowerCase()
+    commit: wholeCommit
       .optional()
       .describe("The commit to install. The installer needs it; the other methods ignore it."),
     home: hostPath.default("~/.hermes").describe("Where the agent's data lives (`HERMES_HOME`)."),
@@ -119,7 +115,7 @@ export function hermes(spec: HostSpec, { machine, hermesHome }: Place): Items {
       hermesHome,
     },
     // Linux distributions put ~/.local/bin on the PATH themselves.
-    ...(machine.platform.startsWith("darwin") && { loginPath: { [`${machine.home}/.zprofile`]: true } }),
+    ...(onMac(machine) && { loginPath: { [`${machine.home}/.zprofile`]: true } }),
     files: Object.fromEntries(commands) as Items["files"],
     ...(managed && packages.length > 0 && { keys: pluginSwitches(hermesHome, [packagesPlugin]) }),
   };

@@ -1,12 +1,14 @@
 import type * as pulumi from "@pulumi/pulumi";
 import * as z from "zod";
+import { onMac } from "../../src/converge/declaration.js";
 import type { KeepAwakeArgs } from "../resource/args.generated.js";
 import { fromArgs } from "../resource/from-args.js";
 import type { OrHost } from "../resource/host.js";
 import { Scope } from "../resource/scope.js";
 import { checkDomain, domainSchema } from "../service/render.js";
-import { accountShape, checkAccount } from "../spec/account.js";
-import { checkKeepAwake, keepAwake, keepAwakeShape } from "./render.js";
+import { accountShape, checkAccount, type Account } from "../spec/account.js";
+import { runChecks, type Refuse } from "../spec/refuse.js";
+import { checkKeepAwake, keepAwake, keepAwakeShape, type KeepAwakeSpec } from "./render.js";
 
 const schema = z
   .strictObject({
@@ -15,15 +17,14 @@ const schema = z
     keepAwake: keepAwakeShape.keepAwake.unwrap().default("always").describe(keepAwakeShape.keepAwake.description!),
     domain: domainSchema,
   })
-  .superRefine((spec, context) => {
-    for (const check of [checkAccount, checkDomain, checkKeepAwake]) check(spec, context);
-    if (spec.platform.startsWith("darwin")) return;
-    const { keepDisplayAwake, pmset, domain } = spec;
-    const isSet = { keepDisplayAwake, pmset: Object.keys(pmset).length > 0, domain: domain !== "gui" };
-    for (const [key] of Object.entries(isSet).filter(([, set]) => set)) {
-      context.addIssue({ code: "custom", path: [key], message: "is for Macs only" });
-    }
-  });
+  .superRefine(runChecks(checkAccount, checkDomain, checkKeepAwake, checkMacOnly));
+
+function checkMacOnly(spec: Account & KeepAwakeSpec & { domain: string }, refuse: Refuse): void {
+  if (onMac(spec)) return;
+  const { keepDisplayAwake, pmset, domain } = spec;
+  const isSet = { keepDisplayAwake, pmset: Object.keys(pmset).length > 0, domain: domain !== "gui" };
+  for (const [key, set] of Object.entries(isSet)) if (set) refuse([key], "is for Macs only");
+}
 
 /**
  * Keeps a Mac or a Linux host from sleeping: always, unless `keepAwake` says when.

@@ -1,9 +1,12 @@
 import * as z from "zod";
-import type { Items } from "../../src/converge/declaration.js";
+import { onMac, type Items } from "../../src/converge/declaration.js";
 import { layoutOf } from "../../src/converge/layout.js";
 import { templateFile } from "../../src/templates.js";
 import { renderService } from "../service/render.js";
+import type { Service } from "../service/service.js";
+import { needsAdmin } from "../spec/account.js";
 import type { Place } from "../spec/feature.js";
+import type { Refuse } from "../spec/refuse.js";
 import { keepAwakeName } from "./host/awake.js";
 import { pmsetSchema } from "./host/pmset-settings.js";
 
@@ -29,11 +32,8 @@ export const keepAwakeShape = {
 
 export type KeepAwakeSpec = z.output<z.ZodObject<typeof keepAwakeShape>>;
 
-export function checkKeepAwake(spec: KeepAwakeSpec & { admin?: string }, context: z.RefinementCtx): void {
-  if (Object.keys(spec.pmset).length > 0 && !spec.admin) {
-    const message = "needs root; set admin to a login that has passwordless sudo";
-    context.addIssue({ code: "custom", path: ["pmset"], message });
-  }
+export function checkKeepAwake(spec: KeepAwakeSpec & { admin?: string }, refuse: Refuse): void {
+  if (Object.keys(spec.pmset).length > 0 && !spec.admin) refuse(["pmset"], needsAdmin);
 }
 
 export function keepAwake(spec: KeepAwakeSpec, place: Pick<Place, "machine" | "domain">): Items {
@@ -43,20 +43,18 @@ export function keepAwake(spec: KeepAwakeSpec, place: Pick<Place, "machine" | "d
   const { machine, domain } = place;
   const fleet = layoutOf(machine).root;
   const script = `${fleet}/jobs/keep-awake.sh`;
-  const { files, services } = renderService(
-    {
-      name: keepAwakeName,
-      setting: "keepAwake",
-      description: "Keeps this host awake",
-      command: ["/bin/sh", script],
-      workingDirectory: machine.home,
-      environment: {},
-      watches: [script],
-    },
-    place,
-  );
+  const service: Service = {
+    name: keepAwakeName,
+    setting: "keepAwake",
+    description: "Keeps this host awake",
+    command: ["/bin/sh", script],
+    workingDirectory: machine.home,
+    environment: {},
+    watches: [script],
+  };
+  const { files, services } = renderService(service, place);
   const values = {
-    manager: machine.platform.startsWith("darwin") ? domain : "systemd",
+    manager: onMac(machine) ? domain : "systemd",
     when: spec.keepAwake,
     display: spec.keepDisplayAwake ? "yes" : "",
     fleet,

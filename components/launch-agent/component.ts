@@ -7,6 +7,7 @@ import type { OrHost } from "../resource/host.js";
 import { Scope } from "../resource/scope.js";
 import { checkDomain, domainSchema, localNetworkSchema, serviceFrom, serviceShape } from "../service/render.js";
 import { accountShape, checkAccount } from "../spec/account.js";
+import { runChecks } from "../spec/refuse.js";
 import { launchdOverridesSchema, renderLaunchAgent } from "./render.js";
 
 const schema = z
@@ -18,8 +19,7 @@ const schema = z
     localNetwork: localNetworkSchema,
     launchd: launchdOverridesSchema.optional(),
   })
-  .superRefine(checkAccount)
-  .superRefine(checkDomain);
+  .superRefine(runChecks(checkAccount, checkDomain));
 
 /**
  * A program kept running, or run on a schedule, by launchd.
@@ -39,8 +39,7 @@ export class LaunchAgent extends Scope {
   constructor(name: string, args: OrHost<LaunchAgentArgs>, opts?: pulumi.CustomResourceOptions) {
     const rendered = fromArgs(name, { name, ...args }, schema, (spec, machine) => {
       const service = { ...serviceFrom(spec, machine), localNetwork: spec.localNetwork, launchd: spec.launchd };
-      const items = renderLaunchAgent(service, machine, spec.domain);
-      return { scope: `service-${service.name}`, ...items };
+      return { scope: `service-${service.name}`, ...renderLaunchAgent(service, machine, spec.domain) };
     });
     super("LaunchAgent", name, rendered, opts);
     const result = this.once(rendered);

@@ -5,8 +5,7 @@ import { jobOf, labelOf, type Domain, type Job } from "../../src/converge/manage
 import type { PlistDict, PlistValue } from "../../src/converge/managers/launchd/syntax.js";
 import { fingerprint } from "../../src/hash.js";
 import { renderTemplate, templateFile } from "../../src/templates.js";
-import type { Schedule } from "../service/schedule.js";
-import type { Service } from "../service/service.js";
+import type { Schedule, Service } from "../service/service.js";
 import { oneLine } from "../spec/fields.js";
 
 const plistValue: z.ZodType<PlistValue, PlistValue> = z.lazy(() =>
@@ -18,13 +17,8 @@ const keptForUs = ["Label", "Program", "ProgramArguments", "EnvironmentVariables
 export const launchdOverridesSchema = z
   .record(z.string().regex(/^[A-Za-z]+$/, "must be a key of a launchd plist"), plistValue)
   .superRefine((keys, context) => {
-    for (const key of keptForUs.filter((key) => key in keys)) {
-      context.addIssue({
-        code: "custom",
-        path: [key],
-        message: "is set by hermes-fleet, which supervises the job by it",
-      });
-    }
+    const message = "is set by hermes-fleet, which supervises the job by it";
+    for (const key of keptForUs) if (key in keys) context.addIssue({ code: "custom", path: [key], message });
   })
   .describe("Keys added to the plist, or replacing our own, such as `ProcessType: Interactive`.");
 
@@ -93,11 +87,8 @@ function agentKeys({ workingDirectory, environment, schedule, gateway }: Service
  * Only root can change or roll back this plist, so the operator's values stay in the launcher. That opens the log too:
  * launchd, as root, is given no path to write that the agent could turn into a link.
  */
-function daemonKeys(
-  { environment, schedule, gateway }: Service,
-  { launcher }: Job,
-  { user, home }: Machine,
-): DomainKeys {
+function daemonKeys(service: Service, { launcher }: Job, { user, home }: Machine): DomainKeys {
+  const { environment, schedule, gateway } = service;
   const { PATH, HERMES_HOME, HERMES_SUPERVISED_CHILD } = environment;
   return {
     UserName: user,
@@ -109,12 +100,7 @@ function daemonKeys(
 
 function triggersOf(schedule: Schedule): PlistDict {
   if ("everySeconds" in schedule) return { StartInterval: schedule.everySeconds };
-  const times = schedule.at.map(({ minute, hour, weekday, day }) => ({
-    Minute: minute,
-    Hour: hour,
-    Weekday: weekday,
-    Day: day,
-  }));
+  const times = schedule.at.map((at) => ({ Minute: at.minute, Hour: at.hour, Weekday: at.weekday, Day: at.day }));
   return { StartCalendarInterval: times };
 }
 

@@ -1,24 +1,11 @@
-import type * as z from "zod";
+import type { HostSpec } from "../spec/feature.js";
+import { under, type Refuse } from "../spec/refuse.js";
 import { engineOf, usesLocalModel, type LocalModelSpec } from "./schema.js";
 import { fileNamesOf, ggufPart } from "./weights.js";
 
-type Refuse = (path: string[], message: string) => void;
-
-interface Agent {
-  config: Record<string, unknown>;
-  env: Record<string, unknown>;
-}
-
-interface Host extends Agent {
-  platform: string;
-  localModel?: LocalModelSpec;
-  profiles: Record<string, Agent>;
-}
-
-export function checkLocalModel(host: Host, context: z.RefinementCtx): void {
+export function checkLocalModel(host: HostSpec, refuse: Refuse): void {
   if (!host.localModel) return;
-  const refuse: Refuse = (path, message) => context.addIssue({ code: "custom", path, message });
-  checkEngine(host.localModel, host.platform, (path, message) => refuse(["localModel", ...path], message));
+  checkEngine(host.localModel, host.platform, under(refuse, "localModel"));
 
   const profiles = Object.entries(host.profiles).filter(([, profile]) => usesLocalModel(host, profile));
   const users = [{ at: [], ...host }, ...profiles.map(([name, profile]) => ({ at: ["profiles", name], ...profile }))];

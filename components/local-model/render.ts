@@ -4,6 +4,7 @@ import { fingerprint } from "../../src/hash.js";
 import { findProject } from "../../src/project.js";
 import { templateFile } from "../../src/templates.js";
 import { renderService } from "../service/render.js";
+import type { Service } from "../service/service.js";
 import { combine } from "../spec/combine.js";
 import type { Place } from "../spec/feature.js";
 import { seconds } from "../spec/fields.js";
@@ -44,26 +45,24 @@ export function localModel(
   const model = modelNameOf(spec, machine.platform);
   const key = keyPath(layoutOf(machine));
   const gate = `${layoutOf(machine).root}/programs/require-key.py`;
-  const unit = renderService(
-    {
-      name: "local-model",
-      setting: "localModel",
-      description: "The local model of Hermes Agent",
-      command: [
-        ...(isMlx
-          ? [`${server.folder}/venv/bin/python`, gate, key, ...mlxCommand(spec, server, weights)]
-          : [...llamaCommand(spec, server, weights, model), "--api-key-file", key]),
-        ...["--host", "127.0.0.1", "--port", `${port}`],
-      ],
-      workingDirectory: machine.home,
-      // MLX would download and load any model that a request names.
-      environment: isMlx ? { HF_HUB_OFFLINE: "1" } : {},
-      // launchd would otherwise throttle its CPU and disk, as it does a background job's.
-      launchd: { ProcessType: "Interactive" },
-      watches: [server.folder, weights.folder, key],
-    },
-    place,
-  );
+  const definition: Service = {
+    name: "local-model",
+    setting: "localModel",
+    description: "The local model of Hermes Agent",
+    command: [
+      ...(isMlx
+        ? [`${server.folder}/venv/bin/python`, gate, key, ...mlxCommand(spec, server, weights)]
+        : [...llamaCommand(spec, server, weights, model), "--api-key-file", key]),
+      ...["--host", "127.0.0.1", "--port", `${port}`],
+    ],
+    workingDirectory: machine.home,
+    // MLX would download and load any model that a request names.
+    environment: isMlx ? { HF_HUB_OFFLINE: "1" } : {},
+    // launchd would otherwise throttle its CPU and disk, as it does a background job's.
+    launchd: { ProcessType: "Interactive" },
+    watches: [server.folder, weights.folder, key],
+  };
+  const unit = renderService(definition, place);
   const service = combine([unit, isMlx ? { files: { [gate]: templateFile("600", "require-key.py", {}) } } : {}]);
   if (parked) return { ...service, localModel: { server, weights } };
   return {
@@ -90,12 +89,8 @@ function llamaCpp(spec: LocalModelSpec, store: string, { platform, home }: Machi
   };
 }
 
-function llamaCommand(
-  { context, cacheType }: LocalModelSpec,
-  server: Server,
-  weights: Weights,
-  name: string,
-): string[] {
+function llamaCommand(spec: LocalModelSpec, server: Server, weights: Weights, name: string): string[] {
+  const { context, cacheType } = spec;
   return [
     `${server.folder}/bin/llama-server`,
     ...["--model", `${weightsPath(weights)}/${weights.main}`, "--alias", name],

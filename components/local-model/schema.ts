@@ -1,8 +1,7 @@
 import * as z from "zod";
 import { localPath } from "../profiles/schema.js";
 import { platforms } from "../spec/account.js";
-import { downloadSource } from "../spec/download-source.js";
-import { duration, sha256 } from "../spec/fields.js";
+import { downloadSource, duration, sha256 } from "../spec/fields.js";
 import { cacheTypes } from "./host/cache-types.js";
 import { leastContext } from "./host/fit.js";
 

@@ -1,5 +1,5 @@
 import { fileURLToPath } from "node:url";
-import { locate } from "../spec/download-source.js";
+import { locate } from "../spec/fields.js";
 import type { Download } from "./host/steps.js";
 import { engineOf, type LocalModelSpec } from "./schema.js";
 

@@ -1,16 +1,13 @@
-import type * as z from "zod";
 import { dig } from "../../src/hermes/channels.js";
 import { defaultProfile } from "../../src/hermes/profile-folders.js";
 import { usesLocalModel } from "../local-model/schema.js";
 import { overlay } from "../profiles/inherit.js";
-import { agentsOf, profilesThatAre, type Agent, type ProfileHost } from "../profiles/layout.js";
+import { agentsOf, profilesThatAre, type Agent } from "../profiles/layout.js";
 import type { AgentSpec } from "../profiles/schema.js";
-import type { FleetCheck } from "../spec/feature.js";
+import type { FleetCheck, HostSpec } from "../spec/feature.js";
+import { under, type Refuse } from "../spec/refuse.js";
 import { agentIdOf } from "./host/enrolment.js";
 import { switches } from "./render.js";
-
-type Refuse = (path: string[], message: string) => void;
-type PreloopHost = ProfileHost & { hermes: { method: string }; localModel?: object };
 
 const ours = [
   ...["config.preloop", "config.mcp_servers.preloop", "mcpServers.preloop", "plugins.preloop"],
@@ -18,10 +15,9 @@ const ours = [
   ...Object.keys(switches).map((name) => `env.${name}`),
 ];
 
-export function checkPreloop(host: PreloopHost, context: z.RefinementCtx): void {
+export function checkPreloop(host: HostSpec, refuseOnHost: Refuse): void {
   for (const agent of agentsOf(host).filter(({ settings }) => settings.preloop)) {
-    const prefix = agent.prefix.split(".").filter(Boolean);
-    const refuse: Refuse = (path, message) => context.addIssue({ code: "custom", path: [...prefix, ...path], message });
+    const refuse = under(refuseOnHost, ...agent.prefix.split(".").filter(Boolean));
     checkPlace(host, agent, refuse);
     checkNeighbours(agent.settings, refuse);
     checkModel(host, agent, refuse);
@@ -42,7 +38,7 @@ export const checkAgentIds: FleetCheck = (hosts, report) => {
   }
 };
 
-function checkPlace(host: PreloopHost, { state }: Agent, refuse: Refuse): void {
+function checkPlace(host: HostSpec, { state }: Agent, refuse: Refuse): void {
   const sharing = state === "default" ? profilesThatAre("multiplexed", host).map(([name]) => name) : [];
   if (sharing.length > 0) {
     refuse(
@@ -77,7 +73,7 @@ function checkNeighbours(settings: AgentSpec, refuse: Refuse): void {
   }
 }
 
-function checkModel(host: PreloopHost, { profile, settings }: Agent, refuse: Refuse): void {
+function checkModel(host: HostSpec, { profile, settings }: Agent, refuse: Refuse): void {
   const { model, url } = settings.preloop!;
   if (!model || isLoopback(url)) return;
   const isLocal = usesLocalModel(host, profile === defaultProfile ? undefined : settings);

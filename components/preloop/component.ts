@@ -9,6 +9,7 @@ import type { OrHost } from "../resource/host.js";
 import { Scope } from "../resource/scope.js";
 import { accountShape, checkAccount } from "../spec/account.js";
 import { expand } from "../spec/fields.js";
+import { runChecks } from "../spec/refuse.js";
 import { preloopItems, routeModels } from "./render.js";
 import { preloopSchema } from "./schema.js";
 
@@ -23,7 +24,7 @@ const schema = preloopSchema
       .prefault({})
       .describe("As on the `HermesHost` that this agent runs on."),
   })
-  .superRefine(checkAccount);
+  .superRefine(runChecks(checkAccount));
 
 /**
  * Governs an agent that a `HermesHost` or a `Profile` runs, and restarts its gateway when it has to. That release

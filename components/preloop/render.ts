@@ -16,10 +16,8 @@ export const switches = { HERMES_SAFE_MODE: "0", PRELOOP_TOOL_APPROVAL_FAIL_OPEN
 export function preloop(spec: HostSpec, place: Place): Items {
   const { installEnv } = spec.hermes;
   return combine(
-    agentsOf(spec).map(({ profile, state, settings }) =>
-      settings.preloop
-        ? preloopItems(settings.preloop, { profile, parked: state === "parked", installEnv }, place)
-        : {},
+    agentsOf(spec).map(({ profile, state, settings: { preloop } }) =>
+      preloop ? preloopItems(preloop, { profile, parked: state === "parked", installEnv }, place) : {},
     ),
   );
 }

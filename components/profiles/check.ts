@@ -1,5 +1,4 @@
 // What is wrong with one host's profiles, whatever the rest of the fleet holds.
-import type * as z from "zod";
 import { envValueProblem } from "../../src/formats/env-value.js";
 import {
   apiKeyOf,
@@ -14,14 +13,13 @@ import {
 import { configProblems } from "../../src/hermes/known-keys.js";
 import { packagesPlugin } from "../../src/hermes/packages.js";
 import { abilitiesOf, firstWith } from "../../src/hermes/releases.js";
+import { under, type Refuse } from "../spec/refuse.js";
 import { multiplexes, profilesOf, profilesThatAre, seatOn, stateOf, type ProfileHost } from "./layout.js";
 import type { AgentSpec, ProfileSpec } from "./schema.js";
 
-type Refuse = (path: string[], message: string) => void;
 type AgentOnRelease = AgentSpec & Pick<ProfileHost, "hermes">;
 
-export function checkProfiles(host: ProfileHost, context: z.RefinementCtx): void {
-  const refuse: Refuse = (path, message) => context.addIssue({ code: "custom", path, message });
+export function checkProfiles(host: ProfileHost, refuse: Refuse): void {
   checkAgent(host, refuse);
   const { version } = host.hermes;
   if (abilitiesOf(version).needsUsableApiKey && isShortApiKey(host.env.API_SERVER_KEY)) {
@@ -34,7 +32,7 @@ export function checkProfiles(host: ProfileHost, context: z.RefinementCtx): void
     refuse(["config", "plugins", list], "cannot be owned whole beside hermes.packages, which edits that list");
   }
   for (const [name, profile] of profilesOf(host)) {
-    const refuseHere: Refuse = (path, message) => refuse(["profiles", name, ...path], message);
+    const refuseHere = under(refuse, "profiles", name);
     checkProfile({ ...profile, hermes: host.hermes }, refuseHere);
     checkAgainstHost(profile, host, refuseHere);
   }
@@ -159,11 +157,8 @@ function checkLayout(host: ProfileHost, refuse: Refuse): void {
   }
   const needed = multiplexes(host);
   if (needed === undefined) return;
-  for (const key of [
-    "config.gateway.multiplex_profiles",
-    "config.multiplex_profiles",
-    "env.GATEWAY_MULTIPLEX_PROFILES",
-  ]) {
+  const keys = ["config.gateway.multiplex_profiles", "config.multiplex_profiles", "env.GATEWAY_MULTIPLEX_PROFILES"];
+  for (const key of keys) {
     const value = dig(host, key);
     if (value === undefined || isTrue(value) === needed) continue;
     refuse(key.split("."), "contradicts the profiles, whose standalone decides the layout; remove it");

@@ -12,6 +12,7 @@ import { domainSchema } from "../service/render.js";
 import { accountShape, checkAccount } from "../spec/account.js";
 import { combine } from "../spec/combine.js";
 import { expand } from "../spec/fields.js";
+import { runChecks } from "../spec/refuse.js";
 import { checkProfile } from "./check.js";
 import { stateOf } from "./layout.js";
 import { foldersOf, profileItems } from "./render.js";
@@ -28,10 +29,7 @@ const schema = profileSchema
     gateway: gatewaySchema.prefault({}),
     domain: domainSchema,
   })
-  .superRefine((spec, context) => {
-    checkAccount(spec, context);
-    checkProfile(spec, (path, message) => context.addIssue({ code: "custom", path, message }));
-  });
+  .superRefine(runChecks(checkAccount, checkProfile));
 
 /**
  * One more agent beside a `HermesHost`, with a gateway of its own. It inherits nothing, and deleting it keeps its data.

@@ -18,6 +18,8 @@ import { profileSettings } from "./inherit.js";
 import { profilesOf, profilesThatAre, seatOn, stateOf, type ProfileHost } from "./layout.js";
 import type { ProfileSpec } from "./schema.js";
 
+type GatewayHost = ProfileHost & Pick<HostSpec, "gateway">;
+
 export function profiles(spec: HostSpec, place: Place): Items {
   const { hermesHome } = place;
   const own = { ...agentItems(hermesHome, spec, place), ...schedulerOf(hermesHome, spec) };
@@ -41,7 +43,7 @@ export function foldersOf(hermesHome: string, states: Folders["states"], version
 }
 
 /** Without `profile`, the default profile's. */
-function schedulerOf(folder: string, host: ProfileHost & Pick<HostSpec, "gateway">, profile?: ProfileSpec): Items {
+function schedulerOf(folder: string, host: GatewayHost, profile?: ProfileSpec): Items {
   const { jobsRecordModel, runsSecondaryJobs } = abilitiesOf(host.hermes.version);
   // A shared gateway is one process, which has the default profile's variables.
   const { env } = profile && (profile.standalone || !runsSecondaryJobs) ? profile : host;
@@ -54,12 +56,7 @@ function schedulerOf(folder: string, host: ProfileHost & Pick<HostSpec, "gateway
   return { schedulers: { [folder]: scheduler } };
 }
 
-export function profileItems(
-  name: string,
-  profile: ProfileSpec,
-  host: ProfileHost & Pick<HostSpec, "gateway">,
-  place: Place,
-): Items {
+export function profileItems(name: string, profile: ProfileSpec, host: GatewayHost, place: Place): Items {
   const folder = servedFolder(place.hermesHome, name);
   const hasOwnGateway = stateOf(profile) === "standalone" && !seatOn(name, host);
   return combine([

@@ -16,8 +16,7 @@ import { installerCommand, type Standing, type InstallerCommand as Step } from "
 import { inWaves } from "../rollout/render.js";
 import type { HostSpec } from "../spec/feature.js";
 import { withoutLiterals } from "../spec/literals.js";
-import { configSecretsOf } from "./config-secrets.js";
-import { secretMap } from "./from-args.js";
+import { configSecretsOf, secretMap } from "./from-args.js";
 import { HermesScope, type HermesHost } from "./hermes-host.js";
 import { accountOf, hermesOf } from "./host.js";
 import { programError } from "./program-error.js";
@@ -108,7 +107,7 @@ export class Fleet extends pulumi.ComponentResource {
 
   private async serves({ host, declared }: Member): Promise<boolean> {
     const inputs = { host, declared, secrets: secretMap(configSecretsOf(declared)) };
-    const { problem } = (await pulumi.runtime.invoke(canaryFunction, inputs, { parent: this })) as { problem?: string };
+    const { problem } = (await pulumi.runtime.invoke(canaryFunction, inputs, { parent: this })) as Reply;
     if (problem) await pulumi.log.warn(printable(`${host.name}: ${problem}`), this.hosts[host.name]);
     return !problem;
   }
@@ -122,9 +121,7 @@ export class Fleet extends pulumi.ComponentResource {
     const references = [...new Map(needed.map((secret) => [canonical(secret), { secret }])).values()];
     if (references.length === 0 && claims.length === 0) return;
     const question = { references, claims, stack: pulumi.getStack(), secrets: secretMap(fromConfig) };
-    const { problem } = (await pulumi.runtime.invoke(requireSecretsFunction, question, { parent: this })) as {
-      problem?: string;
-    };
+    const { problem } = (await pulumi.runtime.invoke(requireSecretsFunction, question, { parent: this })) as Reply;
     if (problem) throw programError(problem);
   }
 
@@ -171,6 +168,7 @@ async function standingOf({ pending }: Scope): Promise<Standing> {
   return new Promise((resolve) => pending.apply((problem) => resolve({ pending: problem })));
 }
 
+type Reply = { problem?: string };
 type Options = Parameters<typeof installerCommand>[3];
 
 interface Member extends Pick<Inputs, "host" | "declared"> {

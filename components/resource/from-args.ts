@@ -1,13 +1,13 @@
+import { readFileSync } from "node:fs";
 import * as pulumi from "@pulumi/pulumi";
 import * as z from "zod";
 import type { Declaration, Machine } from "../../src/converge/declaration.js";
+import { sourcesIn } from "../../src/converge/secrets.js";
 import { joinKey } from "../../src/formats/key-path.js";
 import { keysAt } from "../../src/inventory/shape.js";
 import { isMap } from "../../src/json.js";
 import { splitTarget } from "../../src/pulumi/provider/inputs.js";
-import { machineOf, type Account } from "../spec/account.js";
-import { targetOf } from "../spec/target.js";
-import { configSecretsOf } from "./config-secrets.js";
+import { machineOf, targetOf, type Account } from "../spec/account.js";
 import { placeOnHost } from "./host.js";
 import { programError } from "./program-error.js";
 import { isKnown, type Rendered, type Result, type ScopeInputs } from "./scope.js";
@@ -102,4 +102,27 @@ function takesReference(schema: z.ZodType, path: Path): boolean {
   // Hermes's `config` has no schema of ours, and takes one anywhere but in a list.
   const isInConfig = path.slice(0, -1).includes("config") && path.every((step) => typeof step === "string");
   return isInConfig || keysAt(schema, path).known.includes("secret");
+}
+
+/** The stack's config secrets that a declaration refers to, by key. One that is not set is left out. */
+export function configSecretsOf(declared: object): Record<string, pulumi.Output<string>> {
+  const keys = sourcesIn(declared).flatMap((source) => ("pulumi" in source ? [source.pulumi] : []));
+  return Object.fromEntries(
+    keys.flatMap((key) => {
+      const [name = "", namespace] = key.split(":").reverse();
+      const value = new pulumi.Config(namespace).getSecret(name);
+      if (value && hasEmptyPassphrase()) {
+        throw programError(
+          `The secret ${key} comes from Pulumi config, but the passphrase is empty, so anyone could decrypt it.\n` +
+            "  Next: give the stack a passphrase with `pulumi stack change-secrets-provider passphrase`, or take the secret from env, file or command.",
+        );
+      }
+      return value ? [[key, value]] : [];
+    }),
+  );
+}
+
+function hasEmptyPassphrase(): boolean {
+  const { PULUMI_CONFIG_PASSPHRASE: passphrase, PULUMI_CONFIG_PASSPHRASE_FILE: file } = process.env;
+  return (passphrase ?? (file && readFileSync(file, "utf8").trim())) === "";
 }

@@ -2,6 +2,7 @@ import * as z from "zod";
 import type { Items } from "../../src/converge/declaration.js";
 import type { HostSpec } from "../spec/feature.js";
 import { duration, oneLine, seconds } from "../spec/fields.js";
+import type { Refuse } from "../spec/refuse.js";
 import { modelKeysIn } from "./model-keys.js";
 
 export const rolloutShape = {
@@ -34,9 +35,9 @@ export function rollout({ canary, rollout: { soak, prompt }, gateway }: HostSpec
   return { trial: { soakSeconds, ...(prompt && { prompt: { text: prompt, environment: gateway.environment } }) } };
 }
 
-export function checkCanary({ canary, mayBeAway }: HostSpec, context: z.RefinementCtx): void {
+export function checkCanary({ canary, mayBeAway }: HostSpec, refuse: Refuse): void {
   const message = "cannot be true with mayBeAway, because an absent canary holds every other host back";
-  if (canary && mayBeAway) context.addIssue({ code: "custom", path: ["canary"], message });
+  if (canary && mayBeAway) refuse(["canary"], message);
 }
 
 /** It needs every feature's keys, since any of them may set the model's. */

@@ -1,12 +1,12 @@
 import * as z from "zod";
-import type { Items, Machine } from "../../src/converge/declaration.js";
+import { onMac, type Items, type Machine } from "../../src/converge/declaration.js";
 import { launchdOverridesSchema, renderLaunchAgent } from "../launch-agent/render.js";
 import type { Place } from "../spec/feature.js";
 import { expand, hostPath, oneLine, variableName } from "../spec/fields.js";
+import type { Refuse } from "../spec/refuse.js";
 import { renderSystemdUnit, systemdOverridesSchema } from "../systemd-unit/render.js";
 import { scheduleSchema as scheduleInWords, timesOf } from "./schedule-text.js";
-import { scheduleSchema } from "./schedule.js";
-import type { Service } from "./service.js";
+import { scheduleSchema, type Service } from "./service.js";
 
 /** The one way to reach the raw unit or plist. */
 export const overridesShape = {
@@ -21,10 +21,9 @@ export const domainSchema = z
     "On a Mac: `gui` can drive the desktop, but needs its user logged in. `system` starts at boot, and needs `admin`.",
   );
 
-export function checkDomain({ domain, admin }: { domain?: string; admin?: string }, context: z.RefinementCtx): void {
+export function checkDomain({ domain, admin }: { domain?: string; admin?: string }, refuse: Refuse): void {
   if (domain !== "system" || admin) return;
-  const message = "is system, where only root can install a job; set admin to a login that has passwordless sudo";
-  context.addIssue({ code: "custom", path: ["domain"], message });
+  refuse(["domain"], "is system, where only root can install a job; set admin to a login that has passwordless sudo");
 }
 
 export const itemName = z.string().regex(/^[a-z0-9][a-z0-9_-]{0,63}$/, "must be lower-case letters, digits, - and _");
@@ -60,6 +59,5 @@ export function serviceFrom(spec: z.output<z.ZodObject<typeof serviceShape>>, { 
 }
 
 export function renderService(service: Service, { machine, domain }: Pick<Place, "machine" | "domain">): Items {
-  const isMac = machine.platform.startsWith("darwin");
-  return isMac ? renderLaunchAgent(service, machine, domain) : renderSystemdUnit(service, machine);
+  return onMac(machine) ? renderLaunchAgent(service, machine, domain) : renderSystemdUnit(service, machine);
 }

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { CalendarTime } from "./schedule.js";
+import type { CalendarTime } from "./service.js";
 
 const weekdays = ["sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday"];
 export const scheduleForms = 'must be a time such as "03:00", "*:15", "Mon-Fri 03:00", "day 1 03:00" or "every 6h"';

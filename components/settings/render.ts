@@ -1,4 +1,3 @@
-import * as z from "zod";
 import type { Items, OwnedKeys } from "../../src/converge/declaration.js";
 import { joinKey } from "../../src/formats/key-path.js";
 import { dig, isTrue } from "../../src/hermes/channels.js";
@@ -6,19 +5,18 @@ import { abilitiesOf } from "../../src/hermes/releases.js";
 import { defaultSettings } from "../profiles/inherit.js";
 import { agentsOf, multiplexes, type ProfileHost } from "../profiles/layout.js";
 import type { HostSpec, Place } from "../spec/feature.js";
+import type { Refuse } from "../spec/refuse.js";
 import { leavesOf, type Config, type Env } from "./schema.js";
 
 /** Refuses settings that this release would rewrite at start, or ignore. */
-export function checkSettings(host: ProfileHost & Pick<HostSpec, "gateway">, context: z.RefinementCtx): void {
-  const refuse = (key: string, message: string): void =>
-    context.addIssue({ code: "custom", path: key.split("."), message });
+export function checkSettings(host: ProfileHost & Pick<HostSpec, "gateway">, refuse: Refuse): void {
   const { version } = host.hermes;
   const { mixesLayouts, runsSecondaryJobs } = abilitiesOf(version);
   const shares = multiplexes(host);
   for (const key of ["config.gateway.multiplex_profiles", "config.multiplex_profiles"]) {
     const value = dig(host, key) ?? true;
     if (!mixesLayouts || shares !== undefined || isTrue(value)) continue;
-    refuse(key, `is rewritten to true by Hermes ${version} once the host has a second profile; remove it`);
+    refuse(key.split("."), `is rewritten to true by Hermes ${version} once the host has a second profile; remove it`);
   }
 
   // A gateway that runs several profiles' jobs reads each profile's zone from its config alone.
@@ -26,8 +24,9 @@ export function checkSettings(host: ProfileHost & Pick<HostSpec, "gateway">, con
   for (const { prefix, state, settings } of agentsOf(host)) {
     if (state === "standalone" || state === "parked" || (settings.config.timezone ?? host.config.timezone)) continue;
     const message = `is ignored by the shared gateway of Hermes ${version}; set config.timezone instead`;
-    if (settings.env.HERMES_TIMEZONE) refuse(`${prefix}env.HERMES_TIMEZONE`, message);
-    if (!prefix && host.gateway.environment.HERMES_TIMEZONE) refuse("gateway.environment.HERMES_TIMEZONE", message);
+    if (settings.env.HERMES_TIMEZONE) refuse(`${prefix}env.HERMES_TIMEZONE`.split("."), message);
+    if (!prefix && host.gateway.environment.HERMES_TIMEZONE)
+      refuse(["gateway", "environment", "HERMES_TIMEZONE"], message);
   }
 }
 

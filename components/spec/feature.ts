@@ -1,6 +1,7 @@
 import type * as z from "zod";
 import type { Items, Machine } from "../../src/converge/declaration.js";
 import type { Account } from "./account.js";
+import type { Check } from "./refuse.js";
 
 /** Where on a host a feature's items go. */
 export interface Place {
@@ -44,7 +45,7 @@ export interface Feature {
   /** Dotted keys that mean nothing on Linux. */
   macOnlyKeys?: string[];
   /** Each adds an issue for what is wrong with a host that has the right shape. */
-  checks?: ((spec: HostSpec, context: z.RefinementCtx) => void)[];
+  checks?: Check<HostSpec>[];
   fleetCheck?: FleetCheck;
   /** Changes the spec that every feature renders. */
   beforeRender?: (spec: HostSpec, root?: string) => HostSpec;

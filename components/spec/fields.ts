@@ -23,8 +23,20 @@ export function expand(path: string, home: string): string {
   return posix.resolve(path.startsWith("~/") ? posix.join(home, path.slice(2)) : path);
 }
 
+export const isWithin = (path: string, folder: string): boolean => `${path}/`.startsWith(`${folder}/`);
+
 export const variableName = z
   .string()
   .regex(/^[A-Za-z_]\w*$/, "must be a variable name: letters, digits and _, not starting with a digit");
 
 export const sha256 = z.string().regex(/^[0-9a-f]{64}$/, "must be a SHA-256: 64 lower-case hex digits");
+
+/** Where a host gets a file from. */
+export const downloadSource = oneLine.regex(
+  /^((https?|file):\/\/[^\s"\\]+$|\/|~\/)/,
+  "must be a URL, or a path on the host that starts with / or ~/",
+);
+
+export function locate(source: string, home: string): string {
+  return source.startsWith("~/") ? expand(source, home) : source;
+}

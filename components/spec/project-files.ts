@@ -91,6 +91,16 @@ export function readPinned<T extends { sha256: string }>(
   }
 }
 
+/** Why a project file cannot be used, or undefined if `reading` succeeds. */
+export function problemReading(reading: () => unknown): string | undefined {
+  try {
+    return void reading();
+  } catch (error) {
+    if (error instanceof FleetError) return error.problem;
+    throw error;
+  }
+}
+
 function filesBelow(top: string, folder: string): string[] {
   const names = readdirSync(join(top, folder)).filter((name) => !litter.has(name));
   const holdsRecords = !folder && !names.includes("SKILL.md");
@@ -109,9 +119,7 @@ function fileAt(path: string, source: string): LocalFile {
   return { bytes, sha256: sha256(bytes), executable: (stats.mode & 0o100) !== 0 };
 }
 
-function tooLarge(source: string): FleetError {
-  return new FleetError(`${source} is larger than the limit of 10 MB`);
-}
+const tooLarge = (source: string): FleetError => new FleetError(`${source} is larger than the limit of 10 MB`);
 
 // A thousand hosts may share one folder. They are rendered in one go, so a reading is kept only that long.
 const readings = new Map<string, unknown>();

@@ -6,6 +6,7 @@ import type { OrHost } from "../resource/host.js";
 import { Scope } from "../resource/scope.js";
 import { serviceFrom, serviceShape } from "../service/render.js";
 import { accountShape, checkAccount } from "../spec/account.js";
+import { runChecks } from "../spec/refuse.js";
 import { renderSystemdUnit, systemdOverridesSchema } from "./render.js";
 
 const schema = z
@@ -15,7 +16,7 @@ const schema = z
     ...serviceShape,
     systemd: systemdOverridesSchema.optional(),
   })
-  .superRefine(checkAccount);
+  .superRefine(runChecks(checkAccount));
 
 /**
  * A program kept running by a systemd user unit, through logouts and reboots.

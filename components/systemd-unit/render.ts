@@ -3,8 +3,7 @@ import type { Items, Machine } from "../../src/converge/declaration.js";
 import { unitPath, unitWords } from "../../src/converge/managers/systemd-syntax.js";
 import { fingerprint } from "../../src/hash.js";
 import { renderTemplate } from "../../src/templates.js";
-import type { Schedule } from "../service/schedule.js";
-import type { Service } from "../service/service.js";
+import type { Schedule, Service } from "../service/service.js";
 import { oneLine } from "../spec/fields.js";
 
 const directiveValue = z.union([
@@ -21,17 +20,13 @@ export const systemdOverridesSchema = z
   })
   .describe("Directives added to the unit after our own, in systemd's syntax, such as `Service: { MemoryMax: 4G }`.");
 
-export type SystemdOverrides = z.infer<typeof systemdOverridesSchema>;
-
 export function renderSystemdUnit(service: Service, machine: Machine): Items {
   const { name, command, workingDirectory, environment, systemd, watches, gateway, setting } = service;
   const unit = `hermes-fleet-${name}.service`;
   const definition = renderTemplate("systemd.service", {
     ...service,
     execStart: unitWords(command),
-    environment: Object.entries(environment)
-      .map(([variable, value]) => `${variable}=${value}`)
-      .sort(),
+    environment: linesOf(environment),
     unitOverrides: linesOf(systemd?.Unit),
     serviceOverrides: linesOf(systemd?.Service),
   });
@@ -75,7 +70,7 @@ function triggersOf(schedule: Schedule): string[] {
   return [...times.map((time) => `OnCalendar=${time}`), "Persistent=true"];
 }
 
-function linesOf(section: SystemdOverrides["Service"] = {}): string[] {
+function linesOf(section: Record<string, string | number | boolean> = {}): string[] {
   return Object.entries(section)
     .map(([directive, value]) => `${directive}=${value}`)
     .sort();

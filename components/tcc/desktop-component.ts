@@ -5,6 +5,7 @@ import { fromArgs } from "../resource/from-args.js";
 import type { OrHost } from "../resource/host.js";
 import { Scope } from "../resource/scope.js";
 import { accountShape, checkAccount } from "../spec/account.js";
+import { runChecks } from "../spec/refuse.js";
 import { bundlesShape, checkBundle, renderDesktop } from "./desktop.js";
 
 const schema = z
@@ -14,10 +15,7 @@ const schema = z
     ...bundlesShape,
     sign: z.boolean().default(false).describe("Sign a bundle that has no Team ID with the Mac's `TccIdentity`."),
   })
-  .superRefine((spec, context) => {
-    checkAccount(spec, context);
-    checkBundle(spec, spec.platform, (path, message) => context.addIssue({ code: "custom", path, message }));
-  });
+  .superRefine(runChecks(checkAccount, (spec, refuse) => checkBundle(spec, spec.platform, refuse)));
 
 /**
  * Hermes.app, from the bundle for the Mac's architecture. A copy that is open is left alone.

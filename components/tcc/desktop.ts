@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Items, Machine } from "../../src/converge/declaration.js";
-import { downloadSource, locate } from "../spec/download-source.js";
-import { expand, hostPath, sha256 } from "../spec/fields.js";
+import { downloadSource, expand, hostPath, locate, sha256 } from "../spec/fields.js";
+import type { Refuse } from "../spec/refuse.js";
 
 const bundle = z.strictObject({
   url: downloadSource.describe("A zip or dmg that holds Hermes.app: a URL, or a path on the Mac."),
@@ -25,7 +25,6 @@ export const desktopSchema = z.strictObject({
 });
 
 type Desktop = z.output<typeof desktopSchema>;
-export type Refuse = (path: string[], message: string) => void;
 
 const architectureOf = (platform: string): "arm64" | "x64" => (platform.endsWith("arm64") ? "arm64" : "x64");
 

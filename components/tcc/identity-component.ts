@@ -6,6 +6,7 @@ import type { OrHost } from "../resource/host.js";
 import { Scope } from "../resource/scope.js";
 import { accountShape, checkAccount } from "../spec/account.js";
 import { expand, hostPath } from "../spec/fields.js";
+import { runChecks } from "../spec/refuse.js";
 import { renderSigning, signingSchema } from "./signing.js";
 
 const schema = z
@@ -15,7 +16,7 @@ const schema = z
     signing: signingSchema.default(true).describe("Your own certificate, or which certificate to replace."),
     hermesHome: hostPath.default("~/.hermes").describe("The home whose config.yaml names the identity."),
   })
-  .superRefine(checkAccount);
+  .superRefine(runChecks(checkAccount));
 
 /**
  * A code-signing certificate in a keychain of its own, made once and kept. Deleting the resource leaves it there.

@@ -1,8 +1,9 @@
 import * as z from "zod";
-import type { Items } from "../../src/converge/declaration.js";
+import { onMac, type Items } from "../../src/converge/declaration.js";
 import { isMap } from "../../src/json.js";
 import type { HostSpec, Place } from "../spec/feature.js";
-import { checkBundle, desktopSchema, renderDesktop, type Refuse } from "./desktop.js";
+import { under, type Refuse } from "../spec/refuse.js";
+import { checkBundle, desktopSchema, renderDesktop } from "./desktop.js";
 import { permissionNames } from "./host/clients.js";
 import { identityKey, renderSigning, signingSchema } from "./signing.js";
 
@@ -23,14 +24,13 @@ export const tccShape = {
     .describe("Privacy grants to report on. Only a person at the Mac, or MDM, can give them."),
 };
 
-export function checkTcc(spec: HostSpec, context: z.RefinementCtx): void {
+export function checkTcc(spec: HostSpec, refuse: Refuse): void {
   const { signing, desktop, hermes, config, platform } = spec;
-  const refuse: Refuse = (path, message) => context.addIssue({ code: "custom", path, message });
   if (signing && isMap(config.desktop) && config.desktop.macos_signing_identity != null) {
     refuse(["config", ...identityKey.split(".")], "is set by signing; remove it, or set signing: false");
   }
   if (desktop?.build && hermes.method !== "installer") refuse(["desktop", "build"], "needs hermes.method: installer");
-  if (desktop && !desktop.build) checkBundle(desktop, platform, (path, text) => refuse(["desktop", ...path], text));
+  if (desktop && !desktop.build) checkBundle(desktop, platform, under(refuse, "desktop"));
   for (const path of spec.domain === "system" ? computerUseKeys(spec) : []) {
     refuse(path, "asks for computer use, but a job in domain: system has no desktop; use domain: gui");
   }
@@ -49,7 +49,7 @@ function computerUseKeys({ hermes, grants, config }: HostSpec): string[][] {
 
 /** What only a Mac has: a signing identity, the desktop app, privacy grants and zsh. */
 export function tcc(spec: HostSpec, { machine, hermesHome }: Place): Items {
-  if (!machine.platform.startsWith("darwin")) return {};
+  if (!onMac(machine)) return {};
   const { signing, desktop, hermes } = spec;
   const identity = renderSigning(signing, hermesHome);
   const config = `${hermesHome}/config.yaml`;

@@ -4,8 +4,7 @@ import { features } from "../../components/features.js";
 import { pinSkills } from "../../components/profiles/agent.js";
 import { agentsInService, agentsOf } from "../../components/profiles/layout.js";
 import type { FleetCheck, Host, HostSpec, Report } from "../../components/spec/feature.js";
-import { readBytes, readScript, readText } from "../../components/spec/project-files.js";
-import { FleetError } from "../errors.js";
+import { problemReading, readBytes, readScript, readText } from "../../components/spec/project-files.js";
 import { declaredChannels } from "../hermes/channels.js";
 import { abilitiesOf } from "../hermes/releases.js";
 import { userOf } from "../ssh/destination.js";
@@ -23,7 +22,7 @@ export const checks: readonly FleetCheck[] = [
 function oneHostPerAccount(hosts: readonly Host[], report: Report): void {
   const owners = new Map<string, string>();
   for (const { name, spec } of hosts) {
-    const account = accountOf(spec);
+    const account = `${userOf(spec.ssh) ?? spec.user}@${machineOf(spec)}`;
     const owner = owners.get(account);
     if (owner === undefined) owners.set(account, name);
     else report(name, "ssh", `is the same machine and user as host ${owner}; give each host an account of its own`);
@@ -41,10 +40,8 @@ function oneListenerPerPort(hosts: readonly Host[], report: Report): void {
     const { version } = spec.hermes;
     const { sharedListenerChannels } = abilitiesOf(version);
     for (const { profile, prefix, state, settings } of agentsInService(spec)) {
-      for (const { name: channel, port, listens, forcedBy = [], enabledBy = [] } of declaredChannels(
-        settings,
-        version,
-      )) {
+      const channels = declaredChannels(settings, version);
+      for (const { name: channel, port, listens, forcedBy = [], enabledBy = [] } of channels) {
         if (!port || (state === "multiplexed" && sharedListenerChannels.includes(channel))) continue;
         const address = `${machineOf(spec)} ${port}`;
         const first = listeners.get(address);
@@ -68,12 +65,8 @@ function oneListenerPerPort(hosts: readonly Host[], report: Report): void {
 function localFilesExist(hosts: readonly Host[], report: Report, root: string): void {
   for (const { name, spec } of hosts) {
     const tryReading = (key: string | string[], read: () => unknown): void => {
-      try {
-        read();
-      } catch (error) {
-        if (!(error instanceof FleetError)) throw error;
-        report(name, key, error.problem);
-      }
+      const problem = problemReading(read);
+      if (problem) report(name, key, problem);
     };
     for (const [path, { source }] of Object.entries(spec.files ?? {})) {
       if (source) tryReading(["files", path, "source"], () => readBytes(root, source));
@@ -96,10 +89,6 @@ function localFilesExist(hosts: readonly Host[], report: Report, root: string): 
       }
     }
   }
-}
-
-function accountOf(spec: HostSpec): string {
-  return `${userOf(spec.ssh) ?? spec.user}@${machineOf(spec)}`;
 }
 
 function machineOf({ ssh }: HostSpec): string {

@@ -25,35 +25,25 @@ export function mergeHosts(sections: Sections, problems: Problems, schema = host
     validateLayer(hostSchema, layer, problems);
     validateDrops(hostSchema, layer, problems);
   }
-  return [...sections.hosts].map(([name, entry]) => mergeHost(name, entry, sections, problems, schema));
+  return [...sections.hosts].map(([name, entry]): MergedHost => {
+    const { layers, complete } = groupsOf(entry, sections, problems);
+    const own = without(entry, ["groups"]);
+    validateDrops(hostSchema, own, problems);
+
+    let tree = [...layers.values(), own].reduce((base, layer) => merge(base, layer, problems), sections.defaults);
+    const platform = textOf(tree.entries.get("platform"));
+    if (platform?.startsWith("linux")) tree = withoutMacKeys(tree, own, name, problems);
+
+    // Without all of its layers, a host would be blamed for lacking what they hold.
+    if (!complete) validateLayer(hostSchema, own, problems);
+    const spec = complete ? validate(schema, tree, problems, name) : undefined;
+    return { name, groups: [...layers.keys()], tree, platform, spec };
+  });
 }
 
-function mergeHost(
-  name: string,
-  entry: MapNode,
-  sections: Sections,
-  problems: Problems,
-  schema: typeof hostSchema,
-): MergedHost {
-  const { layers, complete } = groupsOf(entry, sections, problems);
-  const own = without(entry, ["groups"]);
-  validateDrops(hostSchema, own, problems);
+type Groups = { layers: Map<string, MapNode>; complete: boolean };
 
-  let tree = [...layers.values(), own].reduce((base, layer) => merge(base, layer, problems), sections.defaults);
-  const platform = textOf(tree.entries.get("platform"));
-  if (platform?.startsWith("linux")) tree = withoutMacKeys(tree, own, name, problems);
-
-  // Without all of its layers, a host would be blamed for lacking what they hold.
-  if (!complete) validateLayer(hostSchema, own, problems);
-  const spec = complete ? validate(schema, tree, problems, name) : undefined;
-  return { name, groups: [...layers.keys()], tree, platform, spec };
-}
-
-function groupsOf(
-  entry: MapNode,
-  sections: Sections,
-  problems: Problems,
-): { layers: Map<string, MapNode>; complete: boolean } {
+function groupsOf(entry: MapNode, sections: Sections, problems: Problems): Groups {
   const layers = new Map<string, MapNode>();
   let { complete } = sections;
   const reject = ({ place }: Node, message: string) => {

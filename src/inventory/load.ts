@@ -85,10 +85,8 @@ function load(root: string, isStrict: boolean): Inventory {
   });
   const warnings: Inventory["warnings"] = (chosen) => {
     const names = new Set(chosen.map(({ name }) => name));
-    return warningsOf(
-      valid.filter(({ name }) => names.has(name)),
-      settings?.policy,
-    );
+    const hosts = valid.filter(({ name }) => names.has(name));
+    return warningsOf(hosts, settings?.policy);
   };
   return { ...settings, root, hosts, stacks, warnings };
 }
@@ -97,9 +95,7 @@ function checkAcrossHosts(hosts: (Host & { tree: MapNode })[], root: string, pro
   const trees = new Map(hosts.map(({ name, tree }) => [name, tree]));
   const report: Report = (host, key, message) =>
     problems.add(placeAt(trees.get(host)!, Array.isArray(key) ? key : key.split(".")), message, host);
-  for (const check of checks) {
-    check(hosts, report, root);
-  }
+  for (const check of checks) check(hosts, report, root);
 }
 
 function locator(tree: MapNode): InventoryHost["locate"] {

@@ -15,11 +15,7 @@ export const policySchema = z
 
 type Policy = z.output<typeof policySchema>;
 
-interface Host {
-  name: string;
-  spec: HostSpec;
-  tree: MapNode;
-}
+type Host = { name: string; spec: HostSpec; tree: MapNode };
 
 export interface Warning extends Problem {
   name: WarningName;
@@ -41,11 +37,8 @@ export function enforce(hosts: Host[], policy: Policy = {}, problems: Problems):
   const names = warningNames.filter((name) => responseTo(name, policy) === "error");
   for (const { name: host, spec, tree } of hosts) {
     for (const { name, path, message } of warningsFor(spec, names)) {
-      problems.add(
-        placeAt(tree, path),
-        `${message} [${name}${policy[name] ? ", an error by this fleet's policy" : ""}]`,
-        host,
-      );
+      const why = policy[name] ? ", an error by this fleet's policy" : "";
+      problems.add(placeAt(tree, path), `${message} [${name}${why}]`, host);
     }
   }
 }

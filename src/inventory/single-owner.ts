@@ -1,6 +1,6 @@
 // A bot's credential can have one user: two gateways that share one take each other's messages.
 import { agentsInService } from "../../components/profiles/layout.js";
-import type { HostSpec } from "../../components/spec/feature.js";
+import type { Host } from "../../components/spec/feature.js";
 import { FleetError } from "../errors.js";
 import { canonical } from "../hash.js";
 import { declaredChannels } from "../hermes/channels.js";
@@ -19,7 +19,7 @@ export interface Claim {
 }
 
 /** The claims of every agent that is not parked. */
-export function claimsOf(hosts: readonly { name: string; stack?: string; spec: HostSpec }[]): Claim[] {
+export function claimsOf(hosts: readonly Host[]): Claim[] {
   return hosts.flatMap(({ name: host, stack, spec }) =>
     agentsInService(spec).flatMap(({ profile, prefix, settings }) =>
       declaredChannels(settings, spec.hermes.version).flatMap(

@@ -1,7 +1,9 @@
 // Which Pulumi stack each host belongs to.
 import { existsSync, readdirSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
+import * as z from "zod";
 import { platforms } from "../../components/spec/account.js";
+import { parseJson } from "../json.js";
 import { didYouMean, listed } from "../wording.js";
 import type { MergedHost } from "./hosts.js";
 import { readTree, unreadable } from "./parse.js";
@@ -117,11 +119,4 @@ function selectors(node: Node): Selector[] {
   });
 }
 
-function jsonList(text: string): string[] | undefined {
-  try {
-    const value: unknown = JSON.parse(text);
-    return Array.isArray(value) ? value.map(String) : undefined;
-  } catch {
-    return undefined;
-  }
-}
+const jsonList = (text: string): string[] | undefined => parseJson(z.array(z.unknown()), text)?.map(String);

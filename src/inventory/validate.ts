@@ -1,6 +1,6 @@
 import type * as z from "zod";
 import { unknownKey } from "../wording.js";
-import { explain } from "./explain.js";
+import { explain, type Subject } from "./explain.js";
 import type { Problems } from "./problems.js";
 import { keysAt } from "./shape.js";
 import { isNull, placeAt, type KeyPath, type MapNode } from "./tree.js";
@@ -8,12 +8,12 @@ import { toValues } from "./values.js";
 
 /** The schema's result for a whole tree, or undefined once its problems are recorded. */
 export function validate<T>(schema: z.ZodType<T>, tree: MapNode, problems: Problems, host?: string): T | undefined {
-  return parse(schema, tree, problems, { partial: false, host });
+  return parse({ schema, tree, partial: false }, problems, host) as T | undefined;
 }
 
 /** Records what is wrong in one layer, whatever other layers add to it or override. */
 export function validateLayer(schema: z.ZodType, layer: MapNode, problems: Problems): void {
-  parse(schema, layer, problems, { partial: true });
+  parse({ schema, tree: layer, partial: true }, problems);
 }
 
 /** A `null` never reaches the schema, so a misspelt one would quietly drop nothing. */
@@ -26,12 +26,7 @@ export function validateDrops(schema: z.ZodType, layer: MapNode, problems: Probl
   }
 }
 
-function parse<T>(
-  schema: z.ZodType<T>,
-  tree: MapNode,
-  problems: Problems,
-  { partial, host }: { partial: boolean; host?: string },
-): T | undefined {
+function parse({ schema, tree, partial }: Omit<Subject, "values">, problems: Problems, host?: string): unknown {
   const values = toValues(tree, problems);
   const result = schema.safeParse(values);
   for (const { path, message } of explain(result.error?.issues ?? [], { schema, tree, values, partial })) {
