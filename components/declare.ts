@@ -11,7 +11,7 @@ export function placeOf(spec: HostSpec): Place {
   return { machine, domain: spec.domain, hermesHome: expand(spec.hermes.home, machine.home) };
 }
 
-/** Everything that one host should hold. */
+/** Renders a host's spec to its declaration: everything that the host should have. */
 export function declare(declared: HostSpec, root?: string): Declaration {
   const spec = features.reduce((spec, { beforeRender }) => beforeRender?.(spec, root) ?? spec, declared);
   const place = { ...placeOf(spec), root };
@@ -28,7 +28,7 @@ export function targetIn({ sshConfig, root }: Source, { name, spec }: Named): Ta
   return targetOf(name, spec, declare(spec, root), sshConfig);
 }
 
-/** A host that cannot be rendered is named in the error. */
+/** Renders each host. If one fails, the error names it. */
 export function targetsOf({ inventory, hosts }: { inventory: Source; hosts: Named[] }): Target[] {
   return hosts.map((host) => {
     try {

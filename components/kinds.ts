@@ -27,7 +27,7 @@ import { desktop } from "./tcc/host/desktop.js";
 import { grants } from "./tcc/host/grants.js";
 import { signing } from "./tcc/host/signing.js";
 
-/** What the engine is handed, in planning order. Each sees what those before it have found. */
+/** The kinds that `converge` is handed, in planning order. Each can read what earlier kinds found. */
 export const kinds: Kinds = [
   keys,
   release,
@@ -35,7 +35,7 @@ export const kinds: Kinds = [
   plugins,
   jobs,
   schedulers,
-  // It moves folders, and what is planned above follows them.
+  // This kind moves profiles' folders, and the items planned above move with them.
   folders,
   preloop,
   cotal,

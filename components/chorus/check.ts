@@ -78,7 +78,7 @@ function checkClashes(agent: AgentSpec, refuse: Refuse): void {
   }
 }
 
-/** Only Chorus knows the owner, so an apply checks the rest. */
+/** Refuses an allowlist with no UUID at all. Only Chorus knows the owner's UUID, so an apply checks that later. */
 function checkAllowlists(env: AgentSpec["env"], refuse: Refuse): void {
   const lists = allowlists.map((name) => env[name]);
   const members = membersOf(lists);

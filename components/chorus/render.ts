@@ -19,10 +19,10 @@ const unlessDeclared = { "approvals.mode": "manual", "security.approval.transpor
 const concernsChorus = (name: string): boolean =>
   allowlists.includes(name) || /^((https?|all|no)_proxy|SSL_CERT_(FILE|DIR))$/i.test(name);
 
-interface Surroundings {
+interface ChorusContext {
   /** Whether something else declares this key of `config.yaml`. */
   isDeclared: (key: string) => boolean;
-  /** The gateway's. */
+  /** The gateway's environment variables. */
   environment?: Record<string, string>;
   parked?: boolean;
 }
@@ -42,22 +42,22 @@ export function chorus(host: HostSpec, place: Place): Items {
 }
 
 /** The plugins and settings that connect the agent in a folder to Chorus. */
-export function chorusItems(folder: string, spec: ChorusSpec, { home }: Machine, around: Surroundings): Items {
+export function chorusItems(folder: string, spec: ChorusSpec, { home }: Machine, context: ChorusContext): Items {
   const { key, version, commit, git = upstream, approvals } = spec;
   const [url, workdir] = [baseOf(spec), expand(spec.workdir, home)];
   const source = { git, tag: `v${version}`, ...(commit && { commit }) };
   const plugins = chorusPlugins.map((name) => [name, { ...source, folder: `packages/chorus-hermes/${name}` }] as const);
-  const defaults = Object.entries(unlessDeclared).filter(([name]) => !around.isDeclared(name));
+  const defaults = Object.entries(unlessDeclared).filter(([name]) => !context.isDeclared(name));
   const config = {
     "terminal.cwd": workdir,
     "mcp_servers.chorus.url": `${url}/api/mcp`,
     "mcp_servers.chorus.headers.Authorization": `Bearer \${${keyVariable}}`,
     ...(approvals && { "security.approval.transport": "chorus", ...Object.fromEntries(defaults) }),
   };
-  const variables = Object.entries(around.environment ?? {}).filter(([name]) => concernsChorus(name));
+  const variables = Object.entries(context.environment ?? {}).filter(([name]) => concernsChorus(name));
   return combine([
     pluginItems(folder, Object.fromEntries(plugins)),
     { keys: { [`${folder}/.env`]: { [urlVariable]: url, [keyVariable]: key }, [`${folder}/config.yaml`]: config } },
-    around.parked ? {} : { chorus: { [folder]: { url, key, workdir, environment: Object.fromEntries(variables) } } },
+    context.parked ? {} : { chorus: { [folder]: { url, key, workdir, environment: Object.fromEntries(variables) } } },
   ]);
 }

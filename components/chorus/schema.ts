@@ -31,7 +31,7 @@ export const chorusSchema = z.strictObject({
 
 export type ChorusSpec = z.output<typeof chorusSchema>;
 
-/** With no slash at its end. */
+/** The server's URL without trailing slashes. */
 export const baseOf = ({ url }: ChorusSpec): string => url.replace(/\/+$/, "");
 
 export const chorusShape = {

@@ -1,4 +1,4 @@
-// What cannot work with Cotal on one host.
+// Validates one host's Cotal settings.
 import { dig } from "../../src/hermes/channels.js";
 import { defaultProfile } from "../../src/hermes/profile-folders.js";
 import { abilitiesOf } from "../../src/hermes/releases.js";
@@ -38,7 +38,7 @@ export function checkCotal(host: ProfileHost, refuse: Refuse): void {
 export function checkCotalAlone(cotal: CotalSpec, refuse: Refuse): void {
   const seats = Object.entries(cotal.seats);
   if (cotal.mesh) checkMesh(cotal.mesh, under(refuse, "mesh"));
-  else if (seats.length > 0) refuse(["seats"], "need a mesh to sit on; add mesh, with its space and server");
+  else if (seats.length > 0) refuse(["seats"], "need a mesh to join; add mesh, with its space and server");
   for (const [name, seat] of seats) {
     checkSeat(seat, under(refuse, "seats", name));
     const first = seat.profile && seatOn(seat.profile, { cotal });

@@ -75,7 +75,7 @@ export function cotalItems(host: CotalHost, place: Place, describe: (profile: st
   return combine(parts);
 }
 
-/** The gateway's, and then the folder where upstream's installer puts uv. */
+/** A seat's PATH: the gateway's PATH, then the folder where upstream's installer puts uv. */
 function pathOf({ gateway }: CotalHost, place: Place): string {
   return `${environmentOf(gateway, place).PATH}:${layoutOf(place.machine).tools}/bin`;
 }
@@ -124,13 +124,13 @@ function seatFiles(name: string, seat: SeatSpec, { space, server }: Mesh, place:
   };
 }
 
-interface Sitting {
+interface SeatGateway {
   name: string;
   adopts?: string;
   channels: string[];
 }
 
-function seatService({ name, adopts, channels }: Sitting, mesh: Mesh, host: CotalHost, place: Place): Items {
+function seatService({ name, adopts, channels }: SeatGateway, mesh: Mesh, host: CotalHost, place: Place): Items {
   const { machine } = place;
   const { healthyWithin, drainLimit, environment, ...overrides } = host.gateway;
   const folder = seatFolder(machine, name);

@@ -19,7 +19,7 @@ export function checkExtras(spec: Spec, refuse: Refuse): void {
   }
 }
 
-/** Pulumi's state keeps an installer whole, for its delete. */
+/** Pulumi's state stores the whole installer for its `delete`, so a literal credential would be stored too. */
 function checkCredentials({ env, ...rest }: InstallerSpec, refuse: Refuse): void {
   const texts = [
     ...Object.entries(env).map(([name, value]) => [["env", name], value] as const),
@@ -77,7 +77,7 @@ export function checkFiles(spec: Spec, refuse: Refuse): void {
   }
 }
 
-/** A final `*` stands for the rest of a name. */
+/** Paths that `files` may not use. A final `*` stands for the rest of a name. */
 function reservedPaths(spec: Spec, isMac: boolean): [path: string, what: string][] {
   const units = isMac ? "~/Library/LaunchAgents/ai.hermes.*" : "~/.config/systemd/user/hermes-*";
   const paths: [string | undefined, string][] = [

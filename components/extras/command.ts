@@ -9,14 +9,14 @@ import { changeLines, printable } from "../../src/report/changes.js";
 import { programError } from "../resource/program-error.js";
 import { succeeded, type ScopeInputs } from "../resource/scope.js";
 
-// It finds the package as the program did, because a path in the state would hold on one machine only.
+// The script is resolved by package name, because a path stored in the state would be valid on one machine only.
 const interpreter = [
   ...["node", "--input-type=module", "--eval"],
   'await import(new URL("bin/hermes-fleet-installer.js", import.meta.resolve("hermes-fleet/package.json")))',
 ];
 
-/** How far a host has come. After a failure nothing more is tried on it; while it is pending, nothing more is run. */
-export interface Standing {
+/** A host's result so far. After `failed`, its later resources are not registered; with `pending`, they do not run. */
+export interface HostOutcome {
   failed?: true;
   pending?: string;
 }
@@ -24,14 +24,14 @@ export interface Standing {
 export interface InstallerCommand {
   resource: pulumi.CustomResource;
   /** Reads the host back once the engine is done with the command. */
-  outcome: () => Promise<Standing>;
+  outcome: () => Promise<HostOutcome>;
 }
 
 /** One installer as a `local.Command`, which is sent to the engine once `turn` has come. */
 export function installerCommand(
   name: string,
   inputs: ScopeInputs,
-  turn: pulumi.Input<Standing>,
+  turn: pulumi.Input<HostOutcome>,
   opts: pulumi.CustomResourceOptions & { parent: pulumi.Resource },
 ): InstallerCommand {
   const isPreview = pulumi.runtime.isDryRun();
@@ -48,11 +48,11 @@ export function installerCommand(
     }
     return JSON.stringify({ format: jobFormat, ...subject, run: answer.run } satisfies Job, null, 1);
   });
-  // Its own `triggers` would replace it, and a replacement ends with a delete.
+  // The command's `triggers` option is not used: it replaces the resource, which would run `delete` last.
   const args = { interpreter, create: "create", update: "update", delete: "delete", stdin, logging: "stderr" } as const;
   const resource = new (commandClass())(name, args, opts);
 
-  async function outcome(): Promise<Standing> {
+  async function outcome(): Promise<HostOutcome> {
     if (!(await succeeded(resource.stdout))) return { failed: true };
     const { subject, answer } = asked!;
     const { change, problem } = answer.run && (answer.change || answer.problem) ? await ask(subject) : answer;
@@ -61,7 +61,7 @@ export function installerCommand(
   return { resource, outcome };
 }
 
-/** The project brings the package, because Pulumi downloads the plugin of any that is merely installed. */
+/** Loads @pulumi/command from the project. As our own dependency, it would make every user download its plugin. */
 function commandClass(): typeof local.Command {
   const require = createRequire(join(process.cwd(), "index.js"));
   try {

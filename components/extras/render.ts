@@ -17,7 +17,7 @@ export function extras({ files = {}, services = {}, installers = {} }: ExtrasSpe
     const { localNetwork, systemd, launchd } = spec;
     const service = serviceFrom({ ...spec, name }, machine);
     const program = service.command[0]!;
-    // Left running, it would go on with a release that a later update deletes.
+    // A service that runs `hermes` restarts with each new release, because a later update deletes the old one.
     const release = [`${machine.home}/.local/bin/hermes`, layout.hermes].includes(program) ? [layout.current] : [];
     const watches = [program, ...release, ...spec.watches.map((path) => expand(path, machine.home))];
     return renderService({ ...service, localNetwork, systemd, launchd, watches, setting: `services.${name}` }, place);

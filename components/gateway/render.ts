@@ -52,7 +52,7 @@ export function channelsOf(settings: Settings, version: string): string[] {
   return declaredChannels(settings, version).map((channel) => channel.name);
 }
 
-/** What any Hermes process that we supervise starts with. */
+/** The environment of every Hermes process that we supervise. */
 export function environmentOf({ environment }: GatewaySpec, { machine, hermesHome }: Place): Record<string, string> {
   return {
     PATH: `${machine.home}/.local/bin:${machine.platform === "darwin-arm64" ? "/opt/homebrew/bin:" : ""}${systemPath}`,
@@ -82,7 +82,7 @@ export function gatewayOf(
     environment: {
       HERMES_SUPERVISED_CHILD: "1",
       HERMES_GATEWAY_EXTERNAL_SUPERVISOR: "1",
-      // The service manager spaces restarts. Hermes's own back-off would hold up a rollback.
+      // The service manager spaces restarts. Hermes's own back-off would delay a rollback.
       HERMES_GATEWAY_MAX_STARTS: "0",
       ...(stopWaits && { HERMES_GATEWAY_ADAPTER_DISCONNECT_TIMEOUT: `${Math.min(seconds(drainLimit), 60)}` }),
       ...environmentOf(spec, place),

@@ -11,7 +11,7 @@ const imageCode = "/opt/hermes";
 const choosesEngine = /^DOCKER_(HOST|CONTEXT)$/;
 const confinesProcesses = /^(Memory|CPU|Tasks|IO|Limit|Nice$|IPAddress)/;
 
-/** Backups, restores and `retire --erase` take the whole home, and a removal deletes our own folders. */
+/** The Hermes home must overlap no other folder in use: backups, restores and `retire --erase` act on all of it. */
 export function checkHome(spec: HostSpec, refuse: Refuse): void {
   const machine = machineOf(spec);
   // A Mac's disk usually ignores case.

@@ -12,7 +12,7 @@ import { downloadSource, hostPath, locate, oneLine, sha256, variableName } from 
 
 const installerOnly = ["installer", "installerSha256", "branch", "browser", "computerUse"] as const;
 
-/** With a package manager, Hermes would write these itself, bound for good to the release that first did so. */
+/** We write these commands because Hermes's package manager would tie its own copies to one release for good. */
 const otherCommands = { "hermes-acp": "acp", "hermes-agent": "--run-module run_agent" };
 
 export const hermesSchema = z
@@ -78,7 +78,7 @@ export const hermesSchema = z
 
 function inDocker({ hermes, gateway }: HostSpec): Pick<Release, "image" | "options"> {
   const variables = Object.keys(gateway.environment).sort();
-  // Beside a digest, a tag is only for the reader.
+  // Docker ignores a tag when there is a digest, so the tag is dropped.
   return { image: hermes.image?.replace(/:[^:/]+@/, "@"), ...(variables.length > 0 && { options: { variables } }) };
 }
 

@@ -12,17 +12,25 @@ const plistValue: z.ZodType<PlistValue, PlistValue> = z.lazy(() =>
   z.union([oneLine, z.int(), z.boolean(), z.array(plistValue), z.record(oneLine, plistValue)]),
 );
 
-const keptForUs = ["Label", "Program", "ProgramArguments", "EnvironmentVariables", "KeepAlive", "Disabled", "UserName"];
+const reservedKeys = [
+  "Label",
+  "Program",
+  "ProgramArguments",
+  "EnvironmentVariables",
+  "KeepAlive",
+  "Disabled",
+  "UserName",
+];
 
 export const launchdOverridesSchema = z
   .record(z.string().regex(/^[A-Za-z]+$/, "must be a key of a launchd plist"), plistValue)
   .superRefine((keys, context) => {
     const message = "is set by hermes-fleet, which supervises the job by it";
-    for (const key of keptForUs) if (key in keys) context.addIssue({ code: "custom", path: [key], message });
+    for (const key of reservedKeys) if (key in keys) context.addIssue({ code: "custom", path: [key], message });
   })
   .describe("Keys added to the plist, or replacing our own, such as `ProcessType: Interactive`.");
 
-/** The most that the gui domain allows. */
+/** Seconds that launchd waits for a job to stop. This is the most that the gui domain allows. */
 const exitTimeOut = 60;
 const openFiles = 4096;
 // macOS keeps an agent off the local network, unless the job's own process is this program of Apple's.
@@ -114,7 +122,7 @@ function launcherOf(service: Service, { launcher, log }: Job, machine: Machine, 
     environment: Object.entries({ HOME: machine.home, ...sorted(environment) }).flat(),
     role: schedule ? "timer" : gateway ? "gateway" : "service",
     domain,
-    // Just before launchd would kill the launcher itself.
+    // The launcher kills the program just before launchd would kill the launcher.
     stopSeconds: Math.max((Number(launchd?.ExitTimeOut) || exitTimeOut) - 2, 1),
     fleet: layoutOf(machine).root,
     launcher,

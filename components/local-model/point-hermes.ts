@@ -34,7 +34,7 @@ export function withLocalModel(host: HostSpec, root: string | undefined): HostSp
     const own = usesLocalModel(host, profile) ? local : isMap(model) ? { ...unowned, ...model } : model;
     return [name, { ...host.profiles[name]!, config: withModel(profile.config, own) }] as const;
   });
-  // As part of each gateway's definition, a change of server drains the turns that it would otherwise cut off.
+  // The server's fingerprint goes in each gateway's environment, so gateways are drained before the server restarts.
   const [server] = Object.values(localModel(host, { machine: machineOf(host), domain: host.domain, root }).services!);
   const environment = { ...host.gateway.environment, HERMES_FLEET_LOCAL_MODEL: server!.restartOn };
   return {

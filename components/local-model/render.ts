@@ -23,7 +23,7 @@ const upstreamTargets: Record<Machine["platform"], string> = {
   "linux-arm64": "ubuntu-arm64",
 };
 
-/** Enough to bring a conversation back after a side request. The default is 8 GiB. */
+/** Enough cache to restore a conversation after a side request. llama.cpp's default is 8 GiB. */
 const promptCacheMiB = 512;
 
 export function localModel(
@@ -112,7 +112,7 @@ function mlxCommand({ context, port }: LocalModelSpec, server: Server, weights: 
   return [
     `${server.folder}/venv/bin/mlx_lm.server`,
     ...["--model", weightsPath(weights)],
-    // Its defaults end an answer at 512 tokens, keep ten whole caches, and let any web page in.
+    // MLX's defaults end an answer at 512 tokens, keep ten whole caches, and let any web page in.
     ...["--max-tokens", `${context}`, "--prompt-cache-size", "1", "--allowed-origins", `http://127.0.0.1:${port}`],
   ];
 }

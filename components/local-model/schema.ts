@@ -73,7 +73,7 @@ export function baseUrlOf({ port }: Pick<LocalModelSpec, "port">): string {
 
 const choosingKeys = ["provider", "default", "base_url"];
 
-/** The default profile does. Another does unless its own `config.model` chooses a model or a provider. */
+/** The default profile always uses it. A named profile does unless its `config.model` names a model or provider. */
 export function usesLocalModel(host: { localModel?: object }, profile?: { config: Record<string, unknown> }): boolean {
   const own = profile?.config.model ?? {};
   return host.localModel !== undefined && typeof own === "object" && !choosingKeys.some((key) => key in own);

@@ -26,7 +26,7 @@ export function fileNamesOf({ sha256 }: Model): string[] {
   return typeof sha256 === "string" ? [singleFile] : Object.keys(sha256).sort();
 }
 
-/** MLX takes any other name for a model to load in place of ours. */
+/** The name that requests use. MLX would treat any name but `default_model` as another model to load. */
 export function modelNameOf(spec: LocalModelSpec, platform: string): string {
   return engineOf(spec, platform) === "mlx" ? "default_model" : nameOf(spec.model);
 }

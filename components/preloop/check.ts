@@ -9,7 +9,7 @@ import { under, type Refuse } from "../spec/refuse.js";
 import { agentIdOf } from "./host/enrolment.js";
 import { switches } from "./render.js";
 
-const ours = [
+const managedKeys = [
   ...["config.preloop", "config.mcp_servers.preloop", "mcpServers.preloop", "plugins.preloop"],
   ...["config.plugins.enabled", "config.plugins.disabled"],
   ...Object.keys(switches).map((name) => `env.${name}`),
@@ -19,7 +19,7 @@ export function checkPreloop(host: HostSpec, refuseOnHost: Refuse): void {
   for (const agent of agentsOf(host).filter(({ settings }) => settings.preloop)) {
     const refuse = under(refuseOnHost, ...agent.prefix.split(".").filter(Boolean));
     checkPlace(host, agent, refuse);
-    checkNeighbours(agent.settings, refuse);
+    checkConflicts(agent.settings, refuse);
     checkModel(host, agent, refuse);
   }
 }
@@ -59,9 +59,9 @@ function checkPlace(host: HostSpec, { state }: Agent, refuse: Refuse): void {
   }
 }
 
-function checkNeighbours(settings: AgentSpec, refuse: Refuse): void {
+function checkConflicts(settings: AgentSpec, refuse: Refuse): void {
   const { preloop } = settings;
-  for (const key of ours.filter((one) => (dig(settings, one) ?? undefined) !== undefined)) {
+  for (const key of managedKeys.filter((one) => (dig(settings, one) ?? undefined) !== undefined)) {
     refuse(key.split("."), "is set by preloop; remove it, or set it to null");
   }
   if (dig(settings, "chorus.approvals") && preloop!.approvals.enabled && !preloop!.alongsideChorus) {

@@ -10,7 +10,7 @@ import { seconds } from "../spec/fields.js";
 import { issuerOf, loaderFolder, packagesLink, tokenKey } from "./host/enrolment.js";
 import type { PreloopSpec } from "./schema.js";
 
-/** Either would let tools run ungated while `config.yaml` still looked right, so both are owned. */
+/** We own both variables, because either could turn off approvals while `config.yaml` still looked right. */
 export const switches = { HERMES_SAFE_MODE: "0", PRELOOP_TOOL_APPROVAL_FAIL_OPEN: "false" };
 
 export function preloop(spec: HostSpec, place: Place): Items {
@@ -70,7 +70,7 @@ export function preloopItems(
         "preloop.control.protocol": "preloop.agent_control.v1",
         "preloop.control.runtime": "hermes",
         "preloop.control.control_ws_url": `${url.replace(/^http/, "ws")}/api/v1/agents/control/ws`,
-        // The plugin wants one, but the server knows the agent by its token.
+        // The plugin requires this ID, though the server identifies the agent by its token.
         "preloop.control.runtime_principal_id": `${namespace}:${profile}`,
         [tokenKey]: { issued: { by } },
         "preloop.control.tool_approval.enabled": approvals.enabled,
@@ -84,7 +84,7 @@ export function preloopItems(
   };
 }
 
-/** Replaces the declared model of each agent that routes its own. It returns when the routing is dropped. */
+/** Points each agent that sets `preloop.model` at Preloop. Removing that key brings its declared model back. */
 export function routeModels({ preloop: enrolments = {}, keys = {} }: Items): void {
   for (const { folder, model, url } of Object.values(enrolments)) {
     if (!model) continue;

@@ -1,4 +1,4 @@
-// What is wrong with one host's profiles, whatever the rest of the fleet holds.
+// Validates one host's profiles. These checks need no other host.
 import { envValueProblem } from "../../src/formats/env-value.js";
 import {
   apiKeyOf,
@@ -129,7 +129,7 @@ function runs(agent: AgentOnRelease, channel: string): boolean {
   return declaredChannels(agent, agent.hermes.version).some(({ name }) => name === channel);
 }
 
-/** The key to blame for a channel's being on. */
+/** The key that enables a channel, where an error about the channel is reported. */
 function switchOf({ name, enabledBy = [] }: Channel, { env }: AgentSpec): string[] {
   const variable = enabledBy.flat().find((key) => key in env);
   return variable ? ["env", variable] : ["config", "platforms", name];

@@ -23,7 +23,7 @@ export function defaultSettings(host: ProfileHost): Settings {
   return { config: overlay(ownConfig(host), layout), env: host.env };
 }
 
-/** `profile` is as `profilesOf` gives it. */
+/** A named profile's settings, inherited config included. `profile` must come from `profilesOf`. */
 export function profileSettings(host: ProfileHost, profile: ProfileSpec): Settings {
   const channels = channelKindsOf(host.hermes.version);
   const shared = Object.entries(host.config).filter(
@@ -40,7 +40,7 @@ export function profileSettings(host: ProfileHost, profile: ProfileSpec): Settin
 
 /**
  * The host's API key opens `/p/NAME/v1` on every release, unless the profile has a key of its own. That grants nothing
- * new: whoever has the host's key can run commands in the account that holds all its profiles.
+ * new: whoever has the host's key can run commands in the account that has all its profiles.
  */
 function sharedApiKey(host: ProfileHost, { standalone }: ProfileSpec): Env {
   const { version } = host.hermes;
@@ -73,10 +73,10 @@ function layoutConfig(host: ProfileHost, profile: ProfileSpec): object {
   // Otherwise the gateway tries another profile's channel here too, and reports that working bot as disconnected.
   const own = declaredChannels(profile, version).map(({ name }) => name);
   const others = [host, ...profilesThatAre("multiplexed", host).map(([, one]) => one)];
-  const foreign = others
+  const otherChannels = others
     .flatMap((one) => declaredChannels(one, version))
     .filter(({ name, enabledBy }) => enabledBy && !own.includes(name));
-  return { platforms: Object.fromEntries(foreign.map(({ name }) => [name, { enabled: false }])) };
+  return { platforms: Object.fromEntries(otherChannels.map(({ name }) => [name, { enabled: false }])) };
 }
 
 function withoutCredentials(config: Config, env: Env): Config {
@@ -84,16 +84,16 @@ function withoutCredentials(config: Config, env: Env): Config {
     // The local model's key goes with its address, which is inherited.
     if (isIssuedRef(value)) return [[key, value]];
     if (isMap(value) && !isSecretRef(value)) return [[key, withoutCredentials(value, env)]];
-    return holdsCredential(key, value, env) ? [] : [[key, value]];
+    return containsCredential(key, value, env) ? [] : [[key, value]];
   });
   return Object.fromEntries(kept);
 }
 
 /** A `${NAME}` that the profile lacks counts: a shared gateway would fill it in from the default profile. */
-function holdsCredential(key: string, value: unknown, env: Env): boolean {
+function containsCredential(key: string, value: unknown, env: Env): boolean {
   if (isSecretRef(value)) return true;
-  if (Array.isArray(value)) return value.some((member) => holdsCredential(key, member, env));
-  if (isMap(value)) return Object.entries(value).some(([name, member]) => holdsCredential(name, member, env));
+  if (Array.isArray(value)) return value.some((member) => containsCredential(key, member, env));
+  if (isMap(value)) return Object.entries(value).some(([name, member]) => containsCredential(name, member, env));
   if (typeof value !== "string") return false;
   const variables = [...value.matchAll(/\$\{(?:env:)?(\w+)\}/g)].map(([, name]) => name!);
   if (variables.length > 0) return variables.some((name) => !Object.hasOwn(env, name));

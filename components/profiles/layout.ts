@@ -22,7 +22,7 @@ export function stateOf({ parked, standalone }: ProfileSpec): ProfileState {
   return standalone ? "standalone" : "multiplexed";
 }
 
-/** Sorted by name, each with the variables that it asks its host for. One that a seat adopts is standalone. */
+/** The named profiles, sorted, with `inheritEnv` applied. A profile that a Cotal seat adopts becomes standalone. */
 export function profilesOf(host: ProfileHost): [string, ProfileSpec][] {
   return Object.entries(host.profiles)
     .sort(([a], [b]) => (a < b ? -1 : 1))
@@ -47,7 +47,7 @@ export function multiplexes(host: ProfileHost): boolean | undefined {
 
 export interface Agent {
   profile: string;
-  /** What comes before its keys, within the host's. */
+  /** The dotted prefix of its keys in the host's spec: `profiles.NAME.`, or empty for the default profile. */
   prefix: string;
   state: ProfileState | "default";
   /** As declared for it, without the config that it inherits. */

@@ -42,7 +42,7 @@ export function foldersOf(hermesHome: string, states: Folders["states"], version
   return { hermesHome, states, ...(abilitiesOf(version).readsProfileMarkers && { readsMarkers: true }) };
 }
 
-/** Without `profile`, the default profile's. */
+/** The job scheduler's settings for `profile`, or for the default profile if none is given. */
 function schedulerOf(folder: string, host: GatewayHost, profile?: ProfileSpec): Items {
   const { jobsRecordModel, runsSecondaryJobs } = abilitiesOf(host.hermes.version);
   // A shared gateway is one process, which has the default profile's variables.

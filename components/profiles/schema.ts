@@ -7,7 +7,7 @@ import type { Parsed } from "../spec/feature.js";
 import { hostPath, oneLine, variableName } from "../spec/fields.js";
 import { pluginSchema } from "./plugin-schema.js";
 
-/** The inventory reads what stands under these keys in a way of its own, wherever they are. */
+/** The inventory's loader treats values under these keys specially at any depth, so they cannot be names. */
 const inventoryWords = ["config", "env", "environment", "headers", "secret"];
 const hermesWords = ["default", "hermes", "root", "sudo", "test", "tmp"];
 
@@ -102,7 +102,7 @@ export const profileSchema = z.strictObject({
   inheritEnv: z.array(variableName).default([]).describe("Keys of the host's `env` that this profile gets too."),
   standalone: z.boolean().default(false).describe("Give it a gateway of its own, in place of sharing the host's."),
   parked: z.boolean().default(false).describe("Take its bots and jobs offline, and keep its data."),
-  // Known here only so that the refusal can say why.
+  // The schema accepts this key only so that `checkCotal` can explain why it is refused.
   cotal: z.unknown().optional().describe("Refused here. A seat in the host's `cotal.seats` names its `profile`."),
 });
 

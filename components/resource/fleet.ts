@@ -12,7 +12,7 @@ import { commandName } from "../../src/pulumi/installer/job.js";
 import { canaryFunction, requireSecretsFunction, splitTarget, type Inputs } from "../../src/pulumi/provider/inputs.js";
 import { printable } from "../../src/report/changes.js";
 import { targetIn } from "../declare.js";
-import { installerCommand, type Standing, type InstallerCommand as Step } from "../extras/command.js";
+import { installerCommand, type HostOutcome, type InstallerCommand as Step } from "../extras/command.js";
 import { inWaves } from "../rollout/render.js";
 import type { HostSpec } from "../spec/feature.js";
 import { withoutLiterals } from "../spec/literals.js";
@@ -27,12 +27,12 @@ export class Fleet extends pulumi.ComponentResource {
   /** By name, for their outputs, or to be the `host` of another resource. */
   readonly hosts: Record<string, HermesHost> = {};
   /** How each host ends, its installers included. */
-  private readonly standings = new Map<string, Promise<Standing>>();
+  private readonly outcomes = new Map<string, Promise<HostOutcome>>();
 
   constructor(name = "fleet", opts?: pulumi.ComponentResourceOptions) {
     const { members, claims } = readFleet();
     super("hermes-fleet:index:Fleet", name, {}, opts);
-    // Once the engine has been killed, the SDK would report its own failure to report, for ever.
+    // If the engine is killed, stderr breaks, and the SDK would loop for ever trying to report that on stderr.
     process.stderr.once("error", () => process.exit(1));
 
     const isPreview = pulumi.runtime.isDryRun();
@@ -53,7 +53,7 @@ export class Fleet extends pulumi.ComponentResource {
   /** Order between hosts is kept by `turn`, since `dependsOn` is stored, and would keep `--target` from working. */
   private add({ spec, host, declared, installers, canary }: Member, turn: Promise<void>): void {
     const isPreview = pulumi.runtime.isDryRun();
-    const inputsFor = (items: Items, turn: Promise<Standing>): ScopeInputs => ({
+    const inputsFor = (items: Items, turn: Promise<HostOutcome>): ScopeInputs => ({
       host: turn.then(() => ({ ...host, inInventory: true })),
       declared: items,
       secrets: secretMap(configSecretsOf(items)),
@@ -61,12 +61,12 @@ export class Fleet extends pulumi.ComponentResource {
     });
     // Within a host `dependsOn` is harmless, and gives deletes the reverse order.
     const earlier: pulumi.Resource[] = [];
-    let standing = turn.then((): Standing => ({}));
-    const step = (make: (turn: Promise<Standing>, opts: Options) => Step): void => {
-      const { resource, outcome } = make(unlessFailed(standing), { parent: this, dependsOn: [...earlier] });
+    let progress = turn.then((): HostOutcome => ({}));
+    const step = (make: (turn: Promise<HostOutcome>, opts: Options) => Step): void => {
+      const { resource, outcome } = make(unlessFailed(progress), { parent: this, dependsOn: [...earlier] });
       earlier.push(resource);
       if (isPreview) return;
-      standing = standing.then(async (before) => {
+      progress = progress.then(async (before) => {
         const { failed, pending = before.pending } = before.failed ? before : await outcome();
         return { failed, pending };
       });
@@ -86,17 +86,17 @@ export class Fleet extends pulumi.ComponentResource {
       const rendered = { inputs: inputsFor(declared, turn), result: { spec, host, declared }, hostArgs };
       const resource = new HermesScope(host.name, rendered, opts);
       this.hosts[host.name] = resource;
-      return { resource, outcome: () => standingOf(resource) };
+      return { resource, outcome: () => outcomeOf(resource) };
     });
     addInstallers();
-    this.standings.set(host.name, standing);
+    this.outcomes.set(host.name, progress);
   }
 
-  /** An absent host passes, unless it is a canary. */
+  /** Stops the rollout if a host of this wave failed. An unreachable host passes, unless it is a canary. */
   private async requirePassed(wave: Member[]): Promise<void> {
     const passed = await Promise.all(
       wave.map(async (member) => {
-        const { failed, pending } = await this.standings.get(member.host.name)!;
+        const { failed, pending } = await this.outcomes.get(member.host.name)!;
         return !failed && (!member.canary || ((await this.serves(member)) && !pending));
       }),
     );
@@ -114,7 +114,7 @@ export class Fleet extends pulumi.ComponentResource {
 
   /** No host is changed unless every host's secrets can be had, and no bot's credential has two users. */
   private async requireSecrets(members: Member[], claims: Claim[]): Promise<void> {
-    // `spec` also holds references that no host needs, such as those of a parked profile.
+    // `spec` also has references that no host needs, such as those of a parked profile.
     const rendered = members.map(({ spec: _, ...rest }) => rest);
     const fromConfig = configSecretsOf(rendered);
     const needed = sourcesIn(rendered).filter((source) => !("pulumi" in source && source.pulumi in fromConfig));
@@ -125,10 +125,10 @@ export class Fleet extends pulumi.ComponentResource {
     if (problem) throw programError(problem);
   }
 
-  /** An absent host must not hold up the others, so the run fails for it only after the last one, if at all. */
+  /** An unreachable host must not block the others, so the run fails for it only after every host has finished. */
   private failIfAnyPending(): void {
-    const all = [...this.standings].map(async ([name, standing]) => {
-      const { pending } = await unlessFailed(standing);
+    const all = [...this.outcomes].map(async ([name, progress]) => {
+      const { pending } = await unlessFailed(progress);
       if (pending) await pulumi.log.warn(printable(`${name}: ${pending}`), this.hosts[name]);
       return pending && !isSkipReason(pending) ? [name] : [];
     });
@@ -159,11 +159,11 @@ function onlyIf(check: Promise<void>): Promise<void> {
 }
 
 /** What follows a failure is never sent to the engine. The end of the wave reports it. */
-function unlessFailed(standing: Promise<Standing>): Promise<Standing> {
-  return new Promise((resolve) => void standing.then((found) => found.failed || resolve(found)));
+function unlessFailed(progress: Promise<HostOutcome>): Promise<HostOutcome> {
+  return new Promise((resolve) => void progress.then((found) => found.failed || resolve(found)));
 }
 
-async function standingOf({ pending }: Scope): Promise<Standing> {
+async function outcomeOf({ pending }: Scope): Promise<HostOutcome> {
   if (!(await succeeded(pending))) return { failed: true };
   return new Promise((resolve) => pending.apply((problem) => resolve({ pending: problem })));
 }

@@ -35,7 +35,7 @@ export function fromArgs<Spec extends Account>(
   const secrets = rendered.apply(
     ({ declared, lifted }) => secretMap({ ...configSecretsOf(declared), ...lifted.values }) ?? pulumi.output(undefined),
   ) as ScopeInputs["secrets"];
-  // The host waits for the real addresses, so nothing is ever asked of a stand-in for one.
+  // The `host` input stays unknown until the real addresses are known, so nothing connects to the placeholder.
   const { ssh, admin } = args as Addresses;
   const addresses = pulumi.unsecret(pulumi.output([ssh, admin]));
   const inputs = {
@@ -51,11 +51,11 @@ type Addresses = Partial<Record<"ssh" | "admin" | "user", pulumi.Input<string>>>
 /** No declaration depends on an address, so a preview can show it for a machine that is yet to be made. */
 function withAddresses(args: Addresses): object {
   if (!pulumi.runtime.isDryRun()) return args;
-  const orStandIn = async (address: pulumi.Input<string>): Promise<pulumi.Input<string>> =>
+  const orPlaceholder = async (address: pulumi.Input<string>): Promise<pulumi.Input<string>> =>
     (await isKnown(address)) ? address : "unknown.invalid";
   const { ssh, admin, user } = args;
   // Without `user`, the account's name is part of what is unknown.
-  return { ...args, ...(ssh && user && { ssh: orStandIn(ssh) }), ...(admin && { admin: orStandIn(admin) }) };
+  return { ...args, ...(ssh && user && { ssh: orPlaceholder(ssh) }), ...(admin && { admin: orPlaceholder(admin) }) };
 }
 
 export function secretMap(

@@ -54,7 +54,7 @@ export class Scope extends pulumi.CustomResource implements Host {
   }
 
   /**
-   * What outputs are made from. A preview knows it and the state does not hold it, but its users wait for the resource.
+   * The source of outputs. It is known in a preview and not stored in the state; its users wait for this resource.
    * @internal
    */
   protected once<Spec>({ result }: Rendered<Spec>): pulumi.Output<Result<Spec>> {
@@ -64,7 +64,7 @@ export class Scope extends pulumi.CustomResource implements Host {
   /** Adds to a preview what the engine's own diff cannot know: what really changes on the host, and what restarts. */
   private async explain(inputs: object): Promise<void> {
     const plan = (await pulumi.runtime.invoke(planFunction, inputs, { parent: this })) as HostResult;
-    // What is simply added, the engine's diff has shown already.
+    // Plain additions are left out, because the engine's diff already shows them.
     const news = plan.changes.filter(({ action, cause }) => action !== "add" || cause === "edited");
     const verdict = restartLine(plan);
     const details = [...news.flatMap(changeLines), ...plan.notes];

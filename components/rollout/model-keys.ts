@@ -1,4 +1,4 @@
-// Which secrets a model turn depends on, and so can prove.
+// Finds the secrets that a model request uses, which a test request can therefore verify.
 import { posix } from "node:path";
 import type { Items, OwnedKeys } from "../../src/converge/declaration.js";
 import { isSecretRef } from "../../src/secrets/reference.js";

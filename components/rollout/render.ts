@@ -28,7 +28,7 @@ export const rolloutShape = {
     .describe("How a change spreads over the hosts, and what a changed host must prove."),
 };
 
-/** What a canary has to prove before a change to it counts. The order of hosts is the `Fleet` component's affair. */
+/** What a canary has to prove before a change to it counts. The order of hosts is up to the `Fleet` component. */
 export function rollout({ canary, rollout: { soak, prompt }, gateway }: HostSpec): Items {
   const soakSeconds = seconds(soak);
   if (!canary || (soakSeconds === 0 && !prompt)) return {};
@@ -36,11 +36,11 @@ export function rollout({ canary, rollout: { soak, prompt }, gateway }: HostSpec
 }
 
 export function checkCanary({ canary, mayBeAway }: HostSpec, refuse: Refuse): void {
-  const message = "cannot be true with mayBeAway, because an absent canary holds every other host back";
+  const message = "cannot be true with mayBeAway, because an unreachable canary blocks every other host";
   if (canary && mayBeAway) refuse(["canary"], message);
 }
 
-/** It needs every feature's keys, since any of them may set the model's. */
+/** Declares which model keys to test. It runs after every render, because any feature may set a model's key. */
 export function addKeyProof(items: Items, { parked, rollout, gateway }: HostSpec): void {
   const keys = parked || !rollout.proveKeys ? {} : modelKeysIn(items);
   if (Object.keys(keys).length > 0) items.keyProof = { keys, environment: gateway.environment };

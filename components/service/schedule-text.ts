@@ -4,7 +4,7 @@ import type { CalendarTime } from "./service.js";
 const weekdays = ["sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday"];
 export const scheduleForms = 'must be a time such as "03:00", "*:15", "Mon-Fri 03:00", "day 1 03:00" or "every 6h"';
 
-/** What people write that one of the two service managers has no way to say. */
+/** Schedules that people write but launchd or systemd cannot express, each with its error. */
 const inexpressible: [RegExp, string][] = [
   [/:\d\d:\d\d/, "names seconds, which launchd cannot express; use HH:MM"],
   [/:\d\d ?(z|utc|gmt|[+-]\d.*|[a-z]+\/\S+|[a-z]{2,3}t)$/, "names a time zone, but launchd knows only the host's own"],
@@ -28,7 +28,7 @@ export function parseSchedule(line: string): CalendarTime[] | string {
   return dates.map((date) => ({ ...date, ...(hour !== "*" && { hour: Number(hour) }), minute: Number(minute) }));
 }
 
-/** As times of day, because both managers start an interval afresh at boot, and launchd loses one in sleep. */
+/** Expands an interval to times of day: both managers restart an interval at boot, and launchd skips one in sleep. */
 function parseInterval(count: number, unit: string): CalendarTime[] | string {
   if (unit === "h" && 24 % count === 0) return range(24, count).map((hour) => ({ hour, minute: 0 }));
   if (unit === "m" && 60 % count === 0 && count >= 5) return range(60, count).map((minute) => ({ minute }));
@@ -66,7 +66,7 @@ export function timesOf(schedule: z.output<typeof scheduleSchema>): CalendarTime
 
 /** The longest wait between two runs. */
 export function longestGapSeconds(times: CalendarTime[]): number {
-  // Two months of 31 days hold every gap that weekdays and days of the month can make.
+  // Two months of 31 days contain every gap that weekdays and days of the month can make.
   const minutes = range(times.some(({ day }) => day) ? 62 : 14).flatMap((date) =>
     times
       .filter(({ weekday = date % 7, day = (date % 31) + 1 }) => weekday === date % 7 && day === (date % 31) + 1)

@@ -30,7 +30,7 @@ export function checkSettings(host: ProfileHost & Pick<HostSpec, "gateway">, ref
   }
 }
 
-/** The default profile's. */
+/** The default profile's keys in `config.yaml` and `.env`. */
 export function settings(spec: HostSpec, { hermesHome }: Place): Items {
   return settingsIn(hermesHome, defaultSettings(spec));
 }

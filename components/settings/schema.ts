@@ -38,7 +38,7 @@ export function leavesOf(map: Record<string, unknown>, parent: string[] = []): [
   });
 }
 
-// Hermes has settings of its own called `secret`, but those hold text.
+// Hermes has settings of its own called `secret`, but their values are text.
 function namesSecret(value: Record<string, unknown>): boolean {
   return isMap(value.secret) && !isSecretRef(value.secret);
 }

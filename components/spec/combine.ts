@@ -1,7 +1,7 @@
 import type { Items } from "../../src/converge/declaration.js";
 import { FleetError } from "../../src/errors.js";
 
-/** Joins what several capabilities render. They may share a file of keys, but never an item. */
+/** Joins what several features render. They may share a file of keys, but never an item. */
 export function combine(parts: Items[]): Items {
   const whole: Record<string, object> = {};
   for (const { keys = {}, ...sections } of parts) {

@@ -30,7 +30,7 @@ export interface Host {
   spec: HostSpec;
 }
 
-/** Blames a key of one host, dotted or as a path. The loader finds the line that set it. */
+/** Reports an error at a key of one host, dotted or as a path. The loader finds the line that set it. */
 export type Report = (host: string, key: string | string[], message: string) => void;
 
 /** Sees every host whose spec is valid. There may be 10,000, so it indexes them rather than comparing pairs. */
@@ -38,18 +38,18 @@ export type FleetCheck = (hosts: readonly Host[], report: Report, root: string) 
 
 /** One thing that an operator can declare. All of it is pure: it reads no host and no secret. */
 export interface Feature {
-  /** Its keys on a host. `agentShape` holds all features' keys for an agent. */
+  /** Its keys on a host. `agentShape` has all features' keys for an agent. */
   shape?: z.ZodRawShape | ((agentShape: z.ZodRawShape) => z.ZodRawShape);
   /** Its keys on a host and on each profile. */
   agentShape?: z.ZodRawShape;
   /** Dotted keys that mean nothing on Linux. */
   macOnlyKeys?: string[];
-  /** Each adds an issue for what is wrong with a host that has the right shape. */
+  /** Validation that runs once a host's spec has the right shape. */
   checks?: Check<HostSpec>[];
   fleetCheck?: FleetCheck;
   /** Changes the spec that every feature renders. */
   beforeRender?: (spec: HostSpec, root?: string) => HostSpec;
-  /** Says what a host should hold. */
+  /** Returns the items that the host should have. */
   render: (spec: HostSpec, place: Place) => Items;
   /** Changes what every feature has rendered. */
   afterRender?: (items: Items, spec: HostSpec) => void;

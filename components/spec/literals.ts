@@ -21,7 +21,7 @@ const freeText = [
   "localModel",
   "desktop",
 ];
-const holders = ["hermes", "backups"];
+const parentsOfFreeText = ["hermes", "backups"];
 
 /** The host with whatever looks like a credential blanked, and the texts that were blanked. */
 export function withoutLiterals(spec: HostSpec): { spec: HostSpec; literals: string[] } {
@@ -43,7 +43,11 @@ export function withoutLiterals(spec: HostSpec): { spec: HostSpec; literals: str
   };
   const within = (map: object): object =>
     mapValues(map, (key, value) =>
-      freeText.includes(key) ? mask(key, value) : holders.includes(key) && isMap(value) ? within(value) : value,
+      freeText.includes(key)
+        ? mask(key, value)
+        : parentsOfFreeText.includes(key) && isMap(value)
+          ? within(value)
+          : value,
     );
   const masked = within(spec) as HostSpec;
   return { spec: literals.length > 0 ? masked : spec, literals };

@@ -1,4 +1,4 @@
-// Personas, skills, prompts and scripts stay in the project. A declaration holds only their path and hash.
+// Personas, skills, prompts and scripts stay in the project. A declaration has only their path and hash.
 import { isUtf8 } from "node:buffer";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
@@ -26,8 +26,8 @@ export interface LocalSkills {
   sha256: string;
 }
 
-const mostBytes = 10 * 1024 * 1024;
-const litter = new Set([".git", ".DS_Store", "__pycache__", skillMarker]);
+const maxBytes = 10 * 1024 * 1024;
+const ignoredNames = new Set([".git", ".DS_Store", "__pycache__", skillMarker]);
 
 export function readText(root: string, source: string): { text: string; sha256: string } {
   return read(root, source, "text", (path) => {
@@ -67,7 +67,7 @@ export function readSkills(root: string, source: string): LocalSkills {
     const odd = names.find((name) => /[\\\p{Cc}]/u.test(name));
     if (odd) throw new FleetError(`${source} holds ${JSON.stringify(odd)}, a name that cannot be copied; rename it`);
     if (!names.some((name) => basename(name) === "SKILL.md")) throw new FleetError(`${source} holds no SKILL.md`);
-    if (names.reduce((sum, name) => sum + statSync(join(path, name)).size, 0) > mostBytes) throw tooLarge(source);
+    if (names.reduce((sum, name) => sum + statSync(join(path, name)).size, 0) > maxBytes) throw tooLarge(source);
     const prefix = names.includes("SKILL.md") ? `${basename(path)}/` : "";
     // A Mac spells accents in names differently from Linux, and the hash must not depend on who applies.
     const files = new Map(names.map((name) => [(prefix + name).normalize(), fileAt(join(path, name), source)]));
@@ -102,10 +102,10 @@ export function problemReading(reading: () => unknown): string | undefined {
 }
 
 function filesBelow(top: string, folder: string): string[] {
-  const names = readdirSync(join(top, folder)).filter((name) => !litter.has(name));
-  const holdsRecords = !folder && !names.includes("SKILL.md");
+  const names = readdirSync(join(top, folder)).filter((name) => !ignoredNames.has(name));
+  const mayHaveRecords = !folder && !names.includes("SKILL.md");
   return names.sort().flatMap((name) => {
-    if (holdsRecords && isSkillsRecord(name)) return [];
+    if (mayHaveRecords && isSkillsRecord(name)) return [];
     const path = folder ? `${folder}/${name}` : name;
     return statSync(join(top, path)).isDirectory() ? filesBelow(top, path) : [path];
   });
@@ -114,23 +114,23 @@ function filesBelow(top: string, folder: string): string[] {
 function fileAt(path: string, source: string): LocalFile {
   const stats = statSync(path);
   if (!stats.isFile()) throw new FleetError(`${path} is not a file`);
-  if (stats.size > mostBytes) throw tooLarge(source);
+  if (stats.size > maxBytes) throw tooLarge(source);
   const bytes = readFileSync(path);
   return { bytes, sha256: sha256(bytes), executable: (stats.mode & 0o100) !== 0 };
 }
 
 const tooLarge = (source: string): FleetError => new FleetError(`${source} is larger than the limit of 10 MB`);
 
-// A thousand hosts may share one folder. They are rendered in one go, so a reading is kept only that long.
-const readings = new Map<string, unknown>();
+// A thousand hosts may share one folder. They are rendered in one go, so the cache is cleared right afterwards.
+const cache = new Map<string, unknown>();
 
 function read<T>(root: string, source: string, as: string, reader: (path: string) => T): T {
   const path = projectPath(root, source);
   const id = `${as} ${path}`;
-  if (readings.size === 0) queueMicrotask(() => readings.clear());
+  if (cache.size === 0) queueMicrotask(() => cache.clear());
   try {
-    if (!readings.has(id)) readings.set(id, reader(path));
-    return readings.get(id) as T;
+    if (!cache.has(id)) cache.set(id, reader(path));
+    return cache.get(id) as T;
   } catch (error) {
     const { code, path: culprit = path } = error as NodeJS.ErrnoException;
     if (!code) throw error;

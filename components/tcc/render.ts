@@ -66,7 +66,7 @@ export function tcc(spec: HostSpec, { machine, hermesHome }: Place): Items {
   };
 }
 
-/** Hermes reads only bash's files, so a PATH set for zsh is invisible to it. A list replaces its own, hence both. */
+/** Hermes reads only bash's files, and misses a PATH set for zsh. Our list replaces Hermes's, so it has both. */
 function shellFiles({ config: { terminal = {} } }: HostSpec): Record<string, string[]> {
   if (!isMap(terminal) || terminal.shell_init_files != null || terminal.auto_source_bashrc != null) return {};
   return {

@@ -1,4 +1,4 @@
-// Rules that no host can break alone. To add one, write a function and put it in `checks`.
+// Checks that need all hosts, or the project's files. To add one, write a function and put it in `checks`.
 import { scriptNames } from "../../components/extras/schema.js";
 import { features } from "../../components/features.js";
 import { pinSkills } from "../../components/profiles/agent.js";

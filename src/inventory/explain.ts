@@ -37,7 +37,7 @@ export function explain(issues: readonly Issue[], subject: Subject, base: KeyPat
 }
 
 function explainIssue(issue: Issue, path: KeyPath, subject: Subject): Finding[] {
-  if (issue.code === "unrecognized_keys") return issue.keys.map((key) => strayKey(key, path, subject));
+  if (issue.code === "unrecognized_keys") return issue.keys.map((key) => unknownKeyFinding(key, path, subject));
   const own = ownWording(issue);
   const { node, rest } = descend(subject.tree, path);
 
@@ -61,7 +61,7 @@ function explainIssue(issue: Issue, path: KeyPath, subject: Subject): Finding[] 
   return wrong(brokenRule(issue));
 }
 
-function strayKey(key: string, parent: KeyPath, { schema }: Subject): Finding {
+function unknownKeyFinding(key: string, parent: KeyPath, { schema }: Subject): Finding {
   const { known } = keysAt(schema, parent);
   const path = [...parent, key];
   if (known.includes(key)) return { path, kind: "unknown", message: "cannot be combined with the keys beside it" };
@@ -83,18 +83,18 @@ function wantedByBranch([first]: Issue[], path: KeyPath, subject: Subject): Want
   return first?.path.length === 0 ? wantedInstead(first, path, subject) : undefined;
 }
 
-/** Of the branches that take this kind of value, the one that knows the most keys and has the least to say. */
+/** Of the branches that take this kind of value, picks the one with the fewest unknown keys, then findings. */
 function explainUnion(branches: Issue[][], path: KeyPath, subject: Subject): Finding[] {
-  const strays = (findings: Finding[]) =>
+  const countUnknown = (findings: Finding[]) =>
     findings.filter((finding) => finding.kind === "unknown" && finding.path.length === path.length + 1).length;
   const candidates = branches
     .filter((branch) => !wantedByBranch(branch, path, subject))
     .map((branch) => explain(branch, subject, path))
-    .sort((a, b) => strays(a) - strays(b) || a.length - b.length);
+    .sort((a, b) => countUnknown(a) - countUnknown(b) || a.length - b.length);
   const [best = []] = candidates;
   if (candidates.length < 2) return best;
-  // With a stray key the branch is a guess, and so is whatever it lacks.
-  if (strays(best) > 0) return best.filter(({ kind }) => kind !== "missing");
+  // If a key is unknown, the branch is only a guess, so its missing keys are not reported.
+  if (countUnknown(best) > 0) return best.filter(({ kind }) => kind !== "missing");
   if (!candidates.every((findings) => findings.length === 1 && findings[0]?.kind === "missing")) return best;
   const keys = new Set(candidates.flat().map((finding) => String(finding.path.at(-1))));
   return keys.size > 1 ? [{ path, kind: "wrong", message: `needs one of ${listed([...keys], "or")}` }] : best;

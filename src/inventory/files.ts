@@ -14,7 +14,7 @@ export function inventoryFiles(root: string): string[] {
   const visited = new Set<string>();
   let bytes = 0;
 
-  function visit(file: string): void {
+  function walk(file: string): void {
     const path = join(root, file);
     // Any link that leads nowhere is refused: it may have been a folder of hosts, which would look removed.
     const stats = orRefuse(file, () => statSync(path));
@@ -23,7 +23,7 @@ export function inventoryFiles(root: string): string[] {
       if (visited.has(real)) return;
       visited.add(real);
       const names = orRefuse(file, () => readdirSync(path));
-      for (const name of names.sort()) if (!name.startsWith(".")) visit(`${file}/${name}`);
+      for (const name of names.sort()) if (!name.startsWith(".")) walk(`${file}/${name}`);
     } else if (stats.isFile() && isYaml(file)) {
       files.push(file);
       bytes += stats.size;
@@ -33,7 +33,7 @@ export function inventoryFiles(root: string): string[] {
     }
   }
 
-  visit(folder);
+  walk(folder);
   if (files.length === 0) refuse(startOf(folder), `holds no .yaml file; list your hosts in ${folder}/fleet.yaml`);
   return files;
 }

@@ -34,7 +34,7 @@ export function mergeHosts(sections: Sections, problems: Problems, schema = host
     const platform = textOf(tree.entries.get("platform"));
     if (platform?.startsWith("linux")) tree = withoutMacKeys(tree, own, name, problems);
 
-    // Without all of its layers, a host would be blamed for lacking what they hold.
+    // If a layer could not be read, check only the host's own keys: the layer may set those that seem missing.
     if (!complete) validateLayer(hostSchema, own, problems);
     const spec = complete ? validate(schema, tree, problems, name) : undefined;
     return { name, groups: [...layers.keys()], tree, platform, spec };

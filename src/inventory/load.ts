@@ -27,7 +27,7 @@ export interface Inventory extends z.output<typeof settingsSchema> {
   root: string;
   hosts: InventoryHost[];
   stacks: Stack[];
-  /** About these hosts, as far as `policy` leaves them warnings. */
+  /** These hosts' warnings, except those that `policy` ignores or makes errors. */
   warnings(hosts: readonly { name: string }[]): Warning[];
 }
 
@@ -43,12 +43,12 @@ export interface InventoryHost {
   locate(keyPath: string | readonly (string | number)[]): { file: string; line: number } | undefined;
 }
 
-/** Reads, merges and checks the project's inventory. Throws an `InventoryError` that holds every problem found. */
+/** Reads, merges and checks the project's inventory. Throws an `InventoryError` that lists every problem found. */
 export function loadInventory(root: string): Inventory {
   return load(root, true);
 }
 
-/** For a command that must run on a bad day. It needs only to understand the inventory, and not to approve of it. */
+/** For recovery commands. If the inventory fails its checks, loads it by shape alone and returns the error too. */
 export function loadForRescue(root: string): { inventory: Inventory; ignored?: InventoryError } {
   try {
     return { inventory: load(root, true) };

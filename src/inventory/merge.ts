@@ -21,7 +21,7 @@ export function merges(node: Node): node is MapNode {
   return node.kind === "map" && !isSecretReference(node);
 }
 
-/** Hermes has settings of its own called `secret`; those hold text, or a reference one level further down. */
+/** Hermes has settings of its own called `secret`; those have text, or a reference one level further down. */
 export function isSecretReference({ entries }: MapNode): boolean {
   const source = entries.get("secret");
   return entries.size === 1 && source?.kind === "map" && !source.entries.has("secret");

@@ -130,8 +130,8 @@ class TreeBuilder {
       }
       const at = this.placeOf(key.range[0], childKey(place.key, name));
       const node = this.build(value, at, level + 1);
-      const fault = keyFault(name, entries.get(name));
-      if (fault) this.problems.add(at, fault);
+      const problem = keyProblem(name, entries.get(name));
+      if (problem) this.problems.add(at, problem);
       else entries.set(name, node);
     }
     return { kind: "map", place, entries: this.withMergeKey(entries) };
@@ -150,7 +150,7 @@ class TreeBuilder {
   }
 }
 
-function keyFault(name: string, earlier: Node | undefined): string | undefined {
+function keyProblem(name: string, earlier: Node | undefined): string | undefined {
   if (earlier) {
     const fix = name === "<<" ? "write <<: [*first, *second]" : "keep one, or join the two";
     return `duplicate key, already set on line ${earlier.place.line}; ${fix}`;

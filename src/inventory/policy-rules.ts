@@ -34,7 +34,7 @@ export interface HostWarning {
   message: string;
 }
 
-/** A value that profiles inherit is blamed once, where it is declared. */
+/** A value that profiles inherit is reported once, where it is declared. */
 export function warningsFor(host: ProfileHost, names: readonly WarningName[]): HostWarning[] {
   return agentsOf(host).flatMap((agent) =>
     names.flatMap((name) =>
@@ -46,7 +46,7 @@ export function warningsFor(host: ProfileHost, names: readonly WarningName[]): H
   );
 }
 
-/** The host's keys, which describe the default profile, also hold its Cotal seats. */
+/** The host's keys, which describe the default profile, also include its Cotal seats. */
 function seatsOf({ state, settings }: Agent): CotalSpec["seats"] {
   return (state === "default" && (settings as ProfileHost).cotal?.seats) || {};
 }

@@ -21,7 +21,7 @@ export interface Warning extends Problem {
   name: WarningName;
 }
 
-/** Each of these would make a verdict false, so it is refused unless the fleet says that it knows. */
+/** With these, a broken agent could be reported as healthy, so they are errors unless `policy` says otherwise. */
 const errorsByDefault: WarningName[] = ["tools-not-loaded", "hidden-channel"];
 
 const responseTo = (name: WarningName, policy: Policy): string =>

@@ -20,7 +20,7 @@ function formsOf(schema: Schema): Definition[] {
 const freeForm = z.custom();
 
 function childrenOf(form: Definition, step: PropertyKey): Schema[] {
-  // A free-form value, such as `config`, may hold a reference to a secret at any depth.
+  // A free-form value, such as `config`, may contain a reference to a secret at any depth.
   if (form.type === "custom") return [freeForm, ...schemasAt(secretRefSchema, [step])];
   if (form.type === "array") return typeof step === "number" ? [form.element] : [];
   if (form.type === "record") return [form.valueType];

@@ -7,13 +7,13 @@ import { declaredChannels } from "../hermes/channels.js";
 import { isSecretRef, type SecretSource } from "../secrets/reference.js";
 import type { Resolution } from "../secrets/resolve.js";
 
-/** One agent's use of one such credential. It is plain data, and holds a value only if the inventory does. */
+/** One agent's use of one such credential. It is plain data, and contains a value only if the inventory does. */
 export interface Claim {
   host: string;
   stack?: string;
   profile: string;
   channel: string;
-  /** The dotted key of the host to blame. */
+  /** The dotted key in the host's spec where a clash is reported. */
   key: string;
   identity: unknown[];
 }

@@ -1,4 +1,4 @@
-// Text to a YAML document. The library's messages can quote the source, which may hold a secret, so none is passed on.
+// Text to a YAML document. The library's messages can quote a secret from the source, so none is passed on.
 import { Composer, type CST, type ErrorCode, isScalar, Lexer, LineCounter, type ParsedNode, Parser } from "yaml";
 import { limits, tooDeep } from "./limits.js";
 import { refuse } from "./problems.js";
@@ -32,7 +32,7 @@ export function parseSyntax(file: string, text: string): Syntax {
 
   let contents: ParsedNode | undefined;
   for (const document of new Composer(options).compose(tokens(text, lines, placeOf), true, text.length)) {
-    // Errors after the first are mostly its echoes.
+    // Only the first error is reported, because later ones usually follow from it.
     const error = document.errors[0] ?? document.warnings.find(({ code }) => code === "TAG_RESOLVE_FAILED");
     if (error) {
       const place = placeOf(error.pos[0]);
@@ -67,7 +67,7 @@ function* tokens(text: string, lines: LineCounter, placeOf: Syntax["placeOf"]): 
       yield token;
       if (token.type === "error") return;
     }
-    // Besides the open maps and lists, the stack holds the document and one scalar.
+    // Besides the open maps and lists, the stack has the document and one scalar.
     if (parser.stack.length > limits.levels + 2) refuse(placeOf(parser.offset), tooDeep);
   }
   yield* parser.end();

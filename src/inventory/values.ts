@@ -41,15 +41,15 @@ function scalarValue({ value, bare, place }: ScalarNode, key: string, reading: R
   if (bare === undefined || value === null) return value;
   if (reading === "text") return bare;
   if (typeof value === "number") {
-    const doubt = doubtAbout(value, bare);
-    if (!doubt) return value;
-    problems.add(place, doubt);
+    const problem = numberProblem(value, bare);
+    if (!problem) return value;
+    problems.add(place, problem);
     return bare;
   }
   return reading === "config" ? (hermesBoolean(bare, key) ?? value) : value;
 }
 
-function doubtAbout(value: number, typed: string): string | undefined {
+function numberProblem(value: number, typed: string): string | undefined {
   const number = "YAML reads this as a number";
   if (!(Math.abs(value) <= Number.MAX_SAFE_INTEGER)) return `${number}, and cannot keep it exact; put it in quotes`;
   if (/^[-+]?0\d/.test(typed)) return `${number} and drops its leading zero; put it in quotes, or remove the zero`;
