@@ -14,6 +14,8 @@ const modelSchema = z.strictObject({
     .describe("The file's hash. For a folder, the hash of each file by name: an MLX model, or a GGUF in parts."),
 });
 
+const hashByPlatform = Object.fromEntries(platforms.map((one) => [one, sha256.optional().describe(`For ${one}.`)]));
+
 const llamaCppSchema = z.strictObject({
   tag: z
     .string()
@@ -21,14 +23,7 @@ const llamaCppSchema = z.strictObject({
     .optional()
     .describe("The release to download from upstream."),
   url: downloadSource.optional().describe("An archive shaped like upstream's, in its place: a GPU build, or a mirror."),
-  sha256: z
-    .union([
-      sha256,
-      z.strictObject(
-        Object.fromEntries(platforms.map((platform) => [platform, sha256.optional().describe(`For ${platform}.`)])),
-      ),
-    ])
-    .describe("The archive's hash, or one for each platform."),
+  sha256: z.union([sha256, z.strictObject(hashByPlatform)]).describe("The archive's hash, or one for each platform."),
 });
 
 const mlxSchema = z.strictObject({

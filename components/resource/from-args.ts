@@ -8,6 +8,7 @@ import { keysAt } from "../../src/inventory/shape.js";
 import { isMap } from "../../src/json.js";
 import { splitTarget } from "../../src/pulumi/provider/inputs.js";
 import { machineOf, targetOf, type Account } from "../spec/account.js";
+import { mapValues } from "../spec/literals.js";
 import { placeOnHost } from "./host.js";
 import { programError } from "./program-error.js";
 import { isKnown, type Rendered, type Result, type ScopeInputs } from "./scope.js";
@@ -86,11 +87,7 @@ function lift(value: unknown, path: Path, inSecret: boolean, lifted: Lifted): un
   const key = joinKey(path.map(String));
   const isSecret = inSecret || lifted.paths.has(key);
   if (Array.isArray(value)) return value.map((one, index) => lift(one, [...path, index], isSecret, lifted));
-  if (isMap(value)) {
-    return Object.fromEntries(
-      Object.entries(value).map(([name, one]) => [name, lift(one, [...path, name], isSecret, lifted)]),
-    );
-  }
+  if (isMap(value)) return mapValues(value, (name, one) => lift(one, [...path, name], isSecret, lifted));
   if (!isSecret || value === undefined) return value;
   if (typeof value === "string") lifted.values[key] = value;
   if (typeof value === "string" && takesReference(lifted.schema, path)) return { secret: { pulumi: key } };

@@ -28,9 +28,8 @@ export function modelKeysIn({ keys = {}, profiles }: Items): Record<string, stri
   const isParked = (folder: string): boolean =>
     folder !== profiles?.hermesHome && profiles?.states[posix.basename(folder)] === "parked";
   const folders = [...new Set(Object.keys(keys).map((path) => posix.dirname(path)))].filter((one) => !isParked(one));
-  const entries = folders.map(
-    (folder) => [folder, modelKeys(keys[`${folder}/config.yaml`] ?? {}, keys[`${folder}/.env`] ?? {})] as const,
-  );
+  const keysIn = (folder: string) => modelKeys(keys[`${folder}/config.yaml`] ?? {}, keys[`${folder}/.env`] ?? {});
+  const entries = folders.map((folder) => [folder, keysIn(folder)] as const);
   return Object.fromEntries(entries.filter(([, names]) => names.length > 0));
 }
 

@@ -53,6 +53,6 @@ export function withoutLiterals(spec: HostSpec): { spec: HostSpec; literals: str
   return { spec: literals.length > 0 ? masked : spec, literals };
 }
 
-function mapValues(map: object, change: (key: string, value: unknown) => unknown): object {
+export function mapValues(map: object, change: (key: string, value: unknown) => unknown): object {
   return Object.fromEntries(Object.entries(map).map(([key, value]) => [key, change(key, value)]));
 }

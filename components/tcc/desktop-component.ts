@@ -30,9 +30,10 @@ export class DesktopApp extends Scope {
   readonly path: pulumi.Output<string>;
 
   constructor(name: string, args: OrHost<DesktopAppArgs>, opts?: pulumi.CustomResourceOptions) {
-    const rendered = fromArgs(name, args, schema, (spec, machine) => {
-      return { scope: "desktop", ...renderDesktop(spec, machine, spec.sign) };
-    });
+    const rendered = fromArgs(name, args, schema, (spec, machine) => ({
+      scope: "desktop",
+      ...renderDesktop(spec, machine, spec.sign),
+    }));
     super("DesktopApp", name, rendered, opts);
     this.path = this.once(rendered).apply(({ declared }) => declared.desktop!.path);
   }

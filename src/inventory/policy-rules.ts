@@ -71,10 +71,8 @@ function unattendedApprove({ settings }: Agent): Found[] {
 
 /** Where `API_SERVER_ENABLED` alone starts nothing, it still shows that the host is expected to have a key. */
 function asksForApi(settings: Agent["settings"], version: string): boolean {
-  return (
-    isTrue(settings.env.API_SERVER_ENABLED) ||
-    declaredChannels(settings, version).some(({ name }) => name === "api_server")
-  );
+  if (isTrue(settings.env.API_SERVER_ENABLED)) return true;
+  return declaredChannels(settings, version).some(({ name }) => name === "api_server");
 }
 
 function openApiServer({ settings }: Agent, version: string): Found[] {

@@ -22,13 +22,11 @@ export interface Claim {
 export function claimsOf(hosts: readonly Host[]): Claim[] {
   return hosts.flatMap(({ name: host, stack, spec }) =>
     agentsInService(spec).flatMap(({ profile, prefix, settings }) =>
-      declaredChannels(settings, spec.hermes.version).flatMap(
-        ({ name: channel, identity, lockedBy: [variable] = [] }) => {
-          const key =
-            prefix + (variable && variable in settings.env ? `env.${variable}` : `config.platforms.${channel}`);
-          return identity.length > 0 ? [{ host, stack, profile, channel, key, identity }] : [];
-        },
-      ),
+      declaredChannels(settings, spec.hermes.version).flatMap(({ name: channel, identity, lockedBy = [] }) => {
+        const [variable] = lockedBy;
+        const key = prefix + (variable && variable in settings.env ? `env.${variable}` : `config.platforms.${channel}`);
+        return identity.length > 0 ? [{ host, stack, profile, channel, key, identity }] : [];
+      }),
     ),
   );
 }
@@ -56,12 +54,8 @@ export async function clashByValue(
     const resolution = await resolver.resolve(part.secret);
     return "value" in resolution ? resolution.value.trim() : undefined;
   };
-  const resolved = await Promise.all(
-    claims.map(async (claim): Promise<Known> => [
-      claim,
-      await Promise.all(claim.identity.map((part) => valueOf(part, claim))),
-    ]),
-  );
+  const identityOf = (claim: Claim) => Promise.all(claim.identity.map((part) => valueOf(part, claim)));
+  const resolved = await Promise.all(claims.map(async (claim): Promise<Known> => [claim, await identityOf(claim)]));
   const found = clashes(resolved.filter(([, identity]) => !identity.includes(undefined)));
   if (found.length === 0) return undefined;
   const lines = found.map(([{ host, key }, message]) => `${host}: ${key} ${message}`);
