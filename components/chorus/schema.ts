@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { secretRefSchema } from "../../src/secrets/reference.js";
-import { gitSource, wholeCommit } from "../profiles/git.js";
+import { gitSource, wholeCommit } from "../profiles/plugin-schema.js";
 import { hostPath } from "../spec/fields.js";
 
 export const chorusPlugins = ["chorus", "chorus-mcp"];
@@ -31,7 +31,7 @@ export const chorusSchema = z.strictObject({
 
 export type ChorusSpec = z.output<typeof chorusSchema>;
 
-/** With no slash at its end. */
+/** The server's URL without trailing slashes. */
 export const baseOf = ({ url }: ChorusSpec): string => url.replace(/\/+$/, "");
 
 export const chorusShape = {

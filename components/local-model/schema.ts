@@ -1,8 +1,7 @@
 import * as z from "zod";
 import { localPath } from "../profiles/schema.js";
 import { platforms } from "../spec/account.js";
-import { downloadSource } from "../spec/download-source.js";
-import { duration, sha256 } from "../spec/fields.js";
+import { downloadSource, duration, sha256 } from "../spec/fields.js";
 import { cacheTypes } from "./host/cache-types.js";
 import { leastContext } from "./host/fit.js";
 
@@ -15,6 +14,8 @@ const modelSchema = z.strictObject({
     .describe("The file's hash. For a folder, the hash of each file by name: an MLX model, or a GGUF in parts."),
 });
 
+const hashByPlatform = Object.fromEntries(platforms.map((one) => [one, sha256.optional().describe(`For ${one}.`)]));
+
 const llamaCppSchema = z.strictObject({
   tag: z
     .string()
@@ -22,14 +23,7 @@ const llamaCppSchema = z.strictObject({
     .optional()
     .describe("The release to download from upstream."),
   url: downloadSource.optional().describe("An archive shaped like upstream's, in its place: a GPU build, or a mirror."),
-  sha256: z
-    .union([
-      sha256,
-      z.strictObject(
-        Object.fromEntries(platforms.map((platform) => [platform, sha256.optional().describe(`For ${platform}.`)])),
-      ),
-    ])
-    .describe("The archive's hash, or one for each platform."),
+  sha256: z.union([sha256, z.strictObject(hashByPlatform)]).describe("The archive's hash, or one for each platform."),
 });
 
 const mlxSchema = z.strictObject({
@@ -74,7 +68,7 @@ export function baseUrlOf({ port }: Pick<LocalModelSpec, "port">): string {
 
 const choosingKeys = ["provider", "default", "base_url"];
 
-/** The default profile does. Another does unless its own `config.model` chooses a model or a provider. */
+/** The default profile always uses it. A named profile does unless its `config.model` names a model or provider. */
 export function usesLocalModel(host: { localModel?: object }, profile?: { config: Record<string, unknown> }): boolean {
   const own = profile?.config.model ?? {};
   return host.localModel !== undefined && typeof own === "object" && !choosingKeys.some((key) => key in own);

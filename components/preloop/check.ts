@@ -1,29 +1,25 @@
-import type * as z from "zod";
 import { dig } from "../../src/hermes/channels.js";
 import { defaultProfile } from "../../src/hermes/profile-folders.js";
 import { usesLocalModel } from "../local-model/schema.js";
 import { overlay } from "../profiles/inherit.js";
-import { agentsOf, profilesThatAre, type Agent, type ProfileHost } from "../profiles/layout.js";
+import { agentsOf, profilesThatAre, type Agent } from "../profiles/layout.js";
 import type { AgentSpec } from "../profiles/schema.js";
-import type { FleetCheck } from "../spec/feature.js";
+import type { FleetCheck, HostSpec } from "../spec/feature.js";
+import { under, type Refuse } from "../spec/refuse.js";
 import { agentIdOf } from "./host/enrolment.js";
 import { switches } from "./render.js";
 
-type Refuse = (path: string[], message: string) => void;
-type PreloopHost = ProfileHost & { hermes: { method: string }; localModel?: object };
-
-const ours = [
+const managedKeys = [
   ...["config.preloop", "config.mcp_servers.preloop", "mcpServers.preloop", "plugins.preloop"],
   ...["config.plugins.enabled", "config.plugins.disabled"],
   ...Object.keys(switches).map((name) => `env.${name}`),
 ];
 
-export function checkPreloop(host: PreloopHost, context: z.RefinementCtx): void {
+export function checkPreloop(host: HostSpec, refuseOnHost: Refuse): void {
   for (const agent of agentsOf(host).filter(({ settings }) => settings.preloop)) {
-    const prefix = agent.prefix.split(".").filter(Boolean);
-    const refuse: Refuse = (path, message) => context.addIssue({ code: "custom", path: [...prefix, ...path], message });
+    const refuse = under(refuseOnHost, ...agent.prefix.split(".").filter(Boolean));
     checkPlace(host, agent, refuse);
-    checkNeighbours(agent.settings, refuse);
+    checkConflicts(agent.settings, refuse);
     checkModel(host, agent, refuse);
   }
 }
@@ -42,7 +38,7 @@ export const checkAgentIds: FleetCheck = (hosts, report) => {
   }
 };
 
-function checkPlace(host: PreloopHost, { state }: Agent, refuse: Refuse): void {
+function checkPlace(host: HostSpec, { state }: Agent, refuse: Refuse): void {
   const sharing = state === "default" ? profilesThatAre("multiplexed", host).map(([name]) => name) : [];
   if (sharing.length > 0) {
     refuse(
@@ -63,9 +59,9 @@ function checkPlace(host: PreloopHost, { state }: Agent, refuse: Refuse): void {
   }
 }
 
-function checkNeighbours(settings: AgentSpec, refuse: Refuse): void {
+function checkConflicts(settings: AgentSpec, refuse: Refuse): void {
   const { preloop } = settings;
-  for (const key of ours.filter((one) => (dig(settings, one) ?? undefined) !== undefined)) {
+  for (const key of managedKeys.filter((one) => (dig(settings, one) ?? undefined) !== undefined)) {
     refuse(key.split("."), "is set by preloop; remove it, or set it to null");
   }
   if (dig(settings, "chorus.approvals") && preloop!.approvals.enabled && !preloop!.alongsideChorus) {
@@ -77,7 +73,7 @@ function checkNeighbours(settings: AgentSpec, refuse: Refuse): void {
   }
 }
 
-function checkModel(host: PreloopHost, { profile, settings }: Agent, refuse: Refuse): void {
+function checkModel(host: HostSpec, { profile, settings }: Agent, refuse: Refuse): void {
   const { model, url } = settings.preloop!;
   if (!model || isLoopback(url)) return;
   const isLocal = usesLocalModel(host, profile === defaultProfile ? undefined : settings);

@@ -1,13 +1,14 @@
+import { readFileSync } from "node:fs";
 import * as pulumi from "@pulumi/pulumi";
 import * as z from "zod";
 import type { Declaration, Machine } from "../../src/converge/declaration.js";
+import { sourcesIn } from "../../src/converge/secrets.js";
 import { joinKey } from "../../src/formats/key-path.js";
 import { keysAt } from "../../src/inventory/shape.js";
 import { isMap } from "../../src/json.js";
 import { splitTarget } from "../../src/pulumi/provider/inputs.js";
-import { machineOf, type Account } from "../spec/account.js";
-import { targetOf } from "../spec/target.js";
-import { configSecretsOf } from "./config-secrets.js";
+import { machineOf, targetOf, type Account } from "../spec/account.js";
+import { mapValues } from "../spec/literals.js";
 import { placeOnHost } from "./host.js";
 import { programError } from "./program-error.js";
 import { isKnown, type Rendered, type Result, type ScopeInputs } from "./scope.js";
@@ -35,7 +36,7 @@ export function fromArgs<Spec extends Account>(
   const secrets = rendered.apply(
     ({ declared, lifted }) => secretMap({ ...configSecretsOf(declared), ...lifted.values }) ?? pulumi.output(undefined),
   ) as ScopeInputs["secrets"];
-  // The host waits for the real addresses, so nothing is ever asked of a stand-in for one.
+  // The `host` input stays unknown until the real addresses are known, so nothing connects to the placeholder.
   const { ssh, admin } = args as Addresses;
   const addresses = pulumi.unsecret(pulumi.output([ssh, admin]));
   const inputs = {
@@ -51,11 +52,11 @@ type Addresses = Partial<Record<"ssh" | "admin" | "user", pulumi.Input<string>>>
 /** No declaration depends on an address, so a preview can show it for a machine that is yet to be made. */
 function withAddresses(args: Addresses): object {
   if (!pulumi.runtime.isDryRun()) return args;
-  const orStandIn = async (address: pulumi.Input<string>): Promise<pulumi.Input<string>> =>
+  const orPlaceholder = async (address: pulumi.Input<string>): Promise<pulumi.Input<string>> =>
     (await isKnown(address)) ? address : "unknown.invalid";
   const { ssh, admin, user } = args;
   // Without `user`, the account's name is part of what is unknown.
-  return { ...args, ...(ssh && user && { ssh: orStandIn(ssh) }), ...(admin && { admin: orStandIn(admin) }) };
+  return { ...args, ...(ssh && user && { ssh: orPlaceholder(ssh) }), ...(admin && { admin: orPlaceholder(admin) }) };
 }
 
 export function secretMap(
@@ -86,11 +87,7 @@ function lift(value: unknown, path: Path, inSecret: boolean, lifted: Lifted): un
   const key = joinKey(path.map(String));
   const isSecret = inSecret || lifted.paths.has(key);
   if (Array.isArray(value)) return value.map((one, index) => lift(one, [...path, index], isSecret, lifted));
-  if (isMap(value)) {
-    return Object.fromEntries(
-      Object.entries(value).map(([name, one]) => [name, lift(one, [...path, name], isSecret, lifted)]),
-    );
-  }
+  if (isMap(value)) return mapValues(value, (name, one) => lift(one, [...path, name], isSecret, lifted));
   if (!isSecret || value === undefined) return value;
   if (typeof value === "string") lifted.values[key] = value;
   if (typeof value === "string" && takesReference(lifted.schema, path)) return { secret: { pulumi: key } };
@@ -102,4 +99,27 @@ function takesReference(schema: z.ZodType, path: Path): boolean {
   // Hermes's `config` has no schema of ours, and takes one anywhere but in a list.
   const isInConfig = path.slice(0, -1).includes("config") && path.every((step) => typeof step === "string");
   return isInConfig || keysAt(schema, path).known.includes("secret");
+}
+
+/** The stack's config secrets that a declaration refers to, by key. One that is not set is left out. */
+export function configSecretsOf(declared: object): Record<string, pulumi.Output<string>> {
+  const keys = sourcesIn(declared).flatMap((source) => ("pulumi" in source ? [source.pulumi] : []));
+  return Object.fromEntries(
+    keys.flatMap((key) => {
+      const [name = "", namespace] = key.split(":").reverse();
+      const value = new pulumi.Config(namespace).getSecret(name);
+      if (value && hasEmptyPassphrase()) {
+        throw programError(
+          `The secret ${key} comes from Pulumi config, but the passphrase is empty, so anyone could decrypt it.\n` +
+            "  Next: give the stack a passphrase with `pulumi stack change-secrets-provider passphrase`, or take the secret from env, file or command.",
+        );
+      }
+      return value ? [[key, value]] : [];
+    }),
+  );
+}
+
+function hasEmptyPassphrase(): boolean {
+  const { PULUMI_CONFIG_PASSPHRASE: passphrase, PULUMI_CONFIG_PASSPHRASE_FILE: file } = process.env;
+  return (passphrase ?? (file && readFileSync(file, "utf8").trim())) === "";
 }

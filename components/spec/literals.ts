@@ -21,7 +21,7 @@ const freeText = [
   "localModel",
   "desktop",
 ];
-const holders = ["hermes", "backups"];
+const parentsOfFreeText = ["hermes", "backups"];
 
 /** The host with whatever looks like a credential blanked, and the texts that were blanked. */
 export function withoutLiterals(spec: HostSpec): { spec: HostSpec; literals: string[] } {
@@ -43,12 +43,16 @@ export function withoutLiterals(spec: HostSpec): { spec: HostSpec; literals: str
   };
   const within = (map: object): object =>
     mapValues(map, (key, value) =>
-      freeText.includes(key) ? mask(key, value) : holders.includes(key) && isMap(value) ? within(value) : value,
+      freeText.includes(key)
+        ? mask(key, value)
+        : parentsOfFreeText.includes(key) && isMap(value)
+          ? within(value)
+          : value,
     );
   const masked = within(spec) as HostSpec;
   return { spec: literals.length > 0 ? masked : spec, literals };
 }
 
-function mapValues(map: object, change: (key: string, value: unknown) => unknown): object {
+export function mapValues(map: object, change: (key: string, value: unknown) => unknown): object {
   return Object.fromEntries(Object.entries(map).map(([key, value]) => [key, change(key, value)]));
 }

@@ -1,34 +1,32 @@
 // A bot's credential can have one user: two gateways that share one take each other's messages.
 import { agentsInService } from "../../components/profiles/layout.js";
-import type { HostSpec } from "../../components/spec/feature.js";
+import type { Host } from "../../components/spec/feature.js";
 import { FleetError } from "../errors.js";
 import { canonical } from "../hash.js";
 import { declaredChannels } from "../hermes/channels.js";
 import { isSecretRef, type SecretSource } from "../secrets/reference.js";
 import type { Resolution } from "../secrets/resolve.js";
 
-/** One agent's use of one such credential. It is plain data, and holds a value only if the inventory does. */
+/** One agent's use of one such credential. It is plain data, and contains a value only if the inventory does. */
 export interface Claim {
   host: string;
   stack?: string;
   profile: string;
   channel: string;
-  /** The dotted key of the host to blame. */
+  /** The dotted key in the host's spec where a clash is reported. */
   key: string;
   identity: unknown[];
 }
 
 /** The claims of every agent that is not parked. */
-export function claimsOf(hosts: readonly { name: string; stack?: string; spec: HostSpec }[]): Claim[] {
+export function claimsOf(hosts: readonly Host[]): Claim[] {
   return hosts.flatMap(({ name: host, stack, spec }) =>
     agentsInService(spec).flatMap(({ profile, prefix, settings }) =>
-      declaredChannels(settings, spec.hermes.version).flatMap(
-        ({ name: channel, identity, lockedBy: [variable] = [] }) => {
-          const key =
-            prefix + (variable && variable in settings.env ? `env.${variable}` : `config.platforms.${channel}`);
-          return identity.length > 0 ? [{ host, stack, profile, channel, key, identity }] : [];
-        },
-      ),
+      declaredChannels(settings, spec.hermes.version).flatMap(({ name: channel, identity, lockedBy = [] }) => {
+        const [variable] = lockedBy;
+        const key = prefix + (variable && variable in settings.env ? `env.${variable}` : `config.platforms.${channel}`);
+        return identity.length > 0 ? [{ host, stack, profile, channel, key, identity }] : [];
+      }),
     ),
   );
 }
@@ -56,12 +54,8 @@ export async function clashByValue(
     const resolution = await resolver.resolve(part.secret);
     return "value" in resolution ? resolution.value.trim() : undefined;
   };
-  const resolved = await Promise.all(
-    claims.map(async (claim): Promise<Known> => [
-      claim,
-      await Promise.all(claim.identity.map((part) => valueOf(part, claim))),
-    ]),
-  );
+  const identityOf = (claim: Claim) => Promise.all(claim.identity.map((part) => valueOf(part, claim)));
+  const resolved = await Promise.all(claims.map(async (claim): Promise<Known> => [claim, await identityOf(claim)]));
   const found = clashes(resolved.filter(([, identity]) => !identity.includes(undefined)));
   if (found.length === 0) return undefined;
   const lines = found.map(([{ host, key }, message]) => `${host}: ${key} ${message}`);
