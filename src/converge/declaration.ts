@@ -10,6 +10,9 @@ export interface Machine {
 
 export const onMac = ({ platform }: Pick<Machine, "platform">): boolean => platform.startsWith("darwin");
 
+/** The name by which the scripts in `templates/` know the operating system. */
+export const systemOf = (machine: Machine): string => (onMac(machine) ? "darwin" : "linux");
+
 /** A file that is wholly ours. */
 export interface FileItem {
   /** In octal, as `chmod` takes it. */

@@ -1,6 +1,8 @@
 // What `stop` and `rollback` leave on a host, so that no apply undoes them. It covers every scope of the account.
 import * as z from "zod";
-import type { Layout } from "./layout.js";
+import { parseJson } from "../json.js";
+import type { Machine } from "./declaration.js";
+import { layoutOf, type Layout } from "./layout.js";
 import type { Observed, Probe } from "./observe.js";
 import type { Write } from "./plan.js";
 
@@ -20,15 +22,16 @@ export const holdProbe = (layout: Layout): Probe => ({ file: layout.hold });
 export function readHolds(layout: Layout, observed: Observed): Hold[] {
   const file = observed.fileOrProblem(layout.hold);
   if (!file) return [];
-  try {
-    if (file instanceof Error) throw file;
-    return fileSchema.parse(JSON.parse(file.bytes.toString())).holds;
-  } catch {
-    // Someone meant the host to be left alone, and the safest reading is that all of it was stopped.
-    const reason = `${layout.hold} is damaged, or from a newer hermes-fleet`;
-    return [{ action: "stop", by: "someone", at: "an unknown time", reason }];
-  }
+  const found = file instanceof Error ? undefined : parseJson(fileSchema, file.bytes.toString());
+  if (found) return found.holds;
+  // Someone meant the host to be left alone, and the safest reading is that all of it was stopped.
+  const reason = `${layout.hold} is damaged, or from a newer hermes-fleet`;
+  return [{ action: "stop", by: "someone", at: "an unknown time", reason }];
 }
+
+/** Whether `stop` was run for the whole host, and not just for one profile. */
+export const isHostStopped = (machine: Machine, observed: Observed): boolean =>
+  readHolds(layoutOf(machine), observed).some(({ action, profile }) => action === "stop" && !profile);
 
 export function holdWrite(layout: Layout, holds: Hold[]): Write {
   return { path: layout.hold, content: holds.length > 0 ? `${JSON.stringify({ format: 1, holds })}\n` : undefined };

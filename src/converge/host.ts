@@ -99,11 +99,8 @@ export class Host {
     script: string,
     { timeoutMs = usualTimeoutMs, asRoot }: Limits & { asRoot?: boolean },
   ): Promise<Buffer> {
-    const { code, stdout, stderr } = await connection.run(`${prelude(this.machine)}\n${script}`, {
-      doing,
-      timeoutMs,
-      asRoot,
-    });
+    const options = { doing, timeoutMs, asRoot };
+    const { code, stdout, stderr } = await connection.run(`${prelude(this.machine)}\n${script}`, options);
     if (code !== 0) throw new ScriptError(doing, code, this.redactor.text(stderr));
     return stdout;
   }

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { FleetError } from "../errors.js";
 import type { Connection } from "../ssh/connection.js";
-import type { Machine } from "./declaration.js";
+import { onMac, type Machine } from "./declaration.js";
 import type { Host } from "./host.js";
 import { observe, type Observed, type Probe } from "./observe.js";
 
@@ -11,8 +11,8 @@ const nameMac = `
   case $system in Darwin*) [ "$(/usr/sbin/sysctl -n hw.optional.arm64)" != 1 ] || system="Darwin arm64" ;; esac
   echo "$system"`;
 
-const identify = ({ platform }: Machine): string =>
-  `${platform.startsWith("darwin") ? nameMac : "uname -sm || echo"}; id -un || echo; printf '%s\\n' "$HOME"`;
+const identify = (machine: Machine): string =>
+  `${onMac(machine) ? nameMac : "uname -sm || echo"}; id -un || echo; printf '%s\\n' "$HOME"`;
 
 const architectures: Partial<Record<string, string>> = { x86_64: "x64", aarch64: "arm64" };
 

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { FleetError } from "../errors.js";
-import { isMap } from "../json.js";
+import { isMap, parseJson } from "../json.js";
 import { sh } from "../shell.js";
 import type { Applied } from "./declaration.js";
 import type { Layout } from "./layout.js";
@@ -80,12 +80,7 @@ export function formatManifest(manifest: Manifest): string {
 }
 
 function parseManifest(kinds: Sections, text: string): Manifest | undefined {
-  let data: unknown;
-  try {
-    data = JSON.parse(text);
-  } catch {
-    return undefined;
-  }
+  const data = parseJson(z.unknown(), text);
   const parsed = schemaFor(kinds).safeParse(data);
   const hasUnknownKinds = parsed.error?.issues.some((issue) => issue.code === "unrecognized_keys");
   if (hasUnknownKinds || (isMap(data) && Number(data.format) > manifestFormat)) {

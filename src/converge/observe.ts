@@ -42,14 +42,10 @@ export class Observed {
   async add(host: Reader, probes: Probe[]): Promise<this> {
     const fresh = (names: string[], known: Map<string, Reply>): string[] =>
       [...new Set(names)].filter((name) => !known.has(name));
-    const paths = fresh(
-      probes.flatMap((probe) => ("file" in probe ? [probe.file] : [])),
-      this.files,
-    );
-    const scripts = fresh(
-      probes.flatMap((probe) => ("script" in probe ? [probe.script] : [])),
-      this.replies,
-    );
+    const wantedFiles = probes.flatMap((probe) => ("file" in probe ? [probe.file] : []));
+    const wantedScripts = probes.flatMap((probe) => ("script" in probe ? [probe.script] : []));
+    const paths = fresh(wantedFiles, this.files);
+    const scripts = fresh(wantedScripts, this.replies);
     if (paths.length + scripts.length === 0) return this;
 
     const forFiles = paths.length > 0 ? [sortFiles(paths), readTogether, listModes] : [];
@@ -62,12 +58,8 @@ export class Observed {
   private async addFiles(host: Reader, paths: string[], [sorted, together, modes]: Reply[]): Promise<void> {
     const codes = sorted!.bytes.toString().split("\n").map(Number);
     const present = paths.filter((_, index) => codes[index] === 0);
-    const contents =
-      splitAtHeadings(together!, present) ??
-      (await ask(
-        host,
-        present.map((path) => sh`head -c ${largestFile + 1} ${path}`),
-      ));
+    const readEach = present.map((path) => sh`head -c ${largestFile + 1} ${path}`);
+    const contents = splitAtHeadings(together!, present) ?? (await ask(host, readEach));
     paths.forEach((path, index) => this.files.set(path, { code: codes[index]!, bytes: Buffer.alloc(0) }));
     present.forEach((path, index) => this.files.set(path, contents[index]!));
     for (const [, mode, path] of modes!.bytes.toString().matchAll(/^(\d+) (.*)$/gm)) this.modes.set(path!, mode!);

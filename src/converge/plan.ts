@@ -122,11 +122,15 @@ export class PlanPart {
     this.writes.push(write);
     this.changedPaths.push(write.path);
   }
+
+  refuse(problem: string, next?: string): void {
+    this.refusals.push(new FleetError(problem, next));
+  }
 }
 
 type Lists<T> = { readonly [Name in keyof T]: T[Name] extends (infer Item)[] ? readonly Frozen<Item>[] : never };
 type Frozen<Item> = Item extends Change | Write | Move ? Readonly<Item> : Item;
-type Flat = Omit<PlanPart, "scripts" | "steps" | "replace">;
+type Flat = Omit<PlanPart, "scripts" | "steps" | "replace" | "refuse">;
 
 /** What to do to one host. Making a plan touches nothing, and nothing changes a plan once it is made. */
 export interface Plan extends Lists<Flat> {

@@ -1,5 +1,4 @@
 // Runs the kinds over what was observed. Nothing here touches a host, so decisions can be tested as tables.
-import { FleetError } from "../errors.js";
 import type { Applied, Items } from "./declaration.js";
 import type { Kinds, Planning, Site } from "./kind.js";
 import type { Probe } from "./observe.js";
@@ -44,7 +43,7 @@ function planManifests({ claims }: Plan, { manifests, target }: Pick<Planning, "
     const shared = theirs.find((claim) => claims.includes(claim));
     if (!shared) continue;
     const problem = `${shared} already belongs to ${owner.name} in stack ${owner.stack}.`;
-    plan.refusals.push(new FleetError(problem, "declare it in one place only."));
+    plan.refuse(problem, "declare it in one place only.");
   }
   return plan;
 }

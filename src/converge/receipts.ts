@@ -35,9 +35,7 @@ export interface Receipt {
 export type Entry = Pick<
   Receipt,
   "run" | "outcome" | "action" | "restarts" | "stops" | "profile" | "reason" | "problem"
-> & {
-  changes?: readonly Change[];
-};
+> & { changes?: readonly Change[] };
 
 /** At this size the file replaces the one before it. That is some thousands of runs. */
 const mostBytes = 2 * 1024 * 1024;

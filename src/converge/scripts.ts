@@ -1,6 +1,6 @@
 import { quote, sh } from "../shell.js";
 import { templateSource } from "../templates.js";
-import type { Machine } from "./declaration.js";
+import { systemOf, type Machine } from "./declaration.js";
 import { layoutOf } from "./layout.js";
 
 /** One of the sh files in `templates/`, after the variables that it takes. */
@@ -13,7 +13,7 @@ const preludes = new Map<string, string>();
 
 /** The functions that every script on a host may call. They are sent so often that their comments are left out. */
 export function prelude(machine: Machine): string {
-  const system = machine.platform.startsWith("darwin") ? "darwin" : "linux";
+  const system = systemOf(machine);
   const functions =
     preludes.get(system) ??
     [hostScript(`host/${system}`), hostScript("host/common")].join("\n").replace(/^ *(#.*)?\n/gm, "");

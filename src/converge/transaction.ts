@@ -23,9 +23,8 @@ export class Transaction {
     const folder = host.layout.transaction;
     const draft = `${folder}.new`;
     const guard = `guard.${token}`;
-    const { install, start, disarm } = managerOf(host.machine).guard(host.machine, `${folder}/${guard}`, [
-      ...plan.guarded,
-    ]);
+    const manager = managerOf(host.machine);
+    const { install, start, disarm } = manager.guard(host.machine, `${folder}/${guard}`, [...plan.guarded]);
     const parts = {
       [guard]: hostScript("host/guard", { token }),
       arm: ["set -e", install, start].join("\n"),
@@ -64,21 +63,16 @@ export class Transaction {
   /** Keeps these files as they are now, before a step changes them in place. */
   async remember(paths: readonly string[]): Promise<void> {
     const lines = paths.map((path) => sh`remember_shared ${fingerprint(path)} ${path}`);
-    await this.host.run(
-      "keeping the files to be changed",
-      [hostScript("host/swap"), "require_armed", ...lines].join("\n"),
-    );
+    const script = [hostScript("host/swap"), "require_armed", ...lines].join("\n");
+    await this.host.run("keeping the files to be changed", script);
   }
 
   /** Stops services, moves every file into place and starts them. False if a shared file changed since it was read. */
   async swap(change: Swap): Promise<boolean> {
     const file = `${this.folder}/swap`;
     const swap = standalone(this.host, swapScript(this.folder, change));
-    const output = await this.host.run(
-      "swapping in the change",
-      [writeBytes(file, swap), sh`/bin/sh ${file}`].join("\n"),
-      switchLimit,
-    );
+    const script = [writeBytes(file, swap), sh`/bin/sh ${file}`].join("\n");
+    const output = await this.host.run("swapping in the change", script, switchLimit);
     return !output.includes(editedMeanwhile);
   }
 

@@ -53,7 +53,7 @@ function planRivals(rivals: Rival[], role: GatewayRole, planning: Planning): voi
       retire(rival, planning);
     } else {
       const problem = `another gateway is set to serve ${owner.profile ? `profile ${owner.profile}` : folder}: ${name}.`;
-      plan.refusals.push(new FleetError(problem, remedyFor(rival, machine)));
+      plan.refuse(problem, remedyFor(rival, machine));
     }
   }
 }

@@ -1,4 +1,5 @@
 // Retires what the account itself runs. All of it is part of the swap, so the guard can undo it alone.
+import { systemOf } from "../../../src/converge/declaration.js";
 import type { Planning } from "../../../src/converge/kind.js";
 import { PlanPart } from "../../../src/converge/plan.js";
 import { hostScript } from "../../../src/converge/scripts.js";
@@ -39,7 +40,7 @@ export function awaitExit(pid: number, { plan }: Planning): void {
 }
 
 export function retireProcess(pid: number, folder: string, { plan: { scripts }, machine }: Planning): void {
-  const system = isMac(machine) ? "darwin" : "linux";
+  const system = systemOf(machine);
   scripts.stop.push(hostScript("adoption/adopt"), sh`note_process_${system} ${pid}`, sh`stop_process ${pid}`);
   // If the rollback comes before the stop, the process is still there.
   scripts.undoStart.push(hostScript("adoption/adopt"), sh`is_gateway ${pid} || revive_${system} ${pid} ${folder}`);

@@ -1,7 +1,7 @@
 // What a unit or a plist says, and whether that is a gateway.
 import * as z from "zod";
 import type { Machine } from "../../../src/converge/declaration.js";
-import type { Json } from "../../../src/json.js";
+import { parseJson, type Json, type JsonMap } from "../../../src/json.js";
 
 export interface ServiceText {
   name?: string;
@@ -41,14 +41,14 @@ export function readUnit(lines: string[], { home }: Machine): ServiceText {
   };
 }
 
+const listDirective = /Paths$|^(SystemCallFilter|RestrictAddressFamilies|IPAddress\w+|CapabilityBoundingSet)$/;
+
 /** A directive that is given several times adds to a list. */
 function serviceSettings(unit: string): Record<string, string> {
   const settings: Record<string, string> = {};
   for (const section of unit.split(/^(?=[ \t]*\[)/m).filter((one) => one.trimStart().startsWith("[Service]"))) {
     for (const [, name = "", value = ""] of section.matchAll(/^[ \t]*([A-Z]\w*)[ \t]*=[ \t]*(.*?)[ \t]*$/gm)) {
-      const isList = /Paths$|^(SystemCallFilter|RestrictAddressFamilies|IPAddress\w+|CapabilityBoundingSet)$/.test(
-        name,
-      );
+      const isList = listDirective.test(name);
       if (!supervising.test(name))
         settings[name] = isList && value && settings[name] ? `${settings[name]} ${value}` : value;
     }
@@ -65,16 +65,11 @@ const plistSchema = z.looseObject({
 const limiting = /^((Soft|Hard)ResourceLimits|Nice|Umask|LowPriority\w+|ProcessType)$/;
 
 export function readPlist(json: string): ServiceText {
-  try {
-    const { Label, UserName, ProgramArguments, EnvironmentVariables, ...rest } = plistSchema.parse(JSON.parse(json));
-    const command = unquoted(ProgramArguments.join(" "));
-    const settings = Object.fromEntries(Object.entries(rest).filter(([key]) => limiting.test(key))) as Record<
-      string,
-      Json
-    >;
-    return { name: Label, user: UserName, command, variables: EnvironmentVariables, variableFiles: [], settings };
-  } catch {
-    // launchd may still hold what the file said before it was damaged, so one with Hermes's own name still counts.
-    return { command: "", variables: {}, variableFiles: [], settings: {} };
-  }
+  const plist = parseJson(plistSchema, json);
+  // launchd may still run what the file said before it was damaged, so one with Hermes's own name still counts.
+  if (!plist) return { command: "", variables: {}, variableFiles: [], settings: {} };
+  const { Label, UserName, ProgramArguments, EnvironmentVariables, ...rest } = plist;
+  const command = unquoted(ProgramArguments.join(" "));
+  const settings = Object.fromEntries(Object.entries(rest).filter(([key]) => limiting.test(key))) as JsonMap;
+  return { name: Label, user: UserName, command, variables: EnvironmentVariables, variableFiles: [], settings };
 }

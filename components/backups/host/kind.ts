@@ -1,10 +1,12 @@
 import * as z from "zod";
 import type { Machine } from "../../../src/converge/declaration.js";
-import { namesIn, type Kind } from "../../../src/converge/kind.js";
+import { namesIn, type Kind, type Planning } from "../../../src/converge/kind.js";
+import { observe } from "../../../src/converge/observe.js";
 import { planOwnedFile } from "../../../src/converge/owned-file.js";
 import { sha256 } from "../../../src/hash.js";
-import { readReleases } from "../../hermes/host/installed.js";
-import { planDatabaseNotes } from "./database-notes.js";
+import { describeRelease, readReleases } from "../../hermes/host/installed.js";
+import { archiveProbes, archivesOfHome } from "./archives.js";
+import { backupOf, databaseRisk, downgradeNote } from "./downgrade.js";
 import { programFiles } from "./program.js";
 import type { Backups } from "./settings.js";
 import { backupStatus } from "./status.js";
@@ -55,10 +57,8 @@ export const backups: Kind<Backups, Record<string, string>> = {
     for (const path of namesIn(files, applied)) {
       const text = files[path];
       const file = text === undefined ? undefined : { sha256: hashes[path]!, mode: "700", content: () => text };
-      planOwnedFile(
-        { label: { kind: "file", item: path }, path, declared: file, appliedSha256: applied[path] },
-        planning,
-      );
+      const label = { kind: "file", item: path };
+      planOwnedFile({ label, path, declared: file, appliedSha256: applied[path] }, planning);
     }
     return declared?.timer && hashes;
   },
@@ -68,3 +68,31 @@ export const backups: Kind<Backups, Record<string, string>> = {
     { what: "the backups' settings", value: Object.entries(applied).filter(([path]) => /\/(run|ship)$/.test(path)) },
   ],
 };
+
+/**
+ * Announces an update that goes back across a change of database, or that would if it were undone. Returns the name of
+ * the archive that it offers, which this update's own backup must not push out.
+ */
+async function planDatabaseNotes(backups: Backups, planning: Planning): Promise<string | undefined> {
+  const { plan, layout, observed, lookFurther } = planning;
+  const { release, name } = planning.target;
+  if (!release) return undefined;
+  const { all, current } = readReleases(layout, observed);
+  if (!current) return undefined;
+  const next = all.find((installed) => describeRelease(installed) === describeRelease(release)) ?? release;
+
+  const undoing = { from: next, to: current, host: name, by: "undo" } as const;
+  if (databaseRisk(undoing)) {
+    // The update's own backup is not there until after the plan is made.
+    plan.undoNotes.push(async (host) => {
+      const archives = archivesOfHome(backups, await observe(host, archiveProbes(backups)));
+      return downgradeNote({ ...undoing, archives })!;
+    });
+  }
+
+  const applying = { from: current, to: next, host: name, by: "apply" } as const;
+  if (!databaseRisk(applying)) return undefined;
+  const archives = archivesOfHome(backups, await lookFurther(archiveProbes(backups)));
+  plan.notes.push(downgradeNote({ ...applying, archives })!);
+  return backupOf(next, archives)?.name;
+}

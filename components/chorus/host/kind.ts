@@ -60,7 +60,7 @@ function keepsKey(folder: string, { earlier, observed }: Planning): boolean {
 function refuseWorkdir(folder: string, { workdir }: ChorusAgent, plan: PlanPart): void {
   plan.postponed.push({ kind: "chorus", item: workdir, ...ownerOf(folder), action: "add", cause: "pending" });
   const problem = `${workdir} is not a folder, and Chorus would not connect ${nameOf(folder)} without it.`;
-  plan.refusals.push(new FleetError(problem, "put the repository there, or correct chorus.workdir."));
+  plan.refuse(problem, "put the repository there, or correct chorus.workdir.");
 }
 
 function proveKey(folder: string, agent: ChorusAgent, planning: Planning): Step {

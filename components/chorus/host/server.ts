@@ -1,4 +1,5 @@
 // Questions for a Chorus server. The host asks them: its route is the one that matters, and may be the only one.
+import { parseJson } from "../../../src/json.js";
 import * as z from "zod";
 import type { Host } from "../../../src/converge/host.js";
 import type { Observed } from "../../../src/converge/observe.js";
@@ -97,17 +98,9 @@ export function parseCheckIn(body: string): z.infer<typeof checkInSchema> | unde
     .split(/\r?\n\r?\n/)
     .map((event) => [...event.matchAll(/^data:([^\r\n]*)/gm)].map(([, data]) => data).join("\n"));
   return [body, ...events]
-    .flatMap((message) => resultSchema.safeParse(jsonIn(message)).data?.result.content ?? [])
-    .map(({ text = "" }) => checkInSchema.safeParse(jsonIn(text)).data)
+    .flatMap((message) => parseJson(resultSchema, message)?.result.content ?? [])
+    .map(({ text }) => parseJson(checkInSchema, text))
     .find(Boolean);
-}
-
-function jsonIn(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 const later = "try again when it is back.";

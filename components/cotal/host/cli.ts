@@ -4,7 +4,6 @@ import { runWithRetries } from "../../../src/converge/download.js";
 import type { Planning } from "../../../src/converge/kind.js";
 import type { Probe } from "../../../src/converge/observe.js";
 import { scriptStep, type StagingStep, type Step } from "../../../src/converge/plan.js";
-import { FleetError } from "../../../src/errors.js";
 import { sh } from "../../../src/shell.js";
 import { envelopeIn } from "./envelope.js";
 import type { Cotal } from "./items.js";
@@ -59,11 +58,9 @@ function requireTools(cotal: Cotal, isInstalled: boolean, { plan, observed }: Pl
   const needed = [...(isInstalled ? [] : ["node", "npm"]), ...(hasSeats ? ["uv"] : [])];
   const missing = needed.filter((tool) => observed.output(listMissing(cotal)).split("\n").includes(tool));
   if (missing.length === 0) return;
-  plan.refusals.push(
-    new FleetError(
-      `Cotal needs ${missing.join(", ")}, which the host lacks in ${cotal.path}.`,
-      "install Node 22.10 or later with npm, and uv for seats; or name their folders in gateway.environment.PATH.",
-    ),
+  plan.refuse(
+    `Cotal needs ${missing.join(", ")}, which the host lacks in ${cotal.path}.`,
+    "install Node 22.10 or later with npm, and uv for seats; or name their folders in gateway.environment.PATH.",
   );
 }
 

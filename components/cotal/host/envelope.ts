@@ -1,3 +1,4 @@
+import { parseJson } from "../../../src/json.js";
 import * as z from "zod";
 
 const envelopeSchema = z.object({
@@ -8,9 +9,5 @@ const envelopeSchema = z.object({
 
 /** What a `cotal` command answered to `--json`, among whatever else it printed. */
 export function envelopeIn(output: string): z.infer<typeof envelopeSchema> | undefined {
-  try {
-    return envelopeSchema.parse(JSON.parse(/^\{.*\}$/ms.exec(output)?.[0] ?? ""));
-  } catch {
-    return undefined;
-  }
+  return parseJson(envelopeSchema, /^\{.*\}$/ms.exec(output)?.[0]);
 }

@@ -1,4 +1,5 @@
 // Membership of a mesh, which is a record that Cotal writes once it has checked the broker.
+import { parseJson } from "../../../src/json.js";
 import * as z from "zod";
 import type { Machine } from "../../../src/converge/declaration.js";
 import { lastLines } from "../../../src/converge/host.js";
@@ -52,13 +53,13 @@ function planJoining(cotal: Cotal, mesh: Remote, last: Joined, planning: Plannin
   const { space, server, root, auth } = mesh;
   const path = recordPath(machine, space);
   const joined = { space, terms: fingerprint([server, mesh.allowUnencryptedOverlay === true, auth !== undefined]) };
-  const record = readRecord(path, observed);
+  const record = parseJson(recordSchema, observed.file(path)?.bytes.toString());
   plan.claims.push(path);
 
   if (record && record.root !== root && !last) {
     const problem = redactor.text(`this account already has a mesh called ${space}, whose root is ${record.root}.`);
     const next = `to use it, set cotal.mesh.root in place of server; to replace it, run there: cotal space forget ${space}`;
-    plan.refusals.push(new FleetError(problem, next));
+    plan.refuse(problem, next);
     return last;
   }
   const isSound = record?.root === root && endpointOf(record.server) === endpointOf(server);
@@ -79,21 +80,12 @@ function planJoining(cotal: Cotal, mesh: Remote, last: Joined, planning: Plannin
     plan.scripts.start.push(sh`mkdir -p ${root}/.cotal`, `${add(cotal, mesh, machine)} >&2`);
   } else if (!cotal.parked && reachability(cotal, mesh, machine, observed) === "unreachable") {
     const next = "start the mesh, or mend the way to it; to go on without it, remove cotal.mesh and its seats.";
-    plan.refusals.push(new FleetError(`Cotal's mesh ${space} does not answer at ${server}.`, next));
+    plan.refuse(`Cotal's mesh ${space} does not answer at ${server}.`, next);
   }
   return joined;
 }
 
 const labelOf = (space: string): { kind: string; item: string } => ({ kind: "cotal", item: `mesh ${space}` });
-
-function readRecord(path: string, observed: Observed): z.infer<typeof recordSchema> | undefined {
-  const text = observed.file(path)?.bytes.toString();
-  try {
-    return recordSchema.parse(JSON.parse(text ?? ""));
-  } catch {
-    return undefined;
-  }
-}
 
 /** Whether the host is about to get other files of trust than it has. They are written as ordinary secret files. */
 function planTrust({ space, root, auth }: Mesh, { plan, observed, secrets, redactor }: Planning): boolean {

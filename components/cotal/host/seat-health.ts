@@ -1,4 +1,5 @@
 // The health of a managed seat. An adopted one is a gateway like any other; this one's home has a name of Cotal's.
+import { parseJson } from "../../../src/json.js";
 import * as z from "zod";
 import { withOutput } from "../../../src/converge/confirm-started.js";
 import type { Target } from "../../../src/converge/declaration.js";
@@ -48,15 +49,7 @@ function healthOf(seat: string, service: string, target: Target, observed: Obser
     .get(service)!;
   const [pids = "", ...report] = observed.output(findGateway(seatTemporary(machine, seat))).split("\n");
   const lineage = pids.split(" ").filter(Boolean).map(Number);
-  return { ...judge(["cotal"], status, parseReport(report.join("\n")), lineage), since: status.startedAt };
-}
-
-function parseReport(json: string): z.infer<typeof reportSchema> | undefined {
-  try {
-    return reportSchema.parse(JSON.parse(json));
-  } catch {
-    return undefined;
-  }
+  return { ...judge(["cotal"], status, parseJson(reportSchema, report.join("\n")), lineage), since: status.startedAt };
 }
 
 const inWords = ({ state, reason }: Health): string => (reason ? `${state} (${reason})` : state);

@@ -3,7 +3,6 @@ import { posix } from "node:path";
 import type { Planning } from "../../../src/converge/kind.js";
 import { scriptStep, type Step } from "../../../src/converge/plan.js";
 import { ownerOf, placesOf, whereNow } from "../../../src/converge/profile-location.js";
-import { FleetError } from "../../../src/errors.js";
 import { BrokenFileError, formatOf, type SharedFile } from "../../../src/formats/index.js";
 import { canonical, sha256 } from "../../../src/hash.js";
 import { sh } from "../../../src/shell.js";
@@ -54,7 +53,7 @@ function planConfig(folder: string, { plan, earlier, observed }: Planning): void
   if (!config) return;
   if (config.get("preloop.control") !== undefined) {
     const problem = `${path} is set up for Preloop, whose plugin a Cotal seat lacks, so its tools would run ungated.`;
-    plan.refusals.push(new FleetError(problem, "give the seat a profile of its own."));
+    plan.refuse(problem, "give the seat a profile of its own.");
   }
   if (launcherAccepts(text)) return;
 
@@ -71,9 +70,7 @@ function planConfig(folder: string, { plan, earlier, observed }: Planning): void
   });
   if (!isMended) {
     const problem = `Cotal's launcher would reject ${path}: it needs a line "- cotal" in plugins.enabled, and a line "cotal:" in gateway.platforms.`;
-    plan.refusals.push(
-      new FleetError(problem, "write those two sections on the host as blocks, without { } or comments."),
-    );
+    plan.refuse(problem, "write those two sections on the host as blocks, without { } or comments.");
     return;
   }
   plan.writes.push({

@@ -9,6 +9,7 @@ import { hostScript } from "../../../src/converge/scripts.js";
 import type { Secrets } from "../../../src/converge/secrets.js";
 import { FleetError } from "../../../src/errors.js";
 import { canonical } from "../../../src/hash.js";
+import { isMap, parseJson } from "../../../src/json.js";
 import { saltedHash } from "../../../src/secrets/hash.js";
 import type { SecretRef } from "../../../src/secrets/reference.js";
 import { sh } from "../../../src/shell.js";
@@ -58,13 +59,8 @@ export function readRecords(layout: Layout, observed: Observed): Map<string, Ins
 
 /** A damaged one counts as none, so `create` runs again. */
 function parseRecord(line: string): InstallerRecord[] {
-  let data: { format?: unknown } | null;
-  try {
-    data = JSON.parse(line) as typeof data;
-  } catch {
-    return [];
-  }
-  if (Number(data?.format) > recordFormat) {
+  const data = parseJson(z.unknown(), line);
+  if (isMap(data) && Number(data.format) > recordFormat) {
     throw new FleetError("an installer there was run by a newer hermes-fleet.", "upgrade hermes-fleet here.");
   }
   const record = recordSchema.safeParse(data).data;

@@ -1,6 +1,5 @@
 import { shortNameOf, type ServiceItem } from "../../../src/converge/declaration.js";
-import { readHolds } from "../../../src/converge/hold.js";
-import { layoutOf } from "../../../src/converge/layout.js";
+import { isHostStopped } from "../../../src/converge/hold.js";
 import { managerOf } from "../../../src/converge/managers/index.js";
 import type { ServiceStatus } from "../../../src/converge/managers/manager.js";
 import type { Finding, StatusCheck } from "../../../src/converge/status-check.js";
@@ -23,9 +22,7 @@ export const serviceCheck: StatusCheck = {
     const own = refs.filter(({ name }) => !reservedServiceName.test(shortName(name)) && !name.endsWith(".timer"));
     if (own.length === 0) return [];
     const statuses = managerOf(machine).read(refs, observed, machine);
-    const isStopped = readHolds(layoutOf(machine), observed).some(
-      ({ action, profile }) => action === "stop" && !profile,
-    );
+    const isStopped = isHostStopped(machine, observed);
     return own.map(({ name }) => {
       const timer = name.endsWith(".service") ? statuses.get(name.replace(/service$/, "timer")) : undefined;
       const [level, verdict] = judge(services[name]!, statuses.get(name)!, timer);

@@ -115,11 +115,8 @@ async function prepare(host: Host, { release, home, plan, declared, exports = []
     follow_package_mirror
     export HERMES_HOME=${folder} HERMES_RUNTIME_DIR=${folder}/tools
     printf %s ${JSON.stringify(request)} | ${folder}/python -I -c ${templateSource("hermes/dependencies.py")} >&2`;
-  await runWithRetries(
-    host,
-    "installing Hermes's dependencies",
-    [...exports, installTools(machine), program].join("\n"),
-  );
+  const script = [...exports, installTools(machine), program].join("\n");
+  await runWithRetries(host, "installing Hermes's dependencies", script);
 }
 
 /** What the package manager would read of a write, in base64. Of a config that is only the choice of plugins. */

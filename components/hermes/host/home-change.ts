@@ -2,7 +2,6 @@
 import { posix } from "node:path";
 import type { Kind, Planning } from "../../../src/converge/kind.js";
 import type { Manifest } from "../../../src/converge/manifest.js";
-import { FleetError } from "../../../src/errors.js";
 import { profileAt } from "../../../src/hermes/profile-folders.js";
 import { holdsData } from "../../backups/host/take.js";
 
@@ -29,10 +28,8 @@ async function planHomeChange(planning: Planning): Promise<undefined> {
     plan.notes.push(`the agent now uses the data in ${now}; what it had stays in ${was}`);
     return;
   }
-  plan.refusals.push(
-    new FleetError(
-      `hermes.home is now ${now}, which is empty, so the agent would start with no memory. Its data is in ${was}.`,
-      `put hermes.home back, and apply with parked: true. Then move ${was} to ${now} on the host, or aside to start afresh, and apply the new home.`,
-    ),
+  plan.refuse(
+    `hermes.home is now ${now}, which is empty, so the agent would start with no memory. Its data is in ${was}.`,
+    `put hermes.home back, and apply with parked: true. Then move ${was} to ${now} on the host, or aside to start afresh, and apply the new home.`,
   );
 }

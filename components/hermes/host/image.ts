@@ -1,5 +1,5 @@
 // A release that is an image: a folder like any other release's, whose programs run containers.
-import { onMac, type Release } from "../../../src/converge/declaration.js";
+import { systemOf, type Release } from "../../../src/converge/declaration.js";
 import type { Site } from "../../../src/converge/kind.js";
 import { hostScript } from "../../../src/converge/scripts.js";
 import { identityOf } from "./installed.js";
@@ -21,7 +21,7 @@ export function imageInstallScript(
     ["export_install_env() {", ...exports, ":; }"].join("\n"),
     hostScript("hermes/docker"),
     hostScript("hermes/install-image", {
-      system: onMac(machine) ? "darwin" : "linux",
+      system: systemOf(machine),
       release: folder,
       identity: identityOf(release),
       version,

@@ -2,7 +2,6 @@
 import { onMac, type Machine, type Release } from "../../../src/converge/declaration.js";
 import type { Planning } from "../../../src/converge/kind.js";
 import type { Probe } from "../../../src/converge/observe.js";
-import { FleetError } from "../../../src/errors.js";
 import type { Installed } from "./installed.js";
 
 // Running git to find out would open the dialog.
@@ -14,11 +13,9 @@ export function developerToolsProbes({ method }: Release, machine: Machine): Pro
 
 export function requireDeveloperTools(release: Release, { machine, observed, plan }: Planning): void {
   if (developerToolsProbes(release, machine).length === 0 || observed.succeeded(hasDeveloperTools)) return;
-  plan.refusals.push(
-    new FleetError(
-      "upstream's installer needs git, and this Mac has no developer tools.",
-      "run `xcode-select --install` at the Mac, or set hermes.method: pypi.",
-    ),
+  plan.refuse(
+    "upstream's installer needs git, and this Mac has no developer tools.",
+    "run `xcode-select --install` at the Mac, or set hermes.method: pypi.",
   );
 }
 

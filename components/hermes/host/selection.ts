@@ -1,10 +1,12 @@
 // The venv that Hermes's package manager has selected for the real home, against what the inventory needs of it.
 import * as z from "zod";
+import type { Change } from "../../../src/converge/change.js";
 import type { Release } from "../../../src/converge/declaration.js";
 import type { Planning } from "../../../src/converge/kind.js";
 import type { Layout } from "../../../src/converge/layout.js";
 import type { Probe } from "../../../src/converge/observe.js";
 import { packageName, packagesPlugin } from "../../../src/hermes/packages.js";
+import { parseJson, type Json } from "../../../src/json.js";
 import { sh } from "../../../src/shell.js";
 import type { Installed } from "./installed.js";
 
@@ -42,27 +44,14 @@ const factsSchema = z.object({
   packages: z.object({ venv: z.object({ environment: z.string(), extras: z.array(z.string()) }) }),
 });
 
-function parseFacts(text: string): z.infer<typeof factsSchema>["packages"]["venv"] | undefined {
-  try {
-    return factsSchema.parse(JSON.parse(text)).packages.venv;
-  } catch {
-    return undefined;
-  }
-}
-
 /** Without this, Hermes would build what is missing at its next start, with the gateway down and no `installEnv`. */
 export function compareSelection(declared: Release, current: Installed, { plan, observed, layout }: Planning): void {
   if (!current.stateKey) return;
   const [facts = "", listing = ""] = observed.output(readSelection(declared, layout)).split(separator);
-  const venv = parseFacts(facts);
+  const venv = parseJson(factsSchema, facts)?.packages.venv;
   const present = new Set(listing.split("\n"));
   const id = venv?.environment.split("/").at(-2);
-  const differs = (
-    key: string,
-    cause: "edited" | "pending",
-    wanted: string | string[],
-    found: string | string[],
-  ): void => {
+  const differs = (key: string, cause: Change["cause"], wanted: Json, found: Json): void => {
     plan.changes.push({
       kind: "release",
       item: "hermes",

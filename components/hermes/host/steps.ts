@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { posix } from "node:path";
-import { onMac, type Machine, type Release } from "../../../src/converge/declaration.js";
+import { systemOf, type Machine, type Release } from "../../../src/converge/declaration.js";
 import { downloadLimit, runWithRetries } from "../../../src/converge/download.js";
 import type { Planning } from "../../../src/converge/kind.js";
 import { scriptStep, type StagingStep, type Step } from "../../../src/converge/plan.js";
@@ -42,7 +42,7 @@ export function installExports(release: Pick<Release, "installEnv"> | undefined,
 }
 
 export function installTools(machine: Machine): string {
-  return hostScript("hermes/install-tools", { system: onMac(machine) ? "darwin" : "linux" });
+  return hostScript("hermes/install-tools", { system: systemOf(machine) });
 }
 
 function installScript(release: Release, folder: string, megabytes: number): string {

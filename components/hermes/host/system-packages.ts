@@ -3,7 +3,6 @@ import type { Change } from "../../../src/converge/change.js";
 import { onMac, type Release } from "../../../src/converge/declaration.js";
 import type { Planning } from "../../../src/converge/kind.js";
 import type { StagingStep } from "../../../src/converge/plan.js";
-import { FleetError } from "../../../src/errors.js";
 import { sh } from "../../../src/shell.js";
 
 interface Need {
@@ -102,7 +101,7 @@ export async function planSystemPackages(release: Release, planning: Planning): 
   const next = manager
     ? `set admin to a login that has sudo, or as root there run: ${manager} install ${packages.join(" ")}`
     : "install them with the host's own package manager; only apt and dnf are run for you.";
-  plan.refusals.push(new FleetError(`installing Hermes needs ${packages.join(", ")}, which the host lacks.`, next));
+  plan.refuse(`installing Hermes needs ${packages.join(", ")}, which the host lacks.`, next);
 }
 
 function installPackages(manager: "apt" | "dnf", packages: string[]): StagingStep {
@@ -138,5 +137,5 @@ async function planOnMac(method: "installer" | "pypi", { plan, lookFurther }: Pl
     },
   }[method];
   const script = `(${helpers}\n${present})`;
-  if (!(await lookFurther([{ script }])).succeeded(script)) plan.refusals.push(new FleetError(problem, next));
+  if (!(await lookFurther([{ script }])).succeeded(script)) plan.refuse(problem, next);
 }

@@ -1,4 +1,4 @@
-import type { Target } from "../../../src/converge/declaration.js";
+import { onMac, type Target } from "../../../src/converge/declaration.js";
 import type { Finding, StatusCheck } from "../../../src/converge/status-check.js";
 import { parseSettings, showSettings } from "./pmset-settings.js";
 
@@ -13,8 +13,7 @@ export interface BootFacts {
   autorestart?: number | "absent";
 }
 
-const applies = ({ machine, services = {} }: Target): boolean =>
-  machine.platform.startsWith("darwin") && Object.keys(services).length > 0;
+const applies = ({ machine, services = {} }: Target): boolean => onMac(machine) && Object.keys(services).length > 0;
 
 /** Whether a Mac serves again after a power cut, with nobody there. */
 export const rebootCheck: StatusCheck = {

@@ -1,10 +1,10 @@
 import * as z from "zod";
-import type { Machine } from "../../../src/converge/declaration.js";
+import { onMac, type Machine } from "../../../src/converge/declaration.js";
 import type { Host } from "../../../src/converge/host.js";
 import type { Kind, Planning } from "../../../src/converge/kind.js";
 import type { Layout } from "../../../src/converge/layout.js";
-import type { Observed } from "../../../src/converge/observe.js";
 import { FleetError, UnreachableError } from "../../../src/errors.js";
+import { parseJson } from "../../../src/json.js";
 import { sh } from "../../../src/shell.js";
 import { describeNeed, factsSchema, refusalOf, type Demand, type Facts } from "./fit.js";
 import { keyPath, planKey } from "./key.js";
@@ -29,8 +29,8 @@ export const storeOf = ({ root }: Layout): string => `${root}/local-model`;
 const hasStore = (layout: Layout): string => sh`[ -d ${storeOf(layout)} ]`;
 const readSeal = (folder: string, machine: Machine): string => `(${sealScript(machine)}${sh`read_seal ${folder}`})`;
 const readFacts = (weights: Weights): string => sh`head -c 1000000 ${factsPath(weights)}`;
-const readMemory = ({ platform }: Machine): string =>
-  platform.startsWith("darwin") ? "sysctl -n hw.memsize" : "read -r _ _size _ </proc/meminfo && echo $((_size * 1024))";
+const readMemory = (machine: Machine): string =>
+  onMac(machine) ? "sysctl -n hw.memsize" : "read -r _ _size _ </proc/meminfo && echo $((_size * 1024))";
 
 declare module "../../../src/converge/declaration.js" {
   interface Items {
@@ -85,11 +85,11 @@ function isLeftOver({ target, manifests, observed, layout }: Planning): boolean 
 function planFolders({ server, weights, demand }: LocalModel, applied: Seals, planning: Planning): Seals {
   const { plan, observed, machine } = planning;
   const memory = Number(observed.output(readMemory(machine)));
-  if (!memory) plan.refusals.push(new FleetError("the size of the host's memory could not be read."));
+  if (!memory) plan.refuse("the size of the host's memory could not be read.");
   const refusalFor = (facts: Facts): FleetError | undefined => demand && refusalOf(facts, demand, memory);
 
   const [serverSeal, weightsSeal] = [server, weights].map(({ folder }) => planFolder(folder, applied, planning));
-  const facts = weightsSeal ? factsIn(observed, weights) : undefined;
+  const facts = weightsSeal ? parseJson(factsSchema, observed.output(readFacts(weights))) : undefined;
   if (facts) {
     const refusal = refusalFor(facts);
     if (refusal) plan.refusals.push(refusal);
@@ -122,14 +122,6 @@ function planFolder(folder: string, applied: Seals, { plan, observed, machine }:
     observed: seal ? "replaced since the server started" : found ? "changed since it was verified" : undefined,
   });
   return seal;
-}
-
-function factsIn(observed: Observed, weights: Weights): Facts | undefined {
-  try {
-    return factsSchema.parse(JSON.parse(observed.output(readFacts(weights))));
-  } catch {
-    return undefined;
-  }
 }
 
 /** For a preview: judges a model that is yet to be downloaded by the first bytes at its source. It writes nothing. */

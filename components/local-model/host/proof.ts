@@ -1,17 +1,16 @@
 // A server that listens may have no model yet, and MLX's /health says ok regardless. Only a token is proof.
 import * as z from "zod";
-import { withOutput } from "../../../src/converge/confirm-started.js";
-import { holdProbe, readHolds } from "../../../src/converge/hold.js";
+import { checkService, withOutput } from "../../../src/converge/confirm-started.js";
+import { holdProbe, isHostStopped } from "../../../src/converge/hold.js";
 import type { Host } from "../../../src/converge/host.js";
 import type { Kind } from "../../../src/converge/kind.js";
 import { layoutOf } from "../../../src/converge/layout.js";
-import { managerOf } from "../../../src/converge/managers/index.js";
 import type { ServiceRef } from "../../../src/converge/managers/manager.js";
-import { observe } from "../../../src/converge/observe.js";
 import type { Step } from "../../../src/converge/plan.js";
 import { poll } from "../../../src/converge/poll.js";
 import type { Finding, StatusCheck } from "../../../src/converge/status-check.js";
 import { FleetError } from "../../../src/errors.js";
+import { parseJson } from "../../../src/json.js";
 import { sh } from "../../../src/shell.js";
 
 export interface ModelProof {
@@ -58,17 +57,9 @@ function answerIn(output: string): Answer {
   if (Number(code) === timedOut) return { state: "silent", text: "it is busy, still loading or stuck" };
   if (code !== "0") return { state: "wrong", text: `asking it failed, with curl's exit code ${code}` };
   if (status === "503") return { state: "loading", text: "it is still loading" };
-  return status === "200" && parsed(completionSchema, body)
+  return status === "200" && parseJson(completionSchema, body)
     ? { state: "ready", text: "it produced a token" }
     : { state: "wrong", text: `it answered ${status}: ${body.replace(/\s+/g, " ").slice(0, 300)}` };
-}
-
-function parsed<T>(schema: z.ZodType<T>, text: string): T | undefined {
-  try {
-    return schema.parse(JSON.parse(text));
-  } catch {
-    return undefined;
-  }
 }
 
 declare module "../../../src/converge/declaration.js" {
@@ -108,13 +99,11 @@ function proveReady(proof: ModelProof): Step {
     async run(host) {
       const { manager, path } = host.target.services![name]!;
       const service: ServiceRef = { name, manager, path };
-      const services = managerOf(host.machine);
       let [problem, since] = ["", undefined as number | undefined];
       for await (const elapsed of poll(limit)) {
         const seconds = Math.max(Math.ceil(limit - elapsed), 1);
         const output = await host.run(doing, askForToken(proof, seconds), { timeoutMs: (seconds + 60) * 1000 });
-        const observed = await observe(host, services.probes([service], host.machine));
-        const { state, restarts, startedAt } = services.read([service], observed, host.machine).get(name)!;
+        const { state, restarts, startedAt } = await checkService(host, service);
         since ??= startedAt;
         if (state !== "running" || restarts > 0)
           throw await withOutput(host, service, `${name} did not stay up.`, since ?? 0);
@@ -131,7 +120,7 @@ function proveReady(proof: ModelProof): Step {
 async function requireContext(host: Host, { port, context }: ModelProof): Promise<void> {
   if (!context) return;
   const listing = await host.run("reading the model's context", withKey(curl(port, "/v1/models", 30)));
-  const served = parsed(modelsSchema, listing)?.data[0]?.meta.n_ctx;
+  const served = parseJson(modelsSchema, listing)?.data[0]?.meta.n_ctx;
   if (served === undefined || served >= context) return;
   const next = "lower localModel.context, or choose another model.";
   throw new FleetError(`the server has a context of ${served} tokens, not the declared ${context}.`, next);
@@ -152,10 +141,7 @@ export const answerCheck: StatusCheck = {
   findings({ modelProof: proof, machine }, observed, redactor) {
     if (!proof) return [];
     const { state, text } = answerIn(redactor.text(observed.output(askForToken(proof, statusWaitsSeconds))));
-    const isStopped = readHolds(layoutOf(machine), observed).some(
-      ({ action, profile }) => action === "stop" && !profile,
-    );
-    if (isStopped && state === "down") return [];
+    if (isHostStopped(machine, observed) && state === "down") return [];
     const verdict = state === "ready" ? "is ready" : "gave no token";
     return [{ topic: "model", level: levels[state], text: `the local model ${verdict}: ${text}` }];
   },

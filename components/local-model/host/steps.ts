@@ -1,6 +1,6 @@
 // Puts a server and its weights on a host, or repairs them. Each ends with a seal, so one that is cut short is redone.
 import { posix } from "node:path";
-import type { Machine } from "../../../src/converge/declaration.js";
+import { systemOf, type Machine } from "../../../src/converge/declaration.js";
 import { downloadLimit, runWithRetries } from "../../../src/converge/download.js";
 import { scriptStep, type StagingStep, type Step } from "../../../src/converge/plan.js";
 import { hostScript, writeBytes } from "../../../src/converge/scripts.js";
@@ -33,8 +33,8 @@ const weightsLimit = { timeoutMs: 12 * 60 * 60_000 };
 export const factsPath = ({ folder }: Weights): string => `${folder}/facts.json`;
 export const weightsPath = ({ folder }: Weights): string => `${folder}/files`;
 
-export function sealScript({ platform }: Machine): string {
-  return hostScript("local-model/seal", { system: platform.startsWith("darwin") ? "darwin" : "linux" });
+export function sealScript(machine: Machine): string {
+  return hostScript("local-model/seal", { system: systemOf(machine) });
 }
 
 export function installServer(server: Server): StagingStep {
@@ -79,12 +79,10 @@ export function fetchWeights(weights: Weights, judge: (facts: Facts) => void): S
     doing: "checking the model",
     async run(host) {
       const seal = sealScript(host.machine);
+      const names = files.flatMap(({ name }) => [name, `${name}.part`]);
       const sift = [
         seal,
-        removeOthers(
-          weightsPath(weights),
-          files.flatMap(({ name }) => [name, `${name}.part`]),
-        ),
+        removeOthers(weightsPath(weights), names),
         ...files.map(({ path, sha256 }) => sh`keep_if_sound ${path} ${sha256}; [ ! -f ${path} ] || echo ${sha256}`),
       ];
       const sound = await host.run("checking the model", sift.join("\n"), weightsLimit);

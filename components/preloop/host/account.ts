@@ -73,11 +73,8 @@ export class Account {
   }
 
   async models(): Promise<string[]> {
-    const { data } = await this.call(
-      "GET",
-      "/openai/v1/models",
-      z.object({ data: z.array(z.object({ id: z.string() })) }),
-    );
+    const listing = z.object({ data: z.array(z.object({ id: z.string() })) });
+    const { data } = await this.call("GET", "/openai/v1/models", listing);
     return data.map((model) => model.id);
   }
 

@@ -97,7 +97,7 @@ function refuseSharedGateway(declared: Enrolments, { plan, target, manifests, le
     );
     if (ungated.length === 0) continue;
     const problem = `Preloop cannot gate a gateway that profiles share, so ${ungated.join(", ")} would run ungated.`;
-    plan.refusals.push(new FleetError(problem, "give each standalone: true."));
+    plan.refuse(problem, "give each standalone: true.");
   }
 }
 
@@ -120,14 +120,14 @@ function planEnrolment(
   if (model && !standing.models?.includes(model)) {
     const known = standing.models?.slice(0, 20).join(", ") || "none";
     const next = `add it there with its gateway on, or set preloop.model to one that it has: ${known}.`;
-    plan.refusals.push(new FleetError(`${issuerOf(enrolment)} has no model ${model}.`, next));
+    plan.refuse(`${issuerOf(enrolment)} has no model ${model}.`, next);
   }
   const was = last?.agentId?.split(":").slice(1, -1).join(":");
   if (was && agentIdOf({ ...enrolment, enrolledAs: was }, was, profile) !== standing.agentId) {
     const name = planning.redactor.text(was);
     const problem = `profile ${profile} is enrolled in Preloop under the host name ${name}, and as a new agent it would lose its policies.`;
     const next = `set preloop.enrolledAs: ${name}. To start afresh, remove preloop, apply, and declare it again.`;
-    plan.refusals.push(new FleetError(problem, next));
+    plan.refuse(problem, next);
     return;
   }
   planToken(profile, enrolment, standing, planning);

@@ -3,7 +3,6 @@ import type { Planning } from "../../../src/converge/kind.js";
 import type { Observed } from "../../../src/converge/observe.js";
 import type { StagingStep, Step } from "../../../src/converge/plan.js";
 import { ownerOf, parseShared } from "../../../src/converge/profile-location.js";
-import { FleetError } from "../../../src/errors.js";
 import { BrokenFileError } from "../../../src/formats/index.js";
 import { defaultProfile } from "../../../src/hermes/profile-folders.js";
 import { Account, isCredentialOf, isOfAnotherFleet, type Agent, type Credential } from "./account.js";
@@ -61,7 +60,7 @@ export function planToken(profile: string, enrolment: Enrolment, standing: Stand
   const isForeign = (one: Credential): boolean => isOfAnotherFleet(one, standing.fleet);
   if (!token && agent?.credentials.some(isForeign)) {
     const problem = `${label.item} has a token from another fleet, which enrolling this host would revoke.`;
-    plan.refusals.push(new FleetError(problem, "give this fleet a preloop.namespace of its own."));
+    plan.refuse(problem, "give this fleet a preloop.namespace of its own.");
     return;
   }
 
@@ -69,8 +68,7 @@ export function planToken(profile: string, enrolment: Enrolment, standing: Stand
     // Somebody's emergency stop, which an apply must not lift.
     const problem = `${label.item} is suspended, so its tools are blocked`;
     plan.postponed.push({ ...label, action: "change", cause: "edited", declared: "active", observed: "suspended" });
-    if (copiesDiffer)
-      plan.refusals.push(new FleetError(`${problem}, and it can get no token.`, "resume it in Preloop."));
+    if (copiesDiffer) plan.refuse(`${problem}, and it can get no token.`, "resume it in Preloop.");
     else plan.notes.push(`${problem} until it is resumed in Preloop`);
     return;
   }

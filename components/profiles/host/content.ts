@@ -3,6 +3,7 @@ import { actionOf, causeOf } from "../../../src/converge/change.js";
 import { namesIn, type Kind, type Planning } from "../../../src/converge/kind.js";
 import type { Observed, Probe } from "../../../src/converge/observe.js";
 import { lineDiff, modeChange } from "../../../src/converge/owned-file.js";
+import type { Write } from "../../../src/converge/plan.js";
 import { ownerOf, probesWherever, whereNow } from "../../../src/converge/profile-location.js";
 import { sha256 } from "../../../src/hash.js";
 import { isPlaceholderPersona, isSkillsRecord } from "../../../src/hermes/own-files.js";
@@ -11,7 +12,6 @@ import { planStale } from "../../spec/host/stale.js";
 import { readPinned, readSkills, readText, type LocalFile, type Pinned } from "../../spec/project-files.js";
 import { planEmptyFolders } from "./empty-folders.js";
 import { byProfile } from "./irreversible.js";
-import { keepAcrossUpdate } from "./keep-across-update.js";
 import { planSkillMarkers } from "./skill-markers.js";
 
 export interface Content {
@@ -206,13 +206,11 @@ function planFolder(
     if (label.kind === "skill") plan.changedPaths.push(`${place}/skills`);
   }
   planSkillMarkers(place, [...files.keys()], [...present.keys()], Object.keys(applied), plan);
-  const written = plan.writes.slice(writesBefore).map(({ path, content }) => ({
-    name: path.slice(place.length + 1),
-    stays: content !== undefined,
-  }));
-  const added = written.filter(({ name }) => !present.has(name));
-  const removed = written.filter(({ stays }) => !stays);
-  planEmptyFolders(folder, { added: added.map(({ name }) => name), removed: removed.map(({ name }) => name) }, plan);
+  const written = plan.writes.slice(writesBefore);
+  const nameOf = ({ path }: Write): string => path.slice(place.length + 1);
+  const added = written.map(nameOf).filter((name) => !present.has(name));
+  const removed = written.filter(({ content }) => content === undefined).map(nameOf);
+  planEmptyFolders(folder, { added, removed }, plan);
 }
 
 function modeOf(file?: { executable: boolean }): string {
@@ -226,4 +224,17 @@ function diffOf(found: string, { bytes }: LocalFile, redactor: Planning["redacto
 /** grep ends the last line of a host's text, whether or not the file does. */
 function endingInNewline(bytes: Buffer): string {
   return bytes.toString().replace(/\n?$/, "\n");
+}
+
+/**
+ * Another release may rewrite a file at its first start, and a rollback restores only what the swap wrote. So a change
+ * of release also writes back, unchanged, each of these files that it would otherwise leave alone.
+ */
+function keepAcrossUpdate(paths: string[], { plan, earlier, observed, layout }: Planning): void {
+  if (!earlier.changedPaths.includes(layout.current)) return;
+  const written = new Set([...earlier.writes, ...plan.writes].map(({ path }) => path));
+  for (const path of paths.filter((one) => !written.has(one))) {
+    const found = observed.file(path);
+    if (found) plan.writes.push({ path, content: found.bytes, readAs: sha256(found.bytes) });
+  }
 }

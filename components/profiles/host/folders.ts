@@ -2,7 +2,6 @@ import { causeOf } from "../../../src/converge/change.js";
 import { namesIn, type Kind, type Planning } from "../../../src/converge/kind.js";
 import { scriptStep, type Move, type StagingStep } from "../../../src/converge/plan.js";
 import { foldersIn, foldersProbe } from "../../../src/converge/profile-location.js";
-import { FleetError } from "../../../src/errors.js";
 import { parkedFolder, servedFolder } from "../../../src/hermes/profile-folders.js";
 import { sh } from "../../../src/shell.js";
 import { drainJobs, stopsJobRunner } from "./job-runner.js";
@@ -105,7 +104,7 @@ function planFolder(profile: Profile, { plan, observed }: Planning): Move | unde
   if (found.includes(served) && found.includes(parked)) {
     plan.changes.push({ ...label, action: "change", cause: "edited", observed: "in two folders", at });
     const problem = `profile ${name} has data in both ${served} and ${parked}.`;
-    plan.refusals.push(new FleetError(problem, "move the one that you do not want out of profiles/, and apply again."));
+    plan.refuse(problem, "move the one that you do not want out of profiles/, and apply again.");
     return undefined;
   }
   if (found.includes(wanted)) return undefined;
@@ -139,6 +138,6 @@ function refuseMigrationInMotion({ plan, earlier }: Planning): void {
     earlier.migratedFiles.includes(`${move.from}/config.yaml`),
   )) {
     const problem = `${from} would be parked by the same change that migrates its config to a newer Hermes.`;
-    plan.refusals.push(new FleetError(problem, "park it first, and change the version in another apply."));
+    plan.refuse(problem, "park it first, and change the version in another apply.");
   }
 }

@@ -2,7 +2,7 @@
 import * as z from "zod";
 import type { Observed, Probe } from "../../../src/converge/observe.js";
 import { sha256 } from "../../../src/hash.js";
-import { isMap, type Json, type JsonMap } from "../../../src/json.js";
+import { isMap, parseJson, type Json, type JsonMap } from "../../../src/json.js";
 
 const storedJobs = z.array(z.record(z.string(), z.custom<Json>()));
 const storeSchema = z.union([storedJobs, z.object({ jobs: storedJobs.default([]) }).transform(({ jobs }) => jobs)]);
@@ -35,13 +35,9 @@ export function storeProbe(folder: string): Probe {
 
 /** Undefined when the file cannot be read as a list of jobs. */
 export function jobsIn(folder: string, observed: Observed): JsonMap[] | undefined {
-  try {
-    return storeSchema.parse(
-      JSON.parse((observed.file(storePath(folder))?.bytes.toString() ?? "[]").replace(/^\ufeff/, "")),
-    );
-  } catch {
-    return undefined;
-  }
+  const file = observed.fileOrProblem(storePath(folder));
+  if (file instanceof Error) return undefined;
+  return parseJson(storeSchema, (file?.bytes.toString() ?? "[]").replace(/^\ufeff/, ""));
 }
 
 /** Names are not unique in Hermes, so we know our jobs by an id that follows from the name. */

@@ -3,7 +3,6 @@ import { causeOf, type Change } from "../../../src/converge/change.js";
 import { namesIn, type Kind, type Planning } from "../../../src/converge/kind.js";
 import { lineDiff } from "../../../src/converge/owned-file.js";
 import { ownerOf, probesWherever, whereNow } from "../../../src/converge/profile-location.js";
-import { FleetError } from "../../../src/errors.js";
 import { canonical } from "../../../src/hash.js";
 import { parseJobSchedule } from "../../../src/hermes/job-schedule.js";
 import type { JsonMap } from "../../../src/json.js";
@@ -129,7 +128,5 @@ function noteNamesakes(name: string, stored: JsonMap[], path: string, { plan }: 
 function refuseBroken(label: Pick<Change, "kind" | "item" | "profile">, { plan }: Planning): void {
   plan.changes.push({ ...label, action: "change", cause: "edited", observed: "broken" });
   plan.brokenFiles.push(label.item);
-  plan.refusals.push(
-    new FleetError(`${label.item} cannot be read as Hermes's list of jobs.`, "repair it on the host, and apply again."),
-  );
+  plan.refuse(`${label.item} cannot be read as Hermes's list of jobs.`, "repair it on the host, and apply again.");
 }

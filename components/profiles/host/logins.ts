@@ -1,4 +1,6 @@
 // Logins rotate their tokens, so two copies revoke each other. We never write one; we say who lacks one.
+import { parseJson } from "../../../src/json.js";
+import * as z from "zod";
 import { posix } from "node:path";
 import type { Target } from "../../../src/converge/declaration.js";
 import type { Observed } from "../../../src/converge/observe.js";
@@ -49,11 +51,7 @@ function needsOf({ keys = {}, profiles, services }: Target): Need[] {
 
 /** Hermes keeps the entry of a login that was revoked, without its tokens. */
 function hasLogin(folder: string, provider: string, observed: Observed): boolean {
-  try {
-    const store: unknown = JSON.parse(observed.output(readShape(folder)));
-    const entries = [dig(store, `providers.${provider}`), dig(store, `credential_pool.${provider}`)];
-    return /"(access|refresh)_token":"x"/.test(JSON.stringify(entries));
-  } catch {
-    return false;
-  }
+  const store = parseJson(z.unknown(), observed.output(readShape(folder)));
+  const entries = [dig(store, `providers.${provider}`), dig(store, `credential_pool.${provider}`)];
+  return /"(access|refresh)_token":"x"/.test(JSON.stringify(entries));
 }

@@ -4,16 +4,15 @@ import { isMap } from "../../../src/json.js";
 import { planJobEdits } from "./job-edits.js";
 import { jobsIn } from "./job-store.js";
 
+export type JobsContext = Pick<Planning, "plan" | "earlier" | "observed" | "layout" | "redactor">;
+
 const snapshots = { model_snapshot: ["model", "model.default"], provider_snapshot: ["model.provider"] };
 
 /**
  * A job made on the host remembers the model and provider of that day, and Hermes skips it once they differ. The record
  * is cleared rather than rewritten, since only Hermes knows what an alias or a variable resolves to.
  */
-export function planModelChange(
-  folder: string,
-  context: Pick<Planning, "plan" | "earlier" | "observed" | "layout" | "redactor">,
-): void {
+export function planModelChange(folder: string, context: JobsContext): void {
   const { plan, earlier, observed, redactor } = context;
   const place = whereNow(folder, observed);
   const changes = earlier.changes.filter((one) => one.item === `${place}/config.yaml` && !isMap(one.observed));

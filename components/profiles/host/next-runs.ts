@@ -2,7 +2,6 @@
 import { posix } from "node:path";
 import type { Change } from "../../../src/converge/change.js";
 import type { Host } from "../../../src/converge/host.js";
-import type { Planning } from "../../../src/converge/kind.js";
 import type { Observed, Probe } from "../../../src/converge/observe.js";
 import { PlanPart } from "../../../src/converge/plan.js";
 import { ownerOf, parseShared, probesWherever, whereNow } from "../../../src/converge/profile-location.js";
@@ -11,9 +10,7 @@ import { profileAt } from "../../../src/hermes/profile-folders.js";
 import { isMap, type JsonMap } from "../../../src/json.js";
 import { editToReschedule, planJobEdits, type PlannedEdit } from "./job-edits.js";
 import { jobsIn, storePath, storeProbe } from "./job-store.js";
-import { planModelChange } from "./model-change.js";
-
-type Context = Pick<Planning, "plan" | "earlier" | "observed" | "layout" | "redactor">;
+import { planModelChange, type JobsContext } from "./model-change.js";
 
 export const timezoneVariables = ["HERMES_TIMEZONE", "TZ"];
 
@@ -28,15 +25,12 @@ export function nextRunProbes(folder: string): Probe[] {
 }
 
 /** Has Hermes work out again each next run, of any job in the folder, that the planned changes of keys outdate. */
-export function planNextRuns(folder: string, variablesChange: boolean, context: Context): void {
+export function planNextRuns(folder: string, variablesChange: boolean, context: JobsContext): void {
   const { plan, earlier, observed, redactor } = context;
   const place = whereNow(folder, observed);
   const zone = variablesChange ? "pending" : zoneChange(folder, place, context)?.cause;
-  const model = changeOf(
-    `${place}/config.yaml`,
-    (key) => /^(model|fallback_providers)(\.|$)/.test(key),
-    earlier,
-  )?.cause;
+  const isModelKey = (key: string): boolean => /^(model|fallback_providers)(\.|$)/.test(key);
+  const model = changeOf(`${place}/config.yaml`, isModelKey, earlier)?.cause;
   const edits: PlannedEdit[] = [];
   for (const job of zone || model ? (jobsIn(place, observed) ?? []) : []) {
     // After a provider's quota runs out, the next run is the time at which that provider will answer again.
@@ -77,12 +71,12 @@ const followsClock = ({ schedule }: JsonMap): boolean => isMap(schedule) && sche
 function changeOf(
   path: string,
   matches: (key: string) => boolean,
-  { changes }: Context["earlier"],
+  { changes }: JobsContext["earlier"],
 ): Change | undefined {
   return changes.find(({ kind, item, key = "" }) => kind === "keys" && item === path && matches(key));
 }
 
-function zoneChange(folder: string, place: string, { earlier, observed }: Context): Change | undefined {
+function zoneChange(folder: string, place: string, { earlier, observed }: JobsContext): Change | undefined {
   const isZone = (key: string): boolean => timezoneVariables.includes(key) || zoneNames(key, folder, observed);
   return (
     changeOf(`${place}/config.yaml`, (key) => key === "timezone", earlier) ??

@@ -1,3 +1,4 @@
+import { parseJson } from "../../../src/json.js";
 import * as z from "zod";
 import { lastLines, type Host } from "../../../src/converge/host.js";
 import { observe } from "../../../src/converge/observe.js";
@@ -101,7 +102,7 @@ async function askGateway(host: Host, { url, key }: Api, { text }: Prompt): Prom
   const config = options.map(([name, value]) => `${name} = ${JSON.stringify(value)}`);
   const curl = sh`curl -q --silent --show-error --globoff --noproxy '*' --max-time ${answerWithinSeconds} --config -`;
   const body = await host.run(doing, `${sh`printf '%s\\n' ${config}`} | ${curl}`, limits);
-  const [choice] = parsed(completion, body)?.choices ?? [];
+  const [choice] = parseJson(completion, body)?.choices ?? [];
   // Hermes answers 200 even when its model is dead, with the error as the message.
   if (choice && choice.finish_reason !== "error" && choice.message.content?.trim()) return undefined;
   return choice?.message.content ?? body;
@@ -131,17 +132,9 @@ async function askCommand(
   const [report = "", ...said] = (
     await host.run(doing, (startsOwnGateway ? requireGateway : "") + script, limits)
   ).split("\n");
-  const answered = parsed(choiceSchema.extend({ failed: z.literal(false) }), report);
+  const answered = parseJson(choiceSchema.extend({ failed: z.literal(false) }), report);
   if (!answered) return said.join("\n");
   return fallbacks.some((one) => isSame(one, answered))
     ? `the fallback ${answered.model} answered in its model's place`
     : undefined;
-}
-
-function parsed<T>(schema: z.ZodType<T>, json: string): T | undefined {
-  try {
-    return schema.parse(JSON.parse(json));
-  } catch {
-    return undefined;
-  }
 }

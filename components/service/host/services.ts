@@ -76,15 +76,8 @@ export function refsOf(declared: Declared = {}, applied: Applied = {}): ServiceR
   });
 }
 
-export function recordOf({
-  manager,
-  path,
-  definition,
-  restartOn,
-  state,
-  gateway,
-  setting,
-}: ServiceItem): AppliedService {
+export function recordOf(item: ServiceItem): AppliedService {
+  const { manager, path, definition, restartOn, state, gateway, setting } = item;
   const role = gateway && { gateway, ...ownerOf(gateway.home) };
   return { manager, path, sha256: sha256(definition), restartOn, state, setting, ...role };
 }

@@ -6,7 +6,6 @@ import { describeIssued, isIssuedRef, type IssuedRef } from "../../../src/conver
 import { namesIn, type Kind, type Planning } from "../../../src/converge/kind.js";
 import { modeChange, type Label } from "../../../src/converge/owned-file.js";
 import { ownerOf, parseShared, placeOf, probesWherever } from "../../../src/converge/profile-location.js";
-import { FleetError } from "../../../src/errors.js";
 import { envValueProblem } from "../../../src/formats/env-value.js";
 import { BrokenFileError, type SharedFile } from "../../../src/formats/index.js";
 import { splitMemberKey } from "../../../src/formats/members.js";
@@ -96,11 +95,9 @@ function refuseBroken(
   const label = labelFor(path, planning);
   plan.changes.push({ ...label, action: "change", cause: "edited", observed });
   plan.brokenFiles.push(label.item);
-  plan.refusals.push(
-    new FleetError(
-      `${label.item} is ${observed}. Hermes may be running without its settings.`,
-      `correct that line on the host, and apply again. An apply keeps a copy of the broken file in ${layout.saved}.`,
-    ),
+  plan.refuse(
+    `${label.item} is ${observed}. Hermes may be running without its settings.`,
+    `correct that line on the host, and apply again. An apply keeps a copy of the broken file in ${layout.saved}.`,
   );
   return applied ?? {};
 }
@@ -176,7 +173,7 @@ function planKey(key: string, subject: Subject, edits: Edits, planning: Planning
   const problem =
     path.endsWith(".env") && envValueProblem(key, secret.value, profileAt(posix.dirname(path)) !== undefined);
   if (problem) {
-    plan.refusals.push(new FleetError(`${key} ${shown} cannot be written: ${problem}`, "change it at its source."));
+    plan.refuse(`${key} ${shown} cannot be written: ${problem}`, "change it at its source.");
     return last;
   }
   const hash = hashOf(secret.value, salt)!;
@@ -230,20 +227,14 @@ function report(key: string, subject: Subject, shown: Json | undefined, planning
   const found = file.get(key);
   const last = owns(applied, key) ? applied[key] : undefined;
   const isSecret = standsForSecret(declared[key]) || last?.secret;
+  const masked = shown === undefined ? "(secret)" : "(another value)";
   const change: Change = {
     ...labelFor(path, planning),
     key,
     action: actionOf(shown, found),
     cause: causeOf(last?.hash, hashOf(found, salt)),
     declared: shown === undefined || standsForSecret(declared[key]) ? shown : redactor.value(key, shown),
-    observed:
-      found === undefined
-        ? undefined
-        : isSecret
-          ? shown === undefined
-            ? "(secret)"
-            : "(another value)"
-          : redactor.value(key, found),
+    observed: found === undefined ? undefined : isSecret ? masked : redactor.value(key, found),
     at: ["keys", path, key],
     isSecret: Boolean(isSecret),
   };

@@ -2,7 +2,6 @@ import * as z from "zod";
 import type { FileItem } from "../../../src/converge/declaration.js";
 import { namesIn, type Kind } from "../../../src/converge/kind.js";
 import { planOwnedFile } from "../../../src/converge/owned-file.js";
-import { FleetError } from "../../../src/errors.js";
 import { renderTemplate } from "../../../src/templates.js";
 
 /** Files that are wholly ours. The manifest records the hash of each. */
@@ -17,7 +16,7 @@ export const files: Kind<Record<string, FileItem>, Record<string, string>> = {
       const item = declared[path];
       if (planning.earlier.claims.includes(path)) {
         const problem = `${path} is one of hermes-fleet's own files.`;
-        planning.plan.refusals.push(new FleetError(problem, "take it out of files."));
+        planning.plan.refuse(problem, "take it out of files.");
       }
       const file = {
         label: { kind: "file", item: path },

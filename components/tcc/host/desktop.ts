@@ -9,7 +9,6 @@ import type { Observed } from "../../../src/converge/observe.js";
 import { scriptStep, type StagingStep, type Step } from "../../../src/converge/plan.js";
 import { hostScript } from "../../../src/converge/scripts.js";
 import type { StatusCheck } from "../../../src/converge/status-check.js";
-import { FleetError } from "../../../src/errors.js";
 import { fingerprint } from "../../../src/hash.js";
 import { sh } from "../../../src/shell.js";
 import { clients } from "./clients.js";
@@ -156,7 +155,7 @@ function planApp(declared: Desktop, applied: Applied | undefined, planning: Plan
   plan.changes.push(change);
   if (!found.writable) {
     const problem = `${planning.machine.user} may not write to ${posix.dirname(path)}.`;
-    plan.refusals.push(new FleetError(problem, "set desktop.folder to ~/Applications."));
+    plan.refuse(problem, "set desktop.folder to ~/Applications.");
   }
   if (found.exists) moveAside(path, applied ? workspace(layout) : layout.saved, planning);
   plan.moves.push({ from: `${staging}/Hermes.app`, to: path });

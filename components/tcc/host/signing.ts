@@ -119,7 +119,7 @@ export const signing: Kind<Signing, Applied> = {
     }
     if (!declared.certificate && applied?.sha1 === found && applied.name !== name) {
       const problem = `this Mac signs with your certificate "${applied.name}", which is no longer declared.`;
-      plan.refusals.push(new FleetError(problem, `declare it again, or ${howToReplace(found)}`));
+      plan.refuse(problem, `declare it again, or ${howToReplace(found)}`);
       return applied;
     }
     if (!searched || !proved) {

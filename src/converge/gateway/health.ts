@@ -1,3 +1,4 @@
+import { parseJson } from "../../json.js";
 import * as z from "zod";
 import { FleetError } from "../../errors.js";
 import { SILENT_WHEN_SHARED } from "../../hermes/channel-table.js";
@@ -73,7 +74,7 @@ export function reportProblem(home: string, observed: Observed): string | undefi
 
 export function healthOf(role: GatewayRole, status: ServiceStatus, observed: Observed): Health {
   const file = observed.fileOrProblem(reportPath(role.home));
-  const report = file instanceof FleetError ? undefined : parseReport(file?.bytes.toString() ?? "");
+  const report = file instanceof FleetError ? undefined : parseJson(reportSchema, file?.bytes.toString());
   const lineage = lineageOf(role.home, observed);
   // A container's pids mean nothing here, and repeat at every start. Its reports are told apart by their time alone.
   if (report && isContained(role.home, observed)) report.pid = lineage[0] ?? 0;
@@ -109,14 +110,6 @@ export async function checkAnyGateway(host: Host, role: GatewayRole): Promise<Re
   const state = pid ? "running" : "stopped";
   const status: ServiceStatus = { state, pid, enabled: true, stale: false, overrides: [], restarts: 0 };
   return { health: healthOf(role, status, observed), status };
-}
-
-function parseReport(json: string): Report | undefined {
-  try {
-    return reportSchema.parse(JSON.parse(json));
-  } catch {
-    return undefined;
-  }
 }
 
 /** `degraded` with no reason means that a channel has failed, and its own entry says which. A watchdog gives a reason. */

@@ -3,7 +3,7 @@
 import { defaultProfile, profileAt } from "../../hermes/profile-folders.js";
 import { sh } from "../../shell.js";
 import { templateSource } from "../../templates.js";
-import { onMac, type GatewayRole } from "../declaration.js";
+import { systemOf, type GatewayRole } from "../declaration.js";
 import type { Site } from "../kind.js";
 import type { Layout } from "../layout.js";
 import { PlanPart, type Move } from "../plan.js";
@@ -61,7 +61,7 @@ export interface ProcessScripts {
 
 export function processScripts({ hermesHome, profiles }: Agents, { machine, layout }: Site): ProcessScripts {
   const functions = hostScript("host/processes", {
-    system: onMac(machine) ? "darwin" : "linux",
+    system: systemOf(machine),
     classifier: templateSource("host/processes.awk"),
   });
   const containers = profiles.includes(everyProfile)

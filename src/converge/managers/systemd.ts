@@ -8,10 +8,7 @@ import { writeBytes } from "../scripts.js";
 import type { ServiceManager, ServiceRef, ServiceStatus, ServiceUpdate } from "./manager.js";
 import { unitPath, unitWords } from "./systemd-syntax.js";
 
-const properties = [
-  "Id,LoadState,ActiveState,NeedDaemonReload",
-  "MainPID,NRestarts,ExecMainStatus,ExecMainStartTimestamp",
-].join(",");
+const properties = "Id,LoadState,ActiveState,NeedDaemonReload,MainPID,NRestarts,ExecMainStatus,ExecMainStartTimestamp";
 
 const namesOf = (services: ServiceRef[]): string[] => services.map((service) => service.name);
 const showUnits = (services: ServiceRef[]): string =>
@@ -167,10 +164,7 @@ function wantsLink({ name, path }: Pick<ServiceRef, "name" | "path">): string {
 
 /** `systemctl enable` only makes a link. As a write of ours, the link is undone with everything else. */
 function planEnablement(update: ServiceUpdate, writes: { path: string; link?: string }[]): void {
-  writes.push({
-    path: wantsLink(update),
-    link: update.item?.state === "running" ? update.path : undefined,
-  });
+  writes.push({ path: wantsLink(update), link: update.item?.state === "running" ? update.path : undefined });
 }
 
 type Unit = Partial<Record<string, string>>;

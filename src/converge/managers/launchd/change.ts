@@ -141,11 +141,8 @@ function planDaemon({ job, item, wasUp, loads, starts }: JobChange, { plan, obse
         ...when(job.loaded.system, reload),
       ]);
       const restarts = wasUp && item?.state === "running";
-      await asUser(
-        host,
-        undoing,
-        when(job.loaded.system, noteLoaded(job, "system"), ...when(restarts, start(job, "system"))),
-      );
+      const resume = [noteLoaded(job, "system"), ...when(restarts, start(job, "system"))];
+      if (job.loaded.system) await asUser(host, undoing, resume);
     },
   });
 }

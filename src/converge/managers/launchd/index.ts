@@ -1,5 +1,4 @@
 import { posix } from "node:path";
-import { FleetError } from "../../../errors.js";
 import { sh } from "../../../shell.js";
 import { hostScript } from "../../scripts.js";
 import type { ServiceManager } from "../manager.js";
@@ -27,16 +26,14 @@ export const launchd: ServiceManager = {
     const jobs = services.map((service) => launchdStateOf(service, observed, machine));
     const { user } = machine;
     if (jobs.some(({ domain, atDesktop }) => domain === "gui" && !atDesktop)) {
-      plan.refusals.push(
-        new FleetError(
-          `nothing can run in launchd's gui domain, because ${user} is not logged in at the desktop.`,
-          `log in as ${user} on that Mac, or set "domain: system" and "admin" for it.`,
-        ),
+      plan.refuse(
+        `nothing can run in launchd's gui domain, because ${user} is not logged in at the desktop.`,
+        `log in as ${user} on that Mac, or set "domain: system" and "admin" for it.`,
       );
     }
     for (const { plist } of jobs.filter(({ domain, taken }) => domain === "system" && taken)) {
       const next = 'only one account on a Mac can have a job of this name in "domain: system"; use gui for the others.';
-      plan.refusals.push(new FleetError(`${plist.system} belongs to another account.`, next));
+      plan.refuse(`${plist.system} belongs to another account.`, next);
     }
   },
 
