@@ -29,7 +29,7 @@ module.exports = {
       "Rendering is pure and offline.",
       { path: "^components/|^src/(inventory|hermes|operations/review)/", pathNot: hostCode },
       {
-        path: "node_modules/ssh2|^src/ssh/(connect|pool)\\.ts|^src/converge/(host|observe|inspect|commit)\\.ts",
+        path: "node_modules/ssh2|^src/ssh/(connect|pool)\\.ts|^src/converge/(index|host|observe|inspect|commit)\\.ts",
         dependencyTypesNot: ["type-only"],
       },
     ),

@@ -1,8 +1,6 @@
 // The units, plists and cron lines on a host that run a Hermes gateway and are not ours.
 import { posix } from "node:path";
-import type { Machine } from "../../../src/converge/declaration.js";
-import type { Observed, Probe } from "../../../src/converge/observe.js";
-import { hostScript } from "../../../src/converge/scripts.js";
+import { hostScript, onMac, type Machine, type Observed, type Probe } from "../../../src/converge/index.js";
 import { profileAt, servedFolder } from "../../../src/hermes/profile-folders.js";
 import { readPlist, readUnit, runsGateway, unquoted, type ServiceText } from "./service-text.js";
 
@@ -29,9 +27,9 @@ export interface Definition extends Pick<ServiceText, "command" | "variables" | 
   pid?: number;
 }
 
-export const isMac = ({ platform }: Machine): boolean => platform.startsWith("darwin");
+export const isMac = onMac;
 const listing = (machine: Machine): string =>
-  `(\n${hostScript("adoption/services")}\n${isMac(machine) ? "list_plists" : "list_units"}\nlist_cron_lines\n)`;
+  `(\n${hostScript("adoption/services")}\n${onMac(machine) ? "list_plists" : "list_units"}\nlist_cron_lines\n)`;
 
 export function definitionsProbe(machine: Machine): Probe {
   return { script: listing(machine) };
@@ -56,7 +54,7 @@ export function parseDefinitions(output: string, machine: Machine): Definition[]
         block.split("\n").flatMap((line) => (line.startsWith(`${word} `) ? line.slice(word.length + 1) : []));
       const [path = ""] = lines("file");
       const file = posix.basename(path);
-      const text = isMac(machine) ? readPlist(lines("text").join("")) : readUnit(lines("text"), machine);
+      const text = onMac(machine) ? readPlist(lines("text").join("")) : readUnit(lines("text"), machine);
       const script = lines("script").map(unquoted);
       const isDirect = stockName.test(file) || runsGateway(text.command);
       if (!isDirect && !script.some(runsGateway)) return [];

@@ -1,14 +1,19 @@
 // What becomes of a gateway that is not ours: a refusal, or with `adopt`, a retirement that a rollback undoes.
 import { posix } from "node:path";
-import type { AppliedService, GatewayRole, Machine, ServiceItem } from "../../../src/converge/declaration.js";
+import { ownerOf, poll } from "../../../src/converge/index.js";
+import type {
+  AppliedService,
+  GatewayRole,
+  Kind,
+  Machine,
+  Planning,
+  ServiceItem,
+  Step,
+} from "../../../src/converge/index.js";
 import { gatewaysOf } from "../../../src/converge/gateway/declared.js";
 import { drainBy, undrain } from "../../../src/converge/gateway/drain.js";
 import { checkAnyGateway } from "../../../src/converge/gateway/health.js";
-import type { Kind, Planning } from "../../../src/converge/kind.js";
 import { managerOf } from "../../../src/converge/managers/index.js";
-import type { Step } from "../../../src/converge/plan.js";
-import { poll } from "../../../src/converge/poll.js";
-import { ownerOf } from "../../../src/converge/profile-location.js";
 import { FleetError } from "../../../src/errors.js";
 import { sh } from "../../../src/shell.js";
 import { backupGate } from "../../backups/host/take.js";

@@ -1,9 +1,7 @@
 // Which process serves a Hermes home and each of its profiles now, and what supervises it.
-import type { Machine } from "../../../src/converge/declaration.js";
+import { onMac, type Machine, type Observed, type Probe } from "../../../src/converge/index.js";
 import type { Lineage } from "../../../src/converge/gateway/health.js";
-import type { Observed, Probe } from "../../../src/converge/observe.js";
 import { sh } from "../../../src/shell.js";
-import { isMac } from "./definitions.js";
 
 export interface Resident {
   folder: string;
@@ -31,7 +29,7 @@ const listResidents = (home: string, machine: Machine): string =>
     `supervisor=`,
     `trace_gateway "$folder"`,
     `set -- $lineage`,
-    `[ $# = 0 ] || ${isMac(machine) ? `supervisor=$(\n${printJob}\n)` : 'find_unit "$1"'}`,
+    `[ $# = 0 ] || ${onMac(machine) ? `supervisor=$(\n${printJob}\n)` : 'find_unit "$1"'}`,
     `printf '%s\\t%s\\t%s\\n' "$*" "$supervisor" "$folder"`,
     "done",
   ].join("\n");

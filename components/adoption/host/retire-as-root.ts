@@ -1,14 +1,11 @@
 // Retires a system unit or LaunchDaemon. The guard has no root, so root leaves a watcher of its own: when the
 // transaction closes, it removes the service if a marker from the swap is still there, and starts it again if not.
 import { posix } from "node:path";
-import type { Machine } from "../../../src/converge/declaration.js";
-import type { Planning } from "../../../src/converge/kind.js";
+import { hostScript, onMac, scriptStep } from "../../../src/converge/index.js";
+import type { Machine, Observed, Planning, Probe, Step } from "../../../src/converge/index.js";
 import { switchLimit } from "../../../src/converge/managers/manager.js";
-import type { Observed, Probe } from "../../../src/converge/observe.js";
-import { scriptStep, type Step } from "../../../src/converge/plan.js";
-import { hostScript } from "../../../src/converge/scripts.js";
 import { sh } from "../../../src/shell.js";
-import { isMac, type Definition } from "./definitions.js";
+import type { Definition } from "./definitions.js";
 
 const listMarkers = '[ ! -d "$fleet/transaction" ] || ls "$fleet/retiring"';
 
@@ -20,7 +17,7 @@ export function isLeaving({ name, needsRoot, upIn }: Definition, observed: Obser
 }
 
 export function canRetireAsRoot({ path, name, user }: Definition, machine: Machine): boolean {
-  const expected = isMac(machine) ? `/Library/LaunchDaemons/${name}.plist` : `/etc/systemd/system/${name}`;
+  const expected = onMac(machine) ? `/Library/LaunchDaemons/${name}.plist` : `/etc/systemd/system/${name}`;
   return user === machine.user && /^\w[\w.-]*$/.test(name) && path === expected;
 }
 
@@ -59,7 +56,7 @@ function daemonScripts({ path, name }: Definition, { user }: Machine): Scripts {
 
 export function retireAsRoot(definition: Definition, { plan, layout, machine }: Planning): void {
   const { path, name, parts, upIn } = definition;
-  const { verify, stop, start, remove, detach } = (isMac(machine) ? daemonScripts : unitScripts)(definition, machine);
+  const { verify, stop, start, remove, detach } = (onMac(machine) ? daemonScripts : unitScripts)(definition, machine);
   const marker = `${layout.root}/retiring/${name}`;
   const putBack = upIn.length > 0 ? start : ":";
   const watch = [

@@ -1,17 +1,14 @@
 // Retires what the account itself runs. All of it is part of the swap, so the guard can undo it alone.
-import { systemOf } from "../../../src/converge/declaration.js";
-import type { Planning } from "../../../src/converge/kind.js";
-import { PlanPart } from "../../../src/converge/plan.js";
-import { hostScript } from "../../../src/converge/scripts.js";
+import { hostScript, onMac, PlanPart, systemOf, type Planning } from "../../../src/converge/index.js";
 import { sh } from "../../../src/shell.js";
-import { isMac, type Definition } from "./definitions.js";
+import type { Definition } from "./definitions.js";
 
 export function retireService(definition: Definition, { plan, machine }: Planning): void {
   // Disabling is not enough: while a file with its own name exists, every start of Hermes rewrites it.
   for (const path of [definition.path, ...definition.parts]) {
     plan.writes.push({ path, keepCopy: !/\.wants\/[^/]+$/.test(path) });
   }
-  if (isMac(machine)) retireAgent(definition, plan);
+  if (onMac(machine)) retireAgent(definition, plan);
   else retireUnit(definition, plan);
 }
 

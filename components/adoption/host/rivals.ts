@@ -1,9 +1,6 @@
 // Gateways that are not ours, in the folders that one of ours is to serve.
-import type { GatewayRole, Machine } from "../../../src/converge/declaration.js";
-import type { Planning } from "../../../src/converge/kind.js";
+import type { GatewayRole, Machine, Move, Observed, Planning, Probe } from "../../../src/converge/index.js";
 import type { ServiceStatus } from "../../../src/converge/managers/manager.js";
-import type { Observed, Probe } from "../../../src/converge/observe.js";
-import type { Move } from "../../../src/converge/plan.js";
 import { profileAt, servedFolder } from "../../../src/hermes/profile-folders.js";
 import { sh } from "../../../src/shell.js";
 import { crontab, definitionsIn, definitionsProbe, type Definition } from "./definitions.js";

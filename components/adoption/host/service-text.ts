@@ -1,6 +1,6 @@
 // What a unit or a plist says, and whether that is a gateway.
 import * as z from "zod";
-import type { Machine } from "../../../src/converge/declaration.js";
+import type { Machine } from "../../../src/converge/index.js";
 import { parseJson, type Json, type JsonMap } from "../../../src/json.js";
 
 export interface ServiceText {

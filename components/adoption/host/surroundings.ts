@@ -1,6 +1,6 @@
 // What an old service gave its gateway beyond the command, and what depends on it.
 import { posix } from "node:path";
-import type { Planning } from "../../../src/converge/kind.js";
+import type { Planning } from "../../../src/converge/index.js";
 import { definitionsIn, doubtNote, type Definition } from "./definitions.js";
 
 const setByHermes =

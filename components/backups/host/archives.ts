@@ -1,5 +1,6 @@
+import { parseJson } from "../../../src/json.js";
 import * as z from "zod";
-import type { Observed, Probe } from "../../../src/converge/observe.js";
+import type { Observed, Probe } from "../../../src/converge/index.js";
 import { sh } from "../../../src/shell.js";
 import type { Backups } from "./settings.js";
 
@@ -33,7 +34,7 @@ export const listArchives = (folder: string): string => sh`
 export function readArchives(folder: string, observed: Observed): Archive[] {
   return [...observed.output(listArchives(folder)).matchAll(/^ *(\d+) (.*)$/gm)]
     .flatMap(([, size, record]) => {
-      const archive = parseRecord(archiveSchema, record!);
+      const archive = parseJson(archiveSchema, record);
       return archive?.bytes === Number(size) ? [archive] : [];
     })
     .sort((a, b) => (b.sequence ?? 0) - (a.sequence ?? 0) || b.takenAt - a.takenAt);
@@ -48,10 +49,4 @@ export function archivesOfHome(backups: Backups | undefined, observed: Observed)
   return readArchives(backups.folder, observed).filter(({ home, profile }) => home === backups.home && !profile);
 }
 
-export function parseRecord<Shape>(schema: z.ZodType<Shape>, text: string): Shape | undefined {
-  try {
-    return schema.parse(JSON.parse(text));
-  } catch {
-    return undefined;
-  }
-}
+export const parseRecord = parseJson;

@@ -1,8 +1,6 @@
 import * as z from "zod";
-import type { Machine } from "../../../src/converge/declaration.js";
-import { namesIn, type Kind, type Planning } from "../../../src/converge/kind.js";
-import { observe } from "../../../src/converge/observe.js";
-import { planOwnedFile } from "../../../src/converge/owned-file.js";
+import { namesIn, observe, planOwnedFile } from "../../../src/converge/index.js";
+import type { Kind, Machine, Planning } from "../../../src/converge/index.js";
 import { sha256 } from "../../../src/hash.js";
 import { describeRelease, readReleases } from "../../hermes/host/installed.js";
 import { archiveProbes, archivesOfHome } from "./archives.js";

@@ -1,9 +1,6 @@
 // The Python in `templates/backups/`: installed for the timer, and sent along for everything else.
-import { onMac, type Machine } from "../../../src/converge/declaration.js";
+import { layoutOf, onMac, writeBytes, type Host, type Machine } from "../../../src/converge/index.js";
 import { stopCommands } from "../../../src/converge/gateway/processes.js";
-import type { Host } from "../../../src/converge/host.js";
-import { layoutOf } from "../../../src/converge/layout.js";
-import { writeBytes } from "../../../src/converge/scripts.js";
 import { FleetError } from "../../../src/errors.js";
 import { quote, sh } from "../../../src/shell.js";
 import { templateSource } from "../../../src/templates.js";

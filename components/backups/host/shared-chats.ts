@@ -1,6 +1,6 @@
 // Before 0.21, a shared gateway keeps every profile's chats in the default profile's database, and an update leaves them.
 import * as z from "zod";
-import type { Host } from "../../../src/converge/host.js";
+import type { Host } from "../../../src/converge/index.js";
 import { FleetError } from "../../../src/errors.js";
 import { plural } from "../../../src/text.js";
 import { backupsOf, runProgram } from "./program.js";

@@ -1,8 +1,9 @@
 import * as z from "zod";
-import type { Finding, StatusCheck } from "../../../src/converge/status-check.js";
+import type { Finding, StatusCheck } from "../../../src/converge/index.js";
+import { parseJson } from "../../../src/json.js";
 import { sh } from "../../../src/shell.js";
 import { plural } from "../../../src/text.js";
-import { archivesOfHome, listArchives, parseRecord } from "./archives.js";
+import { archivesOfHome, listArchives } from "./archives.js";
 import type { Backups, BackupTimer } from "./settings.js";
 
 const attemptSchema = z.object({ workedAt: z.number().nullish(), problem: z.string().optional() });
@@ -45,8 +46,8 @@ export const backupStatus: StatusCheck = {
       ourNow: Date.now() / 1000,
       installedAt: Number(observed.output(scripts.installedAt)) || undefined,
       lastGoodAt: archives[0]?.takenAt,
-      run: parseRecord(attemptSchema, observed.output(scripts.run)),
-      shipment: parseRecord(attemptSchema, observed.output(scripts.shipment)),
+      run: parseJson(attemptSchema, observed.output(scripts.run)),
+      shipment: parseJson(attemptSchema, observed.output(scripts.shipment)),
     };
     // A parked host has no timer, and its data does not change.
     const timer = services ? backups.timer : { overdueSeconds: Infinity };

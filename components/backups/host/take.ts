@@ -1,5 +1,4 @@
-import type { Host } from "../../../src/converge/host.js";
-import type { Step } from "../../../src/converge/plan.js";
+import type { Host, Step } from "../../../src/converge/index.js";
 import { FleetError } from "../../../src/errors.js";
 import { sh } from "../../../src/shell.js";
 import { archiveSchema, type Archive } from "./archives.js";

@@ -1,10 +1,8 @@
 // How far a gateway has got with Chorus. Its channel is connected once the key has passed, but work arrives only after
 // the server has registered its event stream, which only the log tells.
-import type { Machine } from "../../../src/converge/declaration.js";
+import type { Machine, Observed, Planning, Probe } from "../../../src/converge/index.js";
 import { gatewaysOf } from "../../../src/converge/gateway/declared.js";
 import { probesForGateways, readGateways, type GatewayRef } from "../../../src/converge/gateway/health.js";
-import type { Planning } from "../../../src/converge/kind.js";
-import type { Observed, Probe } from "../../../src/converge/observe.js";
 import { FleetError } from "../../../src/errors.js";
 import { chorusChannel } from "../../../src/hermes/channels.js";
 import { sh } from "../../../src/shell.js";

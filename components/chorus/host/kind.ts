@@ -1,10 +1,6 @@
-import type { Change } from "../../../src/converge/change.js";
+import { observe, ownerOf, PlanPart, poll, whereNow } from "../../../src/converge/index.js";
+import type { Change, Kind, Planning, Step } from "../../../src/converge/index.js";
 import { awaitServing } from "../../../src/converge/gateway/confirm.js";
-import type { Kind, Planning } from "../../../src/converge/kind.js";
-import { observe } from "../../../src/converge/observe.js";
-import { PlanPart, type Step } from "../../../src/converge/plan.js";
-import { poll } from "../../../src/converge/poll.js";
-import { ownerOf, whereNow } from "../../../src/converge/profile-location.js";
 import { FleetError } from "../../../src/errors.js";
 import { formatOf } from "../../../src/formats/index.js";
 import { chorusChannel } from "../../../src/hermes/channels.js";

@@ -1,8 +1,7 @@
 // Questions for a Chorus server. The host asks them: its route is the one that matters, and may be the only one.
 import { parseJson } from "../../../src/json.js";
 import * as z from "zod";
-import type { Host } from "../../../src/converge/host.js";
-import type { Observed } from "../../../src/converge/observe.js";
+import type { Host, Observed } from "../../../src/converge/index.js";
 import { FleetError } from "../../../src/errors.js";
 import { profileAt } from "../../../src/hermes/profile-folders.js";
 import type { SecretRef } from "../../../src/secrets/reference.js";

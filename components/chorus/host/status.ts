@@ -1,7 +1,6 @@
-import type { Target } from "../../../src/converge/declaration.js";
+import type { Finding, StatusCheck, Target } from "../../../src/converge/index.js";
 import { gatewaysOf } from "../../../src/converge/gateway/declared.js";
 import type { GatewayRef } from "../../../src/converge/gateway/health.js";
-import type { Finding, StatusCheck } from "../../../src/converge/status-check.js";
 import { defaultProfile, profileAt } from "../../../src/hermes/profile-folders.js";
 import { connectionOf, connectionProbes } from "./connection.js";
 import { pingProblem } from "./server.js";

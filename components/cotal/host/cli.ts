@@ -1,9 +1,6 @@
 // The pinned CLI: one npm prefix per version, so that the old one serves until the command is swapped.
-import type { Machine } from "../../../src/converge/declaration.js";
-import { runWithRetries } from "../../../src/converge/download.js";
-import type { Planning } from "../../../src/converge/kind.js";
-import type { Probe } from "../../../src/converge/observe.js";
-import { scriptStep, type StagingStep, type Step } from "../../../src/converge/plan.js";
+import { runWithRetries, scriptStep } from "../../../src/converge/index.js";
+import type { Machine, Planning, Probe, StagingStep, Step } from "../../../src/converge/index.js";
 import { sh } from "../../../src/shell.js";
 import { envelopeIn } from "./envelope.js";
 import type { Cotal } from "./items.js";

@@ -1,4 +1,4 @@
-import type { Kind } from "../../../src/converge/kind.js";
+import type { Kind } from "../../../src/converge/index.js";
 import { cliProbes, planCli } from "./cli.js";
 import { appliedCotal, type AppliedCotal, type Cotal } from "./items.js";
 import { meshCheck, meshProbes, planMesh } from "./mesh.js";

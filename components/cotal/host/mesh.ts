@@ -1,13 +1,8 @@
 // Membership of a mesh, which is a record that Cotal writes once it has checked the broker.
 import { parseJson } from "../../../src/json.js";
 import * as z from "zod";
-import type { Machine } from "../../../src/converge/declaration.js";
-import { lastLines } from "../../../src/converge/host.js";
-import type { Planning } from "../../../src/converge/kind.js";
-import type { Observed, Probe } from "../../../src/converge/observe.js";
-import { scriptStep, type Step } from "../../../src/converge/plan.js";
-import { writeBytes } from "../../../src/converge/scripts.js";
-import type { StatusCheck } from "../../../src/converge/status-check.js";
+import { lastLines, scriptStep, writeBytes } from "../../../src/converge/index.js";
+import type { Machine, Observed, Planning, Probe, StatusCheck, Step } from "../../../src/converge/index.js";
 import { FleetError } from "../../../src/errors.js";
 import { fingerprint } from "../../../src/hash.js";
 import { sh } from "../../../src/shell.js";

@@ -1,6 +1,5 @@
 // Where Cotal's parts are on a host, and how it names a broker.
-import type { Machine } from "../../../src/converge/declaration.js";
-import { layoutOf } from "../../../src/converge/layout.js";
+import { layoutOf, type Machine } from "../../../src/converge/index.js";
 import { fingerprint } from "../../../src/hash.js";
 
 const folderOf = (machine: Machine): string => `${layoutOf(machine).root}/cotal`;

@@ -1,4 +1,4 @@
-import type { OwnedKeys } from "../../../src/converge/declaration.js";
+import type { OwnedKeys } from "../../../src/converge/index.js";
 import { memberKey } from "../../../src/formats/members.js";
 
 /** What the `config.yaml` of an adopted profile needs. */

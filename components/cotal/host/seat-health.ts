@@ -2,14 +2,11 @@
 import { parseJson } from "../../../src/json.js";
 import * as z from "zod";
 import { withOutput } from "../../../src/converge/confirm-started.js";
-import type { Target } from "../../../src/converge/declaration.js";
+import { observe, poll } from "../../../src/converge/index.js";
+import type { Finding, Observed, Probe, StatusCheck, Step, Target } from "../../../src/converge/index.js";
 import { judge, type Health } from "../../../src/converge/gateway/health.js";
 import { managerOf } from "../../../src/converge/managers/index.js";
 import type { ServiceRef } from "../../../src/converge/managers/manager.js";
-import { observe, type Observed, type Probe } from "../../../src/converge/observe.js";
-import type { Step } from "../../../src/converge/plan.js";
-import { poll } from "../../../src/converge/poll.js";
-import type { Finding, StatusCheck } from "../../../src/converge/status-check.js";
 import { sh } from "../../../src/shell.js";
 import { seatTemporary } from "./places.js";
 

@@ -1,8 +1,6 @@
 // What a seat needs beyond its files and its service.
 import { posix } from "node:path";
-import type { Planning } from "../../../src/converge/kind.js";
-import { scriptStep, type Step } from "../../../src/converge/plan.js";
-import { ownerOf, placesOf, whereNow } from "../../../src/converge/profile-location.js";
+import { ownerOf, placesOf, scriptStep, whereNow, type Planning, type Step } from "../../../src/converge/index.js";
 import { BrokenFileError, formatOf, type SharedFile } from "../../../src/formats/index.js";
 import { canonical, sha256 } from "../../../src/hash.js";
 import { sh } from "../../../src/shell.js";

@@ -1,12 +1,7 @@
 // What an installer needs on a host. `drift` and the run in src/pulumi/installer/ share this decision.
 import * as z from "zod";
-import type { Change } from "../../../src/converge/change.js";
-import type { Machine } from "../../../src/converge/declaration.js";
-import type { Kind, Planning } from "../../../src/converge/kind.js";
-import type { Layout } from "../../../src/converge/layout.js";
-import type { Observed, Probe } from "../../../src/converge/observe.js";
-import { hostScript } from "../../../src/converge/scripts.js";
-import type { Secrets } from "../../../src/converge/secrets.js";
+import { hostScript } from "../../../src/converge/index.js";
+import type { Change, Kind, Layout, Machine, Observed, Planning, Probe, Secrets } from "../../../src/converge/index.js";
 import { FleetError } from "../../../src/errors.js";
 import { canonical } from "../../../src/hash.js";
 import { isMap, parseJson } from "../../../src/json.js";

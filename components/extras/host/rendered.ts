@@ -1,5 +1,4 @@
-import type { Declaration } from "../../../src/converge/declaration.js";
-import { layoutOf } from "../../../src/converge/layout.js";
+import { layoutOf, type Declaration } from "../../../src/converge/index.js";
 import { findProject } from "../../../src/project.js";
 import { describeSource } from "../../../src/secrets/reference.js";
 import { readBytes } from "../../spec/project-files.js";

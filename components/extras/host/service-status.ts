@@ -1,8 +1,7 @@
-import { shortNameOf, type ServiceItem } from "../../../src/converge/declaration.js";
+import { shortNameOf, type Finding, type ServiceItem, type StatusCheck } from "../../../src/converge/index.js";
 import { isHostStopped } from "../../../src/converge/hold.js";
 import { managerOf } from "../../../src/converge/managers/index.js";
 import type { ServiceStatus } from "../../../src/converge/managers/manager.js";
-import type { Finding, StatusCheck } from "../../../src/converge/status-check.js";
 import { refsOf } from "../../service/host/services.js";
 
 /** The names of the services that hermes-fleet itself may put on a host. */

@@ -1,6 +1,5 @@
 import * as z from "zod";
-import { namesIn, type Kind, type Planning } from "../../../src/converge/kind.js";
-import { planOwnedFile } from "../../../src/converge/owned-file.js";
+import { namesIn, planOwnedFile, type Kind, type Planning } from "../../../src/converge/index.js";
 import { sha256 } from "../../../src/hash.js";
 import { saltedHash } from "../../../src/secrets/hash.js";
 import { isSecretRef, type SecretRef } from "../../../src/secrets/reference.js";

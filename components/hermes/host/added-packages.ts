@@ -1,6 +1,5 @@
 // Packages that were put into Hermes's Python after it was built. A new release, or a new venv, starts without them.
-import type { Release } from "../../../src/converge/declaration.js";
-import type { Planning } from "../../../src/converge/kind.js";
+import type { Planning, Release } from "../../../src/converge/index.js";
 import { packageName } from "../../../src/hermes/packages.js";
 import { sh } from "../../../src/shell.js";
 import type { Installed } from "./installed.js";

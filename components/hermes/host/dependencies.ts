@@ -1,10 +1,7 @@
 // Hermes's package manager rebuilds its venv at start whenever the release, the extras or the enabled plugins have
 // changed. We have it build beforehand, while the gateway still serves, so that a restart downloads nothing.
-import type { Release } from "../../../src/converge/declaration.js";
-import { runWithRetries } from "../../../src/converge/download.js";
-import type { Host } from "../../../src/converge/host.js";
-import type { Kind, Planning } from "../../../src/converge/kind.js";
-import type { Write } from "../../../src/converge/plan.js";
+import { runWithRetries } from "../../../src/converge/index.js";
+import type { Host, Kind, Planning, Release, Write } from "../../../src/converge/index.js";
 import { formatOf } from "../../../src/formats/index.js";
 import { mirrorAdvice, packageName, packagesPlugin } from "../../../src/hermes/packages.js";
 import { sh } from "../../../src/shell.js";

@@ -1,9 +1,5 @@
 // Whether a host has a Docker engine that its account may use.
-import { onMac, type Release } from "../../../src/converge/declaration.js";
-import { lastLines } from "../../../src/converge/host.js";
-import type { Planning } from "../../../src/converge/kind.js";
-import type { Probe } from "../../../src/converge/observe.js";
-import { hostScript } from "../../../src/converge/scripts.js";
+import { hostScript, lastLines, onMac, type Planning, type Probe, type Release } from "../../../src/converge/index.js";
 import { FleetError } from "../../../src/errors.js";
 
 const noClient = "no client";

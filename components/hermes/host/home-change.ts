@@ -1,6 +1,6 @@
 // With another `hermes.home`, the agent would start with no memory, and its data would lie unused.
 import { posix } from "node:path";
-import type { Kind, Planning } from "../../../src/converge/kind.js";
+import type { Kind, Planning } from "../../../src/converge/index.js";
 import type { Manifest } from "../../../src/converge/manifest.js";
 import { profileAt } from "../../../src/hermes/profile-folders.js";
 import { holdsData } from "../../backups/host/take.js";

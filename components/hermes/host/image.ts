@@ -1,7 +1,5 @@
 // A release that is an image: a folder like any other release's, whose programs run containers.
-import { systemOf, type Release } from "../../../src/converge/declaration.js";
-import type { Site } from "../../../src/converge/kind.js";
-import { hostScript } from "../../../src/converge/scripts.js";
+import { hostScript, systemOf, type Release, type Site } from "../../../src/converge/index.js";
 import { identityOf } from "./installed.js";
 
 /** `exports` reach the pull alone, and so no container. */

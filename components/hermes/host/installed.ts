@@ -1,6 +1,4 @@
-import type { Release } from "../../../src/converge/declaration.js";
-import type { Layout } from "../../../src/converge/layout.js";
-import type { Observed, Probe } from "../../../src/converge/observe.js";
+import type { Layout, Observed, Probe, Release } from "../../../src/converge/index.js";
 import { sh } from "../../../src/shell.js";
 
 /** A release folder on a host. */

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { namesIn, type Kind } from "../../../src/converge/kind.js";
+import { namesIn, type Kind } from "../../../src/converge/index.js";
 import { sha256 } from "../../../src/hash.js";
 import { sh } from "../../../src/shell.js";
 

@@ -1,7 +1,5 @@
 // What a change of release means on a Mac.
-import { onMac, type Machine, type Release } from "../../../src/converge/declaration.js";
-import type { Planning } from "../../../src/converge/kind.js";
-import type { Probe } from "../../../src/converge/observe.js";
+import { onMac, type Machine, type Planning, type Probe, type Release } from "../../../src/converge/index.js";
 import type { Installed } from "./installed.js";
 
 // Running git to find out would open the dialog.

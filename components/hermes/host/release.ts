@@ -1,8 +1,6 @@
 import { posix } from "node:path";
 import * as z from "zod";
-import { actionOf } from "../../../src/converge/change.js";
-import { onMac, type Release } from "../../../src/converge/declaration.js";
-import type { Kind, Planning } from "../../../src/converge/kind.js";
+import { actionOf, onMac, type Kind, type Planning, type Release } from "../../../src/converge/index.js";
 import { FleetError } from "../../../src/errors.js";
 import { profileAt } from "../../../src/hermes/profile-folders.js";
 import { engineProbes, requireEngine } from "./docker-daemon.js";

@@ -1,10 +1,6 @@
 // The venv that Hermes's package manager has selected for the real home, against what the inventory needs of it.
 import * as z from "zod";
-import type { Change } from "../../../src/converge/change.js";
-import type { Release } from "../../../src/converge/declaration.js";
-import type { Planning } from "../../../src/converge/kind.js";
-import type { Layout } from "../../../src/converge/layout.js";
-import type { Probe } from "../../../src/converge/observe.js";
+import type { Change, Layout, Planning, Probe, Release } from "../../../src/converge/index.js";
 import { packageName, packagesPlugin } from "../../../src/hermes/packages.js";
 import { parseJson, type Json } from "../../../src/json.js";
 import { sh } from "../../../src/shell.js";

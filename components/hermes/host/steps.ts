@@ -1,11 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { posix } from "node:path";
-import { systemOf, type Machine, type Release } from "../../../src/converge/declaration.js";
-import { downloadLimit, runWithRetries } from "../../../src/converge/download.js";
-import type { Planning } from "../../../src/converge/kind.js";
-import { scriptStep, type StagingStep, type Step } from "../../../src/converge/plan.js";
-import { hostScript } from "../../../src/converge/scripts.js";
-import type { Secrets } from "../../../src/converge/secrets.js";
+import { downloadLimit, hostScript, runWithRetries, scriptStep, systemOf } from "../../../src/converge/index.js";
+import type { Machine, Planning, Release, Secrets, StagingStep, Step } from "../../../src/converge/index.js";
 import { fingerprint } from "../../../src/hash.js";
 import { mirrorAdvice, packagesPlugin, pluginFor } from "../../../src/hermes/packages.js";
 import { defaultProfile } from "../../../src/hermes/profile-folders.js";

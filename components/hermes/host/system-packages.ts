@@ -1,8 +1,5 @@
 // What installing Hermes needs from the system. It is looked for only when a release is about to be installed.
-import type { Change } from "../../../src/converge/change.js";
-import { onMac, type Release } from "../../../src/converge/declaration.js";
-import type { Planning } from "../../../src/converge/kind.js";
-import type { StagingStep } from "../../../src/converge/plan.js";
+import { onMac, type Change, type Planning, type Release, type StagingStep } from "../../../src/converge/index.js";
 import { sh } from "../../../src/shell.js";
 
 interface Need {

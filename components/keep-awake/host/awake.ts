@@ -1,6 +1,5 @@
-import type { Target } from "../../../src/converge/declaration.js";
+import type { Finding, StatusCheck, Target } from "../../../src/converge/index.js";
 import { jobOf, labelOf } from "../../../src/converge/managers/launchd/job.js";
-import type { Finding, StatusCheck } from "../../../src/converge/status-check.js";
 import { sh } from "../../../src/shell.js";
 
 export const keepAwakeName = "keep-awake";

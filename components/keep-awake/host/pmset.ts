@@ -1,8 +1,5 @@
-import { causeOf } from "../../../src/converge/change.js";
-import type { Host } from "../../../src/converge/host.js";
-import { namesIn, type Kind } from "../../../src/converge/kind.js";
-import type { Layout } from "../../../src/converge/layout.js";
-import { PlanPart, scriptStep } from "../../../src/converge/plan.js";
+import { causeOf, namesIn, PlanPart, scriptStep } from "../../../src/converge/index.js";
+import type { Host, Kind, Layout } from "../../../src/converge/index.js";
 import { FleetError } from "../../../src/errors.js";
 import { sh } from "../../../src/shell.js";
 import { awakeCheck } from "./awake.js";

@@ -1,5 +1,4 @@
-import { onMac, type Target } from "../../../src/converge/declaration.js";
-import type { Finding, StatusCheck } from "../../../src/converge/status-check.js";
+import { onMac, type Finding, type StatusCheck, type Target } from "../../../src/converge/index.js";
 import { parseSettings, showSettings } from "./pmset-settings.js";
 
 const showFileVault = "fdesetup isactive";

@@ -1,7 +1,5 @@
 // The server's API key is made on the host, and never leaves it. Without one, any account or web page could call it.
-import type { Planning } from "../../../src/converge/kind.js";
-import type { Layout } from "../../../src/converge/layout.js";
-import { scriptStep } from "../../../src/converge/plan.js";
+import { scriptStep, type Layout, type Planning } from "../../../src/converge/index.js";
 import { saltedHash } from "../../../src/secrets/hash.js";
 import { sh } from "../../../src/shell.js";
 

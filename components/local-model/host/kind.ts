@@ -1,8 +1,5 @@
 import * as z from "zod";
-import { onMac, type Machine } from "../../../src/converge/declaration.js";
-import type { Host } from "../../../src/converge/host.js";
-import type { Kind, Planning } from "../../../src/converge/kind.js";
-import type { Layout } from "../../../src/converge/layout.js";
+import { onMac, type Host, type Kind, type Layout, type Machine, type Planning } from "../../../src/converge/index.js";
 import { FleetError, UnreachableError } from "../../../src/errors.js";
 import { parseJson } from "../../../src/json.js";
 import { sh } from "../../../src/shell.js";

@@ -1,6 +1,5 @@
 // Reads a model's size and metadata before it is downloaded. The host fetches: only it may have a way to the source.
-import { readWithRetries } from "../../../src/converge/download.js";
-import type { Host } from "../../../src/converge/host.js";
+import { readWithRetries, type Host } from "../../../src/converge/index.js";
 import { FleetError, messageOf } from "../../../src/errors.js";
 import { sh } from "../../../src/shell.js";
 import type { Facts } from "./fit.js";

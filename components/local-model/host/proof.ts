@@ -2,13 +2,9 @@
 import * as z from "zod";
 import { checkService, withOutput } from "../../../src/converge/confirm-started.js";
 import { holdProbe, isHostStopped } from "../../../src/converge/hold.js";
-import type { Host } from "../../../src/converge/host.js";
-import type { Kind } from "../../../src/converge/kind.js";
-import { layoutOf } from "../../../src/converge/layout.js";
+import { layoutOf, poll } from "../../../src/converge/index.js";
+import type { Finding, Host, Kind, StatusCheck, Step } from "../../../src/converge/index.js";
 import type { ServiceRef } from "../../../src/converge/managers/manager.js";
-import type { Step } from "../../../src/converge/plan.js";
-import { poll } from "../../../src/converge/poll.js";
-import type { Finding, StatusCheck } from "../../../src/converge/status-check.js";
 import { FleetError } from "../../../src/errors.js";
 import { parseJson } from "../../../src/json.js";
 import { sh } from "../../../src/shell.js";

@@ -1,9 +1,14 @@
 // Puts a server and its weights on a host, or repairs them. Each ends with a seal, so one that is cut short is redone.
 import { posix } from "node:path";
-import { systemOf, type Machine } from "../../../src/converge/declaration.js";
-import { downloadLimit, runWithRetries } from "../../../src/converge/download.js";
-import { scriptStep, type StagingStep, type Step } from "../../../src/converge/plan.js";
-import { hostScript, writeBytes } from "../../../src/converge/scripts.js";
+import {
+  downloadLimit,
+  hostScript,
+  runWithRetries,
+  scriptStep,
+  systemOf,
+  writeBytes,
+} from "../../../src/converge/index.js";
+import type { Machine, StagingStep, Step } from "../../../src/converge/index.js";
 import { FleetError } from "../../../src/errors.js";
 import { sh } from "../../../src/shell.js";
 import { readPinned, readText, type Pinned } from "../../spec/project-files.js";

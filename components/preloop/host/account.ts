@@ -1,7 +1,7 @@
 // Preloop's HTTP API, as the holder of the account's token.
 import { randomBytes } from "node:crypto";
 import * as z from "zod";
-import type { Secrets } from "../../../src/converge/secrets.js";
+import type { Secrets } from "../../../src/converge/index.js";
 import { FleetError, messageOf } from "../../../src/errors.js";
 import { fingerprint } from "../../../src/hash.js";
 import { describeSource } from "../../../src/secrets/reference.js";

@@ -1,5 +1,4 @@
-import type { Release } from "../../../src/converge/declaration.js";
-import type { Layout } from "../../../src/converge/layout.js";
+import type { Layout, Release } from "../../../src/converge/index.js";
 import type { SecretRef } from "../../../src/secrets/reference.js";
 
 /** One profile's place in a Preloop account. */

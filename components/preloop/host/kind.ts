@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { namesIn, type Asking, type Kind, type Planning, type Withdrawal } from "../../../src/converge/kind.js";
+import { namesIn, type Asking, type Kind, type Planning, type Withdrawal } from "../../../src/converge/index.js";
 import { FleetError, messageOf } from "../../../src/errors.js";
 import { fleetIdOf } from "../../../src/fleet-id.js";
 import { canonical } from "../../../src/hash.js";

@@ -1,13 +1,7 @@
 // The plugin's Python packages: a folder per install, and a link to the one in use. No release holds them.
 import { randomBytes } from "node:crypto";
-import { runWithRetries } from "../../../src/converge/download.js";
-import { ScriptError } from "../../../src/converge/host.js";
-import type { Planning } from "../../../src/converge/kind.js";
-import type { Layout } from "../../../src/converge/layout.js";
-import type { Probe } from "../../../src/converge/observe.js";
-import { scriptStep, type StagingStep, type Step } from "../../../src/converge/plan.js";
-import { ownerOf } from "../../../src/converge/profile-location.js";
-import { hostScript } from "../../../src/converge/scripts.js";
+import { hostScript, ownerOf, runWithRetries, ScriptError, scriptStep } from "../../../src/converge/index.js";
+import type { Layout, Planning, Probe, StagingStep, Step } from "../../../src/converge/index.js";
 import { FleetError } from "../../../src/errors.js";
 import { sh } from "../../../src/shell.js";
 import { installExports, installTools } from "../../hermes/host/steps.js";

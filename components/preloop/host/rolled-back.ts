@@ -1,6 +1,6 @@
 // What `rollback` owes Preloop. The plugin stays where it is, but the keys that enable it may have gone back.
 import type { Manifest } from "../../../src/converge/manifest.js";
-import type { Step } from "../../../src/converge/plan.js";
+import type { Step } from "../../../src/converge/index.js";
 import { tokenKey } from "./enrolment.js";
 import { homeOf } from "./kind.js";
 import { verify } from "./packages.js";

@@ -1,5 +1,4 @@
-import type { Change } from "../../../src/converge/change.js";
-import type { Finding, StatusCheck } from "../../../src/converge/status-check.js";
+import type { Change, Finding, StatusCheck } from "../../../src/converge/index.js";
 import { defaultProfile } from "../../../src/hermes/profile-folders.js";
 import { loaderFolder, type Enrolment } from "./enrolment.js";
 import { pluginItem } from "./packages.js";

@@ -1,8 +1,6 @@
 // The agent's own token. The server's list of credentials, and not the host, says which tokens are alive.
-import type { Planning } from "../../../src/converge/kind.js";
-import type { Observed } from "../../../src/converge/observe.js";
-import type { StagingStep, Step } from "../../../src/converge/plan.js";
-import { ownerOf, parseShared } from "../../../src/converge/profile-location.js";
+import { ownerOf, parseShared } from "../../../src/converge/index.js";
+import type { Observed, Planning, StagingStep, Step } from "../../../src/converge/index.js";
 import { BrokenFileError } from "../../../src/formats/index.js";
 import { defaultProfile } from "../../../src/hermes/profile-folders.js";
 import { Account, isCredentialOf, isOfAnotherFleet, type Agent, type Credential } from "./account.js";

@@ -1,7 +1,6 @@
 // Hermes's catalog of plugins, as the release that is about to serve knows it.
 import * as z from "zod";
-import type { Host } from "../../../src/converge/host.js";
-import { observe } from "../../../src/converge/observe.js";
+import { observe, type Host } from "../../../src/converge/index.js";
 import { FleetError } from "../../../src/errors.js";
 import { sh } from "../../../src/shell.js";
 import { readReleases, releaseFor, releaseProbes } from "../../hermes/host/installed.js";

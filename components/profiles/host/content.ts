@@ -1,10 +1,15 @@
 import * as z from "zod";
-import { actionOf, causeOf } from "../../../src/converge/change.js";
-import { namesIn, type Kind, type Planning } from "../../../src/converge/kind.js";
-import type { Observed, Probe } from "../../../src/converge/observe.js";
-import { lineDiff, modeChange } from "../../../src/converge/owned-file.js";
-import type { Write } from "../../../src/converge/plan.js";
-import { ownerOf, probesWherever, whereNow } from "../../../src/converge/profile-location.js";
+import {
+  actionOf,
+  causeOf,
+  lineDiff,
+  modeChange,
+  namesIn,
+  ownerOf,
+  probesWherever,
+  whereNow,
+} from "../../../src/converge/index.js";
+import type { Kind, Observed, Planning, Probe, Write } from "../../../src/converge/index.js";
 import { sha256 } from "../../../src/hash.js";
 import { isPlaceholderPersona, isSkillsRecord } from "../../../src/hermes/own-files.js";
 import { sh } from "../../../src/shell.js";

@@ -1,6 +1,5 @@
 import { posix } from "node:path";
-import { PlanPart } from "../../../src/converge/plan.js";
-import { placesOf } from "../../../src/converge/profile-location.js";
+import { placesOf, PlanPart } from "../../../src/converge/index.js";
 import { sh } from "../../../src/shell.js";
 
 /**

@@ -1,7 +1,5 @@
-import { causeOf } from "../../../src/converge/change.js";
-import { namesIn, type Kind, type Planning } from "../../../src/converge/kind.js";
-import { scriptStep, type Move, type StagingStep } from "../../../src/converge/plan.js";
-import { foldersIn, foldersProbe } from "../../../src/converge/profile-location.js";
+import { causeOf, foldersIn, foldersProbe, namesIn, scriptStep } from "../../../src/converge/index.js";
+import type { Kind, Move, Planning, StagingStep } from "../../../src/converge/index.js";
 import { parkedFolder, servedFolder } from "../../../src/hermes/profile-folders.js";
 import { sh } from "../../../src/shell.js";
 import { drainJobs, stopsJobRunner } from "./job-runner.js";

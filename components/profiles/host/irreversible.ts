@@ -1,4 +1,4 @@
-import type { Irreversible } from "../../../src/converge/kind.js";
+import type { Irreversible } from "../../../src/converge/index.js";
 import { defaultProfile, profileAt } from "../../../src/hermes/profile-folders.js";
 
 /** For a section that is recorded by folder. */

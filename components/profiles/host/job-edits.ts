@@ -1,7 +1,5 @@
 // Changes to single jobs in Hermes's store, and their undoing. The host's side is `templates/profiles/edit-jobs.py`.
-import type { Planning } from "../../../src/converge/kind.js";
-import type { Layout } from "../../../src/converge/layout.js";
-import { placesOf } from "../../../src/converge/profile-location.js";
+import { placesOf, type Layout, type Planning } from "../../../src/converge/index.js";
 import { canonical } from "../../../src/hash.js";
 import { isMap, type Json, type JsonMap } from "../../../src/json.js";
 import { sh } from "../../../src/shell.js";

@@ -1,8 +1,5 @@
 // The controller's side of `templates/run-jobs.sh.hbs`.
-import { shortNameOf } from "../../../src/converge/declaration.js";
-import type { Planning } from "../../../src/converge/kind.js";
-import type { Layout } from "../../../src/converge/layout.js";
-import { poll } from "../../../src/converge/poll.js";
+import { poll, shortNameOf, type Layout, type Planning } from "../../../src/converge/index.js";
 import type { Transition } from "../../../src/converge/transitions.js";
 import { sh } from "../../../src/shell.js";
 

@@ -1,6 +1,6 @@
 // Hermes's `cron/jobs.json`, which holds run times beside each definition and is rewritten after every run.
 import * as z from "zod";
-import type { Observed, Probe } from "../../../src/converge/observe.js";
+import type { Observed, Probe } from "../../../src/converge/index.js";
 import { sha256 } from "../../../src/hash.js";
 import { isMap, parseJson, type Json, type JsonMap } from "../../../src/json.js";
 

@@ -1,8 +1,6 @@
 import * as z from "zod";
-import { causeOf, type Change } from "../../../src/converge/change.js";
-import { namesIn, type Kind, type Planning } from "../../../src/converge/kind.js";
-import { lineDiff } from "../../../src/converge/owned-file.js";
-import { ownerOf, probesWherever, whereNow } from "../../../src/converge/profile-location.js";
+import { causeOf, lineDiff, namesIn, ownerOf, probesWherever, whereNow } from "../../../src/converge/index.js";
+import type { Change, Kind, Planning } from "../../../src/converge/index.js";
 import { canonical } from "../../../src/hash.js";
 import { parseJobSchedule } from "../../../src/hermes/job-schedule.js";
 import type { JsonMap } from "../../../src/json.js";

@@ -2,9 +2,7 @@
 import { parseJson } from "../../../src/json.js";
 import * as z from "zod";
 import { posix } from "node:path";
-import type { Target } from "../../../src/converge/declaration.js";
-import type { Observed } from "../../../src/converge/observe.js";
-import type { Finding, StatusCheck } from "../../../src/converge/status-check.js";
+import type { Finding, Observed, StatusCheck, Target } from "../../../src/converge/index.js";
 import { dig } from "../../../src/hermes/channels.js";
 import { defaultProfile, profileAt } from "../../../src/hermes/profile-folders.js";
 import { sh } from "../../../src/shell.js";

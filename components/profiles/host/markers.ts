@@ -1,7 +1,5 @@
 // The files by which Hermes's own commands take a profile out of service.
-import type { Planning } from "../../../src/converge/kind.js";
-import type { Probe } from "../../../src/converge/observe.js";
-import { probesWherever, whereNow } from "../../../src/converge/profile-location.js";
+import { probesWherever, whereNow, type Planning, type Probe } from "../../../src/converge/index.js";
 import { servedFolder } from "../../../src/hermes/profile-folders.js";
 import type { Folders } from "./states.js";
 

@@ -1,5 +1,4 @@
-import type { Planning } from "../../../src/converge/kind.js";
-import { whereNow } from "../../../src/converge/profile-location.js";
+import { whereNow, type Planning } from "../../../src/converge/index.js";
 import { isMap } from "../../../src/json.js";
 import { planJobEdits } from "./job-edits.js";
 import { jobsIn } from "./job-store.js";

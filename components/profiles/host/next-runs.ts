@@ -1,10 +1,7 @@
 // Hermes stores each job's next run as an instant, and keeps it when the settings that it came from change.
 import { posix } from "node:path";
-import type { Change } from "../../../src/converge/change.js";
-import type { Host } from "../../../src/converge/host.js";
-import type { Observed, Probe } from "../../../src/converge/observe.js";
-import { PlanPart } from "../../../src/converge/plan.js";
-import { ownerOf, parseShared, probesWherever, whereNow } from "../../../src/converge/profile-location.js";
+import { ownerOf, parseShared, PlanPart, probesWherever, whereNow } from "../../../src/converge/index.js";
+import type { Change, Host, Observed, Probe } from "../../../src/converge/index.js";
 import { BrokenFileError } from "../../../src/formats/index.js";
 import { profileAt } from "../../../src/hermes/profile-folders.js";
 import { isMap, type JsonMap } from "../../../src/json.js";

@@ -1,11 +1,6 @@
 import * as z from "zod";
-import { actionOf, causeOf } from "../../../src/converge/change.js";
-import type { Host } from "../../../src/converge/host.js";
-import { namesIn, type Kind, type Planning } from "../../../src/converge/kind.js";
-import type { Layout } from "../../../src/converge/layout.js";
-import type { StagingStep } from "../../../src/converge/plan.js";
-import { ownerOf, probesWherever, whereNow } from "../../../src/converge/profile-location.js";
-import type { Secrets } from "../../../src/converge/secrets.js";
+import { actionOf, causeOf, namesIn, ownerOf, probesWherever, whereNow } from "../../../src/converge/index.js";
+import type { Host, Kind, Layout, Planning, Secrets, StagingStep } from "../../../src/converge/index.js";
 import { fingerprint } from "../../../src/hash.js";
 import { sh } from "../../../src/shell.js";
 import { installExports } from "../../hermes/host/steps.js";

@@ -1,4 +1,4 @@
-import type { Items } from "../../../src/converge/declaration.js";
+import type { Items } from "../../../src/converge/index.js";
 import { parkedFolder, servedFolder } from "../../../src/hermes/profile-folders.js";
 import { findProject } from "../../../src/project.js";
 import { filesOf } from "./content.js";

@@ -1,6 +1,5 @@
 import * as z from "zod";
-import type { Kind } from "../../../src/converge/kind.js";
-import { whereNow } from "../../../src/converge/profile-location.js";
+import { whereNow, type Kind } from "../../../src/converge/index.js";
 import { FleetError } from "../../../src/errors.js";
 import { storePath } from "./job-store.js";
 import { planModelChange } from "./model-change.js";

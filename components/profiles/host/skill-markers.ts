@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { PlanPart } from "../../../src/converge/plan.js";
+import { PlanPart } from "../../../src/converge/index.js";
 import { skillMarker } from "../../../src/hermes/own-files.js";
 
 const content =

@@ -1,7 +1,6 @@
 import { posix } from "node:path";
 import { gatewaysOf } from "../../../src/converge/gateway/declared.js";
-import type { Kind } from "../../../src/converge/kind.js";
-import type { Step } from "../../../src/converge/plan.js";
+import type { Kind, Step } from "../../../src/converge/index.js";
 import { FleetError, UnreachableError } from "../../../src/errors.js";
 import { testPrompt } from "./prompt.js";
 

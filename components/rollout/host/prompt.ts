@@ -1,8 +1,6 @@
 import { parseJson } from "../../../src/json.js";
 import * as z from "zod";
-import { lastLines, type Host } from "../../../src/converge/host.js";
-import { observe } from "../../../src/converge/observe.js";
-import type { Step } from "../../../src/converge/plan.js";
+import { lastLines, observe, type Host, type Step } from "../../../src/converge/index.js";
 import { FleetError } from "../../../src/errors.js";
 import { formatOf } from "../../../src/formats/index.js";
 import { configKeysOf } from "../../../src/hermes/channels.js";

@@ -1,8 +1,7 @@
 import { withOutput } from "../../../src/converge/confirm-started.js";
 import { gatewaysOf } from "../../../src/converge/gateway/declared.js";
 import { checkGateways } from "../../../src/converge/gateway/health.js";
-import type { Step } from "../../../src/converge/plan.js";
-import { poll } from "../../../src/converge/poll.js";
+import { poll, type Step } from "../../../src/converge/index.js";
 import { sh } from "../../../src/shell.js";
 
 /** Every gateway must be serving each time we look, and as the same process: a restart between looks is a crash. */

@@ -1,6 +1,5 @@
 import { gatewaysOf } from "../../../src/converge/gateway/declared.js";
-import type { Kind } from "../../../src/converge/kind.js";
-import type { Step } from "../../../src/converge/plan.js";
+import type { Kind, Step } from "../../../src/converge/index.js";
 import { testPrompt, type Prompt } from "./prompt.js";
 import { soak } from "./soak.js";
 

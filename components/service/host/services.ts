@@ -1,15 +1,13 @@
 import * as z from "zod";
-import type { AppliedService, Items, ServiceItem } from "../../../src/converge/declaration.js";
+import { namesIn, ownerOf, planOwnedFile } from "../../../src/converge/index.js";
+import type { AppliedService, Items, Kind, Label, Planning, ServiceItem } from "../../../src/converge/index.js";
 import { gatewaysOf } from "../../../src/converge/gateway/declared.js";
 import { healthOf, healthProbes, reportProblem } from "../../../src/converge/gateway/health.js";
 import { agentsLeaving, endProcesses } from "../../../src/converge/gateway/processes.js";
 import { observeServices, servicesIn, supervised, unlessStopped } from "../../../src/converge/in-service.js";
 import { interrupt, type Subject } from "../../../src/converge/interrupt.js";
-import { namesIn, type Kind, type Planning } from "../../../src/converge/kind.js";
 import { managerOf } from "../../../src/converge/managers/index.js";
 import type { ServiceRef, ServiceStatus, ServiceUpdate } from "../../../src/converge/managers/manager.js";
-import { planOwnedFile, type Label } from "../../../src/converge/owned-file.js";
-import { ownerOf } from "../../../src/converge/profile-location.js";
 import { transitionsOf, type Supervised } from "../../../src/converge/transitions.js";
 import { sha256 } from "../../../src/hash.js";
 

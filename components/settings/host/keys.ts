@@ -1,11 +1,17 @@
 import { posix } from "node:path";
 import * as z from "zod";
-import { actionOf, causeOf, type Change } from "../../../src/converge/change.js";
-import type { OwnedKeys } from "../../../src/converge/declaration.js";
+import {
+  actionOf,
+  causeOf,
+  modeChange,
+  namesIn,
+  ownerOf,
+  parseShared,
+  placeOf,
+  probesWherever,
+} from "../../../src/converge/index.js";
+import type { Change, Kind, Label, OwnedKeys, Planning } from "../../../src/converge/index.js";
 import { describeIssued, isIssuedRef, type IssuedRef } from "../../../src/converge/issued.js";
-import { namesIn, type Kind, type Planning } from "../../../src/converge/kind.js";
-import { modeChange, type Label } from "../../../src/converge/owned-file.js";
-import { ownerOf, parseShared, placeOf, probesWherever } from "../../../src/converge/profile-location.js";
 import { envValueProblem } from "../../../src/formats/env-value.js";
 import { BrokenFileError, type SharedFile } from "../../../src/formats/index.js";
 import { splitMemberKey } from "../../../src/formats/members.js";

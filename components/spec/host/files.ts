@@ -1,7 +1,5 @@
 import * as z from "zod";
-import type { FileItem } from "../../../src/converge/declaration.js";
-import { namesIn, type Kind } from "../../../src/converge/kind.js";
-import { planOwnedFile } from "../../../src/converge/owned-file.js";
+import { namesIn, planOwnedFile, type FileItem, type Kind } from "../../../src/converge/index.js";
 import { renderTemplate } from "../../../src/templates.js";
 
 /** Files that are wholly ours. The manifest records the hash of each. */

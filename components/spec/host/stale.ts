@@ -1,4 +1,4 @@
-import { PlanPart } from "../../../src/converge/plan.js";
+import { PlanPart } from "../../../src/converge/index.js";
 import { FleetError } from "../../../src/errors.js";
 
 /** For a local file that changed after it was hashed. Reading a host goes on without it; an apply stops. */

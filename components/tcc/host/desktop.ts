@@ -1,14 +1,17 @@
 import { randomBytes } from "node:crypto";
 import { posix } from "node:path";
 import * as z from "zod";
-import type { Change } from "../../../src/converge/change.js";
-import { downloadLimit, runWithRetries } from "../../../src/converge/download.js";
-import type { Kind, Planning } from "../../../src/converge/kind.js";
-import { layoutOf, type Layout } from "../../../src/converge/layout.js";
-import type { Observed } from "../../../src/converge/observe.js";
-import { scriptStep, type StagingStep, type Step } from "../../../src/converge/plan.js";
-import { hostScript } from "../../../src/converge/scripts.js";
-import type { StatusCheck } from "../../../src/converge/status-check.js";
+import { downloadLimit, hostScript, layoutOf, runWithRetries, scriptStep } from "../../../src/converge/index.js";
+import type {
+  Change,
+  Kind,
+  Layout,
+  Observed,
+  Planning,
+  StagingStep,
+  StatusCheck,
+  Step,
+} from "../../../src/converge/index.js";
 import { fingerprint } from "../../../src/hash.js";
 import { sh } from "../../../src/shell.js";
 import { clients } from "./clients.js";

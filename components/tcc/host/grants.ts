@@ -1,9 +1,5 @@
-import type { Target } from "../../../src/converge/declaration.js";
-import type { Kind } from "../../../src/converge/kind.js";
-import { layoutOf } from "../../../src/converge/layout.js";
-import type { Observed, Probe } from "../../../src/converge/observe.js";
-import { hostScript } from "../../../src/converge/scripts.js";
-import type { StatusCheck } from "../../../src/converge/status-check.js";
+import { hostScript, layoutOf } from "../../../src/converge/index.js";
+import type { Kind, Observed, Probe, StatusCheck, Target } from "../../../src/converge/index.js";
 import { sh } from "../../../src/shell.js";
 import { clientNames, clients, permissions, type Client, type Grants, type Permission } from "./clients.js";
 

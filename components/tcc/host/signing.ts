@@ -1,11 +1,15 @@
 import * as z from "zod";
-import type { Change } from "../../../src/converge/change.js";
-import type { Kind, Planning } from "../../../src/converge/kind.js";
-import type { Layout } from "../../../src/converge/layout.js";
-import type { Observed } from "../../../src/converge/observe.js";
-import { scriptStep, type StagingStep } from "../../../src/converge/plan.js";
-import { hostScript } from "../../../src/converge/scripts.js";
-import type { Finding, StatusCheck } from "../../../src/converge/status-check.js";
+import { hostScript, scriptStep } from "../../../src/converge/index.js";
+import type {
+  Change,
+  Finding,
+  Kind,
+  Layout,
+  Observed,
+  Planning,
+  StagingStep,
+  StatusCheck,
+} from "../../../src/converge/index.js";
 import { FleetError } from "../../../src/errors.js";
 import type { SecretRef } from "../../../src/secrets/reference.js";
 import { certificatesIn, readSupplied, sha1Of, type Supplied } from "./certificate.js";
