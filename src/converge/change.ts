@@ -1,6 +1,6 @@
 import type { Json } from "../json.js";
 
-/** One way in which a host differs from its declaration. It holds no secret. */
+/** One way in which a host differs from its declaration. It contains no secret. */
 export interface Change {
   kind: string;
   /** A path, or the name of a service or release. */

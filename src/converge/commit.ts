@@ -68,7 +68,7 @@ export async function stage(host: Host, plan: Plan, replan: () => Promise<Plan>,
 }
 
 class Attempt {
-  /** From `confirming` on, the host may keep the change, whatever we hear of it. */
+  /** From `confirming` on, the host may keep the change even if we get an error. */
   private state: "open" | "confirming" | "final" = "open";
   /** The plans whose steps have run, latest first. */
   private readonly begun: Plan[] = [];

@@ -1,4 +1,4 @@
-// What a host should hold, as plain data. Components render it, Pulumi stores it, and `converge` makes it true.
+// What a host should have, as plain data. Features render it, Pulumi stores it, and `converge` makes it true.
 import type { Json, JsonMap } from "../json.js";
 import type { SecretRef } from "../secrets/reference.js";
 
@@ -47,7 +47,7 @@ export interface ServiceItem {
   definition: string;
   /** `waiting` is loaded, and runs only when its timer fires. */
   state: "running" | "waiting";
-  /** Stands for what the operator declared. A definition that changes while this does not restarts nothing. */
+  /** A fingerprint of the declared settings. Under systemd, a new definition alone restarts nothing. */
   restartOn: string;
   /** Paths whose change restarts it. A folder stands for all that is in it. */
   watches?: string[];
@@ -127,7 +127,7 @@ export interface Target extends Declaration {
     authorizedKeys?: string[];
     /** As typed: `~/` and paths relative to the project are resolved when connecting. */
     sshConfig?: string;
-    /** Its silence is no failure. */
+    /** It is not a failure if this host cannot be reached. */
     mayBeAway?: true;
   };
 }

@@ -20,9 +20,9 @@ export interface Inspection extends StatusContext {
   record: Pick<Manifest, "salt" | "claims" | "applied">;
   /** A change is in progress, or was cut short and is not yet undone. The host is between two states. */
   changing: boolean;
-  /** Who holds the host, since when and why. */
+  /** Describes the host's holds: who placed each, when and why. */
   held?: string;
-  /** The refusal, if the host or its data is another's. */
+  /** The refusal, if the host or its data belongs to another owner. */
   foreign?: FleetError;
   observed: Observed;
   secrets: Secrets;

@@ -51,7 +51,7 @@ export interface Planning extends Site {
 }
 
 export interface Asking {
-  /** The host's. */
+  /** The host's name. */
   name: string;
   /** The project's folder. */
   root: string;
@@ -66,7 +66,7 @@ export interface Withdrawal extends Step {
 
 /** Something that an apply can change and `rollback` cannot put back. */
 export interface Irreversible {
-  /** In words. Rollback records on hosts know it by these, so they never change. */
+  /** A description. Rollback records on hosts use it as a key, so it must never change. */
   what: string;
   profile?: string;
   value: unknown;
@@ -88,7 +88,7 @@ export interface Kind<Declared = unknown, Applied = undefined, Answer = unknown>
    * refused and `drift` could not check. Commands that only need the host, such as `logs`, do not ask.
    */
   ask?(declared: Declared, asking: Asking): Promise<Answer>;
-  /** Teaches the redactor the secrets that the host holds. Every kind does so before any kind plans. */
+  /** Teaches the redactor the secrets that are on the host. Every kind does so before any kind plans. */
   learn?(declared: Declared | undefined, applied: Applied | undefined, planning: Planning): void;
   /**
    * Fills its part of the plan, and returns what the manifest should record once the plan is carried out. `answer` is undefined
@@ -100,7 +100,7 @@ export interface Kind<Declared = unknown, Applied = undefined, Answer = unknown>
     planning: Planning,
     answer?: Answer,
   ): Applied | undefined | Promise<Applied | undefined>;
-  /** Asks what a vendor still holds for `previous` that `declared` does not need. The steps run once a change is final. */
+  /** Asks what a vendor still has for `previous` that `declared` does not need. The steps run once a change is final. */
   withdraw?(previous: Declared, declared: Declared | undefined, asking: Asking): Promise<Withdrawal[]>;
   /** For `preview` alone: judges what an apply would find out only while staging. */
   forecast?(declared: Declared, host: Host, planning: Pick<Planning, "plan" | "earlier" | "observed">): Promise<void>;

@@ -9,7 +9,7 @@ import type { Observed, Probe } from "./observe.js";
 export const manifestFormat = 1;
 
 const ownerSchema = z.object({
-  /** The Pulumi resource's ID. Only its holder may remove the scope. */
+  /** The Pulumi resource's ID. Only that resource may remove the scope. */
   token: z.string(),
   name: z.string(),
   stack: z.string(),
@@ -31,7 +31,7 @@ const manifestSchema = z.object({
 
 export type Owner = z.infer<typeof ownerSchema>;
 
-/** The host's own record of what one scope last applied. It holds hashes, never values. */
+/** The host's own record of what one scope last applied. It contains hashes, never values. */
 export type Manifest = z.infer<typeof manifestSchema> & { applied: Applied };
 
 /** The kinds, as far as a manifest needs them. */

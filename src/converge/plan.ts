@@ -117,7 +117,7 @@ export class PlanPart {
   /** Each says what a rollback could not put back, for the run's error. */
   readonly undoNotes: ((host: Host) => Promise<string>)[] = [];
 
-  /** Adds a write that changes what the path holds, and so restarts whatever watches it. */
+  /** Adds a write that changes the path's content, and so restarts whatever watches it. */
   replace(write: Write): void {
     this.writes.push(write);
     this.changedPaths.push(write.path);

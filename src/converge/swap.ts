@@ -17,7 +17,7 @@ export function swapScript(folder: string, { scripts, moves, writes }: Swap): st
   return [
     hostScript("host/swap"),
     "set -e",
-    // Said before looking, so that the guard either sees this process and waits for it, or has already won.
+    // The pid is written before the check, so the guard either waits for this process or has already begun to undo.
     sh`echo $$ >${folder}/swapping`,
     "require_armed",
     ...prepare(folder, writes),

@@ -37,7 +37,7 @@ function isRedefined(was: Supervised, is: Supervised): boolean {
   return was.restartOn !== is.restartOn || (is.manager !== "systemd" && was.definition !== is.definition);
 }
 
-/** A shared gateway also minds the profiles that it serves, and those that it is to give up. */
+/** A shared gateway also watches the profiles that it serves, and those that it is to give up. */
 function watchedBy(was: Supervised, { watches = [], gateway }: Supervised): string[] {
   const profiles = gateway ? [was.gateway, gateway].flatMap((role) => role?.profiles ?? []) : [];
   const folders = profiles.map((name) => servedFolder(gateway!.home, name));

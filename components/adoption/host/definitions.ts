@@ -14,7 +14,7 @@ export interface Definition extends Pick<ServiceText, "command" | "variables" | 
   user?: string;
   /** The folder that it serves, where that can be told. */
   folder?: string;
-  /** Why it cannot, if it is this account's and runs here. */
+  /** Why `folder` is unknown, for a gateway that runs on this host as this account. */
   doubt?: string;
   /** It runs the gateway through a script, which may do more. */
   isWrapper: boolean;

@@ -50,7 +50,7 @@ function planRivals(rivals: Rival[], role: GatewayRole, planning: Planning): voi
     const owner = ownerOf(folder);
     const isNew = !plan.changes.some(({ kind, item }) => kind === "rival" && item === name);
     const adopts = role.adopt && canRetire(rival, machine);
-    if (adopts && rival.pid !== undefined) handOver({ ...role, home: folder, channels: [], profiles: [] }, planning);
+    if (adopts && rival.pid !== undefined) drainRival({ ...role, home: folder, channels: [], profiles: [] }, planning);
     if (!isNew) continue;
 
     plan.changes.push({ kind: "rival", item: name, ...owner, action: "remove", cause: adopts ? "pending" : "edited" });
@@ -85,7 +85,7 @@ function retire({ definition, folder, pid }: Rival, planning: Planning): void {
 }
 
 /** Lets a running rival finish its work, and after a rollback shows that it serves again. */
-function handOver(role: GatewayRole, { plan }: Planning): void {
+function drainRival(role: GatewayRole, { plan }: Planning): void {
   plan.steps.drain.push(...drainBy(async (host) => [{ role, ...(await checkAnyGateway(host, role)) }], [{ role }]));
   plan.scripts.undrain.push(undrain(role));
   plan.steps.afterUndo.push(confirmBack(role));

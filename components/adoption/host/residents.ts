@@ -19,7 +19,7 @@ const printJob = `
       awk -v pid="$top" 'NF == 3 && $1 == pid { print $3; exit }' ;;
   esac`;
 
-/** These hold whatever a person starts by hand, and restart nothing. */
+/** Login sessions. They contain whatever a person starts by hand, and restart nothing. */
 const loginService = /^(sshd?[@.]|user@|app-|getty@|gnome-terminal|com\.apple\.|com\.openssh\.|application\.)/;
 
 const listResidents = (home: string, machine: Machine): string =>

@@ -31,7 +31,7 @@ function retireAgent({ name, path, upIn, pid }: Definition, { scripts }: PlanPar
   }
 }
 
-/** A bootout does not wait for a program behind osascript, and ours cannot start while that one holds the home. */
+/** A bootout does not wait for a program behind osascript, and ours cannot start while that one uses the home. */
 export function awaitExit(pid: number, { plan }: Planning): void {
   plan.scripts.stop.push(hostScript("adoption/adopt"), sh`await_exit ${pid}`);
 }

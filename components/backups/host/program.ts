@@ -96,7 +96,7 @@ export class ProgramProblem extends FleetError {}
 
 /**
  * A container sees none of the host's processes, so on Linux the host's Python looks for writers. On a Mac it must
- * not: what has a container's files open there is the engine's whole virtual machine.
+ * not: what has a container's files open there is Docker's whole virtual machine.
  */
 function findPythonForWriters({ layout, machine }: Host, profile?: string): string {
   return `${stopCommands(layout, profile)}\n${onMac(machine) ? "" : "find_host_python || "}find_python`;

@@ -57,7 +57,7 @@ export const backupStatus: StatusCheck = {
 
 export function judgeBackups(timer: Pick<BackupTimer, "overdueSeconds" | "ship">, history: History): Finding[] {
   const { now, ourNow = now, installedAt, lastGoodAt, run, shipment } = history;
-  // The host's clock may be wrong now, or may have been then. The greater age never flatters.
+  // The host's clock may be wrong now, or may have been then. The greater age is used, so no backup looks too new.
   const ageOf = (time: number): number => Math.max(now, ourNow) - time;
   const skew = Math.abs(now - ourNow);
   const judge = (topic: string, noun: string, workedAt?: number | null, problem?: string): Finding => {

@@ -56,7 +56,7 @@ function planConfig(folder: string, { plan, earlier, observed }: Planning): void
   if (launcherAccepts(text)) return;
 
   const unquoted = text.replace(/^([ \t]*- +)(["'])cotal\2(?=\s*$)/gm, "$1cotal");
-  const isMended =
+  const isRepaired =
     launcherAccepts(unquoted) && canonical(parse(path, unquoted)?.values()) === canonical(config.values());
   plan.changes.push({
     kind: "cotal",
@@ -66,7 +66,7 @@ function planConfig(folder: string, { plan, earlier, observed }: Planning): void
     cause: "edited",
     observed: "written in a way that Cotal's launcher rejects",
   });
-  if (!isMended) {
+  if (!isRepaired) {
     const problem = `Cotal's launcher would reject ${path}: it needs a line "- cotal" in plugins.enabled, and a line "cotal:" in gateway.platforms.`;
     plan.refuse(problem, "write those two sections on the host as blocks, without { } or comments.");
     return;

@@ -99,7 +99,7 @@ async function prepare(host: Host, { release, home, plan, declared, exports = []
     current: layout.current,
     home,
     moves: plan.moves,
-    writes: Object.fromEntries(plan.writes.flatMap((write) => foreseen(write, home))),
+    writes: Object.fromEntries(plan.writes.flatMap((write) => plannedContent(write, home))),
     extras: declared?.extras ?? [],
     modules: declared?.modules ?? [],
     packages: declared?.options?.packages?.map(packageName) ?? [],
@@ -117,7 +117,7 @@ async function prepare(host: Host, { release, home, plan, declared, exports = []
 }
 
 /** What the package manager would read of a write, in base64. Of a config that is only the choice of plugins. */
-function foreseen({ path, content, link }: Write, home: string): [string, string | null][] {
+function plannedContent({ path, content, link }: Write, home: string): [string, string | null][] {
   const inner = within(home, path);
   if (link !== undefined || !(configFile.test(inner) || pluginFile.test(inner))) return [];
   if (content === undefined) return [[path, null]];

@@ -1,25 +1,27 @@
-// Whether a host has a Docker engine that its account may use.
+// Whether a host has a Docker daemon that its account may use.
 import { hostScript, lastLines, onMac, type Planning, type Probe, type Release } from "../../../src/converge/index.js";
 import { FleetError } from "../../../src/errors.js";
 
 const noClient = "no client";
 
-const askEngine = (): string => `(
+const dockerVersion = (): string => `(
   ${hostScript("hermes/docker")}
   command -v docker >/dev/null || { echo ${noClient}; exit 1; }
   docker version --format '{{.Server.Version}}' 2>&1
 )`;
 
-export function engineProbes({ method }: Release): Probe[] {
-  return method === "docker" ? [{ script: askEngine() }] : [];
+export function dockerProbes({ method }: Release): Probe[] {
+  return method === "docker" ? [{ script: dockerVersion() }] : [];
 }
 
-export function requireEngine({ method }: Release, planning: Planning): void {
-  if (method !== "docker" || planning.observed.succeeded(askEngine())) return;
-  planning.plan.refusals.push(engineProblem(planning.redactor.text(planning.observed.output(askEngine())), planning));
+export function requireDocker({ method }: Release, planning: Planning): void {
+  if (method !== "docker" || planning.observed.succeeded(dockerVersion())) return;
+  planning.plan.refusals.push(
+    dockerProblem(planning.redactor.text(planning.observed.output(dockerVersion())), planning),
+  );
 }
 
-function engineProblem(said: string, { machine }: Planning): FleetError {
+function dockerProblem(said: string, { machine }: Planning): FleetError {
   if (said.trim() === noClient) {
     return new FleetError(
       "hermes.method is docker, and the host has no docker command.",

@@ -2,7 +2,7 @@
 import { onMac, type Machine, type Planning, type Probe, type Release } from "../../../src/converge/index.js";
 import type { Installed } from "./installed.js";
 
-// Running git to find out would open the dialog.
+// Without the developer tools, running git opens an install dialog, so this does not run git.
 const hasDeveloperTools = '[ -d "$(xcode-select -p)" ]';
 
 export function developerToolsProbes({ method }: Release, machine: Machine): Probe[] {

@@ -3,7 +3,7 @@ import * as z from "zod";
 import { actionOf, onMac, type Kind, type Planning, type Release } from "../../../src/converge/index.js";
 import { FleetError } from "../../../src/errors.js";
 import { profileAt } from "../../../src/hermes/profile-folders.js";
-import { engineProbes, requireEngine } from "./docker-daemon.js";
+import { dockerProbes, requireDocker } from "./docker-daemon.js";
 import {
   describeOptions,
   describeRelease,
@@ -44,7 +44,7 @@ export const release: Kind<Release, AppliedRelease> = {
   probes: (declared, applied, { layout, machine }) => [
     ...(declared || applied ? releaseProbes(layout) : []),
     ...(declared
-      ? [...developerToolsProbes(declared, machine), ...engineProbes(declared), ...selectionProbes(declared, layout)]
+      ? [...developerToolsProbes(declared, machine), ...dockerProbes(declared), ...selectionProbes(declared, layout)]
       : []),
   ],
 
@@ -55,7 +55,7 @@ export const release: Kind<Release, AppliedRelease> = {
     const { current } = releases;
     if (!declared) return planRemoval(releases, applied, planning);
 
-    requireEngine(declared, planning);
+    requireDocker(declared, planning);
     const description = describeRelease(declared);
     const previousTo = ({ folder }: Installed): string | undefined =>
       applied?.folder === folder ? applied.previous : applied?.folder;

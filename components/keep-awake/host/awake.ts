@@ -6,8 +6,8 @@ export const keepAwakeName = "keep-awake";
 
 const label = labelOf(keepAwakeName);
 
-/** Prints what our own job holds off, one line for each hold. Another program's caffeinate does not count. */
-function listHolds({ machine, services = {} }: Target): string | undefined {
+/** Prints one line for each sleep inhibitor of our own job. Another program's caffeinate does not count. */
+function listInhibitors({ machine, services = {} }: Target): string | undefined {
   if (services[`hermes-fleet-${keepAwakeName}.service`]) {
     return sh`holds=$(systemd-inhibit --list --no-legend) &&
       echo "$holds" | awk -v uid="$(id -u)" '$1 == "hermes-fleet" && $2 == uid { print $6 }'`;
@@ -21,12 +21,12 @@ function listHolds({ machine, services = {} }: Target): string | undefined {
     done`;
 }
 
-/** Whether sleep is really held off now, by the system's own account. */
+/** Whether the operating system reports that sleep is prevented now. */
 export const awakeCheck: StatusCheck = {
-  probes: (target) => [listHolds(target) ?? []].flat().map((script) => ({ script })),
+  probes: (target) => [listInhibitors(target) ?? []].flat().map((script) => ({ script })),
 
   findings(target, observed) {
-    const script = listHolds(target);
+    const script = listInhibitors(target);
     if (!script) return [];
     const say = (level: Finding["level"], text: string): Finding[] => [{ topic: "sleep", level, text }];
     if (!observed.succeeded(script)) return say("unknown", "what holds sleep off could not be read");

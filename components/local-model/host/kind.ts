@@ -103,7 +103,7 @@ function planFolders({ server, weights, demand }: LocalModel, applied: Seals, pl
   return { [server.folder]: serverSeal ?? "", [weights.folder]: weightsSeal ?? "" };
 }
 
-/** Returns the folder's seal, if that holds. */
+/** Returns the folder's seal, if it is still valid. */
 function planFolder(folder: string, applied: Seals, { plan, observed, machine }: Planning): string | undefined {
   const found = observed.output(readSeal(folder, machine)).trim();
   const seal = /^[0-9a-f]{64}$/.test(found) ? found : undefined;

@@ -1,4 +1,4 @@
-// Preloop's HTTP API, as the holder of the account's token.
+// Preloop's HTTP API, called with the account's token.
 import { randomBytes } from "node:crypto";
 import * as z from "zod";
 import type { Secrets } from "../../../src/converge/index.js";

@@ -8,7 +8,7 @@ import { issuerOf, tokenKey, type Enrolment } from "./enrolment.js";
 
 const renewWithinDays = 60;
 
-/** What the server said of one profile. */
+/** What Preloop's server said about one profile. */
 export interface Standing {
   agentId: string;
   agent?: Agent;
@@ -55,8 +55,8 @@ export function planToken(profile: string, enrolment: Enrolment, standing: Stand
   const { level, text } = judge(token, agent);
   const copiesDiffer = earlier.changes.some(({ at, issuer }) => at?.[1] === path && issuer === issuerOf(enrolment));
 
-  const isForeign = (one: Credential): boolean => isOfAnotherFleet(one, standing.fleet);
-  if (!token && agent?.credentials.some(isForeign)) {
+  const isFromOtherFleet = (one: Credential): boolean => isOfAnotherFleet(one, standing.fleet);
+  if (!token && agent?.credentials.some(isFromOtherFleet)) {
     const problem = `${label.item} has a token from another fleet, which enrolling this host would revoke.`;
     plan.refuse(problem, "give this fleet a preloop.namespace of its own.");
     return;

@@ -71,7 +71,7 @@ export const plugins: Kind<ByFolder<Plugin>, ByFolder<string>> = {
   },
 };
 
-/** A tag can be moved, so it is held to the commit that it was installed at. */
+/** A tag can be moved, so it stays pinned to the commit that it was installed at. */
 function settled(plugin: Plugin, installed?: string): Plugin {
   if (plugin.commit || !installed || !isAt(plugin, installed)) return plugin;
   return { ...plugin, commit: installed.slice(-40) };

@@ -191,7 +191,7 @@ function planKey(key: string, subject: Subject, edits: Edits, planning: Planning
   return { hash, secret: true };
 }
 
-/** It stays for as long as it is what was last applied. A change to it tells its issuer's kind to have a new one made. */
+/** An issued secret is kept while it matches the manifest. Otherwise the change asks its issuer for a new one. */
 function planIssued(
   key: string,
   wanted: IssuedRef,

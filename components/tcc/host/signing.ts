@@ -40,11 +40,11 @@ const readKeychain = (): string =>
     identities`);
 const readCertificates = (): string => withKeychain('date +%s; security find-certificate -a -p "$keychain"');
 
-function keychainIn(observed: Observed): { proved?: string; held: string[]; opens: boolean; searched: boolean } {
-  const [proved, flags = "", ...held] = observed.output(readKeychain()).split("\n");
+function keychainIn(observed: Observed): { proved?: string; identities: string[]; opens: boolean; searched: boolean } {
+  const [proved, flags = "", ...identities] = observed.output(readKeychain()).split("\n");
   return {
     proved: proved || undefined,
-    held: held.filter(Boolean),
+    identities: identities.filter(Boolean),
     opens: flags.includes("password"),
     searched: flags.includes("searched"),
   };
@@ -60,10 +60,10 @@ const signingCheck: StatusCheck = {
   findings({ signing }, observed) {
     if (!signing) return [];
     const finding = (level: Finding["level"], text: string): Finding[] => [{ topic: "signing", level, text }];
-    const { proved, held, opens } = keychainIn(observed);
+    const { proved, identities, opens } = keychainIn(observed);
     const answer = observed.output(readCertificates());
     const certificate = certificatesIn(answer).find((one) => sha1Of(one) === proved);
-    if (!proved || !certificate || !opens || !held.includes(proved)) {
+    if (!proved || !certificate || !opens || !identities.includes(proved)) {
       return finding("warning", "the signing certificate is missing: `hermes-fleet preview` says what to do");
     }
     const expires = new Date(certificate.validTo);
@@ -100,9 +100,9 @@ export const signing: Kind<Signing, Applied> = {
       return applied;
     }
 
-    const { proved, held, opens, searched } = keychainIn(observed);
-    const known = proved ?? applied?.sha1 ?? held[0];
-    const usable = known !== undefined && opens && held.includes(known);
+    const { proved, identities, opens, searched } = keychainIn(observed);
+    const known = proved ?? applied?.sha1 ?? identities[0];
+    const usable = known !== undefined && opens && identities.includes(known);
     const found = usable ? known : undefined;
     const cause = known && !usable ? "edited" : "pending";
     const report = (details: Partial<Change>): void =>

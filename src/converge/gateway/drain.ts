@@ -23,29 +23,29 @@ export function drainBy<Gateway extends { role: GatewayRole }>(
   check: (host: Host, gateways: Gateway[]) => Promise<(Gateway & Reading)[]>,
   gateways: Gateway[],
 ): Step[] {
-  const patient = gateways.filter(({ role }) => role.drainSeconds > 0);
+  const toDrain = gateways.filter(({ role }) => role.drainSeconds > 0);
   const run = async (host: Host): Promise<void> => {
     await host.run(
       "draining the gateway",
-      patient
+      toDrain
         .map(({ role }) => sh`[ ! -p ${markerOf(role)} ] || rm ${markerOf(role)}; echo '{}' >${markerOf(role)}`)
         .join("\n"),
     );
-    let waiting = patient;
-    let holding = 0;
-    for await (const elapsedSeconds of poll(longestLimit(patient))) {
+    let waiting = toDrain;
+    let reportedWork = 0;
+    for await (const elapsedSeconds of poll(longestLimit(toDrain))) {
       const busy = (await check(host, waiting)).filter((reading) => mayBeBusy(reading, elapsedSeconds));
       for (const { role, health } of busy.filter(({ role }) => elapsedSeconds >= role.drainSeconds))
         host.progress(`the drain limit of ${role.drainSeconds}s has passed, with ${health.work} in flight`);
       const inTime = busy.filter(({ role }) => elapsedSeconds < role.drainSeconds);
       if (inTime.length === 0) return;
       const work = inTime.reduce((sum, { health }) => sum + health.work, 0);
-      if (work !== holding)
+      if (work !== reportedWork)
         host.progress(`draining the gateway: ${work} in flight, for up to ${longestLimit(inTime)}s`);
-      [waiting, holding] = [inTime, work];
+      [waiting, reportedWork] = [inTime, work];
     }
   };
-  return patient.length > 0 ? [{ doing: "draining the gateway", run }] : [];
+  return toDrain.length > 0 ? [{ doing: "draining the gateway", run }] : [];
 }
 
 function longestLimit(gateways: { role: GatewayRole }[]): number {

@@ -132,10 +132,10 @@ export function judge(
 ): Health {
   const isRecent = (time?: string | null): boolean => Date.parse(time ?? "") / 1000 >= (status.startedAt ?? 0);
   const recent = isRecent(report?.updated_at) ? report : undefined;
-  const lastWords = recent?.exit_reason ?? (status.lastExit ? `it exited with ${status.lastExit}` : undefined);
+  const exitReason = recent?.exit_reason ?? (status.lastExit ? `it exited with ${status.lastExit}` : undefined);
 
-  if (status.state === "restarting") return { state: "crash-looping", reason: lastWords, hopeless: true, work: 0 };
-  if (status.state !== "running") return { state: status.state, reason: lastWords, hopeless: true, work: 0 };
+  if (status.state === "restarting") return { state: "crash-looping", reason: exitReason, hopeless: true, work: 0 };
+  if (status.state !== "running") return { state: status.state, reason: exitReason, hopeless: true, work: 0 };
 
   const own = recent && recent.pid === lineage[0] && lineage.includes(status.pid ?? 0) ? recent : undefined;
   const work = own?.active_agents ?? 0;

@@ -53,9 +53,9 @@ export function agentsLeaving(
 }
 
 export interface ProcessScripts {
-  /** For before their services stop. It sets `known_processes`, which `end` reads. */
+  /** Runs before their services stop. It sets `known_processes`, which `end` reads. */
   note: string;
-  /** For after. It fails unless none of their processes is left. */
+  /** Runs after their services stop. It fails unless none of their processes is left. */
   end: string;
 }
 

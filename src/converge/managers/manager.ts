@@ -12,11 +12,11 @@ export interface ServiceStatus {
   state: "running" | "restarting" | "failed" | "stopped" | "unloaded";
   /** It starts by itself after a reboot. */
   enabled: boolean;
-  /** The manager holds another definition than the one in the file. */
+  /** The manager has loaded a definition that differs from the one in the file. */
   stale: boolean;
   /** Files that override parts of the definition. */
   overrides: string[];
-  /** Other launchd domains that hold a job of this name. */
+  /** Other launchd domains that have a job of this name. */
   elsewhere?: string[];
   pid?: number;
   /** When the process started, in seconds by the host's clock. */
@@ -50,7 +50,7 @@ export interface GuardScripts {
 export interface ServiceManager {
   /** Declared files that hold part of the service's definition. */
   filesOf(service: ServiceRef, machine: Machine): string[];
-  /** Asks after all these services at once. */
+  /** Reads the status of all these services at once. */
   probes(services: ServiceRef[], machine: Machine): Probe[];
   /** The status of each, by name. */
   read(services: ServiceRef[], observed: Observed, machine: Machine): Map<string, ServiceStatus>;

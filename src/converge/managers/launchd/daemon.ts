@@ -20,7 +20,7 @@ export async function asRoot(host: Host, doing: string, job: Job, lines: string[
   await host.runAsRoot(doing, [hostScript("host/launchd"), ours, ...lines].join("\n"), switchLimit);
 }
 
-/** Finds out that root is not to be had while the old services still serve. */
+/** Checks the admin login early, so that a failure comes while the old services still run. */
 export const requireRoot: Step = {
   doing: "checking the admin login",
   run: async (host) => void (await host.runAsRoot("changing a LaunchDaemon", ":")),

@@ -99,16 +99,16 @@ export function straysOf({ domain, loaded, hasPlist }: LaunchdState): AnyDomain[
   return domains.filter((where) => where !== domain && (loaded[where] ?? (where !== "user" && hasPlist[where])));
 }
 
-export function statusOf(sighting: LaunchdState): ServiceStatus {
-  const { domain, loaded, run, daemonLeaving } = sighting;
-  const strays = straysOf(sighting).filter((where) => !(where === "system" && daemonLeaving));
+export function statusOf(launchdState: LaunchdState): ServiceStatus {
+  const { domain, loaded, run, daemonLeaving } = launchdState;
+  const strays = straysOf(launchdState).filter((where) => !(where === "system" && daemonLeaving));
   // A gateway that serves from the wrong domain still serves, and must be drained before it moves.
   const printed = [domain, ...strays].map((where) => loaded[where]).find((job) => job?.pid) ?? loaded[domain];
   const lastExit = (run.exit ?? Number.parseInt(printed?.["last exit code"] ?? "")) || undefined;
   return {
-    state: stateOf(printed, sighting.stopped, lastExit),
-    enabled: !sighting.disabled && !sighting.stopped,
-    stale: sighting.stale,
+    state: stateOf(printed, launchdState.stopped, lastExit),
+    enabled: !launchdState.disabled && !launchdState.stopped,
+    stale: launchdState.stale,
     overrides: [],
     elsewhere: strays,
     pid: run.pid ?? (Number(printed?.pid) || undefined),
