@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { FleetError } from "../errors.js";
-import { isMap } from "../json.js";
+import { isMap, parseJson } from "../json.js";
 import { sh } from "../shell.js";
 import type { Applied } from "./declaration.js";
 import type { Layout } from "./layout.js";
@@ -9,7 +9,7 @@ import type { Observed, Probe } from "./observe.js";
 export const manifestFormat = 1;
 
 const ownerSchema = z.object({
-  /** The Pulumi resource's ID. Only its holder may remove the scope. */
+  /** The Pulumi resource's ID. Only that resource may remove the scope. */
   token: z.string(),
   name: z.string(),
   stack: z.string(),
@@ -31,7 +31,7 @@ const manifestSchema = z.object({
 
 export type Owner = z.infer<typeof ownerSchema>;
 
-/** The host's own record of what one scope last applied. It holds hashes, never values. */
+/** The host's own record of what one scope last applied. It contains hashes, never values. */
 export type Manifest = z.infer<typeof manifestSchema> & { applied: Applied };
 
 /** The kinds, as far as a manifest needs them. */
@@ -80,12 +80,7 @@ export function formatManifest(manifest: Manifest): string {
 }
 
 function parseManifest(kinds: Sections, text: string): Manifest | undefined {
-  let data: unknown;
-  try {
-    data = JSON.parse(text);
-  } catch {
-    return undefined;
-  }
+  const data = parseJson(z.unknown(), text);
   const parsed = schemaFor(kinds).safeParse(data);
   const hasUnknownKinds = parsed.error?.issues.some((issue) => issue.code === "unrecognized_keys");
   if (hasUnknownKinds || (isMap(data) && Number(data.format) > manifestFormat)) {

@@ -1,14 +1,19 @@
 // What becomes of a gateway that is not ours: a refusal, or with `adopt`, a retirement that a rollback undoes.
 import { posix } from "node:path";
-import type { AppliedService, GatewayRole, Machine, ServiceItem } from "../../../src/converge/declaration.js";
+import { ownerOf, poll } from "../../../src/converge/index.js";
+import type {
+  AppliedService,
+  GatewayRole,
+  Kind,
+  Machine,
+  Planning,
+  ServiceItem,
+  Step,
+} from "../../../src/converge/index.js";
 import { gatewaysOf } from "../../../src/converge/gateway/declared.js";
 import { drainBy, undrain } from "../../../src/converge/gateway/drain.js";
 import { checkAnyGateway } from "../../../src/converge/gateway/health.js";
-import type { Kind, Planning } from "../../../src/converge/kind.js";
 import { managerOf } from "../../../src/converge/managers/index.js";
-import type { Step } from "../../../src/converge/plan.js";
-import { poll } from "../../../src/converge/poll.js";
-import { ownerOf } from "../../../src/converge/profile-location.js";
 import { FleetError } from "../../../src/errors.js";
 import { sh } from "../../../src/shell.js";
 import { backupGate } from "../../backups/host/take.js";
@@ -45,7 +50,7 @@ function planRivals(rivals: Rival[], role: GatewayRole, planning: Planning): voi
     const owner = ownerOf(folder);
     const isNew = !plan.changes.some(({ kind, item }) => kind === "rival" && item === name);
     const adopts = role.adopt && canRetire(rival, machine);
-    if (adopts && rival.pid !== undefined) handOver({ ...role, home: folder, channels: [], profiles: [] }, planning);
+    if (adopts && rival.pid !== undefined) drainRival({ ...role, home: folder, channels: [], profiles: [] }, planning);
     if (!isNew) continue;
 
     plan.changes.push({ kind: "rival", item: name, ...owner, action: "remove", cause: adopts ? "pending" : "edited" });
@@ -53,7 +58,7 @@ function planRivals(rivals: Rival[], role: GatewayRole, planning: Planning): voi
       retire(rival, planning);
     } else {
       const problem = `another gateway is set to serve ${owner.profile ? `profile ${owner.profile}` : folder}: ${name}.`;
-      plan.refusals.push(new FleetError(problem, remedyFor(rival, machine)));
+      plan.refuse(problem, remedyFor(rival, machine));
     }
   }
 }
@@ -80,7 +85,7 @@ function retire({ definition, folder, pid }: Rival, planning: Planning): void {
 }
 
 /** Lets a running rival finish its work, and after a rollback shows that it serves again. */
-function handOver(role: GatewayRole, { plan }: Planning): void {
+function drainRival(role: GatewayRole, { plan }: Planning): void {
   plan.steps.drain.push(...drainBy(async (host) => [{ role, ...(await checkAnyGateway(host, role)) }], [{ role }]));
   plan.scripts.undrain.push(undrain(role));
   plan.steps.afterUndo.push(confirmBack(role));

@@ -1,16 +1,14 @@
 // Retires what the account itself runs. All of it is part of the swap, so the guard can undo it alone.
-import type { Planning } from "../../../src/converge/kind.js";
-import { PlanPart } from "../../../src/converge/plan.js";
-import { hostScript } from "../../../src/converge/scripts.js";
+import { hostScript, onMac, PlanPart, systemOf, type Planning } from "../../../src/converge/index.js";
 import { sh } from "../../../src/shell.js";
-import { isMac, type Definition } from "./definitions.js";
+import type { Definition } from "./definitions.js";
 
 export function retireService(definition: Definition, { plan, machine }: Planning): void {
   // Disabling is not enough: while a file with its own name exists, every start of Hermes rewrites it.
   for (const path of [definition.path, ...definition.parts]) {
     plan.writes.push({ path, keepCopy: !/\.wants\/[^/]+$/.test(path) });
   }
-  if (isMac(machine)) retireAgent(definition, plan);
+  if (onMac(machine)) retireAgent(definition, plan);
   else retireUnit(definition, plan);
 }
 
@@ -33,13 +31,13 @@ function retireAgent({ name, path, upIn, pid }: Definition, { scripts }: PlanPar
   }
 }
 
-/** A bootout does not wait for a program behind osascript, and ours cannot start while that one holds the home. */
+/** A bootout does not wait for a program behind osascript, and ours cannot start while that one uses the home. */
 export function awaitExit(pid: number, { plan }: Planning): void {
   plan.scripts.stop.push(hostScript("adoption/adopt"), sh`await_exit ${pid}`);
 }
 
 export function retireProcess(pid: number, folder: string, { plan: { scripts }, machine }: Planning): void {
-  const system = isMac(machine) ? "darwin" : "linux";
+  const system = systemOf(machine);
   scripts.stop.push(hostScript("adoption/adopt"), sh`note_process_${system} ${pid}`, sh`stop_process ${pid}`);
   // If the rollback comes before the stop, the process is still there.
   scripts.undoStart.push(hostScript("adoption/adopt"), sh`is_gateway ${pid} || revive_${system} ${pid} ${folder}`);

@@ -1,10 +1,6 @@
-import type { Change } from "../../../src/converge/change.js";
+import { observe, ownerOf, PlanPart, poll, whereNow } from "../../../src/converge/index.js";
+import type { Change, Kind, Planning, Step } from "../../../src/converge/index.js";
 import { awaitServing } from "../../../src/converge/gateway/confirm.js";
-import type { Kind, Planning } from "../../../src/converge/kind.js";
-import { observe } from "../../../src/converge/observe.js";
-import { PlanPart, type Step } from "../../../src/converge/plan.js";
-import { poll } from "../../../src/converge/poll.js";
-import { ownerOf, whereNow } from "../../../src/converge/profile-location.js";
 import { FleetError } from "../../../src/errors.js";
 import { formatOf } from "../../../src/formats/index.js";
 import { chorusChannel } from "../../../src/hermes/channels.js";
@@ -60,7 +56,7 @@ function keepsKey(folder: string, { earlier, observed }: Planning): boolean {
 function refuseWorkdir(folder: string, { workdir }: ChorusAgent, plan: PlanPart): void {
   plan.postponed.push({ kind: "chorus", item: workdir, ...ownerOf(folder), action: "add", cause: "pending" });
   const problem = `${workdir} is not a folder, and Chorus would not connect ${nameOf(folder)} without it.`;
-  plan.refusals.push(new FleetError(problem, "put the repository there, or correct chorus.workdir."));
+  plan.refuse(problem, "put the repository there, or correct chorus.workdir.");
 }
 
 function proveKey(folder: string, agent: ChorusAgent, planning: Planning): Step {

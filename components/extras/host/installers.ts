@@ -1,14 +1,10 @@
 // What an installer needs on a host. `drift` and the run in src/pulumi/installer/ share this decision.
 import * as z from "zod";
-import type { Change } from "../../../src/converge/change.js";
-import type { Machine } from "../../../src/converge/declaration.js";
-import type { Kind, Planning } from "../../../src/converge/kind.js";
-import type { Layout } from "../../../src/converge/layout.js";
-import type { Observed, Probe } from "../../../src/converge/observe.js";
-import { hostScript } from "../../../src/converge/scripts.js";
-import type { Secrets } from "../../../src/converge/secrets.js";
+import { hostScript } from "../../../src/converge/index.js";
+import type { Change, Kind, Layout, Machine, Observed, Planning, Probe, Secrets } from "../../../src/converge/index.js";
 import { FleetError } from "../../../src/errors.js";
 import { canonical } from "../../../src/hash.js";
+import { isMap, parseJson } from "../../../src/json.js";
 import { saltedHash } from "../../../src/secrets/hash.js";
 import type { SecretRef } from "../../../src/secrets/reference.js";
 import { sh } from "../../../src/shell.js";
@@ -58,13 +54,8 @@ export function readRecords(layout: Layout, observed: Observed): Map<string, Ins
 
 /** A damaged one counts as none, so `create` runs again. */
 function parseRecord(line: string): InstallerRecord[] {
-  let data: { format?: unknown } | null;
-  try {
-    data = JSON.parse(line) as typeof data;
-  } catch {
-    return [];
-  }
-  if (Number(data?.format) > recordFormat) {
+  const data = parseJson(z.unknown(), line);
+  if (isMap(data) && Number(data.format) > recordFormat) {
     throw new FleetError("an installer there was run by a newer hermes-fleet.", "upgrade hermes-fleet here.");
   }
   const record = recordSchema.safeParse(data).data;

@@ -1,10 +1,7 @@
 // Hermes's package manager rebuilds its venv at start whenever the release, the extras or the enabled plugins have
 // changed. We have it build beforehand, while the gateway still serves, so that a restart downloads nothing.
-import type { Release } from "../../../src/converge/declaration.js";
-import { runWithRetries } from "../../../src/converge/download.js";
-import type { Host } from "../../../src/converge/host.js";
-import type { Kind, Planning } from "../../../src/converge/kind.js";
-import type { Write } from "../../../src/converge/plan.js";
+import { runWithRetries } from "../../../src/converge/index.js";
+import type { Host, Kind, Planning, Release, Write } from "../../../src/converge/index.js";
 import { formatOf } from "../../../src/formats/index.js";
 import { mirrorAdvice, packageName, packagesPlugin } from "../../../src/hermes/packages.js";
 import { sh } from "../../../src/shell.js";
@@ -102,7 +99,7 @@ async function prepare(host: Host, { release, home, plan, declared, exports = []
     current: layout.current,
     home,
     moves: plan.moves,
-    writes: Object.fromEntries(plan.writes.flatMap((write) => foreseen(write, home))),
+    writes: Object.fromEntries(plan.writes.flatMap((write) => plannedContent(write, home))),
     extras: declared?.extras ?? [],
     modules: declared?.modules ?? [],
     packages: declared?.options?.packages?.map(packageName) ?? [],
@@ -115,15 +112,12 @@ async function prepare(host: Host, { release, home, plan, declared, exports = []
     follow_package_mirror
     export HERMES_HOME=${folder} HERMES_RUNTIME_DIR=${folder}/tools
     printf %s ${JSON.stringify(request)} | ${folder}/python -I -c ${templateSource("hermes/dependencies.py")} >&2`;
-  await runWithRetries(
-    host,
-    "installing Hermes's dependencies",
-    [...exports, installTools(machine), program].join("\n"),
-  );
+  const script = [...exports, installTools(machine), program].join("\n");
+  await runWithRetries(host, "installing Hermes's dependencies", script);
 }
 
 /** What the package manager would read of a write, in base64. Of a config that is only the choice of plugins. */
-function foreseen({ path, content, link }: Write, home: string): [string, string | null][] {
+function plannedContent({ path, content, link }: Write, home: string): [string, string | null][] {
   const inner = within(home, path);
   if (link !== undefined || !(configFile.test(inner) || pluginFile.test(inner))) return [];
   if (content === undefined) return [[path, null]];

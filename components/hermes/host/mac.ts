@@ -1,11 +1,8 @@
 // What a change of release means on a Mac.
-import { onMac, type Machine, type Release } from "../../../src/converge/declaration.js";
-import type { Planning } from "../../../src/converge/kind.js";
-import type { Probe } from "../../../src/converge/observe.js";
-import { FleetError } from "../../../src/errors.js";
+import { onMac, type Machine, type Planning, type Probe, type Release } from "../../../src/converge/index.js";
 import type { Installed } from "./installed.js";
 
-// Running git to find out would open the dialog.
+// Without the developer tools, running git opens an install dialog, so this does not run git.
 const hasDeveloperTools = '[ -d "$(xcode-select -p)" ]';
 
 export function developerToolsProbes({ method }: Release, machine: Machine): Probe[] {
@@ -14,11 +11,9 @@ export function developerToolsProbes({ method }: Release, machine: Machine): Pro
 
 export function requireDeveloperTools(release: Release, { machine, observed, plan }: Planning): void {
   if (developerToolsProbes(release, machine).length === 0 || observed.succeeded(hasDeveloperTools)) return;
-  plan.refusals.push(
-    new FleetError(
-      "upstream's installer needs git, and this Mac has no developer tools.",
-      "run `xcode-select --install` at the Mac, or set hermes.method: pypi.",
-    ),
+  plan.refuse(
+    "upstream's installer needs git, and this Mac has no developer tools.",
+    "run `xcode-select --install` at the Mac, or set hermes.method: pypi.",
   );
 }
 

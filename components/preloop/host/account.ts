@@ -1,7 +1,7 @@
-// Preloop's HTTP API, as the holder of the account's token.
+// Preloop's HTTP API, called with the account's token.
 import { randomBytes } from "node:crypto";
 import * as z from "zod";
-import type { Secrets } from "../../../src/converge/secrets.js";
+import type { Secrets } from "../../../src/converge/index.js";
 import { FleetError, messageOf } from "../../../src/errors.js";
 import { fingerprint } from "../../../src/hash.js";
 import { describeSource } from "../../../src/secrets/reference.js";
@@ -73,11 +73,8 @@ export class Account {
   }
 
   async models(): Promise<string[]> {
-    const { data } = await this.call(
-      "GET",
-      "/openai/v1/models",
-      z.object({ data: z.array(z.object({ id: z.string() })) }),
-    );
+    const listing = z.object({ data: z.array(z.object({ id: z.string() })) });
+    const { data } = await this.call("GET", "/openai/v1/models", listing);
     return data.map((model) => model.id);
   }
 

@@ -1,11 +1,15 @@
 import * as z from "zod";
-import type { Change } from "../../../src/converge/change.js";
-import type { Kind, Planning } from "../../../src/converge/kind.js";
-import type { Layout } from "../../../src/converge/layout.js";
-import type { Observed } from "../../../src/converge/observe.js";
-import { scriptStep, type StagingStep } from "../../../src/converge/plan.js";
-import { hostScript } from "../../../src/converge/scripts.js";
-import type { Finding, StatusCheck } from "../../../src/converge/status-check.js";
+import { hostScript, scriptStep } from "../../../src/converge/index.js";
+import type {
+  Change,
+  Finding,
+  Kind,
+  Layout,
+  Observed,
+  Planning,
+  StagingStep,
+  StatusCheck,
+} from "../../../src/converge/index.js";
 import { FleetError } from "../../../src/errors.js";
 import type { SecretRef } from "../../../src/secrets/reference.js";
 import { certificatesIn, readSupplied, sha1Of, type Supplied } from "./certificate.js";
@@ -36,11 +40,11 @@ const readKeychain = (): string =>
     identities`);
 const readCertificates = (): string => withKeychain('date +%s; security find-certificate -a -p "$keychain"');
 
-function keychainIn(observed: Observed): { proved?: string; held: string[]; opens: boolean; searched: boolean } {
-  const [proved, flags = "", ...held] = observed.output(readKeychain()).split("\n");
+function keychainIn(observed: Observed): { proved?: string; identities: string[]; opens: boolean; searched: boolean } {
+  const [proved, flags = "", ...identities] = observed.output(readKeychain()).split("\n");
   return {
     proved: proved || undefined,
-    held: held.filter(Boolean),
+    identities: identities.filter(Boolean),
     opens: flags.includes("password"),
     searched: flags.includes("searched"),
   };
@@ -56,10 +60,10 @@ const signingCheck: StatusCheck = {
   findings({ signing }, observed) {
     if (!signing) return [];
     const finding = (level: Finding["level"], text: string): Finding[] => [{ topic: "signing", level, text }];
-    const { proved, held, opens } = keychainIn(observed);
+    const { proved, identities, opens } = keychainIn(observed);
     const answer = observed.output(readCertificates());
     const certificate = certificatesIn(answer).find((one) => sha1Of(one) === proved);
-    if (!proved || !certificate || !opens || !held.includes(proved)) {
+    if (!proved || !certificate || !opens || !identities.includes(proved)) {
       return finding("warning", "the signing certificate is missing: `hermes-fleet preview` says what to do");
     }
     const expires = new Date(certificate.validTo);
@@ -96,9 +100,9 @@ export const signing: Kind<Signing, Applied> = {
       return applied;
     }
 
-    const { proved, held, opens, searched } = keychainIn(observed);
-    const known = proved ?? applied?.sha1 ?? held[0];
-    const usable = known !== undefined && opens && held.includes(known);
+    const { proved, identities, opens, searched } = keychainIn(observed);
+    const known = proved ?? applied?.sha1 ?? identities[0];
+    const usable = known !== undefined && opens && identities.includes(known);
     const found = usable ? known : undefined;
     const cause = known && !usable ? "edited" : "pending";
     const report = (details: Partial<Change>): void =>
@@ -119,7 +123,7 @@ export const signing: Kind<Signing, Applied> = {
     }
     if (!declared.certificate && applied?.sha1 === found && applied.name !== name) {
       const problem = `this Mac signs with your certificate "${applied.name}", which is no longer declared.`;
-      plan.refusals.push(new FleetError(problem, `declare it again, or ${howToReplace(found)}`));
+      plan.refuse(problem, `declare it again, or ${howToReplace(found)}`);
       return applied;
     }
     if (!searched || !proved) {

@@ -1,3 +1,4 @@
+import { parseJson } from "../../json.js";
 import * as z from "zod";
 import { FleetError } from "../../errors.js";
 import { SILENT_WHEN_SHARED } from "../../hermes/channel-table.js";
@@ -73,7 +74,7 @@ export function reportProblem(home: string, observed: Observed): string | undefi
 
 export function healthOf(role: GatewayRole, status: ServiceStatus, observed: Observed): Health {
   const file = observed.fileOrProblem(reportPath(role.home));
-  const report = file instanceof FleetError ? undefined : parseReport(file?.bytes.toString() ?? "");
+  const report = file instanceof FleetError ? undefined : parseJson(reportSchema, file?.bytes.toString());
   const lineage = lineageOf(role.home, observed);
   // A container's pids mean nothing here, and repeat at every start. Its reports are told apart by their time alone.
   if (report && isContained(role.home, observed)) report.pid = lineage[0] ?? 0;
@@ -111,14 +112,6 @@ export async function checkAnyGateway(host: Host, role: GatewayRole): Promise<Re
   return { health: healthOf(role, status, observed), status };
 }
 
-function parseReport(json: string): Report | undefined {
-  try {
-    return reportSchema.parse(JSON.parse(json));
-  } catch {
-    return undefined;
-  }
-}
-
 /** `degraded` with no reason means that a channel has failed, and its own entry says which. A watchdog gives a reason. */
 function isUp({ gateway_state: state, exit_reason: reason }: Report): boolean {
   return state === "running" || (state === "degraded" && !reason);
@@ -139,10 +132,10 @@ export function judge(
 ): Health {
   const isRecent = (time?: string | null): boolean => Date.parse(time ?? "") / 1000 >= (status.startedAt ?? 0);
   const recent = isRecent(report?.updated_at) ? report : undefined;
-  const lastWords = recent?.exit_reason ?? (status.lastExit ? `it exited with ${status.lastExit}` : undefined);
+  const exitReason = recent?.exit_reason ?? (status.lastExit ? `it exited with ${status.lastExit}` : undefined);
 
-  if (status.state === "restarting") return { state: "crash-looping", reason: lastWords, hopeless: true, work: 0 };
-  if (status.state !== "running") return { state: status.state, reason: lastWords, hopeless: true, work: 0 };
+  if (status.state === "restarting") return { state: "crash-looping", reason: exitReason, hopeless: true, work: 0 };
+  if (status.state !== "running") return { state: status.state, reason: exitReason, hopeless: true, work: 0 };
 
   const own = recent && recent.pid === lineage[0] && lineage.includes(status.pid ?? 0) ? recent : undefined;
   const work = own?.active_agents ?? 0;
