@@ -6,7 +6,7 @@ import type { BackupArgs } from "../resource/args.generated.js";
 import { fromArgs } from "../resource/from-args.js";
 import type { OrHost } from "../resource/host.js";
 import { Scope } from "../resource/scope.js";
-import { domainSchema, serviceShape } from "../service/render.js";
+import { checkDomain, domainSchema, serviceShape } from "../service/render.js";
 import { accountShape, checkAccount } from "../spec/account.js";
 import { expand, hostPath } from "../spec/fields.js";
 import { runChecks } from "../spec/refuse.js";
@@ -20,7 +20,9 @@ const schema = z
     domain: domainSchema,
     ...timerShape,
   })
-  .superRefine(runChecks(checkAccount, (spec, refuse) => checkFolder(spec, spec.hermesHome, spec.folder, refuse)));
+  .superRefine(
+    runChecks(checkAccount, checkDomain, (spec, refuse) => checkFolder(spec, spec.hermesHome, spec.folder, refuse)),
+  );
 
 function folderOf({ folder, name }: z.output<typeof schema>, machine: Machine): string {
   return folder ?? `${layoutOf(machine).root}/backups/${name}`;

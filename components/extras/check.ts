@@ -1,7 +1,7 @@
 import { onMac } from "../../src/converge/declaration.js";
 import { layoutOf } from "../../src/converge/layout.js";
 import { largestFile } from "../../src/converge/limits.js";
-import { isUnmistakable, looksSecret } from "../../src/secrets/credentials.js";
+import { hasVendorToken, looksSecret } from "../../src/secrets/credentials.js";
 import { machineOf, needsAdmin, type Account } from "../spec/account.js";
 import { expand, isWithin } from "../spec/fields.js";
 import { under, type Refuse } from "../spec/refuse.js";
@@ -20,7 +20,7 @@ export function checkExtras(spec: Spec, refuse: Refuse): void {
 }
 
 /** Pulumi's state stores the whole installer for its `delete`, so a literal credential would be stored too. */
-function checkCredentials({ env, ...rest }: InstallerSpec, refuse: Refuse): void {
+export function checkCredentials({ env, ...rest }: InstallerSpec, refuse: Refuse): void {
   const texts = [
     ...Object.entries(env).map(([name, value]) => [["env", name], value] as const),
     ...Object.entries(rest).map(([key, value]) => [[key], value] as const),
@@ -28,7 +28,7 @@ function checkCredentials({ env, ...rest }: InstallerSpec, refuse: Refuse): void
   for (const [path, value] of texts) {
     if (typeof value !== "string") continue;
     const isNamed = path.length > 1 && looksSecret(path[1]!) && /^(?=.*\d)(?=.*[A-Za-z])[\w+=-]{20,}$/.test(value);
-    if (!isNamed && !isUnmistakable(value)) continue;
+    if (!isNamed && !hasVendorToken(value)) continue;
     refuse([...path], "holds a credential, which Pulumi's state would keep; declare it under env as { secret: ... }");
   }
 }

@@ -7,7 +7,7 @@ import type { Host, OrHost } from "../resource/host.js";
 import { itemName } from "../service/render.js";
 import { accountShape, checkAccount } from "../spec/account.js";
 import { runChecks } from "../spec/refuse.js";
-import { checkRoot } from "./check.js";
+import { checkCredentials, checkRoot } from "./check.js";
 import { installerCommand } from "./command.js";
 import { installerItem } from "./render.js";
 import { installerShape } from "./schema.js";
@@ -18,7 +18,7 @@ const schema = z
     name: itemName.describe("What the host knows it by. It defaults to the resource's name."),
     ...installerShape,
   })
-  .superRefine(runChecks(checkAccount, checkRoot));
+  .superRefine(runChecks(checkAccount, checkRoot, checkCredentials));
 
 /**
  * Your own scripts that install, update and remove something on a host. It needs the package `@pulumi/command`, and is

@@ -8,7 +8,7 @@ import { fromArgs } from "../resource/from-args.js";
 import { apiUrlOf, gatewayIn } from "../resource/gateway-outputs.js";
 import type { OrHost } from "../resource/host.js";
 import { Scope } from "../resource/scope.js";
-import { domainSchema } from "../service/render.js";
+import { checkDomain, domainSchema } from "../service/render.js";
 import { accountShape, checkAccount } from "../spec/account.js";
 import { combine } from "../spec/combine.js";
 import { expand } from "../spec/fields.js";
@@ -29,7 +29,7 @@ const schema = profileSchema
     gateway: gatewaySchema.prefault({}),
     domain: domainSchema,
   })
-  .superRefine(runChecks(checkAccount, checkProfile));
+  .superRefine(runChecks(checkAccount, checkDomain, checkProfile));
 
 /**
  * One more agent beside a `HermesHost`, with a gateway of its own. It inherits nothing, and deleting it keeps its data.

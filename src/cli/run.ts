@@ -78,7 +78,7 @@ function reportOfFailure(command: string, error: FleetError): Report {
     exitCode: 1,
     text: message,
     json: { error: { ...error, message } },
-    sheet: { title, summary: "could not run", capabilities: [], rows: [], notes: [], problem: message },
+    sheet: { title, summary: "could not run", columns: [], rows: [], notes: [], problem: message },
   };
 }
 

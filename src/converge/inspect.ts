@@ -6,7 +6,7 @@ import { describeHolds, holdProbe, readHolds } from "./hold.js";
 import type { Host } from "./host.js";
 import { observeIdentified } from "./identity.js";
 import type { Issued } from "./issued.js";
-import type { Asking, Kinds } from "./kind.js";
+import type { VendorContext, Kinds } from "./kind.js";
 import { manifestProbes, parseManifests, type Manifest, type Manifests } from "./manifest.js";
 import type { Observed, Probe } from "./observe.js";
 import { planKinds, probesOf } from "./planner.js";
@@ -23,7 +23,7 @@ export interface Inspection extends StatusContext {
   /** Describes the host's holds: who placed each, when and why. */
   held?: string;
   /** The refusal, if the host or its data belongs to another owner. */
-  foreign?: FleetError;
+  ownerError?: FleetError;
   observed: Observed;
   secrets: Secrets;
 }
@@ -72,22 +72,32 @@ export async function inspectWith(all: Kinds, host: Host, options: InspectOption
   const [changing, holds] = [observed.succeeded(isChanging), readHolds(layout, observed)];
   const known = { ...site, target, root, overrides, manifests, holds, observed, lookFurther, secrets, redactor, salt };
   const planned = await planKinds(kinds, declared, { ...known, leaving, changing, issued, replacesData }, answers);
-  const foreign = leaving ? undefined : await controller.checkOwner?.(host, manifests, planned.plan.changes);
+  const ownerError = leaving ? undefined : await controller.checkOwner?.(host, manifests, planned.plan.changes);
   const refusals = [
-    ...(foreign ? [foreign] : []),
+    ...(ownerError ? [ownerError] : []),
     ...planned.plan.refusals,
     ...failures.map((one) => host.redacted(one)),
   ];
   const plan = { ...planned.plan, refusals };
   const record = { salt, claims: plan.claims.toSorted(), applied: planned.applied };
   const held = describeHolds(holds);
-  return { plan, manifests, record, changing, held: held && redactor.text(held), foreign, observed, secrets, answers };
+  return {
+    plan,
+    manifests,
+    record,
+    changing,
+    held: held && redactor.text(held),
+    ownerError,
+    observed,
+    secrets,
+    answers,
+  };
 }
 
 async function askVendors(
   kinds: Kinds,
   declared: Items,
-  asking: Asking,
+  asking: VendorContext,
 ): Promise<Pick<Inspection, "answers"> & { failures: FleetError[] }> {
   const [answers, failures] = [new Map<keyof Items, unknown>(), [] as FleetError[]];
   const asked = kinds.map(async (kind) => {

@@ -50,7 +50,7 @@ export interface Planning extends Site {
   issued?: Issued;
 }
 
-export interface Asking {
+export interface VendorContext {
   /** The host's name. */
   name: string;
   /** The project's folder. */
@@ -87,7 +87,7 @@ export interface Kind<Declared = unknown, Applied = undefined, Answer = unknown>
    * Asks a vendor's server while the host answers its probes, and changes nothing there. If it throws, an apply is
    * refused and `drift` could not check. Commands that only need the host, such as `logs`, do not ask.
    */
-  ask?(declared: Declared, asking: Asking): Promise<Answer>;
+  ask?(declared: Declared, asking: VendorContext): Promise<Answer>;
   /** Teaches the redactor the secrets that are on the host. Every kind does so before any kind plans. */
   learn?(declared: Declared | undefined, applied: Applied | undefined, planning: Planning): void;
   /**
@@ -101,7 +101,7 @@ export interface Kind<Declared = unknown, Applied = undefined, Answer = unknown>
     answer?: Answer,
   ): Applied | undefined | Promise<Applied | undefined>;
   /** Asks what a vendor still has for `previous` that `declared` does not need. The steps run once a change is final. */
-  withdraw?(previous: Declared, declared: Declared | undefined, asking: Asking): Promise<Withdrawal[]>;
+  withdraw?(previous: Declared, declared: Declared | undefined, asking: VendorContext): Promise<Withdrawal[]>;
   /** For `preview` alone: judges what an apply would find out only while staging. */
   forecast?(declared: Declared, host: Host, planning: Pick<Planning, "plan" | "earlier" | "observed">): Promise<void>;
   /** For `diff`, which has no host: the paths that going from one declaration to another changes, beside its files. */

@@ -75,7 +75,7 @@ async function preflight(
 ): Promise<Inspection | undefined> {
   const found = await whenSettled(host, () => convergence.look());
   if (leaving && found.manifests.own?.owner.token !== owner.token) return undefined;
-  if (found.foreign) throw found.foreign;
+  if (found.ownerError) throw found.ownerError;
   if (found.held !== undefined && !leaving) return found;
   const missing = found.secrets.missing();
   if (missing) throw missing;

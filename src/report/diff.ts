@@ -16,7 +16,7 @@ export function diffSheet(review: Review): Sheet {
   return {
     title: `hermes-fleet diff against ${base.commit.slice(0, 12)}`,
     summary: tally(hosts.map(({ status }) => status).sort()),
-    capabilities: usualColumns,
+    columns: usualColumns,
     meanings: { good: "no difference", notice: "changes" },
     rows: hosts.map(rowOf),
     notes: [...toolkitNote(review), ...restartNote(review)],
@@ -51,7 +51,7 @@ function rowOf({ host, status, changes, restarts, stops }: HostDiff): Row {
 function entryOf(difference: Difference): Entry {
   const { before, after, diff } = difference;
   const [text = ""] = changeLines({ ...difference, cause: "pending", observed: before, declared: after });
-  return { capability: columnOf(difference), tone: "notice", text, diff };
+  return { column: columnOf(difference), tone: "notice", text, diff };
 }
 
 function toolkitNote({ toolkit }: Review): Note[] {

@@ -18,7 +18,7 @@ export function driftSheet(hosts: Drift[]): Sheet {
   return {
     title: "hermes-fleet drift",
     summary: tally(hosts.map(({ status }) => status)),
-    capabilities: usualColumns,
+    columns: usualColumns,
     meanings: { good: "no difference", notice: "not applied yet", bad: "changed on the host" },
     rows: hosts.map(rowOf),
     notes: [],
@@ -49,7 +49,7 @@ function entryOf(change: Change): Entry {
   const { cause, profile, diff } = change;
   const parts = [changeLines(change)[0], cause === "pending" && "(not applied yet)", profile && `[profile ${profile}]`];
   return {
-    capability: columnOf(change),
+    column: columnOf(change),
     tone: cause === "edited" ? "bad" : "notice",
     text: parts.filter(Boolean).join("  "),
     diff,

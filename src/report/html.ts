@@ -19,8 +19,8 @@ export function htmlOf(sheet: Sheet, madeAt = new Date()): string {
   const { title, summary, notes, problem } = sheet;
   const meanings = { ...usualMeanings, ...sheet.meanings };
   const rows = sheet.rows.toSorted(byTone);
-  const used = rows.flatMap(({ entries }) => entries.flatMap(({ capability }) => capability ?? []));
-  const columns = [...new Set([...sheet.capabilities, ...used])];
+  const used = rows.flatMap(({ entries }) => entries.flatMap(({ column }) => column ?? []));
+  const columns = [...new Set([...sheet.columns, ...used])];
   const shared = groupsOf(sheet).filter(({ hosts }) => hosts.length > 1);
   // A diff that a thousand hosts share is in the file once.
   const sharedDiffs = new Map<string, string>();
@@ -77,8 +77,8 @@ function verdictsOf(rows: Row[]): { verdict: string; tone: Tone; count: number }
 }
 
 function cellOf({ entries, examined, tone }: Row, column: string, sheet: Sheet): object {
-  const everyHostHasIt = sheet.capabilities.includes(column);
-  const own = entries.filter(({ capability }) => capability === column).sort(byTone);
+  const everyHostHasIt = sheet.columns.includes(column);
+  const own = entries.filter((entry) => entry.column === column).sort(byTone);
   const otherwise = examined ? (everyHostHasIt ? "good" : undefined) : tone === "unknown" ? tone : undefined;
   const shown = own[0]?.tone ?? otherwise;
   if (!shown) return {};

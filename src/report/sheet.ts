@@ -5,7 +5,7 @@ export type Tone = "good" | "notice" | "unknown" | "bad";
 
 export interface Entry {
   /** Its column. An entry about the host as a whole has none. */
-  capability?: string;
+  column?: string;
   tone: Tone;
   text: string;
   /** Lines that start with `+`, `-`, a space or `@@`. */
@@ -16,7 +16,7 @@ export interface Row {
   host: string;
   verdict: string;
   tone: Tone;
-  /** Whether a capability with no entry was looked at. If not, nothing is claimed about it. */
+  /** Whether a column with no entry was looked at. If not, nothing is claimed about it. */
   examined: boolean;
   entries: Entry[];
 }
@@ -31,7 +31,7 @@ export interface Sheet {
   title: string;
   summary: string;
   /** Columns that every host has. Others appear when some host has an entry in them. */
-  capabilities: string[];
+  columns: string[];
   /** What a cell's tone means here, where the usual words are too vague. */
   meanings?: Partial<Record<Tone, string>>;
   rows: Row[];

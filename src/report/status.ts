@@ -20,7 +20,7 @@ export function statusSheet(hosts: Status[]): Sheet {
   return {
     title: "hermes-fleet status",
     summary: summaryOf(hosts),
-    capabilities: ["Gateway", "Disk"],
+    columns: ["Gateway", "Disk"],
     rows: hosts.map(rowOf),
     notes: [],
   };
@@ -58,11 +58,11 @@ function rowOf(found: Status): Row {
   const entries: (Entry | undefined)[] = [
     ...gateways.map(({ service, state, reason }): Entry => {
       const text = `${service} is ${state}${reason ? `: ${reason}` : ""}`;
-      return { capability: "Gateway", tone: state === "serving" ? "good" : "bad", text };
+      return { column: "Gateway", tone: state === "serving" ? "good" : "bad", text };
     }),
-    status === "parked" ? { capability: "Gateway", tone: "notice", text: "parked by the inventory" } : undefined,
+    status === "parked" ? { column: "Gateway", tone: "notice", text: "parked by the inventory" } : undefined,
     release ? { tone: "good", text: `Hermes ${release}` } : undefined,
-    ...findings.map((one) => ({ capability: capitalised(one.topic), tone: tones[one.level], text: findingLine(one) })),
+    ...findings.map((one) => ({ column: capitalised(one.topic), tone: tones[one.level], text: findingLine(one) })),
     problem ? { tone: status === "held" || status === "away" ? "notice" : "unknown", text: problem } : undefined,
   ];
   return {

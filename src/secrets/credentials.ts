@@ -54,7 +54,7 @@ export function isHarmless(value: string): boolean {
 }
 
 /** Whether the text contains a vendor's token or a private key, which nothing else looks like. */
-export function isUnmistakable(text: string): boolean {
+export function hasVendorToken(text: string): boolean {
   return VENDORS.some((shape) => text.search(shape) >= 0);
 }
 

@@ -120,7 +120,7 @@ jobs.append({"id": "abcdef012345", "name": "from chat", "prompt": "Hi", "model_s
   spec().profiles.coder.config.model = { default: "another" };
   fleet.project.declare();
   const preview = (await exits(0, fleet.project.json("preview"))).hosts.h1;
-  expect(preview.notes.join("\n")).toMatch(/change of model, Hermes refuses to run .*"from chat"/);
+  expect(preview.notes.join("\n")).toMatch(/follow the change of model: "from chat"/);
   expect(preview.restarts).toEqual([gatewayUnit]);
   await up();
 

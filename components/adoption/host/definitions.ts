@@ -27,7 +27,6 @@ export interface Definition extends Pick<ServiceText, "command" | "variables" | 
   pid?: number;
 }
 
-export const isMac = onMac;
 const listing = (machine: Machine): string =>
   `(\n${hostScript("adoption/services")}\n${onMac(machine) ? "list_plists" : "list_units"}\nlist_cron_lines\n)`;
 

@@ -3,7 +3,7 @@ import { onMac, type Machine, type Observed, type Probe } from "../../../src/con
 import type { Lineage } from "../../../src/converge/gateway/health.js";
 import { sh } from "../../../src/shell.js";
 
-export interface Resident {
+export interface RunningGateway {
   folder: string;
   /** Empty when no gateway runs there. */
   lineage: Lineage;
@@ -34,11 +34,11 @@ const listResidents = (home: string, machine: Machine): string =>
     "done",
   ].join("\n");
 
-export function residentsProbe(home: string, machine: Machine): Probe {
+export function runningGatewaysProbe(home: string, machine: Machine): Probe {
   return { script: listResidents(home, machine) };
 }
 
-export function residentsOf(home: string, observed: Observed, machine: Machine): Resident[] {
+export function runningGatewaysIn(home: string, observed: Observed, machine: Machine): RunningGateway[] {
   const rows = observed.output(listResidents(home, machine)).matchAll(/^([\d ]*)\t(.*?)\t(.+)$/gm);
   return [...rows].map(([, pids, supervisor, folder]) => ({
     folder: folder!,

@@ -4,7 +4,7 @@ import type { ServiceStatus } from "../../../src/converge/managers/manager.js";
 import { profileAt, servedFolder } from "../../../src/hermes/profile-folders.js";
 import { sh } from "../../../src/shell.js";
 import { crontab, definitionsIn, definitionsProbe, type Definition } from "./definitions.js";
-import { residentsOf, residentsProbe, type Resident } from "./residents.js";
+import { runningGatewaysIn, runningGatewaysProbe, type RunningGateway } from "./residents.js";
 
 export interface Rival {
   /** The path of its definition, or else the name of its supervisor or process. */
@@ -26,7 +26,7 @@ const listStandalone = (home: string): string =>
 
 export function rivalProbes(role: GatewayRole, machine: Machine): Probe[] {
   const ifMultiplexing = role.profiles ? [{ script: listStandalone(role.home) }] : [];
-  return [definitionsProbe(machine), residentsProbe(hermesHomeOf(role), machine), ...ifMultiplexing];
+  return [definitionsProbe(machine), runningGatewaysProbe(hermesHomeOf(role), machine), ...ifMultiplexing];
 }
 
 export function rivalsOf(
@@ -36,7 +36,7 @@ export function rivalsOf(
   moves: readonly Move[] = [],
 ): Rival[] {
   const definitions = definitionsIn(observed, machine);
-  const residents = residentsOf(hermesHomeOf(role), observed, machine);
+  const residents = runningGatewaysIn(hermesHomeOf(role), observed, machine);
   return foldersOf(role, residents, moves, observed).flatMap((folder): Rival[] => {
     const { lineage = [], supervisor } = residents.find((resident) => resident.folder === folder) ?? {};
     const [pid] = lineage;
@@ -64,7 +64,7 @@ function wouldStart({ isWrapper, upIn, parts, path }: Definition): boolean {
 /** A multiplexing gateway serves every profile's folder, declared or not. None may be served while it is being parked. */
 function foldersOf(
   { home, profiles }: GatewayRole,
-  residents: Resident[],
+  residents: RunningGateway[],
   moves: readonly Move[],
   observed: Observed,
 ): string[] {

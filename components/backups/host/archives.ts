@@ -48,5 +48,3 @@ export function archivesOfHome(backups: Backups | undefined, observed: Observed)
   if (!backups) return [];
   return readArchives(backups.folder, observed).filter(({ home, profile }) => home === backups.home && !profile);
 }
-
-export const parseRecord = parseJson;

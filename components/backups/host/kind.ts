@@ -8,7 +8,7 @@ import { backupOf, databaseRisk, downgradeNote } from "./downgrade.js";
 import { programFiles } from "./program.js";
 import type { Backups } from "./settings.js";
 import { backupStatus } from "./status.js";
-import { backupGate, holdsData } from "./take.js";
+import { backupGate, hasData } from "./take.js";
 
 const hasAge = "(PATH=$PATH:$HOME/.local/bin:/opt/homebrew/bin:/usr/local/bin; command -v age)";
 
@@ -34,7 +34,7 @@ export const backups: Kind<Backups, Record<string, string>> = {
 
   probes: (declared, applied, { machine }) => [
     ...namesIn(filesOf(declared, machine), applied).map((file) => ({ file })),
-    ...(declared ? [{ script: holdsData(declared.home) }] : []),
+    ...(declared ? [{ script: hasData(declared.home) }] : []),
     ...(declared?.timer?.recipients ? [{ script: hasAge }] : []),
   ],
 
@@ -43,7 +43,7 @@ export const backups: Kind<Backups, Record<string, string>> = {
     if (declared && earlier.changedPaths.includes(layout.current)) {
       const spare = await planDatabaseNotes(declared, planning);
       const { version } = readReleases(layout, observed).current ?? {};
-      if (observed.succeeded(holdsData(declared.home))) plan.steps.backup.push(backupGate({ version, spare }));
+      if (observed.succeeded(hasData(declared.home))) plan.steps.backup.push(backupGate({ version, spare }));
     }
 
     if (declared?.timer?.recipients && !observed.succeeded(hasAge)) {

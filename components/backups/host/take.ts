@@ -9,7 +9,7 @@ const keptBeforeUpdates = 3;
 const remedy = "put that right on the host. A file that need not be saved can be named in backups.exclude.";
 
 /** Succeeds if there is anything in a home to lose. */
-export const holdsData = (home: string): string =>
+export const hasData = (home: string): string =>
   ["config.yaml", ".env", "state.db"].map((name) => sh`exists ${`${home}/${name}`}`).join(" || ");
 
 interface About {

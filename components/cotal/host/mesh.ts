@@ -74,7 +74,8 @@ function planJoining(cotal: Cotal, mesh: Remote, last: Joined, planning: Plannin
     plan.replace({ path });
     plan.scripts.start.push(sh`mkdir -p ${root}/.cotal`, `${add(cotal, mesh, machine)} >&2`);
   } else if (!cotal.parked && reachability(cotal, mesh, machine, observed) === "unreachable") {
-    const next = "start the mesh, or mend the way to it; to go on without it, remove cotal.mesh and its seats.";
+    const next =
+      "start the mesh, or fix the network route to it; to go on without it, remove cotal.mesh and its seats.";
     plan.refuse(`Cotal's mesh ${space} does not answer at ${server}.`, next);
   }
   return joined;

@@ -3,7 +3,7 @@ import { posix } from "node:path";
 import type { Kind, Planning } from "../../../src/converge/index.js";
 import type { Manifest } from "../../../src/converge/manifest.js";
 import { profileAt } from "../../../src/hermes/profile-folders.js";
-import { holdsData } from "../../backups/host/take.js";
+import { hasData } from "../../backups/host/take.js";
 
 /** The Hermes home that a scope was last applied to. */
 export function appliedHome(manifest?: Pick<Manifest, "applied">): string | undefined {
@@ -22,9 +22,9 @@ async function planHomeChange(planning: Planning): Promise<undefined> {
   const { release, profiles } = target;
   const [was, now] = [appliedHome(manifests.own), release?.hermesHome ?? profiles?.hermesHome];
   if (leaving || !was || !now || was === now) return;
-  const observed = await lookFurther([{ script: holdsData(was) }, { script: holdsData(now) }]);
-  if (!observed.succeeded(holdsData(was))) return;
-  if (replacesData || observed.succeeded(holdsData(now))) {
+  const observed = await lookFurther([{ script: hasData(was) }, { script: hasData(now) }]);
+  if (!observed.succeeded(hasData(was))) return;
+  if (replacesData || observed.succeeded(hasData(now))) {
     plan.notes.push(`the agent now uses the data in ${now}; what it had stays in ${was}`);
     return;
   }

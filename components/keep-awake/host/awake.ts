@@ -29,7 +29,7 @@ export const awakeCheck: StatusCheck = {
     const script = listInhibitors(target);
     if (!script) return [];
     const say = (level: Finding["level"], text: string): Finding[] => [{ topic: "sleep", level, text }];
-    if (!observed.succeeded(script)) return say("unknown", "what holds sleep off could not be read");
+    if (!observed.succeeded(script)) return say("unknown", "the programs that prevent sleep could not be listed");
     const holds = observed.output(script);
     if (holds.includes("sleep")) return say("ok", "kept awake");
     if (holds.includes("idle")) {

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { namesIn, type Asking, type Kind, type Planning, type Withdrawal } from "../../../src/converge/index.js";
+import { namesIn, type VendorContext, type Kind, type Planning, type Withdrawal } from "../../../src/converge/index.js";
 import { FleetError, messageOf } from "../../../src/errors.js";
 import { fleetIdOf } from "../../../src/fleet-id.js";
 import { canonical } from "../../../src/hash.js";
@@ -8,7 +8,7 @@ import { Account } from "./account.js";
 import { agentIdOf, issuerOf, loaderFolder, type Enrolment, type Enrolments } from "./enrolment.js";
 import { packagesProbe, planPackages, planPackagesRemoval, verify } from "./packages.js";
 import { preloopCheck } from "./status.js";
-import { planToken, revokeUnderEarlierId, type Standing, type Standings } from "./token.js";
+import { planToken, revokeUnderEarlierId, type AgentStatus, type AgentStatuses } from "./token.js";
 
 /** It holds neither the server's address nor where the account's token is, since the agent could change both. */
 const appliedSchema = z.record(
@@ -29,7 +29,7 @@ declare module "../../../src/converge/declaration.js" {
 }
 
 /** Each governed profile's agent in Preloop, its token, and the plugin's packages. Keys and files do the rest. */
-export const preloop: Kind<Enrolments, AppliedEnrolments, Standings> = {
+export const preloop: Kind<Enrolments, AppliedEnrolments, AgentStatuses> = {
   section: "preloop",
   status: [preloopCheck],
   applied: appliedSchema,
@@ -39,7 +39,7 @@ export const preloop: Kind<Enrolments, AppliedEnrolments, Standings> = {
   async ask(declared, { name, root, secrets }) {
     const fleet = await fleetIdOf(root);
     const askable = Object.entries(declared).filter(([, { token }]) => "value" in secrets.of(token.secret));
-    const standings = askable.map(async ([profile, enrolment]) => {
+    const statuses = askable.map(async ([profile, enrolment]) => {
       const account = new Account(enrolment, secrets);
       const agentId = agentIdOf(enrolment, name, profile);
       const [agent, models] = await Promise.all([
@@ -48,10 +48,10 @@ export const preloop: Kind<Enrolments, AppliedEnrolments, Standings> = {
       ]);
       return [profile, { agentId, agent, models, fleet }] as const;
     });
-    return new Map(await Promise.all(standings));
+    return new Map(await Promise.all(statuses));
   },
 
-  plan(declared = {}, applied = {}, planning, standings) {
+  plan(declared = {}, applied = {}, planning, statuses) {
     for (const [profile, { folder }] of Object.entries(applied)) {
       if (Object.hasOwn(declared, profile)) continue;
       planPackagesRemoval(profile, folder, planning);
@@ -63,10 +63,13 @@ export const preloop: Kind<Enrolments, AppliedEnrolments, Standings> = {
     }
     refuseSharedGateway(declared, planning);
     const records = Object.entries(declared).map(([profile, enrolment]) => {
-      const [last, standing] = [applied[profile], standings?.get(profile)];
-      planEnrolment(profile, enrolment, last, standing, planning);
+      const [last, agentStatus] = [applied[profile], statuses?.get(profile)];
+      planEnrolment(profile, enrolment, last, agentStatus, planning);
       const { folder, packages } = enrolment;
-      return [profile, { folder, packages: packages.join(" "), agentId: standing?.agentId ?? last?.agentId }] as const;
+      return [
+        profile,
+        { folder, packages: packages.join(" "), agentId: agentStatus?.agentId ?? last?.agentId },
+      ] as const;
     });
     return records.length > 0 ? Object.fromEntries(records) : undefined;
   },
@@ -105,7 +108,7 @@ function planEnrolment(
   profile: string,
   enrolment: Enrolment,
   last: AppliedEnrolments[string] | undefined,
-  standing: Standing | undefined,
+  agentStatus: AgentStatus | undefined,
   planning: Planning,
 ): void {
   const { plan, secrets } = planning;
@@ -116,27 +119,27 @@ function planEnrolment(
 
   const token = secrets.of(enrolment.token.secret);
   if ("missing" in token) plan.notes.push(`${issuerOf(enrolment)} was not asked about its token: ${token.missing}`);
-  if (!standing) return;
-  if (model && !standing.models?.includes(model)) {
-    const known = standing.models?.slice(0, 20).join(", ") || "none";
+  if (!agentStatus) return;
+  if (model && !agentStatus.models?.includes(model)) {
+    const known = agentStatus.models?.slice(0, 20).join(", ") || "none";
     const next = `add it there with its gateway on, or set preloop.model to one that it has: ${known}.`;
     plan.refuse(`${issuerOf(enrolment)} has no model ${model}.`, next);
   }
   const was = last?.agentId?.split(":").slice(1, -1).join(":");
-  if (was && agentIdOf({ ...enrolment, enrolledAs: was }, was, profile) !== standing.agentId) {
+  if (was && agentIdOf({ ...enrolment, enrolledAs: was }, was, profile) !== agentStatus.agentId) {
     const name = planning.redactor.text(was);
     const problem = `profile ${profile} is enrolled in Preloop under the host name ${name}, and as a new agent it would lose its policies.`;
     const next = `set preloop.enrolledAs: ${name}. To start afresh, remove preloop, apply, and declare it again.`;
     plan.refuse(problem, next);
     return;
   }
-  planToken(profile, enrolment, standing, planning);
-  if (last?.agentId && last.agentId !== standing.agentId) {
+  planToken(profile, enrolment, agentStatus, planning);
+  if (last?.agentId && last.agentId !== agentStatus.agentId) {
     plan.steps.tidy.push(revokeUnderEarlierId(last.agentId, enrolment, planning));
   }
 }
 
-async function release(profile: string, enrolment: Enrolment, { name, secrets }: Asking): Promise<Withdrawal[]> {
+async function release(profile: string, enrolment: Enrolment, { name, secrets }: VendorContext): Promise<Withdrawal[]> {
   const account = new Account(enrolment, secrets);
   const agentId = agentIdOf(enrolment, name, profile);
   const fail = (error: unknown): never => {

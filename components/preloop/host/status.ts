@@ -2,7 +2,7 @@ import type { Change, Finding, StatusCheck } from "../../../src/converge/index.j
 import { defaultProfile } from "../../../src/hermes/profile-folders.js";
 import { loaderFolder, type Enrolment } from "./enrolment.js";
 import { pluginItem } from "./packages.js";
-import { judge, tokenOnHost, type Standings } from "./token.js";
+import { judge, tokenOnHost, type AgentStatuses } from "./token.js";
 
 const levels = { works: "ok", expiring: "warning", dead: "failing", suspended: "failing" } as const;
 
@@ -11,7 +11,7 @@ export const preloopCheck: StatusCheck = {
   probes: () => [],
 
   findings({ preloop = {} }, observed, _redactor, inspection) {
-    const standings = inspection?.answers.get("preloop") as Standings | undefined;
+    const statuses = inspection?.answers.get("preloop") as AgentStatuses | undefined;
     const served = Object.entries(preloop).filter(([, { loader }]) => loader);
     return served.map(([profile, enrolment]): Finding => {
       const say = (level: Finding["level"], text: string): Finding => ({
@@ -23,9 +23,10 @@ export const preloopCheck: StatusCheck = {
       if (inspection?.plan.changes.some((change) => touchesGate(change, profile, enrolment))) {
         return say("failing", "the plugin or its settings are not as declared, so tools may be ungated or blocked");
       }
-      const standing = standings?.get(profile);
-      if (!standing) return say("unknown", "the plugin is in place, but the server could not be asked; drift says why");
-      const { level, text } = judge(tokenOnHost(enrolment, observed), standing.agent);
+      const agentStatus = statuses?.get(profile);
+      if (!agentStatus)
+        return say("unknown", "the plugin is in place, but the server could not be asked; drift says why");
+      const { level, text } = judge(tokenOnHost(enrolment, observed), agentStatus.agent);
       return say(levels[level], level === "works" ? `the plugin is in place, and ${text}` : text);
     });
   },

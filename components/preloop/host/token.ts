@@ -9,7 +9,7 @@ import { issuerOf, tokenKey, type Enrolment } from "./enrolment.js";
 const renewWithinDays = 60;
 
 /** What Preloop's server said about one profile. */
-export interface Standing {
+export interface AgentStatus {
   agentId: string;
   agent?: Agent;
   /** The account's, if one is routed to. */
@@ -45,9 +45,9 @@ export function judge(token: string | undefined, agent: Agent | undefined): Verd
   return { level, text: date ? `the token expires on ${date}` : "the token does not expire" };
 }
 
-export function planToken(profile: string, enrolment: Enrolment, standing: Standing, planning: Planning): void {
+export function planToken(profile: string, enrolment: Enrolment, agentStatus: AgentStatus, planning: Planning): void {
   const { plan, earlier, observed, issued, secrets, changing } = planning;
-  const { agent, agentId } = standing;
+  const { agent, agentId } = agentStatus;
   const path = configOf(enrolment);
   const label = { kind: "preloop", item: `Preloop agent ${agentId}`, ...ownerOf(enrolment.folder) };
   const fresh = issued?.get(path, issuerOf(enrolment));
@@ -55,7 +55,7 @@ export function planToken(profile: string, enrolment: Enrolment, standing: Stand
   const { level, text } = judge(token, agent);
   const copiesDiffer = earlier.changes.some(({ at, issuer }) => at?.[1] === path && issuer === issuerOf(enrolment));
 
-  const isFromOtherFleet = (one: Credential): boolean => isOfAnotherFleet(one, standing.fleet);
+  const isFromOtherFleet = (one: Credential): boolean => isOfAnotherFleet(one, agentStatus.fleet);
   if (!token && agent?.credentials.some(isFromOtherFleet)) {
     const problem = `${label.item} has a token from another fleet, which enrolling this host would revoke.`;
     plan.refuse(problem, "give this fleet a preloop.namespace of its own.");
@@ -77,7 +77,7 @@ export function planToken(profile: string, enrolment: Enrolment, standing: Stand
     plan.changes.push({ ...label, action: "change", cause, declared: "(a new token)", observed: `(${text})` });
     plan.changedPaths.push(path);
   }
-  if (mints) plan.steps.stage.push(mint(profile, enrolment, standing, planning));
+  if (mints) plan.steps.stage.push(mint(profile, enrolment, agentStatus, planning));
 
   // The token that is being replaced, or one from a run whose controller died.
   const unused = agent?.credentials.filter((one) => !isCredentialOf(token, one)) ?? [];
@@ -90,7 +90,7 @@ export function planToken(profile: string, enrolment: Enrolment, standing: Stand
 function mint(
   profile: string,
   enrolment: Enrolment,
-  { agentId, fleet }: Standing,
+  { agentId, fleet }: AgentStatus,
   { secrets, issued }: Planning,
 ): StagingStep {
   return {
@@ -123,4 +123,4 @@ export function revokeUnderEarlierId(earlierId: string, enrolment: Enrolment, { 
 }
 
 /** By profile. One whose account token cannot be had here is left out. */
-export type Standings = Map<string, Standing>;
+export type AgentStatuses = Map<string, AgentStatus>;

@@ -41,9 +41,9 @@ export async function erase(profile: string, target: Target, controller: Control
 async function erasableFolder(profile: string, host: Host): Promise<string> {
   const { hermesHome } = host.target.release!;
   const [served, parked] = [servedFolder(hermesHome, profile), parkedFolder(hermesHome, profile)];
-  const { manifests, observed, changing, foreign } = await inspect(host, { probes: [foldersProbe(hermesHome)] });
+  const { manifests, observed, changing, ownerError } = await inspect(host, { probes: [foldersProbe(hermesHome)] });
   const found = foldersIn(hermesHome, observed);
-  if (foreign) throw foreign;
+  if (ownerError) throw ownerError;
   if (changing) throw new FleetError("a change is being undone there.", "try again in a minute.");
   if ([manifests.own, ...manifests.others].some((manifest) => manifest?.claims.includes(served))) {
     throw new FleetError(`profile ${profile} is still applied there.`, "apply its removal first.");

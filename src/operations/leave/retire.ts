@@ -103,8 +103,8 @@ async function withdrawFromVendors({ target, controller }: Host, result: Retired
   }
 }
 
-function requireOnlyOurs({ manifests: { others, damaged }, foreign }: Inspection): void {
-  if (foreign) throw foreign;
+function requireOnlyOurs({ manifests: { others, damaged }, ownerError }: Inspection): void {
+  if (ownerError) throw ownerError;
   if (damaged) throw new FleetError("its manifest is damaged, so what to remove is not known.", "apply it first.");
   const [other] = others;
   if (!other) return;

@@ -37,8 +37,8 @@ async function requireOff(host: Host, profile = "default"): Promise<void> {
   const role = idleRole(backupsOf(host).home);
   const isInPlace = sh`exists ${servedFolder(role.home, profile)}`;
   const probes = [{ script: isInPlace }, ...rivalProbes(role, machine)];
-  const { plan, changing, observed, foreign } = await inspect(host, { probes });
-  if (foreign) throw foreign;
+  const { plan, changing, observed, ownerError } = await inspect(host, { probes });
+  if (ownerError) throw ownerError;
 
   // Where the host's own gateway runs on, a profile is off only once its folder has been moved aside.
   const isServed = target.services !== undefined && observed.succeeded(isInPlace);

@@ -126,7 +126,7 @@ async function inspectServices(host: Host, profile?: string): Promise<Inspection
     },
   };
   const found = await whenSettled(host, () => inspect(host, { only: [release, newData, services, rivals] }));
-  if (found.foreign) throw found.foreign;
+  if (found.ownerError) throw found.ownerError;
   // The restored agent may have started its overdue jobs by the time of a rollback.
   const undo = new PlanPart();
   undo.scripts.undoStop.push(`(${processScripts(agents, host).end}\n)`);

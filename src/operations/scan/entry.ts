@@ -1,6 +1,6 @@
 // The inventory entry that keeps a scanned host as it is.
 import { Document, visit } from "yaml";
-import { doubtNote, isMac } from "../../../components/adoption/host/definitions.js";
+import { doubtNote } from "../../../components/adoption/host/definitions.js";
 import { dependentsNote } from "../../../components/adoption/host/surroundings.js";
 import { hostSchema } from "../../../components/host-spec.js";
 import { profileSettings } from "../../../components/profiles/inherit.js";
@@ -9,6 +9,7 @@ import { leavesOf, type Config, type Env } from "../../../components/settings/sc
 import { FleetError } from "../../errors.js";
 import { dig, isTrue } from "../../hermes/channels.js";
 import { abilitiesOf } from "../../hermes/releases.js";
+import { onMac } from "../../converge/declaration.js";
 import { isMap } from "../../json.js";
 import { isSecretRef } from "../../secrets/reference.js";
 import type { Detected } from "../init/detect.js";
@@ -42,7 +43,7 @@ export function entryFor(name: string, { entry: account, notes }: Detected, foun
   );
   const entry: Entry = {
     ...account,
-    ...(isMac(machine) && account.admin && ofRoot.some(({ user }) => user) && { domain: "system" }),
+    ...(onMac(machine) && account.admin && ofRoot.some(({ user }) => user) && { domain: "system" }),
     ...(agents.some(({ hasGateway }) => hasGateway) && { adopt: true }),
     hermes: releaseOf(found),
     ...(gateway && { gateway }),

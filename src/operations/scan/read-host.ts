@@ -2,8 +2,11 @@
 import { posix } from "node:path";
 import * as z from "zod";
 import { definitionsIn, definitionsProbe, type Definition } from "../../../components/adoption/host/definitions.js";
-import { residentsOf, residentsProbe, type Resident } from "../../../components/adoption/host/residents.js";
-import { parseRecord } from "../../../components/backups/host/archives.js";
+import {
+  runningGatewaysIn,
+  runningGatewaysProbe,
+  type RunningGateway,
+} from "../../../components/adoption/host/residents.js";
 import { expand } from "../../../components/spec/fields.js";
 import type { Machine } from "../../converge/declaration.js";
 import type { Host } from "../../converge/host.js";
@@ -12,7 +15,7 @@ import { hostScript } from "../../converge/scripts.js";
 import { FleetError } from "../../errors.js";
 import { BrokenFileError, formatOf } from "../../formats/index.js";
 import { profileAt } from "../../hermes/profile-folders.js";
-import type { JsonMap } from "../../json.js";
+import { parseJson, type JsonMap } from "../../json.js";
 import { sh } from "../../shell.js";
 
 export interface Choices {
@@ -70,7 +73,7 @@ export async function readHost(host: Host, choices: Choices): Promise<ScannedHos
     ? expand(choices.hermesHome, machine.home)
     : (onlyHome(all) ?? expand(observed.output(loginHome) || "~/.hermes", machine.home));
 
-  const residents = residentsOf(home, await observed.add(host, [residentsProbe(home, machine)]), machine);
+  const residents = runningGatewaysIn(home, await observed.add(host, [runningGatewaysProbe(home, machine)]), machine);
   if (residents[0]?.folder !== home) {
     throw new FleetError(`there is no Hermes home at ${home}.`, "if it is somewhere else, name it with --hermes-home.");
   }
@@ -81,7 +84,7 @@ export async function readHost(host: Host, choices: Choices): Promise<ScannedHos
   const readReport = sh`read_small ${home}/gateway_state.json`;
   const markers = residents.map(({ folder }) => ({ script: isMarkedOff(folder) }));
   await observed.add(host, [{ script: listInstalls }, { script: readReport }, ...markers, ...files]);
-  const shared = parseRecord(reportSchema, observed.output(readReport))?.served_profiles ?? [];
+  const shared = parseJson(reportSchema, observed.output(readReport))?.served_profiles ?? [];
 
   const [main, ...others] = residents.map(({ folder, lineage, supervisor }): FoundAgent => ({
     folder,
@@ -109,7 +112,7 @@ function onlyHome(definitions: Definition[]): string | undefined {
 function installsScript(
   home: string,
   definitions: Definition[],
-  residents: Resident[],
+  residents: RunningGateway[],
   { install }: Choices,
   machine: Machine,
 ): string {

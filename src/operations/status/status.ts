@@ -79,10 +79,10 @@ function explained({ state, reason }: Health, { lastExit }: ServiceStatus): Pick
 }
 
 /** Warnings that the gateways' own state does not show. */
-function caveats({ plan, changing, foreign }: Inspection, parked: boolean): string[] {
+function caveats({ plan, changing, ownerError }: Inspection, parked: boolean): string[] {
   const itemsOf = (kind: string): string[] => plan.changes.filter((one) => one.kind === kind).map(({ item }) => item);
   return [
-    ...(foreign ? [foreign.problem] : []),
+    ...(ownerError ? [ownerError.problem] : []),
     ...(changing ? ["a change is in progress there, or being undone"] : []),
     ...itemsOf("rival").map((name) => `a gateway that is not ours is set to serve the same data: ${name}`),
     ...(parked

@@ -92,7 +92,7 @@ export async function succeed(root: string, args: string[], invocation?: Invocat
 
 /** The folder of a file backend. */
 export function localBackend(root: string): string | undefined {
-  const url = process.env.PULUMI_BACKEND_URL ?? readFileSync(join(root, "Pulumi.yaml"), "utf8");
+  const url = process.env.PULUMI_BACKEND_URL || readFileSync(join(root, "Pulumi.yaml"), "utf8");
   const folder = /^[^#\n]*file:\/\/([^\s"'?},]+)/m.exec(url)?.[1];
   return folder && projectPath(root, folder);
 }

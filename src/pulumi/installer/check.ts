@@ -58,8 +58,8 @@ export async function answer(
     host = await Host.connect(targetFrom(subject), controller);
     const { record, need, held, manifests } = await readInstaller(host, subject);
     // One that runs before its host must not send its secrets where the host is about to be refused.
-    const foreign = await controller.checkOwner?.(host, manifests);
-    if (foreign) return { problem: foreign.message };
+    const ownerError = await controller.checkOwner?.(host, manifests);
+    if (ownerError) return { problem: ownerError.message };
     if (held) return { problem: heldText(held) };
     const { name } = subject.host;
     if (need && subject.isPreview)

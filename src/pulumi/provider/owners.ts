@@ -1,5 +1,5 @@
 // What one run of the provider has learnt of who owns which machine.
-import { holdsData } from "../../../components/backups/host/take.js";
+import { hasData } from "../../../components/backups/host/take.js";
 import { Host, type Controller } from "../../converge/host.js";
 import type { Owner } from "../../converge/manifest.js";
 import { observe } from "../../converge/observe.js";
@@ -103,7 +103,7 @@ export class Owners {
   private async lookForData(host: Host, input: HostInput): Promise<void> {
     const home = host.target.release?.hermesHome;
     if (!home || !(await this.storedFor(input))?.location?.manifest) return;
-    const script = holdsData(home);
+    const script = hasData(home);
     if (!(await observe(host, [{ script }])).succeeded(script)) this.wiped.add(keyOf(input));
   }
 

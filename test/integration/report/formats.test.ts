@@ -23,11 +23,11 @@ const awkward = fc.sample(
 
 const everywhere = (text) => {
   const line = text.replaceAll("\n", " ");
-  const entries = [{ capability: line, tone: "bad", text, diff: `+${line}` }];
+  const entries = [{ column: line, tone: "bad", text, diff: `+${line}` }];
   return {
     title: "hermes-fleet drift",
     summary: "2 drifted",
-    capabilities: [],
+    columns: [],
     rows: [line, `${line}2`].map((host) => ({ host, verdict: line, tone: "bad", examined: true, entries })),
     notes: [{ heading: "Note", lines: [text] }],
     problem: text,

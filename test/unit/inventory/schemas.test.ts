@@ -1,4 +1,4 @@
-// The loader words the findings of any schema, so that a capability only has to declare its keys.
+// The loader words the findings of any schema, so that a feature only has to declare its keys.
 import { describe, expect, test, vi } from "vitest";
 import { z } from "zod";
 import { box, complaints, defaults, load } from "./project.js";

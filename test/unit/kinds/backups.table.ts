@@ -1,6 +1,6 @@
 import { backups } from "../../../components/backups/host/kind.js";
 import { fleet, home, table } from "../../support/planning.js";
-import { holdsData, releases } from "./hosts.js";
+import { hasData, releases } from "./hosts.js";
 import { release } from "../../../components/hermes/host/release.js";
 
 const nightly = "backups: { keep: 7 }";
@@ -50,7 +50,7 @@ export default [
     {
       when: "Hermes is updated, even with no schedule",
       ...update,
-      scripts: { ...older, ...holdsData(home) },
+      scripts: { ...older, ...hasData(home) },
       then: { backup: ["taking a backup"] },
     },
     { when: "Hermes is installed into an empty home", ...update, then: {} },

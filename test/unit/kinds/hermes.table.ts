@@ -5,7 +5,7 @@ import { loginPath } from "../../../components/hermes/host/login-path.js";
 import { release, returningConfigs } from "../../../components/hermes/host/release.js";
 import { keys } from "../../../components/settings/host/keys.js";
 import { fleet, home, table } from "../../support/planning.js";
-import { holdsData, releases } from "./hosts.js";
+import { hasData, releases } from "./hosts.js";
 
 const hermes = (version: string, hermesHome = home) => ({
   release: { version, method: "pypi" as const, installEnv: {}, extras: [], modules: [], hermesHome },
@@ -159,18 +159,18 @@ export default [
     { when: "the home is the same", now: hermes("0.19.0"), then: {} },
     {
       when: "the new home is empty",
-      scripts: holdsData(home),
+      scripts: hasData(home),
       then: { refusals: ["the agent would start with no memory. Its data is in ~/.hermes"] },
     },
-    { when: "the data was moved to the new home", scripts: holdsData("/srv/agent"), then: {} },
+    { when: "the data was moved to the new home", scripts: hasData("/srv/agent"), then: {} },
     {
       when: "both homes hold data",
-      scripts: { ...holdsData(home), ...holdsData("/srv/agent") },
+      scripts: { ...hasData(home), ...hasData("/srv/agent") },
       then: { notes: ["what it had stays in ~/.hermes"] },
     },
     {
       when: "a restore fills the new home",
-      scripts: holdsData(home),
+      scripts: hasData(home),
       context: { replacesData: true },
       then: { notes: ["what it had stays in ~/.hermes"] },
     },

@@ -28,4 +28,4 @@ export const profileFolders = (...names: string[]) => ({
   "profiles/.off/*": names.map((name) => `${home}/profiles/${name}\n`).join(""),
 });
 
-export const holdsData = (folder: string) => ({ [`exists ${folder}/state.db`]: true as const });
+export const hasData = (folder: string) => ({ [`exists ${folder}/state.db`]: true as const });

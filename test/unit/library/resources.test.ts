@@ -155,3 +155,11 @@ describe("host", () => {
     expect(() => new fleet.LaunchAgent("relay", { command, ...args } as never)).toThrow(message);
   });
 });
+
+test.each([
+  ["Installer", { ...linux, create: "true", env: { API_TOKEN: "a1".repeat(12) } }, "credential"],
+  ["Backup", { ...mac, folder: "~/archives", domain: "system" }, "admin"],
+  ["Profile", { ...mac, hermes: { version: "0.19.0" }, domain: "system" }, "admin"],
+])("a %s is refused for what the inventory would be", (type, args, message) => {
+  expect(() => new fleet[type]("refused", args)).toThrow(message);
+});
