@@ -1,8 +1,8 @@
 // The `gateway` keys that give our service what the old one gave its gateway.
-import { isMac, type Definition } from "../../../components/adoption/host/definitions.js";
+import { type Definition } from "../../../components/adoption/host/definitions.js";
 import { addedFolders, addedVariables, lackNotes } from "../../../components/adoption/host/surroundings.js";
 import { environmentOf, gatewaySchema } from "../../../components/gateway/render.js";
-import type { Machine } from "../../converge/declaration.js";
+import { onMac, type Machine } from "../../converge/declaration.js";
 import type { Json } from "../../json.js";
 import { findCredentials, looksSecret } from "../../secrets/credentials.js";
 import { isPlainVariable } from "./settings.js";
@@ -29,7 +29,7 @@ export function gatewayFor(definitions: Definition[], machine: Machine): { gatew
   const settings: Record<string, Json> = Object.fromEntries(carried);
   const gateway = {
     ...(Object.keys(environment).length > 0 && { environment }),
-    ...(carried.length > 0 && (isMac(machine) ? { launchd: settings } : { systemd: { Service: settings } })),
+    ...(carried.length > 0 && (onMac(machine) ? { launchd: settings } : { systemd: { Service: settings } })),
   };
   const ours = [...ourPath, ...Object.entries(environment).flat(), ...Object.keys(settings)].join("\n");
   const notes = definitions.flatMap((one) => lackNotes(one, ours, machine.home));

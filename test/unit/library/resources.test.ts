@@ -157,9 +157,9 @@ describe("host", () => {
 });
 
 test.each([
-  ["Installer", { ...linux, create: "true", env: { API_TOKEN: "a1".repeat(12) } }, "credential"],
-  ["Backup", { ...mac, folder: "~/archives", domain: "system" }, "admin"],
-  ["Profile", { ...mac, hermes: { version: "0.19.0" }, domain: "system" }, "admin"],
+  ["Installer", { ...linux, create: "true", env: { API_TOKEN: "a1".repeat(12) } }, "a credential"],
+  ["Backup", { ...mac, folder: "~/archives", domain: "system" }, "only root can install"],
+  ["Profile", { ...mac, hermes: { version: "0.19.0" }, domain: "system" }, "only root can install"],
 ])("a %s is refused for what the inventory would be", (type, args, message) => {
-  expect(() => new fleet[type]("refused", args)).toThrow(message);
+  expect(fleet[type].schema.safeParse({ name: "one", ...args }).error?.message).toContain(message);
 });
