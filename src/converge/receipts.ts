@@ -90,15 +90,15 @@ export async function withReceipts(
   entry: Omit<Entry, "outcome">,
   work: () => Promise<unknown>,
 ): Promise<void> {
-  const { run, action } = entry;
+  const ending = { ...entry, changes: undefined };
   await writeReceipt(host, { ...entry, outcome: "started" });
   try {
     await work();
   } catch (error) {
-    await recordFailure(host, { run, action, outcome: "failed" }, error);
+    await recordFailure(host, { ...ending, outcome: "failed" }, error);
     throw error;
   }
-  await writeReceipt(host, { run, action, outcome: "confirmed" });
+  await writeReceipt(host, { ...ending, outcome: "confirmed" });
 }
 
 export async function receiptScript(host: Host, { changes, problem, ...entry }: Entry): Promise<string> {

@@ -37,7 +37,7 @@ describe.each([
         { topic: "cotal", level: "ok", text: "seat reviewer is serving" },
       ]),
     });
-    expect(await applyNow(target())).toEqual({ changes: [], restarts: [], notes: [] });
+    expect(await applyNow(target())).toEqual({ changes: [], restarts: [], stops: [], notes: [] });
 
     await read(
       host,
