@@ -12,7 +12,8 @@ const fleet = useFleet({ hosts: 2 });
 /** Examples that need a setting of their own, with the file that gives it to them. */
 const runElsewhere = [
   [/^scripts\/demo/, "test/slow/demo.test.ts"],
-  [/^(scripts\/(setup|test)|\. scripts\/env|npx vitest)/, ".ci/run"],
+  [/^(scripts\/(setup|test|lint)|\. scripts\/env|npx vitest|npm (test|run build))/, ".ci/run"],
+  [/^(export HERMES_FLEET_FULL|FAULT_SEED)=/, "test/slow/faults.test.ts"],
   [/^(mkdir fleet|npm init|npx hermes-fleet (init --ssh|up))/, "test/e2e/first-day.test.ts"],
   [/^npm install --global/, "test/slow/global-install.test.ts"],
   [/^hermes-fleet move /, "test/e2e/move.test.ts"],
