@@ -30,7 +30,8 @@ export async function readLogs(host: Host, sources: Source[], count: number): Pr
   const probes = [...scripts, sumKeys].map((script) => ({ script }));
   const observed = await observe(host, probes);
   const sum = observed.output(sumKeys);
-  if (sum !== (keySums.get(host) ?? sum)) await inspect(host);
+  // After the first reading too, since a secret may have been added after the host was reached.
+  if (sum !== keySums.get(host)) await inspect(host);
   keySums.set(host, sum);
 
   const lines = sources.flatMap((source, index): LogLine[] => {
