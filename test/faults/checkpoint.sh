@@ -8,7 +8,8 @@ if [ -n "${SSH_CONNECTION:-}" ] && [ -f $folder/target ] && [ "$name ${2:-}" != 
   read -r target <$folder/target
   if [ "$(wc -l <$folder/steps)" = "$target" ] ||
     { [ "$target" = confirmed ] && [ -f "$HOME/.hermes-fleet/transaction/confirmed" ]; }; then
-    echo "$name $*" >$folder/reached
+    # Only the first to arrive has a reader. A later one could wait on the pipe for ever.
+    if (set -C && : >$folder/told) 2>/dev/null; then echo "$name $*" >$folder/reached; fi
     while [ -f $folder/target ]; do sleep 0.1; done
   fi
 fi

@@ -74,6 +74,6 @@ describe.each([
     expect(new Set(steps.map(({ run }) => run).filter((run) => run?.startsWith("npm"))).size).toBe(1);
     const machine = { ...toRegistry, PATH, npm_config_cache: `${scratch.root}/cache` };
     const job = { repository: folder.root, scratch: scratch.root, machine, github: { base_ref: "main" } };
-    expect((await exits(0, runJob(jobsOf("diff").diff, job))).summary).toMatch(/no change/i);
+    expect((await exits(0, runJob(jobsOf("diff").diff, job))).summary).toContain("1 unchanged");
   });
 });
