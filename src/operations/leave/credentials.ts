@@ -16,13 +16,11 @@ export function credentialsOf(name: string, uses: Use[], inventory: Inventory): 
     .filter((host) => host.name !== name)
     .map((host) => ({ name: host.name, uses: usesIn(targetIn(inventory, host)) }));
   const distinct = without(uses, []);
-  return [...new Set(distinct.map(({ source }) => source))]
-    .sort()
-    .map((source) => ({
-      source,
-      places: distinct.filter((use) => use.source === source).map(({ key, item }) => `${key} in ${item}`),
-      sharedWith: others.filter((other) => other.uses.some((use) => use.source === source)).map((other) => other.name),
-    }));
+  return [...new Set(distinct.map(({ source }) => source))].sort().map((source) => ({
+    source,
+    places: distinct.filter((use) => use.source === source).map(({ key, item }) => `${key} in ${item}`),
+    sharedWith: others.filter((other) => other.uses.some((use) => use.source === source)).map((other) => other.name),
+  }));
 }
 
 export function credentialLines(credentials: Credential[]): string[] {
