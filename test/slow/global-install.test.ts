@@ -15,9 +15,12 @@ const asTyped = (line) => line.replace("GIT_URL", `git+file://${checkout}`);
 // The npm that runs the tests exports its own settings. Only those that lead to the registry may reach another npm.
 const exported = Object.entries(process.env).filter(([name]) => /^npm_/i.test(name));
 const unset = Object.fromEntries(exported.map(([name]) => [name, undefined]));
-const toRegistry = Object.fromEntries(
-  exported.filter(([name]) => /_(userconfig|globalconfig|registry|cafile|\w*proxy)$/i.test(name)),
-);
+const toRegistry = {
+  ...Object.fromEntries(
+    exported.filter(([name]) => /_(userconfig|globalconfig|registry|cafile|\w*proxy)$/i.test(name)),
+  ),
+  NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS,
+};
 
 test("the README and the guide give the same install", () => {
   expect(lineOf("README.md", "npm init")).toBe(lineOf("docs/getting-started.md", "npm init"));
