@@ -1,5 +1,5 @@
 import type { Declaration, Target } from "../src/converge/declaration.js";
-import { FleetError } from "../src/errors.js";
+import { catching, FleetError } from "../src/errors.js";
 import { features } from "./features.js";
 import { machineOf, targetOf } from "./spec/account.js";
 import { combine } from "./spec/combine.js";
@@ -31,10 +31,8 @@ export function targetIn({ sshConfig, root }: Source, { name, spec }: Named): Ta
 /** Renders each host. If one fails, the error names it. */
 export function targetsOf({ inventory, hosts }: { inventory: Source; hosts: Named[] }): Target[] {
   return hosts.map((host) => {
-    try {
-      return targetIn(inventory, host);
-    } catch (error) {
-      throw error instanceof FleetError ? new FleetError(`${host.name}: ${error.problem}`, error.next) : error;
-    }
+    const target = catching(FleetError, () => targetIn(inventory, host));
+    if (target instanceof FleetError) throw new FleetError(`${host.name}: ${target.problem}`, target.next);
+    return target;
   });
 }

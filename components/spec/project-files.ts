@@ -3,7 +3,7 @@ import { isUtf8 } from "node:buffer";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { largestFile } from "../../src/converge/limits.js";
-import { FleetError } from "../../src/errors.js";
+import { catching, FleetError } from "../../src/errors.js";
 import { canonical, sha256 } from "../../src/hash.js";
 import { isSkillsRecord, skillMarker } from "../../src/hermes/own-files.js";
 import { projectPath } from "../../src/project.js";
@@ -82,23 +82,13 @@ export function readPinned<T extends { sha256: string }>(
   root: string,
   pinned: Pinned,
 ): T | undefined {
-  try {
-    const found = reader(root, pinned.source);
-    return found.sha256 === pinned.sha256 ? found : undefined;
-  } catch (error) {
-    if (error instanceof FleetError) return undefined;
-    throw error;
-  }
+  const found = catching(FleetError, () => reader(root, pinned.source));
+  return found instanceof FleetError || found.sha256 !== pinned.sha256 ? undefined : found;
 }
 
 /** Why a project file cannot be used, or undefined if `reading` succeeds. */
 export function problemReading(reading: () => unknown): string | undefined {
-  try {
-    return void reading();
-  } catch (error) {
-    if (error instanceof FleetError) return error.problem;
-    throw error;
-  }
+  return catching(FleetError, () => void reading())?.problem;
 }
 
 function filesBelow(top: string, folder: string): string[] {

@@ -1,5 +1,5 @@
 // The one sequence by which a host changes: receipt, stage, guard, swap, verify, confirm; or roll back.
-import { FleetError, messageOf, UnreachableError } from "../errors.js";
+import { FleetError, messageOf, UnreachableError, withDetail } from "../errors.js";
 import type { Host } from "./host.js";
 import type { Issued } from "./issued.js";
 import { joinPlans, PlanPart, requireNoRefusal, type Plan, type Step } from "./plan.js";
@@ -106,18 +106,15 @@ class Attempt {
   /** Returns the error to report, having revoked what a change that is undone was issued. */
   async explain(error: unknown): Promise<unknown> {
     if (this.state === "final" && error instanceof FleetError && !(error instanceof UnreachableError)) {
-      return new AfterConfirmError(
-        `${error.problem}\n  The change itself was confirmed before that, and stays.`,
-        error.next,
-      );
+      const stays = "The change itself was confirmed before that, and stays.";
+      return new AfterConfirmError(`${error.problem}\n  ${stays}`, error.next);
     }
     try {
       if (this.state === "open") await runSteps(this.host, this.operation.issued?.revocations.splice(0) ?? []);
       return error;
     } catch (failure) {
-      const Failure = error instanceof UnreachableError ? UnreachableError : FleetError;
       const left = "A token issued for this run could not be revoked, so the next run will do it";
-      return new Failure(`${messageOf(error)}\n  ${left}: ${messageOf(failure)}`);
+      return withDetail(error, `${left}: ${messageOf(failure)}`);
     }
   }
 
@@ -156,7 +153,6 @@ class Attempt {
 
   private async rollBack(transaction: Transaction, error: unknown): Promise<FleetError> {
     const { host } = this;
-    const problem = messageOf(error);
     if (error instanceof UnreachableError) {
       return new UnreachableError(`${error.problem}\n  Unless the change was confirmed, the host undoes it by itself.`);
     }
@@ -168,9 +164,9 @@ class Attempt {
       for (const note of undoNotes) notes += `\n  note: ${await note(host)}`;
       await runSteps(host, [...steps.undo, ...steps.afterUndo]);
     } catch (failure) {
-      return new FleetError(`${problem}\n  The rollback did not end well either: ${messageOf(failure)}${notes}`);
+      return withDetail(error, `The rollback did not end well either: ${messageOf(failure)}${notes}`);
     }
     const serving = steps.afterUndo.length > 0 ? ", and the previous gateway serves again" : "";
-    return new FleetError(`${problem}\n  The change was rolled back${serving}.${notes}`);
+    return withDetail(error, `The change was rolled back${serving}.${notes}`);
   }
 }

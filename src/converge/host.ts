@@ -1,4 +1,4 @@
-import { FleetError, messageOf, UnreachableError } from "../errors.js";
+import { asFleetError, FleetError, UnreachableError } from "../errors.js";
 import { Redactor } from "../secrets/redact.js";
 import type { Connection, Route, Session } from "../ssh/connection.js";
 import { routeIn } from "../ssh/routes.js";
@@ -88,7 +88,7 @@ export class Host {
 
   /** The same error, with no secret in its text. */
   redacted(error: unknown): FleetError {
-    const [problem, next] = error instanceof FleetError ? [error.problem, error.next] : [messageOf(error)];
+    const { problem, next } = asFleetError(error);
     const Kind = error instanceof UnreachableError ? UnreachableError : FleetError;
     return new Kind(this.redactor.text(problem), next && this.redactor.text(next));
   }

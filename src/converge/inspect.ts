@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { FleetError, messageOf } from "../errors.js";
+import { asFleetError, FleetError } from "../errors.js";
 import { sh } from "../shell.js";
 import type { Items } from "./declaration.js";
 import { describeHolds, holdProbe, readHolds } from "./hold.js";
@@ -106,7 +106,7 @@ async function askVendors(
     try {
       answers.set(section, await kind.ask(declared[section], asking));
     } catch (error) {
-      const [problem, next] = error instanceof FleetError ? [error.problem, error.next] : [messageOf(error)];
+      const { problem, next } = asFleetError(error);
       failures.push(new FleetError(`could not check ${section}: ${problem}`, next));
     }
   });

@@ -1,8 +1,8 @@
 // A profile's folder is in one of two places, and only the host knows which. Both are asked about in one round trip.
 import { posix } from "node:path";
-import { formatOf } from "../formats/index.js";
-import { BrokenFileError, type SharedFile } from "../formats/shared-file.js";
+import { BrokenFileError, parseSettingsFile, type SharedFile } from "../formats/index.js";
 import { parkedFolder, profileAt } from "../hermes/profile-folders.js";
+import type { Json } from "../json.js";
 import { sh } from "../shell.js";
 import type { Change } from "./change.js";
 import type { Observed, Probe } from "./observe.js";
@@ -52,10 +52,11 @@ export const placeOf = (path: string, observed: Observed): string =>
   `${whereNow(posix.dirname(path), observed)}/${posix.basename(path)}`;
 
 export function parseShared(path: string, observed: Observed): SharedFile | BrokenFileError {
-  try {
-    return formatOf(path).parse(observed.file(placeOf(path, observed))?.bytes ?? Buffer.alloc(0));
-  } catch (error) {
-    if (error instanceof BrokenFileError) return error;
-    throw error;
-  }
+  return parseSettingsFile(path, observed.file(placeOf(path, observed))?.bytes);
+}
+
+/** The value of one key in a shared file. Undefined if the key is not set, or the file is broken. */
+export function sharedValue(path: string, key: string, observed: Observed): Json | undefined {
+  const file = parseShared(path, observed);
+  return file instanceof BrokenFileError ? undefined : file.get(key);
 }

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { FleetError } from "../errors.js";
+import { catching, FleetError } from "../errors.js";
 import type { Json } from "../json.js";
 import { loadedValues, readStatements, tidy, type Statement } from "./env-read.js";
 import { envValueProblem, spellEnvValue } from "./env-value.js";
@@ -63,10 +63,6 @@ function assignment(name: string, json: Json, wasExported = false): Statement {
 
 function readsAs(text: string, expected: Statement[]): boolean {
   const meaning = (statements: Statement[]) => statements.map(({ name, value }) => [name, value]);
-  try {
-    return isDeepStrictEqual(meaning(readStatements(text)), meaning(expected));
-  } catch (error) {
-    if (error instanceof BrokenFileError) return false;
-    throw error;
-  }
+  const read = catching(BrokenFileError, () => readStatements(text));
+  return !(read instanceof BrokenFileError) && isDeepStrictEqual(meaning(read), meaning(expected));
 }

@@ -1,10 +1,11 @@
+import { catching } from "../errors.js";
 import { sha256 } from "../hash.js";
 import { envFormat } from "./env.js";
 import { withMembers } from "./members.js";
-import type { Format, SharedFile } from "./shared-file.js";
+import { BrokenFileError, type Format, type SharedFile } from "./shared-file.js";
 import { yamlFormat } from "./yaml.js";
 
-export { BrokenFileError, type Format, type SharedFile } from "./shared-file.js";
+export { BrokenFileError, type Format, type SharedFile };
 
 const yamlWithMembers = withParseCache(withMembers(yamlFormat));
 
@@ -25,4 +26,9 @@ export function formatOf(path: string): Format {
   if (/\.ya?ml$/.test(path)) return yamlWithMembers;
   if (path.endsWith(".env")) return envFormat;
   throw new RangeError(`no format is known for ${path}`);
+}
+
+/** Parses a `config.yaml` or `.env` that may be broken. A file that is absent reads as an empty one. */
+export function parseSettingsFile(path: string, bytes: Buffer = Buffer.alloc(0)): SharedFile | BrokenFileError {
+  return catching(BrokenFileError, () => formatOf(path).parse(bytes));
 }

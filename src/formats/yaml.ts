@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { FleetError } from "../errors.js";
+import { catching, FleetError } from "../errors.js";
 import { isMap, type Json, type JsonMap } from "../json.js";
 import { splitKey } from "./key-path.js";
 import { BrokenFileError, decode, type Format } from "./shared-file.js";
@@ -40,12 +40,8 @@ function apply(source: YamlSource, key: string, value: Json | undefined): YamlSo
   const expected = withValue(source.data, path, value === undefined ? undefined : fromJson(value));
   if (isDeepStrictEqual(source.data, expected)) return source;
   for (const prepare of [withFinalNewline, (s: YamlSource) => withoutGeneratedAliases(withFinalNewline(s))]) {
-    try {
-      const edited = editKey(prepare(source), path, value);
-      if (isDeepStrictEqual(edited.data, expected)) return edited;
-    } catch (error) {
-      if (!(error instanceof BrokenFileError)) throw error;
-    }
+    const edited = catching(BrokenFileError, () => editKey(prepare(source), path, value));
+    if (edited instanceof YamlSource && isDeepStrictEqual(edited.data, expected)) return edited;
   }
   throw new FleetError(
     `${key} cannot be ${value === undefined ? "removed" : "set"} without changing other keys of the file`,

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { hostSchema, hostShapeSchema } from "../../components/host-spec.js";
 import type { Host, HostSpec, Report } from "../../components/spec/feature.js";
+import { catching } from "../errors.js";
 import { checks } from "./checks.js";
 import { mergeHosts } from "./hosts.js";
 import { enforce, policySchema, warningsOf, type Warning } from "./policy.js";
@@ -50,12 +51,8 @@ export function loadInventory(root: string): Inventory {
 
 /** For recovery commands. If the inventory fails its checks, loads it by shape alone and returns the error too. */
 export function loadForRescue(root: string): { inventory: Inventory; ignored?: InventoryError } {
-  try {
-    return { inventory: load(root, true) };
-  } catch (error) {
-    if (!(error instanceof InventoryError)) throw error;
-    return { inventory: load(root, false), ignored: error };
-  }
+  const strict = catching(InventoryError, () => load(root, true));
+  return strict instanceof InventoryError ? { inventory: load(root, false), ignored: strict } : { inventory: strict };
 }
 
 function load(root: string, isStrict: boolean): Inventory {

@@ -1,4 +1,4 @@
-import { FleetError } from "../errors.js";
+import { catching, FleetError } from "../errors.js";
 import { listed } from "../wording.js";
 import type { Place } from "./tree.js";
 
@@ -48,13 +48,10 @@ export class Problems {
 
   /** Runs a step that may `refuse`, and keeps its problems with the rest. */
   attempt<T>(step: () => T): T | undefined {
-    try {
-      return step();
-    } catch (error) {
-      if (!(error instanceof InventoryError)) throw error;
-      for (const { message, ...place } of error.problems) this.add(place, message);
-      return undefined;
-    }
+    const result = catching(InventoryError, step);
+    if (!(result instanceof InventoryError)) return result;
+    for (const { message, ...place } of result.problems) this.add(place, message);
+    return undefined;
   }
 
   throwIfAny(): void {

@@ -5,7 +5,7 @@ import type { Change } from "../converge/change.js";
 import { onMac, type Target } from "../converge/declaration.js";
 import { Host, routeTo, ScriptError, type Controller } from "../converge/host.js";
 import { writeReceipt } from "../converge/receipts.js";
-import { FleetError } from "../errors.js";
+import { catchingAsync, FleetError } from "../errors.js";
 import { resultOf, type HostResult } from "../events.js";
 import { sh } from "../shell.js";
 import { LoginRefusedError } from "../ssh/failures.js";
@@ -53,13 +53,13 @@ export async function prepareAccount(target: Target, controller: Controller): Pr
   await asRoot(target, controller, doing, plan.create ? `${create}\n${authorise}` : authorise);
 
   const { changes } = plan;
-  const host = await Host.connect(target, controller).catch((error: unknown) => {
-    if (!(error instanceof LoginRefusedError)) throw error;
+  const host = await catchingAsync(LoginRefusedError, Host.connect(target, controller));
+  if (host instanceof LoginRefusedError) {
     throw new FleetError(
-      `${user} now has an account and keys, but still cannot log in. ${error.problem}`,
+      `${user} now has an account and keys, but still cannot log in. ${host.problem}`,
       "check that authorizedKeys lists your key, and that sshd's AllowUsers or AllowGroups lets this account in.",
     );
-  });
+  }
   await host.run("writing a receipt", sh`mkdir -p ${host.layout.root}`);
   await writeReceipt(host, { run: randomUUID(), action: "apply", outcome: "confirmed", changes });
   return changes;

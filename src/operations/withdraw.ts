@@ -4,7 +4,7 @@ import type { Items } from "../converge/declaration.js";
 import type { Controller } from "../converge/host.js";
 import type { Withdrawal } from "../converge/kind.js";
 import { Secrets } from "../converge/secrets.js";
-import { FleetError, messageOf } from "../errors.js";
+import { asFleetError } from "../errors.js";
 
 /** An earlier declaration, with the host's name as it was then. It never comes from the host. */
 export interface PreviousDeclaration {
@@ -53,7 +53,7 @@ export async function withdrawOrSay(
         lines.push(withdrawal.done);
       }
     } catch (error) {
-      lines.push(error instanceof FleetError ? error.problem : messageOf(error));
+      lines.push(asFleetError(error).problem);
     }
   }
   return lines;

@@ -1,5 +1,5 @@
 import type { Host, Step } from "../../../src/converge/index.js";
-import { FleetError } from "../../../src/errors.js";
+import { catchingAsync, FleetError } from "../../../src/errors.js";
 import { sh } from "../../../src/shell.js";
 import { archiveSchema, type Archive } from "./archives.js";
 import { backupsOf, ProgramProblem, runProgram, takeArguments } from "./program.js";
@@ -25,13 +25,10 @@ export async function takeBackup(host: Host, reason: Reason, about: About = {}):
   const backups = backupsOf(host);
   const keep = reason === "update" ? Math.min(backups.keep, keptBeforeUpdates) : backups.keep;
   const args = { ...takeArguments({ ...backups, keep }, host.machine), reason, ...about };
-  try {
-    return archiveSchema.parse(await runProgram(host, "taking a backup", "take", args));
-  } catch (error) {
-    if (!(error instanceof ProgramProblem)) throw error;
-    const consequence = reason === "manual" ? "" : `, so the ${reason} did not start`;
-    throw new FleetError(`the backup failed${consequence}: ${error.problem}.`, remedy);
-  }
+  const answer = await catchingAsync(ProgramProblem, runProgram(host, "taking a backup", "take", args));
+  if (!(answer instanceof ProgramProblem)) return archiveSchema.parse(answer);
+  const consequence = reason === "manual" ? "" : `, so the ${reason} did not start`;
+  throw new FleetError(`the backup failed${consequence}: ${answer.problem}.`, remedy);
 }
 
 /** Whatever follows it runs only if the home has just been backed up. */

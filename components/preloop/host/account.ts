@@ -4,6 +4,7 @@ import * as z from "zod";
 import type { Secrets } from "../../../src/converge/index.js";
 import { FleetError, messageOf } from "../../../src/errors.js";
 import { fingerprint } from "../../../src/hash.js";
+import { parseJson } from "../../../src/json.js";
 import { describeSource } from "../../../src/secrets/reference.js";
 import { issuerOf, type Enrolment } from "./enrolment.js";
 
@@ -153,11 +154,9 @@ export class Account {
     }
     if (status >= 300)
       throw new FleetError(`${server} answered ${status} to ${request}.`, adviceOn(status, checkToken));
-    try {
-      return schema.parse(JSON.parse(text));
-    } catch {
-      throw new FleetError(`${server} gave an answer to ${request} that is not Preloop's.`, "check preloop.url.");
-    }
+    const reply = parseJson(schema, text);
+    if (reply !== undefined) return reply;
+    throw new FleetError(`${server} gave an answer to ${request} that is not Preloop's.`, "check preloop.url.");
   }
 }
 

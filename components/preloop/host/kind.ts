@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { namesIn, type VendorContext, type Kind, type Planning, type Withdrawal } from "../../../src/converge/index.js";
-import { FleetError, messageOf } from "../../../src/errors.js";
+import { asFleetError, FleetError } from "../../../src/errors.js";
 import { fleetIdOf } from "../../../src/fleet-id.js";
 import { canonical } from "../../../src/hash.js";
 import { defaultProfile, profileAt, profileNamePattern } from "../../../src/hermes/profile-folders.js";
@@ -143,7 +143,7 @@ async function release(profile: string, enrolment: Enrolment, { name, secrets }:
   const account = new Account(enrolment, secrets);
   const agentId = agentIdOf(enrolment, name, profile);
   const fail = (error: unknown): never => {
-    const [problem, next] = error instanceof FleetError ? [error.problem, error.next] : [messageOf(error)];
+    const { problem, next } = asFleetError(error);
     throw new FleetError(`the token of Preloop agent ${agentId} is not revoked: ${problem}`, next);
   };
   const agent = await account.agent(agentId).catch(fail);

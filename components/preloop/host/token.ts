@@ -1,7 +1,6 @@
 // The agent's own token. The server's list of credentials, and not the host, says which tokens are alive.
-import { ownerOf, parseShared } from "../../../src/converge/index.js";
+import { ownerOf, sharedValue } from "../../../src/converge/index.js";
 import type { Observed, Planning, StagingStep, Step } from "../../../src/converge/index.js";
-import { BrokenFileError } from "../../../src/formats/index.js";
 import { defaultProfile } from "../../../src/hermes/profile-folders.js";
 import { Account, isCredentialOf, isOfAnotherFleet, type Agent, type Credential } from "./account.js";
 import { issuerOf, tokenKey, type Enrolment } from "./enrolment.js";
@@ -21,8 +20,7 @@ export interface AgentStatus {
 const configOf = ({ folder }: Enrolment): string => `${folder}/config.yaml`;
 
 export function tokenOnHost(enrolment: Enrolment, observed: Observed): string | undefined {
-  const file = parseShared(configOf(enrolment), observed);
-  const token = file instanceof BrokenFileError ? undefined : file.get(tokenKey);
+  const token = sharedValue(configOf(enrolment), tokenKey, observed);
   return typeof token === "string" ? token : undefined;
 }
 

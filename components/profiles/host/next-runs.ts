@@ -1,8 +1,7 @@
 // Hermes stores each job's next run as an instant, and keeps it when the settings that it came from change.
 import { posix } from "node:path";
-import { ownerOf, parseShared, PlanPart, probesWherever, whereNow } from "../../../src/converge/index.js";
+import { ownerOf, PlanPart, probesWherever, sharedValue, whereNow } from "../../../src/converge/index.js";
 import type { Change, Host, Observed, Probe } from "../../../src/converge/index.js";
-import { BrokenFileError } from "../../../src/formats/index.js";
 import { profileAt } from "../../../src/hermes/profile-folders.js";
 import { isMap, type JsonMap } from "../../../src/json.js";
 import { editToReschedule, planJobEdits, type PlannedEdit } from "./job-edits.js";
@@ -85,7 +84,6 @@ function zoneChange(folder: string, place: string, { earlier, observed }: JobsCo
 
 /** Whether the config's `timezone` is filled in from this variable. */
 function zoneNames(variable: string, folder: string, observed: Observed): boolean {
-  const config = parseShared(`${folder}/config.yaml`, observed);
-  const zone = config instanceof BrokenFileError ? undefined : config.get("timezone");
+  const zone = sharedValue(`${folder}/config.yaml`, "timezone", observed);
   return typeof zone === "string" && [`\${${variable}}`, `\${env:${variable}}`].some((one) => zone.includes(one));
 }

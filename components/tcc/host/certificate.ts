@@ -1,5 +1,5 @@
 import { createPrivateKey, X509Certificate } from "node:crypto";
-import { FleetError } from "../../../src/errors.js";
+import { catching, FleetError } from "../../../src/errors.js";
 
 const codeSigning = "1.3.6.1.5.5.7.3.3";
 
@@ -20,10 +20,10 @@ export interface Supplied {
 
 /** The operator's certificate and key as plain PEM, or why a Mac could not sign with them. */
 export function readSupplied(name: string, certificateText: string, keyText: string): Supplied | FleetError {
-  const certificate = attempt(() => new X509Certificate(certificateText));
-  if (!certificate) return new FleetError("signing.certificate is not a certificate in PEM.");
-  const key = attempt(() => createPrivateKey({ key: keyText, passphrase: "" }));
-  if (!key) return new FleetError("signing.key is not a private key in PEM, or it has a passphrase.");
+  const certificate = catching(Error, () => new X509Certificate(certificateText));
+  if (certificate instanceof Error) return new FleetError("signing.certificate is not a certificate in PEM.");
+  const key = catching(Error, () => createPrivateKey({ key: keyText, passphrase: "" }));
+  if (key instanceof Error) return new FleetError("signing.key is not a private key in PEM, or it has a passphrase.");
   if (!certificate.checkPrivateKey(key)) return new FleetError("signing.key is not the key of signing.certificate.");
   if (!(certificate.keyUsage as string[] | undefined)?.includes(codeSigning)) {
     return new FleetError("signing.certificate is not for code signing.", "give it extendedKeyUsage = codeSigning.");
@@ -37,12 +37,4 @@ export function readSupplied(name: string, certificateText: string, keyText: str
     certificate: certificate.toString(),
     key: key.export({ type: "pkcs8", format: "pem" }).toString(),
   };
-}
-
-function attempt<T>(parse: () => T): T | undefined {
-  try {
-    return parse();
-  } catch {
-    return undefined;
-  }
 }

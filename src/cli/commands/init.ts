@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline/promises";
 import { parseDocument } from "yaml";
-import { FleetError } from "../../errors.js";
+import { catchingAsync, FleetError } from "../../errors.js";
 import { loadInventory } from "../../inventory/load.js";
 import { detectHost, nameFor, type Detected, type Login } from "../../operations/init/detect.js";
 import { hasInventory, ignoreNotes, npmrcNotes, projectFiles, writeNew } from "../../operations/init/project.js";
@@ -97,11 +97,9 @@ async function askForHost(): Promise<string | undefined> {
 
 /** If the host's key is unknown, asks the operator to trust it first, as `trust` does. */
 async function trustAndDetect(root: string, host: string, options: Options & Login): Promise<Detected> {
-  try {
-    return await detectHost(root, options);
-  } catch (error) {
-    if (!(error instanceof UntrustedKeyError && error.fault === "unknown")) throw error;
-  }
+  const detected = await catchingAsync(UntrustedKeyError, detectHost(root, options));
+  if (!(detected instanceof UntrustedKeyError)) return detected;
+  if (detected.fault !== "unknown") throw detected;
   const { ssh, admin, sshConfig } = options;
   const logins = [ssh, admin].flatMap((one) => (one && one !== LOCAL ? { host, route: { ssh: one, sshConfig } } : []));
   const { keys } = await trustKeys({ root, logins, parallel: 2, approve: approval(options) });

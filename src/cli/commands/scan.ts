@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { machineOf } from "../../../components/spec/account.js";
 import { Host } from "../../converge/host.js";
-import { FleetError } from "../../errors.js";
+import { catching, FleetError } from "../../errors.js";
 import { settingsSchema } from "../../inventory/load.js";
 import { Problems } from "../../inventory/problems.js";
 import { readSections } from "../../inventory/sections.js";
@@ -28,7 +28,8 @@ export async function run(options: Options, [ssh = ""]: string[]): Promise<Repor
     if (problem) throw new FleetError(`${JSON.stringify(destination)} ${problem}.`);
   }
   if (!/^\w[\w.-]{0,99}$/.test(name)) throw new FleetError('--name takes up to 100 letters, digits, ".", "_" and "-".');
-  const project = projectHere();
+  const found = catching(FleetError, findProject);
+  const project = found instanceof FleetError ? undefined : found;
   const root = project ?? process.cwd();
   const sshConfig = options.sshConfig ? resolve(options.sshConfig) : project && sshConfigOf(project);
 
@@ -52,12 +53,4 @@ function sshConfigOf(project: string): string | undefined {
   const settings = validate(settingsSchema, sections.settings, problems);
   if (!settings || (!sections.complete && !settings.sshConfig)) problems.throwIfAny();
   return settings?.sshConfig;
-}
-
-function projectHere(): string | undefined {
-  try {
-    return findProject();
-  } catch {
-    return undefined;
-  }
 }

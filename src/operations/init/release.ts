@@ -1,6 +1,6 @@
 // The release of Hermes that a new fleet starts on.
 import { hermesSchema } from "../../../components/hermes/render.js";
-import { FleetError } from "../../errors.js";
+import { catchingAsync, FleetError } from "../../errors.js";
 import { GitError } from "../pins/git.js";
 import { chooseRef, compareVersions, newestSupported } from "../pins/refs.js";
 import { officialRepository, resolvePin, type Pin } from "../pins/upstream.js";
@@ -39,47 +39,38 @@ export async function chooseRelease({ hermes, commit, pypi }: ReleaseChoice): Pr
 }
 
 async function newest(): Promise<StartingRelease> {
-  try {
-    return pinned(await resolvePin(upstream, newestSupported), ", the newest release that hermes-fleet supports");
-  } catch (error) {
-    if (!(error instanceof FleetError)) throw error;
-    const note = [
-      `pinned Hermes ${builtIn.version}, an older release, because upstream could not give the newest.`,
-      error.problem,
-      "To move on, run `hermes-fleet pin` with a release's tag once git reaches upstream or a mirror.",
-    ];
-    return { hermes: builtIn, notes: [note.join("\n  ")] };
-  }
+  const pin = await catchingAsync(FleetError, resolvePin(upstream, newestSupported));
+  if (!(pin instanceof FleetError)) return pinned(pin, ", the newest release that hermes-fleet supports");
+  const note = [
+    `pinned Hermes ${builtIn.version}, an older release, because upstream could not give the newest.`,
+    pin.problem,
+    "To move on, run `hermes-fleet pin` with a release's tag once git reaches upstream or a mirror.",
+  ];
+  return { hermes: builtIn, notes: [note.join("\n  ")] };
 }
 
 async function ofVersion(version: string): Promise<StartingRelease> {
-  try {
-    return pinned(await resolvePin(upstream, (refs) => chooseRef(refs, `v${version}`)));
-  } catch (error) {
-    if (!(error instanceof FleetError)) throw error;
-    const orPypi = compareVersions(version, builtIn.version) < 0 ? ", or --pypi" : "";
-    throw new FleetError(
-      `The commit of Hermes ${version} was not found. ${error.problem}`,
-      `check the version, or add --commit with that release's commit${orPypi}.`,
-    );
-  }
+  const chooseTag = (refs: string[]): string => chooseRef(refs, `v${version}`);
+  const pin = await catchingAsync(FleetError, resolvePin(upstream, chooseTag));
+  if (!(pin instanceof FleetError)) return pinned(pin);
+  const orPypi = compareVersions(version, builtIn.version) < 0 ? ", or --pypi" : "";
+  throw new FleetError(
+    `The commit of Hermes ${version} was not found. ${pin.problem}`,
+    `check the version, or add --commit with that release's commit${orPypi}.`,
+  );
 }
 
 async function ofCommit(commit: string): Promise<StartingRelease> {
-  try {
-    return pinned(await resolvePin(upstream, commit));
-  } catch (error) {
-    if (!(error instanceof FleetError)) throw error;
-    if (!(error instanceof GitError)) {
-      throw new FleetError(error.problem, "check it, or add --hermes with its version.");
-    }
-    const note = [
-      `took the commit to be Hermes ${builtIn.version}, because upstream could not give its version.`,
-      error.problem,
-      "If it is another, correct hermes.version in inventory/fleet.yaml.",
-    ];
-    return { hermes: { version: builtIn.version, commit }, notes: [note.join("\n  ")] };
-  }
+  const pin = await catchingAsync(FleetError, resolvePin(upstream, commit));
+  if (!(pin instanceof FleetError)) return pinned(pin);
+  const { problem } = pin;
+  if (!(pin instanceof GitError)) throw new FleetError(problem, "check it, or add --hermes with its version.");
+  const note = [
+    `took the commit to be Hermes ${builtIn.version}, because upstream could not give its version.`,
+    problem,
+    "If it is another, correct hermes.version in inventory/fleet.yaml.",
+  ];
+  return { hermes: { version: builtIn.version, commit }, notes: [note.join("\n  ")] };
 }
 
 function pinned({ version, commit, branch }: Pin, why = ""): StartingRelease {

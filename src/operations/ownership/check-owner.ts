@@ -1,7 +1,7 @@
 // Gathers what the rules need, from the inventory and the state. Most runs need neither.
 import type { Controller, Host } from "../../converge/host.js";
 import type { Owner } from "../../converge/manifest.js";
-import { FleetError } from "../../errors.js";
+import { catchingAsync, FleetError } from "../../errors.js";
 import { fleetIdOf } from "../../fleet-id.js";
 import { inventoryAt } from "../../inventory/on-demand.js";
 import { peekAtState } from "../../pulumi/engine/state.js";
@@ -32,11 +32,7 @@ export async function ownerRefusal(
 
 /** For a command that works on the inventory's hosts without the engine. */
 export function ownerCheck(caller: Caller = {}): Controller["checkOwner"] {
-  return (host, { own }) =>
-    ownerRefusal(host, own?.owner, caller).catch((error: unknown) => {
-      if (error instanceof FleetError) return error;
-      throw error;
-    });
+  return (host, { own }) => catchingAsync(FleetError, ownerRefusal(host, own?.owner, caller));
 }
 
 async function stateHas(root: string, token: string): Promise<boolean> {

@@ -3,7 +3,7 @@ import { expand } from "../../../components/spec/fields.js";
 import { Host } from "../../converge/host.js";
 import { observe } from "../../converge/observe.js";
 import { foldersIn, foldersProbe } from "../../converge/profile-location.js";
-import { FleetError, UnreachableError } from "../../errors.js";
+import { catchingAsync, FleetError, UnreachableError } from "../../errors.js";
 import { parkedFolder, servedFolder } from "../../hermes/profile-folders.js";
 import type { Inventory, InventoryHost } from "../../inventory/load.js";
 import { inventoryAt } from "../../inventory/on-demand.js";
@@ -61,12 +61,9 @@ async function folderOn(
 ): Promise<string | undefined> {
   const account = accountOf(origin, inventory, target.scope);
   const home = expand(origin.spec.hermes.home, account.machine.home);
-  const places = [parkedFolder(home, profile), servedFolder(home, profile)];
-  try {
-    const found = foldersIn(home, await observe(await Host.connect(account, controller), [foldersProbe(home)]));
-    return places.find((place) => found.includes(place));
-  } catch (error) {
-    if (error instanceof UnreachableError) return `${home}/profiles`;
-    throw error;
-  }
+  const reading = Host.connect(account, controller).then((host) => observe(host, [foldersProbe(home)]));
+  const observed = await catchingAsync(UnreachableError, reading);
+  if (observed instanceof UnreachableError) return `${home}/profiles`;
+  const found = foldersIn(home, observed);
+  return [parkedFolder(home, profile), servedFolder(home, profile)].find((place) => found.includes(place));
 }

@@ -19,7 +19,7 @@ import { observe } from "../../converge/observe.js";
 import { PlanPart } from "../../converge/plan.js";
 import { foldersIn, foldersProbe } from "../../converge/profile-location.js";
 import { transitionsOf } from "../../converge/transitions.js";
-import { FleetError, messageOf, UnreachableError } from "../../errors.js";
+import { asFleetError, FleetError, UnreachableError } from "../../errors.js";
 import { defaultProfile, parkedFolder, servedFolder } from "../../hermes/profile-folders.js";
 import { sh } from "../../shell.js";
 import { multiplexerOf, readAppliedHost, servicesOf, type AppliedHost } from "./applied-host.js";
@@ -47,9 +47,7 @@ export async function stop(host: Host, request: RecoveryRequest): Promise<Recove
     } catch (error) {
       if (error instanceof UnreachableError || error instanceof AfterConfirmError) throw error;
       const what = isShared ? "every profile was stopped" : "it was stopped without a drain";
-      notes.push(
-        `${what}, because the usual way failed: ${error instanceof FleetError ? error.problem : messageOf(error)}`,
-      );
+      notes.push(`${what}, because the usual way failed: ${asFleetError(error).problem}`);
       if (isShared) request = { ...request, profile: undefined };
     }
   }

@@ -16,7 +16,7 @@ import { withLock } from "../../converge/lock.js";
 import { joinPlans, PlanPart, requireNoRefusal, type Move, type Plan } from "../../converge/plan.js";
 import { withRefusalReceipt } from "../../converge/receipts.js";
 import { Secrets, sourcesIn } from "../../converge/secrets.js";
-import { FleetError, messageOf, UnreachableError } from "../../errors.js";
+import { catchingAsync, FleetError, withDetail } from "../../errors.js";
 import { fleetIdOf } from "../../fleet-id.js";
 import { isSecretRef } from "../../secrets/reference.js";
 import { Convergence } from "../convergence.js";
@@ -52,13 +52,11 @@ export async function restore(host: Host, request: RestoreRequest): Promise<Rest
 
 /** Ends whatever else has one of the agent's databases open for writing, and says what that was. */
 export async function stopWriters(host: Host, profile?: string): Promise<string[]> {
-  try {
-    const args = { home: backupsOf(host).home, profile };
-    const writers = z.array(z.string()).parse(await runProgram(host, "stopping writers", "stop-writers", args));
-    return writers.map((writer) => `${writer} on ${host.target.name}, and was stopped`);
-  } catch (error) {
-    throw error instanceof ProgramProblem ? new FleetError(`${error.problem}.`, "end it, and try again.") : error;
-  }
+  const args = { home: backupsOf(host).home, profile };
+  const answer = await catchingAsync(ProgramProblem, runProgram(host, "stopping writers", "stop-writers", args));
+  if (answer instanceof ProgramProblem) throw new FleetError(`${answer.problem}.`, "end it, and try again.");
+  const writers = z.array(z.string()).parse(answer);
+  return writers.map((writer) => `${writer} on ${host.target.name}, and was stopped`);
 }
 
 async function restoreUnderLock(host: Host, run: string, request: RestoreRequest): Promise<Restored> {
@@ -106,8 +104,7 @@ async function restoreUnderLock(host: Host, run: string, request: RestoreRequest
     },
   }).catch((error: unknown) => {
     if (error instanceof AfterConfirmError) throw error;
-    const Failure = error instanceof UnreachableError ? UnreachableError : FleetError;
-    throw new Failure(`${messageOf(error)}\n  Whichever data is not in use is kept in ${staging.folder}.`);
+    throw withDetail(error, `Whichever data is not in use is kept in ${staging.folder}.`);
   });
   await staging.noteStalePaths(unpacked);
   const kept = moves?.find(({ to }) => to === staging.kept)?.to;

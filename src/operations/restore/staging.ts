@@ -7,7 +7,7 @@ import type { Host } from "../../converge/host.js";
 import { observe } from "../../converge/observe.js";
 import type { Move } from "../../converge/plan.js";
 import { FleetError } from "../../errors.js";
-import { BrokenFileError, formatOf } from "../../formats/index.js";
+import { BrokenFileError, parseSettingsFile } from "../../formats/index.js";
 import { defaultProfile, parkedFolder, servedFolder } from "../../hermes/profile-folders.js";
 import { sh } from "../../shell.js";
 import type { Bytes } from "./age.js";
@@ -148,12 +148,9 @@ export class Staging {
     const probes = names.map((name) => ({ file: `${restored}/${name}` }));
     const observed = await observe(this.host, probes);
     for (const name of names) {
-      try {
-        formatOf(name).parse(observed.file(`${restored}/${name}`)?.bytes ?? Buffer.alloc(0));
-      } catch (error) {
-        if (!(error instanceof BrokenFileError)) throw error;
-        throw new ProgramProblem(`its ${name} is broken at line ${error.line}: ${error.reason}`);
-      }
+      const file = parseSettingsFile(name, observed.file(`${restored}/${name}`)?.bytes);
+      if (!(file instanceof BrokenFileError)) continue;
+      throw new ProgramProblem(`its ${name} is broken at line ${file.line}: ${file.reason}`);
     }
   }
 

@@ -2,7 +2,7 @@ import { existsSync, lstatSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { targetsOf } from "../../../components/declare.js";
 import type { Interruptions } from "../../converge/transitions.js";
-import { FleetError } from "../../errors.js";
+import { catching, FleetError } from "../../errors.js";
 import { loadInventory, type Inventory } from "../../inventory/load.js";
 import { selectHosts, type HostFilter } from "../../inventory/select.js";
 import { Checkout } from "./checkout.js";
@@ -64,19 +64,15 @@ function baseSide(checkout: Checkout, ref: string): Side {
   const read = (): Side =>
     sideOf(hasInventory(root) ? loadInventory(root) : { root, hosts: [], stacks: [], warnings: () => [] });
   checkout.copyProject();
-  for (;;) {
-    try {
-      return read();
-    } catch (error) {
-      if (!(error instanceof FleetError)) throw error;
-      if (checkout.whole) {
-        const problem = `The fleet as of ${ref} cannot be rendered, so there is nothing to compare with:\n${error.problem}`;
-        throw new FleetError(problem, "choose another --base, or see what would change with: hermes-fleet preview");
-      }
-      // A link or a persona may lead out of the project's folder. The rest of a repository can be large.
-      checkout.copyRepository();
-    }
+  let side = catching(FleetError, read);
+  if (side instanceof FleetError && !checkout.whole) {
+    // A link or a persona may lead out of the project's folder. The rest of a repository can be large.
+    checkout.copyRepository();
+    side = catching(FleetError, read);
   }
+  if (!(side instanceof FleetError)) return side;
+  const problem = `The fleet as of ${ref} cannot be rendered, so there is nothing to compare with:\n${side.problem}`;
+  throw new FleetError(problem, "choose another --base, or see what would change with: hermes-fleet preview");
 }
 
 function hasInventory(root: string): boolean {

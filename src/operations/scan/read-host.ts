@@ -13,7 +13,7 @@ import type { Host } from "../../converge/host.js";
 import { observe, type Observed } from "../../converge/observe.js";
 import { hostScript } from "../../converge/scripts.js";
 import { FleetError } from "../../errors.js";
-import { BrokenFileError, formatOf } from "../../formats/index.js";
+import { BrokenFileError, parseSettingsFile } from "../../formats/index.js";
 import { profileAt } from "../../hermes/profile-folders.js";
 import { parseJson, type JsonMap } from "../../json.js";
 import { sh } from "../../shell.js";
@@ -153,12 +153,7 @@ function onlyInstall(output: string): Install {
 }
 
 function valuesIn(path: string, observed: Observed): JsonMap {
-  try {
-    return formatOf(path)
-      .parse(observed.file(path)?.bytes ?? Buffer.alloc(0))
-      .values();
-  } catch (error) {
-    if (!(error instanceof BrokenFileError)) throw error;
-    throw new FleetError(`${path} is broken at ${error.problem}.`, "correct that line on the host, and scan again.");
-  }
+  const file = parseSettingsFile(path, observed.file(path)?.bytes);
+  if (!(file instanceof BrokenFileError)) return file.values();
+  throw new FleetError(`${path} is broken at ${file.problem}.`, "correct that line on the host, and scan again.");
 }

@@ -5,10 +5,10 @@ import { piecesIn } from "../../../components/extras/host/supplied-files.js";
 import type { Host } from "../../converge/host.js";
 import type { Inspection } from "../../converge/inspect.js";
 import { observe } from "../../converge/observe.js";
-import { parseShared } from "../../converge/profile-location.js";
+import { sharedValue } from "../../converge/profile-location.js";
 import { writeBytes } from "../../converge/scripts.js";
 import { FleetError } from "../../errors.js";
-import { BrokenFileError, formatOf, type SharedFile } from "../../formats/index.js";
+import { BrokenFileError, parseSettingsFile, type SharedFile } from "../../formats/index.js";
 import { canonical, sha256 } from "../../hash.js";
 import { saltedHash } from "../../secrets/hash.js";
 import { quote, sh } from "../../shell.js";
@@ -33,13 +33,9 @@ function settingsName(path: string): string | undefined {
   return /^(\.env|env)(\.|$)/.test(name) ? ".env" : name.startsWith("config.yaml") ? "config.yaml" : undefined;
 }
 
-export function parseSettings(path: string, bytes: Buffer = Buffer.alloc(0)): SharedFile | undefined {
-  try {
-    return formatOf(settingsName(path)!).parse(bytes);
-  } catch (error) {
-    if (error instanceof BrokenFileError) return undefined;
-    throw error;
-  }
+export function parseSettings(path: string, bytes?: Buffer): SharedFile | undefined {
+  const file = parseSettingsFile(settingsName(path)!, bytes);
+  return file instanceof BrokenFileError ? undefined : file;
 }
 
 /** The secrets that the host had when it was inspected, and no longer has once `record` is applied. */
@@ -52,12 +48,8 @@ export function withdrawnBy({ manifests: { own }, observed }: Inspection, record
   );
   const isOurs = (value: unknown): boolean =>
     typeof value === "string" && gone.some(({ hash }) => hash === saltedHash(own!.salt, canonical(value)));
-  const inKeys = gone.flatMap(({ path, key }) => {
-    const file = parseShared(path, observed);
-    const value = file instanceof BrokenFileError ? undefined : file.get(key);
-    return isOurs(value) ? [value as string] : [];
-  });
-  const [values, files] = [inKeys, [] as NonNullable<Withdrawn["files"]>];
+  const values = gone.map(({ path, key }) => sharedValue(path, key, observed)).filter(isOurs) as string[];
+  const files: Withdrawn["files"] = [];
   for (const [path, last] of Object.entries(was.suppliedFiles ?? {})) {
     if (!last.secret || now.suppliedFiles?.[path]?.hash === last.hash) continue;
     const bytes = observed.file(path)?.bytes;
