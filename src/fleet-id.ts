@@ -3,18 +3,13 @@ import { execFile } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
+import { memoized } from "./cache.js";
 import { FleetError } from "./errors.js";
 
 export const fleetIdFile = "fleet-id";
 
-const known = new Map<string, Promise<string | undefined>>();
-
 /** Undefined for a project that has no `fleet-id` file, and is outside git or in a shallow clone. */
-export function fleetIdOf(root: string): Promise<string | undefined> {
-  const id = known.get(root) ?? readFleetId(root);
-  known.set(root, id);
-  return id;
-}
+export const fleetIdOf = memoized(readFleetId);
 
 export async function readFleetId(root: string): Promise<string | undefined> {
   const path = join(root, fleetIdFile);

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import Handlebars from "handlebars";
+import { memoized } from "./cache.js";
 import type { FileItem } from "./converge/declaration.js";
 import { perlString, plistXml } from "./converge/managers/launchd/syntax.js";
 import { unitString, unitText } from "./converge/managers/systemd-syntax.js";
@@ -13,20 +14,13 @@ const handlebars = Handlebars.create();
 // Automatic escaping is off, so each template must call the helper that escapes for its own syntax.
 handlebars.registerHelper({ shellWord: quote, unitText, unitString, plistXml, perlString });
 
-const compiled = new Map<string, HandlebarsTemplateDelegate>();
-const sources = new Map<string, string>();
-
 /** The text of a file in `templates/`. */
-export function templateSource(name: string): string {
-  const source = sources.get(name) ?? readFileSync(join(packageRoot, "templates", name), "utf8");
-  sources.set(name, source);
-  return source;
-}
+export const templateSource = memoized((name: string) => readFileSync(join(packageRoot, "templates", name), "utf8"));
+
+const compile = memoized((name: string) => handlebars.compile(templateSource(`${name}.hbs`), { noEscape: true }));
 
 export function renderTemplate(name: string, values: object): string {
-  const template = compiled.get(name) ?? handlebars.compile(templateSource(`${name}.hbs`), { noEscape: true });
-  compiled.set(name, template);
-  return template(values);
+  return compile(name)(values);
 }
 
 /** Declares a file by its template, values and hash, which keeps its text out of Pulumi's state. */

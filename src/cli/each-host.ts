@@ -18,12 +18,8 @@ export function eachHost<Result>(
   const targets = targetsOf(selection);
   // Routes that are resolved together share one process. A route that does not resolve fails again when it is used.
   void Promise.allSettled(targets.map((target) => endpointOf(routeTo(target, root))));
-  return pLimit(parallel).map(targets, async (target) => {
-    const pool = new ConnectionPool();
-    try {
-      return await work(target, { root, connect: pool.connect, checkOwner: ownerCheck({ isReadOnly: true }) });
-    } finally {
-      await pool.close();
-    }
-  });
+  const checkOwner = ownerCheck({ isReadOnly: true });
+  return pLimit(parallel).map(targets, (target) =>
+    ConnectionPool.use(async (connect) => work(target, { root, connect, checkOwner })),
+  );
 }

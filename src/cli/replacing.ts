@@ -27,21 +27,14 @@ export async function withHosts(
   chosen: InventoryHost[],
   work: (hosts: Host[]) => Promise<Report>,
 ): Promise<Report> {
-  const pool = new ConnectionPool();
-  const connect = (host: InventoryHost): Promise<Host> => {
-    const progress = (doing: string): void => console.error(printable(`${host.name}: ${doing}`));
-    return Host.connect(targetIn(inventory, host), {
-      root: inventory.root,
-      connect: pool.connect,
-      checkOwner: strictOwnerCheck(inventory.root),
-      progress,
-    });
-  };
-  try {
-    return await work(await Promise.all(chosen.map((host) => naming(host.name, () => connect(host)))));
-  } finally {
-    await pool.close();
-  }
+  const { root } = inventory;
+  return ConnectionPool.use(async (connect) => {
+    const reach = (host: InventoryHost): Promise<Host> => {
+      const progress = (doing: string): void => console.error(printable(`${host.name}: ${doing}`));
+      return Host.connect(targetIn(inventory, host), { root, connect, checkOwner: strictOwnerCheck(root), progress });
+    };
+    return work(await Promise.all(chosen.map((host) => naming(host.name, () => reach(host)))));
+  });
 }
 
 export function reportOf(host: string, status: string, { archive, files, kept, notes }: Restored): Report {

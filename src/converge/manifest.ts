@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { memoized } from "../cache.js";
 import { FleetError } from "../errors.js";
 import { isMap, parseJson } from "../json.js";
 import { sh } from "../shell.js";
@@ -37,15 +38,10 @@ export type Manifest = z.infer<typeof manifestSchema> & { applied: Applied };
 /** The kinds, as far as a manifest needs them. */
 type Sections = readonly { section: string; applied?: z.ZodType }[];
 
-const schemas = new WeakMap<Sections, z.ZodType<Manifest>>();
-
-function schemaFor(kinds: Sections): z.ZodType<Manifest> {
-  if (!schemas.has(kinds)) {
-    const sections = kinds.flatMap(({ section, applied }) => (applied ? [[section, applied.optional()] as const] : []));
-    schemas.set(kinds, manifestSchema.extend({ applied: z.strictObject(Object.fromEntries(sections)) }));
-  }
-  return schemas.get(kinds)!;
-}
+const schemaFor = memoized((kinds: Sections): z.ZodType<Manifest> => {
+  const sections = kinds.flatMap(({ section, applied }) => (applied ? [[section, applied.optional()] as const] : []));
+  return manifestSchema.extend({ applied: z.strictObject(Object.fromEntries(sections)) });
+});
 
 export interface Manifests {
   own?: Manifest;

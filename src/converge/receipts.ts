@@ -1,6 +1,7 @@
 import { execFile } from "node:child_process";
 import { hostname, userInfo } from "node:os";
 import { promisify } from "node:util";
+import { memoized } from "../cache.js";
 import { messageOf, UnreachableError } from "../errors.js";
 import { packageVersion } from "../package.js";
 import { sh } from "../shell.js";
@@ -44,20 +45,12 @@ export function operator(): string {
   return `${userInfo().username}@${hostname()}`;
 }
 
-const commits = new Map<string, Promise<string | undefined>>();
-
-function commitOf(root: string): Promise<string | undefined> {
+const commitOf = memoized(async (root: string): Promise<string | undefined> => {
   const describe = ["describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"];
   // A project need not be in git.
-  const commit =
-    commits.get(root) ??
-    promisify(execFile)("git", describe, { cwd: root }).then(
-      ({ stdout }) => stdout.trim(),
-      () => undefined,
-    );
-  commits.set(root, commit);
-  return commit;
-}
+  const answer = await promisify(execFile)("git", describe, { cwd: root }).catch(() => undefined);
+  return answer?.stdout.trim();
+});
 
 /** Appends a receipt. It throws if the line cannot be written, so that no change goes unrecorded. */
 export async function writeReceipt(host: Host, entry: Entry): Promise<void> {

@@ -7,23 +7,18 @@ import { yamlFormat } from "./yaml.js";
 
 export { BrokenFileError, type Format, type SharedFile };
 
-const yamlWithMembers = withParseCache(withMembers(yamlFormat));
+/** Parsed files are cached weakly, by hash: an apply reads a file several times, and hosts often have the same one. */
+const parsed = new Map<string, WeakRef<SharedFile>>();
 
-/** Caches parsed files weakly, by hash: an apply reads a file several times, and hosts often have the same one. */
-function withParseCache(format: Format): Format {
-  const parsed = new Map<string, WeakRef<SharedFile>>();
-  return {
-    parse(bytes) {
-      const hash = sha256(bytes);
-      const file = parsed.get(hash)?.deref() ?? format.parse(bytes);
-      parsed.set(hash, new WeakRef(file));
-      return file;
-    },
-  };
+function parseYaml(bytes: Buffer): SharedFile {
+  const hash = sha256(bytes);
+  const file = parsed.get(hash)?.deref() ?? withMembers(yamlFormat.parse(bytes));
+  parsed.set(hash, new WeakRef(file));
+  return file;
 }
 
 export function formatOf(path: string): Format {
-  if (/\.ya?ml$/.test(path)) return yamlWithMembers;
+  if (/\.ya?ml$/.test(path)) return { parse: parseYaml };
   if (path.endsWith(".env")) return envFormat;
   throw new RangeError(`no format is known for ${path}`);
 }

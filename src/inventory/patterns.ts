@@ -1,5 +1,7 @@
 // `NAME`, `GLOB` and `@group`, as `--host` and stack files both use them.
 import picomatch from "picomatch";
+import { cached } from "../cache.js";
+import type { Host } from "../converge/host.js";
 
 export function isGlob(pattern: string): boolean {
   return /[*?[{!(]/.test(pattern);
@@ -18,9 +20,7 @@ export function hostFinder<Host extends { name: string; groups: string[] }>(
   const index = new Map<string, Host[]>();
   for (const host of hosts) {
     for (const label of [host.name, ...host.groups.map((group) => `@${group}`)]) {
-      const found = index.get(label);
-      if (found) found.push(host);
-      else index.set(label, [host]);
+      cached(index, label, () => []).push(host);
     }
   }
   return (pattern) => {

@@ -5,6 +5,7 @@ import { readFile } from "node:fs/promises";
 import { finished } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
+import { cached } from "../cache.js";
 import { projectPath } from "../project.js";
 import { looksSecret, Redactor } from "./redact.js";
 import { describeSource, type SecretSource } from "./reference.js";
@@ -45,12 +46,9 @@ export class SecretResolver {
 }
 
 export function readOnce(root: string, source: { file: string } | { command: Command }): Promise<Reading> {
-  const id = JSON.stringify([root, source]);
   const read = (): Promise<Reading> =>
     "file" in source ? load(projectPath(root, source.file)) : (askCli(source.command) ?? run(source.command, root));
-  const reading = readings.get(id) ?? fewAtOnce(read);
-  readings.set(id, reading);
-  return reading;
+  return cached(readings, JSON.stringify([root, source]), () => fewAtOnce(read));
 }
 
 function ifSet(value: unknown): Reading {

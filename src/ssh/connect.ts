@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { userInfo } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit, { type LimitFunction } from "p-limit";
+import { cached } from "../cache.js";
 import type { Connection, Route } from "./connection.js";
 import { LOCAL } from "./destination.js";
 import { cannotConnect } from "./failures.js";
@@ -76,7 +77,5 @@ function needsSystemSsh(settings: Settings): boolean {
 /** Hosts behind one jump host share its limit. */
 function handshakeLimitFor({ hostname, port, options }: Settings): LimitFunction {
   const server = options.proxyjump?.split(",")[0] ?? options.proxycommand ?? `${hostname} ${port}`;
-  const limit = handshakes.get(server) ?? pLimit(HANDSHAKES_PER_SERVER);
-  handshakes.set(server, limit);
-  return limit;
+  return cached(handshakes, server, () => pLimit(HANDSHAKES_PER_SERVER));
 }

@@ -7,6 +7,12 @@ import { LoginRefusedError } from "./failures.js";
 export class ConnectionPool {
   private readonly connections = new Map<string, Promise<Connection>>();
 
+  /** Runs `work` with a pool of its own, which is closed afterwards. */
+  static async use<Result>(work: (connect: ConnectionPool["connect"]) => Promise<Result>): Promise<Result> {
+    const pool = new ConnectionPool();
+    return work(pool.connect).finally(() => pool.close());
+  }
+
   readonly connect = (route: Route): Promise<Connection> => {
     const key = canonical(route);
     const known = this.connections.get(key);

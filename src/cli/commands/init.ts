@@ -1,6 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { createInterface } from "node:readline/promises";
 import { parseDocument } from "yaml";
 import { catchingAsync, FleetError } from "../../errors.js";
 import { loadInventory } from "../../inventory/load.js";
@@ -13,6 +12,7 @@ import { LOCAL } from "../../ssh/destination.js";
 import { UntrustedKeyError } from "../../ssh/failures.js";
 import { knownHostsFile } from "../../ssh/routes.js";
 import { trustKeys } from "../../ssh/trust.js";
+import { askOperator } from "../confirm.js";
 import type { Report } from "../run.js";
 import { approval, keyTable } from "./trust.js";
 
@@ -85,14 +85,9 @@ async function startProject(root: string, options: Options): Promise<Created> {
 
 async function askForHost(): Promise<string | undefined> {
   if (!process.stdin.isTTY) return undefined;
-  const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  try {
-    return (await terminal.question("First host, as you would give it to ssh (or Enter for an example): ")).trim();
-  } catch {
-    throw new FleetError("Nothing was written.");
-  } finally {
-    terminal.close();
-  }
+  const answer = await askOperator("First host, as you would give it to ssh (or Enter for an example): ");
+  if (answer === undefined) throw new FleetError("Nothing was written.");
+  return answer;
 }
 
 /** If the host's key is unknown, asks the operator to trust it first, as `trust` does. */

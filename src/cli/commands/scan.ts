@@ -35,14 +35,10 @@ export async function run(options: Options, [ssh = ""]: string[]): Promise<Repor
 
   const detected = await detectHost(root, { ssh, admin, sshConfig });
   const target = { name, scope: "scan", machine: machineOf(detected.entry), login: { ssh, sshConfig } };
-  const pool = new ConnectionPool();
-  try {
-    const host = await Host.connect(target, { root, connect: pool.connect });
-    const scanned = entryFor(name, detected, await readHost(host, options));
+  return ConnectionPool.use(async (connect) => {
+    const scanned = entryFor(name, detected, await readHost(await Host.connect(target, { root, connect }), options));
     return { exitCode: 0, text: formatEntry(scanned), json: scanned };
-  } finally {
-    await pool.close();
-  }
+  });
 }
 
 /** Invalid hosts are tolerated. An unreadable inventory file is not, because it may be the one with `sshConfig`. */

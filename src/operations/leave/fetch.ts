@@ -10,7 +10,7 @@ import { observe } from "../../converge/observe.js";
 import { FleetError } from "../../errors.js";
 import { sh } from "../../shell.js";
 import type { Bytes } from "../restore/age.js";
-import { download, outputOf, save } from "../restore/transfer.js";
+import { download, hashing, outputOf, save } from "../restore/transfer.js";
 
 export interface Destination {
   folder: string;
@@ -66,13 +66,7 @@ export async function fetchTheRest(
 async function saveChecked(plain: Bytes, name: string, { folder, encrypt }: Destination): Promise<string> {
   const path = join(folder, `${name}${encrypt ? ".age" : ""}`);
   const [written, stored] = [createHash("sha256"), createHash("sha256")];
-  async function* hashed(bytes: Bytes): Bytes {
-    for await (const chunk of bytes) {
-      written.update(chunk);
-      yield chunk;
-    }
-  }
-  await save(hashed(encrypt ? encrypt(plain) : plain), path);
+  await save(hashing(encrypt ? encrypt(plain) : plain, written), path);
   for await (const chunk of createReadStream(path) as Bytes) stored.update(chunk);
   if (stored.digest("hex") === written.digest("hex")) return path;
   throw new FleetError(`${path} does not read back as it was written.`, "choose another disk with --to.");

@@ -1,3 +1,4 @@
+import { cached } from "../../cache.js";
 import { FleetError } from "../../errors.js";
 import type { InventoryHost } from "../../inventory/load.js";
 import { SecretResolver } from "../../secrets/resolve.js";
@@ -10,13 +11,11 @@ export async function resolveFor<T>(
   root: string,
   resolve: (repository: Repository) => Promise<T>,
 ): Promise<Map<string, T>> {
-  const byUrl = new Map<string, T>();
+  const byUrl = new Map<string, Promise<T>>();
   const answers = new Map<string, T>();
   for (const host of hosts) {
     const repository = await repositoryOf(host, root);
-    const answer = byUrl.get(repository.url) ?? (await resolve(repository));
-    byUrl.set(repository.url, answer);
-    answers.set(host.name, answer);
+    answers.set(host.name, await cached(byUrl, repository.url, () => resolve(repository)));
   }
   return answers;
 }

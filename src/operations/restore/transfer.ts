@@ -1,5 +1,5 @@
 // Archives travel as streams, so their size does not matter, and are checked by hash at the far end.
-import { createHash } from "node:crypto";
+import { createHash, type Hash } from "node:crypto";
 import { createWriteStream } from "node:fs";
 import { mkdir, open, rename, rm } from "node:fs/promises";
 import { dirname } from "node:path";
@@ -11,13 +11,18 @@ import { FleetError, messageOf } from "../../errors.js";
 import { sh } from "../../shell.js";
 import type { Bytes } from "./age.js";
 
-/** An archive's bytes. The stream fails at its end unless they are the ones that were verified. */
-export async function* download(host: Host, archive: Pick<Archive, "name" | "sha256">): Bytes {
-  const hash = createHash("sha256");
-  for await (const chunk of outputOf(host, "fetching the archive", sh`cat ${backupsOf(host).folder}/${archive.name}`)) {
+/** Passes the bytes on, and adds them to `hash` as they go. */
+export async function* hashing(bytes: Bytes, hash: Hash): Bytes {
+  for await (const chunk of bytes) {
     hash.update(chunk);
     yield chunk;
   }
+}
+
+/** An archive's bytes. The stream fails at its end unless they are the ones that were verified. */
+export async function* download(host: Host, archive: Pick<Archive, "name" | "sha256">): Bytes {
+  const hash = createHash("sha256");
+  yield* hashing(outputOf(host, "fetching the archive", sh`cat ${backupsOf(host).folder}/${archive.name}`), hash);
   if (hash.digest("hex") !== archive.sha256) {
     throw new FleetError(
       `${archive.name} arrived with another SHA-256 than it was verified with.`,
@@ -55,14 +60,8 @@ export async function upload(host: Host, bytes: Bytes, path: string): Promise<st
   const doing = "sending the archive";
   const session = await host.open(doing, sh`cat >${path}`, longestCopyMs);
   const hash = createHash("sha256");
-  async function* hashed(): Bytes {
-    for await (const chunk of bytes) {
-      hash.update(chunk);
-      yield chunk;
-    }
-  }
   session.stdout.resume();
-  const [sent, ended] = await Promise.allSettled([pipeline(hashed(), session.stdin), session.finished]);
+  const [sent, ended] = await Promise.allSettled([pipeline(hashing(bytes, hash), session.stdin), session.finished]);
   if (ended.status === "rejected") throw ended.reason;
   if (sent.status === "rejected") throw sent.reason;
   if (ended.value.code !== 0) throw new ScriptError(doing, ended.value.code, ended.value.stderr);

@@ -2,6 +2,7 @@
 import { structuredPatch } from "diff";
 import { describeRelease } from "../../../components/hermes/host/installed.js";
 import { filesOf } from "../../../components/profiles/host/content.js";
+import { cached } from "../../cache.js";
 import { actionOf, type Change } from "../../converge/change.js";
 import type { Declaration, Release, Target } from "../../converge/declaration.js";
 import { namesIn } from "../../converge/kind.js";
@@ -86,11 +87,7 @@ export class Comparer {
 
   private inFiles(section: string, before: Render, after: Render): Difference[] {
     const [was, is] = [before, after].map(({ target }) => JSON.stringify(sectionOf(target, section)));
-    if (was === is) return [];
-    const id = `${section} ${was} ${is}`;
-    const differences = this.files.get(id) ?? inFiles(section, before, after);
-    this.files.set(id, differences);
-    return differences;
+    return was === is ? [] : cached(this.files, `${section} ${was} ${is}`, () => inFiles(section, before, after));
   }
 }
 

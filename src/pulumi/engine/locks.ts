@@ -54,10 +54,9 @@ export async function countPendingOperations(root: string, stack: string): Promi
 export async function clearPendingOperations(root: string, stack: string): Promise<StackLock[]> {
   // A refresh of no resource: it takes the lock and rewrites the state, and needs no host.
   const refresh = ["refresh", "--yes", "--skip-preview", "--clear-pending-creates", "--target", "**::no-resource::**"];
-  const lines: string[] = [];
-  const { code, stderr } = await pulumi(root, [...refresh, "--stack", stack], { onLine: (line) => lines.push(line) });
+  const { code, stdout, stderr } = await pulumi(root, [...refresh, "--stack", stack]);
   if (code === 0) return [];
-  const output = [...lines, stderr].join("\n").trim();
+  const output = [stdout, stderr].join("\n").trim();
   const locks = locksIn(output);
   if (locks.length === 0) throw new FleetError(`pulumi could not recover stack ${stack}:\n${output}`);
   return locks;

@@ -14,6 +14,7 @@ export const hostType = "hermes-fleet:index:HermesHost";
 export interface Invocation {
   signal?: AbortSignal;
   env?: Record<string, string>;
+  /** Takes each line of standard output as it comes, which is then not collected. */
   onLine?: (line: string) => void;
 }
 
@@ -36,17 +37,18 @@ export async function pulumi(
   root: string,
   args: string[],
   { env, onLine, signal }: Invocation = {},
-): Promise<{ code: number; stderr: string }> {
+): Promise<{ code: number; stdout: string; stderr: string }> {
   const child = spawn("pulumi", [...args, "--non-interactive"], {
     cwd: root,
     env: { ...process.env, ...engineVariables(), ...env },
     stdio: ["ignore", "pipe", "pipe"],
     signal,
   });
-  createInterface(child.stdout).on("line", (line) => onLine?.(line));
+  const lines: string[] = [];
+  createInterface(child.stdout).on("line", onLine ?? ((line) => lines.push(line)));
   try {
     const [[code], stderr] = await Promise.all([once(child, "close") as Promise<[number | null]>, text(child.stderr)]);
-    return { code: code ?? 1, stderr };
+    return { code: code ?? 1, stdout: lines.join("\n"), stderr };
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
     throw new FleetError(
@@ -84,10 +86,9 @@ export async function ensureStacks(root: string, names: string[]): Promise<Map<s
 }
 
 export async function succeed(root: string, args: string[], invocation?: Invocation): Promise<string> {
-  const lines: string[] = [];
-  const { code, stderr } = await pulumi(root, args, { ...invocation, onLine: (line) => lines.push(line) });
+  const { code, stdout, stderr } = await pulumi(root, args, invocation);
   if (code !== 0) throw new FleetError(`pulumi ${args.slice(0, 2).join(" ")} failed:\n${stderr.trim()}`);
-  return lines.join("\n");
+  return stdout;
 }
 
 /** The folder of a file backend. */

@@ -2,6 +2,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import pLimit from "p-limit";
+import { memoized } from "../../cache.js";
 import { usesIn, type Use } from "../../operations/secrets/uses.js";
 import { commandAt, type Job } from "../installer/job.js";
 import { decodeOutputs, type State } from "../provider/codec.js";
@@ -24,8 +25,6 @@ type Deployment = { resources?: Resource[]; pending_operations?: unknown[] };
 type Stacks = Map<string, Resource[]>;
 
 const peekLimitMs = 20_000;
-const peeks = new Map<string, Promise<Stacks>>();
-const decoded = new WeakMap<Stacks, Recorded[]>();
 
 /** Every host of every stack, apart from those whose whole record is encrypted. */
 export async function recordedHosts(root: string): Promise<Recorded[]> {
@@ -33,21 +32,16 @@ export async function recordedHosts(root: string): Promise<Recorded[]> {
 }
 
 /** The state as this process first saw it. It installs nothing, and a backend that cannot be read counts as empty. */
-export function peekAtState(root: string): Promise<Stacks> {
-  const read = async (): Promise<Stacks> => {
-    const signal = AbortSignal.timeout(peekLimitMs);
-    return readFolder(root) ?? exportAll(root, await stacksIn(root, { signal }), signal);
-  };
-  const stacks = peeks.get(root) ?? read().catch((): Stacks => new Map());
-  peeks.set(root, stacks);
-  return stacks;
-}
+export const peekAtState = memoized(async (root: string): Promise<Stacks> => {
+  const signal = AbortSignal.timeout(peekLimitMs);
+  try {
+    return readFolder(root) ?? (await exportAll(root, await stacksIn(root, { signal }), signal));
+  } catch {
+    return new Map();
+  }
+});
 
-export async function peekAtHosts(root: string): Promise<Recorded[]> {
-  const stacks = await peekAtState(root);
-  if (!decoded.has(stacks)) decoded.set(stacks, hostsIn(stacks));
-  return decoded.get(stacks)!;
-}
+export const peekAtHosts = memoized(async (root: string): Promise<Recorded[]> => hostsIn(await peekAtState(root)));
 
 /** The inventory's hosts that the state has, by their URNs, which even an encrypted record shows. */
 export async function namesInState(root: string): Promise<{ host: string; stack: string }[]> {

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { provider as sdk } from "@pulumi/pulumi";
 import pLimit, { type LimitFunction } from "p-limit";
+import { cached } from "../../cache.js";
 import type { Change } from "../../converge/change.js";
 import { Host, type Controller } from "../../converge/host.js";
 import { Secrets } from "../../converge/secrets.js";
@@ -235,8 +236,7 @@ export class FleetProvider {
 
   private applyInTurn(host: Host, request: Request): Promise<Outcome> {
     const account = canonical([host.target.login.ssh, host.machine.user]);
-    const queue = this.queues.get(account) ?? pLimit(1);
-    this.queues.set(account, queue);
+    const queue = cached(this.queues, account, () => pLimit(1));
     return queue(() => apply(host, request));
   }
 
