@@ -1,32 +1,22 @@
 import type * as pulumi from "@pulumi/pulumi";
-import * as z from "zod";
-import type { Machine } from "../../src/converge/declaration.js";
 import { layoutOf } from "../../src/converge/layout.js";
 import type { BackupArgs } from "../resource/args.generated.js";
-import { fromArgs } from "../resource/from-args.js";
+import { argsSchema, fromArgs } from "../resource/from-args.js";
 import type { OrHost } from "../resource/host.js";
 import { Scope } from "../resource/scope.js";
 import { checkDomain, domainSchema, serviceShape } from "../service/render.js";
-import { accountShape, checkAccount } from "../spec/account.js";
 import { expand, hostPath } from "../spec/fields.js";
-import { runChecks } from "../spec/refuse.js";
 import { checkFolder, renderBackup, timerShape } from "./render.js";
 
-const schema = z
-  .strictObject({
-    ...accountShape,
-    name: serviceShape.name,
-    hermesHome: hostPath.default("~/.hermes").describe("The Hermes home to back up. It need not be one of ours."),
-    domain: domainSchema,
-    ...timerShape,
-  })
-  .superRefine(
-    runChecks(checkAccount, checkDomain, (spec, refuse) => checkFolder(spec, spec.hermesHome, spec.folder, refuse)),
-  );
-
-function folderOf({ folder, name }: z.output<typeof schema>, machine: Machine): string {
-  return folder ?? `${layoutOf(machine).root}/backups/${name}`;
-}
+const shape = {
+  name: serviceShape.name,
+  hermesHome: hostPath.default("~/.hermes").describe("The Hermes home to back up. It need not be one of ours."),
+  domain: domainSchema,
+  ...timerShape,
+};
+const schema = argsSchema(shape, checkDomain, (spec, refuse) =>
+  checkFolder(spec, spec.hermesHome, spec.folder, refuse),
+);
 
 /**
  * Verified backups of a Hermes home, taken by a timer on the host. They go to `~/.hermes-fleet/backups/NAME`, and stay
@@ -43,13 +33,11 @@ export class Backup extends Scope {
   constructor(name: string, args: OrHost<BackupArgs>, opts?: pulumi.CustomResourceOptions) {
     const rendered = fromArgs(name, { name, ...args }, schema, (spec, machine) => {
       const scope = `backup-${spec.name}`;
-      const folder = folderOf(spec, machine);
+      const { folder = `${layoutOf(machine).root}/backups/${spec.name}` } = spec;
       const place = { machine, domain: spec.domain, hermesHome: expand(spec.hermesHome, machine.home) };
       return { scope, ...renderBackup(scope, { ...spec, folder }, place) };
     });
     super("Backup", name, rendered, opts);
-    this.folder = this.once(rendered).apply(({ spec, host }) =>
-      expand(folderOf(spec, host.machine), host.machine.home),
-    );
+    this.folder = this.once(rendered).apply(({ declared }) => declared.backups!.folder);
   }
 }

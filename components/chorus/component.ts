@@ -4,25 +4,22 @@ import { defaultProfile, servedFolder } from "../../src/hermes/profile-folders.j
 import { hermesSchema } from "../hermes/render.js";
 import { profileName } from "../profiles/schema.js";
 import type { ChorusArgs } from "../resource/args.generated.js";
-import { fromArgs } from "../resource/from-args.js";
+import { argsSchema, fromArgs } from "../resource/from-args.js";
 import type { OrHost } from "../resource/host.js";
 import { Scope } from "../resource/scope.js";
-import { accountShape, checkAccount } from "../spec/account.js";
 import { expand } from "../spec/fields.js";
-import { runChecks } from "../spec/refuse.js";
 import { checkRelease } from "./check.js";
 import { chorusItems } from "./render.js";
 import { chorusSchema } from "./schema.js";
 
-const schema = chorusSchema
-  .extend({
-    ...accountShape,
-    profile: profileName.optional().describe("A profile with a gateway of its own. Without it, the default profile."),
-    hermes: z
-      .strictObject({ version: hermesSchema.shape.version, home: hermesSchema.shape.home })
-      .describe("As on the `HermesHost` that this agent runs on."),
-  })
-  .superRefine(runChecks(checkAccount, checkRelease));
+const shape = {
+  ...chorusSchema.shape,
+  profile: profileName.optional().describe("A profile with a gateway of its own. Without it, the default profile."),
+  hermes: z
+    .strictObject({ version: hermesSchema.shape.version, home: hermesSchema.shape.home })
+    .describe("As on the `HermesHost` that this agent runs on."),
+};
+const schema = argsSchema(shape, checkRelease);
 
 /**
  * Connects an agent that a `HermesHost` or a `Profile` runs to Chorus, and restarts its gateway when it has to.

@@ -1,27 +1,20 @@
 import type * as pulumi from "@pulumi/pulumi";
-import * as z from "zod";
 import type { FilesArgs } from "../resource/args.generated.js";
-import { fromArgs } from "../resource/from-args.js";
+import { argsSchema, fromArgs } from "../resource/from-args.js";
 import type { OrHost } from "../resource/host.js";
 import { Scope } from "../resource/scope.js";
 import { itemName } from "../service/render.js";
-import { accountShape, checkAccount } from "../spec/account.js";
 import { expand, hostPath } from "../spec/fields.js";
-import { runChecks } from "../spec/refuse.js";
 import { checkFiles } from "./check.js";
 import { renderFiles } from "./render.js";
 import { filesSchema } from "./schema.js";
 
-const schema = z
-  .strictObject({
-    ...accountShape,
-    name: itemName.optional().describe("What the host knows this set of files by. It defaults to the resource's name."),
-    hermesHome: hostPath.default("~/.hermes").describe("Hermes's data, where no file may go."),
-    files: filesSchema,
-  })
-  .superRefine(
-    runChecks(checkAccount, (spec, refuse) => checkFiles({ ...spec, hermes: { home: spec.hermesHome } }, refuse)),
-  );
+const shape = {
+  name: itemName.optional().describe("What the host knows this set of files by. It defaults to the resource's name."),
+  hermesHome: hostPath.default("~/.hermes").describe("Hermes's data, where no file may go."),
+  files: filesSchema,
+};
+const schema = argsSchema(shape, (spec, refuse) => checkFiles({ ...spec, hermes: { home: spec.hermesHome } }, refuse));
 
 /**
  * Whole files on a host, from text, secrets or files of the project.

@@ -1,24 +1,16 @@
 import * as pulumi from "@pulumi/pulumi";
-import * as z from "zod";
 import { printable } from "../../src/report/changes.js";
 import type { InstallerArgs } from "../resource/args.generated.js";
-import { fromArgs } from "../resource/from-args.js";
+import { argsSchema, fromArgs } from "../resource/from-args.js";
 import type { Host, OrHost } from "../resource/host.js";
 import { itemName } from "../service/render.js";
-import { accountShape, checkAccount } from "../spec/account.js";
-import { runChecks } from "../spec/refuse.js";
 import { checkCredentials, checkRoot } from "./check.js";
 import { installerCommand } from "./command.js";
 import { installerItem } from "./render.js";
 import { installerShape } from "./schema.js";
 
-const schema = z
-  .strictObject({
-    ...accountShape,
-    name: itemName.describe("What the host knows it by. It defaults to the resource's name."),
-    ...installerShape,
-  })
-  .superRefine(runChecks(checkAccount, checkRoot, checkCredentials));
+const name = itemName.describe("What the host knows it by. It defaults to the resource's name.");
+const schema = argsSchema({ name, ...installerShape }, checkRoot, checkCredentials);
 
 /**
  * Your own scripts that install, update and remove something on a host. It needs the package `@pulumi/command`, and is

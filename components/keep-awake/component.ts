@@ -1,23 +1,20 @@
 import type * as pulumi from "@pulumi/pulumi";
-import * as z from "zod";
 import { onMac } from "../../src/converge/declaration.js";
 import type { KeepAwakeArgs } from "../resource/args.generated.js";
-import { fromArgs } from "../resource/from-args.js";
+import { argsSchema, fromArgs } from "../resource/from-args.js";
 import type { OrHost } from "../resource/host.js";
 import { Scope } from "../resource/scope.js";
 import { checkDomain, domainSchema } from "../service/render.js";
-import { accountShape, checkAccount, type Account } from "../spec/account.js";
-import { runChecks, type Refuse } from "../spec/refuse.js";
+import type { Account } from "../spec/account.js";
+import type { Refuse } from "../spec/refuse.js";
 import { checkKeepAwake, keepAwake, keepAwakeShape, type KeepAwakeSpec } from "./render.js";
 
-const schema = z
-  .strictObject({
-    ...accountShape,
-    ...keepAwakeShape,
-    keepAwake: keepAwakeShape.keepAwake.unwrap().default("always").describe(keepAwakeShape.keepAwake.description!),
-    domain: domainSchema,
-  })
-  .superRefine(runChecks(checkAccount, checkDomain, checkKeepAwake, checkMacOnly));
+const shape = {
+  ...keepAwakeShape,
+  keepAwake: keepAwakeShape.keepAwake.unwrap().default("always").describe(keepAwakeShape.keepAwake.description!),
+  domain: domainSchema,
+};
+const schema = argsSchema(shape, checkDomain, checkKeepAwake, checkMacOnly);
 
 function checkMacOnly(spec: Account & KeepAwakeSpec & { domain: string }, refuse: Refuse): void {
   if (onMac(spec)) return;

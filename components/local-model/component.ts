@@ -1,19 +1,16 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { ConfigValue, LocalModelArgs } from "../resource/args.generated.js";
-import { fromArgs } from "../resource/from-args.js";
+import { argsSchema, fromArgs } from "../resource/from-args.js";
 import type { OrHost } from "../resource/host.js";
 import { Scope } from "../resource/scope.js";
 import { checkDomain, domainSchema } from "../service/render.js";
-import { accountShape, checkAccount } from "../spec/account.js";
-import { runChecks } from "../spec/refuse.js";
 import { checkEngine } from "./check.js";
 import { modelSettingsOf } from "./point-hermes.js";
 import { localModel } from "./render.js";
 import { baseUrlOf, localModelSchema } from "./schema.js";
 
-const schema = localModelSchema
-  .extend({ ...accountShape, domain: domainSchema })
-  .superRefine(runChecks(checkAccount, checkDomain, (spec, refuse) => checkEngine(spec, spec.platform, refuse)));
+const shape = { ...localModelSchema.shape, domain: domainSchema };
+const schema = argsSchema(shape, checkDomain, (spec, refuse) => checkEngine(spec, spec.platform, refuse));
 
 /**
  * Serves a model on a host's loopback, with llama.cpp or MLX. It changes no Hermes: give `settings` to one.

@@ -4,27 +4,22 @@ import { defaultProfile } from "../../src/hermes/profile-folders.js";
 import { hermesSchema } from "../hermes/render.js";
 import { profileName } from "../profiles/schema.js";
 import type { PreloopArgs } from "../resource/args.generated.js";
-import { fromArgs } from "../resource/from-args.js";
+import { argsSchema, fromArgs } from "../resource/from-args.js";
 import type { OrHost } from "../resource/host.js";
 import { Scope } from "../resource/scope.js";
-import { accountShape, checkAccount } from "../spec/account.js";
 import { expand } from "../spec/fields.js";
-import { runChecks } from "../spec/refuse.js";
 import { preloopItems, routeModels } from "./render.js";
 import { preloopSchema } from "./schema.js";
 
-const schema = preloopSchema
-  .omit({ alongsideChorus: true })
-  .extend({
-    ...accountShape,
-    token: preloopSchema.shape.token.describe("An API key of the Preloop account. It never reaches the host."),
-    profile: profileName.optional().describe("A profile with a gateway of its own. Without it, the default profile."),
-    hermes: z
-      .strictObject({ home: hermesSchema.shape.home, installEnv: hermesSchema.shape.installEnv })
-      .prefault({})
-      .describe("As on the `HermesHost` that this agent runs on."),
-  })
-  .superRefine(runChecks(checkAccount));
+const schema = argsSchema({
+  ...preloopSchema.omit({ alongsideChorus: true }).shape,
+  token: preloopSchema.shape.token.describe("An API key of the Preloop account. It never reaches the host."),
+  profile: profileName.optional().describe("A profile with a gateway of its own. Without it, the default profile."),
+  hermes: z
+    .strictObject({ home: hermesSchema.shape.home, installEnv: hermesSchema.shape.installEnv })
+    .prefault({})
+    .describe("As on the `HermesHost` that this agent runs on."),
+});
 
 /**
  * Governs an agent that a `HermesHost` or a `Profile` runs, and restarts its gateway when it has to. That release

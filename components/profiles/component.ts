@@ -4,32 +4,28 @@ import { servedFolder } from "../../src/hermes/profile-folders.js";
 import { gatewaySchema } from "../gateway/render.js";
 import { hermesSchema } from "../hermes/render.js";
 import type { ProfileArgs } from "../resource/args.generated.js";
-import { fromArgs } from "../resource/from-args.js";
+import { argsSchema, fromArgs } from "../resource/from-args.js";
 import { apiUrlOf, gatewayIn } from "../resource/gateway-outputs.js";
 import type { OrHost } from "../resource/host.js";
 import { Scope } from "../resource/scope.js";
 import { checkDomain, domainSchema } from "../service/render.js";
-import { accountShape, checkAccount } from "../spec/account.js";
 import { combine } from "../spec/combine.js";
 import { expand } from "../spec/fields.js";
-import { runChecks } from "../spec/refuse.js";
 import { checkProfile } from "./check.js";
 import { stateOf } from "./layout.js";
 import { foldersOf, profileItems } from "./render.js";
 import { profileName, profileSchema } from "./schema.js";
 
-const schema = profileSchema
-  .omit({ inheritEnv: true, standalone: true, cotal: true })
-  .extend({
-    ...accountShape,
-    name: profileName.describe("The profile's name in Hermes. It defaults to the resource's name."),
-    hermes: z
-      .strictObject({ version: hermesSchema.shape.version, home: hermesSchema.shape.home })
-      .describe("As on the `HermesHost` whose release this profile runs."),
-    gateway: gatewaySchema.prefault({}),
-    domain: domainSchema,
-  })
-  .superRefine(runChecks(checkAccount, checkDomain, checkProfile));
+const shape = {
+  ...profileSchema.omit({ inheritEnv: true, standalone: true, cotal: true }).shape,
+  name: profileName.describe("The profile's name in Hermes. It defaults to the resource's name."),
+  hermes: z
+    .strictObject({ version: hermesSchema.shape.version, home: hermesSchema.shape.home })
+    .describe("As on the `HermesHost` whose release this profile runs."),
+  gateway: gatewaySchema.prefault({}),
+  domain: domainSchema,
+};
+const schema = argsSchema(shape, checkDomain, checkProfile);
 
 /**
  * One more agent beside a `HermesHost`, with a gateway of its own. It inherits nothing, and deleting it keeps its data.
@@ -65,9 +61,7 @@ export class Profile extends Scope {
     rendered.hostArgs.profile = args.name ?? name;
     super("Profile", name, rendered, opts);
     const result = this.once(rendered);
-    this.folder = result.apply(({ spec, host }) =>
-      servedFolder(expand(spec.hermes.home, host.machine.home), spec.name),
-    );
+    this.folder = result.apply(({ spec, declared }) => servedFolder(declared.profiles!.hermesHome, spec.name));
     this.service = result.apply(({ declared }) => gatewayIn(declared));
     this.apiUrl = result.apply(({ spec, declared }) => gatewayIn(declared) && apiUrlOf(spec, spec.hermes.version));
   }

@@ -7,11 +7,21 @@ import { joinKey } from "../../src/formats/key-path.js";
 import { keysAt } from "../../src/inventory/shape.js";
 import { isMap } from "../../src/json.js";
 import { splitTarget } from "../../src/pulumi/provider/inputs.js";
-import { machineOf, targetOf, type Account } from "../spec/account.js";
+import { accountShape, checkAccount, machineOf, targetOf, type Account } from "../spec/account.js";
+import type { Parsed } from "../spec/feature.js";
 import { mapValues } from "../spec/literals.js";
+import { runChecks, type Check } from "../spec/refuse.js";
 import { placeOnHost } from "./host.js";
 import { programError } from "./program-error.js";
 import { isKnown, type Rendered, type Result, type ScopeInputs } from "./scope.js";
+
+type Args<Shape extends z.ZodRawShape> = Account & Parsed<Shape>;
+
+/** The schema of a resource's arguments: the keys that name its account, and then its own, each with their checks. */
+export function argsSchema<S extends z.ZodRawShape>(shape: S, ...checks: Check<Args<S>>[]): z.ZodType<Args<S>> {
+  const schema = z.strictObject({ ...accountShape, ...shape }) as z.ZodType as z.ZodType<Args<S>>;
+  return schema.superRefine(runChecks(checkAccount, ...checks));
+}
 
 /** Validates a resource's arguments once they are known, and renders them. Secrets among them stay secret. */
 export function fromArgs<Spec extends Account>(

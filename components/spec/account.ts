@@ -37,6 +37,9 @@ export const accountShape = {
     .describe("The account's home folder, when it is not /home/USER or /Users/USER."),
 };
 
+/** The `platform` of a resource that only a Mac can have. */
+export const macPlatform = z.enum(["darwin-arm64", "darwin-x64"]).describe(accountShape.platform.description!);
+
 export type Account = z.infer<z.ZodObject<typeof accountShape>>;
 
 export function checkAccount({ ssh, user }: Account, refuse: Refuse): void {

@@ -1,21 +1,18 @@
 import type * as pulumi from "@pulumi/pulumi";
 import * as z from "zod";
 import type { DesktopAppArgs } from "../resource/args.generated.js";
-import { fromArgs } from "../resource/from-args.js";
+import { argsSchema, fromArgs } from "../resource/from-args.js";
 import type { OrHost } from "../resource/host.js";
 import { Scope } from "../resource/scope.js";
-import { accountShape, checkAccount } from "../spec/account.js";
-import { runChecks } from "../spec/refuse.js";
+import { macPlatform } from "../spec/account.js";
 import { bundlesShape, checkBundle, renderDesktop } from "./desktop.js";
 
-const schema = z
-  .strictObject({
-    ...accountShape,
-    platform: z.enum(["darwin-arm64", "darwin-x64"]).describe(accountShape.platform.description!),
-    ...bundlesShape,
-    sign: z.boolean().default(false).describe("Sign a bundle that has no Team ID with the Mac's `TccIdentity`."),
-  })
-  .superRefine(runChecks(checkAccount, (spec, refuse) => checkBundle(spec, spec.platform, refuse)));
+const shape = {
+  platform: macPlatform,
+  ...bundlesShape,
+  sign: z.boolean().default(false).describe("Sign a bundle that has no Team ID with the Mac's `TccIdentity`."),
+};
+const schema = argsSchema(shape, (spec, refuse) => checkBundle(spec, spec.platform, refuse));
 
 /**
  * Hermes.app, from the bundle for the Mac's architecture. A copy that is open is left alone.

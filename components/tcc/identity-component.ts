@@ -1,22 +1,17 @@
 import type * as pulumi from "@pulumi/pulumi";
-import * as z from "zod";
 import type { TccIdentityArgs } from "../resource/args.generated.js";
-import { fromArgs } from "../resource/from-args.js";
+import { argsSchema, fromArgs } from "../resource/from-args.js";
 import type { OrHost } from "../resource/host.js";
 import { Scope } from "../resource/scope.js";
-import { accountShape, checkAccount } from "../spec/account.js";
+import { macPlatform } from "../spec/account.js";
 import { expand, hostPath } from "../spec/fields.js";
-import { runChecks } from "../spec/refuse.js";
 import { renderSigning, signingSchema } from "./signing.js";
 
-const schema = z
-  .strictObject({
-    ...accountShape,
-    platform: z.enum(["darwin-arm64", "darwin-x64"]).describe(accountShape.platform.description!),
-    signing: signingSchema.default(true).describe("Your own certificate, or which certificate to replace."),
-    hermesHome: hostPath.default("~/.hermes").describe("The home whose config.yaml names the identity."),
-  })
-  .superRefine(runChecks(checkAccount));
+const schema = argsSchema({
+  platform: macPlatform,
+  signing: signingSchema.default(true).describe("Your own certificate, or which certificate to replace."),
+  hermesHome: hostPath.default("~/.hermes").describe("The home whose config.yaml names the identity."),
+});
 
 /**
  * A code-signing certificate in a keychain of its own, made once and kept. Deleting the resource leaves it there.
