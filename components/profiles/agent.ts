@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import type { Items } from "../../src/converge/declaration.js";
 import { FleetError } from "../../src/errors.js";
+import { mapDefined, unlessEmpty } from "../../src/json.js";
 import { findProject } from "../../src/project.js";
 import type { Place } from "../spec/feature.js";
 import { expand } from "../spec/fields.js";
@@ -17,7 +18,7 @@ export function agentItems(folder: string, spec: AgentSpec, place: Place): Items
   const scripts = Object.entries(jobs).flatMap(([name, { script }]) =>
     script ? [[scriptPath(name, script), pinText(script, place, readScript)] as const] : [],
   );
-  const named = Object.entries(jobs).map(([name, job]) => [name, jobOf(name, job, place)] as const);
+  const named = unlessEmpty(mapDefined(jobs, (job, name) => jobOf(name, job, place)));
   const content: Content = {
     ...(persona && { persona: pinText(persona, place) }),
     ...(sources.length > 0 && { skills: pinSkills(sources, place.root ?? findProject()) }),
@@ -26,7 +27,7 @@ export function agentItems(folder: string, spec: AgentSpec, place: Place): Items
   return {
     ...(Object.keys(content).length > 0 && { content: { [folder]: content } }),
     ...pluginItems(folder, plugins),
-    ...(named.length > 0 && { jobs: { [folder]: Object.fromEntries(named) } }),
+    ...(named && { jobs: { [folder]: named } }),
   };
 }
 

@@ -3,7 +3,7 @@ import { isIssuedRef } from "../../src/converge/issued.js";
 import { channelKindsOf } from "../../src/hermes/channel-table.js";
 import { apiKeyOf, declaredChannels, dig } from "../../src/hermes/channels.js";
 import { abilitiesOf } from "../../src/hermes/releases.js";
-import { isMap } from "../../src/json.js";
+import { isMap, mapDefined } from "../../src/json.js";
 import { findCredentials, looksSecret } from "../../src/secrets/credentials.js";
 import { isSecretRef } from "../../src/secrets/reference.js";
 import type { Config, Env } from "../settings/schema.js";
@@ -80,13 +80,12 @@ function layoutConfig(host: ProfileHost, profile: ProfileSpec): object {
 }
 
 function withoutCredentials(config: Config, env: Env): Config {
-  const kept = Object.entries(config).flatMap(([key, value]): [string, Config[string]][] => {
+  return mapDefined(config, (value, key) => {
     // The local model's key goes with its address, which is inherited.
-    if (isIssuedRef(value)) return [[key, value]];
-    if (isMap(value) && !isSecretRef(value)) return [[key, withoutCredentials(value, env)]];
-    return containsCredential(key, value, env) ? [] : [[key, value]];
+    if (isIssuedRef(value)) return value;
+    if (isMap(value) && !isSecretRef(value)) return withoutCredentials(value, env);
+    return containsCredential(key, value, env) ? undefined : value;
   });
-  return Object.fromEntries(kept);
 }
 
 /** A `${NAME}` that the profile lacks counts: a shared gateway would fill it in from the default profile. */

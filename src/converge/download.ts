@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ScriptError, type Host, type Limits } from "./host.js";
+import type { StagingStep } from "./plan.js";
 import { hostScript } from "./scripts.js";
 
 export const downloadLimit = { timeoutMs: 30 * 60_000 };
@@ -9,6 +10,11 @@ const retryAfterSeconds = [2, 8];
 /** Runs a script that may use `templates/host/download.sh`, and runs it again if it says that this may help. */
 export async function runWithRetries(host: Host, doing: string, script: string, limits?: Limits): Promise<void> {
   await readWithRetries(host, doing, script, limits);
+}
+
+/** A staging step that runs one such script. `lines` is called only when the step runs. */
+export function downloadStep(makes: string, doing: string, lines: (host: Host) => string[]): StagingStep {
+  return { makes, doing, run: (host) => runWithRetries(host, doing, lines(host).join("\n")) };
 }
 
 /** The same, for what the script prints. */

@@ -1,4 +1,5 @@
 import type * as z from "zod";
+import { mapDefined, unlessEmpty } from "../json.js";
 import type { Redactor } from "../secrets/redact.js";
 import type { Items, Machine, Target } from "./declaration.js";
 import type { Hold } from "./hold.js";
@@ -99,7 +100,7 @@ export interface Kind<Declared = unknown, Applied = undefined, Answer = unknown>
     applied: Applied | undefined,
     planning: Planning,
     answer?: Answer,
-  ): Applied | undefined | Promise<Applied | undefined>;
+  ): Applied | void | Promise<Applied | void>;
   /** Asks what a vendor still has for `previous` that `declared` does not need. The steps run once a change is final. */
   withdraw?(previous: Declared, declared: Declared | undefined, asking: VendorContext): Promise<Withdrawal[]>;
   /** For `preview` alone: judges what an apply would find out only while staging. */
@@ -117,4 +118,9 @@ export type Kinds = readonly Kind<unknown, unknown>[];
 /** Every name in either map, sorted. */
 export function namesIn(declared: object = {}, applied: object = {}): string[] {
   return [...new Set([...Object.keys(declared), ...Object.keys(applied)])].sort();
+}
+
+/** Plans each of these items, and returns their records by name. Undefined if none has one, as `Kind.plan` expects. */
+export function planEach<T>(names: string[], planOne: (name: string) => T | undefined): Record<string, T> | undefined {
+  return unlessEmpty(mapDefined(Object.fromEntries(names.map((name) => [name, name])), planOne));
 }

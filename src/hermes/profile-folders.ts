@@ -20,5 +20,9 @@ export function profileAt(folder: string): { hermesHome: string; profile: string
   return hermesHome && profile ? { hermesHome, profile } : undefined;
 }
 
+/** The profile that is served from this folder, and the Hermes home that it is in. The folder may be the home itself. */
+export const profileOf = (folder: string): string => profileAt(folder)?.profile ?? defaultProfile;
+export const hermesHomeOf = (folder: string): string => profileAt(folder)?.hermesHome ?? folder;
+
 /** What a gateway reads from a profile's folder when it starts, and may not look at again. */
 export const readAtStart = ["config.yaml", ".env", "skills", "plugins"];

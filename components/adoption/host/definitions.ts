@@ -1,7 +1,7 @@
 // The units, plists and cron lines on a host that run a Hermes gateway and are not ours.
 import { posix } from "node:path";
 import { hostScript, onMac, type Machine, type Observed, type Probe } from "../../../src/converge/index.js";
-import { profileAt, servedFolder } from "../../../src/hermes/profile-folders.js";
+import { hermesHomeOf, servedFolder } from "../../../src/hermes/profile-folders.js";
 import { readPlist, readUnit, runsGateway, unquoted, type ServiceText } from "./service-text.js";
 
 export interface Definition extends Pick<ServiceText, "command" | "variables" | "variableFiles" | "settings"> {
@@ -48,7 +48,7 @@ export function parseDefinitions(output: string, machine: Machine): Definition[]
   return output
     .split(/^(?=file )/m)
     .filter(Boolean)
-    .flatMap((block): Definition[] => {
+    .flatMap((block): Definition | [] => {
       const lines = (word: string): string[] =>
         block.split("\n").flatMap((line) => (line.startsWith(`${word} `) ? line.slice(word.length + 1) : []));
       const [path = ""] = lines("file");
@@ -62,29 +62,20 @@ export function parseDefinitions(output: string, machine: Machine): Definition[]
       const needsRoot = path !== crontab && !path.startsWith(`${machine.home}/`);
       const isSystemWide = needsRoot && !path.startsWith("/Library/LaunchAgents/");
       const user = isSystemWide ? (text.user ?? "root") : undefined;
-      return [
-        {
-          path,
-          name: text.name ?? file.replace(/\.plist$/, ""),
-          needsRoot,
-          user,
-          ...whereItServes(
-            text,
-            script,
-            { fromFiles: lines("home"), unread: lines("unread") },
-            (user ?? machine.user) === machine.user ? machine.home : undefined,
-          ),
-          isWrapper: !isDirect,
-          dependents: [...new Set(lines("dependent").map((one) => posix.basename(one.replace(/\.d\/[^/]+$/, ""))))],
-          command: text.command,
-          variables: text.variables,
-          variableFiles: text.variableFiles,
-          settings: text.settings,
-          parts: lines("part"),
-          upIn: /^ActiveState=(activ|reload)/m.test(state) ? ["systemd"] : lines("loaded"),
-          pid: Number(/^MainPID=(\d+)/m.exec(state)?.[1]) || undefined,
-        },
-      ];
+      const ownHome = (user ?? machine.user) === machine.user ? machine.home : undefined;
+      return {
+        ...text,
+        path,
+        name: text.name ?? file.replace(/\.plist$/, ""),
+        needsRoot,
+        user,
+        ...whereItServes(text, script, { fromFiles: lines("home"), unread: lines("unread") }, ownHome),
+        isWrapper: !isDirect,
+        dependents: [...new Set(lines("dependent").map((one) => posix.basename(one.replace(/\.d\/[^/]+$/, ""))))],
+        parts: lines("part"),
+        upIn: /^ActiveState=(activ|reload)/m.test(state) ? ["systemd"] : lines("loaded"),
+        pid: Number(/^MainPID=(\d+)/m.exec(state)?.[1]) || undefined,
+      };
     });
 }
 
@@ -108,7 +99,7 @@ function whereItServes(
   if (!/^\/[^$`]*$/.test(home)) return doubting("its HERMES_HOME is worked out when it starts");
   const folder = posix.resolve(home);
   const profile = /hermes.*\s(?:-p|--profile)[ =]([\w-]+)/.exec(commands.find(runsGateway) ?? command)?.[1];
-  return { folder: profile ? servedFolder(profileAt(folder)?.hermesHome ?? folder, profile) : folder };
+  return { folder: profile ? servedFolder(hermesHomeOf(folder), profile) : folder };
 }
 
 export function doubtNote({ path, doubt }: Definition): string[] {

@@ -1,15 +1,7 @@
 // What becomes of a gateway that is not ours: a refusal, or with `adopt`, a retirement that a rollback undoes.
 import { posix } from "node:path";
-import { ownerOf, poll } from "../../../src/converge/index.js";
-import type {
-  AppliedService,
-  GatewayRole,
-  Kind,
-  Machine,
-  Planning,
-  ServiceItem,
-  Step,
-} from "../../../src/converge/index.js";
+import { ownerOf, poll, type AppliedService, type GatewayRole } from "../../../src/converge/index.js";
+import type { Kind, Machine, Planning, ServiceItem, Step } from "../../../src/converge/index.js";
 import { gatewaysOf } from "../../../src/converge/gateway/declared.js";
 import { drainBy, undrain } from "../../../src/converge/gateway/drain.js";
 import { checkAnyGateway } from "../../../src/converge/gateway/health.js";
@@ -34,11 +26,10 @@ export const rivals: Kind<Record<string, ServiceItem>, Record<string, AppliedSer
   plan(services, applied, planning) {
     const { machine, observed, earlier } = planning;
     const gateways = gatewaysOf({ services });
-    if (gateways.length === 0) return undefined;
+    if (gateways.length === 0) return;
     const ours = [...managerOf(machine).read(refsOf(services, applied), observed, machine).values()];
     for (const { role } of gateways) planRivals(rivalsOf(role, ours, planning, earlier.moves), role, planning);
     noteSurroundings(planning);
-    return undefined;
   },
 };
 

@@ -1,7 +1,7 @@
 // Gateways that are not ours, in the folders that one of ours is to serve.
 import type { GatewayRole, Machine, Move, Observed, Planning, Probe } from "../../../src/converge/index.js";
 import type { ServiceStatus } from "../../../src/converge/managers/manager.js";
-import { profileAt, servedFolder } from "../../../src/hermes/profile-folders.js";
+import { hermesHomeOf, profileAt, servedFolder } from "../../../src/hermes/profile-folders.js";
 import { sh } from "../../../src/shell.js";
 import { crontab, definitionsIn, definitionsProbe, type Definition } from "./definitions.js";
 import { runningGatewaysIn, runningGatewaysProbe, type RunningGateway } from "./residents.js";
@@ -17,16 +17,14 @@ export interface Rival {
   supervisor?: string;
 }
 
-/** A Hermes home's residents include its profiles', so all its gateways share one list. */
-const hermesHomeOf = ({ home }: GatewayRole): string => profileAt(home)?.hermesHome ?? home;
-
 /** The configs that ask a multiplexing gateway to leave their profile alone. */
 const listStandalone = (home: string): string =>
   sh`grep -D skip -El 'standalone"?: *true' ${home}/profiles/*/config.yaml`;
 
 export function rivalProbes(role: GatewayRole, machine: Machine): Probe[] {
   const ifMultiplexing = role.profiles ? [{ script: listStandalone(role.home) }] : [];
-  return [definitionsProbe(machine), runningGatewaysProbe(hermesHomeOf(role), machine), ...ifMultiplexing];
+  // The list of a Hermes home's running gateways includes those of its profiles, so all of them share one probe.
+  return [definitionsProbe(machine), runningGatewaysProbe(hermesHomeOf(role.home), machine), ...ifMultiplexing];
 }
 
 export function rivalsOf(
@@ -36,7 +34,7 @@ export function rivalsOf(
   moves: readonly Move[] = [],
 ): Rival[] {
   const definitions = definitionsIn(observed, machine);
-  const residents = runningGatewaysIn(hermesHomeOf(role), observed, machine);
+  const residents = runningGatewaysIn(hermesHomeOf(role.home), observed, machine);
   return foldersOf(role, residents, moves, observed).flatMap((folder): Rival[] => {
     const { lineage = [], supervisor } = residents.find((resident) => resident.folder === folder) ?? {};
     const [pid] = lineage;

@@ -32,31 +32,18 @@ export function dependentsNote({ name, dependents }: Definition): string[] {
 /** Names, never values, of what our service would lack. `ours` is its definition, with the keys of its `.env`. */
 export function lackNotes(old: Definition, ours: string, home: string): string[] {
   const has = (word: string): boolean => ours.split(/[\s"=:<>]+/).includes(word);
-  const lacking: [string[], string][] = [
-    [
-      addedVariables(old)
-        .map(([name]) => name)
-        .filter((name) => !has(name)),
-      "declare what it needs under env",
-    ],
-    [
-      old.variableFiles.filter((file) => file !== `${old.folder}/.env`).map((file) => `the variables in ${file}`),
-      "declare what it needs under env",
-    ],
-    [
-      addedFolders(old, home)
-        .filter((folder) => !ours.includes(folder))
-        .map((folder) => `${folder} on its PATH`),
-      "set gateway.environment.PATH",
-    ],
-    [
-      Object.keys(old.settings).filter((name) => !has(name)),
-      `set each under gateway.${old.path.endsWith(".plist") ? "launchd" : "systemd.Service"}`,
-    ],
+  const note = (what: string[], next: string): string[] =>
+    what.length > 0 ? [`${old.path} gives its gateway ${what.join(", ")}, which ours would lack; ${next}`] : [];
+  const variables = addedVariables(old).flatMap(([name]) => (has(name) ? [] : name));
+  const files = old.variableFiles.flatMap((file) => (file === `${old.folder}/.env` ? [] : `the variables in ${file}`));
+  const folders = addedFolders(old, home).flatMap((folder) => (ours.includes(folder) ? [] : `${folder} on its PATH`));
+  const settings = Object.keys(old.settings).filter((name) => !has(name));
+  return [
+    ...note(variables, "declare what it needs under env"),
+    ...note(files, "declare what it needs under env"),
+    ...note(folders, "set gateway.environment.PATH"),
+    ...note(settings, `set each under gateway.${old.path.endsWith(".plist") ? "launchd" : "systemd.Service"}`),
   ];
-  return lacking.flatMap(([what, next]) =>
-    what.length > 0 ? `${old.path} gives its gateway ${what.join(", ")}, which ours would lack; ${next}` : [],
-  );
 }
 
 /** For a plan that has looked for rivals. */

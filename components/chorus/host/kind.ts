@@ -43,7 +43,6 @@ export const chorus: Kind<ChorusAgents> = {
       if (problem) plan.refusals.push(problem);
       plan.steps.verify.push(confirmRegistered(folder, planning));
     }
-    return undefined;
   },
 };
 

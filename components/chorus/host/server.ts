@@ -3,7 +3,7 @@ import { parseJson } from "../../../src/json.js";
 import * as z from "zod";
 import type { Host, Observed } from "../../../src/converge/index.js";
 import { FleetError } from "../../../src/errors.js";
-import { profileAt } from "../../../src/hermes/profile-folders.js";
+import { profileOf } from "../../../src/hermes/profile-folders.js";
 import type { SecretRef } from "../../../src/secrets/reference.js";
 import { sh } from "../../../src/shell.js";
 import { keyVariable, urlVariable } from "./variables.js";
@@ -21,7 +21,7 @@ export type ChorusAgents = Record<string, ChorusAgent>;
 
 const limitSeconds = 10;
 
-export const nameOf = (folder: string): string => `profile ${profileAt(folder)?.profile ?? "default"}`;
+export const nameOf = (folder: string): string => `profile ${profileOf(folder)}`;
 
 /** Shell that sends `$key`, on standard input, and ends with a line of the HTTP status and curl's exit code. */
 function post({ url, environment }: ChorusAgent, message: object, output = "-"): string {

@@ -1,7 +1,7 @@
 import type { Finding, StatusCheck, Target } from "../../../src/converge/index.js";
 import { gatewaysOf } from "../../../src/converge/gateway/declared.js";
 import type { GatewayRef } from "../../../src/converge/gateway/health.js";
-import { defaultProfile, profileAt } from "../../../src/hermes/profile-folders.js";
+import { profileOf } from "../../../src/hermes/profile-folders.js";
 import { connectionOf, connectionProbes } from "./connection.js";
 import { pingProblem } from "./server.js";
 
@@ -16,7 +16,7 @@ export const chorusStatus: StatusCheck = {
   findings: (target, observed, redactor) =>
     gatewaysWithChorus(target).flatMap((gateway): Finding[] => {
       const { home } = gateway.role;
-      const profile = profileAt(home)?.profile ?? defaultProfile;
+      const profile = profileOf(home);
       const { state, text } = connectionOf(gateway, observed, target.machine);
       // An open stream outlives a revoked key, but the agent's tools do not.
       const refused = pingProblem(target.chorus!, home, observed);

@@ -4,7 +4,7 @@ import { hostScript } from "../../../src/converge/index.js";
 import type { Change, Kind, Layout, Machine, Observed, Planning, Probe, Secrets } from "../../../src/converge/index.js";
 import { FleetError } from "../../../src/errors.js";
 import { canonical } from "../../../src/hash.js";
-import { isMap, parseJson } from "../../../src/json.js";
+import { isMap, mapDefined, parseJson } from "../../../src/json.js";
 import { saltedHash } from "../../../src/secrets/hash.js";
 import type { SecretRef } from "../../../src/secrets/reference.js";
 import { sh } from "../../../src/shell.js";
@@ -73,9 +73,7 @@ export function setting({ home }: Machine, env: Record<string, string>, asRoot: 
 }
 
 function plainEnv({ env }: InstallerItem): Record<string, string> {
-  return Object.fromEntries(
-    Object.entries(env).flatMap(([name, one]) => (typeof one === "string" ? [[name, one]] : [])),
-  );
+  return mapDefined(env, (value) => (typeof value === "string" ? value : undefined));
 }
 
 /** Undefined if a secret cannot be had. */
@@ -166,6 +164,5 @@ export const installers: Kind<Record<string, InstallerItem>> = {
     for (const { name, owner } of records.values()) {
       if (owner.inInventory && !Object.hasOwn(declared, name)) plan.postponed.push(installerChange(name, "remove"));
     }
-    return undefined;
   },
 };

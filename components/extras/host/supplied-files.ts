@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { namesIn, planOwnedFile, type Kind, type Planning } from "../../../src/converge/index.js";
+import { namesIn, planEach, planOwnedFile, type Kind, type Planning } from "../../../src/converge/index.js";
 import { sha256 } from "../../../src/hash.js";
 import { saltedHash } from "../../../src/secrets/hash.js";
 import { isSecretRef, type SecretRef } from "../../../src/secrets/reference.js";
@@ -66,11 +66,7 @@ export const suppliedFiles: Kind<Record<string, SuppliedFile>, Record<string, Ap
   },
 
   plan(declared = {}, applied = {}, planning) {
-    const records = namesIn(declared, applied).flatMap((path) => {
-      const record = planFile(path, declared[path], applied[path], planning);
-      return record ? [[path, record] as const] : [];
-    });
-    return records.length > 0 ? Object.fromEntries(records) : undefined;
+    return planEach(namesIn(declared, applied), (path) => planFile(path, declared[path], applied[path], planning));
   },
 };
 

@@ -2,6 +2,7 @@
 import { posix } from "node:path";
 import {
   downloadLimit,
+  downloadStep,
   hostScript,
   runWithRetries,
   scriptStep,
@@ -44,23 +45,15 @@ export function sealScript(machine: Machine): string {
 
 export function installServer(server: Server): StagingStep {
   const { folder } = server;
-  const doing = `installing ${"url" in server ? "llama.cpp" : "MLX"}`;
-  return {
-    makes: server.folder,
-    doing,
-    run(host) {
-      const script = [
-        sealScript(host.machine),
-        hostScript("local-model/model-server", { folder }),
-        sh`mkdir -p ${folder}`,
-        ...("url" in server
-          ? [sh`install_llama_cpp ${server.url} ${server.sha256}`]
-          : installMlx(folder, server.requirements, host.controller.root)),
-        sh`put_seal ${folder}`,
-      ];
-      return runWithRetries(host, doing, script.join("\n"));
-    },
-  };
+  return downloadStep(folder, `installing ${"url" in server ? "llama.cpp" : "MLX"}`, ({ machine, controller }) => [
+    sealScript(machine),
+    hostScript("local-model/model-server", { folder }),
+    sh`mkdir -p ${folder}`,
+    ...("url" in server
+      ? [sh`install_llama_cpp ${server.url} ${server.sha256}`]
+      : installMlx(folder, server.requirements, controller.root)),
+    sh`put_seal ${folder}`,
+  ]);
 }
 
 function installMlx(folder: string, requirements: Pinned, root: string): string[] {

@@ -1,9 +1,10 @@
 import * as z from "zod";
-import { namesIn, type VendorContext, type Kind, type Planning, type Withdrawal } from "../../../src/converge/index.js";
+import { namesIn, planEach } from "../../../src/converge/index.js";
+import type { Kind, Planning, VendorContext, Withdrawal } from "../../../src/converge/index.js";
 import { asFleetError, FleetError } from "../../../src/errors.js";
 import { fleetIdOf } from "../../../src/fleet-id.js";
 import { canonical } from "../../../src/hash.js";
-import { defaultProfile, profileAt, profileNamePattern } from "../../../src/hermes/profile-folders.js";
+import { defaultProfile, hermesHomeOf, profileNamePattern } from "../../../src/hermes/profile-folders.js";
 import { Account } from "./account.js";
 import { agentIdOf, issuerOf, loaderFolder, type Enrolment, type Enrolments } from "./enrolment.js";
 import { packagesProbe, planPackages, planPackagesRemoval, verify } from "./packages.js";
@@ -16,8 +17,6 @@ const appliedSchema = z.record(
   z.object({ folder: z.string(), packages: z.string(), agentId: z.string().optional() }),
 );
 export type AppliedEnrolments = z.infer<typeof appliedSchema>;
-
-export const homeOf = (folder: string): string => profileAt(folder)?.hermesHome ?? folder;
 
 declare module "../../../src/converge/declaration.js" {
   interface Items {
@@ -62,16 +61,12 @@ export const preloop: Kind<Enrolments, AppliedEnrolments, AgentStatuses> = {
       );
     }
     refuseSharedGateway(declared, planning);
-    const records = Object.entries(declared).map(([profile, enrolment]) => {
-      const [last, agentStatus] = [applied[profile], statuses?.get(profile)];
+    return planEach(Object.keys(declared), (profile) => {
+      const [enrolment, last, agentStatus] = [declared[profile]!, applied[profile], statuses?.get(profile)];
       planEnrolment(profile, enrolment, last, agentStatus, planning);
       const { folder, packages } = enrolment;
-      return [
-        profile,
-        { folder, packages: packages.join(" "), agentId: agentStatus?.agentId ?? last?.agentId },
-      ] as const;
+      return { folder, packages: packages.join(" "), agentId: agentStatus?.agentId ?? last?.agentId };
     });
-    return records.length > 0 ? Object.fromEntries(records) : undefined;
   },
 
   pathsChanged: (before = {}, after = {}) =>
@@ -115,7 +110,7 @@ function planEnrolment(
   const { folder, model, loader } = enrolment;
   plan.claims.push(loaderFolder(folder));
   planPackages(profile, enrolment, last?.packages, planning);
-  if (loader) plan.steps.afterSwap.push(verify(profile, homeOf(folder)));
+  if (loader) plan.steps.afterSwap.push(verify(profile, hermesHomeOf(folder)));
 
   const token = secrets.of(enrolment.token.secret);
   if ("missing" in token) plan.notes.push(`${issuerOf(enrolment)} was not asked about its token: ${token.missing}`);

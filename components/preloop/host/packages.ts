@@ -1,6 +1,6 @@
 // The plugin's Python packages: a folder per install, and a link to the one in use. No release holds them.
 import { randomBytes } from "node:crypto";
-import { hostScript, ownerOf, runWithRetries, ScriptError, scriptStep } from "../../../src/converge/index.js";
+import { downloadStep, hostScript, ownerOf, ScriptError, scriptStep } from "../../../src/converge/index.js";
 import type { Layout, Planning, Probe, StagingStep, Step } from "../../../src/converge/index.js";
 import { FleetError } from "../../../src/errors.js";
 import { sh } from "../../../src/shell.js";
@@ -87,27 +87,15 @@ function tidy(script: string): Step {
   return scriptStep("removing old copies of Preloop's plugin", script);
 }
 
-function install(
-  profile: string,
-  { packages, installEnv }: Enrolment,
-  { machine, layout, secrets }: Planning,
-): StagingStep {
-  const doing = `installing Preloop's plugin for profile ${profile}`;
-  return {
-    makes: packagesFolder(layout, profile),
-    doing,
-    run(host) {
-      const exports = installExports({ installEnv }, secrets);
-      const target = `${packagesFolder(layout, profile)}/at-${randomBytes(4).toString("hex")}`;
-      const script = [
-        ...exports,
-        installTools(machine),
-        hostScript("preloop/sum"),
-        hostScript("preloop/install", { target, packages: packages.join(" ") }),
-      ];
-      return runWithRetries(host, doing, script.join("\n"));
-    },
-  };
+function install(profile: string, enrolment: Enrolment, { machine, layout, secrets }: Planning): StagingStep {
+  const folder = packagesFolder(layout, profile);
+  const target = `${folder}/at-${randomBytes(4).toString("hex")}`;
+  return downloadStep(folder, `installing Preloop's plugin for profile ${profile}`, () => [
+    ...installExports(enrolment, secrets),
+    installTools(machine),
+    hostScript("preloop/sum"),
+    hostScript("preloop/install", { target, packages: enrolment.packages.join(" ") }),
+  ]);
 }
 
 /** The command exists only if Hermes itself, with this profile's settings, loaded the plugin. */

@@ -1,8 +1,8 @@
 // What `rollback` owes Preloop. The plugin stays where it is, but the keys that enable it may have gone back.
 import type { Manifest } from "../../../src/converge/manifest.js";
 import type { Step } from "../../../src/converge/index.js";
+import { hermesHomeOf } from "../../../src/hermes/profile-folders.js";
 import { tokenKey } from "./enrolment.js";
-import { homeOf } from "./kind.js";
 import { verify } from "./packages.js";
 
 type Recorded = Pick<Manifest, "applied">;
@@ -19,7 +19,7 @@ function governedIn(manifest: Recorded): [profile: string, folder: string][] {
 export function verifications(after: Recorded): Step[] {
   const states = after.applied.profiles?.states ?? {};
   return governedIn(after).flatMap(([profile, folder]) =>
-    states[profile] === "parked" ? [] : verify(profile, homeOf(folder), ["--offline"]),
+    states[profile] === "parked" ? [] : verify(profile, hermesHomeOf(folder), ["--offline"]),
   );
 }
 

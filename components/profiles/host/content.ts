@@ -6,6 +6,7 @@ import {
   modeChange,
   namesIn,
   ownerOf,
+  planEach,
   probesWherever,
   whereNow,
 } from "../../../src/converge/index.js";
@@ -54,23 +55,22 @@ export const content: Kind<Record<string, Content>, Record<string, Hashes>> = {
   plan(declared = {}, applied = {}, planning) {
     // An agent whose host leaves the fleet stays who it is.
     if (planning.leaving) return undefined;
-    const records: Record<string, Hashes> = {};
-    for (const folder of namesIn(declared, applied)) {
+    const records = planEach(namesIn(declared, applied), (folder) => {
       const files = filesOf(declared[folder] ?? {}, planning.root);
       const last = withoutRecords(applied[folder]);
-      if (files) leavePlaceholder(folder, files, last, planning);
-      if (files) planFolder(folder, files, entriesOf(declared[folder], applied[folder]), last, planning);
-      else planStale("a persona, skill or script", planning.plan);
-      const hashes = files
-        ? Object.fromEntries([...files].map(([name, file]) => [name, file.sha256]))
-        : applied[folder];
-      if (declared[folder] && hashes) records[folder] = hashes;
-    }
+      if (!files) {
+        planStale("a persona, skill or script", planning.plan);
+        return declared[folder] && applied[folder];
+      }
+      leavePlaceholder(folder, files, last, planning);
+      planFolder(folder, files, entriesOf(declared[folder], applied[folder]), last, planning);
+      return declared[folder] && Object.fromEntries([...files].map(([name, file]) => [name, file.sha256]));
+    });
     const personas = Object.keys(declared)
-      .filter((folder) => declared[folder]!.persona && records[folder]?.[persona])
+      .filter((folder) => declared[folder]!.persona && records?.[folder]?.[persona])
       .map((folder) => `${whereNow(folder, planning.observed)}/${persona}`);
     keepAcrossUpdate([...planning.earlier.sharedFiles, ...personas], planning);
-    return Object.keys(records).length > 0 ? records : undefined;
+    return records;
   },
 };
 

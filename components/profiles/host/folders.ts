@@ -80,9 +80,8 @@ export const jobRunner: Kind<Folders, Folders> = {
     const reschedules = changes.some(
       (one) => movesNextRun(one) && applied?.states[one.profile ?? ""] === "multiplexed",
     );
-    if (applied?.jobsDrainSeconds === undefined || !(reschedules || stopsJobRunner(transitions))) return undefined;
+    if (applied?.jobsDrainSeconds === undefined || !(reschedules || stopsJobRunner(transitions))) return;
     drainJobs(declared?.jobsDrainSeconds ?? applied.jobsDrainSeconds, planning);
-    return undefined;
   },
 };
 

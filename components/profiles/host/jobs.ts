@@ -1,9 +1,17 @@
 import * as z from "zod";
-import { causeOf, lineDiff, namesIn, ownerOf, probesWherever, whereNow } from "../../../src/converge/index.js";
+import {
+  causeOf,
+  lineDiff,
+  namesIn,
+  ownerOf,
+  planEach,
+  probesWherever,
+  whereNow,
+} from "../../../src/converge/index.js";
 import type { Change, Kind, Planning } from "../../../src/converge/index.js";
 import { canonical } from "../../../src/hash.js";
 import { parseJobSchedule } from "../../../src/hermes/job-schedule.js";
-import type { JsonMap } from "../../../src/json.js";
+import { unlessEmpty, type JsonMap } from "../../../src/json.js";
 import { saltedHash } from "../../../src/secrets/hash.js";
 import { planStale } from "../../spec/host/stale.js";
 import { readPinned, readText, type Pinned } from "../../spec/project-files.js";
@@ -45,10 +53,9 @@ export const jobs: Kind<Record<string, Record<string, Job>>, Record<string, Hash
   plan(declared = {}, applied = {}, planning) {
     // With no gateway left they do not run, and they are part of the agent's data.
     if (planning.leaving) return undefined;
-    const records = namesIn(declared, applied)
-      .map((folder) => [folder, planFolder(folder, declared[folder] ?? {}, applied[folder] ?? {}, planning)] as const)
-      .filter(([, hashes]) => Object.keys(hashes).length > 0);
-    return records.length > 0 ? Object.fromEntries(records) : undefined;
+    return planEach(namesIn(declared, applied), (folder) =>
+      unlessEmpty(planFolder(folder, declared[folder] ?? {}, applied[folder] ?? {}, planning)),
+    );
   },
 };
 

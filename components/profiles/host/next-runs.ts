@@ -2,7 +2,7 @@
 import { posix } from "node:path";
 import { ownerOf, PlanPart, probesWherever, sharedValue, whereNow } from "../../../src/converge/index.js";
 import type { Change, Host, Observed, Probe } from "../../../src/converge/index.js";
-import { profileAt } from "../../../src/hermes/profile-folders.js";
+import { hermesHomeOf } from "../../../src/hermes/profile-folders.js";
 import { isMap, type JsonMap } from "../../../src/json.js";
 import { editToReschedule, planJobEdits, type PlannedEdit } from "./job-edits.js";
 import { jobsIn, storePath, storeProbe } from "./job-store.js";
@@ -78,7 +78,7 @@ function zoneChange(folder: string, place: string, { earlier, observed }: JobsCo
     changeOf(`${place}/config.yaml`, (key) => key === "timezone", earlier) ??
     changeOf(`${place}/.env`, isZone, earlier) ??
     // A shared gateway is one process, whose local time is that of the default profile.
-    changeOf(`${profileAt(folder)?.hermesHome ?? folder}/.env`, (key) => key === "TZ", earlier)
+    changeOf(`${hermesHomeOf(folder)}/.env`, (key) => key === "TZ", earlier)
   );
 }
 

@@ -1,5 +1,13 @@
 import * as z from "zod";
-import { actionOf, causeOf, namesIn, ownerOf, probesWherever, whereNow } from "../../../src/converge/index.js";
+import {
+  actionOf,
+  causeOf,
+  namesIn,
+  ownerOf,
+  planEach,
+  probesWherever,
+  whereNow,
+} from "../../../src/converge/index.js";
 import type { Host, Kind, Layout, Planning, Secrets, StagingStep } from "../../../src/converge/index.js";
 import { fingerprint } from "../../../src/hash.js";
 import { sh } from "../../../src/shell.js";
@@ -58,16 +66,12 @@ export const plugins: Kind<ByFolder<Plugin>, ByFolder<string>> = {
 
   plan(declared = {}, applied = {}, planning) {
     if (planning.leaving && !planning.target.addOn) return undefined;
-    const records: ByFolder<string> = {};
-    for (const folder of namesIn(declared, applied)) {
-      for (const name of namesIn(declared[folder], applied[folder])) {
-        const last = applied[folder]?.[name];
-        const plugin = declared[folder]?.[name];
-        const pin = planPlugin(folder, name, plugin && settled(plugin, last), last, planning);
-        if (pin) (records[folder] ??= {})[name] = pin;
-      }
-    }
-    return Object.keys(records).length > 0 ? records : undefined;
+    return planEach(namesIn(declared, applied), (folder) =>
+      planEach(namesIn(declared[folder], applied[folder]), (name) => {
+        const [plugin, last] = [declared[folder]?.[name], applied[folder]?.[name]];
+        return planPlugin(folder, name, plugin && settled(plugin, last), last, planning);
+      }),
+    );
   },
 };
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { whereNow, type Kind } from "../../../src/converge/index.js";
+import { planEach, whereNow, type Kind } from "../../../src/converge/index.js";
 import { FleetError } from "../../../src/errors.js";
 import { storePath } from "./job-store.js";
 import { planModelChange } from "./model-change.js";
@@ -28,15 +28,14 @@ export const schedulers: Kind<Record<string, Scheduler>, Record<string, string>>
   probes: (declared = {}) => Object.keys(declared).flatMap(nextRunProbes),
 
   plan(declared = {}, applied = {}, planning) {
-    const record: Record<string, string> = {};
-    for (const [folder, { followsModel, timezone }] of Object.entries(declared)) {
+    return planEach(Object.keys(declared), (folder) => {
+      const { followsModel, timezone } = declared[folder]!;
       const place = whereNow(folder, planning.observed);
       const store = planning.observed.fileOrProblem(storePath(place));
       if (store instanceof FleetError) planning.plan.notes.push(`scheduled jobs were not read: ${store.problem}`);
       if (!followsModel) planModelChange(folder, planning);
       planNextRuns(folder, timezone !== applied[folder], planning);
-      if (timezone) record[folder] = timezone;
-    }
-    return Object.keys(record).length > 0 ? record : undefined;
+      return timezone;
+    });
   },
 };

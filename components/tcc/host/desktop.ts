@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { posix } from "node:path";
 import * as z from "zod";
-import { downloadLimit, hostScript, layoutOf, runWithRetries, scriptStep } from "../../../src/converge/index.js";
+import { downloadLimit, downloadStep, hostScript, layoutOf, scriptStep } from "../../../src/converge/index.js";
 import type {
   Change,
   Kind,
@@ -190,24 +190,20 @@ function moveAside(path: string, folder: string, { plan }: Planning): void {
 }
 
 function stage({ url = "", sha256 = "", teamId = "", commit = "", sign }: Desktop, staging: string): StagingStep {
-  const doing = "preparing the desktop app";
-  return {
-    makes: staging,
-    doing,
-    run(host) {
-      const script = hostScript("tcc/desktop", {
-        staging,
-        architecture: host.machine.platform === "darwin-arm64" ? "arm64" : "x86_64",
-        bundle_id: clients.app.bundleId,
-        url,
-        sha256,
-        team_id: teamId,
-        commit,
-        sign: sign ? "yes" : "",
-      });
-      return runWithRetries(host, doing, [hostScript("tcc/keychain"), hostScript("tcc/app"), script].join("\n"));
-    },
-  };
+  return downloadStep(staging, "preparing the desktop app", ({ machine }) => [
+    hostScript("tcc/keychain"),
+    hostScript("tcc/app"),
+    hostScript("tcc/desktop", {
+      staging,
+      architecture: machine.platform === "darwin-arm64" ? "arm64" : "x86_64",
+      bundle_id: clients.app.bundleId,
+      url,
+      sha256,
+      team_id: teamId,
+      commit,
+      sign: sign ? "yes" : "",
+    }),
+  ]);
 }
 
 function prune(layout: Layout, keep: string): Step {

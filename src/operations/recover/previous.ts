@@ -8,7 +8,7 @@ import type { Write } from "../../converge/plan.js";
 import { parseShared } from "../../converge/profile-location.js";
 import { BrokenFileError, type SharedFile } from "../../formats/index.js";
 import { canonical } from "../../hash.js";
-import type { Json } from "../../json.js";
+import { mapDefined, unlessEmpty, type Json } from "../../json.js";
 import { saltedHash } from "../../secrets/hash.js";
 import { marksOf } from "./beyond-rollback.js";
 
@@ -59,20 +59,17 @@ export function keepPrevious(path: string, before: Inspection, record: Inspectio
   if (!movesOn && canonical(was.keys ?? {}) === canonical(now.keys ?? {})) return [];
 
   // A file that joins or leaves does so with its profile, which a rollback neither removes nor brings back.
-  const keys = Object.entries(was.keys ?? {}).flatMap(([file, old]) => {
+  const keys = mapDefined(was.keys ?? {}, (old, file) => {
     const kept = now.keys?.[file] ? changedKeys(old, now.keys[file], parseShared(file, before.observed), own.salt) : [];
-    return kept.length > 0 ? [[file, Object.fromEntries(kept)] as const] : [];
+    return unlessEmpty(Object.fromEntries(kept));
   });
-  const gateways = Object.entries(was.services ?? {}).flatMap(([name, { gateway }]) =>
-    gateway ? [[name, gateway.channels] as const] : [],
-  );
   return [
     previousWrite(path, {
       format: 1,
       until: new Date().toISOString().replace(/\.\d+/, ""),
       release: movesOn && now.release ? was.release : undefined,
-      keys: Object.fromEntries(keys),
-      channels: Object.fromEntries(gateways),
+      keys,
+      channels: mapDefined(was.services ?? {}, ({ gateway }) => gateway?.channels),
       marks: marksOf(own),
     }),
   ];

@@ -18,7 +18,7 @@ import { transitionsOf, type Transition } from "../../converge/transitions.js";
 import { FleetError } from "../../errors.js";
 import { BrokenFileError, formatOf } from "../../formats/index.js";
 import { canonical, sha256 } from "../../hash.js";
-import { defaultProfile, profileAt } from "../../hermes/profile-folders.js";
+import { profileOf } from "../../hermes/profile-folders.js";
 import { parseJson, type Json } from "../../json.js";
 import { saltedHash } from "../../secrets/hash.js";
 import { sh } from "../../shell.js";
@@ -30,8 +30,6 @@ import { previousPath, previousSchema, previousWrite, type KeptKey, type Previou
 import { nothingRuns, Recovery, withHold, type RecoveryResult, type RecoveryRequest } from "./recovery.js";
 
 type Edits = Map<string, Json | undefined>;
-
-const profileOf = (file: string): string => profileAt(posix.dirname(file))?.profile ?? defaultProfile;
 
 /** Puts back the release and our keys as they were before the last apply that changed either, and leaves a hold. */
 export function rollback(host: Host, request: RecoveryRequest): Promise<RecoveryResult> {
@@ -52,7 +50,8 @@ export function rollback(host: Host, request: RecoveryRequest): Promise<Recovery
     if (!manifest || !previous) throw nothingToGoBackTo([]);
 
     const applied = structuredClone(manifest.applied);
-    const files = Object.keys(previous.keys).filter((file) => !request.profile || profileOf(file) === request.profile);
+    const isChosen = (file: string): boolean => !request.profile || profileOf(posix.dirname(file)) === request.profile;
+    const files = Object.keys(previous.keys).filter(isChosen);
     const release = request.profile ? undefined : previous.release;
     const databaseNote = release && planRelease(host, run, release, applied);
     if (!release && previous.release) plan.notes.push("the release is shared by all profiles, and stays");

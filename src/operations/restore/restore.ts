@@ -119,7 +119,6 @@ async function inspectServices(host: Host, profile?: string): Promise<Inspection
     plan(_declared, _applied, { plan, target }) {
       plan.changedPaths.push(...Object.values(target.services ?? {}).flatMap(({ watches = [] }) => watches));
       endProcesses(agents, plan, host);
-      return undefined;
     },
   };
   const found = await whenSettled(host, () => inspect(host, { only: [release, newData, services, rivals] }));

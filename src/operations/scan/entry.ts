@@ -10,7 +10,7 @@ import { FleetError } from "../../errors.js";
 import { dig, isTrue } from "../../hermes/channels.js";
 import { abilitiesOf } from "../../hermes/releases.js";
 import { onMac } from "../../converge/declaration.js";
-import { isMap } from "../../json.js";
+import { isMap, mapDefined } from "../../json.js";
 import { isSecretRef } from "../../secrets/reference.js";
 import type { Detected } from "../init/detect.js";
 import { gatewayFor } from "./gateway.js";
@@ -92,7 +92,7 @@ function profilesOf(host: string, { main, profiles, install }: ScannedHost, read
       main.config.multiplex_profiles ??
       dig(main.config, "gateway.multiplex_profiles"),
   );
-  const entries = Object.entries(profiles).flatMap(([name, found]): [string, Agent][] => {
+  return mapDefined(profiles, (found, name): Agent | undefined => {
     // Later releases multiplex without being told to, so the gateway's own report counts too.
     const shares =
       (multiplexes || (mixesLayouts && found.isShared)) &&
@@ -103,11 +103,9 @@ function profilesOf(host: string, { main, profiles, install }: ScannedHost, read
         ? "is stopped or deleted, and declaring it would start it"
         : undefined) ??
       (shares || found.hasGateway ? undefined : "has no gateway today, and declaring it would give it one");
-    if (!problem) return [[name, { ...(!shares && { standalone: true }), ...reader.read(found, `${host}_${name}`) }]];
+    if (!problem) return { ...(!shares && { standalone: true }), ...reader.read(found, `${host}_${name}`) };
     reader.leaveOut(`profile ${name}`, problem);
-    return [];
   });
-  return Object.fromEntries(entries);
 }
 
 /** A setting that the inventory would refuse is left to the host. Any other finding is the operator's to settle. */

@@ -14,7 +14,7 @@ import { observe, type Observed } from "../../converge/observe.js";
 import { hostScript } from "../../converge/scripts.js";
 import { FleetError } from "../../errors.js";
 import { BrokenFileError, parseSettingsFile } from "../../formats/index.js";
-import { profileAt } from "../../hermes/profile-folders.js";
+import { hermesHomeOf } from "../../hermes/profile-folders.js";
 import { parseJson, type JsonMap } from "../../json.js";
 import { sh } from "../../shell.js";
 
@@ -54,8 +54,6 @@ export interface ScannedHost {
   profiles: Record<string, FoundAgent>;
 }
 
-const rootOf = (folder: string): string => profileAt(folder)?.hermesHome ?? folder;
-
 const isMarkedOff = (folder: string): string =>
   sh`exists ${folder}/gateway.parked || exists ${posix.dirname(folder)}/.deleted/${posix.basename(folder)}`;
 const reportSchema = z.object({ served_profiles: z.array(z.string()) });
@@ -78,7 +76,7 @@ export async function readHost(host: Host, choices: Choices): Promise<ScannedHos
     throw new FleetError(`there is no Hermes home at ${home}.`, "if it is somewhere else, name it with --hermes-home.");
   }
   const runs = ({ pid = 0 }: Definition): boolean => residents.some(({ lineage }) => lineage.includes(pid));
-  const definitions = all.filter((one) => (one.folder && rootOf(one.folder) === home) || runs(one) || one.doubt);
+  const definitions = all.filter((one) => (one.folder && hermesHomeOf(one.folder) === home) || runs(one) || one.doubt);
   const listInstalls = installsScript(home, definitions, residents, choices, machine);
   const files = residents.flatMap(({ folder }) => [{ file: `${folder}/config.yaml` }, { file: `${folder}/.env` }]);
   const readReport = sh`read_small ${home}/gateway_state.json`;
@@ -104,7 +102,7 @@ export async function readHost(host: Host, choices: Choices): Promise<ScannedHos
 }
 
 function onlyHome(definitions: Definition[]): string | undefined {
-  const homes = [...new Set(definitions.flatMap(({ folder }) => (folder ? rootOf(folder) : [])))];
+  const homes = [...new Set(definitions.flatMap(({ folder }) => (folder ? hermesHomeOf(folder) : [])))];
   if (homes.length < 2) return homes[0];
   throw new FleetError(`this account has gateways for ${homes.join(" and ")}.`, "choose one with --hermes-home.");
 }

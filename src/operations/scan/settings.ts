@@ -2,7 +2,7 @@
 import type { Config, Env } from "../../../components/settings/schema.js";
 import { envValueProblem } from "../../formats/env-value.js";
 import { joinKey } from "../../formats/key-path.js";
-import { isMap, type Json, type JsonMap } from "../../json.js";
+import { isMap, mapDefined, unlessEmpty, type Json, type JsonMap } from "../../json.js";
 import { findCredentials, isHarmless, looksSecret } from "../../secrets/credentials.js";
 import type { SecretRef } from "../../secrets/reference.js";
 import type { FoundAgent } from "./read-host.js";
@@ -74,31 +74,24 @@ export class SettingsReader {
   }
 
   private config(map: JsonMap, parent: string[], prefix: string, file: string): Config {
-    const entries = Object.entries(map).flatMap(([name, value]): [string, Config[string]][] => {
+    return mapDefined(map, (value, name) => {
       const path = [...parent, name];
       const key = joinKey(path);
-      if (value === null || value === "" || notOwned.test(key) || findCredentials(name).length > 0) return [];
-      if (isMap(value)) {
-        const inner = this.config(value, path, prefix, file);
-        return Object.keys(inner).length > 0 ? [[name, inner]] : [];
-      }
-      if (!containsSecret(path, value)) return [[name, value]];
-      if (typeof value === "string") return [[name, this.refer(prefix, key, file)]];
+      if (value === null || value === "" || notOwned.test(key) || findCredentials(name).length > 0) return undefined;
+      if (isMap(value)) return unlessEmpty(this.config(value, path, prefix, file));
+      if (!containsSecret(path, value)) return value;
+      if (typeof value === "string") return this.refer(prefix, key, file);
       this.leaveOut(`${key} in ${file}`, "may hold a secret, and a reference can only stand for text");
-      return [];
     });
-    return Object.fromEntries(entries);
   }
 
   private env(values: JsonMap, prefix: string, file: string): Env {
-    const entries = Object.entries(values).flatMap(([name, value]): [string, Env[string]][] => {
-      if (typeof value !== "string" || value === "" || notOwned.test(name)) return [];
+    return mapDefined(values, (value, name) => {
+      if (typeof value !== "string" || value === "" || notOwned.test(name)) return undefined;
       const problem = envValueProblem(name, value);
-      if (!problem) return [[name, isPlainVariable(name, value) ? value : this.refer(prefix, name, file)]];
+      if (!problem) return isPlainVariable(name, value) ? value : this.refer(prefix, name, file);
       this.leaveOut(`${name} in ${file}`, problem);
-      return [];
     });
-    return Object.fromEntries(entries);
   }
 
   private refer(prefix: string, key: string, file: string): SecretRef {

@@ -2,7 +2,7 @@
 import type { Items, Target } from "../../converge/declaration.js";
 import { canonical } from "../../hash.js";
 import type { Claim } from "../../inventory/single-owner.js";
-import { isMap } from "../../json.js";
+import { isMap, mapDefined } from "../../json.js";
 import type { SecretRef } from "../../secrets/reference.js";
 
 export const planFunction = "hermes-fleet:index:plan";
@@ -44,19 +44,14 @@ export type DeclaredText = Record<string, string | Record<string, string>>;
 const linePerItem = ["keys", "services"];
 
 export function declaredAsText(declared: Items): DeclaredText {
-  return mapDefined(declared, (items, section) =>
-    linePerItem.includes(section) ? mapDefined(items as object, canonical) : canonical(items),
+  return mapDefined<unknown, DeclaredText[string]>({ ...declared }, (items, section) =>
+    isMap(items) && linePerItem.includes(section) ? mapDefined(items, canonical) : canonical(items),
   );
 }
 
 export function declaredFromText(declared: DeclaredText): Items {
   const parse = (text: unknown): unknown => (isMap(text) ? mapDefined(text, parse) : JSON.parse(text as string));
   return parse(declared) as Items;
-}
-
-function mapDefined<Result>(map: object, change: (value: unknown, key: string) => Result): Record<string, Result> {
-  const entries = Object.entries(map).filter(([, value]) => value !== undefined);
-  return Object.fromEntries(entries.map(([key, value]) => [key, change(value, key)]));
 }
 
 export function targetFrom({ host, declared }: Inputs): Target {
