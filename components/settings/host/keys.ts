@@ -19,7 +19,7 @@ import { canonical, sha256 } from "../../../src/hash.js";
 import { profileAt } from "../../../src/hermes/profile-folders.js";
 import type { Json } from "../../../src/json.js";
 import { saltedHash } from "../../../src/secrets/hash.js";
-import { looksSecret } from "../../../src/secrets/redact.js";
+import { looksSecret, type Redactor } from "../../../src/secrets/redact.js";
 import { describeSource, isSecretRef } from "../../../src/secrets/reference.js";
 
 const appliedKey = z.object({ hash: z.string(), secret: z.literal(true).optional(), issuedBy: z.string().optional() });
@@ -49,7 +49,7 @@ export const keys: Kind<Record<string, OwnedKeys>, Record<string, AppliedKeys>> 
   learn(declared = {}, applied = {}, planning) {
     for (const path of namesIn(declared, applied)) {
       const file = parseShared(path, planning.observed);
-      if (!(file instanceof BrokenFileError)) learnSecrets(file, declared[path], applied[path], planning);
+      if (!(file instanceof BrokenFileError)) learnSecrets(file, declared[path], applied[path], planning.redactor);
     }
   },
 
@@ -82,11 +82,16 @@ function labelFor(path: string, planning: Planning): Label {
   return { kind: "keys", item: placeOf(path, planning.observed), ...ownerOf(posix.dirname(path)) };
 }
 
-function learnSecrets(file: SharedFile, declared: OwnedKeys = {}, applied: AppliedKeys = {}, planning: Planning): void {
+export function learnSecrets(
+  file: SharedFile,
+  declared: OwnedKeys = {},
+  applied: AppliedKeys = {},
+  redactor: Redactor,
+): void {
   const ours = namesIn(declared, applied).filter((key) => standsForSecret(declared[key]) || applied[key]?.secret);
   const theirs = Object.entries(file.values()).flatMap(([key, value]) => (looksSecret(key) ? [value] : []));
   for (const value of [...ours.map((key) => file.get(key)), ...theirs]) {
-    if (typeof value === "string") planning.redactor.add(value);
+    if (typeof value === "string") redactor.add(value);
   }
 }
 
