@@ -80,18 +80,9 @@ export async function inspectWith(all: Kinds, host: Host, options: InspectOption
   ];
   const plan = { ...planned.plan, refusals };
   const record = { salt, claims: plan.claims.toSorted(), applied: planned.applied };
-  const held = describeHolds(holds);
-  return {
-    plan,
-    manifests,
-    record,
-    changing,
-    held: held && redactor.text(held),
-    ownerError,
-    observed,
-    secrets,
-    answers,
-  };
+  const description = describeHolds(holds);
+  const held = description && redactor.text(description);
+  return { plan, manifests, record, changing, held, ownerError, observed, secrets, answers };
 }
 
 async function askVendors(

@@ -49,8 +49,8 @@ export function modeChange(label: Label, declared: string, observed: string, app
   return { ...label, key: "mode", action: "change", cause: applied ? "edited" : "pending", declared, observed };
 }
 
-export function lineDiff(observed: string, declared: string | Buffer): string | undefined {
+export function lineDiff(observed: string, declared: string | Buffer, maxEditLength = 400): string | undefined {
   if (observed.includes("\0") || declared.includes("\0")) return undefined;
-  const patch = structuredPatch("", "", observed, declared.toString(), "", "", { context: 1, maxEditLength: 400 });
+  const patch = structuredPatch("", "", observed, declared.toString(), "", "", { context: 1, maxEditLength });
   return patch?.hunks.flatMap((hunk) => [`@@ line ${hunk.oldStart}`, ...hunk.lines]).join("\n");
 }

@@ -38,6 +38,9 @@ export type Entry = Pick<
   "run" | "outcome" | "action" | "restarts" | "stops" | "profile" | "reason" | "problem"
 > & { changes?: readonly Change[] };
 
+/** What a run's receipts have in common. */
+type Run = Omit<Entry, "outcome">;
+
 /** At this size the file replaces the one before it. That is some thousands of runs. */
 const mostBytes = 2 * 1024 * 1024;
 
@@ -64,34 +67,25 @@ export async function recordFailure(host: Host, entry: Entry, error: unknown): P
 }
 
 /** Runs checks that change nothing, and records a refusal if one throws. */
-export async function withRefusalReceipt<T>(
-  host: Host,
-  entry: Omit<Entry, "outcome">,
-  checks: () => Promise<T>,
-): Promise<T> {
-  try {
-    return await checks();
-  } catch (error) {
-    await recordFailure(host, { ...entry, outcome: "refused" }, error);
-    throw error;
-  }
+export function withRefusalReceipt<T>(host: Host, entry: Run, checks: () => Promise<T>): Promise<T> {
+  return recordingFailure(host, { ...entry, outcome: "refused" }, checks);
 }
 
 /** Records the start and the end of work that no guard can undo, such as an erasure. */
-export async function withReceipts(
-  host: Host,
-  entry: Omit<Entry, "outcome">,
-  work: () => Promise<unknown>,
-): Promise<void> {
+export async function withReceipts(host: Host, entry: Run, work: () => Promise<unknown>): Promise<void> {
   const ending = { ...entry, changes: undefined };
   await writeReceipt(host, { ...entry, outcome: "started" });
+  await recordingFailure(host, { ...ending, outcome: "failed" }, work);
+  await writeReceipt(host, { ...ending, outcome: "confirmed" });
+}
+
+async function recordingFailure<T>(host: Host, entry: Entry, work: () => Promise<T>): Promise<T> {
   try {
-    await work();
+    return await work();
   } catch (error) {
-    await recordFailure(host, { ...ending, outcome: "failed" }, error);
+    await recordFailure(host, entry, error);
     throw error;
   }
-  await writeReceipt(host, { ...ending, outcome: "confirmed" });
 }
 
 export async function receiptScript(host: Host, { changes, problem, ...entry }: Entry): Promise<string> {

@@ -1,10 +1,8 @@
 import { FleetError } from "../errors.js";
 import { canonical } from "../hash.js";
 import { isSecretRef, type SecretSource } from "../secrets/reference.js";
-import { SecretResolver } from "../secrets/resolve.js";
+import { SecretResolver, type Resolution } from "../secrets/resolve.js";
 import type { Controller } from "./host.js";
-
-type Resolution = { value: string } | { missing: string };
 
 /** The secrets that some declarations refer to, each resolved or known to be missing. */
 export class Secrets {
@@ -41,6 +39,11 @@ export class Secrets {
     if (missing.length === 0) return undefined;
     const problem = ["a secret is missing, so nothing was changed:", ...missing].join("\n    ");
     return new FleetError(problem, "provide it, and apply again.");
+  }
+
+  requireAll(): void {
+    const missing = this.missing();
+    if (missing) throw missing;
   }
 }
 

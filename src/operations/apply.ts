@@ -1,7 +1,6 @@
 import { commit, runSteps, type Operation } from "../converge/commit.js";
 import type { Host } from "../converge/host.js";
 import type { Inspection } from "../converge/inspect.js";
-import { withLock } from "../converge/lock.js";
 import type { Owner } from "../converge/manifest.js";
 import { requireNoRefusal, type Write } from "../converge/plan.js";
 import { withRefusalReceipt, writeReceipt } from "../converge/receipts.js";
@@ -10,7 +9,7 @@ import { interruptionsIn } from "../converge/transitions.js";
 import type { HostResult } from "../events.js";
 import { sh } from "../shell.js";
 import { Convergence, isRecorded } from "./convergence.js";
-import { redactingErrors, whenSettled } from "./inspect.js";
+import { underLock, whenSettled } from "./inspect.js";
 import { requireNoDifference } from "./still-differs.js";
 import { withdrawalsFor, type PreviousDeclaration } from "./withdraw.js";
 
@@ -39,10 +38,7 @@ const nothingDone = (): Outcome => ({ changes: [], restarts: [], stops: [], note
 
 /** Makes a host match its declaration: wholly, or, after a rollback, not at all. */
 export async function apply(host: Host, request: Request): Promise<Outcome> {
-  return redactingErrors(
-    host,
-    withLock(host, (run) => applyUnderLock(host, run, request)),
-  );
+  return underLock(host, (run) => applyUnderLock(host, run, request));
 }
 
 export async function applyUnderLock(host: Host, run: string, request: Request): Promise<Outcome> {
@@ -77,8 +73,7 @@ async function preflight(
   if (leaving && found.manifests.own?.owner.token !== owner.token) return undefined;
   if (found.ownerError) throw found.ownerError;
   if (found.held !== undefined && !leaving) return found;
-  const missing = found.secrets.missing();
-  if (missing) throw missing;
+  found.secrets.requireAll();
   for (const path of found.plan.brokenFiles) await host.run("saving a broken file", sh`keep_copy ${path}`);
   requireNoRefusal(found.plan);
   return found;

@@ -9,8 +9,8 @@ import { grantProbes, grantTitle, readGrants, type Grant } from "../../component
 import { Host, ScriptError } from "../converge/host.js";
 import { observeIdentified } from "../converge/identity.js";
 import { withLock } from "../converge/lock.js";
-import { writeReceipt } from "../converge/receipts.js";
-import { FleetError, messageOf } from "../errors.js";
+import { withReceipts } from "../converge/receipts.js";
+import { FleetError } from "../errors.js";
 import { sh } from "../shell.js";
 
 /** A Mac's grants, in one round trip. It takes no lock and writes nothing. */
@@ -27,24 +27,18 @@ export async function resetGrants(host: Host, client: Client, bundleId: string, 
   const found = await grantsOn(host, { [client]: named ? [named] : permissionNames });
   const chosen = found.filter(({ state }) => named ?? state === "stale").map(({ permission }) => permission);
   if (chosen.length === 0) return [];
-  return withLock(host, async (run) => {
-    const entry = { run, action: "tcc reset" };
-    const changes = chosen.map(
-      (key) => ({ kind: "grant", item: bundleId, key, action: "remove", cause: "pending" }) as const,
-    );
-    await writeReceipt(host, { ...entry, outcome: "started", changes });
-    try {
+  const change = { kind: "grant", item: bundleId, action: "remove", cause: "pending" } as const;
+  const changes = chosen.map((key) => ({ ...change, key }));
+  let after: Grant[] = [];
+  await withLock(host, (run) =>
+    withReceipts(host, { run, action: "tcc reset", changes }, async () => {
       for (const permission of chosen) await forget(host, permission, bundleId);
-      const after = await grantsOn(host, { [client]: chosen });
+      after = await grantsOn(host, { [client]: chosen });
       const left = after.find(({ state }) => state !== "unknown");
       if (left) throw new FleetError(`tccutil reported success, but ${grantTitle(left)} is still ${left.state}.`);
-      await writeReceipt(host, { ...entry, outcome: "confirmed" });
-      return after;
-    } catch (error) {
-      await writeReceipt(host, { ...entry, outcome: "failed", problem: messageOf(error) });
-      throw error;
-    }
-  });
+    }),
+  );
+  return after;
 }
 
 /** Without the bundle id, tccutil would reset every app. Some Macs allow it to root alone. */

@@ -2,6 +2,7 @@
 import { kinds } from "../../components/kinds.js";
 import type { Host } from "../converge/host.js";
 import { inspectWith, type Inspection, type InspectOptions } from "../converge/inspect.js";
+import { withLock } from "../converge/lock.js";
 import { parseManifests, type Manifests } from "../converge/manifest.js";
 import type { Observed } from "../converge/observe.js";
 import { Transaction } from "../converge/transaction.js";
@@ -29,4 +30,13 @@ export async function whenSettled<Found extends { changing: boolean }>(
 /** Waits for `work`, and takes the host's secrets out of its error if it fails. */
 export function redactingErrors<Result>(host: Host, work: Promise<Result>): Promise<Result> {
   return work.catch((error: unknown) => Promise.reject(host.redacted(error)));
+}
+
+/** Runs `work` under the host's lock, or the lock in `folder`, with its errors redacted. */
+export function underLock<Result>(
+  host: Host,
+  work: (run: string) => Promise<Result>,
+  folder?: string,
+): Promise<Result> {
+  return redactingErrors(host, withLock(host, work, folder));
 }

@@ -27,31 +27,25 @@ export function sourcesOf(target: Target, only?: string, file = "agent.log"): So
       ? [{ name, home: gateway.home }]
       : [],
   );
-  const managedSeats = Object.entries(target.cotal?.seats ?? {}).flatMap(([seat, { adopts, service }]): Source[] =>
-    service && !adopts && !only ? [{ profile: seat, kind: "service", ...outputOf(service, machine) }] : [],
+  const managedSeats = Object.entries(target.cotal?.seats ?? {}).flatMap(([seat, { adopts, service }]) =>
+    service && !adopts && !only ? outputOf(service, seat, machine) : [],
   );
   const folders = Object.keys(keys)
     .map((path) => posix.dirname(path))
     .filter((folder) => !only || nameOf(folder) === only);
-  return [
-    ...[...new Set([...folders, ...gateways.map(({ home }) => home)])].map((folder): Source => ({
-      profile: nameOf(folder),
-      kind: "agent",
-      ...fileSource(`${folder}/logs/${file}`),
-    })),
-    ...gateways.map(({ name, home }): Source => ({
-      profile: nameOf(home),
-      kind: "service",
-      ...outputOf(name, machine),
-    })),
-    ...managedSeats,
-  ];
+  const logs = [...new Set([...folders, ...gateways.map(({ home }) => home)])].map((folder): Source => ({
+    profile: nameOf(folder),
+    kind: "agent",
+    ...fileSource(`${folder}/logs/${file}`),
+  }));
+  return [...logs, ...gateways.map(({ name, home }) => outputOf(name, nameOf(home), machine)), ...managedSeats];
 }
 
 type Reader = Pick<Source, "name" | "script" | "take">;
 
-function outputOf(service: string, machine: Machine): Reader {
-  return onMac(machine) ? fileSource(jobOf(service, machine).log) : journalSource(service);
+function outputOf(service: string, profile: string, machine: Machine): Source {
+  const reader = onMac(machine) ? fileSource(jobOf(service, machine).log) : journalSource(service);
+  return { profile, kind: "service", ...reader };
 }
 
 function fileSource(path: string): Reader {

@@ -33,7 +33,6 @@ export function movedAway({ name, inInventory }: { name: string; inInventory?: b
 export interface Claimant {
   name: string;
   fleet?: string;
-  adopt?: boolean;
   /** The command only reads, so it may go on when the fleet's identity is uncertain. */
   isReadOnly?: boolean;
 }

@@ -1,19 +1,17 @@
-import { posix } from "node:path";
 import { drainJobs, stopsJobRunner } from "../../../components/profiles/host/job-runner.js";
+import { keys, learnSecrets } from "../../../components/settings/host/keys.js";
 import { commit, type Operation } from "../../converge/commit.js";
 import type { Hold } from "../../converge/hold.js";
 import type { Host } from "../../converge/host.js";
-import { observeServices, supervised, type Service } from "../../converge/in-service.js";
+import { observeServices, type Service } from "../../converge/in-service.js";
 import { interrupt, type InterruptOptions } from "../../converge/interrupt.js";
 import type { Planning } from "../../converge/kind.js";
 import { withLock } from "../../converge/lock.js";
 import { PlanPart } from "../../converge/plan.js";
-import { placeOf, probesWherever } from "../../converge/profile-location.js";
+import { parseShared } from "../../converge/profile-location.js";
 import { operator } from "../../converge/receipts.js";
-import { transitionsOf, type Transition } from "../../converge/transitions.js";
-import { FleetError } from "../../errors.js";
-import { formatOf } from "../../formats/index.js";
-import { looksSecret } from "../../secrets/redact.js";
+import type { Transition } from "../../converge/transitions.js";
+import { catching, FleetError } from "../../errors.js";
 import { whenSettled } from "../inspect.js";
 import { readAppliedHost, type AppliedHost } from "./applied-host.js";
 
@@ -67,7 +65,7 @@ export class Recovery {
   ): Promise<RecoveryResult> {
     return withLock(host, async (run) => {
       const hostState = await whenSettled(host, () => readAppliedHost(host));
-      await learnSecrets(host, hostState);
+      await learnHostsSecrets(host, hostState);
       return work(new Recovery(host, { run, action, profile: request.profile, reason: request.reason }, hostState));
     });
   }
@@ -87,28 +85,17 @@ export class Recovery {
 
 /** These services restart, whether or not anything that they watch has changed. */
 export function restartsOf(services: Service[]): Transition[] {
-  const running = supervised(services.map((service) => ({ ...service, restartOn: "" })));
-  return transitionsOf(running, supervised(services), []);
+  const running = services.filter(({ state }) => state !== "waiting").map(({ name }) => name);
+  return [...new Set(running)].sort().map((name) => ({ name, action: "restart" }));
 }
 
 /** A failing gateway's output is shown, and with no secret source at hand, only its own files say what to hide. */
-async function learnSecrets(host: Host, { manifest, observed }: AppliedHost): Promise<void> {
-  const files = Object.entries(manifest?.applied.keys ?? {});
-  const probes = files.flatMap(([path]) =>
-    probesWherever(posix.dirname(path), (folder) => ({ file: `${folder}/${posix.basename(path)}` })),
-  );
-  await observed.add(host, probes);
-  for (const [path, ours] of files) {
-    try {
-      const file = formatOf(path).parse(observed.file(placeOf(path, observed))?.bytes ?? Buffer.alloc(0));
-      const secrets = [
-        ...Object.keys(file.values()).filter(looksSecret),
-        ...Object.keys(ours).filter((key) => ours[key]!.secret),
-      ];
-      for (const value of secrets.map((key) => file.get(key))) if (typeof value === "string") host.redactor.add(value);
-    } catch (error) {
-      // A file that is broken or unreadable must not stand in the way of a stop.
-      if (!(error instanceof FleetError)) throw error;
-    }
+async function learnHostsSecrets(host: Host, { manifest, observed }: AppliedHost): Promise<void> {
+  const applied = manifest?.applied.keys ?? {};
+  await observed.add(host, keys.probes!(undefined, applied, host));
+  for (const [path, ours] of Object.entries(applied)) {
+    // A file that is broken or unreadable must not stand in the way of a stop.
+    const file = catching(FleetError, () => parseShared(path, observed));
+    if (!(file instanceof FleetError)) learnSecrets(file, {}, ours, host.redactor);
   }
 }

@@ -12,7 +12,6 @@ import type { Host } from "../../converge/host.js";
 import type { Inspection } from "../../converge/inspect.js";
 import { isIssuedRef } from "../../converge/issued.js";
 import type { Kind } from "../../converge/kind.js";
-import { withLock } from "../../converge/lock.js";
 import { joinPlans, PlanPart, requireNoRefusal, type Move, type Plan } from "../../converge/plan.js";
 import { withRefusalReceipt } from "../../converge/receipts.js";
 import { Secrets, sourcesIn } from "../../converge/secrets.js";
@@ -20,7 +19,7 @@ import { catchingAsync, FleetError, withDetail } from "../../errors.js";
 import { fleetIdOf } from "../../fleet-id.js";
 import { isSecretRef } from "../../secrets/reference.js";
 import { Convergence } from "../convergence.js";
-import { inspect, redactingErrors, whenSettled } from "../inspect.js";
+import { inspect, underLock, whenSettled } from "../inspect.js";
 import { stillDiffers } from "../still-differs.js";
 import { Staging, type Source, type Unpacked } from "./staging.js";
 
@@ -44,10 +43,7 @@ export interface Restored {
 
 /** Replaces an agent's data and converges the host on it: wholly, or, after a rollback, not at all. */
 export async function restore(host: Host, request: RestoreRequest): Promise<Restored> {
-  return redactingErrors(
-    host,
-    withLock(host, (run) => restoreUnderLock(host, run, request)),
-  );
+  return underLock(host, (run) => restoreUnderLock(host, run, request));
 }
 
 /** Ends whatever else has one of the agent's databases open for writing, and says what that was. */
@@ -143,8 +139,7 @@ async function prepare(
       throw new FleetError(`it is held: ${held}.`, `lift the hold with: hermes-fleet start --host ${target.name}`);
     // Secrets in Pulumi's config cannot be read without the stack, and keep the archive's value until the next apply.
     const references = sourcesIn(target).flatMap((secret) => ("pulumi" in secret ? [] : { secret }));
-    const missing = (await Secrets.resolve(references, controller)).missing();
-    if (missing) throw missing;
+    (await Secrets.resolve(references, controller)).requireAll();
     await stage(host, plan, async () => (await inspectServices(host, request.profile)).plan);
     await requireNoSharedChats(host, request.profile, "restore the whole home, without --profile. Or ");
     const unpacked = await staging.build(request.source);

@@ -1,11 +1,11 @@
 // How two renders of one host differ. A section of the declaration that is not named here is compared value by value.
-import { structuredPatch } from "diff";
 import { describeRelease } from "../../../components/hermes/host/installed.js";
 import { filesOf } from "../../../components/profiles/host/content.js";
 import { cached } from "../../cache.js";
 import { actionOf, type Change } from "../../converge/change.js";
 import type { Declaration, Release, Target } from "../../converge/declaration.js";
 import { namesIn } from "../../converge/kind.js";
+import { lineDiff } from "../../converge/owned-file.js";
 import { joinKey } from "../../formats/key-path.js";
 import { canonical } from "../../hash.js";
 import { isMap, type Json } from "../../json.js";
@@ -172,14 +172,12 @@ function texts(label: Label, before?: string | Buffer, after?: string | Buffer):
   const isSame =
     before === after || (before !== undefined && after !== undefined && Buffer.from(before).equals(Buffer.from(after)));
   if (isSame) return [];
-  const diff = after === undefined ? undefined : lineDiff(before ?? "", after);
+  const diff = after === undefined ? undefined : redactedDiff(before ?? "", after);
   return [{ ...label, action: actionOf(after, before), diff }];
 }
 
-function lineDiff(before: string | Buffer, after: string | Buffer): string {
+function redactedDiff(before: string | Buffer, after: string | Buffer): string {
   if (before.includes("\0") || after.includes("\0")) return " (not text)";
   const [was, is] = [redactor.text(before.toString()), redactor.text(after.toString())];
-  const patch = structuredPatch("", "", was, is, "", "", { context: 1, maxEditLength: 2000 });
-  if (!patch) return " (too many lines differ to show)";
-  return patch.hunks.flatMap((hunk) => [`@@ line ${hunk.oldStart}`, ...hunk.lines]).join("\n");
+  return lineDiff(was, is, 2000) ?? " (too many lines differ to show)";
 }

@@ -1,4 +1,4 @@
-import { redactingErrors } from "../../operations/inspect.js";
+import { underLock } from "../../operations/inspect.js";
 import { randomBytes } from "node:crypto";
 import {
   checkScript,
@@ -13,7 +13,6 @@ import {
 } from "../../../components/extras/host/installers.js";
 import type { Change } from "../../converge/change.js";
 import type { Host } from "../../converge/host.js";
-import { withLock } from "../../converge/lock.js";
 import { observe } from "../../converge/observe.js";
 import { withReceipts } from "../../converge/receipts.js";
 import { hostScript, replaceFile } from "../../converge/scripts.js";
@@ -32,7 +31,7 @@ export function install(host: Host, subject: Subject, token: string, run: string
   return locked(host, name, async (lock) => {
     const { record, need, held, secrets } = await readInstaller(host, subject);
     if (held) return resultOf(host.target.name, "held", { problem: heldText(held) });
-    requireSecrets(secrets);
+    secrets.requireAll();
     if (need) {
       await recorded(host, lock, need.change, async () => {
         if (record) await write(host, { ...record, hashes: undefined });
@@ -72,7 +71,7 @@ export async function uninstall(host: Host, subject: Subject, { owns, despiteHol
       (other) => other !== record && marksOf(item, other.salt).some((mark) => other.marks.includes(mark)),
     );
     const runs = item.delete !== undefined && !successor;
-    if (runs) requireSecrets(secrets);
+    if (runs) secrets.requireAll();
     const change = installerChange(name, "remove");
     await recorded(host, lock, change, async () => {
       if (runs) await runScript(host, subject, "delete", secrets);
@@ -106,12 +105,7 @@ export async function uninstallAll(host: Host): Promise<string[]> {
 
 /** Each installer has its own lock, so that a long script blocks neither `stop` nor another component. */
 async function locked<T>(host: Host, name: string, work: (token: string) => Promise<T>): Promise<T> {
-  return redactingErrors(host, withLock(host, work, installerFolder(host.layout, name)));
-}
-
-function requireSecrets(secrets: Secrets): void {
-  const missing = secrets.missing();
-  if (missing) throw missing;
+  return underLock(host, work, installerFolder(host.layout, name));
 }
 
 async function runScript(
