@@ -7,7 +7,7 @@ import { hostBlock } from "../text.js";
 import { confirm } from "./confirm.js";
 import { eachHost } from "./each-host.js";
 import { hostsReport, type Options, type Report } from "./run.js";
-import type { Selection } from "./selection.js";
+import { selectForRescue, type Selection } from "./selection.js";
 
 export interface RecoverOptions extends Options, RecoveryRequest {
   /** False with `--no-drain`. */
@@ -24,16 +24,15 @@ export interface Recovered {
 
 export const hasFailed = ({ status }: { status: string }): boolean => status === "failed" || status === "unreachable";
 
-export async function askIfSeveral(
-  verb: string,
-  { hosts }: Selection,
-  { profile, yes }: RecoverOptions,
-): Promise<void> {
-  if (yes || hosts.length < 2) return;
-  const names = hosts.map(({ name }) => name).join(", ");
-  const what = `${profile ? `profile ${profile} on ` : ""}${hosts.length} hosts: ${names}`;
+/** Selects the hosts, and asks before a command acts on several. */
+export async function selectAndAsk(verb: string, options: RecoverOptions): Promise<Selection> {
+  const selection = selectForRescue(options);
+  const names = selection.hosts.map(({ name }) => name);
+  if (options.yes || names.length < 2) return selection;
+  const what = `${options.profile ? `profile ${options.profile} on ` : ""}${names.length} hosts: ${names.join(", ")}`;
   if (!process.stdin.isTTY) console.error(`This would ${verb} ${what}.`);
   await confirm(`Really ${verb} ${what}?`);
+  return selection;
 }
 
 export function recoverEach(

@@ -12,11 +12,6 @@ export async function runWithRetries(host: Host, doing: string, script: string, 
   await readWithRetries(host, doing, script, limits);
 }
 
-/** A staging step that runs one such script. `lines` is called only when the step runs. */
-export function downloadStep(makes: string, doing: string, lines: (host: Host) => string[]): StagingStep {
-  return { makes, doing, run: (host) => runWithRetries(host, doing, lines(host).join("\n")) };
-}
-
 /** The same, for what the script prints. */
 export async function readWithRetries(
   host: Host,
@@ -34,4 +29,9 @@ export async function readWithRetries(
       await sleep(pause * 1000);
     }
   }
+}
+
+/** A staging step that runs one script with retries. `lines` is called only when the step runs. */
+export function downloadStep(makes: string, doing: string, lines: (host: Host) => string[]): StagingStep {
+  return { makes, doing, run: (host) => runWithRetries(host, doing, lines(host).join("\n")) };
 }

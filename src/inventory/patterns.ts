@@ -1,7 +1,6 @@
 // `NAME`, `GLOB` and `@group`, as `--host` and stack files both use them.
 import picomatch from "picomatch";
 import { cached } from "../cache.js";
-import type { Host } from "../converge/host.js";
 
 export function isGlob(pattern: string): boolean {
   return /[*?[{!(]/.test(pattern);

@@ -1,12 +1,10 @@
 import { inWaves } from "../../../components/rollout/render.js";
 import { restart } from "../../operations/recover/start.js";
-import { askIfSeveral, hasFailed, recoverEach, reportOf, type Recovered, type RecoverOptions } from "../recovering.js";
+import { hasFailed, recoverEach, reportOf, selectAndAsk, type Recovered, type RecoverOptions } from "../recovering.js";
 import type { Report } from "../run.js";
-import { selectForRescue } from "../selection.js";
 
 export async function run(options: RecoverOptions): Promise<Report> {
-  const selection = selectForRescue(options);
-  await askIfSeveral("restart", selection, options);
+  const selection = await selectAndAsk("restart", options);
   const members = selection.hosts.map((host) => ({ ...host, waveSize: host.spec.rollout.waveSize }));
   const waves = [members.filter(({ spec }) => spec.canary), ...inWaves(members.filter(({ spec }) => !spec.canary))];
 

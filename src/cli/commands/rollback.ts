@@ -2,14 +2,11 @@ import type { Host } from "../../converge/host.js";
 import type { RecoveryResult, RecoveryRequest } from "../../operations/recover/recovery.js";
 import { rollback } from "../../operations/recover/rollback.js";
 import { withdrawOrSay } from "../../operations/withdraw.js";
-import { askIfSeveral, recoverEach, reportOf, type RecoverOptions } from "../recovering.js";
+import { recoverEach, reportOf, selectAndAsk, type RecoverOptions } from "../recovering.js";
 import type { Report } from "../run.js";
-import { selectForRescue } from "../selection.js";
 
 export async function run(options: RecoverOptions): Promise<Report> {
-  const selection = selectForRescue(options);
-  await askIfSeveral("roll back", selection, options);
-  return reportOf(await recoverEach(selection, options, rollBackAndRevoke));
+  return reportOf(await recoverEach(await selectAndAsk("roll back", options), options, rollBackAndRevoke));
 }
 
 /** The rollback still succeeds if the account's token is unavailable or Preloop does not answer. */
