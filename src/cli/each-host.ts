@@ -1,7 +1,6 @@
 import pLimit from "p-limit";
 import { targetsOf } from "../../components/declare.js";
-import type { Target } from "../converge/declaration.js";
-import { routeTo, type Controller } from "../converge/host.js";
+import { routeTo, type Controller, type Target } from "../converge/index.js";
 import { ownerCheck } from "../operations/ownership/check-owner.js";
 import { endpointOf } from "../ssh/connect.js";
 import { ConnectionPool } from "../ssh/pool.js";

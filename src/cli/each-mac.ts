@@ -1,5 +1,4 @@
-import { onMac } from "../converge/declaration.js";
-import { Host } from "../converge/host.js";
+import { Host, onMac } from "../converge/index.js";
 import { FleetError } from "../errors.js";
 import { statusOfError } from "../operations/host-status.js";
 import { eachHost } from "./each-host.js";

@@ -1,4 +1,4 @@
-// What `converge` offers to every kind. Gateways, service managers and the like are imported from their own files.
+// What `converge` offers to kinds and operations. Gateways, service managers and the like have their own imports.
 export * from "./change.js";
 export * from "./declaration.js";
 export * from "./download.js";

@@ -1,10 +1,8 @@
+import { replaceFile, requireNoRefusal, type Host, type Write } from "../converge/index.js";
 import { commit, runSteps, type Operation } from "../converge/commit.js";
-import type { Host } from "../converge/host.js";
 import type { Inspection } from "../converge/inspect.js";
 import type { Owner } from "../converge/manifest.js";
-import { requireNoRefusal, type Write } from "../converge/plan.js";
 import { withRefusalReceipt, writeReceipt } from "../converge/receipts.js";
-import { replaceFile } from "../converge/scripts.js";
 import { interruptionsIn } from "../converge/transitions.js";
 import type { HostResult } from "../events.js";
 import { sh } from "../shell.js";

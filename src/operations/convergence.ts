@@ -1,8 +1,7 @@
-import type { Host } from "../converge/host.js";
+import { joinPlans, PlanPart, type Host, type Plan, type Write } from "../converge/index.js";
 import type { Inspection, InspectOptions } from "../converge/inspect.js";
 import { Issued } from "../converge/issued.js";
 import { formatManifest, manifestFormat, manifestPath, type Manifest, type Owner } from "../converge/manifest.js";
-import { joinPlans, PlanPart, type Plan, type Write } from "../converge/plan.js";
 import { canonical } from "../hash.js";
 import { inspect } from "./inspect.js";
 import { keepPrevious, previousPath } from "./recover/previous.js";

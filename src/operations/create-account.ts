@@ -1,9 +1,7 @@
 // An account that cannot be logged in to yet. Nothing here runs until the host has refused the agent's login.
 import { randomUUID } from "node:crypto";
 import { missingPackages, packageChanges, packageProbe } from "../../components/hermes/host/system-packages.js";
-import type { Change } from "../converge/change.js";
-import { onMac, type Target } from "../converge/declaration.js";
-import { Host, routeTo, ScriptError, type Controller } from "../converge/host.js";
+import { Host, onMac, routeTo, ScriptError, type Change, type Controller, type Target } from "../converge/index.js";
 import { writeReceipt } from "../converge/receipts.js";
 import { catchingAsync, FleetError } from "../errors.js";
 import { resultOf, type HostResult } from "../events.js";

@@ -1,6 +1,5 @@
 import { once } from "node:events";
-import { routeTo, type Host } from "../converge/host.js";
-import { hostScript } from "../converge/scripts.js";
+import { hostScript, routeTo, type Host } from "../converge/index.js";
 import { DeadlineError, messageOf, UnreachableError } from "../errors.js";
 
 /** How one command went on one host. Its text is redacted. */

@@ -1,10 +1,9 @@
 // Where `converge` is handed the features' kinds.
 import { kinds } from "../../components/kinds.js";
-import type { Host } from "../converge/host.js";
+import type { Host, Observed } from "../converge/index.js";
 import { inspectWith, type Inspection, type InspectOptions } from "../converge/inspect.js";
 import { withLock } from "../converge/lock.js";
 import { parseManifests, type Manifests } from "../converge/manifest.js";
-import type { Observed } from "../converge/observe.js";
 import { Transaction } from "../converge/transaction.js";
 
 export function inspect(host: Host, options?: InspectOptions): Promise<Inspection> {

@@ -1,8 +1,6 @@
 import { kinds } from "../../components/kinds.js";
-import type { Target } from "../converge/declaration.js";
-import { Host, type Controller } from "../converge/host.js";
+import { Host, joinPlans, PlanPart, type Controller, type Plan, type Target } from "../converge/index.js";
 import type { Inspection, InspectOptions } from "../converge/inspect.js";
-import { joinPlans, PlanPart, type Plan } from "../converge/plan.js";
 import { interruptionsIn } from "../converge/transitions.js";
 import { FleetError, messageOf } from "../errors.js";
 import { resultOf, type HostResult } from "../events.js";

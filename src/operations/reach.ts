@@ -1,5 +1,4 @@
-import type { Target } from "../converge/declaration.js";
-import { Host, type Controller } from "../converge/host.js";
+import { Host, type Controller, type Target } from "../converge/index.js";
 import { UnreachableError } from "../errors.js";
 import { inspect, redactingErrors } from "./inspect.js";
 

@@ -1,9 +1,6 @@
 // Takes back what a vendor's server has issued. Requests go from the controller, and only to where a declaration says.
 import { kinds } from "../../components/kinds.js";
-import type { Items } from "../converge/declaration.js";
-import type { Controller } from "../converge/host.js";
-import type { Withdrawal } from "../converge/kind.js";
-import { Secrets } from "../converge/secrets.js";
+import { Secrets, type Controller, type Items, type Withdrawal } from "../converge/index.js";
 import { asFleetError } from "../errors.js";
 
 /** An earlier declaration, with the host's name as it was then. It never comes from the host. */

@@ -1,14 +1,7 @@
 // Puts a server and its weights on a host, or repairs them. Each ends with a seal, so one that is cut short is redone.
 import { posix } from "node:path";
-import {
-  downloadLimit,
-  downloadStep,
-  hostScript,
-  runWithRetries,
-  scriptStep,
-  systemOf,
-  writeBytes,
-} from "../../../src/converge/index.js";
+import { downloadLimit, downloadStep, runWithRetries } from "../../../src/converge/download.js";
+import { hostScript, scriptStep, systemOf, writeBytes } from "../../../src/converge/index.js";
 import type { Machine, StagingStep, Step } from "../../../src/converge/index.js";
 import { FleetError } from "../../../src/errors.js";
 import { sh } from "../../../src/shell.js";

@@ -1,16 +1,7 @@
 import * as z from "zod";
-import {
-  actionOf,
-  causeOf,
-  lineDiff,
-  modeChange,
-  namesIn,
-  ownerOf,
-  planEach,
-  probesWherever,
-  whereNow,
-} from "../../../src/converge/index.js";
+import { actionOf, causeOf, lineDiff, modeChange, namesIn, planEach } from "../../../src/converge/index.js";
 import type { Kind, Observed, Planning, Probe, Write } from "../../../src/converge/index.js";
+import { ownerOf, probesWherever, whereNow } from "../../../src/converge/profile-location.js";
 import { sha256 } from "../../../src/hash.js";
 import { isPlaceholderPersona, isSkillsRecord } from "../../../src/hermes/own-files.js";
 import { sh } from "../../../src/shell.js";

@@ -1,14 +1,7 @@
 import * as z from "zod";
-import {
-  causeOf,
-  lineDiff,
-  namesIn,
-  ownerOf,
-  planEach,
-  probesWherever,
-  whereNow,
-} from "../../../src/converge/index.js";
+import { causeOf, lineDiff, namesIn, planEach } from "../../../src/converge/index.js";
 import type { Change, Kind, Planning } from "../../../src/converge/index.js";
+import { ownerOf, probesWherever, whereNow } from "../../../src/converge/profile-location.js";
 import { canonical } from "../../../src/hash.js";
 import { parseJobSchedule } from "../../../src/hermes/job-schedule.js";
 import { unlessEmpty, type JsonMap } from "../../../src/json.js";

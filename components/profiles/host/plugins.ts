@@ -1,14 +1,7 @@
 import * as z from "zod";
-import {
-  actionOf,
-  causeOf,
-  namesIn,
-  ownerOf,
-  planEach,
-  probesWherever,
-  whereNow,
-} from "../../../src/converge/index.js";
+import { actionOf, causeOf, namesIn, planEach } from "../../../src/converge/index.js";
 import type { Host, Kind, Layout, Planning, Secrets, StagingStep } from "../../../src/converge/index.js";
+import { ownerOf, probesWherever, whereNow } from "../../../src/converge/profile-location.js";
 import { fingerprint } from "../../../src/hash.js";
 import { sh } from "../../../src/shell.js";
 import { installExports } from "../../hermes/host/steps.js";

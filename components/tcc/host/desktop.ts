@@ -1,17 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { posix } from "node:path";
 import * as z from "zod";
-import { downloadLimit, downloadStep, hostScript, layoutOf, scriptStep } from "../../../src/converge/index.js";
-import type {
-  Change,
-  Kind,
-  Layout,
-  Observed,
-  Planning,
-  StagingStep,
-  StatusCheck,
-  Step,
-} from "../../../src/converge/index.js";
+import { downloadLimit, downloadStep } from "../../../src/converge/download.js";
+import { hostScript, layoutOf, scriptStep, type StagingStep, type Step } from "../../../src/converge/index.js";
+import type { Change, Kind, Layout, Observed, Planning, StatusCheck } from "../../../src/converge/index.js";
 import { fingerprint } from "../../../src/hash.js";
 import { sh } from "../../../src/shell.js";
 import { clients } from "./clients.js";

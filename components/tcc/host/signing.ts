@@ -1,15 +1,6 @@
 import * as z from "zod";
-import { hostScript, scriptStep } from "../../../src/converge/index.js";
-import type {
-  Change,
-  Finding,
-  Kind,
-  Layout,
-  Observed,
-  Planning,
-  StagingStep,
-  StatusCheck,
-} from "../../../src/converge/index.js";
+import { hostScript, scriptStep, type StagingStep } from "../../../src/converge/index.js";
+import type { Change, Finding, Kind, Layout, Observed, Planning, StatusCheck } from "../../../src/converge/index.js";
 import { FleetError } from "../../../src/errors.js";
 import type { SecretRef } from "../../../src/secrets/reference.js";
 import { certificatesIn, readSupplied, sha1Of, type Supplied } from "./certificate.js";

@@ -1,5 +1,4 @@
-import type { Target } from "../../converge/declaration.js";
-import { Host, type Controller } from "../../converge/host.js";
+import { Host, type Controller, type Target } from "../../converge/index.js";
 import { observeIdentified } from "../../converge/identity.js";
 import { readHistory, type PastRun } from "../../operations/history.js";
 import { statusOfError } from "../../operations/host-status.js";

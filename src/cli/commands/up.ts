@@ -1,6 +1,5 @@
 import { targetsOf } from "../../../components/declare.js";
-import type { Override } from "../../converge/host.js";
-import { Secrets, sourcesIn } from "../../converge/secrets.js";
+import { Secrets, sourcesIn, type Override } from "../../converge/index.js";
 import { claimsOf, clashByValue } from "../../inventory/single-owner.js";
 import { printable } from "../../report/changes.js";
 import { SecretResolver } from "../../secrets/resolve.js";

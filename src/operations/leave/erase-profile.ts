@@ -1,8 +1,6 @@
 import { requireNoSharedChats } from "../../../components/backups/host/shared-chats.js";
-import type { Target } from "../../converge/declaration.js";
-import { Host, type Controller } from "../../converge/host.js";
+import { foldersIn, foldersProbe, Host, type Controller, type Target } from "../../converge/index.js";
 import { withLock } from "../../converge/lock.js";
-import { foldersIn, foldersProbe } from "../../converge/profile-location.js";
 import { withReceipts, withRefusalReceipt } from "../../converge/receipts.js";
 import { FleetError } from "../../errors.js";
 import { parkedFolder, servedFolder } from "../../hermes/profile-folders.js";

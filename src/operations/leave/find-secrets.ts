@@ -1,9 +1,8 @@
 // Finds the secrets on a host, before any of them is removed.
 import { backupsOf } from "../../../components/backups/host/program.js";
-import type { Host } from "../../converge/host.js";
+import { observe, type Host } from "../../converge/index.js";
 import type { Inspection } from "../../converge/inspect.js";
 import { isIssuedRef } from "../../converge/issued.js";
-import { observe } from "../../converge/observe.js";
 import { isHarmless, looksSecret } from "../../secrets/credentials.js";
 import { sh } from "../../shell.js";
 import { inspect } from "../inspect.js";

@@ -1,5 +1,4 @@
-import type { Host } from "../../converge/host.js";
-import { observe } from "../../converge/observe.js";
+import { observe, type Host } from "../../converge/index.js";
 import { defaultProfile } from "../../hermes/profile-folders.js";
 import { sh } from "../../shell.js";
 import { inspect } from "../inspect.js";

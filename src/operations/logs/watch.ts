@@ -1,5 +1,4 @@
-import type { Target } from "../../converge/declaration.js";
-import type { Host } from "../../converge/host.js";
+import type { Host, Target } from "../../converge/index.js";
 import { ConnectionPool } from "../../ssh/pool.js";
 import { statusOfError } from "../host-status.js";
 import { reach } from "../reach.js";

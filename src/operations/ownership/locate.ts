@@ -1,8 +1,6 @@
 import { hostname } from "node:os";
-import { onMac, type Target } from "../../converge/declaration.js";
-import { routeTo, type Host } from "../../converge/host.js";
+import { observe, onMac, routeTo, type Host, type Target } from "../../converge/index.js";
 import { manifestProbes, type Manifest } from "../../converge/manifest.js";
-import { observe } from "../../converge/observe.js";
 import { fingerprint } from "../../hash.js";
 import { endpointOf } from "../../ssh/connect.js";
 import { LOCAL } from "../../ssh/destination.js";

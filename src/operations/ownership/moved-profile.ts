@@ -1,8 +1,6 @@
 // A profile that is cut from one host and pasted under another would start there with no memory.
 import { expand } from "../../../components/spec/fields.js";
-import { Host } from "../../converge/host.js";
-import { observe } from "../../converge/observe.js";
-import { foldersIn, foldersProbe } from "../../converge/profile-location.js";
+import { foldersIn, foldersProbe, Host, observe } from "../../converge/index.js";
 import { catchingAsync, FleetError, UnreachableError } from "../../errors.js";
 import { parkedFolder, servedFolder } from "../../hermes/profile-folders.js";
 import type { Inventory, InventoryHost } from "../../inventory/load.js";

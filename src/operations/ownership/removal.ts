@@ -1,11 +1,9 @@
 // Pulumi deletes last, and knows one stack at a time. These rules keep a rename, a move or a lost file from tearing a
 // host down.
 import { machineOf } from "../../../components/spec/account.js";
-import type { Target } from "../../converge/declaration.js";
-import { Host, type Controller } from "../../converge/host.js";
+import { Host, replaceFile, type Controller, type Target } from "../../converge/index.js";
 import { withLock } from "../../converge/lock.js";
 import { formatManifest, manifestPath, type Manifest } from "../../converge/manifest.js";
-import { replaceFile } from "../../converge/scripts.js";
 import { FleetError } from "../../errors.js";
 import { unattendedVariable } from "../../events.js";
 import { fleetIdOf } from "../../fleet-id.js";

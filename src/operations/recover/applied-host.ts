@@ -2,13 +2,11 @@
 import { keepAwakeName } from "../../../components/keep-awake/host/awake.js";
 import { jobRunnerName } from "../../../components/profiles/host/job-runner.js";
 import { recordOf } from "../../../components/service/host/services.js";
-import { shortNameOf } from "../../converge/declaration.js";
+import { shortNameOf, type Host, type Observed, type Probe } from "../../converge/index.js";
 import { holdProbe, readHolds, type Hold } from "../../converge/hold.js";
-import type { Host } from "../../converge/host.js";
 import { observeIdentified } from "../../converge/identity.js";
 import { isGatewayOf, servicesIn, type Service } from "../../converge/in-service.js";
 import { manifestProbes, type Manifest } from "../../converge/manifest.js";
-import type { Observed, Probe } from "../../converge/observe.js";
 import { FleetError } from "../../errors.js";
 import { sh } from "../../shell.js";
 import { readManifests } from "../inspect.js";

@@ -1,14 +1,13 @@
 // A stop that needs no lock, no guard and no room on the disk. It stops first, and records after.
 import { randomUUID } from "node:crypto";
+import { replaceFile, type Host } from "../../converge/index.js";
 import { undrain } from "../../converge/gateway/drain.js";
 import { processScripts, type Agents } from "../../converge/gateway/processes.js";
 import { holdWrite } from "../../converge/hold.js";
-import type { Host } from "../../converge/host.js";
 import type { Service } from "../../converge/in-service.js";
 import { managerOf } from "../../converge/managers/index.js";
 import { switchLimit } from "../../converge/managers/manager.js";
 import { receiptScript } from "../../converge/receipts.js";
-import { replaceFile } from "../../converge/scripts.js";
 import { Transaction } from "../../converge/transaction.js";
 import { FleetError, UnreachableError } from "../../errors.js";
 import { sh } from "../../shell.js";

@@ -2,10 +2,8 @@
 import * as z from "zod";
 import { seatKeys } from "../../../components/cotal/host/profile-keys.js";
 import type { AppliedKeys } from "../../../components/settings/host/keys.js";
+import { parseShared, type Layout, type Write } from "../../converge/index.js";
 import type { Inspection } from "../../converge/inspect.js";
-import type { Layout } from "../../converge/layout.js";
-import type { Write } from "../../converge/plan.js";
-import { parseShared } from "../../converge/profile-location.js";
 import { BrokenFileError, type SharedFile } from "../../formats/index.js";
 import { canonical } from "../../hash.js";
 import { mapDefined, unlessEmpty, type Json } from "../../json.js";

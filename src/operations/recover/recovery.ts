@@ -1,14 +1,11 @@
 import { drainJobs, stopsJobRunner } from "../../../components/profiles/host/job-runner.js";
 import { keys, learnSecrets } from "../../../components/settings/host/keys.js";
+import { parseShared, PlanPart, type Host, type Planning } from "../../converge/index.js";
 import { commit, type Operation } from "../../converge/commit.js";
 import type { Hold } from "../../converge/hold.js";
-import type { Host } from "../../converge/host.js";
 import { observeServices, type Service } from "../../converge/in-service.js";
 import { interrupt, type InterruptOptions } from "../../converge/interrupt.js";
-import type { Planning } from "../../converge/kind.js";
 import { withLock } from "../../converge/lock.js";
-import { PlanPart } from "../../converge/plan.js";
-import { parseShared } from "../../converge/profile-location.js";
 import { operator } from "../../converge/receipts.js";
 import type { Transition } from "../../converge/transitions.js";
 import { catching, FleetError } from "../../errors.js";

@@ -5,15 +5,10 @@ import { reselectDependencies } from "../../../components/hermes/host/dependenci
 import { readReleases, releaseProbes } from "../../../components/hermes/host/installed.js";
 import { noLongerGoverned, verifications } from "../../../components/preloop/host/rolled-back.js";
 import { followKeys } from "../../../components/profiles/host/next-runs.js";
-import { actionOf } from "../../converge/change.js";
-import type { Applied } from "../../converge/declaration.js";
+import { actionOf, observe, parseShared, placeOf, type Applied, type Host, type Step } from "../../converge/index.js";
 import { holdWrite } from "../../converge/hold.js";
-import type { Host } from "../../converge/host.js";
 import { supervised, unlessStopped, type Service } from "../../converge/in-service.js";
 import { formatManifest, manifestPath } from "../../converge/manifest.js";
-import { observe } from "../../converge/observe.js";
-import type { Step } from "../../converge/plan.js";
-import { parseShared, placeOf } from "../../converge/profile-location.js";
 import { transitionsOf, type Transition } from "../../converge/transitions.js";
 import { FleetError } from "../../errors.js";
 import { BrokenFileError, formatOf } from "../../formats/index.js";

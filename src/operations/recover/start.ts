@@ -1,8 +1,6 @@
+import { foldersIn, foldersProbe, type Host, type Move } from "../../converge/index.js";
 import { describeHolds, holdWrite } from "../../converge/hold.js";
-import type { Host } from "../../converge/host.js";
 import { unlessStopped } from "../../converge/in-service.js";
-import type { Move } from "../../converge/plan.js";
-import { foldersIn, foldersProbe } from "../../converge/profile-location.js";
 import type { Transition } from "../../converge/transitions.js";
 import { FleetError } from "../../errors.js";
 import { parkedFolder, servedFolder } from "../../hermes/profile-folders.js";

@@ -2,6 +2,7 @@ import { definitionsIn, definitionsProbe } from "../../../components/adoption/ho
 import { commandToStop } from "../../../components/adoption/host/plan.js";
 import { idleRole, rivalProbes, rivalsOf } from "../../../components/adoption/host/rivals.js";
 import { backupsOf } from "../../../components/backups/host/program.js";
+import { foldersIn, foldersProbe, observe, PlanPart, type Host } from "../../converge/index.js";
 import { AfterConfirmError } from "../../converge/commit.js";
 import {
   agentsIn,
@@ -11,13 +12,9 @@ import {
   type ProcessScripts,
 } from "../../converge/gateway/processes.js";
 import { holdWrite } from "../../converge/hold.js";
-import type { Host } from "../../converge/host.js";
 import { supervised, unlessStopped, type Service } from "../../converge/in-service.js";
 import { managerOf } from "../../converge/managers/index.js";
 import { switchLimit } from "../../converge/managers/manager.js";
-import { observe } from "../../converge/observe.js";
-import { PlanPart } from "../../converge/plan.js";
-import { foldersIn, foldersProbe } from "../../converge/profile-location.js";
 import { transitionsOf } from "../../converge/transitions.js";
 import { asFleetError, FleetError, UnreachableError } from "../../errors.js";
 import { defaultProfile, parkedFolder, servedFolder } from "../../hermes/profile-folders.js";

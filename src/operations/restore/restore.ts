@@ -6,15 +6,13 @@ import { requireNoSharedChats } from "../../../components/backups/host/shared-ch
 import { readReleases } from "../../../components/hermes/host/installed.js";
 import { planMigration, release } from "../../../components/hermes/host/release.js";
 import { services } from "../../../components/service/host/services.js";
+import { joinPlans, PlanPart, requireNoRefusal, Secrets, sourcesIn } from "../../converge/index.js";
+import type { Host, Kind, Move, Plan } from "../../converge/index.js";
 import { AfterConfirmError, commit, stage } from "../../converge/commit.js";
 import { agentsIn, endProcesses, processScripts } from "../../converge/gateway/processes.js";
-import type { Host } from "../../converge/host.js";
 import type { Inspection } from "../../converge/inspect.js";
 import { isIssuedRef } from "../../converge/issued.js";
-import type { Kind } from "../../converge/kind.js";
-import { joinPlans, PlanPart, requireNoRefusal, type Move, type Plan } from "../../converge/plan.js";
 import { withRefusalReceipt } from "../../converge/receipts.js";
-import { Secrets, sourcesIn } from "../../converge/secrets.js";
 import { catchingAsync, FleetError, withDetail } from "../../errors.js";
 import { fleetIdOf } from "../../fleet-id.js";
 import { isSecretRef } from "../../secrets/reference.js";

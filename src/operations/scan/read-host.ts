@@ -8,10 +8,7 @@ import {
   type RunningGateway,
 } from "../../../components/adoption/host/residents.js";
 import { expand } from "../../../components/spec/fields.js";
-import type { Machine } from "../../converge/declaration.js";
-import type { Host } from "../../converge/host.js";
-import { observe, type Observed } from "../../converge/observe.js";
-import { hostScript } from "../../converge/scripts.js";
+import { hostScript, observe, type Host, type Machine, type Observed } from "../../converge/index.js";
 import { FleetError } from "../../errors.js";
 import { BrokenFileError, parseSettingsFile } from "../../formats/index.js";
 import { hermesHomeOf } from "../../hermes/profile-folders.js";

@@ -2,11 +2,8 @@
 import { posix } from "node:path";
 import { archiveProbes, readArchives } from "../../../components/backups/host/archives.js";
 import { piecesIn } from "../../../components/extras/host/supplied-files.js";
-import type { Host } from "../../converge/host.js";
+import { observe, sharedValue, writeBytes, type Host } from "../../converge/index.js";
 import type { Inspection } from "../../converge/inspect.js";
-import { observe } from "../../converge/observe.js";
-import { sharedValue } from "../../converge/profile-location.js";
-import { writeBytes } from "../../converge/scripts.js";
 import { FleetError } from "../../errors.js";
 import { BrokenFileError, parseSettingsFile, type SharedFile } from "../../formats/index.js";
 import { canonical, sha256 } from "../../hash.js";

@@ -1,10 +1,7 @@
 // Which value of each secret a host has, compared with the secret's source.
 import { posix } from "node:path";
-import type { Change } from "../../converge/change.js";
-import type { Target } from "../../converge/declaration.js";
-import type { Controller } from "../../converge/host.js";
+import { sourcesIn, type Change, type Controller, type Target } from "../../converge/index.js";
 import type { Inspection } from "../../converge/inspect.js";
-import { sourcesIn } from "../../converge/secrets.js";
 import { messageOf } from "../../errors.js";
 import { isSecretRef } from "../../secrets/reference.js";
 import { heldText, statusOfError } from "../host-status.js";

@@ -6,11 +6,10 @@ import {
   type InstallerRecord,
   type Need,
 } from "../../../components/extras/host/installers.js";
+import { Host, Secrets, type Controller } from "../../converge/index.js";
 import { describeHolds, holdProbe, readHolds } from "../../converge/hold.js";
-import { Host, type Controller } from "../../converge/host.js";
 import { observeIdentified } from "../../converge/identity.js";
 import { manifestProbes, type Manifests } from "../../converge/manifest.js";
-import { Secrets } from "../../converge/secrets.js";
 import { resultOf, type FleetEvent } from "../../events.js";
 import { awayText, heldText, statusOfError } from "../../operations/host-status.js";
 import { readManifests } from "../../operations/inspect.js";

@@ -11,12 +11,8 @@ import {
   wholeEnv,
   type InstallerRecord,
 } from "../../../components/extras/host/installers.js";
-import type { Change } from "../../converge/change.js";
-import type { Host } from "../../converge/host.js";
-import { observe } from "../../converge/observe.js";
+import { hostScript, observe, replaceFile, type Change, type Host, type Secrets } from "../../converge/index.js";
 import { withReceipts } from "../../converge/receipts.js";
-import { hostScript, replaceFile } from "../../converge/scripts.js";
-import type { Secrets } from "../../converge/secrets.js";
 import { FleetError, messageOf } from "../../errors.js";
 import { resultOf, type HostResult } from "../../events.js";
 import { heldText } from "../../operations/host-status.js";

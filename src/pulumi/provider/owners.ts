@@ -1,8 +1,7 @@
 // What one run of the provider has learnt of who owns which machine.
 import { hasData } from "../../../components/backups/host/take.js";
-import { Host, type Controller } from "../../converge/host.js";
+import { Host, observe, type Controller } from "../../converge/index.js";
 import type { Owner } from "../../converge/manifest.js";
-import { observe } from "../../converge/observe.js";
 import { FleetError } from "../../errors.js";
 import { fleetIdOf } from "../../fleet-id.js";
 import { canonical } from "../../hash.js";
