@@ -13,7 +13,7 @@ export interface Change {
   setting?: string;
   /** What an apply will do. */
   action: "add" | "change" | "remove";
-  /** `edited`: the host left what was last applied. `pending`: the declaration did, and has not been applied. */
+  /** `edited`: the host differs from what was last applied. `pending`: the declaration has changed since then. */
   cause: "edited" | "pending";
   declared?: Json;
   observed?: Json;
@@ -21,9 +21,9 @@ export interface Change {
   diff?: string;
   /** Where in the declaration `observed` belongs, so that Pulumi can show it as a difference. */
   at?: string[];
-  /** The host holds a secret of ours here. */
+  /** The item on the host contains a secret that we put there. */
   isSecret?: boolean;
-  /** It replaces a secret that was applied before with another value. */
+  /** The change replaces a secret that was applied before with another value. */
   isRotation?: boolean;
   /** Who must issue a new secret before this change can be written. */
   issuer?: string;
@@ -34,7 +34,7 @@ export function actionOf(declared: unknown, observed: unknown): Change["action"]
   return observed === undefined ? "add" : "change";
 }
 
-/** Takes the same measure, such as a hash, of what was last applied and of what is there. */
+/** The arguments are the same measure, such as a hash, of what was last applied and of what was observed. */
 export function causeOf(applied: string | undefined, observed: string | undefined): Change["cause"] {
   return applied !== undefined && applied !== observed ? "edited" : "pending";
 }

@@ -8,7 +8,7 @@ import { Transaction } from "./transaction.js";
 import { interruptionsIn } from "./transitions.js";
 
 export interface Operation {
-  /** Its `run` is the token of the lock, which the caller holds. */
+  /** The receipt's `run` is the token of the host's lock, which the caller must already have. */
   receipt: Omit<Entry, "outcome">;
   plan: Plan;
   /** Plans again, after steps that change what a plan would find. Without it, `plan` must stage nothing. */
@@ -17,15 +17,15 @@ export interface Operation {
   doing?: string;
   /** Runs while the plan's services are down. The host is then planned again, and that plan starts them. */
   whileDown?: (transaction: Transaction) => Promise<void>;
-  /** The last thing that can have the change rolled back. */
+  /** Runs just before the confirmation. If it throws, the change is rolled back. */
   beforeConfirm?: () => Promise<void>;
   /** Secrets that the steps have had issued. They are revoked if the change is undone. */
   issued?: Issued;
-  /** The data that a backup would save is kept in another way. */
+  /** Skips the backup, because the operation keeps the host's data in another way. */
   needsNoBackup?: boolean;
 }
 
-/** The change was confirmed, and stays. What came after it failed. */
+/** A step failed after the change was confirmed. The change is not rolled back. */
 export class AfterConfirmError extends FleetError {}
 
 const swapAttempts = 3;
@@ -103,7 +103,7 @@ class Attempt {
     }
   }
 
-  /** Returns the error to report, having revoked what a change that is undone was issued. */
+  /** Revokes the secrets that were issued for a change that is undone, and returns the error to report. */
   async explain(error: unknown): Promise<unknown> {
     if (this.state === "final" && error instanceof FleetError && !(error instanceof UnreachableError)) {
       const stays = "The change itself was confirmed before that, and stays.";

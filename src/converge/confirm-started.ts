@@ -14,7 +14,7 @@ export async function checkService(host: Host, service: ServiceRef): Promise<Ser
   return manager.read([service], observed, host.machine).get(service.name)!;
 }
 
-/** For a service with no health of its own to report: it must still be on its first run a moment later. */
+/** A service that reports no health counts as started if, a moment later, it still runs and was not restarted. */
 export function confirmStarted(service: ServiceRef): Step {
   return {
     doing: `checking that ${service.name} runs`,
@@ -27,7 +27,7 @@ export function confirmStarted(service: ServiceRef): Step {
   };
 }
 
-/** An error that carries what the service itself said, which is usually the real cause. */
+/** Builds an error that includes the service's last output, which usually shows the real cause. */
 export async function withOutput(host: Host, service: ServiceRef, problem: string, since: number): Promise<FleetError> {
   const script = managerOf(host.machine).output(service, since, host.machine);
   const output = host.redactor.text((await observe(host, [{ script }])).output(script));

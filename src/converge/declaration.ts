@@ -13,7 +13,7 @@ export const onMac = ({ platform }: Pick<Machine, "platform">): boolean => platf
 /** The name by which the scripts in `templates/` know the operating system. */
 export const systemOf = (machine: Machine): string => (onMac(machine) ? "darwin" : "linux");
 
-/** A file that is wholly ours. */
+/** A file whose whole content we manage. */
 export interface FileItem {
   /** In octal, as `chmod` takes it. */
   mode: string;
@@ -22,7 +22,7 @@ export interface FileItem {
   values: JsonMap;
 }
 
-/** Our keys in a file that others write too, by dotted path. */
+/** The keys that we manage in a file that Hermes and its user also write, by dotted path. */
 export type OwnedKeys = Record<string, Json | SecretRef>;
 
 export interface GatewayRole {
@@ -34,7 +34,7 @@ export interface GatewayRole {
   profiles?: string[];
   /** Another gateway for this home is retired, rather than refused. */
   adopt?: boolean;
-  /** Stands for what the operator declared for the service, without what follows from the release. */
+  /** A fingerprint of the operator's settings for the service. A new release alone does not change it. */
   settings?: string;
   healthyWithinSeconds: number;
   drainSeconds: number;
@@ -49,7 +49,7 @@ export interface ServiceItem {
   state: "running" | "waiting";
   /** A fingerprint of the declared settings. Under systemd, a new definition alone restarts nothing. */
   restartOn: string;
-  /** Paths whose change restarts it. A folder stands for all that is in it. */
+  /** The service restarts when one of these paths changes. A folder includes everything in it. */
   watches?: string[];
   gateway?: GatewayRole;
   /** The inventory key that asked for it, for reports. */
@@ -78,7 +78,7 @@ export interface Release {
     branch?: string;
     /** Requirements for Hermes's Python, sorted and without spaces. */
     packages?: string[];
-    /** The names that pass from the service into a container. They stay with the release, for a rollback. */
+    /** The variables that pass from the service into a container. A rollback restores them with the release. */
     variables?: string[];
   };
 }
@@ -111,19 +111,19 @@ export interface Declaration extends Items {
   /** Names the manifest that records these items. Scopes share a host, but never an item. */
   scope: string;
   machine: Machine;
-  /** It adds to an agent that another scope runs: it restarts that gateway, and takes its keys along when it leaves. */
+  /** This scope adds to another scope's agent. It restarts that gateway, and its keys are removed along with it. */
   addOn?: true;
 }
 
 /** A declaration, with the host that it is for. */
 export interface Target extends Declaration {
   name: string;
-  /** It may be taken from another fleet. */
+  /** The host may be taken over from another fleet. */
   adopt?: true;
   login: {
     ssh: string;
     admin?: string;
-    /** For an account that `admin` has to create. */
+    /** The keys to authorise if `admin` has to create the account. */
     authorizedKeys?: string[];
     /** As typed: `~/` and paths relative to the project are resolved when connecting. */
     sshConfig?: string;

@@ -7,12 +7,12 @@ export const downloadLimit = { timeoutMs: 30 * 60_000 };
 const worthRetrying = 75;
 const retryAfterSeconds = [2, 8];
 
-/** Runs a script that may use `templates/host/download.sh`, and runs it again if it says that this may help. */
+/** Runs a script that may use `templates/host/download.sh`. Exit code 75 marks a passing fault, and is retried. */
 export async function runWithRetries(host: Host, doing: string, script: string, limits?: Limits): Promise<void> {
   await readWithRetries(host, doing, script, limits);
 }
 
-/** The same, for what the script prints. */
+/** Like `runWithRetries`, and returns what the script printed. */
 export async function readWithRetries(
   host: Host,
   doing: string,

@@ -24,7 +24,7 @@ export function readHolds(layout: Layout, observed: Observed): Hold[] {
   if (!file) return [];
   const found = file instanceof Error ? undefined : parseJson(fileSchema, file.bytes.toString());
   if (found) return found.holds;
-  // Someone meant the host to be left alone, and the safest reading is that all of it was stopped.
+  // A hold that cannot be read still shows that someone held the host, so assume that all of it was stopped.
   const reason = `${layout.hold} is damaged, or from a newer hermes-fleet`;
   return [{ action: "stop", by: "someone", at: "an unknown time", reason }];
 }

@@ -19,9 +19,9 @@ export interface Controller {
   pulumiSecrets?: Record<string, string>;
   /** Safeguards that the operator has switched off for this run. The receipt records each. */
   overrides?: Override[];
-  /** Why the host must not be changed, for reasons that take the inventory or the state to see. */
+  /** Returns a refusal if the inventory or Pulumi's state shows that the host has another owner. */
   checkOwner?: (host: Host, manifests: Manifests, changes?: readonly Change[]) => Promise<FleetError | undefined>;
-  /** Told what is happening, in a few words. */
+  /** Receives a few words of progress for each step. */
   progress?: (doing: string) => void;
 }
 

@@ -1,4 +1,4 @@
-// The services that manifests record, and which of them the holds leave in service.
+// The services that manifests record, and which of them may run while the host has holds.
 import { defaultProfile, readAtStart } from "../hermes/profile-folders.js";
 import type { AppliedService, GatewayRole } from "./declaration.js";
 import { healthProbes } from "./gateway/health.js";
@@ -18,7 +18,7 @@ export function servicesIn(manifests: (Manifest | undefined)[]): Service[] {
   return recorded.map(([name, service]) => ({ name, ...service }));
 }
 
-/** For `transitionsOf`. A manifest does not record what a service watches, but a gateway's home says much of it. */
+/** Prepares services for `transitionsOf`. No manifest records watched paths, so a gateway's come from its home. */
 export function supervised(services: Service[], alsoWatches: string[] = []): Record<string, Supervised> {
   const entries = services.map((service) => {
     const { name, state = "running", gateway } = service;
@@ -28,7 +28,7 @@ export function supervised(services: Service[], alsoWatches: string[] = []): Rec
   return Object.fromEntries(entries);
 }
 
-/** For `interrupt`: asks the host after these services, and says what each gateway must serve under these holds. */
+/** Reads these services' status for `interrupt`, and works out what each gateway must serve under the holds. */
 export async function observeServices(
   services: Service[],
   holds: Hold[],
@@ -49,7 +49,7 @@ export async function observeServices(
 export const isGatewayOf = ({ gateway, profile = defaultProfile }: Service, name: string): boolean =>
   gateway !== undefined && profile === name;
 
-/** Those that no hold keeps down. */
+/** The services that no `stop` hold applies to. */
 export function unlessStopped(services: Service[], holds: Hold[]): Service[] {
   const stops = holds.filter(({ action }) => action === "stop");
   return services.filter((service) => !stops.some(({ profile }) => !profile || isGatewayOf(service, profile)));
@@ -60,7 +60,7 @@ function roleUnder(role: GatewayRole, holds: Hold[]): GatewayRole {
   const { profiles = [], channels } = role;
   const stopped = profiles.filter((name) => holds.some(({ action, profile }) => action === "stop" && profile === name));
   if (stopped.length === 0) return role;
-  // Only some releases say whose a channel is, as `profile:channel`.
+  // Only some releases name a channel as `profile:channel`. With the others, no channel can be required.
   const attributed = channels.some((channel) => channel.includes(":")) ? channels : [];
   return {
     ...role,

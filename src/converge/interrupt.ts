@@ -1,4 +1,4 @@
-// The one place that plans how a service is drained, stopped, started and proved.
+// The one place that plans how a service is drained, stopped, started and checked.
 import { sh } from "../shell.js";
 import { confirmStarted } from "./confirm-started.js";
 import type { GatewayRole } from "./declaration.js";
@@ -19,18 +19,18 @@ import type { Transition } from "./transitions.js";
 /** A service as it was observed. */
 export interface Subject extends Switchable {
   was: ServiceStatus;
-  /** What it must serve after the change, or what it served if it is to stop. */
+  /** What the gateway must serve after the change, or what it served if it is to stop. */
   gateway?: GatewayRole;
 }
 
 export interface InterruptOptions {
   /** The definitions that change too. Without them, the services are switched off and on as they are installed. */
   updates?: ServiceUpdate[];
-  /** A service that does not come up fails the command, but undoes nothing. */
+  /** If a service does not come up, the command fails but the change is not rolled back. */
   keepOnFailure?: boolean;
 }
 
-/** Adds to the plan all that these transitions take. `observed` must have each gateway's health. */
+/** Adds the steps and scripts of these transitions to the plan. `observed` must include each gateway's health. */
 export function interrupt(
   transitions: Transition[],
   subjects: Subject[],
@@ -50,7 +50,7 @@ export function interrupt(
   plan.guarded.push(...(updates ?? goingDown).map(({ name }) => name));
 
   steps.drain.push(...drain(gateways.filter(({ health }) => takesWork(health))));
-  // Before the moves too, or the drain marker would go along with a profile's folder.
+  // The drain marker is also removed before folders move, or it would move along with a profile's folder.
   scripts.afterStop.push(...gatewaysAmong(which("stop")).map(({ role }) => undrain(role)));
   scripts.undrain.push(...gatewaysAmong(which("stop", "restart", "start")).map(({ role }) => undrain(role)));
 
@@ -64,7 +64,7 @@ export function interrupt(
     scripts.undoStop.push(...off);
     scripts.undoStart.push(...manager.switchOn(goingDown, machine, "guard"));
     scripts.start.push(...manager.switchOn(which("restart"), machine));
-    // What was down starts only once its hold is lifted for good, so that an apply can repair it if it fails.
+    // A stopped service starts only after its hold is lifted for good, so that an apply can repair a failed start.
     const starting = manager.switchOn(which("start"), machine);
     if (starting.length > 0) steps.afterConfirm.push(scriptStep("starting", starting.join("\n"), switchLimit));
   }

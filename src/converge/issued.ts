@@ -1,7 +1,7 @@
 import { isMap } from "../json.js";
 import type { Step } from "./plan.js";
 
-/** Stands among the declared keys for a secret that exists only once an apply has had it issued. */
+/** A placeholder among the declared keys, for a secret that exists only once an apply has had it issued. */
 export type IssuedRef = {
   issued: {
     /** Who issues it, in words. Keys of one file that name the same issuer hold the same secret. */
@@ -13,7 +13,7 @@ export type IssuedRef = {
   };
 };
 
-/** The operator's maps are owned leaf by leaf, so no other key has a map like this for its value. */
+/** A map in the inventory is split into one key for each leaf, so no other key has such a map as its value. */
 export function isIssuedRef(value: unknown): value is IssuedRef {
   return isMap(value) && isMap(value.issued) && typeof value.issued.by === "string";
 }
@@ -23,7 +23,7 @@ export const describeIssued = ({ issued }: IssuedRef): string => `(secret issued
 /** The secrets that one run has had issued, by the file that they are for and their issuer. */
 export class Issued {
   readonly #values = new Map<string, string>();
-  /** For when the run fails. */
+  /** Steps that revoke these secrets if the run fails. */
   readonly revocations: Step[] = [];
 
   add(path: string, by: string, value: string, revocation: Step): void {

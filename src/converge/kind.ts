@@ -19,7 +19,7 @@ export interface Site {
 
 export interface Planning extends Site {
   observed: Observed;
-  /** Asks the host more, in another round trip. It is for what only a host that is about to change needs. */
+  /** Runs more probes, in another round trip. Use it only for what a host that is about to change needs. */
   lookFurther: (probes: Probe[]) => Promise<Observed>;
   /** This kind's own part of the plan, which starts empty. */
   plan: PlanPart;
@@ -37,17 +37,17 @@ export interface Planning extends Site {
   secrets: Secrets;
   /** Text from the host passes through this before it enters the plan. */
   redactor: Redactor;
-  /** For hashes of values, which the manifest keeps in place of the values. */
+  /** The salt for the hashes that the manifest keeps in place of values. */
   salt: string;
   /** The project's folder on the controller. */
   root: string;
   /** The whole scope is being removed, not just some of its items. */
   leaving: boolean;
-  /** A transaction is open: most likely this run's, which is looking again. */
+  /** A transaction is open on the host. Usually it is this run's own, and the run is planning again. */
   changing?: boolean;
   /** This run puts an archive's data in place, so what is not declared may have changed too. */
   replacesData?: boolean;
-  /** Only a run that applies has these. */
+  /** The secrets that this run has had issued. A run that only reads has none. */
   issued?: Issued;
 }
 
@@ -59,7 +59,7 @@ export interface VendorContext {
   secrets: Secrets;
 }
 
-/** Takes something back from a vendor. It needs no host. */
+/** A step that revokes something on a vendor's server. It needs no host. */
 export interface Withdrawal extends Step {
   run(): Promise<void>;
   done: string;
@@ -82,7 +82,7 @@ export interface Kind<Declared = unknown, Applied = undefined, Answer = unknown>
   section: keyof Items;
   /** What the manifest records about the section, if this kind records anything. */
   applied?: z.ZodType<Applied>;
-  /** With no `applied`, this must already ask all that a host without pending removals needs: one round trip. */
+  /** Without `applied`, these must cover all but pending removals, so that most hosts need one round trip. */
   probes?(declared: Declared | undefined, applied: Applied | undefined, site: Site): Probe[];
   /**
    * Asks a vendor's server while the host answers its probes, and changes nothing there. If it throws, an apply is
@@ -103,9 +103,9 @@ export interface Kind<Declared = unknown, Applied = undefined, Answer = unknown>
   ): Applied | void | Promise<Applied | void>;
   /** Asks what a vendor still has for `previous` that `declared` does not need. The steps run once a change is final. */
   withdraw?(previous: Declared, declared: Declared | undefined, asking: VendorContext): Promise<Withdrawal[]>;
-  /** For `preview` alone: judges what an apply would find out only while staging. */
+  /** Only `preview` calls this. It reports what an apply would find out only while staging. */
   forecast?(declared: Declared, host: Host, planning: Pick<Planning, "plan" | "earlier" | "observed">): Promise<void>;
-  /** For `diff`, which has no host: the paths that going from one declaration to another changes, beside its files. */
+  /** The paths, besides declared files, that differ between two declarations. `diff` needs them, having no host. */
   pathsChanged?(before: Declared | undefined, after: Declared | undefined, site: Site): string[];
   irreversible?(applied: Applied): Irreversible[];
   /** What `status` reports of the section. */

@@ -25,7 +25,7 @@ export async function withLock<T>(
   await observeIdentified(host);
   const token = randomUUID();
   const holder = `${operator()} (process ${process.pid}) since ${new Date().toISOString()}`;
-  // A shell of its own, with the token in its arguments, which is how others see that the holder lives.
+  // The lock's shell has the token in its arguments, so other runs can see in the process list that it is alive.
   const script = sh`exec /bin/sh -c ${`${prelude(host.machine)}\n${hostScript("host/lock", { fleet: folder })}`} hermes-fleet-lock ${token} ${holder}`;
   const session = await host.open("holding the lock", script, longestRunMs);
   // A lost connection is reported by whichever command meets it.

@@ -16,7 +16,7 @@ const ownerSchema = z.object({
   stack: z.string(),
   /** The identity of the repository that applied it, if that had one. */
   fleet: z.string().optional(),
-  /** Its stack has let go of it, for the entry of this name in another. */
+  /** The old stack has released the host, and the inventory entry of this name may take it over. */
   handedOver: z.literal(true).optional(),
 });
 
@@ -35,7 +35,7 @@ export type Owner = z.infer<typeof ownerSchema>;
 /** The host's own record of what one scope last applied. It contains hashes, never values. */
 export type Manifest = z.infer<typeof manifestSchema> & { applied: Applied };
 
-/** The kinds, as far as a manifest needs them. */
+/** The part of the kinds that a manifest's schema is built from. */
 type Sections = readonly { section: string; applied?: z.ZodType }[];
 
 const schemaFor = memoized((kinds: Sections): z.ZodType<Manifest> => {
@@ -45,7 +45,7 @@ const schemaFor = memoized((kinds: Sections): z.ZodType<Manifest> => {
 
 export interface Manifests {
   own?: Manifest;
-  /** There is a file, but it is no manifest. An apply sets it aside and makes a new one from the host. */
+  /** The manifest's file exists, but cannot be read. An apply sets it aside, and makes a new one from the host. */
   damaged: boolean;
   others: Manifest[];
 }
@@ -70,7 +70,7 @@ export function parseManifests(kinds: Sections, layout: Layout, scope: string, o
   return { own, damaged: Boolean(file && !own), others: others.flatMap((line) => parseManifest(kinds, line) ?? []) };
 }
 
-/** One line, so that several can be read together. */
+/** A manifest is one line, so that one script can print several. */
 export function formatManifest(manifest: Manifest): string {
   return `${JSON.stringify(manifest)}\n`;
 }

@@ -11,13 +11,13 @@ export interface OwnedFile {
   path: string;
   declared?: { sha256: string; mode: string; content: () => string | Buffer };
   appliedSha256?: string;
-  /** Neither what is there nor what is declared may be shown. */
+  /** The file contains a secret, so neither its observed nor its declared text may be shown. */
   secret?: boolean;
-  /** What is there is somebody else's work, even if it is what was applied. */
+  /** Someone else wrote the file, so a copy is kept even if it matches what was last applied. */
   adopted?: boolean;
 }
 
-/** Plans one file that is wholly ours. Returns the change to its content, if there is one. */
+/** Plans one file whose whole content we manage. Returns the change to its content, if there is one. */
 export function planOwnedFile(file: OwnedFile, { observed, plan, redactor }: Planning): Change | undefined {
   const { label, path, declared, appliedSha256, secret, adopted } = file;
   const found = observed.file(path);

@@ -9,11 +9,11 @@ export interface Write {
   content?: string | Buffer;
   mode?: string;
   link?: string;
-  /** For a file that others write: its hash when we read it, or null if absent. The swap needs it unchanged. */
+  /** A shared file's hash when we read it, or null if it was absent. The swap is refused if that has changed. */
   readAs?: string | null;
   /** Where it was read, if a move brings it to `path`. */
   readFrom?: string;
-  /** We did not write what is there, so a copy is kept. */
+  /** We did not write the existing file, so a copy of it is kept. */
   keepCopy?: boolean;
 }
 
@@ -35,13 +35,13 @@ export function scriptStep(doing: string, script: string, limits?: Limits): Step
 }
 
 export interface StagingStep extends Step {
-  /** Identifies what it makes. If the next plan asks for the same again, the step has failed. */
+  /** Identifies what the step makes. If the next plan asks for the same again, the step has failed. */
   makes: string;
 }
 
 /** What the controller runs, by phase. `commit` runs the phases in this order. */
 const noSteps = () => ({
-  /** What other staging needs, and what may refuse before a long install. */
+  /** Runs before `stage`: what other staging needs, and checks that should fail before a long install. */
   prepare: [] as StagingStep[],
   /** Runs while the old services still serve, and is not undone. The host is then planned again. */
   stage: [] as StagingStep[],
@@ -53,18 +53,18 @@ const noSteps = () => ({
   drain: [] as Step[],
   beforeSwap: [] as Step[],
   migrate: [] as Step[],
-  /** Runs before the wait for the services: what the swap cannot do, such as what needs root, and early proofs. */
+  /** Runs before the wait for the services: work that the swap cannot do, such as root's, and early checks. */
   afterSwap: [] as Step[],
   /** Waits for the started services. A failure here or in `verify` rolls the change back. */
   health: [] as Step[],
   verify: [] as Step[],
   /** Runs once the change is final. A failure fails the command, and undoes nothing. */
   afterConfirm: [] as Step[],
-  /** The same, after the receipt that says `confirmed`. */
+  /** Like `afterConfirm`, but runs after the receipt that says `confirmed`. */
   tidy: [] as Step[],
   /** The controller's part of a rollback, for what the guard may not do. */
   undo: [] as Step[],
-  /** Shows that what served before the change serves again. */
+  /** Checks after a rollback that the gateways which served before the change serve again. */
   afterUndo: [] as Step[],
 });
 
@@ -73,7 +73,7 @@ const noScripts = () => ({
   beforeStop: [] as string[],
   stop: [] as string[],
   afterStop: [] as string[],
-  /** Runs in both directions, between the writes and the starts. */
+  /** Ends the drain. Both the swap and a rollback run it, between their writes and their starts. */
   undrain: [] as string[],
   start: [] as string[],
   undoStop: [] as string[],
@@ -85,7 +85,7 @@ export class PlanPart {
   readonly changes: Change[] = [];
   /** Drift that an apply leaves alone until a person acts. A note says what to do. */
   readonly postponed: Change[] = [];
-  /** Worth knowing, but not drift. */
+  /** Information for the operator that does not count as drift. */
   readonly notes: string[] = [];
   /** Any of these stops an apply before it changes anything. */
   readonly refusals: FleetError[] = [];
@@ -108,7 +108,7 @@ export class PlanPart {
   readonly relocations: Move[] = [];
   /** Made in order, once services have stopped and before the writes. */
   readonly moves: Move[] = [];
-  /** Of two writes to one path, the later has the last word on the content. */
+  /** If a path is written twice, the later write decides its content. */
   readonly writes: Write[] = [];
   /** Paths that the guard needs. The swap does not remove them: a `tidy` step of this part must. */
   readonly neededByGuard: string[] = [];
@@ -165,7 +165,7 @@ function append(whole: object, lists: object): void {
   }
 }
 
-/** What is planned so far names the folders as they were found, and lands after they have moved. */
+/** Earlier kinds planned with the folders where they were observed. This points their paths at the new places. */
 function relocate({ writes, moves }: PlanPart, relocations: readonly Move[]): void {
   const moved = (path: string): string => {
     const move = relocations.find(({ from }) => path.startsWith(`${from}/`));

@@ -1,4 +1,4 @@
-// A profile's folder is in one of two places, and only the host knows which. Both are asked about in one round trip.
+// A profile's folder is either served or parked, and only the host knows which. One round trip probes both.
 import { posix } from "node:path";
 import { BrokenFileError, parseSettingsFile, type SharedFile } from "../formats/index.js";
 import { parkedFolder, profileAt } from "../hermes/profile-folders.js";
@@ -20,7 +20,7 @@ export function foldersIn(hermesHome: string, observed: Observed): string[] {
   return observed.output(listFolders(hermesHome)).split("\n").filter(Boolean);
 }
 
-/** Asks the same of every place where this folder may be. */
+/** Runs the same probes on every place where this folder may be. */
 export function probesWherever(folder: string, probes: (folder: string) => Probe | Probe[]): Probe[] {
   const at = profileAt(folder);
   if (!at) return [probes(folder)].flat();
@@ -47,7 +47,7 @@ export function ownerOf(folder: string): Pick<Change, "profile"> {
   return at ? { profile: at.profile } : {};
 }
 
-/** Where a file of keys is, which differs from its name while its profile is parked. */
+/** The real path of a shared file, which differs from its declared path while its profile is parked. */
 export const placeOf = (path: string, observed: Observed): string =>
   `${whereNow(posix.dirname(path), observed)}/${posix.basename(path)}`;
 

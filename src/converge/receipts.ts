@@ -21,7 +21,7 @@ export interface Receipt {
   toolkit?: string;
   host?: string;
   scope?: string;
-  /** Names only, never values; but a release says which it was, `from` and `to`. */
+  /** Changes are recorded by name, never by value. The exception is a release, which has `from` and `to`. */
   changes?: (Pick<Change, "kind" | "item" | "key" | "action" | "cause"> & { from?: string; to?: string })[];
   restarts?: string[];
   stops?: string[];
@@ -41,7 +41,7 @@ export type Entry = Pick<
 /** What a run's receipts have in common. */
 type Run = Omit<Entry, "outcome">;
 
-/** At this size the file replaces the one before it. That is some thousands of runs. */
+/** At this size, some thousands of runs, the log is rotated and the one before it is dropped. */
 const mostBytes = 2 * 1024 * 1024;
 
 export function operator(): string {
@@ -60,7 +60,7 @@ export async function writeReceipt(host: Host, entry: Entry): Promise<void> {
   await host.run("writing a receipt", await receiptScript(host, entry));
 }
 
-/** The error that is being recorded matters more than a failure to record it. */
+/** Never throws, so that a failure to write the receipt does not hide the error that it records. */
 export async function recordFailure(host: Host, entry: Entry, error: unknown): Promise<void> {
   if (error instanceof UnreachableError) return;
   await writeReceipt(host, { ...entry, problem: messageOf(error) }).catch(() => undefined);
@@ -105,7 +105,7 @@ export async function receiptScript(host: Host, { changes, problem, ...entry }: 
   };
   const { receipts, earlierReceipts } = host.layout;
   const append = sh`[ ! -p ${receipts} ] || fail ${`${receipts} is not a file`}\nprintf '%s\\n' ${JSON.stringify(receipt)} >>${receipts}`;
-  // Only between runs, so that a run's lines stay in one file.
+  // The file is rotated only when a run begins, so that a run's lines stay in one file.
   const rotate = sh`[ -z "$(find ${receipts} -size +${mostBytes}c 2>/dev/null)" ] || mv -f ${receipts} ${earlierReceipts}`;
   return ["started", "refused"].includes(entry.outcome) ? `${rotate}\n${append}` : append;
 }

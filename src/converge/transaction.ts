@@ -76,7 +76,7 @@ export class Transaction {
     return !output.includes(editedMeanwhile);
   }
 
-  /** It fails only if the change is not confirmed. The rename decides, whatever becomes of the rest of the script. */
+  /** Throws only if the change is not confirmed. The rename confirms it, even if the rest of the script fails. */
   async confirm(): Promise<void> {
     const script = sh`
       mv ${this.folder}/armed ${this.folder}/confirmed 2>/dev/null || fail "the host has already undone this change"
@@ -86,7 +86,7 @@ export class Transaction {
       await this.host.run("confirming the change", script);
     } catch (error) {
       if (error instanceof UnreachableError || !(await this.wasConfirmed(error))) throw error;
-      // Otherwise the guard closes it, once our lock has gone.
+      // If this fails too, the guard closes the transaction once our lock has gone.
       await this.host
         .run("closing the change", sh`[ ! -d ${this.folder} ] || close_transaction`)
         .catch(() => undefined);
@@ -94,10 +94,10 @@ export class Transaction {
   }
 
   private async wasConfirmed(failure: unknown): Promise<boolean> {
-    // In the order in which `close_transaction` moves the file.
+    // The paths are read in the order in which `close_transaction` moves the file, so it cannot be missed.
     const script = sh`cat ${this.folder}/confirmed ${this.folder}.closed/confirmed "$fleet/confirmed" 2>/dev/null || true`;
     const tokens = await this.host.run("reading back", script).catch(() => {
-      // As with a lost connection, the host is left to settle it.
+      // The outcome is unknown, as after a lost connection, so the guard is left to settle it.
       throw new UnreachableError(`${messageOf(failure)}\n  Whether the change was confirmed could not be read back.`);
     });
     return tokens.includes(this.token);
@@ -105,7 +105,7 @@ export class Transaction {
 
   /** Has the guard undo the change, so that a rollback is the same whether or not the controller is still there. */
   async abort(): Promise<void> {
-    // A rename, because it works on a full disk.
+    // The guard is signalled by a rename, because that works on a full disk.
     await this.host.run("rolling back", sh`mv ${this.folder}/armed ${this.folder}/undoing 2>/dev/null || true`);
     await Transaction.settle(this.host);
   }

@@ -32,7 +32,7 @@ export function transitionsOf(
     });
 }
 
-/** systemd takes new text for the same settings at the next restart. launchd takes none without one. */
+/** systemd can load a new definition without a restart, if the settings are the same. launchd cannot. */
 function isRedefined(was: Supervised, is: Supervised): boolean {
   return was.restartOn !== is.restartOn || (is.manager !== "systemd" && was.definition !== is.definition);
 }

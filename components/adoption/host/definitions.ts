@@ -8,15 +8,15 @@ export interface Definition extends Pick<ServiceText, "command" | "variables" | 
   path: string;
   /** The unit's name, or the job's label. */
   name: string;
-  /** It lies outside the account's home, where only root can change it. */
+  /** The file is outside the account's home, so only root can change it. */
   needsRoot: boolean;
-  /** The account that it names, if it does. */
+  /** The account that a system-wide service runs as. */
   user?: string;
   /** The folder that it serves, where that can be told. */
   folder?: string;
   /** Why `folder` is unknown, for a gateway that runs on this host as this account. */
   doubt?: string;
-  /** It runs the gateway through a script, which may do more. */
+  /** The service runs the gateway through a script, which may do other things too. */
   isWrapper: boolean;
   /** The units that stop with it, or cannot start without it. */
   dependents: string[];
@@ -79,7 +79,7 @@ export function parseDefinitions(output: string, machine: Machine): Definition[]
     });
 }
 
-/** As systemd and sh would: a file of variables overrides the unit's own, and a command or script overrides both. */
+/** Follows systemd and sh: a file of variables overrides the unit's own, and a command or script overrides both. */
 function whereItServes(
   { command, variables }: ServiceText,
   script: string[],

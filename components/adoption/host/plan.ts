@@ -1,4 +1,4 @@
-// What becomes of a gateway that is not ours: a refusal, or with `adopt`, a retirement that a rollback undoes.
+// A gateway that is not ours refuses the apply. With `adopt` it is retired, and a rollback brings it back.
 import { posix } from "node:path";
 import { ownerOf, poll, type AppliedService, type GatewayRole } from "../../../src/converge/index.js";
 import type { Kind, Machine, Planning, ServiceItem, Step } from "../../../src/converge/index.js";
@@ -16,7 +16,7 @@ import { awaitExit, retireProcess, retireService } from "./retire.js";
 import { rivalProbes, rivalsOf, type Rival } from "./rivals.js";
 import { noteSurroundings } from "./surroundings.js";
 
-/** It owns nothing: it looks for other gateways in the folders that the declared ones serve. */
+/** This kind records nothing. It looks for other gateways in the folders that the declared gateways serve. */
 export const rivals: Kind<Record<string, ServiceItem>, Record<string, AppliedService>> = {
   section: "services",
 
@@ -75,7 +75,7 @@ function retire({ definition, folder, pid }: Rival, planning: Planning): void {
   if (pid) awaitExit(pid, planning);
 }
 
-/** Lets a running rival finish its work, and after a rollback shows that it serves again. */
+/** Drains a gateway that is not ours, and checks after a rollback that it serves again. */
 function drainRival(role: GatewayRole, { plan }: Planning): void {
   plan.steps.drain.push(...drainBy(async (host) => [{ role, ...(await checkAnyGateway(host, role)) }], [{ role }]));
   plan.scripts.undrain.push(undrain(role));

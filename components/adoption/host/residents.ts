@@ -11,7 +11,7 @@ export interface RunningGateway {
   supervisor?: string;
 }
 
-// A job's process is a child of launchd, so it is the last of the lineage. Our own need no asking.
+// A launchd job's process is a child of launchd, so it is last in the lineage. Our own jobs are not looked up.
 const printJob = `
   for top; do :; done
   case $(command_of "$top") in (*/.hermes-fleet/jobs/*) ;; (*)
@@ -19,7 +19,7 @@ const printJob = `
       awk -v pid="$top" 'NF == 3 && $1 == pid { print $3; exit }' ;;
   esac`;
 
-/** Login sessions. They contain whatever a person starts by hand, and restart nothing. */
+/** Login sessions contain whatever a person starts by hand. They restart nothing, so they are not supervisors. */
 const loginService = /^(sshd?[@.]|user@|app-|getty@|gnome-terminal|com\.apple\.|com\.openssh\.|application\.)/;
 
 const listResidents = (home: string, machine: Machine): string =>

@@ -11,7 +11,7 @@ const listMarkers = '[ ! -d "$fleet/transaction" ] || ls "$fleet/retiring"';
 
 export const markersProbe: Probe = { script: listMarkers };
 
-/** It is stopped, and goes once the open change is confirmed. */
+/** Whether the service is already stopped, and will be removed once the open change is confirmed. */
 export function isLeaving({ name, needsRoot, upIn }: Definition, observed: Observed): boolean {
   return needsRoot && upIn.length === 0 && observed.output(listMarkers).split("\n").includes(name);
 }
@@ -22,7 +22,7 @@ export function canRetireAsRoot({ path, name, user }: Definition, machine: Machi
 }
 
 interface Scripts {
-  /** The account reported this service, so root sees for itself that it is that account's gateway. */
+  /** Only the agent's account has reported this service, so root checks that it really is that account's gateway. */
   verify: string;
   stop: string;
   start: string;

@@ -1,4 +1,4 @@
-// Retires what the account itself runs. All of it is part of the swap, so the guard can undo it alone.
+// Retires a gateway that the account itself runs. It is all part of the swap, so the guard alone can undo it.
 import { hostScript, onMac, PlanPart, systemOf, type Planning } from "../../../src/converge/index.js";
 import { sh } from "../../../src/shell.js";
 import type { Definition } from "./definitions.js";
@@ -31,7 +31,7 @@ function retireAgent({ name, path, upIn, pid }: Definition, { scripts }: PlanPar
   }
 }
 
-/** A bootout does not wait for a program behind osascript, and ours cannot start while that one uses the home. */
+/** A bootout does not wait for a program behind osascript, and our gateway cannot start while that uses the home. */
 export function awaitExit(pid: number, { plan }: Planning): void {
   plan.scripts.stop.push(hostScript("adoption/adopt"), sh`await_exit ${pid}`);
 }

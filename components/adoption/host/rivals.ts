@@ -11,7 +11,7 @@ export interface Rival {
   name: string;
   folder: string;
   definition?: Definition;
-  /** Set while it is the gateway that runs in the folder. */
+  /** Its process, if it is the gateway that runs in the folder now. */
   pid?: number;
   /** A unit or job that runs it in a way that we cannot read. */
   supervisor?: string;
@@ -53,7 +53,7 @@ export function rivalsOf(
   });
 }
 
-/** A script's unit is never retired, so turning it off must be enough. */
+/** We never retire a unit that runs a script, so once the operator has turned it off, it no longer counts. */
 function wouldStart({ isWrapper, upIn, parts, path }: Definition): boolean {
   const startsByItself = path === crontab || path.endsWith(".plist");
   return !isWrapper || upIn.length > 0 || startsByItself || parts.some((part) => part.includes(".wants/"));
@@ -75,7 +75,7 @@ function foldersOf(
   return [...new Set([home, ...declared, ...found, ...parked])];
 }
 
-/** Stands in for a gateway of ours, to look for rivals in a folder that none serves. */
+/** A placeholder for a gateway of ours, used to look for other gateways in a folder that we do not serve. */
 export const idleRole = (home: string): GatewayRole => ({
   home,
   channels: [],

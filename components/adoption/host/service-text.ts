@@ -15,7 +15,7 @@ export interface ServiceText {
 
 export const unquoted = (text: string): string => text.replace(/["'\\]/g, "");
 
-// Hermes as a word of its own, then only its own options, then the command.
+// Matches `hermes` as a whole word, then any of its global options, then the `gateway` command.
 const gatewayCommand =
   /(?:^|[\s/(])(?:hermes|hermes_cli\.main|hermes_cli\/main\.py)((?:\s+(?:-p|--profile)\s+\S+|\s+--?[\w-]+(?:=\S+)?)*)\s+gateway(?:\s+run\b|\s+-(?!h\b|-help\b)|\s*(?:$|[;&|>)]|\d>))/;
 

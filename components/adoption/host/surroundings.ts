@@ -29,7 +29,7 @@ export function dependentsNote({ name, dependents }: Definition): string[] {
   ];
 }
 
-/** Names, never values, of what our service would lack. `ours` is its definition, with the keys of its `.env`. */
+/** Notes that name what our service would lack, without values. `ours` is its definition and its `.env` keys. */
 export function lackNotes(old: Definition, ours: string, home: string): string[] {
   const has = (word: string): boolean => ours.split(/[\s"=:<>]+/).includes(word);
   const note = (what: string[], next: string): string[] =>
@@ -46,7 +46,7 @@ export function lackNotes(old: Definition, ours: string, home: string): string[]
   ];
 }
 
-/** For a plan that has looked for rivals. */
+/** Adds notes on each old service. The plan must already have its changes of kind `rival`. */
 export function noteSurroundings({ target, plan, observed, machine }: Planning): void {
   const { services = {}, keys = {} } = target;
   const gateways = Object.values(services).filter(({ gateway }) => gateway);

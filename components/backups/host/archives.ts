@@ -7,7 +7,7 @@ import type { Backups } from "./settings.js";
 /** The record beside a verified archive. */
 export const archiveSchema = z.object({
   name: z.string().regex(/^[\w-]+\.zip$/),
-  /** Counts the folder's archives, and so orders them whatever the clock said. */
+  /** Numbers the folder's archives, so that their order does not depend on the host's clock. */
   sequence: z.number().optional(),
   /** In seconds, by the host's clock. */
   takenAt: z.number(),
@@ -43,7 +43,7 @@ export function readArchives(folder: string, observed: Observed): Archive[] {
 export const archiveProbes = (backups?: Backups): Probe[] =>
   backups ? [{ script: listArchives(backups.folder) }] : [];
 
-/** Those that hold the whole of the declared home, newest first. */
+/** The archives of the whole declared home, newest first. Archives of one profile are left out. */
 export function archivesOfHome(backups: Backups | undefined, observed: Observed): Archive[] {
   if (!backups) return [];
   return readArchives(backups.folder, observed).filter(({ home, profile }) => home === backups.home && !profile);

@@ -3,7 +3,6 @@ import { sh } from "../../../src/shell.js";
 import { plural } from "../../../src/text.js";
 import type { Archive } from "./archives.js";
 
-/** As much as is known of a release. */
 interface ReleaseFacts {
   version?: string;
   commit?: string;
@@ -17,7 +16,7 @@ export interface Downgrade {
   archives: Archive[];
   /** The host's name in the inventory. */
   host: string;
-  /** A `rollback` holds the host. It and an undone update leave the newer release in the inventory. */
+  /** What goes back. After `rollback` or an undone update, the inventory still names the newer release. */
   by: "apply" | "rollback" | "undo";
 }
 

@@ -26,7 +26,7 @@ declare module "../../../src/converge/declaration.js" {
   }
 }
 
-/** The timer's program, by the hash of each file, and the backup that guards an update. Archives are never removed. */
+/** Manages the timer's program, and takes a backup before an update. It never removes an archive. */
 export const backups: Kind<Backups, Record<string, string>> = {
   section: "backups",
   status: [backupStatus],
@@ -61,7 +61,7 @@ export const backups: Kind<Backups, Record<string, string>> = {
     return declared?.timer && hashes;
   },
 
-  // Only `run` holds settings. The other files change with hermes-fleet itself.
+  // Only `run` and `ship` contain settings. The other files change only with hermes-fleet itself.
   irreversible: (applied) => [
     { what: "the backups' settings", value: Object.entries(applied).filter(([path]) => /\/(run|ship)$/.test(path)) },
   ],

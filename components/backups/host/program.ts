@@ -1,4 +1,4 @@
-// The Python in `templates/backups/`: installed for the timer, and sent along for everything else.
+// The Python in `templates/backups/`. It is installed for the timer, and sent anew for every other use.
 import { layoutOf, onMac, writeBytes, type Host, type Machine } from "../../../src/converge/index.js";
 import { stopCommands } from "../../../src/converge/gateway/processes.js";
 import { FleetError } from "../../../src/errors.js";
@@ -76,7 +76,7 @@ function encryptAndShip({ folder, timer }: Backups, recipients: string[]): strin
   ].join("\n");
 }
 
-/** A shipment that hangs holds up the next backup. */
+/** A shipment that hangs would delay the next backup, so it gets half the time after which one is overdue. */
 const shipSeconds = ({ timer }: Backups): number => Math.ceil(timer!.overdueSeconds / 2);
 
 function shipFromHost(backups: Backups, ship: string[], machine: Machine): string {
@@ -91,7 +91,7 @@ function shipFromHost(backups: Backups, ship: string[], machine: Machine): strin
   ].join("\n");
 }
 
-/** The program's own refusal, in words that the caller puts in context. */
+/** An error that the Python program reported. The caller adds what it was trying to do. */
 export class ProgramProblem extends FleetError {}
 
 /**

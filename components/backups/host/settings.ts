@@ -10,11 +10,11 @@ export interface Backups {
 export interface BackupTimer {
   /** The folder of the program that the timer runs. */
   program: string;
-  /** Stands for the program's text, which is kept out of Pulumi's state. */
+  /** A hash of the program's text, so that the text itself stays out of Pulumi's state. */
   fingerprint: string;
   overdueSeconds: number;
   ship?: string[];
-  /** What is shipped is encrypted for these. */
+  /** The age keys for which shipped archives are encrypted. */
   recipients?: string[];
 }
 

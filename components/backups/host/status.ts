@@ -14,9 +14,9 @@ type Attempt = z.infer<typeof attemptSchema>;
 /** Times are in seconds, by the host's clock. */
 export interface History {
   now: number;
-  /** By this machine's clock. */
+  /** The same moment by the controller's clock. */
   ourNow?: number;
-  /** When the timer was installed. Nothing is overdue until it has had its chance. */
+  /** When the timer was installed. Until the first good backup, the age is counted from then. */
   installedAt?: number;
   lastGoodAt?: number;
   run?: Attempt;

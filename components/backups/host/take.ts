@@ -8,7 +8,7 @@ import type { Reason } from "./settings.js";
 const keptBeforeUpdates = 3;
 const remedy = "put that right on the host. A file that need not be saved can be named in backups.exclude.";
 
-/** Succeeds if there is anything in a home to lose. */
+/** Shell that succeeds if the home has any data that could be lost. */
 export const hasData = (home: string): string =>
   ["config.yaml", ".env", "state.db"].map((name) => sh`exists ${`${home}/${name}`}`).join(" || ");
 
@@ -16,7 +16,7 @@ interface About {
   profile?: string;
   /** The version of Hermes that an update replaces. */
   version?: string;
-  /** The name of an earlier archive that stays, whatever the count. */
+  /** The name of an earlier archive that must not be pruned, however many there are. */
   spare?: string;
 }
 
@@ -31,7 +31,7 @@ export async function takeBackup(host: Host, reason: Reason, about: About = {}):
   throw new FleetError(`the backup failed${consequence}: ${answer.problem}.`, remedy);
 }
 
-/** Whatever follows it runs only if the home has just been backed up. */
+/** A step that takes a backup. If that fails, the steps after it do not run. */
 export function backupGate(about?: About): Step {
   return { doing: "taking a backup", run: async (host) => void (await takeBackup(host, "update", about)) };
 }

@@ -10,9 +10,9 @@ import { sh } from "../../../src/shell.js";
 export interface Connection {
   /** `unknown` is connected, with nothing left in the log to say more. */
   state: "registered" | "connected" | "unknown" | "disconnected";
-  /** Not redacted. */
+  /** The state in words. It is not redacted. */
   text: string;
-  /** Waiting will not help. */
+  /** The gateway will not connect, however long we wait. */
   hopeless?: boolean;
 }
 

@@ -19,7 +19,7 @@ declare module "../../../src/converge/declaration.js" {
   }
 }
 
-/** What Chorus needs beyond its plugins and keys, which other kinds own. It writes nothing, and so records nothing. */
+/** Checks what Chorus needs besides its plugins and keys, which other kinds manage. It writes and records nothing. */
 export const chorus: Kind<ChorusAgents> = {
   section: "chorus",
   status: [chorusStatus],
@@ -38,7 +38,7 @@ export const chorus: Kind<ChorusAgents> = {
       if (readAtStart.some((name) => earlier.changedPaths.some((path) => path.startsWith(`${folder}/${name}`)))) {
         plan.steps.checks.push(proveKey(folder, agent, planning));
       }
-      // A key that is about to be replaced may well be dead.
+      // A key that is about to be replaced may already be revoked, so only a key that stays is checked.
       const problem = keepsKey(folder, planning) && pingProblem(declared, folder, observed);
       if (problem) plan.refusals.push(problem);
       plan.steps.verify.push(confirmRegistered(folder, planning));
@@ -75,7 +75,7 @@ function proveKey(folder: string, agent: ChorusAgent, planning: Planning): Step 
   };
 }
 
-/** Those that will be set after the change, whether the inventory or a person wrote them. */
+/** The allowlists that will be set after the change, whether the inventory or a person wrote them. */
 function allowlistsOf(folder: string, { environment }: ChorusAgent, { earlier, observed }: Planning): object {
   const path = `${folder}/.env`;
   const planned = earlier.writes.find((write) => write.path === path)?.content;

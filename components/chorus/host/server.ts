@@ -1,4 +1,4 @@
-// Questions for a Chorus server. The host asks them: its route is the one that matters, and may be the only one.
+// Requests to a Chorus server. The host sends them, because the controller may have no route to that server.
 import { parseJson } from "../../../src/json.js";
 import * as z from "zod";
 import type { Host, Observed } from "../../../src/converge/index.js";
@@ -65,7 +65,7 @@ export function pingProblem(agents: ChorusAgents, folder: string, observed: Obse
     const problem = `Chorus was not asked about ${nameOf(folder)}, whose .env lacks its address or key.`;
     return new FleetError(problem, "apply, which writes both.");
   }
-  // Chorus judges the key before the request, so one that it turns down as malformed has got that far.
+  // Chorus checks the key before it parses the request, so a 400 means that the key was accepted.
   return status === "400" ? undefined : problemOf(agents[folder]!, folder, Number(status), Number(code));
 }
 

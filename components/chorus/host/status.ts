@@ -18,7 +18,7 @@ export const chorusStatus: StatusCheck = {
       const { home } = gateway.role;
       const profile = profileOf(home);
       const { state, text } = connectionOf(gateway, observed, target.machine);
-      // An open stream outlives a revoked key, but the agent's tools do not.
+      // An open event stream survives a revoked key, but the agent's tools stop working, so the key is checked too.
       const refused = pingProblem(target.chorus!, home, observed);
       return [
         { topic: "chorus", profile, level: levels[state], text: redactor.text(`profile ${profile} is ${text}`) },

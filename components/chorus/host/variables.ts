@@ -3,7 +3,7 @@
 export const urlVariable = "CHORUS_URL";
 export const keyVariable = "CHORUS_API_KEY";
 
-/** Work arrives in the owner's name. Once either of these is set, only those whom they list between them get in. */
+/** Chorus sends work in the owner's name. Once either list is set, the gateway admits only the users on them. */
 export const allowlists = ["CHORUS_ALLOWED_USERS", "GATEWAY_ALLOWED_USERS"];
 
 export function membersOf(lists: unknown[]): string[] {

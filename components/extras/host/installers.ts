@@ -30,12 +30,12 @@ const recordSchema = z.object({
   name: token,
   /** Only the resource that holds `token` may delete it. */
   owner: z.object({ token, name: z.string(), stack: z.string(), inInventory: z.boolean() }),
-  /** Names the last run. While the resource's inputs repeat it, the engine has nothing to do. */
+  /** Identifies the last run. While the resource's inputs have the same value, the engine has nothing to do. */
   run: token,
   salt: z.string(),
-  /** Of what that run was given. Absent while a script runs, and after one has failed. */
+  /** Hashes of that run's scripts and secrets. Absent while a script runs, and after one has failed. */
   hashes: z.object({ declared: z.string(), secrets: z.string() }).optional(),
-  /** What lets it be recognised under another name. */
+  /** Hashes of the scripts, by which a renamed installer is recognised. */
   marks: z.array(z.string()),
 });
 export type InstallerRecord = z.infer<typeof recordSchema>;
@@ -52,7 +52,7 @@ export function readRecords(layout: Layout, observed: Observed): Map<string, Ins
   return new Map(lines.flatMap(parseRecord).map((record) => [record.name, record]));
 }
 
-/** A damaged one counts as none, so `create` runs again. */
+/** A damaged record counts as absent, so `create` runs again. */
 function parseRecord(line: string): InstallerRecord[] {
   const data = parseJson(z.unknown(), line);
   if (isMap(data) && Number(data.format) > recordFormat) {
@@ -62,7 +62,7 @@ function parseRecord(line: string): InstallerRecord[] {
   return record ? [record] : [];
 }
 
-/** Shell that gives a script its folder and its variables. Root takes no program from a folder of the agent's. */
+/** Shell that sets a script's folder and variables. Root's PATH has no folder that the agent can write to. */
 export function setting({ home }: Machine, env: Record<string, string>, asRoot: boolean): string {
   const own = asRoot ? "" : `${home}/.local/bin:/opt/homebrew/bin:`;
   const variables = { PATH: `${own}/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin`, ...env };
@@ -76,7 +76,7 @@ function plainEnv({ env }: InstallerItem): Record<string, string> {
   return mapDefined(env, (value) => (typeof value === "string" ? value : undefined));
 }
 
-/** Undefined if a secret cannot be had. */
+/** The installer's variables, secrets included. Undefined if one of the secrets is missing. */
 export function wholeEnv({ env }: InstallerItem, secrets: Secrets): Record<string, string> | undefined {
   const values: Record<string, string> = {};
   for (const [name, one] of Object.entries(env)) {
@@ -87,7 +87,7 @@ export function wholeEnv({ env }: InstallerItem, secrets: Secrets): Record<strin
   return values;
 }
 
-/** It gets no secret, since `drift` may have none to give. */
+/** The check gets no secrets, because `drift` runs it too and may have none. */
 export function checkScript(item: InstallerItem, machine: Machine): string | undefined {
   if (!item.check) return undefined;
   const script = `${setting(machine, plainEnv(item), false)}\n${item.check}`;
@@ -144,7 +144,7 @@ declare module "../../../src/converge/declaration.js" {
   }
 }
 
-/** Only observed here. Each installer is a resource of its own, so an apply of the host leaves it alone. */
+/** This kind only reports. Each installer is a Pulumi resource of its own, so an apply of the host skips it. */
 export const installers: Kind<Record<string, InstallerItem>> = {
   section: "installers",
   probes(declared = {}, _applied, { machine, layout }): Probe[] {

@@ -16,7 +16,7 @@ export const serviceCheck: StatusCheck = {
 
   findings(target, observed) {
     const { machine, services = {} } = target;
-    // All of them, as the plan asks, so that the host is asked once.
+    // The plan probed all the services together, so reading the same list needs no further round trip.
     const refs = refsOf(services);
     const own = refs.filter(({ name }) => !reservedServiceName.test(shortName(name)) && !name.endsWith(".timer"));
     if (own.length === 0) return [];

@@ -11,12 +11,12 @@ import { serviceCheck } from "./service-status.js";
 export type SuppliedFile = { mode: string } & ({ content: string | SecretRef } | Pinned);
 
 const appliedFile = z.object({
-  /** Salted, since the content may be a secret. */
+  /** The hash is salted, because the content may be a secret. */
   hash: z.string(),
   secret: z.literal(true).optional(),
-  /** A secret's `piecesOf`, by which it is still known in a file that was edited. */
+  /** Hashes of a secret's lines and long words, by which it is recognised in a file that was edited. */
   pieces: z.array(z.string()).optional(),
-  /** It was there already, with this content, so it is not ours to lose. */
+  /** The file already had this content before we managed it, so a copy is kept when it changes or is removed. */
   adopted: z.literal(true).optional(),
 });
 type AppliedFile = z.infer<typeof appliedFile>;
@@ -55,7 +55,7 @@ export const suppliedFiles: Kind<Record<string, SuppliedFile>, Record<string, Ap
 
   probes: (declared, applied) => namesIn(declared, applied).map((file) => ({ file })),
 
-  // The agent may have copied one anywhere, and its source may be gone or have moved on.
+  // The agent may have copied a secret file anywhere, and its source may have changed, so the host's copy is used.
   learn(declared = {}, applied = {}, { observed, redactor, salt }) {
     for (const path of namesIn(declared, applied).filter(
       (one) => applied[one]?.secret || isSecretFile(declared[one]),
@@ -108,7 +108,7 @@ function planFile(
   return bytes && { hash: hashOf(bytes), ...(pieces && { secret: true, pieces }), ...(adopted && { adopted }) };
 }
 
-/** Undefined when the source cannot be had, which stops an apply. */
+/** The file's declared content. Undefined when its source cannot be read, which stops an apply. */
 function bytesOf(path: string, item: SuppliedFile, { plan, secrets, root }: Planning): Buffer | undefined {
   if ("source" in item) {
     const file = readPinned(readBytes, root, item);

@@ -12,7 +12,7 @@ interface Setting {
   to: number;
 }
 
-// Apart from the manifest, which a guard without root rolls back while the setting stays changed.
+// Original values are kept outside the manifest: the guard rolls that back, but has no root to undo a setting.
 const originalOf = ({ root }: Layout, key: string): string => `${root}/pmset/${key}`;
 const readOriginals = (layout: Layout): string => sh`
   for file in ${originalOf(layout, "")}*; do ! read -r value <"$file" || echo "\${file##*/} $value"; done`;

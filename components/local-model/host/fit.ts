@@ -5,16 +5,16 @@ import { listed } from "../../../src/wording.js";
 import { bytesPerBlock, isQuantised, valuesPerBlock, type CacheType } from "./cache-types.js";
 import { shapeSchema, type Layer } from "./metadata.js";
 
-/** Hermes refuses a model with less. */
+/** Hermes refuses a model whose context has fewer tokens than this. */
 export const leastContext = 64_000;
 
-/** Kept beside a model on its host, so that a change of context is judged without reading the model again. */
+/** These facts are stored beside a model, so that a new context can be checked without reading the model again. */
 export const factsSchema = shapeSchema.extend({ format: z.literal(1), bytes: z.number() });
 export type Facts = z.infer<typeof factsSchema>;
 
 export interface Demand {
   context: number;
-  /** MLX has no choice of one, and keeps 16 bits for each value. */
+  /** Undefined for MLX, whose cache always keeps 16 bits for each value. */
   cacheType?: CacheType;
   spareGiB: number;
 }

@@ -16,7 +16,7 @@ export interface LocalModel {
   demand?: Demand;
 }
 
-/** The seal of each folder, and a hash of the key, as the server last loaded them. */
+/** Each folder's seal (a hash that shows it is as verified) and the key's hash, as the server last loaded them. */
 type Seals = Record<string, string>;
 
 const kind = "localModel";
@@ -64,7 +64,7 @@ export const localModel: Kind<LocalModel, Seals> = {
     const kept = Object.keys(record ?? {});
     const dropped = Object.keys(applied).filter((folder) => !kept.includes(folder));
     if (!declared && dropped.length === 0 && isLeftOver(planning)) dropped.push(storeOf(layout));
-    // What is left over goes once the change is final, so it is no difference until then.
+    // Leftover downloads are removed only after the confirmation, so they are not reported during a change.
     const reported = dropped.filter((item) => item !== storeOf(layout) || !planning.changing);
     for (const item of reported) plan.changes.push({ kind, item, action: "remove", cause: "pending" });
     if (declared) plan.claims.push(storeOf(layout));
@@ -91,7 +91,7 @@ function planFolders({ server, weights, demand }: LocalModel, applied: Seals, pl
     const refusal = refusalFor(facts);
     if (refusal) plan.refusals.push(refusal);
   } else {
-    // First of all, so that a refusal wastes no other install.
+    // The weights are checked first, so that nothing else is installed for a model that does not fit.
     plan.steps.prepare.push(
       fetchWeights(weights, (measured) => {
         const refusal = refusalFor(measured);
@@ -136,7 +136,7 @@ async function checkMemory(
     else plan.notes.push(`the model will fit in memory: ${describeNeed(facts, demand)}`);
   } catch (error) {
     if (error instanceof UnreachableError) throw error;
-    // The apply may do better, as when it installs curl first.
+    // This is only a note, because the apply may succeed, for example by installing curl first.
     plan.notes.push(`whether the model fits in memory could not be checked: ${host.redacted(error).problem}`);
   }
 }

@@ -1,4 +1,4 @@
-// Reads a model's size and metadata before it is downloaded. The host fetches: only it may have a way to the source.
+// Reads a model's size and metadata before the download. The host fetches them, as only it may reach the source.
 import { readWithRetries, type Host } from "../../../src/converge/index.js";
 import { FleetError, messageOf } from "../../../src/errors.js";
 import { sh } from "../../../src/shell.js";
@@ -7,7 +7,7 @@ import { shapeOfConfig, shapeOfGguf, type Shape } from "./metadata.js";
 
 interface Piece {
   bytes: Buffer;
-  /** Of the whole file. */
+  /** The size of the whole file, in bytes. */
   size: number;
 }
 

@@ -1,4 +1,4 @@
-// A server that listens may have no model yet, and MLX's /health says ok regardless. Only a token is proof.
+// A listening server may have no model yet, and MLX's /health always says ok. So readiness is tested with a token.
 import * as z from "zod";
 import { checkService, withOutput } from "../../../src/converge/confirm-started.js";
 import { holdProbe, isHostStopped } from "../../../src/converge/hold.js";
@@ -64,7 +64,7 @@ declare module "../../../src/converge/declaration.js" {
   }
 }
 
-/** It is planned after the services, and acts only when they start the server. */
+/** This kind is planned after the services, and acts only when the plan starts the model's server. */
 export const modelProof: Kind<ModelProof, { port: number }> = {
   section: "modelProof",
   applied: z.object({ port: z.number() }),

@@ -1,4 +1,4 @@
-// Puts a server and its weights on a host, or repairs them. Each ends with a seal, so one that is cut short is redone.
+// Installs or repairs a server and its weights. Each step writes a seal last, so an interrupted one is redone.
 import { posix } from "node:path";
 import { downloadLimit, downloadStep, runWithRetries } from "../../../src/converge/download.js";
 import { hostScript, scriptStep, systemOf, writeBytes } from "../../../src/converge/index.js";
@@ -10,7 +10,7 @@ import { inGiB, type Facts } from "./fit.js";
 import { measure } from "./measure.js";
 
 export interface Download {
-  /** Or a path on the host. */
+  /** A URL, or a path on the host. */
   url: string;
   sha256: string;
 }
@@ -20,7 +20,7 @@ export type Server = { folder: string } & (Download | { requirements: Pinned });
 
 export interface Weights {
   folder: string;
-  /** By name. */
+  /** The model's files, by name. */
   files: Record<string, Download>;
   /** The file that holds the metadata. */
   main: string;
@@ -101,7 +101,7 @@ export function fetchWeights(weights: Weights, judge: (facts: Facts) => void): S
   };
 }
 
-/** Also takes what earlier tries left unfinished. */
+/** Removes everything in the store but `keep`, including what earlier attempts left unfinished. */
 export function prune(store: string, keep: string[]): Step {
   const names = keep.map((path) => posix.basename(path));
   const script = [removeOthers(store, names), sh`rmdir ${store} 2>/dev/null || true`].join("\n");

@@ -11,7 +11,7 @@ import { issuerOf, type Enrolment } from "./enrolment.js";
 const patienceSeconds = 20;
 const pageSize = 100;
 const lifetimeDays = 365;
-/** Starts the name of each credential that is ours. An agent's others are left alone. */
+/** The prefix of the names of the credentials that we create. An agent's other credentials are left alone. */
 const ourName = "hermes-fleet-";
 
 const id = z.string().regex(/^[\w-]+$/);
@@ -35,16 +35,16 @@ export interface Agent {
   id: string;
   /** `active`, `suspended` or `decommissioned`. */
   state: string;
-  /** Ours, and not revoked. */
+  /** The credentials that we created, and that are not revoked. */
   credentials: Credential[];
-  /** Somebody else's, and not revoked. */
+  /** The credentials that someone else created, and that are not revoked. */
   others: Credential[];
 }
 
 export const isCredentialOf = (token: string | undefined, { key_prefix: prefix }: Credential): boolean =>
   Boolean(prefix && token?.startsWith(prefix));
 
-/** Ends the name of each credential that a fleet with this identity makes. */
+/** The suffix of the names of the credentials that a fleet with this identity creates. */
 export const fleetTag = (fleet?: string): string => (fleet ? `-of-${fingerprint(fleet)}` : "");
 
 export const isOfAnotherFleet = ({ name }: Credential, fleet?: string): boolean =>
@@ -104,7 +104,7 @@ export class Account {
   mint(agent: Agent, fleet?: string): Promise<{ credential: Credential; token: string }> {
     const minted = z.object({ credential: credentialSchema, token: z.string().regex(/^[\w.~+/=-]{16,}$/) });
     return this.call("POST", `/api/v1/agents/${agent.id}/credentials`, minted, {
-      // A name can never be used again, even once it is revoked.
+      // Preloop never accepts a name twice, even after its credential is revoked, so each has a random part.
       name: `${ourName}${randomBytes(6).toString("hex")}${fleetTag(fleet)}`,
       description: "Renewed and revoked by hermes-fleet",
       expires_in_days: lifetimeDays,

@@ -4,7 +4,7 @@ import type { SecretRef } from "../../../src/secrets/reference.js";
 /** One profile's place in a Preloop account. */
 export interface Enrolment {
   url: string;
-  /** The account's. It is used on the controller alone. */
+  /** The account's API key. It is used only on the controller, and never reaches the host. */
   token: SecretRef;
   namespace: string;
   enrolledAs?: string;
@@ -26,7 +26,7 @@ export const tokenKey = "preloop.control.bearer_token";
 
 export const issuerOf = ({ url }: Pick<Enrolment, "url">): string => `Preloop at ${url}`;
 
-/** It follows from the declaration alone, so that no host can have another agent's tokens made or revoked. */
+/** The ID comes from the declaration alone, so a host cannot have another agent's tokens created or revoked. */
 export const agentIdOf = (
   { namespace, enrolledAs }: Pick<Enrolment, "namespace" | "enrolledAs">,
   host: string,

@@ -11,7 +11,7 @@ import { packagesProbe, planPackages, planPackagesRemoval, verify } from "./pack
 import { preloopCheck } from "./status.js";
 import { planToken, revokeUnderEarlierId, type AgentStatus, type AgentStatuses } from "./token.js";
 
-/** It holds neither the server's address nor where the account's token is, since the agent could change both. */
+/** The manifest records neither the server's address nor the token's source, because the agent could edit them. */
 const appliedSchema = z.record(
   z.string().regex(profileNamePattern),
   z.object({ folder: z.string(), packages: z.string(), agentId: z.string().optional() }),
@@ -27,7 +27,7 @@ declare module "../../../src/converge/declaration.js" {
   }
 }
 
-/** Each governed profile's agent in Preloop, its token, and the plugin's packages. Keys and files do the rest. */
+/** Manages each governed profile's Preloop agent, token and packages. Other kinds write its keys and files. */
 export const preloop: Kind<Enrolments, AppliedEnrolments, AgentStatuses> = {
   section: "preloop",
   status: [preloopCheck],
@@ -82,7 +82,7 @@ export const preloop: Kind<Enrolments, AppliedEnrolments, AgentStatuses> = {
   },
 };
 
-/** `check` sees one resource, and in a Pulumi program the gate and the profiles may each be another's. */
+/** Validation sees one resource at a time, but a Pulumi program may declare Preloop and the profiles in two. */
 function refuseSharedGateway(declared: Enrolments, { plan, target, manifests, leaving }: Planning): void {
   for (const { applied } of leaving ? [] : manifests.others) {
     const ungated = [

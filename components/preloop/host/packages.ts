@@ -1,4 +1,4 @@
-// The plugin's Python packages: a folder per install, and a link to the one in use. No release holds them.
+// The plugin's Python packages: a folder for each install, outside any release, and a link to the one in use.
 import { randomBytes } from "node:crypto";
 import { downloadStep, hostScript, ownerOf, ScriptError, scriptStep } from "../../../src/converge/index.js";
 import type { Layout, Planning, Probe, StagingStep, Step } from "../../../src/converge/index.js";
@@ -98,7 +98,7 @@ function install(profile: string, enrolment: Enrolment, { machine, layout, secre
   ]);
 }
 
-/** The command exists only if Hermes itself, with this profile's settings, loaded the plugin. */
+/** The `preloop-verify` command exists only if Hermes has loaded the plugin with this profile's settings. */
 export function verify(profile: string, hermesHome: string, flags: "--offline"[] = []): Step {
   const doing = `verifying Preloop's plugin for profile ${profile}`;
   return {

@@ -1,4 +1,4 @@
-// What `rollback` owes Preloop. The plugin stays where it is, but the keys that enable it may have gone back.
+// Checks of Preloop after a `rollback`. The plugin stays installed, but the keys that enable it may be undone.
 import type { Manifest } from "../../../src/converge/manifest.js";
 import type { Step } from "../../../src/converge/index.js";
 import { hermesHomeOf } from "../../../src/hermes/profile-folders.js";

@@ -11,7 +11,7 @@ const renewWithinDays = 60;
 export interface AgentStatus {
   agentId: string;
   agent?: Agent;
-  /** The account's, if one is routed to. */
+  /** The account's models. They are listed only if the profile is routed to one. */
   models?: string[];
   /** Our fleet's identity. */
   fleet?: string;
@@ -61,7 +61,7 @@ export function planToken(profile: string, enrolment: Enrolment, agentStatus: Ag
   }
 
   if (level === "suspended") {
-    // Somebody's emergency stop, which an apply must not lift.
+    // A suspension is someone's emergency stop, so an apply must not lift it.
     const problem = `${label.item} is suspended, so its tools are blocked`;
     plan.postponed.push({ ...label, action: "change", cause: "edited", declared: "active", observed: "suspended" });
     if (copiesDiffer) plan.refuse(`${problem}, and it can get no token.`, "resume it in Preloop.");
@@ -77,7 +77,7 @@ export function planToken(profile: string, enrolment: Enrolment, agentStatus: Ag
   }
   if (mints) plan.steps.stage.push(mint(profile, enrolment, agentStatus, planning));
 
-  // The token that is being replaced, or one from a run whose controller died.
+  // An unused token is the one that is being replaced, or one from a run whose controller died.
   const unused = agent?.credentials.filter((one) => !isCredentialOf(token, one)) ?? [];
   if (!agent || unused.length === 0) return;
   const doing = "revoking Preloop tokens that are no longer in use";
@@ -106,7 +106,7 @@ function mint(
   };
 }
 
-/** After a change of namespace. The earlier ID comes from the host, so nothing is revoked there but the token that the host holds. */
+/** Runs after a change of namespace. The host supplied the earlier ID, so only the host's own token is revoked. */
 export function revokeUnderEarlierId(earlierId: string, enrolment: Enrolment, { secrets, observed }: Planning): Step {
   const token = tokenOnHost(enrolment, observed);
   return {
@@ -120,5 +120,5 @@ export function revokeUnderEarlierId(earlierId: string, enrolment: Enrolment, { 
   };
 }
 
-/** By profile. One whose account token cannot be had here is left out. */
+/** By profile. A profile is left out if its account's token is not available on the controller. */
 export type AgentStatuses = Map<string, AgentStatus>;

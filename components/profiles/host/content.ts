@@ -44,7 +44,7 @@ export const content: Kind<Record<string, Content>, Record<string, Hashes>> = {
     ),
 
   plan(declared = {}, applied = {}, planning) {
-    // An agent whose host leaves the fleet stays who it is.
+    // When a host leaves the fleet, its agents keep their personas, skills and scripts.
     if (planning.leaving) return undefined;
     const records = planEach(namesIn(declared, applied), (folder) => {
       const files = filesOf(declared[folder] ?? {}, planning.root);
@@ -65,7 +65,7 @@ export const content: Kind<Record<string, Content>, Record<string, Hashes>> = {
   },
 };
 
-/** A manifest may list some of Hermes's own records. They are forgotten, and stay on the host. */
+/** A manifest may list files that are Hermes's own records. They are dropped from it, and stay on the host. */
 function withoutRecords(applied: Hashes = {}): Hashes {
   return Object.fromEntries(Object.entries(applied).filter(([name]) => !isSkillsRecord(name.split("/")[1] ?? "")));
 }
@@ -109,7 +109,7 @@ function entriesOf(declared: Content = {}, applied: Hashes = {}): string[] {
   return [...new Set(entries)].sort();
 }
 
-/** Takes a path within a profile's folder. */
+/** `name` is a path within a profile's folder. */
 function kindOf(name: string): "persona" | "skill" | "script" {
   if (name === persona) return "persona";
   return name.startsWith("scripts/") ? "script" : "skill";
@@ -125,7 +125,7 @@ function probesFor(folder: string, entries: string[]): Probe[] {
   ];
 }
 
-/** A fixed number of processes, however many files there are. The text serves only for diffs. */
+/** These scripts start the same few processes however many files there are. `text` is used only for diffs. */
 function scriptsFor(folder: string, entries: string[]): Record<"hashes" | "executables" | "text", string> {
   const find = sh`find -L ${entries} -type f`;
   const inFolder = (script: string): string => `${sh`[ -d ${folder} ] && ( cd ${folder}`} || exit\n${script} )`;
@@ -217,7 +217,7 @@ function diffOf(found: string, { bytes }: LocalFile, redactor: Planning["redacto
   return lineDiff(redactor.text(found), redactor.text(endingInNewline(bytes)));
 }
 
-/** grep ends the last line of a host's text, whether or not the file does. */
+/** grep adds a final newline to the host's text, so the text that it is compared with needs one too. */
 function endingInNewline(bytes: Buffer): string {
   return bytes.toString().replace(/\n?$/, "\n");
 }

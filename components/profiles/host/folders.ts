@@ -37,7 +37,7 @@ export const folders: Kind<Folders, Folders> = {
 
   plan(declared, applied, planning) {
     const { plan, leaving, manifests } = planning;
-    // With no gateway left, nothing is served wherever it is. The same goes for a home that we no longer use.
+    // Once no gateway is left, no folder is served, so none needs parking. Nor does one in a home we no longer use.
     const isDeserted = leaving && !manifests.others.some((other) => other.applied.release);
     const hermesHome = isDeserted ? undefined : (declared ?? applied)?.hermesHome;
     if (!hermesHome) return undefined;
@@ -70,13 +70,13 @@ export const folders: Kind<Folders, Folders> = {
     })),
 };
 
-/** Before Hermes 0.21, a service of ours runs the multiplexed profiles' jobs. It is planned once its fate is known. */
+/** Before Hermes 0.21, a service of ours runs multiplexed profiles' jobs. This drains them when that is needed. */
 export const jobRunner: Kind<Folders, Folders> = {
   section: "profiles",
 
   plan(declared, applied, planning) {
     const { changes, transitions } = planning.earlier;
-    // A run in flight would end by setting its next one from the settings that it started with.
+    // A running job sets its next run when it ends, from the settings that it started with, so it must end first.
     const reschedules = changes.some(
       (one) => movesNextRun(one) && applied?.states[one.profile ?? ""] === "multiplexed",
     );

@@ -6,13 +6,13 @@ import { sh } from "../../../src/shell.js";
 import { templateSource } from "../../../src/templates.js";
 import { definitionOf, type Definition } from "./job-store.js";
 
-/** Fields that it does not name, such as the job's history, stay as they are. */
+/** An edit of one job. Fields that it does not name, such as the job's history, stay as they are. */
 export interface JobEdit {
   set: JsonMap;
   unset: string[];
   /** What to start from if the store has no such job. Without it, none is made. */
   orAdd?: JsonMap;
-  /** The next run that is set holds only while this is still the job's latest run. */
+  /** The edit's `next_run_at` is written only if the job's latest run is still this one. */
   lastRunAt?: Json;
 }
 

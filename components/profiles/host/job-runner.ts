@@ -3,10 +3,10 @@ import { poll, shortNameOf, type Layout, type Planning } from "../../../src/conv
 import type { Transition } from "../../../src/converge/transitions.js";
 import { sh } from "../../../src/shell.js";
 
-/** Holds the pid of each profile's latest run. */
+/** The folder that has the pid of each profile's latest run. */
 export const runsFolder = ({ root }: Layout): string => `${root}/job-runs`;
 
-/** While it exists, no run starts. It goes with the transaction, however that ends. */
+/** No job starts while this file exists. It is removed with the transaction, however that ends. */
 export const pauseMarker = ({ transaction }: Layout): string => `${transaction}/hold-jobs`;
 
 export const jobRunnerName = "jobs";

@@ -45,7 +45,7 @@ export function idOf(name: string): string {
   return sha256(`hermes-fleet job ${name}`).slice(0, 12);
 }
 
-/** What a job means, whatever its run times and however its schedule is displayed. */
+/** The fields that define a job, without its run times or the display text of its schedule. */
 export function definitionOf(job: Record<string, Json | undefined>): Definition {
   const fields = Object.entries(ownedFields).map(([field, absent]) => [field, job[field] ?? absent]);
   // Left out when unset, so that the hashes in existing manifests still match.

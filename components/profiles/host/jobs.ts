@@ -14,7 +14,7 @@ import { definitionOf, idOf, jobsIn, storePath, storeProbe, type Definition } fr
 
 export interface Job {
   schedule: string;
-  /** Without one, the script is the whole job, and no agent runs. */
+  /** Without a prompt, the script is the whole job, and no agent runs. */
   prompt?: string | Pinned;
   /** Its path within the profile's `scripts/`, where `content` puts it. */
   script?: string;
@@ -44,7 +44,7 @@ export const jobs: Kind<Record<string, Record<string, Job>>, Record<string, Hash
   probes: (declared, applied) => namesIn(declared, applied).flatMap((folder) => probesWherever(folder, storeProbe)),
 
   plan(declared = {}, applied = {}, planning) {
-    // With no gateway left they do not run, and they are part of the agent's data.
+    // When a host leaves, its jobs stay: they are part of the agent's data, and no gateway is left to run them.
     if (planning.leaving) return undefined;
     return planEach(namesIn(declared, applied), (folder) =>
       unlessEmpty(planFolder(folder, declared[folder] ?? {}, applied[folder] ?? {}, planning)),

@@ -17,14 +17,14 @@ export function markerProbes(declared?: Folders): Probe[] {
   ]);
 }
 
-/** Removes whatever marks a profile that should be served, and restarts its gateway, which proves that it is. */
+/** Removes the markers from each profile that should be served, and restarts its gateway to check that it is. */
 export function planMarkers(declared: Folders | undefined, last: Folders["states"], planning: Planning): void {
   const { plan, observed } = planning;
   for (const name of inService(declared)) {
     const { hermesHome, states } = declared!;
     const served = servedFolder(hermesHome, name);
     const markers = new Map([[tombstoneOf(hermesHome, name), `left by "hermes profile delete ${name}"`]]);
-    // A gateway of the profile's own ignores this one.
+    // A profile's own gateway ignores the stop marker, so it matters only for a multiplexed profile.
     if (states[name] === "multiplexed") {
       markers.set(stopMarkerIn(whereNow(served, observed)), `left by "hermes -p ${name} gateway stop"`);
     }

@@ -20,7 +20,7 @@ export function nextRunProbes(folder: string): Probe[] {
   return probesWherever(folder, (place) => [storeProbe(place), { file: `${place}/config.yaml` }]);
 }
 
-/** Has Hermes work out again each next run, of any job in the folder, that the planned changes of keys outdate. */
+/** Makes Hermes recompute the next run of each job in the folder that the planned changes of keys affect. */
 export function planNextRuns(folder: string, variablesChange: boolean, context: JobsContext): void {
   const { plan, earlier, observed, redactor } = context;
   const place = whereNow(folder, observed);
@@ -50,7 +50,7 @@ export function planNextRuns(folder: string, variablesChange: boolean, context: 
   planJobEdits(folder, edits, context);
 }
 
-/** The same for a plan that changes keys outside an apply. `files` are all the files with keys of ours. */
+/** Updates jobs for a plan that changes keys outside an apply. `files` are all the files that have keys of ours. */
 export async function followKeys(host: Host, files: string[], plan: PlanPart, observed: Observed): Promise<void> {
   const folders = [...new Set(files.map((file) => posix.dirname(file)))];
   await observed.add(host, folders.flatMap(nextRunProbes));

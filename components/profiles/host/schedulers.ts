@@ -5,11 +5,11 @@ import { storePath } from "./job-store.js";
 import { planModelChange } from "./model-change.js";
 import { nextRunProbes, planNextRuns } from "./next-runs.js";
 
-/** What bears on all of a profile's jobs, beside its keys. */
+/** The settings, besides the profile's keys, that affect all of its jobs. */
 export interface Scheduler {
   /** A job made on the host goes on running when the profile's model changes. */
   followsModel?: true;
-  /** Stands for the variables that set a time zone in the process that runs the jobs, if it has any. */
+  /** A fingerprint of the time zone variables of the process that runs the jobs, if it has any. */
   timezone?: string;
 }
 

@@ -6,7 +6,7 @@ export type ProfileState = z.infer<typeof stateSchema>;
 export const foldersSchema = z.object({
   hermesHome: z.string(),
   states: z.record(z.string(), stateSchema),
-  /** Set while a service of ours runs the multiplexed profiles' jobs: how long its restart waits for those in flight. */
+  /** How long a restart of our job runner waits for running jobs. Set only if the host has that service. */
   jobsDrainSeconds: z.number().optional(),
   /** The release skips a profile that its own commands have marked as stopped or deleted. */
   readsMarkers: z.literal(true).optional(),

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { namesIn, planOwnedFile, type FileItem, type Kind } from "../../../src/converge/index.js";
 import { renderTemplate } from "../../../src/templates.js";
 
-/** Files that are wholly ours. The manifest records the hash of each. */
+/** Files whose whole content we manage. The manifest records the hash of each. */
 export const files: Kind<Record<string, FileItem>, Record<string, string>> = {
   section: "files",
   applied: z.record(z.string(), z.string()),

@@ -80,7 +80,7 @@ function describeSeal(seal: string): string {
 
 const leftAlone = (path: string): string => `${path} is open, so it is left as it is: quit it, and apply again`;
 
-/** An inspection has already asked all that this needs. */
+/** This check has no probes of its own, because the kind's probes already cover it. */
 const desktopCheck: StatusCheck = {
   probes: () => [],
 
@@ -158,7 +158,7 @@ function planApp(declared: Desktop, applied: Applied | undefined, planning: Plan
   return { path, seal: found.staged };
 }
 
-/** False while the app is open, and so has to stay. */
+/** Plans the app's removal. Returns false if the app is open, and so has to stay. */
 function planRemoval({ path }: Applied, planning: Planning): boolean {
   const { exists, open } = appIn(planning.observed, path);
   const change: Change = { kind: "desktop", item: path, action: "remove", cause: "pending" };
@@ -176,7 +176,7 @@ function postpone(change: Change, { plan }: Planning): void {
 }
 
 function moveAside(path: string, folder: string, { plan }: Planning): void {
-  // Someone may have opened it since we looked.
+  // Someone may have opened the app since the host was observed, so the swap checks again.
   plan.scripts.stop.push(hostScript("tcc/app"), sh`if is_open ${path}; then fail ${leftAlone(path)}; fi`);
   plan.moves.push({ from: path, to: `${folder}/Hermes.app.${randomBytes(4).toString("hex")}` });
 }

@@ -50,7 +50,7 @@ export function readGrants(target: Target, observed: Observed, grants = target.g
   });
 }
 
-/** No row is not a denial: macOS keeps what MDM grants elsewhere. */
+/** A missing row does not mean that the grant is denied, because macOS stores MDM's grants elsewhere. */
 function stateOf(row = ""): Grant["state"] {
   const [, value, fit] = row.split(" ");
   if (value === "0") return "denied";
@@ -96,5 +96,5 @@ declare module "../../../src/converge/declaration.js" {
   }
 }
 
-/** No apply can give a grant, so a missing one is a matter for `status` and never drift. */
+/** An apply cannot give a privacy grant, so `status` reports a missing one and `drift` does not. */
 export const grants: Kind = { section: "grants", status: [grantsCheck] };

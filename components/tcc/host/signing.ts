@@ -8,7 +8,7 @@ import { certificatesIn, readSupplied, sha1Of, type Supplied } from "./certifica
 export interface Signing {
   /** The certificate's common name. */
   name: string;
-  /** The operator's own. Without them, the Mac makes one. */
+  /** The operator's own certificate and key. Without them, the Mac makes its own. */
   certificate?: SecretRef;
   key?: SecretRef;
   /** The SHA-1 of a certificate that the operator agrees to give up. */
@@ -18,7 +18,7 @@ export interface Signing {
 const appliedSigning = z.object({ sha1: z.string(), name: z.string() });
 type Applied = z.infer<typeof appliedSigning>;
 
-/** Names the certificate that has been proved to sign. */
+/** The file that has the SHA-1 of the certificate with which a test signature has succeeded. */
 export const provedPath = ({ root }: Layout): string => `${root}/signing/sha1`;
 
 const withKeychain = (script: string): string => `(${hostScript("tcc/keychain")}\n${script})`;

@@ -4,7 +4,7 @@ import type { Step } from "../plan.js";
 import { poll } from "../poll.js";
 import { checkGateways, type GatewayRef } from "./health.js";
 
-/** Waits until every one of them has served. The first to fail, or to pass its own limit, fails the step. */
+/** Waits until every gateway serves. The step fails as soon as one of them fails, or passes its own time limit. */
 export function confirmHealthy(gateways: GatewayRef[]): Step[] {
   return gateways.length > 0
     ? [{ doing: "waiting for the gateway to serve", run: (host) => awaitServing(host, gateways) }]

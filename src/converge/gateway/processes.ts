@@ -12,11 +12,11 @@ import { hostScript } from "../scripts.js";
 /** Some of the agents in one Hermes home. */
 export interface Agents {
   hermesHome: string;
-  /** `everyProfile` may be among them. */
+  /** The profiles' names, which may include `everyProfile`. */
   profiles: string[];
 }
 
-/** Every profile of the home, but for those that a gateway of their own still serves. */
+/** Stands for every profile in the home, except those that still have a running gateway of their own. */
 export const everyProfile = "*";
 
 type Served = Pick<GatewayRole, "home" | "profiles">;
@@ -53,9 +53,9 @@ export function agentsLeaving(
 }
 
 export interface ProcessScripts {
-  /** Runs before their services stop. It sets `known_processes`, which `end` reads. */
+  /** Runs before the agents' services stop. It lists their processes in `known_processes`, which `end` reads. */
   note: string;
-  /** Runs after their services stop. It fails unless none of their processes is left. */
+  /** Runs after the agents' services stop. It ends their processes, and fails if any is left. */
   end: string;
 }
 
@@ -73,7 +73,7 @@ export function processScripts({ hermesHome, profiles }: Agents, { machine, layo
   };
 }
 
-/** Ends their processes once the plan's services have stopped, and before any folder moves. */
+/** Ends the agents' processes once the plan's services have stopped, and before any folder moves. */
 export function endProcesses(agents: Agents, { scripts }: PlanPart, site: Site): void {
   const { note, end } = processScripts(agents, site);
   scripts.beforeStop.push(note);

@@ -10,7 +10,7 @@ export interface ServiceRef extends Pick<ServiceItem, "manager" | "path"> {
 export interface ServiceStatus {
   /** `failed` has stopped and will not be restarted; `restarting` has stopped and will be. */
   state: "running" | "restarting" | "failed" | "stopped" | "unloaded";
-  /** It starts by itself after a reboot. */
+  /** The service starts by itself after a reboot. */
   enabled: boolean;
   /** The manager has loaded a definition that differs from the one in the file. */
   stale: boolean;
@@ -30,7 +30,7 @@ export interface ServiceStatus {
 export interface ServiceUpdate extends ServiceRef {
   item?: ServiceItem;
   was: ServiceStatus;
-  /** Its process is replaced or started. Otherwise only its definition and enablement are put right. */
+  /** The service's process is started or replaced. If false, only its definition and start at boot are corrected. */
   starts: boolean;
 }
 
@@ -39,7 +39,7 @@ export type Switchable = ServiceRef & Partial<Pick<ServiceItem, "state">>;
 export type ManagerContext = Pick<Planning, "plan" | "observed" | "machine"> & Partial<Pick<Planning, "earlier">>;
 
 export interface GuardScripts {
-  /** Makes the guard run at boot. It comes before the transaction opens, so that none is ever without a guard. */
+  /** Makes the guard run at boot. It runs before the transaction opens, so no transaction is ever unguarded. */
   install: string;
   /** Starts the guard, detached from the login. Harmless if it already runs. */
   start: string;
@@ -58,9 +58,9 @@ export interface ServiceManager {
   prepare(services: ServiceRef[], planning: ManagerContext, appliedBefore: boolean): void;
   /** Adds to the plan's scripts. The definition files are already among its writes. */
   carryOut(updates: ServiceUpdate[], planning: ManagerContext): void;
-  /** Shell that stops installed services so that a reboot does not start them, without root. It fails if one runs on. */
+  /** Shell that stops services without root, so that a reboot does not start them. It fails if one keeps running. */
   switchOff(services: Switchable[], machine: Machine): string[];
-  /** Shell that undoes `switchOff`. For the guard, one service's failure keeps no other down. */
+  /** Shell that undoes `switchOff`. When the guard runs it, one service's failure does not stop the others. */
   switchOn(services: Switchable[], machine: Machine, caller?: "guard"): string[];
   /** Shell that prints what the service has written since a time on the host's clock. */
   output(service: ServiceRef, since: number, machine: Machine): string;

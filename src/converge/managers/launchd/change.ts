@@ -15,7 +15,7 @@ interface JobChange {
   /** launchd keeps the definition that it loaded, so a new one means unloading first. */
   loads: boolean;
   starts: boolean;
-  /** The domains that it leaves for good. */
+  /** The domains from which the job is removed. */
   leaves: AnyDomain[];
 }
 
@@ -62,7 +62,7 @@ function planInterruption({ job, item, wasUp, loads, leaves }: JobChange, { scri
 
   const former = [job.domain, ...domains].find((domain) => loaded[domain] && domain !== "user");
   const isNew = !job.hasPlist.gui && !job.hasPlist.system && !former;
-  // A timer that was cut short waits for its next time.
+  // A scheduled job that was interrupted is not restarted by a rollback. It waits for its next time.
   const restarts = former && wasUp && item?.state !== "waiting";
   const undo = [
     ...when(!job.stopped, isNew ? sh`forget_job ${launcher}` : release(job)),
@@ -80,7 +80,7 @@ function planLeaving({ job, item, leaves }: JobChange, { plan, earlier }: Manage
     plan.writes.push({ path: job.plist.gui });
   }
   if (leaves.includes("system")) takeWrite(plan, job.plist.system);
-  // The daemon goes last, because the guard could not bring it back.
+  // The daemon is removed only after the confirmation, because the guard has no root and could not restore it.
   if (leaves.includes("system") && (job.hasPlist.system || job.loaded.system)) {
     const doing = `removing the daemon ${job.label}`;
     needRoot(plan);
@@ -88,7 +88,7 @@ function planLeaving({ job, item, leaves }: JobChange, { plan, earlier }: Manage
     plan.steps.tidy.push({ doing, run: (host) => asRoot(host, doing, job, removeDaemon(job)) });
   }
   if (item) return;
-  // These stay until the change is confirmed, because after a reboot it is a launcher that starts the guard.
+  // A removed job's files stay until the change is confirmed, because after a reboot its launcher starts the guard.
   const paths = [job.plist.gui, job.launcher];
   const files = [...(earlier?.writes ?? []), ...plan.writes].filter(({ path }) => paths.includes(path));
   const removals = files.flatMap(({ path, keepCopy }) => [...when(keepCopy, sh`keep_copy ${path}`), sh`rm -f ${path}`]);

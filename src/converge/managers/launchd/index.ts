@@ -52,7 +52,7 @@ export const launchd: ServiceManager = {
       hostScript("host/launchd"),
       ...launchers.map((launcher) => sh`stop_job ${launcher} &`),
       "wait",
-      // Without its marker, only unloading keeps launchd from starting a job again.
+      // If a job's `.stopped` marker could not be written, only unloading keeps launchd from starting it again.
       ...services.flatMap(({ name, manager }, index) =>
         manager === "gui" ? sh`[ -e ${launchers[index]!}.stopped ] || unload_job gui ${name}` : [],
       ),

@@ -23,10 +23,10 @@ export interface LaunchdState extends Job {
   /** Another account's job has this label in `system`. It is left out of `loaded` and `hasPlist`. */
   taken: boolean;
   disabled: boolean;
-  /** Its launcher was told to stay down. */
+  /** The job's launcher has been told not to start the program. */
   stopped: boolean;
   stale: boolean;
-  /** The daemon of a job that has moved to `gui` is idle, and goes once the open change is confirmed. */
+  /** The job has moved to `gui`. Its old daemon is idle, and is removed once the open change is confirmed. */
   daemonLeaving: boolean;
   run: { pid?: number; startedAt?: number; restarts: number; exit?: number };
 }
