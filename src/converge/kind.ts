@@ -108,7 +108,6 @@ export interface Kind<Declared = unknown, Applied = undefined, Answer = unknown>
   /** The paths, besides declared files, that differ between two declarations. `diff` needs them, having no host. */
   pathsChanged?(before: Declared | undefined, after: Declared | undefined, site: Site): string[];
   irreversible?(applied: Applied): Irreversible[];
-  /** What `status` reports of the section. */
   status?: StatusCheck[];
 }
 

@@ -97,9 +97,7 @@ export class PlanPart {
   readonly sharedFiles: string[] = [];
   /** Files that the `migrate` steps change in place, and that a rollback must restore. */
   readonly migratedFiles: string[] = [];
-  /** Paths whose content will change. */
   readonly changedPaths: string[] = [];
-  /** What starts, restarts and stops. */
   readonly transitions: Transition[] = [];
   /** Services that must not start at boot before the guard has looked. */
   readonly guarded: string[] = [];

@@ -10,14 +10,11 @@ import { editedMeanwhile, swapScript, type Swap } from "./swap.js";
 
 /** A change that the host undoes by itself unless it is confirmed. The host's side is `templates/host/guard.sh`. */
 export class Transaction {
-  private readonly folder: string;
-
   private constructor(
     private readonly host: Host,
     private readonly token: string,
-  ) {
-    this.folder = host.layout.transaction;
-  }
+    private readonly folder: string,
+  ) {}
 
   static async begin(host: Host, token: string, plan: Plan): Promise<Transaction> {
     const folder = host.layout.transaction;
@@ -43,7 +40,7 @@ export class Transaction {
       `${start} || { close_transaction; exit 1; }`,
     ];
     await host.run("arming the rollback guard", script.join("\n"));
-    return new Transaction(host, token);
+    return new Transaction(host, token, folder);
   }
 
   /** Waits until an unconfirmed change is undone, and starts its guard again in case that has gone. */

@@ -12,7 +12,6 @@ import { descend, placeAt, type MapNode } from "./tree.js";
 import { validate } from "./validate.js";
 
 export { InventoryError, type Problem } from "./problems.js";
-export type { Stack } from "./stacks.js";
 
 /** The top-level keys beside `defaults`, `groups` and `hosts`. A key added here appears on `Inventory`. */
 export const settingsSchema = z.strictObject({

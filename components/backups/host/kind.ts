@@ -14,10 +14,8 @@ const hasAge = "(PATH=$PATH:$HOME/.local/bin:/opt/homebrew/bin:/usr/local/bin; c
 
 function filesOf(declared: Backups | undefined, machine: Machine): Record<string, string> {
   if (!declared?.timer) return {};
-  const { program } = declared.timer;
-  return Object.fromEntries(
-    Object.entries(programFiles(declared, machine)).map(([name, text]) => [`${program}/${name}`, text]),
-  );
+  const files = Object.entries(programFiles(declared, machine));
+  return Object.fromEntries(files.map(([name, text]) => [`${declared.timer!.program}/${name}`, text]));
 }
 
 declare module "../../../src/converge/declaration.js" {

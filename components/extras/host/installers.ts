@@ -53,13 +53,12 @@ export function readRecords(layout: Layout, observed: Observed): Map<string, Ins
 }
 
 /** A damaged record counts as absent, so `create` runs again. */
-function parseRecord(line: string): InstallerRecord[] {
+function parseRecord(line: string): InstallerRecord | [] {
   const data = parseJson(z.unknown(), line);
   if (isMap(data) && Number(data.format) > recordFormat) {
     throw new FleetError("an installer there was run by a newer hermes-fleet.", "upgrade hermes-fleet here.");
   }
-  const record = recordSchema.safeParse(data).data;
-  return record ? [record] : [];
+  return recordSchema.safeParse(data).data ?? [];
 }
 
 /** Shell that sets a script's folder and variables. Root's PATH has no folder that the agent can write to. */

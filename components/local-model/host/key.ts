@@ -1,9 +1,14 @@
 // The server's API key is made on the host, and never leaves it. Without one, any account or web page could call it.
-import { scriptStep, type Layout, type Planning } from "../../../src/converge/index.js";
+import { scriptStep, type Change, type Layout, type Planning } from "../../../src/converge/index.js";
 import { saltedHash } from "../../../src/secrets/hash.js";
 import { sh } from "../../../src/shell.js";
 
 export const keyPath = ({ root }: Layout): string => `${root}/local-model/key`;
+
+/** The change to the key or to a sealed folder, which is not as the server last loaded it. */
+export function changeTo(item: string, found: unknown, last: string | undefined): Change {
+  return { kind: "localModel", item, action: found ? "change" : "add", cause: last ? "edited" : "pending" };
+}
 
 /** Returns what the manifest records of the key. */
 export function planKey(last: string | undefined, { plan, observed, layout, salt }: Planning): string {
@@ -14,12 +19,7 @@ export function planKey(last: string | undefined, { plan, observed, layout, salt
   const hash = isSound ? saltedHash(salt, key) : "";
   if (isSound && (!last || last === hash)) return hash;
   plan.changedPaths.push(path);
-  plan.changes.push({
-    kind: "localModel",
-    item: path,
-    action: found ? "change" : "add",
-    cause: last ? "edited" : "pending",
-  });
+  plan.changes.push(changeTo(path, found, last));
   const script = sh`
     mkdir -p ${layout.root}/local-model
     rm -f ${path}.new

@@ -4,7 +4,7 @@ import { FleetError, UnreachableError } from "../../../src/errors.js";
 import { parseJson } from "../../../src/json.js";
 import { sh } from "../../../src/shell.js";
 import { describeNeed, factsSchema, refusalOf, type Demand, type Facts } from "./fit.js";
-import { keyPath, planKey } from "./key.js";
+import { changeTo, keyPath, planKey } from "./key.js";
 import { measure } from "./measure.js";
 import { answerCheck } from "./proof.js";
 import { factsPath, fetchWeights, installServer, prune, sealScript, type Server, type Weights } from "./steps.js";
@@ -18,8 +18,6 @@ export interface LocalModel {
 
 /** Each folder's seal (a hash that shows it is as verified) and the key's hash, as the server last loaded them. */
 type Seals = Record<string, string>;
-
-const kind = "localModel";
 
 export const storeOf = ({ root }: Layout): string => `${root}/local-model`;
 
@@ -66,7 +64,7 @@ export const localModel: Kind<LocalModel, Seals> = {
     if (!declared && dropped.length === 0 && isLeftOver(planning)) dropped.push(storeOf(layout));
     // Leftover downloads are removed only after the confirmation, so they are not reported during a change.
     const reported = dropped.filter((item) => item !== storeOf(layout) || !planning.changing);
-    for (const item of reported) plan.changes.push({ kind, item, action: "remove", cause: "pending" });
+    for (const item of reported) plan.changes.push({ kind: "localModel", item, action: "remove", cause: "pending" });
     if (declared) plan.claims.push(storeOf(layout));
     if (declared || dropped.length > 0) plan.steps.tidy.push(prune(storeOf(layout), kept));
     return record;
@@ -110,14 +108,8 @@ function planFolder(folder: string, applied: Seals, { plan, observed, machine }:
   const last = applied[folder];
   if (seal && (!last || last === seal)) return seal;
   plan.changedPaths.push(folder);
-  plan.changes.push({
-    kind,
-    item: folder,
-    action: found ? "change" : "add",
-    cause: last ? "edited" : "pending",
-    declared: "as pinned",
-    observed: seal ? "replaced since the server started" : found ? "changed since it was verified" : undefined,
-  });
+  const state = seal ? "replaced since the server started" : found ? "changed since it was verified" : undefined;
+  plan.changes.push({ ...changeTo(folder, found, last), declared: "as pinned", observed: state });
   return seal;
 }
 

@@ -1,4 +1,4 @@
-import { FleetError } from "../../errors.js";
+import { catchingAsync, FleetError } from "../../errors.js";
 import { lastSeen } from "../../operations/host-status.js";
 import { secretsOf, type HostSecrets, type SecretStatus } from "../../operations/secrets/versions.js";
 import { recordedHosts, type Recorded } from "../../pulumi/engine/state.js";
@@ -52,17 +52,15 @@ function describe({ source, uses }: { source: string; uses: Omit<SecretStatus, "
 async function addWhatStateKnows(root: string, hosts: HostSecrets[]): Promise<void> {
   const unseen = hosts.filter(({ status }) => status !== "read");
   if (unseen.length === 0) return;
-  try {
-    const recorded = await recordedHosts(root);
-    for (const entry of unseen) {
-      const record = recorded.find(({ inputs }) => inputs.host.name === entry.host);
-      entry.notes.push(...factsOf(record));
-      const dropped = record?.unwithdrawn ?? [];
-      entry.statuses.push(...dropped.map((use): SecretStatus => ({ ...use, host: entry.host, state: "unknown" })));
+  const recorded = await catchingAsync(FleetError, recordedHosts(root));
+  for (const { host, notes, statuses } of unseen) {
+    if (recorded instanceof FleetError) {
+      notes.push(`the stack's state could not be read: ${recorded.problem}`);
+      continue;
     }
-  } catch (error) {
-    if (!(error instanceof FleetError)) throw error;
-    for (const { notes } of unseen) notes.push(`the stack's state could not be read: ${error.problem}`);
+    const record = recorded.find(({ inputs }) => inputs.host.name === host);
+    notes.push(...factsOf(record));
+    statuses.push(...(record?.unwithdrawn ?? []).map((use): SecretStatus => ({ ...use, host, state: "unknown" })));
   }
 }
 

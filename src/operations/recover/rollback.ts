@@ -196,10 +196,8 @@ function forgetNewChannels(services: Service[], { channels }: Previous, applied:
     const [{ name, gateway }, recorded] = [service, applied.services?.[service.name]];
     const earlier = channels[name];
     if (!gateway || !recorded || !earlier) continue;
-    service.gateway = recorded.gateway = {
-      ...gateway,
-      channels: gateway.channels.filter((one) => earlier.includes(one)),
-    };
+    const kept = gateway.channels.filter((one) => earlier.includes(one));
+    service.gateway = recorded.gateway = { ...gateway, channels: kept };
   }
 }
 
@@ -213,11 +211,10 @@ function readBack(folder: string | undefined, files: [path: string, edits: Edits
       if (folder && current?.folder !== folder) throw new FleetError("the release did not change.");
       for (const [path, edits] of files) {
         const file = formatOf(path).parse(observed.file(path)?.bytes ?? Buffer.alloc(0));
-        const [key] =
-          [...edits].find(([name, value]) => value !== undefined && canonical(file.get(name)) !== canonical(value)) ??
-          [];
-        if (key)
+        for (const [key, value] of edits) {
+          if (value === undefined || canonical(file.get(key)) === canonical(value)) continue;
           throw stillDiffers("the rollback", { kind: "keys", item: path, key, action: "change", cause: "edited" });
+        }
       }
     },
   };

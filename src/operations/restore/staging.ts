@@ -109,14 +109,11 @@ export class Staging {
   /** Call this after the writers have stopped, because until then they may create the folders. */
   async moves(): Promise<Move[]> {
     const { destination, kept, home } = this;
-    const isThere = (path: string): string => sh`exists ${path}`;
-    const observed = await observe(this.host, [
-      { script: isThere(destination) },
-      { script: isThere(`${home}/profiles`) },
-    ]);
-    const keepsNeighbours = this.profile === defaultProfile && observed.succeeded(isThere(`${home}/profiles`));
+    const [hasDestination, hasProfiles] = [sh`exists ${destination}`, sh`exists ${`${home}/profiles`}`];
+    const observed = await observe(this.host, [{ script: hasDestination }, { script: hasProfiles }]);
+    const keepsNeighbours = this.profile === defaultProfile && observed.succeeded(hasProfiles);
     return [
-      ...(observed.succeeded(isThere(destination)) ? [{ from: destination, to: kept }] : []),
+      ...(observed.succeeded(hasDestination) ? [{ from: destination, to: kept }] : []),
       { from: `${this.folder}/restored`, to: destination },
       ...(keepsNeighbours ? [{ from: `${kept}/profiles`, to: `${home}/profiles` }] : []),
       ...(await this.keptDownloads()),
