@@ -767,6 +767,18 @@ interface ChorusHermesArgs {
 
 /** The arguments of `Chorus`. */
 export interface ChorusArgs {
+  /** Anything that `ssh` accepts, aliases included, or `local` for this machine. */
+  ssh: Input<string>;
+  /** The account that runs the agent. Needed unless `ssh` names it as `user@`. */
+  user?: Input<string>;
+  /** A login with passwordless sudo, for the few steps that need root. */
+  admin?: Input<string>;
+  /** Keys that `admin` gives the account when its login is refused. By default, the admin's own. */
+  authorizedKeys?: Input<readonly Input<string>[]>;
+  /** Checked against the host before any change. */
+  platform: Input<"darwin-arm64" | "darwin-x64" | "linux-x64" | "linux-arm64">;
+  /** The account's home folder, when it is not /home/USER or /Users/USER. */
+  home?: Input<string>;
   /** The Chorus server, as the host reaches it. */
   url: Input<string>;
   /** A value that is fetched when needed, and kept out of the inventory and state. */
@@ -784,18 +796,6 @@ export interface ChorusArgs {
    * @default true
    */
   approvals?: Input<boolean>;
-  /** Anything that `ssh` accepts, aliases included, or `local` for this machine. */
-  ssh: Input<string>;
-  /** The account that runs the agent. Needed unless `ssh` names it as `user@`. */
-  user?: Input<string>;
-  /** A login with passwordless sudo, for the few steps that need root. */
-  admin?: Input<string>;
-  /** Keys that `admin` gives the account when its login is refused. By default, the admin's own. */
-  authorizedKeys?: Input<readonly Input<string>[]>;
-  /** Checked against the host before any change. */
-  platform: Input<"darwin-arm64" | "darwin-x64" | "linux-x64" | "linux-arm64">;
-  /** The account's home folder, when it is not /home/USER or /Users/USER. */
-  home?: Input<string>;
   /** A profile with a gateway of its own. Without it, the default profile. */
   profile?: Input<string>;
   /** As on the `HermesHost` that this agent runs on. */
@@ -1058,6 +1058,18 @@ export interface LaunchAgentArgs {
 
 /** The arguments of `LocalModel`. */
 export interface LocalModelArgs {
+  /** Anything that `ssh` accepts, aliases included, or `local` for this machine. */
+  ssh: Input<string>;
+  /** The account that runs the agent. Needed unless `ssh` names it as `user@`. */
+  user?: Input<string>;
+  /** A login with passwordless sudo, for the few steps that need root. */
+  admin?: Input<string>;
+  /** Keys that `admin` gives the account when its login is refused. By default, the admin's own. */
+  authorizedKeys?: Input<readonly Input<string>[]>;
+  /** Checked against the host before any change. */
+  platform: Input<"darwin-arm64" | "darwin-x64" | "linux-x64" | "linux-arm64">;
+  /** The account's home folder, when it is not /home/USER or /Users/USER. */
+  home?: Input<string>;
   /** The weights, pinned by checksum. */
   model: Input<HermesHostLocalModelModelArgs>;
   /**
@@ -1096,18 +1108,6 @@ export interface LocalModelArgs {
    * @default "5m"
    */
   readyWithin?: Input<Duration> | Output<string>;
-  /** Anything that `ssh` accepts, aliases included, or `local` for this machine. */
-  ssh: Input<string>;
-  /** The account that runs the agent. Needed unless `ssh` names it as `user@`. */
-  user?: Input<string>;
-  /** A login with passwordless sudo, for the few steps that need root. */
-  admin?: Input<string>;
-  /** Keys that `admin` gives the account when its login is refused. By default, the admin's own. */
-  authorizedKeys?: Input<readonly Input<string>[]>;
-  /** Checked against the host before any change. */
-  platform: Input<"darwin-arm64" | "darwin-x64" | "linux-x64" | "linux-arm64">;
-  /** The account's home folder, when it is not /home/USER or /Users/USER. */
-  home?: Input<string>;
   /**
    * On a Mac: `gui` can drive the desktop, but needs its user logged in. `system` starts at boot, and needs `admin`.
    * @default "gui"
@@ -1132,6 +1132,18 @@ interface PreloopHermesArgs {
 
 /** The arguments of `Preloop`. */
 export interface PreloopArgs {
+  /** Anything that `ssh` accepts, aliases included, or `local` for this machine. */
+  ssh: Input<string>;
+  /** The account that runs the agent. Needed unless `ssh` names it as `user@`. */
+  user?: Input<string>;
+  /** A login with passwordless sudo, for the few steps that need root. */
+  admin?: Input<string>;
+  /** Keys that `admin` gives the account when its login is refused. By default, the admin's own. */
+  authorizedKeys?: Input<readonly Input<string>[]>;
+  /** Checked against the host before any change. */
+  platform: Input<"darwin-arm64" | "darwin-x64" | "linux-x64" | "linux-arm64">;
+  /** The account's home folder, when it is not /home/USER or /Users/USER. */
+  home?: Input<string>;
   /**
    * The Preloop server, which both this machine and the host must reach.
    * @default "https://preloop.ai"
@@ -1163,18 +1175,6 @@ export interface PreloopArgs {
    * @default "0.3.1"
    */
   pluginVersion?: Input<string>;
-  /** Anything that `ssh` accepts, aliases included, or `local` for this machine. */
-  ssh: Input<string>;
-  /** The account that runs the agent. Needed unless `ssh` names it as `user@`. */
-  user?: Input<string>;
-  /** A login with passwordless sudo, for the few steps that need root. */
-  admin?: Input<string>;
-  /** Keys that `admin` gives the account when its login is refused. By default, the admin's own. */
-  authorizedKeys?: Input<readonly Input<string>[]>;
-  /** Checked against the host before any change. */
-  platform: Input<"darwin-arm64" | "darwin-x64" | "linux-x64" | "linux-arm64">;
-  /** The account's home folder, when it is not /home/USER or /Users/USER. */
-  home?: Input<string>;
   /** A profile with a gateway of its own. Without it, the default profile. */
   profile?: Input<string>;
   /**
@@ -1188,6 +1188,18 @@ export interface PreloopArgs {
 
 /** The arguments of `Profile`. */
 export interface ProfileArgs {
+  /** Anything that `ssh` accepts, aliases included, or `local` for this machine. */
+  ssh: Input<string>;
+  /** The account that runs the agent. Needed unless `ssh` names it as `user@`. */
+  user?: Input<string>;
+  /** A login with passwordless sudo, for the few steps that need root. */
+  admin?: Input<string>;
+  /** Keys that `admin` gives the account when its login is refused. By default, the admin's own. */
+  authorizedKeys?: Input<readonly Input<string>[]>;
+  /** Checked against the host before any change. */
+  platform: Input<"darwin-arm64" | "darwin-x64" | "linux-x64" | "linux-arm64">;
+  /** The account's home folder, when it is not /home/USER or /Users/USER. */
+  home?: Input<string>;
   /**
    * Keys of Hermes's `config.yaml`. Keys that are not named are left alone.
    * @default {}
@@ -1213,18 +1225,6 @@ export interface ProfileArgs {
    * @default false
    */
   parked?: Input<boolean>;
-  /** Anything that `ssh` accepts, aliases included, or `local` for this machine. */
-  ssh: Input<string>;
-  /** The account that runs the agent. Needed unless `ssh` names it as `user@`. */
-  user?: Input<string>;
-  /** A login with passwordless sudo, for the few steps that need root. */
-  admin?: Input<string>;
-  /** Keys that `admin` gives the account when its login is refused. By default, the admin's own. */
-  authorizedKeys?: Input<readonly Input<string>[]>;
-  /** Checked against the host before any change. */
-  platform: Input<"darwin-arm64" | "darwin-x64" | "linux-x64" | "linux-arm64">;
-  /** The account's home folder, when it is not /home/USER or /Users/USER. */
-  home?: Input<string>;
   /** The profile's name in Hermes. It defaults to the resource's name. */
   name?: Input<string>;
   /** As on the `HermesHost` whose release this profile runs. */
