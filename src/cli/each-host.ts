@@ -1,7 +1,6 @@
 import pLimit from "p-limit";
 import { targetsOf } from "../../components/declare.js";
-import type { Target } from "../converge/declaration.js";
-import { routeTo, type Controller } from "../converge/host.js";
+import { routeTo, type Controller, type Target } from "../converge/index.js";
 import { ownerCheck } from "../operations/ownership/check-owner.js";
 import { endpointOf } from "../ssh/connect.js";
 import { ConnectionPool } from "../ssh/pool.js";
@@ -18,12 +17,8 @@ export function eachHost<Result>(
   const targets = targetsOf(selection);
   // Routes that are resolved together share one process. A route that does not resolve fails again when it is used.
   void Promise.allSettled(targets.map((target) => endpointOf(routeTo(target, root))));
-  return pLimit(parallel).map(targets, async (target) => {
-    const pool = new ConnectionPool();
-    try {
-      return await work(target, { root, connect: pool.connect, checkOwner: ownerCheck({ isReadOnly: true }) });
-    } finally {
-      await pool.close();
-    }
-  });
+  const checkOwner = ownerCheck({ isReadOnly: true });
+  return pLimit(parallel).map(targets, (target) =>
+    ConnectionPool.use(async (connect) => work(target, { root, connect, checkOwner })),
+  );
 }

@@ -1,17 +1,18 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ScriptError, type Host, type Limits } from "./host.js";
+import type { StagingStep } from "./plan.js";
 import { hostScript } from "./scripts.js";
 
 export const downloadLimit = { timeoutMs: 30 * 60_000 };
 const worthRetrying = 75;
 const retryAfterSeconds = [2, 8];
 
-/** Runs a script that may use `templates/host/download.sh`, and runs it again if it says that this may help. */
+/** Runs a script that may use `templates/host/download.sh`. Exit code 75 marks a passing fault, and is retried. */
 export async function runWithRetries(host: Host, doing: string, script: string, limits?: Limits): Promise<void> {
   await readWithRetries(host, doing, script, limits);
 }
 
-/** The same, for what the script prints. */
+/** Like `runWithRetries`, and returns what the script printed. */
 export async function readWithRetries(
   host: Host,
   doing: string,
@@ -28,4 +29,9 @@ export async function readWithRetries(
       await sleep(pause * 1000);
     }
   }
+}
+
+/** A staging step that runs one script with retries. `lines` is called only when the step runs. */
+export function downloadStep(makes: string, doing: string, lines: (host: Host) => string[]): StagingStep {
+  return { makes, doing, run: (host) => runWithRetries(host, doing, lines(host).join("\n")) };
 }

@@ -1,4 +1,4 @@
-import { FleetError, messageOf, UnreachableError } from "../errors.js";
+import { asFleetError, FleetError, UnreachableError } from "../errors.js";
 import { Redactor } from "../secrets/redact.js";
 import type { Connection, Route, Session } from "../ssh/connection.js";
 import { routeIn } from "../ssh/routes.js";
@@ -19,9 +19,9 @@ export interface Controller {
   pulumiSecrets?: Record<string, string>;
   /** Safeguards that the operator has switched off for this run. The receipt records each. */
   overrides?: Override[];
-  /** Why the host must not be changed, for reasons that take the inventory or the state to see. */
+  /** Returns a refusal if the inventory or Pulumi's state shows that the host has another owner. */
   checkOwner?: (host: Host, manifests: Manifests, changes?: readonly Change[]) => Promise<FleetError | undefined>;
-  /** Told what is happening, in a few words. */
+  /** Receives a few words of progress for each step. */
   progress?: (doing: string) => void;
 }
 
@@ -88,7 +88,7 @@ export class Host {
 
   /** The same error, with no secret in its text. */
   redacted(error: unknown): FleetError {
-    const [problem, next] = error instanceof FleetError ? [error.problem, error.next] : [messageOf(error)];
+    const { problem, next } = asFleetError(error);
     const Kind = error instanceof UnreachableError ? UnreachableError : FleetError;
     return new Kind(this.redactor.text(problem), next && this.redactor.text(next));
   }

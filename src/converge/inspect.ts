@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { FleetError, messageOf } from "../errors.js";
+import { asFleetError, FleetError } from "../errors.js";
 import { sh } from "../shell.js";
 import type { Items } from "./declaration.js";
 import { describeHolds, holdProbe, readHolds } from "./hold.js";
@@ -80,18 +80,9 @@ export async function inspectWith(all: Kinds, host: Host, options: InspectOption
   ];
   const plan = { ...planned.plan, refusals };
   const record = { salt, claims: plan.claims.toSorted(), applied: planned.applied };
-  const held = describeHolds(holds);
-  return {
-    plan,
-    manifests,
-    record,
-    changing,
-    held: held && redactor.text(held),
-    ownerError,
-    observed,
-    secrets,
-    answers,
-  };
+  const description = describeHolds(holds);
+  const held = description && redactor.text(description);
+  return { plan, manifests, record, changing, held, ownerError, observed, secrets, answers };
 }
 
 async function askVendors(
@@ -106,7 +97,7 @@ async function askVendors(
     try {
       answers.set(section, await kind.ask(declared[section], asking));
     } catch (error) {
-      const [problem, next] = error instanceof FleetError ? [error.problem, error.next] : [messageOf(error)];
+      const { problem, next } = asFleetError(error);
       failures.push(new FleetError(`could not check ${section}: ${problem}`, next));
     }
   });

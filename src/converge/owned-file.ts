@@ -11,13 +11,13 @@ export interface OwnedFile {
   path: string;
   declared?: { sha256: string; mode: string; content: () => string | Buffer };
   appliedSha256?: string;
-  /** Neither what is there nor what is declared may be shown. */
+  /** The file contains a secret, so neither its observed nor its declared text may be shown. */
   secret?: boolean;
-  /** What is there is somebody else's work, even if it is what was applied. */
+  /** Someone else wrote the file, so a copy is kept even if it matches what was last applied. */
   adopted?: boolean;
 }
 
-/** Plans one file that is wholly ours. Returns the change to its content, if there is one. */
+/** Plans one file whose whole content we manage. Returns the change to its content, if there is one. */
 export function planOwnedFile(file: OwnedFile, { observed, plan, redactor }: Planning): Change | undefined {
   const { label, path, declared, appliedSha256, secret, adopted } = file;
   const found = observed.file(path);
@@ -49,8 +49,8 @@ export function modeChange(label: Label, declared: string, observed: string, app
   return { ...label, key: "mode", action: "change", cause: applied ? "edited" : "pending", declared, observed };
 }
 
-export function lineDiff(observed: string, declared: string | Buffer): string | undefined {
+export function lineDiff(observed: string, declared: string | Buffer, maxEditLength = 400): string | undefined {
   if (observed.includes("\0") || declared.includes("\0")) return undefined;
-  const patch = structuredPatch("", "", observed, declared.toString(), "", "", { context: 1, maxEditLength: 400 });
+  const patch = structuredPatch("", "", observed, declared.toString(), "", "", { context: 1, maxEditLength });
   return patch?.hunks.flatMap((hunk) => [`@@ line ${hunk.oldStart}`, ...hunk.lines]).join("\n");
 }

@@ -1,6 +1,7 @@
 import { execFile } from "node:child_process";
 import { hostname, userInfo } from "node:os";
 import { promisify } from "node:util";
+import { memoized } from "../cache.js";
 import { messageOf, UnreachableError } from "../errors.js";
 import { packageVersion } from "../package.js";
 import { sh } from "../shell.js";
@@ -20,7 +21,7 @@ export interface Receipt {
   toolkit?: string;
   host?: string;
   scope?: string;
-  /** Names only, never values; but a release says which it was, `from` and `to`. */
+  /** Changes are recorded by name, never by value. The exception is a release, which has `from` and `to`. */
   changes?: (Pick<Change, "kind" | "item" | "key" | "action" | "cause"> & { from?: string; to?: string })[];
   restarts?: string[];
   stops?: string[];
@@ -37,68 +38,54 @@ export type Entry = Pick<
   "run" | "outcome" | "action" | "restarts" | "stops" | "profile" | "reason" | "problem"
 > & { changes?: readonly Change[] };
 
-/** At this size the file replaces the one before it. That is some thousands of runs. */
+/** What a run's receipts have in common. */
+type Run = Omit<Entry, "outcome">;
+
+/** At this size, some thousands of runs, the log is rotated and the one before it is dropped. */
 const mostBytes = 2 * 1024 * 1024;
 
 export function operator(): string {
   return `${userInfo().username}@${hostname()}`;
 }
 
-const commits = new Map<string, Promise<string | undefined>>();
-
-function commitOf(root: string): Promise<string | undefined> {
+const commitOf = memoized(async (root: string): Promise<string | undefined> => {
   const describe = ["describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"];
   // A project need not be in git.
-  const commit =
-    commits.get(root) ??
-    promisify(execFile)("git", describe, { cwd: root }).then(
-      ({ stdout }) => stdout.trim(),
-      () => undefined,
-    );
-  commits.set(root, commit);
-  return commit;
-}
+  const answer = await promisify(execFile)("git", describe, { cwd: root }).catch(() => undefined);
+  return answer?.stdout.trim();
+});
 
 /** Appends a receipt. It throws if the line cannot be written, so that no change goes unrecorded. */
 export async function writeReceipt(host: Host, entry: Entry): Promise<void> {
   await host.run("writing a receipt", await receiptScript(host, entry));
 }
 
-/** The error that is being recorded matters more than a failure to record it. */
+/** Never throws, so that a failure to write the receipt does not hide the error that it records. */
 export async function recordFailure(host: Host, entry: Entry, error: unknown): Promise<void> {
   if (error instanceof UnreachableError) return;
   await writeReceipt(host, { ...entry, problem: messageOf(error) }).catch(() => undefined);
 }
 
 /** Runs checks that change nothing, and records a refusal if one throws. */
-export async function withRefusalReceipt<T>(
-  host: Host,
-  entry: Omit<Entry, "outcome">,
-  checks: () => Promise<T>,
-): Promise<T> {
-  try {
-    return await checks();
-  } catch (error) {
-    await recordFailure(host, { ...entry, outcome: "refused" }, error);
-    throw error;
-  }
+export function withRefusalReceipt<T>(host: Host, entry: Run, checks: () => Promise<T>): Promise<T> {
+  return recordingFailure(host, { ...entry, outcome: "refused" }, checks);
 }
 
 /** Records the start and the end of work that no guard can undo, such as an erasure. */
-export async function withReceipts(
-  host: Host,
-  entry: Omit<Entry, "outcome">,
-  work: () => Promise<unknown>,
-): Promise<void> {
+export async function withReceipts(host: Host, entry: Run, work: () => Promise<unknown>): Promise<void> {
   const ending = { ...entry, changes: undefined };
   await writeReceipt(host, { ...entry, outcome: "started" });
+  await recordingFailure(host, { ...ending, outcome: "failed" }, work);
+  await writeReceipt(host, { ...ending, outcome: "confirmed" });
+}
+
+async function recordingFailure<T>(host: Host, entry: Entry, work: () => Promise<T>): Promise<T> {
   try {
-    await work();
+    return await work();
   } catch (error) {
-    await recordFailure(host, { ...ending, outcome: "failed" }, error);
+    await recordFailure(host, entry, error);
     throw error;
   }
-  await writeReceipt(host, { ...ending, outcome: "confirmed" });
 }
 
 export async function receiptScript(host: Host, { changes, problem, ...entry }: Entry): Promise<string> {
@@ -118,7 +105,7 @@ export async function receiptScript(host: Host, { changes, problem, ...entry }: 
   };
   const { receipts, earlierReceipts } = host.layout;
   const append = sh`[ ! -p ${receipts} ] || fail ${`${receipts} is not a file`}\nprintf '%s\\n' ${JSON.stringify(receipt)} >>${receipts}`;
-  // Only between runs, so that a run's lines stay in one file.
+  // The file is rotated only when a run begins, so that a run's lines stay in one file.
   const rotate = sh`[ -z "$(find ${receipts} -size +${mostBytes}c 2>/dev/null)" ] || mv -f ${receipts} ${earlierReceipts}`;
   return ["started", "refused"].includes(entry.outcome) ? `${rotate}\n${append}` : append;
 }

@@ -10,14 +10,11 @@ import { editedMeanwhile, swapScript, type Swap } from "./swap.js";
 
 /** A change that the host undoes by itself unless it is confirmed. The host's side is `templates/host/guard.sh`. */
 export class Transaction {
-  private readonly folder: string;
-
   private constructor(
     private readonly host: Host,
     private readonly token: string,
-  ) {
-    this.folder = host.layout.transaction;
-  }
+    private readonly folder: string,
+  ) {}
 
   static async begin(host: Host, token: string, plan: Plan): Promise<Transaction> {
     const folder = host.layout.transaction;
@@ -43,7 +40,7 @@ export class Transaction {
       `${start} || { close_transaction; exit 1; }`,
     ];
     await host.run("arming the rollback guard", script.join("\n"));
-    return new Transaction(host, token);
+    return new Transaction(host, token, folder);
   }
 
   /** Waits until an unconfirmed change is undone, and starts its guard again in case that has gone. */
@@ -76,7 +73,7 @@ export class Transaction {
     return !output.includes(editedMeanwhile);
   }
 
-  /** It fails only if the change is not confirmed. The rename decides, whatever becomes of the rest of the script. */
+  /** Throws only if the change is not confirmed. The rename confirms it, even if the rest of the script fails. */
   async confirm(): Promise<void> {
     const script = sh`
       mv ${this.folder}/armed ${this.folder}/confirmed 2>/dev/null || fail "the host has already undone this change"
@@ -86,7 +83,7 @@ export class Transaction {
       await this.host.run("confirming the change", script);
     } catch (error) {
       if (error instanceof UnreachableError || !(await this.wasConfirmed(error))) throw error;
-      // Otherwise the guard closes it, once our lock has gone.
+      // If this fails too, the guard closes the transaction once our lock has gone.
       await this.host
         .run("closing the change", sh`[ ! -d ${this.folder} ] || close_transaction`)
         .catch(() => undefined);
@@ -94,10 +91,10 @@ export class Transaction {
   }
 
   private async wasConfirmed(failure: unknown): Promise<boolean> {
-    // In the order in which `close_transaction` moves the file.
+    // The paths are read in the order in which `close_transaction` moves the file, so it cannot be missed.
     const script = sh`cat ${this.folder}/confirmed ${this.folder}.closed/confirmed "$fleet/confirmed" 2>/dev/null || true`;
     const tokens = await this.host.run("reading back", script).catch(() => {
-      // As with a lost connection, the host is left to settle it.
+      // The outcome is unknown, as after a lost connection, so the guard is left to settle it.
       throw new UnreachableError(`${messageOf(failure)}\n  Whether the change was confirmed could not be read back.`);
     });
     return tokens.includes(this.token);
@@ -105,7 +102,7 @@ export class Transaction {
 
   /** Has the guard undo the change, so that a rollback is the same whether or not the controller is still there. */
   async abort(): Promise<void> {
-    // A rename, because it works on a full disk.
+    // The guard is signalled by a rename, because that works on a full disk.
     await this.host.run("rolling back", sh`mv ${this.folder}/armed ${this.folder}/undoing 2>/dev/null || true`);
     await Transaction.settle(this.host);
   }

@@ -1,9 +1,9 @@
 // Where `converge` is handed the features' kinds.
 import { kinds } from "../../components/kinds.js";
-import type { Host } from "../converge/host.js";
+import type { Host, Observed } from "../converge/index.js";
 import { inspectWith, type Inspection, type InspectOptions } from "../converge/inspect.js";
+import { withLock } from "../converge/lock.js";
 import { parseManifests, type Manifests } from "../converge/manifest.js";
-import type { Observed } from "../converge/observe.js";
 import { Transaction } from "../converge/transaction.js";
 
 export function inspect(host: Host, options?: InspectOptions): Promise<Inspection> {
@@ -29,4 +29,13 @@ export async function whenSettled<Found extends { changing: boolean }>(
 /** Waits for `work`, and takes the host's secrets out of its error if it fails. */
 export function redactingErrors<Result>(host: Host, work: Promise<Result>): Promise<Result> {
   return work.catch((error: unknown) => Promise.reject(host.redacted(error)));
+}
+
+/** Runs `work` under the host's lock, or the lock in `folder`, with its errors redacted. */
+export function underLock<Result>(
+  host: Host,
+  work: (run: string) => Promise<Result>,
+  folder?: string,
+): Promise<Result> {
+  return redactingErrors(host, withLock(host, work, folder));
 }

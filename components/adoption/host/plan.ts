@@ -1,15 +1,7 @@
-// What becomes of a gateway that is not ours: a refusal, or with `adopt`, a retirement that a rollback undoes.
+// A gateway that is not ours refuses the apply. With `adopt` it is retired, and a rollback brings it back.
 import { posix } from "node:path";
-import { ownerOf, poll } from "../../../src/converge/index.js";
-import type {
-  AppliedService,
-  GatewayRole,
-  Kind,
-  Machine,
-  Planning,
-  ServiceItem,
-  Step,
-} from "../../../src/converge/index.js";
+import { ownerOf, poll, type AppliedService, type GatewayRole } from "../../../src/converge/index.js";
+import type { Kind, Machine, Planning, ServiceItem, Step } from "../../../src/converge/index.js";
 import { gatewaysOf } from "../../../src/converge/gateway/declared.js";
 import { drainBy, undrain } from "../../../src/converge/gateway/drain.js";
 import { checkAnyGateway } from "../../../src/converge/gateway/health.js";
@@ -24,7 +16,7 @@ import { awaitExit, retireProcess, retireService } from "./retire.js";
 import { rivalProbes, rivalsOf, type Rival } from "./rivals.js";
 import { noteSurroundings } from "./surroundings.js";
 
-/** It owns nothing: it looks for other gateways in the folders that the declared ones serve. */
+/** This kind records nothing. It looks for other gateways in the folders that the declared gateways serve. */
 export const rivals: Kind<Record<string, ServiceItem>, Record<string, AppliedService>> = {
   section: "services",
 
@@ -34,11 +26,10 @@ export const rivals: Kind<Record<string, ServiceItem>, Record<string, AppliedSer
   plan(services, applied, planning) {
     const { machine, observed, earlier } = planning;
     const gateways = gatewaysOf({ services });
-    if (gateways.length === 0) return undefined;
+    if (gateways.length === 0) return;
     const ours = [...managerOf(machine).read(refsOf(services, applied), observed, machine).values()];
     for (const { role } of gateways) planRivals(rivalsOf(role, ours, planning, earlier.moves), role, planning);
     noteSurroundings(planning);
-    return undefined;
   },
 };
 
@@ -84,7 +75,7 @@ function retire({ definition, folder, pid }: Rival, planning: Planning): void {
   if (pid) awaitExit(pid, planning);
 }
 
-/** Lets a running rival finish its work, and after a rollback shows that it serves again. */
+/** Drains a gateway that is not ours, and checks after a rollback that it serves again. */
 function drainRival(role: GatewayRole, { plan }: Planning): void {
   plan.steps.drain.push(...drainBy(async (host) => [{ role, ...(await checkAnyGateway(host, role)) }], [{ role }]));
   plan.scripts.undrain.push(undrain(role));

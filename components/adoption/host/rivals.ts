@@ -1,7 +1,7 @@
 // Gateways that are not ours, in the folders that one of ours is to serve.
 import type { GatewayRole, Machine, Move, Observed, Planning, Probe } from "../../../src/converge/index.js";
 import type { ServiceStatus } from "../../../src/converge/managers/manager.js";
-import { profileAt, servedFolder } from "../../../src/hermes/profile-folders.js";
+import { hermesHomeOf, profileAt, servedFolder } from "../../../src/hermes/profile-folders.js";
 import { sh } from "../../../src/shell.js";
 import { crontab, definitionsIn, definitionsProbe, type Definition } from "./definitions.js";
 import { runningGatewaysIn, runningGatewaysProbe, type RunningGateway } from "./residents.js";
@@ -11,14 +11,11 @@ export interface Rival {
   name: string;
   folder: string;
   definition?: Definition;
-  /** Set while it is the gateway that runs in the folder. */
+  /** Its process, if it is the gateway that runs in the folder now. */
   pid?: number;
   /** A unit or job that runs it in a way that we cannot read. */
   supervisor?: string;
 }
-
-/** A Hermes home's residents include its profiles', so all its gateways share one list. */
-const hermesHomeOf = ({ home }: GatewayRole): string => profileAt(home)?.hermesHome ?? home;
 
 /** The configs that ask a multiplexing gateway to leave their profile alone. */
 const listStandalone = (home: string): string =>
@@ -26,7 +23,8 @@ const listStandalone = (home: string): string =>
 
 export function rivalProbes(role: GatewayRole, machine: Machine): Probe[] {
   const ifMultiplexing = role.profiles ? [{ script: listStandalone(role.home) }] : [];
-  return [definitionsProbe(machine), runningGatewaysProbe(hermesHomeOf(role), machine), ...ifMultiplexing];
+  // The list of a Hermes home's running gateways includes those of its profiles, so all of them share one probe.
+  return [definitionsProbe(machine), runningGatewaysProbe(hermesHomeOf(role.home), machine), ...ifMultiplexing];
 }
 
 export function rivalsOf(
@@ -36,7 +34,7 @@ export function rivalsOf(
   moves: readonly Move[] = [],
 ): Rival[] {
   const definitions = definitionsIn(observed, machine);
-  const residents = runningGatewaysIn(hermesHomeOf(role), observed, machine);
+  const residents = runningGatewaysIn(hermesHomeOf(role.home), observed, machine);
   return foldersOf(role, residents, moves, observed).flatMap((folder): Rival[] => {
     const { lineage = [], supervisor } = residents.find((resident) => resident.folder === folder) ?? {};
     const [pid] = lineage;
@@ -55,7 +53,7 @@ export function rivalsOf(
   });
 }
 
-/** A script's unit is never retired, so turning it off must be enough. */
+/** We never retire a unit that runs a script, so once the operator has turned it off, it no longer counts. */
 function wouldStart({ isWrapper, upIn, parts, path }: Definition): boolean {
   const startsByItself = path === crontab || path.endsWith(".plist");
   return !isWrapper || upIn.length > 0 || startsByItself || parts.some((part) => part.includes(".wants/"));
@@ -77,7 +75,7 @@ function foldersOf(
   return [...new Set([home, ...declared, ...found, ...parked])];
 }
 
-/** Stands in for a gateway of ours, to look for rivals in a folder that none serves. */
+/** A placeholder for a gateway of ours, used to look for other gateways in a folder that we do not serve. */
 export const idleRole = (home: string): GatewayRole => ({
   home,
   channels: [],

@@ -14,10 +14,8 @@ const hasAge = "(PATH=$PATH:$HOME/.local/bin:/opt/homebrew/bin:/usr/local/bin; c
 
 function filesOf(declared: Backups | undefined, machine: Machine): Record<string, string> {
   if (!declared?.timer) return {};
-  const { program } = declared.timer;
-  return Object.fromEntries(
-    Object.entries(programFiles(declared, machine)).map(([name, text]) => [`${program}/${name}`, text]),
-  );
+  const files = Object.entries(programFiles(declared, machine));
+  return Object.fromEntries(files.map(([name, text]) => [`${declared.timer!.program}/${name}`, text]));
 }
 
 declare module "../../../src/converge/declaration.js" {
@@ -26,7 +24,7 @@ declare module "../../../src/converge/declaration.js" {
   }
 }
 
-/** The timer's program, by the hash of each file, and the backup that guards an update. Archives are never removed. */
+/** Manages the timer's program, and takes a backup before an update. It never removes an archive. */
 export const backups: Kind<Backups, Record<string, string>> = {
   section: "backups",
   status: [backupStatus],
@@ -61,7 +59,7 @@ export const backups: Kind<Backups, Record<string, string>> = {
     return declared?.timer && hashes;
   },
 
-  // Only `run` holds settings. The other files change with hermes-fleet itself.
+  // Only `run` and `ship` contain settings. The other files change only with hermes-fleet itself.
   irreversible: (applied) => [
     { what: "the backups' settings", value: Object.entries(applied).filter(([path]) => /\/(run|ship)$/.test(path)) },
   ],

@@ -1,5 +1,5 @@
 import type { Host, Step } from "../../../src/converge/index.js";
-import { FleetError } from "../../../src/errors.js";
+import { catchingAsync, FleetError } from "../../../src/errors.js";
 import { sh } from "../../../src/shell.js";
 import { archiveSchema, type Archive } from "./archives.js";
 import { backupsOf, ProgramProblem, runProgram, takeArguments } from "./program.js";
@@ -8,7 +8,7 @@ import type { Reason } from "./settings.js";
 const keptBeforeUpdates = 3;
 const remedy = "put that right on the host. A file that need not be saved can be named in backups.exclude.";
 
-/** Succeeds if there is anything in a home to lose. */
+/** Shell that succeeds if the home has any data that could be lost. */
 export const hasData = (home: string): string =>
   ["config.yaml", ".env", "state.db"].map((name) => sh`exists ${`${home}/${name}`}`).join(" || ");
 
@@ -16,7 +16,7 @@ interface About {
   profile?: string;
   /** The version of Hermes that an update replaces. */
   version?: string;
-  /** The name of an earlier archive that stays, whatever the count. */
+  /** The name of an earlier archive that must not be pruned, however many there are. */
   spare?: string;
 }
 
@@ -25,16 +25,13 @@ export async function takeBackup(host: Host, reason: Reason, about: About = {}):
   const backups = backupsOf(host);
   const keep = reason === "update" ? Math.min(backups.keep, keptBeforeUpdates) : backups.keep;
   const args = { ...takeArguments({ ...backups, keep }, host.machine), reason, ...about };
-  try {
-    return archiveSchema.parse(await runProgram(host, "taking a backup", "take", args));
-  } catch (error) {
-    if (!(error instanceof ProgramProblem)) throw error;
-    const consequence = reason === "manual" ? "" : `, so the ${reason} did not start`;
-    throw new FleetError(`the backup failed${consequence}: ${error.problem}.`, remedy);
-  }
+  const answer = await catchingAsync(ProgramProblem, runProgram(host, "taking a backup", "take", args));
+  if (!(answer instanceof ProgramProblem)) return archiveSchema.parse(answer);
+  const consequence = reason === "manual" ? "" : `, so the ${reason} did not start`;
+  throw new FleetError(`the backup failed${consequence}: ${answer.problem}.`, remedy);
 }
 
-/** Whatever follows it runs only if the home has just been backed up. */
+/** A step that takes a backup. If that fails, the steps after it do not run. */
 export function backupGate(about?: About): Step {
   return { doing: "taking a backup", run: async (host) => void (await takeBackup(host, "update", about)) };
 }

@@ -4,7 +4,7 @@ import { FleetError, UnreachableError } from "../../../src/errors.js";
 import { parseJson } from "../../../src/json.js";
 import { sh } from "../../../src/shell.js";
 import { describeNeed, factsSchema, refusalOf, type Demand, type Facts } from "./fit.js";
-import { keyPath, planKey } from "./key.js";
+import { changeTo, keyPath, planKey } from "./key.js";
 import { measure } from "./measure.js";
 import { answerCheck } from "./proof.js";
 import { factsPath, fetchWeights, installServer, prune, sealScript, type Server, type Weights } from "./steps.js";
@@ -16,10 +16,8 @@ export interface LocalModel {
   demand?: Demand;
 }
 
-/** The seal of each folder, and a hash of the key, as the server last loaded them. */
+/** Each folder's seal (a hash that shows it is as verified) and the key's hash, as the server last loaded them. */
 type Seals = Record<string, string>;
-
-const kind = "localModel";
 
 export const storeOf = ({ root }: Layout): string => `${root}/local-model`;
 
@@ -64,9 +62,9 @@ export const localModel: Kind<LocalModel, Seals> = {
     const kept = Object.keys(record ?? {});
     const dropped = Object.keys(applied).filter((folder) => !kept.includes(folder));
     if (!declared && dropped.length === 0 && isLeftOver(planning)) dropped.push(storeOf(layout));
-    // What is left over goes once the change is final, so it is no difference until then.
+    // Leftover downloads are removed only after the confirmation, so they are not reported during a change.
     const reported = dropped.filter((item) => item !== storeOf(layout) || !planning.changing);
-    for (const item of reported) plan.changes.push({ kind, item, action: "remove", cause: "pending" });
+    for (const item of reported) plan.changes.push({ kind: "localModel", item, action: "remove", cause: "pending" });
     if (declared) plan.claims.push(storeOf(layout));
     if (declared || dropped.length > 0) plan.steps.tidy.push(prune(storeOf(layout), kept));
     return record;
@@ -91,7 +89,7 @@ function planFolders({ server, weights, demand }: LocalModel, applied: Seals, pl
     const refusal = refusalFor(facts);
     if (refusal) plan.refusals.push(refusal);
   } else {
-    // First of all, so that a refusal wastes no other install.
+    // The weights are checked first, so that nothing else is installed for a model that does not fit.
     plan.steps.prepare.push(
       fetchWeights(weights, (measured) => {
         const refusal = refusalFor(measured);
@@ -110,14 +108,8 @@ function planFolder(folder: string, applied: Seals, { plan, observed, machine }:
   const last = applied[folder];
   if (seal && (!last || last === seal)) return seal;
   plan.changedPaths.push(folder);
-  plan.changes.push({
-    kind,
-    item: folder,
-    action: found ? "change" : "add",
-    cause: last ? "edited" : "pending",
-    declared: "as pinned",
-    observed: seal ? "replaced since the server started" : found ? "changed since it was verified" : undefined,
-  });
+  const state = seal ? "replaced since the server started" : found ? "changed since it was verified" : undefined;
+  plan.changes.push({ ...changeTo(folder, found, last), declared: "as pinned", observed: state });
   return seal;
 }
 
@@ -136,7 +128,7 @@ async function checkMemory(
     else plan.notes.push(`the model will fit in memory: ${describeNeed(facts, demand)}`);
   } catch (error) {
     if (error instanceof UnreachableError) throw error;
-    // The apply may do better, as when it installs curl first.
+    // This is only a note, because the apply may succeed, for example by installing curl first.
     plan.notes.push(`whether the model fits in memory could not be checked: ${host.redacted(error).problem}`);
   }
 }

@@ -1,13 +1,7 @@
-// Puts a server and its weights on a host, or repairs them. Each ends with a seal, so one that is cut short is redone.
+// Installs or repairs a server and its weights. Each step writes a seal last, so an interrupted one is redone.
 import { posix } from "node:path";
-import {
-  downloadLimit,
-  hostScript,
-  runWithRetries,
-  scriptStep,
-  systemOf,
-  writeBytes,
-} from "../../../src/converge/index.js";
+import { downloadLimit, downloadStep, runWithRetries } from "../../../src/converge/download.js";
+import { hostScript, scriptStep, systemOf, writeBytes } from "../../../src/converge/index.js";
 import type { Machine, StagingStep, Step } from "../../../src/converge/index.js";
 import { FleetError } from "../../../src/errors.js";
 import { sh } from "../../../src/shell.js";
@@ -16,7 +10,7 @@ import { inGiB, type Facts } from "./fit.js";
 import { measure } from "./measure.js";
 
 export interface Download {
-  /** Or a path on the host. */
+  /** A URL, or a path on the host. */
   url: string;
   sha256: string;
 }
@@ -26,7 +20,7 @@ export type Server = { folder: string } & (Download | { requirements: Pinned });
 
 export interface Weights {
   folder: string;
-  /** By name. */
+  /** The model's files, by name. */
   files: Record<string, Download>;
   /** The file that holds the metadata. */
   main: string;
@@ -44,23 +38,15 @@ export function sealScript(machine: Machine): string {
 
 export function installServer(server: Server): StagingStep {
   const { folder } = server;
-  const doing = `installing ${"url" in server ? "llama.cpp" : "MLX"}`;
-  return {
-    makes: server.folder,
-    doing,
-    run(host) {
-      const script = [
-        sealScript(host.machine),
-        hostScript("local-model/model-server", { folder }),
-        sh`mkdir -p ${folder}`,
-        ...("url" in server
-          ? [sh`install_llama_cpp ${server.url} ${server.sha256}`]
-          : installMlx(folder, server.requirements, host.controller.root)),
-        sh`put_seal ${folder}`,
-      ];
-      return runWithRetries(host, doing, script.join("\n"));
-    },
-  };
+  return downloadStep(folder, `installing ${"url" in server ? "llama.cpp" : "MLX"}`, ({ machine, controller }) => [
+    sealScript(machine),
+    hostScript("local-model/model-server", { folder }),
+    sh`mkdir -p ${folder}`,
+    ...("url" in server
+      ? [sh`install_llama_cpp ${server.url} ${server.sha256}`]
+      : installMlx(folder, server.requirements, controller.root)),
+    sh`put_seal ${folder}`,
+  ]);
 }
 
 function installMlx(folder: string, requirements: Pinned, root: string): string[] {
@@ -115,7 +101,7 @@ export function fetchWeights(weights: Weights, judge: (facts: Facts) => void): S
   };
 }
 
-/** Also takes what earlier tries left unfinished. */
+/** Removes everything in the store but `keep`, including what earlier attempts left unfinished. */
 export function prune(store: string, keep: string[]): Step {
   const names = keep.map((path) => posix.basename(path));
   const script = [removeOthers(store, names), sh`rmdir ${store} 2>/dev/null || true`].join("\n");

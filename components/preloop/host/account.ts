@@ -4,13 +4,14 @@ import * as z from "zod";
 import type { Secrets } from "../../../src/converge/index.js";
 import { FleetError, messageOf } from "../../../src/errors.js";
 import { fingerprint } from "../../../src/hash.js";
+import { parseJson } from "../../../src/json.js";
 import { describeSource } from "../../../src/secrets/reference.js";
 import { issuerOf, type Enrolment } from "./enrolment.js";
 
 const patienceSeconds = 20;
 const pageSize = 100;
 const lifetimeDays = 365;
-/** Starts the name of each credential that is ours. An agent's others are left alone. */
+/** The prefix of the names of the credentials that we create. An agent's other credentials are left alone. */
 const ourName = "hermes-fleet-";
 
 const id = z.string().regex(/^[\w-]+$/);
@@ -34,16 +35,16 @@ export interface Agent {
   id: string;
   /** `active`, `suspended` or `decommissioned`. */
   state: string;
-  /** Ours, and not revoked. */
+  /** The credentials that we created, and that are not revoked. */
   credentials: Credential[];
-  /** Somebody else's, and not revoked. */
+  /** The credentials that someone else created, and that are not revoked. */
   others: Credential[];
 }
 
 export const isCredentialOf = (token: string | undefined, { key_prefix: prefix }: Credential): boolean =>
   Boolean(prefix && token?.startsWith(prefix));
 
-/** Ends the name of each credential that a fleet with this identity makes. */
+/** The suffix of the names of the credentials that a fleet with this identity creates. */
 export const fleetTag = (fleet?: string): string => (fleet ? `-of-${fingerprint(fleet)}` : "");
 
 export const isOfAnotherFleet = ({ name }: Credential, fleet?: string): boolean =>
@@ -103,7 +104,7 @@ export class Account {
   mint(agent: Agent, fleet?: string): Promise<{ credential: Credential; token: string }> {
     const minted = z.object({ credential: credentialSchema, token: z.string().regex(/^[\w.~+/=-]{16,}$/) });
     return this.call("POST", `/api/v1/agents/${agent.id}/credentials`, minted, {
-      // A name can never be used again, even once it is revoked.
+      // Preloop never accepts a name twice, even after its credential is revoked, so each has a random part.
       name: `${ourName}${randomBytes(6).toString("hex")}${fleetTag(fleet)}`,
       description: "Renewed and revoked by hermes-fleet",
       expires_in_days: lifetimeDays,
@@ -153,11 +154,9 @@ export class Account {
     }
     if (status >= 300)
       throw new FleetError(`${server} answered ${status} to ${request}.`, adviceOn(status, checkToken));
-    try {
-      return schema.parse(JSON.parse(text));
-    } catch {
-      throw new FleetError(`${server} gave an answer to ${request} that is not Preloop's.`, "check preloop.url.");
-    }
+    const reply = parseJson(schema, text);
+    if (reply !== undefined) return reply;
+    throw new FleetError(`${server} gave an answer to ${request} that is not Preloop's.`, "check preloop.url.");
   }
 }
 

@@ -1,23 +1,22 @@
 import * as z from "zod";
-import { namesIn, type VendorContext, type Kind, type Planning, type Withdrawal } from "../../../src/converge/index.js";
-import { FleetError, messageOf } from "../../../src/errors.js";
+import { namesIn, planEach } from "../../../src/converge/index.js";
+import type { Kind, Planning, VendorContext, Withdrawal } from "../../../src/converge/index.js";
+import { asFleetError, FleetError } from "../../../src/errors.js";
 import { fleetIdOf } from "../../../src/fleet-id.js";
 import { canonical } from "../../../src/hash.js";
-import { defaultProfile, profileAt, profileNamePattern } from "../../../src/hermes/profile-folders.js";
+import { defaultProfile, hermesHomeOf, profileNamePattern } from "../../../src/hermes/profile-folders.js";
 import { Account } from "./account.js";
 import { agentIdOf, issuerOf, loaderFolder, type Enrolment, type Enrolments } from "./enrolment.js";
 import { packagesProbe, planPackages, planPackagesRemoval, verify } from "./packages.js";
 import { preloopCheck } from "./status.js";
 import { planToken, revokeUnderEarlierId, type AgentStatus, type AgentStatuses } from "./token.js";
 
-/** It holds neither the server's address nor where the account's token is, since the agent could change both. */
+/** The manifest records neither the server's address nor the token's source, because the agent could edit them. */
 const appliedSchema = z.record(
   z.string().regex(profileNamePattern),
   z.object({ folder: z.string(), packages: z.string(), agentId: z.string().optional() }),
 );
 export type AppliedEnrolments = z.infer<typeof appliedSchema>;
-
-export const homeOf = (folder: string): string => profileAt(folder)?.hermesHome ?? folder;
 
 declare module "../../../src/converge/declaration.js" {
   interface Items {
@@ -28,7 +27,7 @@ declare module "../../../src/converge/declaration.js" {
   }
 }
 
-/** Each governed profile's agent in Preloop, its token, and the plugin's packages. Keys and files do the rest. */
+/** Manages each governed profile's Preloop agent, token and packages. Other kinds write its keys and files. */
 export const preloop: Kind<Enrolments, AppliedEnrolments, AgentStatuses> = {
   section: "preloop",
   status: [preloopCheck],
@@ -62,16 +61,12 @@ export const preloop: Kind<Enrolments, AppliedEnrolments, AgentStatuses> = {
       );
     }
     refuseSharedGateway(declared, planning);
-    const records = Object.entries(declared).map(([profile, enrolment]) => {
-      const [last, agentStatus] = [applied[profile], statuses?.get(profile)];
+    return planEach(Object.keys(declared), (profile) => {
+      const [enrolment, last, agentStatus] = [declared[profile]!, applied[profile], statuses?.get(profile)];
       planEnrolment(profile, enrolment, last, agentStatus, planning);
       const { folder, packages } = enrolment;
-      return [
-        profile,
-        { folder, packages: packages.join(" "), agentId: agentStatus?.agentId ?? last?.agentId },
-      ] as const;
+      return { folder, packages: packages.join(" "), agentId: agentStatus?.agentId ?? last?.agentId };
     });
-    return records.length > 0 ? Object.fromEntries(records) : undefined;
   },
 
   pathsChanged: (before = {}, after = {}) =>
@@ -87,7 +82,7 @@ export const preloop: Kind<Enrolments, AppliedEnrolments, AgentStatuses> = {
   },
 };
 
-/** `check` sees one resource, and in a Pulumi program the gate and the profiles may each be another's. */
+/** Validation sees one resource at a time, but a Pulumi program may declare Preloop and the profiles in two. */
 function refuseSharedGateway(declared: Enrolments, { plan, target, manifests, leaving }: Planning): void {
   for (const { applied } of leaving ? [] : manifests.others) {
     const ungated = [
@@ -115,7 +110,7 @@ function planEnrolment(
   const { folder, model, loader } = enrolment;
   plan.claims.push(loaderFolder(folder));
   planPackages(profile, enrolment, last?.packages, planning);
-  if (loader) plan.steps.afterSwap.push(verify(profile, homeOf(folder)));
+  if (loader) plan.steps.afterSwap.push(verify(profile, hermesHomeOf(folder)));
 
   const token = secrets.of(enrolment.token.secret);
   if ("missing" in token) plan.notes.push(`${issuerOf(enrolment)} was not asked about its token: ${token.missing}`);
@@ -143,7 +138,7 @@ async function release(profile: string, enrolment: Enrolment, { name, secrets }:
   const account = new Account(enrolment, secrets);
   const agentId = agentIdOf(enrolment, name, profile);
   const fail = (error: unknown): never => {
-    const [problem, next] = error instanceof FleetError ? [error.problem, error.next] : [messageOf(error)];
+    const { problem, next } = asFleetError(error);
     throw new FleetError(`the token of Preloop agent ${agentId} is not revoked: ${problem}`, next);
   };
   const agent = await account.agent(agentId).catch(fail);

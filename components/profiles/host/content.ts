@@ -1,15 +1,7 @@
 import * as z from "zod";
-import {
-  actionOf,
-  causeOf,
-  lineDiff,
-  modeChange,
-  namesIn,
-  ownerOf,
-  probesWherever,
-  whereNow,
-} from "../../../src/converge/index.js";
+import { actionOf, causeOf, lineDiff, modeChange, namesIn, planEach } from "../../../src/converge/index.js";
 import type { Kind, Observed, Planning, Probe, Write } from "../../../src/converge/index.js";
+import { ownerOf, probesWherever, whereNow } from "../../../src/converge/profile-location.js";
 import { sha256 } from "../../../src/hash.js";
 import { isPlaceholderPersona, isSkillsRecord } from "../../../src/hermes/own-files.js";
 import { sh } from "../../../src/shell.js";
@@ -52,29 +44,28 @@ export const content: Kind<Record<string, Content>, Record<string, Hashes>> = {
     ),
 
   plan(declared = {}, applied = {}, planning) {
-    // An agent whose host leaves the fleet stays who it is.
+    // When a host leaves the fleet, its agents keep their personas, skills and scripts.
     if (planning.leaving) return undefined;
-    const records: Record<string, Hashes> = {};
-    for (const folder of namesIn(declared, applied)) {
+    const records = planEach(namesIn(declared, applied), (folder) => {
       const files = filesOf(declared[folder] ?? {}, planning.root);
       const last = withoutRecords(applied[folder]);
-      if (files) leavePlaceholder(folder, files, last, planning);
-      if (files) planFolder(folder, files, entriesOf(declared[folder], applied[folder]), last, planning);
-      else planStale("a persona, skill or script", planning.plan);
-      const hashes = files
-        ? Object.fromEntries([...files].map(([name, file]) => [name, file.sha256]))
-        : applied[folder];
-      if (declared[folder] && hashes) records[folder] = hashes;
-    }
+      if (!files) {
+        planStale("a persona, skill or script", planning.plan);
+        return declared[folder] && applied[folder];
+      }
+      leavePlaceholder(folder, files, last, planning);
+      planFolder(folder, files, entriesOf(declared[folder], applied[folder]), last, planning);
+      return declared[folder] && Object.fromEntries([...files].map(([name, file]) => [name, file.sha256]));
+    });
     const personas = Object.keys(declared)
-      .filter((folder) => declared[folder]!.persona && records[folder]?.[persona])
+      .filter((folder) => declared[folder]!.persona && records?.[folder]?.[persona])
       .map((folder) => `${whereNow(folder, planning.observed)}/${persona}`);
     keepAcrossUpdate([...planning.earlier.sharedFiles, ...personas], planning);
-    return Object.keys(records).length > 0 ? records : undefined;
+    return records;
   },
 };
 
-/** A manifest may list some of Hermes's own records. They are forgotten, and stay on the host. */
+/** A manifest may list files that are Hermes's own records. They are dropped from it, and stay on the host. */
 function withoutRecords(applied: Hashes = {}): Hashes {
   return Object.fromEntries(Object.entries(applied).filter(([name]) => !isSkillsRecord(name.split("/")[1] ?? "")));
 }
@@ -118,7 +109,7 @@ function entriesOf(declared: Content = {}, applied: Hashes = {}): string[] {
   return [...new Set(entries)].sort();
 }
 
-/** Takes a path within a profile's folder. */
+/** `name` is a path within a profile's folder. */
 function kindOf(name: string): "persona" | "skill" | "script" {
   if (name === persona) return "persona";
   return name.startsWith("scripts/") ? "script" : "skill";
@@ -134,7 +125,7 @@ function probesFor(folder: string, entries: string[]): Probe[] {
   ];
 }
 
-/** A fixed number of processes, however many files there are. The text serves only for diffs. */
+/** These scripts start the same few processes however many files there are. `text` is used only for diffs. */
 function scriptsFor(folder: string, entries: string[]): Record<"hashes" | "executables" | "text", string> {
   const find = sh`find -L ${entries} -type f`;
   const inFolder = (script: string): string => `${sh`[ -d ${folder} ] && ( cd ${folder}`} || exit\n${script} )`;
@@ -226,7 +217,7 @@ function diffOf(found: string, { bytes }: LocalFile, redactor: Planning["redacto
   return lineDiff(redactor.text(found), redactor.text(endingInNewline(bytes)));
 }
 
-/** grep ends the last line of a host's text, whether or not the file does. */
+/** grep adds a final newline to the host's text, so the text that it is compared with needs one too. */
 function endingInNewline(bytes: Buffer): string {
   return bytes.toString().replace(/\n?$/, "\n");
 }

@@ -1,9 +1,10 @@
 import * as z from "zod";
-import { causeOf, lineDiff, namesIn, ownerOf, probesWherever, whereNow } from "../../../src/converge/index.js";
+import { causeOf, lineDiff, namesIn, planEach } from "../../../src/converge/index.js";
 import type { Change, Kind, Planning } from "../../../src/converge/index.js";
+import { ownerOf, probesWherever, whereNow } from "../../../src/converge/profile-location.js";
 import { canonical } from "../../../src/hash.js";
 import { parseJobSchedule } from "../../../src/hermes/job-schedule.js";
-import type { JsonMap } from "../../../src/json.js";
+import { unlessEmpty, type JsonMap } from "../../../src/json.js";
 import { saltedHash } from "../../../src/secrets/hash.js";
 import { planStale } from "../../spec/host/stale.js";
 import { readPinned, readText, type Pinned } from "../../spec/project-files.js";
@@ -13,7 +14,7 @@ import { definitionOf, idOf, jobsIn, storePath, storeProbe, type Definition } fr
 
 export interface Job {
   schedule: string;
-  /** Without one, the script is the whole job, and no agent runs. */
+  /** Without a prompt, the script is the whole job, and no agent runs. */
   prompt?: string | Pinned;
   /** Its path within the profile's `scripts/`, where `content` puts it. */
   script?: string;
@@ -43,12 +44,11 @@ export const jobs: Kind<Record<string, Record<string, Job>>, Record<string, Hash
   probes: (declared, applied) => namesIn(declared, applied).flatMap((folder) => probesWherever(folder, storeProbe)),
 
   plan(declared = {}, applied = {}, planning) {
-    // With no gateway left they do not run, and they are part of the agent's data.
+    // When a host leaves, its jobs stay: they are part of the agent's data, and no gateway is left to run them.
     if (planning.leaving) return undefined;
-    const records = namesIn(declared, applied)
-      .map((folder) => [folder, planFolder(folder, declared[folder] ?? {}, applied[folder] ?? {}, planning)] as const)
-      .filter(([, hashes]) => Object.keys(hashes).length > 0);
-    return records.length > 0 ? Object.fromEntries(records) : undefined;
+    return planEach(namesIn(declared, applied), (folder) =>
+      unlessEmpty(planFolder(folder, declared[folder] ?? {}, applied[folder] ?? {}, planning)),
+    );
   },
 };
 

@@ -1,9 +1,8 @@
 // Hermes stores each job's next run as an instant, and keeps it when the settings that it came from change.
 import { posix } from "node:path";
-import { ownerOf, parseShared, PlanPart, probesWherever, whereNow } from "../../../src/converge/index.js";
+import { ownerOf, PlanPart, probesWherever, sharedValue, whereNow } from "../../../src/converge/index.js";
 import type { Change, Host, Observed, Probe } from "../../../src/converge/index.js";
-import { BrokenFileError } from "../../../src/formats/index.js";
-import { profileAt } from "../../../src/hermes/profile-folders.js";
+import { hermesHomeOf } from "../../../src/hermes/profile-folders.js";
 import { isMap, type JsonMap } from "../../../src/json.js";
 import { editToReschedule, planJobEdits, type PlannedEdit } from "./job-edits.js";
 import { jobsIn, storePath, storeProbe } from "./job-store.js";
@@ -21,7 +20,7 @@ export function nextRunProbes(folder: string): Probe[] {
   return probesWherever(folder, (place) => [storeProbe(place), { file: `${place}/config.yaml` }]);
 }
 
-/** Has Hermes work out again each next run, of any job in the folder, that the planned changes of keys outdate. */
+/** Makes Hermes recompute the next run of each job in the folder that the planned changes of keys affect. */
 export function planNextRuns(folder: string, variablesChange: boolean, context: JobsContext): void {
   const { plan, earlier, observed, redactor } = context;
   const place = whereNow(folder, observed);
@@ -51,7 +50,7 @@ export function planNextRuns(folder: string, variablesChange: boolean, context: 
   planJobEdits(folder, edits, context);
 }
 
-/** The same for a plan that changes keys outside an apply. `files` are all the files with keys of ours. */
+/** Updates jobs for a plan that changes keys outside an apply. `files` are all the files that have keys of ours. */
 export async function followKeys(host: Host, files: string[], plan: PlanPart, observed: Observed): Promise<void> {
   const folders = [...new Set(files.map((file) => posix.dirname(file)))];
   await observed.add(host, folders.flatMap(nextRunProbes));
@@ -79,13 +78,12 @@ function zoneChange(folder: string, place: string, { earlier, observed }: JobsCo
     changeOf(`${place}/config.yaml`, (key) => key === "timezone", earlier) ??
     changeOf(`${place}/.env`, isZone, earlier) ??
     // A shared gateway is one process, whose local time is that of the default profile.
-    changeOf(`${profileAt(folder)?.hermesHome ?? folder}/.env`, (key) => key === "TZ", earlier)
+    changeOf(`${hermesHomeOf(folder)}/.env`, (key) => key === "TZ", earlier)
   );
 }
 
 /** Whether the config's `timezone` is filled in from this variable. */
 function zoneNames(variable: string, folder: string, observed: Observed): boolean {
-  const config = parseShared(`${folder}/config.yaml`, observed);
-  const zone = config instanceof BrokenFileError ? undefined : config.get("timezone");
+  const zone = sharedValue(`${folder}/config.yaml`, "timezone", observed);
   return typeof zone === "string" && [`\${${variable}}`, `\${env:${variable}}`].some((one) => zone.includes(one));
 }

@@ -1,15 +1,15 @@
 import * as z from "zod";
-import { whereNow, type Kind } from "../../../src/converge/index.js";
+import { planEach, whereNow, type Kind } from "../../../src/converge/index.js";
 import { FleetError } from "../../../src/errors.js";
 import { storePath } from "./job-store.js";
 import { planModelChange } from "./model-change.js";
 import { nextRunProbes, planNextRuns } from "./next-runs.js";
 
-/** What bears on all of a profile's jobs, beside its keys. */
+/** The settings, besides the profile's keys, that affect all of its jobs. */
 export interface Scheduler {
   /** A job made on the host goes on running when the profile's model changes. */
   followsModel?: true;
-  /** Stands for the variables that set a time zone in the process that runs the jobs, if it has any. */
+  /** A fingerprint of the time zone variables of the process that runs the jobs, if it has any. */
   timezone?: string;
 }
 
@@ -28,15 +28,14 @@ export const schedulers: Kind<Record<string, Scheduler>, Record<string, string>>
   probes: (declared = {}) => Object.keys(declared).flatMap(nextRunProbes),
 
   plan(declared = {}, applied = {}, planning) {
-    const record: Record<string, string> = {};
-    for (const [folder, { followsModel, timezone }] of Object.entries(declared)) {
+    return planEach(Object.keys(declared), (folder) => {
+      const { followsModel, timezone } = declared[folder]!;
       const place = whereNow(folder, planning.observed);
       const store = planning.observed.fileOrProblem(storePath(place));
       if (store instanceof FleetError) planning.plan.notes.push(`scheduled jobs were not read: ${store.problem}`);
       if (!followsModel) planModelChange(folder, planning);
       planNextRuns(folder, timezone !== applied[folder], planning);
-      if (timezone) record[folder] = timezone;
-    }
-    return Object.keys(record).length > 0 ? record : undefined;
+      return timezone;
+    });
   },
 };

@@ -1,17 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { posix } from "node:path";
 import * as z from "zod";
-import { downloadLimit, hostScript, layoutOf, runWithRetries, scriptStep } from "../../../src/converge/index.js";
-import type {
-  Change,
-  Kind,
-  Layout,
-  Observed,
-  Planning,
-  StagingStep,
-  StatusCheck,
-  Step,
-} from "../../../src/converge/index.js";
+import { downloadLimit, downloadStep } from "../../../src/converge/download.js";
+import { hostScript, layoutOf, scriptStep, type StagingStep, type Step } from "../../../src/converge/index.js";
+import type { Change, Kind, Layout, Observed, Planning, StatusCheck } from "../../../src/converge/index.js";
 import { fingerprint } from "../../../src/hash.js";
 import { sh } from "../../../src/shell.js";
 import { clients } from "./clients.js";
@@ -88,7 +80,7 @@ function describeSeal(seal: string): string {
 
 const leftAlone = (path: string): string => `${path} is open, so it is left as it is: quit it, and apply again`;
 
-/** An inspection has already asked all that this needs. */
+/** This check has no probes of its own, because the kind's probes already cover it. */
 const desktopCheck: StatusCheck = {
   probes: () => [],
 
@@ -166,7 +158,7 @@ function planApp(declared: Desktop, applied: Applied | undefined, planning: Plan
   return { path, seal: found.staged };
 }
 
-/** False while the app is open, and so has to stay. */
+/** Plans the app's removal. Returns false if the app is open, and so has to stay. */
 function planRemoval({ path }: Applied, planning: Planning): boolean {
   const { exists, open } = appIn(planning.observed, path);
   const change: Change = { kind: "desktop", item: path, action: "remove", cause: "pending" };
@@ -184,30 +176,26 @@ function postpone(change: Change, { plan }: Planning): void {
 }
 
 function moveAside(path: string, folder: string, { plan }: Planning): void {
-  // Someone may have opened it since we looked.
+  // Someone may have opened the app since the host was observed, so the swap checks again.
   plan.scripts.stop.push(hostScript("tcc/app"), sh`if is_open ${path}; then fail ${leftAlone(path)}; fi`);
   plan.moves.push({ from: path, to: `${folder}/Hermes.app.${randomBytes(4).toString("hex")}` });
 }
 
 function stage({ url = "", sha256 = "", teamId = "", commit = "", sign }: Desktop, staging: string): StagingStep {
-  const doing = "preparing the desktop app";
-  return {
-    makes: staging,
-    doing,
-    run(host) {
-      const script = hostScript("tcc/desktop", {
-        staging,
-        architecture: host.machine.platform === "darwin-arm64" ? "arm64" : "x86_64",
-        bundle_id: clients.app.bundleId,
-        url,
-        sha256,
-        team_id: teamId,
-        commit,
-        sign: sign ? "yes" : "",
-      });
-      return runWithRetries(host, doing, [hostScript("tcc/keychain"), hostScript("tcc/app"), script].join("\n"));
-    },
-  };
+  return downloadStep(staging, "preparing the desktop app", ({ machine }) => [
+    hostScript("tcc/keychain"),
+    hostScript("tcc/app"),
+    hostScript("tcc/desktop", {
+      staging,
+      architecture: machine.platform === "darwin-arm64" ? "arm64" : "x86_64",
+      bundle_id: clients.app.bundleId,
+      url,
+      sha256,
+      team_id: teamId,
+      commit,
+      sign: sign ? "yes" : "",
+    }),
+  ]);
 }
 
 function prune(layout: Layout, keep: string): Step {

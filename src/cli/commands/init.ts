@@ -1,8 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { createInterface } from "node:readline/promises";
 import { parseDocument } from "yaml";
-import { FleetError } from "../../errors.js";
+import { catchingAsync, FleetError } from "../../errors.js";
 import { loadInventory } from "../../inventory/load.js";
 import { detectHost, nameFor, type Detected, type Login } from "../../operations/init/detect.js";
 import { hasInventory, ignoreNotes, npmrcNotes, projectFiles, writeNew } from "../../operations/init/project.js";
@@ -13,6 +12,7 @@ import { LOCAL } from "../../ssh/destination.js";
 import { UntrustedKeyError } from "../../ssh/failures.js";
 import { knownHostsFile } from "../../ssh/routes.js";
 import { trustKeys } from "../../ssh/trust.js";
+import { askOperator } from "../confirm.js";
 import type { Report } from "../run.js";
 import { approval, keyTable } from "./trust.js";
 
@@ -85,23 +85,16 @@ async function startProject(root: string, options: Options): Promise<Created> {
 
 async function askForHost(): Promise<string | undefined> {
   if (!process.stdin.isTTY) return undefined;
-  const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  try {
-    return (await terminal.question("First host, as you would give it to ssh (or Enter for an example): ")).trim();
-  } catch {
-    throw new FleetError("Nothing was written.");
-  } finally {
-    terminal.close();
-  }
+  const answer = await askOperator("First host, as you would give it to ssh (or Enter for an example): ");
+  if (answer === undefined) throw new FleetError("Nothing was written.");
+  return answer;
 }
 
 /** If the host's key is unknown, asks the operator to trust it first, as `trust` does. */
 async function trustAndDetect(root: string, host: string, options: Options & Login): Promise<Detected> {
-  try {
-    return await detectHost(root, options);
-  } catch (error) {
-    if (!(error instanceof UntrustedKeyError && error.fault === "unknown")) throw error;
-  }
+  const detected = await catchingAsync(UntrustedKeyError, detectHost(root, options));
+  if (!(detected instanceof UntrustedKeyError)) return detected;
+  if (detected.fault !== "unknown") throw detected;
   const { ssh, admin, sshConfig } = options;
   const logins = [ssh, admin].flatMap((one) => (one && one !== LOCAL ? { host, route: { ssh: one, sshConfig } } : []));
   const { keys } = await trustKeys({ root, logins, parallel: 2, approve: approval(options) });

@@ -5,20 +5,15 @@ import { reselectDependencies } from "../../../components/hermes/host/dependenci
 import { readReleases, releaseProbes } from "../../../components/hermes/host/installed.js";
 import { noLongerGoverned, verifications } from "../../../components/preloop/host/rolled-back.js";
 import { followKeys } from "../../../components/profiles/host/next-runs.js";
-import { actionOf } from "../../converge/change.js";
-import type { Applied } from "../../converge/declaration.js";
+import { actionOf, observe, parseShared, placeOf, type Applied, type Host, type Step } from "../../converge/index.js";
 import { holdWrite } from "../../converge/hold.js";
-import type { Host } from "../../converge/host.js";
 import { supervised, unlessStopped, type Service } from "../../converge/in-service.js";
 import { formatManifest, manifestPath } from "../../converge/manifest.js";
-import { observe } from "../../converge/observe.js";
-import type { Step } from "../../converge/plan.js";
-import { parseShared, placeOf } from "../../converge/profile-location.js";
 import { transitionsOf, type Transition } from "../../converge/transitions.js";
 import { FleetError } from "../../errors.js";
 import { BrokenFileError, formatOf } from "../../formats/index.js";
 import { canonical, sha256 } from "../../hash.js";
-import { defaultProfile, profileAt } from "../../hermes/profile-folders.js";
+import { profileOf } from "../../hermes/profile-folders.js";
 import { parseJson, type Json } from "../../json.js";
 import { saltedHash } from "../../secrets/hash.js";
 import { sh } from "../../shell.js";
@@ -30,8 +25,6 @@ import { previousPath, previousSchema, previousWrite, type KeptKey, type Previou
 import { nothingRuns, Recovery, withHold, type RecoveryResult, type RecoveryRequest } from "./recovery.js";
 
 type Edits = Map<string, Json | undefined>;
-
-const profileOf = (file: string): string => profileAt(posix.dirname(file))?.profile ?? defaultProfile;
 
 /** Puts back the release and our keys as they were before the last apply that changed either, and leaves a hold. */
 export function rollback(host: Host, request: RecoveryRequest): Promise<RecoveryResult> {
@@ -52,7 +45,8 @@ export function rollback(host: Host, request: RecoveryRequest): Promise<Recovery
     if (!manifest || !previous) throw nothingToGoBackTo([]);
 
     const applied = structuredClone(manifest.applied);
-    const files = Object.keys(previous.keys).filter((file) => !request.profile || profileOf(file) === request.profile);
+    const isChosen = (file: string): boolean => !request.profile || profileOf(posix.dirname(file)) === request.profile;
+    const files = Object.keys(previous.keys).filter(isChosen);
     const release = request.profile ? undefined : previous.release;
     const databaseNote = release && planRelease(host, run, release, applied);
     if (!release && previous.release) plan.notes.push("the release is shared by all profiles, and stays");
@@ -202,10 +196,8 @@ function forgetNewChannels(services: Service[], { channels }: Previous, applied:
     const [{ name, gateway }, recorded] = [service, applied.services?.[service.name]];
     const earlier = channels[name];
     if (!gateway || !recorded || !earlier) continue;
-    service.gateway = recorded.gateway = {
-      ...gateway,
-      channels: gateway.channels.filter((one) => earlier.includes(one)),
-    };
+    const kept = gateway.channels.filter((one) => earlier.includes(one));
+    service.gateway = recorded.gateway = { ...gateway, channels: kept };
   }
 }
 
@@ -219,11 +211,10 @@ function readBack(folder: string | undefined, files: [path: string, edits: Edits
       if (folder && current?.folder !== folder) throw new FleetError("the release did not change.");
       for (const [path, edits] of files) {
         const file = formatOf(path).parse(observed.file(path)?.bytes ?? Buffer.alloc(0));
-        const [key] =
-          [...edits].find(([name, value]) => value !== undefined && canonical(file.get(name)) !== canonical(value)) ??
-          [];
-        if (key)
+        for (const [key, value] of edits) {
+          if (value === undefined || canonical(file.get(key)) === canonical(value)) continue;
           throw stillDiffers("the rollback", { kind: "keys", item: path, key, action: "change", cause: "edited" });
+        }
       }
     },
   };

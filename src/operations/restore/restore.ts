@@ -6,21 +6,18 @@ import { requireNoSharedChats } from "../../../components/backups/host/shared-ch
 import { readReleases } from "../../../components/hermes/host/installed.js";
 import { planMigration, release } from "../../../components/hermes/host/release.js";
 import { services } from "../../../components/service/host/services.js";
+import { joinPlans, PlanPart, requireNoRefusal, Secrets, sourcesIn } from "../../converge/index.js";
+import type { Host, Kind, Move, Plan } from "../../converge/index.js";
 import { AfterConfirmError, commit, stage } from "../../converge/commit.js";
 import { agentsIn, endProcesses, processScripts } from "../../converge/gateway/processes.js";
-import type { Host } from "../../converge/host.js";
 import type { Inspection } from "../../converge/inspect.js";
 import { isIssuedRef } from "../../converge/issued.js";
-import type { Kind } from "../../converge/kind.js";
-import { withLock } from "../../converge/lock.js";
-import { joinPlans, PlanPart, requireNoRefusal, type Move, type Plan } from "../../converge/plan.js";
 import { withRefusalReceipt } from "../../converge/receipts.js";
-import { Secrets, sourcesIn } from "../../converge/secrets.js";
-import { FleetError, messageOf, UnreachableError } from "../../errors.js";
+import { catchingAsync, FleetError, withDetail } from "../../errors.js";
 import { fleetIdOf } from "../../fleet-id.js";
 import { isSecretRef } from "../../secrets/reference.js";
 import { Convergence } from "../convergence.js";
-import { inspect, redactingErrors, whenSettled } from "../inspect.js";
+import { inspect, underLock, whenSettled } from "../inspect.js";
 import { stillDiffers } from "../still-differs.js";
 import { Staging, type Source, type Unpacked } from "./staging.js";
 
@@ -44,21 +41,16 @@ export interface Restored {
 
 /** Replaces an agent's data and converges the host on it: wholly, or, after a rollback, not at all. */
 export async function restore(host: Host, request: RestoreRequest): Promise<Restored> {
-  return redactingErrors(
-    host,
-    withLock(host, (run) => restoreUnderLock(host, run, request)),
-  );
+  return underLock(host, (run) => restoreUnderLock(host, run, request));
 }
 
 /** Ends whatever else has one of the agent's databases open for writing, and says what that was. */
 export async function stopWriters(host: Host, profile?: string): Promise<string[]> {
-  try {
-    const args = { home: backupsOf(host).home, profile };
-    const writers = z.array(z.string()).parse(await runProgram(host, "stopping writers", "stop-writers", args));
-    return writers.map((writer) => `${writer} on ${host.target.name}, and was stopped`);
-  } catch (error) {
-    throw error instanceof ProgramProblem ? new FleetError(`${error.problem}.`, "end it, and try again.") : error;
-  }
+  const args = { home: backupsOf(host).home, profile };
+  const answer = await catchingAsync(ProgramProblem, runProgram(host, "stopping writers", "stop-writers", args));
+  if (answer instanceof ProgramProblem) throw new FleetError(`${answer.problem}.`, "end it, and try again.");
+  const writers = z.array(z.string()).parse(answer);
+  return writers.map((writer) => `${writer} on ${host.target.name}, and was stopped`);
 }
 
 async function restoreUnderLock(host: Host, run: string, request: RestoreRequest): Promise<Restored> {
@@ -106,8 +98,7 @@ async function restoreUnderLock(host: Host, run: string, request: RestoreRequest
     },
   }).catch((error: unknown) => {
     if (error instanceof AfterConfirmError) throw error;
-    const Failure = error instanceof UnreachableError ? UnreachableError : FleetError;
-    throw new Failure(`${messageOf(error)}\n  Whichever data is not in use is kept in ${staging.folder}.`);
+    throw withDetail(error, `Whichever data is not in use is kept in ${staging.folder}.`);
   });
   await staging.noteStalePaths(unpacked);
   const kept = moves?.find(({ to }) => to === staging.kept)?.to;
@@ -122,7 +113,6 @@ async function inspectServices(host: Host, profile?: string): Promise<Inspection
     plan(_declared, _applied, { plan, target }) {
       plan.changedPaths.push(...Object.values(target.services ?? {}).flatMap(({ watches = [] }) => watches));
       endProcesses(agents, plan, host);
-      return undefined;
     },
   };
   const found = await whenSettled(host, () => inspect(host, { only: [release, newData, services, rivals] }));
@@ -147,8 +137,7 @@ async function prepare(
       throw new FleetError(`it is held: ${held}.`, `lift the hold with: hermes-fleet start --host ${target.name}`);
     // Secrets in Pulumi's config cannot be read without the stack, and keep the archive's value until the next apply.
     const references = sourcesIn(target).flatMap((secret) => ("pulumi" in secret ? [] : { secret }));
-    const missing = (await Secrets.resolve(references, controller)).missing();
-    if (missing) throw missing;
+    (await Secrets.resolve(references, controller)).requireAll();
     await stage(host, plan, async () => (await inspectServices(host, request.profile)).plan);
     await requireNoSharedChats(host, request.profile, "restore the whole home, without --profile. Or ");
     const unpacked = await staging.build(request.source);

@@ -3,11 +3,9 @@ import { posix } from "node:path";
 import * as z from "zod";
 import type { Archive } from "../../../components/backups/host/archives.js";
 import { backupsOf, longestCopyMs, ProgramProblem, runProgram } from "../../../components/backups/host/program.js";
-import type { Host } from "../../converge/host.js";
-import { observe } from "../../converge/observe.js";
-import type { Move } from "../../converge/plan.js";
+import { observe, type Host, type Move } from "../../converge/index.js";
 import { FleetError } from "../../errors.js";
-import { BrokenFileError, formatOf } from "../../formats/index.js";
+import { BrokenFileError, parseSettingsFile } from "../../formats/index.js";
 import { defaultProfile, parkedFolder, servedFolder } from "../../hermes/profile-folders.js";
 import { sh } from "../../shell.js";
 import type { Bytes } from "./age.js";
@@ -111,14 +109,11 @@ export class Staging {
   /** Call this after the writers have stopped, because until then they may create the folders. */
   async moves(): Promise<Move[]> {
     const { destination, kept, home } = this;
-    const isThere = (path: string): string => sh`exists ${path}`;
-    const observed = await observe(this.host, [
-      { script: isThere(destination) },
-      { script: isThere(`${home}/profiles`) },
-    ]);
-    const keepsNeighbours = this.profile === defaultProfile && observed.succeeded(isThere(`${home}/profiles`));
+    const [hasDestination, hasProfiles] = [sh`exists ${destination}`, sh`exists ${`${home}/profiles`}`];
+    const observed = await observe(this.host, [{ script: hasDestination }, { script: hasProfiles }]);
+    const keepsNeighbours = this.profile === defaultProfile && observed.succeeded(hasProfiles);
     return [
-      ...(observed.succeeded(isThere(destination)) ? [{ from: destination, to: kept }] : []),
+      ...(observed.succeeded(hasDestination) ? [{ from: destination, to: kept }] : []),
       { from: `${this.folder}/restored`, to: destination },
       ...(keepsNeighbours ? [{ from: `${kept}/profiles`, to: `${home}/profiles` }] : []),
       ...(await this.keptDownloads()),
@@ -148,12 +143,9 @@ export class Staging {
     const probes = names.map((name) => ({ file: `${restored}/${name}` }));
     const observed = await observe(this.host, probes);
     for (const name of names) {
-      try {
-        formatOf(name).parse(observed.file(`${restored}/${name}`)?.bytes ?? Buffer.alloc(0));
-      } catch (error) {
-        if (!(error instanceof BrokenFileError)) throw error;
-        throw new ProgramProblem(`its ${name} is broken at line ${error.line}: ${error.reason}`);
-      }
+      const file = parseSettingsFile(name, observed.file(`${restored}/${name}`)?.bytes);
+      if (!(file instanceof BrokenFileError)) continue;
+      throw new ProgramProblem(`its ${name} is broken at line ${file.line}: ${file.reason}`);
     }
   }
 

@@ -1,9 +1,8 @@
 import { randomUUID } from "node:crypto";
 import type { provider as sdk } from "@pulumi/pulumi";
 import pLimit, { type LimitFunction } from "p-limit";
-import type { Change } from "../../converge/change.js";
-import { Host, type Controller } from "../../converge/host.js";
-import { Secrets } from "../../converge/secrets.js";
+import { cached } from "../../cache.js";
+import { Host, Secrets, type Change, type Controller } from "../../converge/index.js";
 import { messageOf, UnreachableError } from "../../errors.js";
 import { overridesOfRun, resultOf, type FleetEvent, type HostResult } from "../../events.js";
 import { canonical } from "../../hash.js";
@@ -235,8 +234,7 @@ export class FleetProvider {
 
   private applyInTurn(host: Host, request: Request): Promise<Outcome> {
     const account = canonical([host.target.login.ssh, host.machine.user]);
-    const queue = this.queues.get(account) ?? pLimit(1);
-    this.queues.set(account, queue);
+    const queue = cached(this.queues, account, () => pLimit(1));
     return queue(() => apply(host, request));
   }
 
