@@ -1,3 +1,4 @@
+import type { AgentStatus } from "../../../components/agents/agent-status.js";
 import { describeRelease, readReleases } from "../../../components/hermes/host/installed.js";
 import { kinds } from "../../../components/kinds.js";
 import type { Target } from "../../converge/declaration.js";
@@ -6,8 +7,10 @@ import { probesForGateways, readGateways, type Health } from "../../converge/gat
 import { Host, type Controller } from "../../converge/host.js";
 import type { Inspection } from "../../converge/inspect.js";
 import type { ServiceStatus } from "../../converge/managers/manager.js";
+import type { Observed, Probe } from "../../converge/observe.js";
 import type { Finding, StatusCheck } from "../../converge/status-check.js";
 import { resultOf, type HostResult } from "../../events.js";
+import type { Redactor } from "../../secrets/redact.js";
 import { awayText, heldText, statusOfError } from "../host-status.js";
 import { inspect } from "../inspect.js";
 import { diskCheck, keptCheck } from "./disk.js";
@@ -36,19 +39,40 @@ export interface Status {
   status: GatewayStatus["state"] | "parked" | "held" | "away" | "unreachable" | "unchecked";
   release?: string;
   gateways: GatewayStatus[];
+  /** The default profile, then the others by name. Empty for a host that could not be read. */
+  agents: AgentStatus[];
   findings: Finding[];
   problem?: string;
 }
 
+/** More to ask in the same round trip. The fields that `read` returns join the status of each host that answered. */
+export interface StatusExtension<Fields> {
+  probes(target: Target): Probe[];
+  read(target: Target, observed: Observed, redactor: Redactor): Fields;
+}
+
+export interface StatusOptions<Fields> {
+  extension?: StatusExtension<Fields>;
+}
+
 /** Whether a host's gateways are really serving. It takes no lock and writes nothing. */
-export async function statusOf(target: Target, controller: Controller): Promise<Status> {
+export async function statusOf<Fields extends object = object>(
+  target: Target,
+  controller: Controller,
+  { extension }: StatusOptions<Fields> = {},
+): Promise<Status & Partial<Fields>> {
+  const nothing: Partial<Fields> = {};
   const { name, machine } = target;
   const declared = gatewaysOf(target);
   let host: Host | undefined;
   try {
     const { redactor, layout } = (host = await Host.connect(target, controller));
     // A whole inspection, because it teaches the redactor the host's secrets, which Hermes's errors may quote.
-    const probes = [...probesForGateways(declared, machine), ...checks.flatMap((check) => check.probes(target))];
+    const probes = [
+      ...probesForGateways(declared, machine),
+      ...checks.flatMap((check) => check.probes(target)),
+      ...(extension?.probes(target) ?? []),
+    ];
     const inspection = await inspect(host, { probes, vendors: true });
     const { observed } = inspection;
     const gateways = readGateways(declared, observed, machine).map(
@@ -65,11 +89,12 @@ export async function statusOf(target: Target, controller: Controller): Promise<
       ...warnings.map((text): Finding => ({ topic: "gateway", level: "warning", text })),
       ...checks.flatMap((check) => check.findings(target, observed, redactor, inspection)),
     ];
-    const seen = { host: name, release: current && describeRelease(current), gateways, findings };
+    const fields = extension?.read(target, observed, redactor) ?? nothing;
+    const seen = { host: name, release: current && describeRelease(current), gateways, agents: [], findings, ...fields };
     return inspection.held ? { ...seen, status: "held", problem: heldText(inspection.held) } : { ...seen, status };
   } catch (error) {
     const { status, problem = awayText() } = statusOfError(target, host?.redacted(error) ?? error, "unchecked");
-    return { host: name, status, gateways: [], findings: [], problem };
+    return { host: name, status, gateways: [], agents: [], findings: [], problem, ...nothing };
   }
 }
 
