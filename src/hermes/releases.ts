@@ -14,6 +14,8 @@ export interface Abilities {
   reportsChannelsByProfile: boolean;
   /** A multiplexing gateway loads each profile's own plugins and MCP servers, and not only the default profile's. */
   loadsToolsByProfile: boolean;
+  /** A multiplexing gateway logs each profile's turns in that profile's folder, and not all in its own. */
+  logsByProfile: boolean;
   /** SIGUSR2 makes a gateway write its stacks and go on. 0.19 dies of it; 0.20 and early 0.21 write them and then die. */
   dumpsStacks: boolean;
   /** Chorus's plugins, which need approval transports and portable packages, are known to work on it. */
@@ -76,6 +78,7 @@ const v019: Abilities = {
   runsSecondaryJobs: false,
   reportsChannelsByProfile: false,
   loadsToolsByProfile: false,
+  logsByProfile: false,
   dumpsStacks: false,
   runsChorus: false,
   hasPackageManager: false,
@@ -122,6 +125,7 @@ const v0215: Abilities = { ...v021, dumpsStacks: true, runsChorus: true };
 const v022: Abilities = {
   ...v0215,
   hasPackageManager: true,
+  logsByProfile: true,
   jobsRecordModel: false,
   defaultOnlyChannels: [],
   sharedListenerChannels: [...webhookChannels, "teams"],
