@@ -27,7 +27,7 @@ export function statusSheet(hosts: Status[]): Sheet {
 }
 
 function isAsDeclared({ status }: Status): boolean {
-  return status === "serving" || status === "parked";
+  return ["serving", "parked", "no-model", "awaiting-login"].includes(status);
 }
 
 function summaryOf(hosts: Status[]): string {
