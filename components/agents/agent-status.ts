@@ -1,4 +1,5 @@
 // What `status` and `agents` know of one agent. Text in it comes from the host, and is redacted. Times are ISO 8601.
+import type { Finding } from "../../src/converge/status-check.js";
 
 /** `unknown` means that the release or the host cannot tell us. It is never a way to say "probably well". */
 export type AgentHealth = "serving" | "failing" | "unknown" | "no-model" | "awaiting-login" | "parked" | "stopped";
@@ -10,8 +11,12 @@ export interface JobStatus {
   state: "ok" | "failed" | "late" | "never-run" | "paused" | "unknown";
   lastRunAt?: string;
   nextRunAt?: string;
+  /** What is wrong, as words that follow its name, such as "failed 2 h ago: Script timed out". */
   error?: string;
 }
+
+/** One thing that is wrong with an agent, or could not be seen. Not redacted. */
+export type Concern = Omit<Finding, "profile">;
 
 export interface AgentStatus {
   profile: string;

@@ -2,6 +2,7 @@ import type { OwnedKeys, Target } from "../../src/converge/declaration.js";
 import { gatewaysOf } from "../../src/converge/gateway/declared.js";
 import type { GatewayRef } from "../../src/converge/gateway/health.js";
 import { defaultProfile, servedFolder } from "../../src/hermes/profile-folders.js";
+import { newestTested } from "../../src/hermes/releases.js";
 
 /** One profile of a host, as the declaration has it. */
 export interface DeclaredAgent {
@@ -36,3 +37,12 @@ export function declaredAgents(target: Target): DeclaredAgent[] {
     };
   });
 }
+
+/** The folders of all the agents that this one's gateway serves, beginning with the gateway's own. */
+export function foldersServedWith({ gateway }: DeclaredAgent): string[] {
+  if (!gateway) return [];
+  const { home, profiles = [] } = gateway.role;
+  return [home, ...profiles.map((profile) => servedFolder(home, profile))];
+}
+
+export const versionOf = ({ release }: Target): string => release?.version ?? newestTested;

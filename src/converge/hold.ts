@@ -33,6 +33,9 @@ export function readHolds(layout: Layout, observed: Observed): Hold[] {
 export const isHostStopped = (machine: Machine, observed: Observed): boolean =>
   readHolds(layoutOf(machine), observed).some(({ action, profile }) => action === "stop" && !profile);
 
+/** The reason that `retire` gives. `stop` may be given it too, but leaves the manifest. */
+export const retiredReason = "retired";
+
 export function holdWrite(layout: Layout, holds: Hold[]): Write {
   return { path: layout.hold, content: holds.length > 0 ? `${JSON.stringify({ format: 1, holds })}\n` : undefined };
 }

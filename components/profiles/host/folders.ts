@@ -3,7 +3,6 @@ import type { Kind, Move, Planning, StagingStep } from "../../../src/converge/in
 import { parkedFolder, servedFolder } from "../../../src/hermes/profile-folders.js";
 import { sh } from "../../../src/shell.js";
 import { drainJobs, stopsJobRunner } from "./job-runner.js";
-import { logins } from "./logins.js";
 import { markerProbes, planMarkers } from "./markers.js";
 import { movesNextRun } from "./next-runs.js";
 import { foldersSchema, type Folders, type ProfileState } from "./states.js";
@@ -27,7 +26,6 @@ declare module "../../../src/converge/declaration.js" {
 /** Which profiles are served. One that is parked, or no longer declared, is moved to where no gateway looks. */
 export const folders: Kind<Folders, Folders> = {
   section: "profiles",
-  status: [logins],
   applied: foldersSchema,
 
   probes: (declared, applied) => [

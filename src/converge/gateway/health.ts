@@ -72,14 +72,19 @@ export function reportProblem(home: string, observed: Observed): string | undefi
   return file instanceof FleetError ? file.problem : undefined;
 }
 
+export function reportOf(home: string, observed: Observed): Report | undefined {
+  const file = observed.fileOrProblem(reportPath(home));
+  return file instanceof FleetError ? undefined : parseJson(reportSchema, file?.bytes.toString());
+}
+
 export function healthOf(role: GatewayRole, status: ServiceStatus, observed: Observed): Health {
-  const file = observed.fileOrProblem(reportPath(role.home));
-  const report = file instanceof FleetError ? undefined : parseJson(reportSchema, file?.bytes.toString());
+  const report = reportOf(role.home, observed);
   const lineage = lineageOf(role.home, observed);
   // A container's pids mean nothing here, and repeat at every start. Its reports are told apart by their time alone.
   if (report && isContained(role.home, observed)) report.pid = lineage[0] ?? 0;
   const health = judge(role.channels, status, report, lineage, role.profiles);
-  return file instanceof FleetError && health.state === "starting" ? { ...health, reason: file.problem } : health;
+  const problem = reportProblem(role.home, observed);
+  return problem && health.state === "starting" ? { ...health, reason: problem } : health;
 }
 
 export function probesForGateways(gateways: GatewayRef[], machine: Machine): Probe[] {
@@ -122,6 +127,19 @@ const whyNotStarted: Record<string, string> = {
   api_server: `it needs an API_SERVER_KEY of ${shortestApiKey} characters or more`,
 };
 
+const isSinceStart = ({ startedAt = 0 }: ServiceStatus, time?: string | null): boolean =>
+  Date.parse(time ?? "") / 1000 >= startedAt;
+
+/** What the running gateway says of one channel. `problem` is absent while there is nothing wrong with it. */
+export function channelIn(report: Report, name: string, status: ServiceStatus): { state: string; problem?: string } {
+  const entry = report.platforms[name];
+  const state = isSinceStart(status, entry?.updated_at) ? entry?.state : undefined;
+  if (state === "connected") return { state };
+  if (!state && SILENT_WHEN_SHARED.includes(name.split(":")[1] ?? "")) return { state: "unknown" };
+  const why = state ? entry?.error_message : whyNotStarted[name];
+  return { state: state ?? "not started", problem: `${name} is ${state ?? "not started"}${why ? `: ${why}` : ""}` };
+}
+
 /** Serving means that the service's own process wrote `running`, and `connected` for each channel, since it started. */
 export function judge(
   channels: string[],
@@ -130,8 +148,7 @@ export function judge(
   lineage: Lineage,
   profiles: string[] = [],
 ): Health {
-  const isRecent = (time?: string | null): boolean => Date.parse(time ?? "") / 1000 >= (status.startedAt ?? 0);
-  const recent = isRecent(report?.updated_at) ? report : undefined;
+  const recent = isSinceStart(status, report?.updated_at) ? report : undefined;
   const exitReason = recent?.exit_reason ?? (status.lastExit ? `it exited with ${status.lastExit}` : undefined);
 
   if (status.state === "restarting") return { state: "crash-looping", reason: exitReason, hopeless: true, work: 0 };
@@ -145,16 +162,10 @@ export function judge(
     return { state: status.restarts > 1 ? "crash-looping" : "starting", reason, hopeless: status.restarts > 1, work };
   }
 
-  const down = channels
-    .map((name) => ({ name, ...(isRecent(own.platforms[name]?.updated_at) && own.platforms[name]) }))
-    .filter(({ name, state }) =>
-      state ? state !== "connected" : !SILENT_WHEN_SHARED.includes(name.split(":")[1] ?? ""),
-    );
+  const down = channels.map((name) => channelIn(own, name, status)).filter(({ problem }) => problem);
   const skipped = profiles.filter((profile) => own.served_profiles?.includes(profile) === false);
   if (down.length + skipped.length === 0) return { state: "serving", work };
-  const reasons = down.map(({ name, state, error_message }) =>
-    [`${name} is ${state ?? "not started"}`, state ? error_message : whyNotStarted[name]].filter(Boolean).join(": "),
-  );
+  const reasons = down.map(({ problem }) => problem);
   return {
     state: "disconnected",
     reason: [...reasons, ...skipped.map((profile) => `profile ${profile} is not served`)].join("; "),

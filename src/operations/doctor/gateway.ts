@@ -1,13 +1,8 @@
 // A closer look at one host, for a gateway that hangs.
 import type { Target } from "../../converge/declaration.js";
 import { gatewaysOf } from "../../converge/gateway/declared.js";
-import {
-  isContained,
-  lineageOf,
-  probesForGateways,
-  readGateways,
-  type GatewayRef,
-} from "../../converge/gateway/health.js";
+import { isContained, lineageOf, type GatewayRef } from "../../converge/gateway/health.js";
+import { livenessProbes, readLiveness } from "../../converge/gateway/liveness.js";
 import type { Controller, Host } from "../../converge/host.js";
 import { observe } from "../../converge/observe.js";
 import { abilitiesOf } from "../../hermes/releases.js";
@@ -20,8 +15,6 @@ import { fromError, ok, problem, unknown, warning, type Check } from "./check.js
 
 const shownErrors = 20;
 const doctorMs = 120_000;
-/** A gateway's event loop rewrites its heartbeat every 30 seconds. */
-const silentSeconds = 120;
 
 export async function checkGateways(target: Target, controller: Controller): Promise<Check[]> {
   const checks: Check[] = [];
@@ -61,23 +54,18 @@ async function ownDoctor(host: Host, { name, release }: Target): Promise<Check> 
 async function checkGateway(host: Host, { ref, role }: GatewayRef): Promise<Check[]> {
   const { machine, redactor, target } = host;
   const readReport = sh`read_small ${role.home}/gateway_state.json`;
-  const silence = sh`beat=$(modified_at ${role.home}/state/gateway.heartbeat) && echo $(($(date +%s) - beat))`;
-  const probes = [...probesForGateways([{ ref, role }], machine), { script: readReport }, { script: silence }];
-  const observed = await observe(host, probes);
-  const reading = readGateways([{ ref, role }], observed, machine)[0]!;
-  const [{ state, reason }, service] = [reading.health, reading.status];
+  const observed = await observe(host, [...livenessProbes([{ ref, role }], machine), { script: readReport }]);
+  const { liveness, status: service } = readLiveness([{ ref, role }], observed, machine)[0]!;
+  const { state, reason } = liveness;
   const lineage = lineageOf(role.home, observed);
-  const silent = Number(observed.output(silence));
 
   const text = redactor.text([`${ref.name} is ${state}`, reason].filter(Boolean).join(": "));
   const restart = `\`hermes-fleet restart --host ${target.name}\``;
-  const hung = `${ref.name} is hung: no heartbeat for ${silent} s`;
-  const health =
-    state !== "serving"
-      ? problem("gateway", text, `fix what its last errors name, then run \`hermes-fleet up\` or ${restart}.`)
-      : silent > silentSeconds
-        ? problem("gateway", hung, `keep this report, and run ${restart}.`)
-        : ok("gateway", text);
+  const next =
+    state === "hung"
+      ? `keep this report, and run ${restart}.`
+      : `fix what its last errors name, then run \`hermes-fleet up\` or ${restart}.`;
+  const health = state === "serving" ? ok("gateway", text) : problem("gateway", text, next);
   if (!lineage.includes(service.pid ?? 0)) return [health];
   if (isContained(role.home, observed)) {
     return [health, ok("stacks", "not asked for, because this gateway is in a container; `docker top` shows its pid")];

@@ -1,6 +1,6 @@
 import { onMac } from "../../converge/declaration.js";
 import { backupsOf } from "../../../components/backups/host/program.js";
-import { holdWrite } from "../../converge/hold.js";
+import { holdWrite, retiredReason } from "../../converge/hold.js";
 import type { Host } from "../../converge/host.js";
 import type { Inspection } from "../../converge/inspect.js";
 import { withLock } from "../../converge/lock.js";
@@ -114,7 +114,7 @@ function requireOnlyOurs({ manifests: { others, damaged }, ownerError }: Inspect
 
 /** Without this hold, a scheduled `up` would put the secrets back while the host is still in the inventory. */
 function retiredHold({ layout }: Host): Write {
-  return holdWrite(layout, [{ action: "stop", by: operator(), at: new Date().toISOString(), reason: "retired" }]);
+  return holdWrite(layout, [{ action: "stop", by: operator(), at: new Date().toISOString(), reason: retiredReason }]);
 }
 
 async function earlierArchives(host: Host, fetched?: string): Promise<string[]> {

@@ -1,45 +1,41 @@
 import type { AgentStatus } from "../../../components/agents/agent-status.js";
+import { agentProbes, judgeAgents } from "../../../components/agents/host/health.js";
+import type { PastRun } from "../../../components/agents/host/past-changes.js";
 import { describeRelease, readReleases } from "../../../components/hermes/host/installed.js";
 import { kinds } from "../../../components/kinds.js";
 import type { Target } from "../../converge/declaration.js";
 import { gatewaysOf } from "../../converge/gateway/declared.js";
-import { probesForGateways, readGateways, type Health } from "../../converge/gateway/health.js";
+import { livenessProbes, readLiveness } from "../../converge/gateway/liveness.js";
+import { readHolds, retiredReason } from "../../converge/hold.js";
 import { Host, type Controller } from "../../converge/host.js";
 import type { Inspection } from "../../converge/inspect.js";
-import type { ServiceStatus } from "../../converge/managers/manager.js";
+import type { Layout } from "../../converge/layout.js";
 import type { Observed, Probe } from "../../converge/observe.js";
 import type { Finding, StatusCheck } from "../../converge/status-check.js";
 import { resultOf, type HostResult } from "../../events.js";
 import type { Redactor } from "../../secrets/redact.js";
+import { sh } from "../../shell.js";
+import { readHistory } from "../history.js";
 import { awayText, heldText, statusOfError } from "../host-status.js";
 import { inspect } from "../inspect.js";
 import { diskCheck, keptCheck } from "./disk.js";
+import { gatewayStatusOf, livenessFindings, type GatewayStatus } from "./gateways.js";
 
 const checks: StatusCheck[] = [diskCheck, keptCheck, ...kinds.flatMap(({ status = [] }) => status)];
 
-/** Hermes exits with this when trying again cannot help, and its supervisor then leaves it off. */
-const exitForBadConfig = 78;
-
-const usualReasons: Partial<Record<Health["state"], string>> = {
-  unloaded: "the service manager does not have it, so nothing keeps it running; apply to put it back",
-  stopped: "it was stopped, and stays so; apply to start it",
-  "crash-looping": "it keeps exiting, and being started again",
-};
-
-export interface GatewayStatus {
-  service: string;
-  state: Health["state"] | "self-parked";
-  reason?: string;
-  pid?: number;
-}
+/** What an agent can make of a host whose gateways all serve, worst first. */
+const agentStates = ["failing", "awaiting-login", "no-model"] as const;
 
 export interface Status {
   host: string;
-  /** `serving` only if every gateway is; otherwise the state of the first that is not. `parked` has none declared. */
-  status: GatewayStatus["state"] | "parked" | "held" | "away" | "unreachable" | "unchecked";
+  /**
+   * The state of the first gateway that is not serving, or else the health of the agent that is worst off. `parked`
+   * has no gateway declared.
+   */
+  status: GatewayStatus["state"] | (typeof agentStates)[number] | "parked" | "held" | "retired" | "away" | "unreachable" | "unchecked";
   release?: string;
   gateways: GatewayStatus[];
-  /** The default profile, then the others by name. Empty for a host that could not be read. */
+  /** The default profile, then the others by name. Empty for a host that could not be read, or is retired. */
   agents: AgentStatus[];
   findings: Finding[];
   problem?: string;
@@ -55,52 +51,65 @@ export interface StatusOptions<Fields> {
   extension?: StatusExtension<Fields>;
 }
 
-/** Whether a host's gateways are really serving. It takes no lock and writes nothing. */
+// Enough for some dozens of runs.
+const readReceipts = ({ receipts }: Layout): string => sh`[ ! -f ${receipts} ] || tail -c 65536 ${receipts}`;
+
+/** Whether a host's agents can answer, and do their jobs. It takes no lock and writes nothing. */
 export async function statusOf<Fields extends object = object>(
   target: Target,
   controller: Controller,
   { extension }: StatusOptions<Fields> = {},
 ): Promise<Status & Partial<Fields>> {
-  const nothing: Partial<Fields> = {};
-  const { name, machine } = target;
-  const declared = gatewaysOf(target);
+  const noFields: Partial<Fields> = {};
   let host: Host | undefined;
   try {
-    const { redactor, layout } = (host = await Host.connect(target, controller));
-    // A whole inspection, because it teaches the redactor the host's secrets, which Hermes's errors may quote.
+    host = await Host.connect(target, controller);
     const probes = [
-      ...probesForGateways(declared, machine),
+      ...livenessProbes(gatewaysOf(target), target.machine),
+      ...agentProbes(target),
+      { script: readReceipts(host.layout) },
       ...checks.flatMap((check) => check.probes(target)),
       ...(extension?.probes(target) ?? []),
     ];
+    // A whole inspection, because it teaches the redactor the host's secrets, which Hermes's errors may quote.
     const inspection = await inspect(host, { probes, vendors: true });
-    const { observed } = inspection;
-    const gateways = readGateways(declared, observed, machine).map(
-      ({ ref, health, status: service }): GatewayStatus => {
-        const { state, reason } = explained(health, service);
-        return { service: ref.name, state, reason: reason && redactor.text(reason), pid: service.pid };
-      },
-    );
-    const { current } = readReleases(layout, observed);
-    const status =
-      gateways.find(({ state }) => state !== "serving")?.state ?? (gateways.length > 0 ? "serving" : "parked");
-    const warnings = caveats(inspection, status === "parked").map((text) => redactor.text(text));
-    const findings = [
-      ...warnings.map((text): Finding => ({ topic: "gateway", level: "warning", text })),
-      ...checks.flatMap((check) => check.findings(target, observed, redactor, inspection)),
-    ];
-    const fields = extension?.read(target, observed, redactor) ?? nothing;
-    const seen = { host: name, release: current && describeRelease(current), gateways, agents: [], findings, ...fields };
-    return inspection.held ? { ...seen, status: "held", problem: heldText(inspection.held) } : { ...seen, status };
+    const fields = extension?.read(target, inspection.observed, host.redactor) ?? noFields;
+    return { ...judgeHost(host, inspection), ...fields };
   } catch (error) {
     const { status, problem = awayText() } = statusOfError(target, host?.redacted(error) ?? error, "unchecked");
-    return { host: name, status, gateways: [], agents: [], findings: [], problem, ...nothing };
+    return { host: target.name, status, gateways: [], agents: [], findings: [], problem, ...noFields };
   }
 }
 
-function explained({ state, reason }: Health, { lastExit }: ServiceStatus): Pick<GatewayStatus, "state" | "reason"> {
-  if (state !== "failed" || lastExit !== exitForBadConfig) return { state, reason: reason ?? usualReasons[state] };
-  return { state: "self-parked", reason: `it parked itself, and stays off until the next apply: ${reason}` };
+function judgeHost({ target, machine, layout, redactor }: Host, inspection: Inspection): Status {
+  const { observed, manifests, held } = inspection;
+  const live = readLiveness(gatewaysOf(target), observed, machine);
+  const warnings = caveats(inspection, live.length === 0).map(
+    (text): Finding => ({ topic: "gateway", level: "warning", text: redactor.text(text) }),
+  );
+  const retirement = readHolds(layout, observed).find(({ reason, profile }) => reason === retiredReason && !profile);
+  if (retirement && !manifests.own && live.every(({ status }) => status.state !== "running")) {
+    const problem = redactor.text(`it was retired by ${retirement.by} at ${retirement.at}. Remove it from the inventory.`);
+    return { host: target.name, status: "retired", gateways: [], agents: [], findings: warnings, problem };
+  }
+
+  const gateways = live.map((gateway) => gatewayStatusOf(gateway, redactor));
+  let past: PastRun[] | undefined;
+  const runs = (): PastRun[] => (past ??= readHistory(observed.output(readReceipts(layout))).runs);
+  const { agents, findings: ofAgents } = judgeAgents({ target, observed, gateways: live, runs }, redactor);
+  const status: Status["status"] =
+    gateways.find(({ state }) => state !== "serving")?.state ??
+    agentStates.find((state) => agents.some(({ health }) => health === state)) ??
+    (gateways.length > 0 ? "serving" : "parked");
+  const findings = [
+    ...warnings,
+    ...live.flatMap((gateway) => livenessFindings(gateway, target.name)),
+    ...ofAgents,
+    ...checks.flatMap((check) => check.findings(target, observed, redactor, inspection)),
+  ];
+  const { current } = readReleases(layout, observed);
+  const seen = { host: target.name, status, release: current && describeRelease(current), gateways, agents, findings };
+  return held ? { ...seen, status: "held", problem: heldText(held) } : seen;
 }
 
 /** Warnings that the gateways' own state does not show. */
@@ -116,14 +125,19 @@ function caveats({ plan, changing, ownerError }: Inspection, parked: boolean): s
   ];
 }
 
-/** A canary with nothing to change is never applied, so nothing else would notice that it has stopped serving. */
+/**
+ * A canary with nothing to change is never applied, so nothing else would notice that it has stopped serving. It fails
+ * for what would fail an apply. A failed job does not count: it may not run again for a week.
+ */
 export async function canaryFault(target: Target, controller: Controller): Promise<HostResult | undefined> {
-  const { host, status, gateways, problem } = await statusOf(target, controller);
-  if (status === "serving" || status === "parked") return undefined;
-  const reason = gateways.find(({ state }) => state !== "serving")?.reason;
-  if (status === "held") return resultOf(host, status, { problem: `${problem}\nA held canary has not passed.` });
-  return resultOf(host, status === "unreachable" ? status : "failed", {
-    problem:
-      problem ?? `this canary matches the inventory, but its gateway is ${status}${reason ? ` (${reason})` : ""}.`,
-  });
+  const { host, status, gateways, findings, problem } = await statusOf(target, controller);
+  if (status === "held" || status === "retired") {
+    return resultOf(host, "held", { problem: `${problem}\nA held canary has not passed.` });
+  }
+  if (problem) return resultOf(host, status === "unreachable" ? status : "failed", { problem });
+  const down = gateways.find(({ state }) => state !== "serving");
+  const fault = down
+    ? `its gateway is ${down.state}${down.reason ? ` (${down.reason})` : ""}`
+    : findings.find(({ topic, level }) => level === "failing" && ["turn", "mcp"].includes(topic))?.text;
+  return fault ? resultOf(host, "failed", { problem: `this canary matches the inventory, but ${fault}.` }) : undefined;
 }
