@@ -60,7 +60,8 @@ text ~ /^(Agent error in session|Error running agent for)/ { failure("crashed") 
 text ~ /^MCP server '[^']*'( \([^)]*\): registered |: revived)/ { server("mcp-up") }
 text ~ /^MCP server '[^']*': attempting revival/ { server("mcp-retry") }
 text ~ /^(Failed to connect to MCP server|Lazy MCP connect failed for) '/ { server("mcp-down") }
-text ~ /^MCP server '[^']*'( failed initial| failed after| hit a permanent error|.*exhausted\), parking)/ { server("mcp-down") }
+text ~ /^MCP server '[^']*' failed initial/ { server("mcp-down") }
+text ~ /^MCP server '[^']*'( failed after| hit a permanent error|.*exhausted\), parking)/ { server("mcp-lost") }
 
 END {
   if (first) print "first " first

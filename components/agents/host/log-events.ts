@@ -3,7 +3,7 @@ import { sh } from "../../../src/shell.js";
 import { templateSource } from "../../../src/templates.js";
 
 const failures = ["refused", "unanswered", "no-credential", "crashed"] as const;
-const kinds = ["answered", ...failures, "mcp-up", "mcp-retry", "mcp-down"] as const;
+const kinds = ["answered", ...failures, "mcp-up", "mcp-retry", "mcp-down", "mcp-lost"] as const;
 
 export interface LogEvent {
   kind: (typeof kinds)[number];

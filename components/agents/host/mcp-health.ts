@@ -12,6 +12,8 @@ type McpStatus = AgentStatus["mcpServers"][number];
 
 /** Hermes 0.19 logs that it tries again, and not that this worked. By now it would have logged another failure. */
 const retrySeconds = 5 * 60;
+/** A gateway has logged something by then. */
+const firstLineSeconds = 60;
 
 const causes: Record<number, string> = { 127: "its command was not found", 401: "it rejected its credentials" };
 
@@ -27,15 +29,17 @@ export function judgeMcpServer(
   };
   if (missingCommand) return found("failed", `its command ${missingCommand} does not exist, or cannot be run`);
 
-  const last = events.findLast(
-    (event) =>
-      event.kind.startsWith("mcp-") &&
-      event.name === name &&
-      event.at >= startedAt &&
-      (event.kind !== "mcp-retry" || now - event.at > retrySeconds),
+  const ofServer = events.filter((event) => event.kind.startsWith("mcp-") && event.name === name && event.at >= startedAt);
+  // A `hermes` command connects for itself, perhaps with another PATH, and logs its failure in the same file.
+  const hasConnected = ofServer.some(({ kind }) => kind === "mcp-up");
+  const last = ofServer.findLast(({ kind, at }) =>
+    kind === "mcp-retry" ? now - at > retrySeconds : kind !== "mcp-down" || !hasConnected,
   );
-  if (last?.kind !== "mcp-down") return [{ name, state: last ? "ok" : "unknown" }, []];
-  const cause = causes[last.code ?? 0] ?? "Hermes could not connect to it";
-  if (last.at >= completeSince) return found("failed", cause);
-  return found("unknown", `${cause}, and the log does not show whether it has connected since`);
+  if (!last) return [{ name, state: "unknown" }, []];
+  if (last.kind === "mcp-up" || last.kind === "mcp-retry") return [{ name, state: "ok" }, []];
+
+  const isLost = last.kind === "mcp-lost";
+  const cause = causes[last.code ?? 0] ?? (isLost ? "Hermes lost its connection" : "Hermes could not connect to it");
+  const isCertain = completeSince <= (isLost ? last.at : startedAt + firstLineSeconds);
+  return isCertain ? found("failed", cause) : found("unknown", `${cause}, and the log does not show whether it is connected now`);
 }
