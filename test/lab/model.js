@@ -1,6 +1,6 @@
 // A model provider for real Hermes to call, and a client for the gateway's API server.
 import { EventEmitter, once } from "node:events";
-import { createServer } from "node:http";
+import { createServer, STATUS_CODES } from "node:http";
 import { json } from "node:stream/consumers";
 import { output } from "./command.js";
 
@@ -11,9 +11,25 @@ import { output } from "./command.js";
  * @param {(key: string | undefined) => boolean} [options.rejectKey] Picks the bearer keys that get a 401.
  * @param {(request: ModelRequest) => string | { tool: string, arguments: object }} [options.reply] Text, or a call of
  *   a tool. By default, "MODEL heard: LAST USER MESSAGE".
- * @typedef {{ model: string, key: string | undefined, messages: { role: string, content: string }[] }} ModelRequest
+ * @param {(request: ModelRequest) => number | undefined} [options.failWith] An HTTP status, such as 429 or 503, to give
+ *   in place of a reply.
+ * @param {(request: ModelRequest) => { input: number, output: number }} [options.tokens] What a reply says that it
+ *   used. By default, one of each.
+ * @typedef {object} ModelRequest
+ * @property {string} model
+ * @property {string | undefined} key
+ * @property {{ role: string, content: string }[]} messages
+ * @property {string[]} tools The names of the tools that were offered.
+ * @returns The model. A test may replace its `rejectKey`, `reply`, `failWith` and `tokens` at any time.
  */
-export async function startModel({ address = "127.0.0.1", rejectKey = () => false, reply = echo } = {}) {
+export async function startModel({ address = "127.0.0.1", ...options } = {}) {
+  const behaviour = {
+    rejectKey: () => false,
+    reply: echo,
+    failWith: () => undefined,
+    tokens: () => ({ input: 1, output: 1 }),
+    ...options,
+  };
   /** @type {ModelRequest[]} */
   const requests = [];
   const events = new EventEmitter();
@@ -22,13 +38,19 @@ export async function startModel({ address = "127.0.0.1", rejectKey = () => fals
   async function serve(incoming, response) {
     if (incoming.method !== "POST" || incoming.url !== "/v1/chat/completions")
       return refuse(response, 404, "Not found");
-    const { model, messages, stream } = await json(incoming);
-    const request = { model, key: incoming.headers.authorization?.replace(/^Bearer /, ""), messages };
+    const { model, messages, stream, tools } = await json(incoming);
+    const key = incoming.headers.authorization?.replace(/^Bearer /, "");
+    const request = { model, key, messages, tools: (tools ?? []).map((tool) => tool.function.name) };
     requests.push(request);
-    if (rejectKey(request.key)) return refuse(response, 401, "Incorrect API key provided");
+    if (behaviour.rejectKey(key)) return refuse(response, 401, "Incorrect API key provided");
+    const status = behaviour.failWith(request);
+    if (status) return refuse(response, status, STATUS_CODES[status]);
     events.emit("request", request);
     await released;
-    (stream ? sendEvents : sendWhole)(response, model, messageFrom(reply(request), requests.length));
+    const { input, output } = behaviour.tokens(request);
+    const usage = { prompt_tokens: input, completion_tokens: output, total_tokens: input + output };
+    const message = messageFrom(behaviour.reply(request), requests.length);
+    (stream ? sendEvents : sendWhole)(response, { model, usage }, message);
   }
 
   const server = createServer((incoming, response) => {
@@ -36,7 +58,7 @@ export async function startModel({ address = "127.0.0.1", rejectKey = () => fals
   });
   await once(server.listen(0, address), "listening");
 
-  return {
+  return Object.assign(behaviour, {
     url: `http://${address}:${server.address().port}/v1`,
     requests,
     /** Keeps every reply back until `release()`. `arrived` resolves with the first request that has to wait. */
@@ -49,7 +71,7 @@ export async function startModel({ address = "127.0.0.1", rejectKey = () => fals
       server.close().closeAllConnections();
       await once(server, "close");
     },
-  };
+  });
 }
 
 function echo({ model, messages }) {
@@ -65,18 +87,17 @@ function messageFrom(reply, number) {
 
 const reasonFor = (message) => (message.tool_calls ? "tool_calls" : "stop");
 
-function completion(object, model, choice) {
-  const usage = { prompt_tokens: 1, completion_tokens: 1, total_tokens: 2 };
+function completion(object, { model, usage }, choice) {
   return JSON.stringify({ id: "chatcmpl-lab", object, created: 0, model, choices: [{ index: 0, ...choice }], usage });
 }
 
-function sendWhole(response, model, message) {
+function sendWhole(response, facts, message) {
   response.writeHead(200, { "content-type": "application/json" });
-  response.end(completion("chat.completion", model, { message, finish_reason: reasonFor(message) }));
+  response.end(completion("chat.completion", facts, { message, finish_reason: reasonFor(message) }));
 }
 
-function sendEvents(response, model, delta) {
-  const chunk = (choice) => completion("chat.completion.chunk", model, choice);
+function sendEvents(response, facts, delta) {
+  const chunk = (choice) => completion("chat.completion.chunk", facts, choice);
   const events = [
     chunk({ delta, finish_reason: null }),
     chunk({ delta: {}, finish_reason: reasonFor(delta) }),
@@ -88,7 +109,8 @@ function sendEvents(response, model, delta) {
 
 function refuse(response, status, message) {
   response.writeHead(status, { "content-type": "application/json" });
-  response.end(JSON.stringify({ error: { message, type: "invalid_request_error" } }));
+  const type = status === 429 ? "rate_limit_error" : status >= 500 ? "server_error" : "invalid_request_error";
+  response.end(JSON.stringify({ error: { message, type } }));
 }
 
 /**
