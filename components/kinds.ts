@@ -18,7 +18,7 @@ import { folders, jobRunner } from "./profiles/host/folders.js";
 import { jobs } from "./profiles/host/jobs.js";
 import { plugins } from "./profiles/host/plugins.js";
 import { schedulers } from "./profiles/host/schedulers.js";
-import { keyProof } from "./rollout/host/key-proof.js";
+import { proof } from "./rollout/host/proof.js";
 import { trial } from "./rollout/host/trial.js";
 import { services } from "./service/host/services.js";
 import { keys } from "./settings/host/keys.js";
@@ -59,6 +59,6 @@ export const kinds: Kinds = [
   chorus,
   seatProofs,
   modelProof,
-  keyProof,
+  proof,
   trial,
 ];

@@ -1,5 +1,6 @@
 import type { Change } from "./converge/change.js";
 import type { Override } from "./converge/host.js";
+import type { Unproved } from "./converge/plan.js";
 
 /** What one command found or did on one host. It contains no secret. */
 export interface HostResult {
@@ -11,6 +12,8 @@ export interface HostResult {
   /** Services that were, or would be, stopped for good. */
   stops: string[];
   notes: string[];
+  /** The agents that were not seen to answer after a change that was kept. The notes say it too. */
+  unproved?: Unproved[];
   /** What went wrong, or why it is `away` or `held`. */
   problem?: string;
 }

@@ -8,6 +8,7 @@ import { fromArgs } from "../resource/from-args.js";
 import { apiUrlOf, gatewayIn } from "../resource/gateway-outputs.js";
 import type { OrHost } from "../resource/host.js";
 import { Scope } from "../resource/scope.js";
+import { proofItems, proveKeys } from "../rollout/render.js";
 import { checkDomain, domainSchema } from "../service/render.js";
 import { accountShape, checkAccount } from "../spec/account.js";
 import { combine } from "../spec/combine.js";
@@ -28,6 +29,7 @@ const schema = profileSchema
       .describe("As on the `HermesHost` whose release this profile runs."),
     gateway: gatewaySchema.prefault({}),
     domain: domainSchema,
+    rollout: z.strictObject({ proveKeys }).prefault({}).describe("What a change to it must prove."),
   })
   .superRefine(runChecks(checkAccount, checkDomain, checkProfile));
 
@@ -56,8 +58,10 @@ export class Profile extends Scope {
       const hermesHome = expand(spec.hermes.home, machine.home);
       const profile = { ...spec, inheritEnv: [], standalone: true };
       const host = { hermes: spec.hermes, gateway: spec.gateway, config: {}, env: {}, profiles: {} };
+      const place = { machine, domain: spec.domain, hermesHome };
       const items = combine([
-        profileItems(spec.name, profile, host, { machine, domain: spec.domain, hermesHome }),
+        profileItems(spec.name, profile, host, place),
+        proofItems(spec, place),
         { profiles: foldersOf(hermesHome, { [spec.name]: stateOf(profile) }, spec.hermes.version) },
       ]);
       return { scope: `profile-${spec.name}`, ...items };

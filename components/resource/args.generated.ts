@@ -575,7 +575,7 @@ interface HermesHostRolloutArgs {
   /** A message that a changed canary must answer, through its real model, or else go back. */
   prompt?: Input<string>;
   /**
-   * On any host, a changed model key must answer one real turn for each profile, or else go back.
+   * After a first apply, or a new release, model, address, key or layout, each affected profile must answer one real turn and start its MCP servers, or else go back.
    * @default true
    */
   proveKeys?: Input<boolean>;
@@ -1186,6 +1186,14 @@ export interface PreloopArgs {
   sshConfig?: Input<string>;
 }
 
+interface ProfileRolloutArgs {
+  /**
+   * After a first apply, or a new release, model, address, key or layout, each affected profile must answer one real turn and start its MCP servers, or else go back.
+   * @default true
+   */
+  proveKeys?: Input<boolean>;
+}
+
 /** The arguments of `Profile`. */
 export interface ProfileArgs {
   /**
@@ -1239,6 +1247,11 @@ export interface ProfileArgs {
    * @default "gui"
    */
   domain?: Input<"gui" | "system">;
+  /**
+   * What a change to it must prove.
+   * @default {}
+   */
+  rollout?: Input<ProfileRolloutArgs>;
   /** An ssh config file to use instead of your own, as `ssh -F`. */
   sshConfig?: Input<string>;
 }

@@ -1,5 +1,5 @@
 import type { Feature, Parsed } from "../spec/feature.js";
-import { addKeyProof, checkCanary, rollout, rolloutShape } from "./render.js";
+import { checkCanary, rollout, rolloutShape } from "./render.js";
 
 declare module "../spec/feature.js" {
   interface HostSpec extends Parsed<typeof rolloutShape> {}
@@ -9,5 +9,4 @@ export const rolloutFeature: Feature = {
   shape: rolloutShape,
   checks: [checkCanary],
   render: rollout,
-  afterRender: addKeyProof,
 };

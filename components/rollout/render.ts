@@ -1,9 +1,16 @@
 import * as z from "zod";
 import type { Items } from "../../src/converge/declaration.js";
-import type { HostSpec } from "../spec/feature.js";
+import { environmentOf } from "../gateway/render.js";
+import type { HostSpec, Place } from "../spec/feature.js";
 import { duration, oneLine, seconds } from "../spec/fields.js";
 import type { Refuse } from "../spec/refuse.js";
-import { modelKeysIn } from "./model-keys.js";
+
+export const proveKeys = z
+  .boolean()
+  .default(true)
+  .describe(
+    "After a first apply, or a new release, model, address, key or layout, each affected profile must answer one real turn and start its MCP servers, or else go back.",
+  );
 
 export const rolloutShape = {
   canary: z.boolean().default(false).describe("Change this host first, and no other unless it ends up healthy."),
@@ -19,31 +26,33 @@ export const rolloutShape = {
         .regex(/\S/, "must not be blank")
         .optional()
         .describe("A message that a changed canary must answer, through its real model, or else go back."),
-      proveKeys: z
-        .boolean()
-        .default(true)
-        .describe("On any host, a changed model key must answer one real turn for each profile, or else go back."),
+      proveKeys,
     })
     .prefault({})
     .describe("How a change spreads over the hosts, and what a changed host must prove."),
 };
 
-/** What a canary has to prove before a change to it counts. The order of hosts is up to the `Fleet` component. */
-export function rollout({ canary, rollout: { soak, prompt }, gateway }: HostSpec): Items {
+/** What a host has to prove before a change to it counts. The order of hosts is up to the `Fleet` component. */
+export function rollout(spec: HostSpec, place: Place): Items {
+  const { soak, prompt } = spec.rollout;
   const soakSeconds = seconds(soak);
-  if (!canary || (soakSeconds === 0 && !prompt)) return {};
-  return { trial: { soakSeconds, ...(prompt && { prompt: { text: prompt, environment: gateway.environment } }) } };
+  const hasTrial = spec.canary && (soakSeconds > 0 || prompt);
+  return {
+    ...proofItems(spec, place),
+    ...(hasTrial && { trial: { soakSeconds, ...(prompt && { prompt: { text: prompt } }) } }),
+  };
+}
+
+type ProofSpec = Pick<HostSpec, "gateway"> & { parked?: boolean; rollout: { proveKeys: boolean } };
+
+export function proofItems({ parked, gateway, rollout }: ProofSpec, place: Place): Items {
+  if (parked) return {};
+  return { hermesEnvironment: environmentOf(gateway, place), ...(rollout.proveKeys && { proof: { proveKeys: true } }) };
 }
 
 export function checkCanary({ canary, mayBeAway }: HostSpec, refuse: Refuse): void {
   const message = "cannot be true with mayBeAway, because an unreachable canary blocks every other host";
   if (canary && mayBeAway) refuse(["canary"], message);
-}
-
-/** Declares which model keys to test. It runs after every render, because any feature may set a model's key. */
-export function addKeyProof(items: Items, { parked, rollout, gateway }: HostSpec): void {
-  const keys = parked || !rollout.proveKeys ? {} : modelKeysIn(items);
-  if (Object.keys(keys).length > 0) items.keyProof = { keys, environment: gateway.environment };
 }
 
 /** Splits hosts, in order, into waves. No wave is larger than any of its hosts allows. */

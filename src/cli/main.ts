@@ -130,6 +130,9 @@ hostCommand(program, "exec <command...>", () => import("./commands/exec.js"))
   .usage("[options] -- <command...>")
   .option("--timeout <time>", "end the command after this long", "5m")
   .addHelpText("after", "\nOne argument is a line of sh. Several are a program and its exact arguments.");
+plainCommand(program, "ask <host[/profile]> <text>", () => import("./commands/ask.js"))
+  .description("take one turn with an agent, and print its answer; a text of - is read from standard input")
+  .option("--timeout <time>", "stop waiting after this long", "5m");
 program
   .command("hermes <host> [args...]")
   .usage("<host> [options] -- [args...]")

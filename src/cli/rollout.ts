@@ -149,6 +149,6 @@ function describe(operation: Operation, result: HostResult, verdict: string): st
   ]);
 }
 
-function resultJson({ host, status, changes, restarts, stops, notes, problem }: HostResult): HostResult {
-  return { host, status, changes: changes.map(changeJson), restarts, stops, notes, problem };
+function resultJson({ host, status, changes, restarts, stops, notes, unproved, problem }: HostResult): HostResult {
+  return { host, status, changes: changes.map(changeJson), restarts, stops, notes, unproved, problem };
 }

@@ -2,7 +2,7 @@
 import { FleetError, messageOf, UnreachableError } from "../errors.js";
 import type { Host } from "./host.js";
 import type { Issued } from "./issued.js";
-import { joinPlans, PlanPart, requireNoRefusal, type Plan, type Step } from "./plan.js";
+import { joinPlans, PlanPart, requireNoRefusal, type Plan, type Step, type Unproved } from "./plan.js";
 import { recordFailure, writeReceipt, type Entry } from "./receipts.js";
 import { Transaction } from "./transaction.js";
 import { interruptionsIn } from "./transitions.js";
@@ -31,7 +31,7 @@ export class AfterConfirmError extends FleetError {}
 const swapAttempts = 3;
 
 /** Carries out a plan: wholly, or, after a rollback, not at all. */
-export async function commit(host: Host, operation: Operation): Promise<void> {
+export async function commit(host: Host, operation: Operation): Promise<Unproved[]> {
   const { receipt, plan } = operation;
   const entry = { changes: plan.changes, ...interruptionsIn(plan.transitions), ...receipt };
   const { run, action } = entry;
@@ -40,8 +40,10 @@ export async function commit(host: Host, operation: Operation): Promise<void> {
   try {
     const { steps } = await attempt.carryOut();
     await runSteps(host, steps.afterConfirm);
-    await writeReceipt(host, { run, action, outcome: "confirmed" });
+    const { unproved } = attempt;
+    await writeReceipt(host, { run, action, outcome: "confirmed", ...(unproved.length > 0 && { unproved }) });
     await runSteps(host, steps.tidy);
+    return unproved;
   } catch (error) {
     const failure = await attempt.explain(error);
     await recordFailure(host, { run, action, outcome: "failed" }, failure);
@@ -49,11 +51,14 @@ export async function commit(host: Host, operation: Operation): Promise<void> {
   }
 }
 
-export async function runSteps(host: Host, steps: readonly Step[]): Promise<void> {
+export async function runSteps(host: Host, steps: readonly Step[]): Promise<Unproved[]> {
+  const unproved: Unproved[] = [];
   for (const step of steps) {
     host.progress(step.doing);
-    await step.run(host);
+    const found = await step.run(host);
+    if (Array.isArray(found)) unproved.push(...found);
   }
+  return unproved;
 }
 
 /** Runs the staging steps until a new plan has none. A new plan may stage more, which is how a step waits for another. */
@@ -68,6 +73,7 @@ export async function stage(host: Host, plan: Plan, replan: () => Promise<Plan>,
 }
 
 class Attempt {
+  unproved: Unproved[] = [];
   /** From `confirming` on, the host may keep the change even if we get an error. */
   private state: "open" | "confirming" | "final" = "open";
   /** The plans whose steps have run, latest first. */
@@ -92,7 +98,7 @@ class Attempt {
       const { checks, backup, drain, beforeSwap, migrate } = plan.steps;
       const isOutdated = [checks, backup, drain, beforeSwap, migrate].some(({ length }) => length > 0);
       plan = await this.swap(transaction, isOutdated ? await this.replan() : plan);
-      await runSteps(host, [...plan.steps.afterSwap, ...plan.steps.health, ...plan.steps.verify]);
+      this.unproved = await runSteps(host, [...plan.steps.afterSwap, ...plan.steps.health, ...plan.steps.verify]);
       await operation.beforeConfirm?.();
       this.state = "confirming";
       await transaction.confirm();

@@ -23,10 +23,23 @@ export interface Move {
   to: string;
 }
 
+/** An agent that a change was kept for, though it was not seen to work. */
+export interface Unproved {
+  profile: string;
+  state: "unproved" | "no-model" | "awaiting-login";
+  reason: string;
+}
+
+export function describeUnproved({ profile, state, reason }: Unproved): string {
+  const finding = { unproved: "is unproved", "no-model": "cannot answer", "awaiting-login": "awaits a login" }[state];
+  return `profile ${profile} ${finding}: ${reason}`;
+}
+
 export interface Step {
   /** Progress text for the operator. Nothing else reads it. */
   doing: string;
-  run(host: Host): Promise<void>;
+  /** A `verify` step may return what it could not prove, and that does not undo the change. */
+  run(host: Host): Promise<void | Unproved[]>;
 }
 
 /** A step that runs one script as the agent's account. */

@@ -6,6 +6,7 @@ import { packageVersion } from "../package.js";
 import { sh } from "../shell.js";
 import type { Change } from "./change.js";
 import type { Host, Override } from "./host.js";
+import type { Unproved } from "./plan.js";
 
 /** One line of the host's `receipts.jsonl`. A run's lines share its `run`; the guard adds `undone` by itself. */
 export interface Receipt {
@@ -28,13 +29,14 @@ export interface Receipt {
   overrides?: Override[];
   /** The one profile that a `stop`, `start`, `restart` or `rollback` was for. */
   profile?: string;
+  unproved?: Unproved[];
   reason?: string;
   problem?: string;
 }
 
 export type Entry = Pick<
   Receipt,
-  "run" | "outcome" | "action" | "restarts" | "stops" | "profile" | "reason" | "problem"
+  "run" | "outcome" | "action" | "restarts" | "stops" | "profile" | "unproved" | "reason" | "problem"
 > & { changes?: readonly Change[] };
 
 /** At this size the file replaces the one before it. That is some thousands of runs. */

@@ -2,21 +2,26 @@
 import type { CotalSpec } from "../../components/cotal/schema.js";
 import { ownConfig, profileSettings } from "../../components/profiles/inherit.js";
 import { agentsOf, profilesThatAre, type Agent, type ProfileHost } from "../../components/profiles/layout.js";
+import { usesLocalModel } from "../../components/local-model/schema.js";
+import type { ProfileSpec } from "../../components/profiles/schema.js";
 import { leavesOf } from "../../components/settings/schema.js";
+import type { HostSpec } from "../../components/spec/feature.js";
 import { apiKeyOf, declaredChannels, dig, isTrue, sharedChannels } from "../hermes/channels.js";
+import { modelSettingsIn, needsKey, type ModelSettings } from "../hermes/model-settings.js";
 import { abilitiesOf, firstWith } from "../hermes/releases.js";
 import { isMap } from "../json.js";
 import { findCredentials, isHarmless, looksSecret } from "../secrets/credentials.js";
 import { isSecretRef } from "../secrets/reference.js";
 
 type Found = [key: string | string[], message: string];
-type Rule = (agent: Agent, version: string) => Found[];
+type Rule = (agent: Agent, version: string, host: ProfileHost) => Found[];
 
 const rules = {
   "approvals-off": approvalsOff,
   "unattended-approve": unattendedApprove,
   "open-api-server": openApiServer,
   "keyless-profile": keylessProfile,
+  "no-credential": noCredential,
   "open-bot": openBot,
   "literal-secret": literalSecret,
   "ignored-key": ignoredKey,
@@ -38,7 +43,7 @@ export interface HostWarning {
 export function warningsFor(host: ProfileHost, names: readonly WarningName[]): HostWarning[] {
   return agentsOf(host).flatMap((agent) =>
     names.flatMap((name) =>
-      rules[name](agent, host.hermes.version).map(([key, message]) => {
+      rules[name](agent, host.hermes.version, host).map(([key, message]) => {
         const path = typeof key === "string" ? key.split(".") : key;
         return { name, path: [...agent.prefix.split(".").slice(0, -1), ...path], message };
       }),
@@ -91,6 +96,31 @@ function keylessProfile({ state, settings }: Agent, version: string): Found[] {
       ["profiles", name],
       `has no key for /p/${name}/v1, which Hermes ${version} then refuses; set env.API_SERVER_KEY on the host`,
     ]);
+}
+
+/** A key that was written on the host by hand, or a login, cannot be seen from here. The proof at apply decides. */
+function noCredential({ profile, state, settings }: Agent, _version: string, host: ProfileHost): Found[] {
+  const { parked, localModel, gateway } = host as HostSpec;
+  const own = state === "default" ? host : profileSettings(host, settings as ProfileSpec);
+  const isLocal = localModel && (state === "default" || usesLocalModel(host as HostSpec, settings as ProfileSpec));
+  // `secrets` has Hermes fetch its variables from a vault.
+  if (parked || state === "parked" || isLocal || dig(settings, "preloop.model") || own.config.secrets) return [];
+  const modelOf = ({ config }: typeof own): ModelSettings => modelSettingsIn((key) => dig(config, key));
+  const keyIn = (env: Record<string, unknown>, { keyVariables }: ModelSettings): string | undefined =>
+    keyVariables.find((name) => env[name]);
+  const [model, hosts] = [modelOf(own), modelOf(host)];
+  const environment = state === "multiplexed" ? {} : gateway.environment;
+  if (!model.name || model.hasInlineKey || keyIn({ ...environment, ...own.env }, model)) return [];
+
+  const sharesAddress = ["provider", "base_url"].every((key) => dig(own.config, `model.${key}`) === dig(host.config, `model.${key}`));
+  const variable = sharesAddress ? keyIn(host.env, hosts) : undefined;
+  const lostKey = state !== "default" && sharesAddress && (variable !== undefined || hosts.hasInlineKey);
+  if (!lostKey && !needsKey(model)) return [];
+  const remedy = !lostKey
+    ? `set env.${model.keyVariables[0]}`
+    : `it inherits none, so ${variable ? `add ${variable} to its inheritEnv` : "set its config.model.api_key"}`;
+  const message = `gives profile ${profile} the model ${model.name} and no credential; ${remedy}`;
+  return [[state === "default" ? "config.model" : [], message]];
 }
 
 function openBot({ settings: { env, config } }: Agent): Found[] {

@@ -3,7 +3,7 @@ import type { Host } from "../converge/host.js";
 import type { Inspection } from "../converge/inspect.js";
 import { withLock } from "../converge/lock.js";
 import type { Owner } from "../converge/manifest.js";
-import { requireNoRefusal, type Write } from "../converge/plan.js";
+import { describeUnproved, requireNoRefusal, type Unproved, type Write } from "../converge/plan.js";
 import { withRefusalReceipt, writeReceipt } from "../converge/receipts.js";
 import { replaceFile } from "../converge/scripts.js";
 import { interruptionsIn } from "../converge/transitions.js";
@@ -26,7 +26,7 @@ export interface Request {
   beforeConfirm?: () => Promise<void>;
 }
 
-export interface Outcome extends Pick<HostResult, "changes" | "restarts" | "stops" | "notes"> {
+export interface Outcome extends Pick<HostResult, "changes" | "restarts" | "stops" | "notes" | "unproved"> {
   /** Who put a hold on the host, when and why. It was left alone. */
   held?: string;
   /** What was taken back from vendors. The notes say it too. */
@@ -92,8 +92,9 @@ async function converge(
   found: Inspection,
 ): Promise<Outcome> {
   const plan = convergence.planFrom(found);
+  let unproved: Unproved[] = [];
   if (plan.changes.length > 0 || leaving) {
-    await commit(host, {
+    unproved = await commit(host, {
       receipt,
       plan,
       issued: convergence.issued,
@@ -116,6 +117,6 @@ async function converge(
     await writeReceipt(host, { ...receipt, outcome: "confirmed", changes: [] });
     await host.run("recording the owner", [sh`mkdir -p ${host.layout.manifests}`, ...writes].join("\n"));
   }
-  const notes = [...plan.notes, ...convergence.notes];
-  return { changes: [...plan.changes], ...interruptionsIn(plan.transitions), notes };
+  const notes = [...plan.notes, ...convergence.notes, ...unproved.map(describeUnproved)];
+  return { changes: [...plan.changes], ...interruptionsIn(plan.transitions), notes, ...(unproved.length > 0 && { unproved }) };
 }

@@ -23,8 +23,11 @@ export async function withIndex(fleet, hermes, address) {
   return { ...(hermesReleases[hermes.version]?.hasPackageManager && pinned(hermes.version, fleet)), ...hermes };
 }
 
+/** The `rollout` of a fleet's defaults. Only real Hermes answers turns, so only it is proved, unless a test says. */
+export const rolloutFor = (hermes, proveKeys = hermes.version in hermesReleases) => ({ proveKeys });
+
 /** Starts everything before the file's tests and removes it after them. The result is filled in by then. */
-export function useFleet({ hosts = 1, hermes = tinyHermes, env = {} } = {}) {
+export function useFleet({ hosts = 1, hermes = tinyHermes, env = {}, proveKeys } = {}) {
   const fleet = {};
   beforeAll(async () => {
     fleet.lab = await startLab({ hosts });
@@ -39,6 +42,7 @@ export function useFleet({ hosts = 1, hermes = tinyHermes, env = {} } = {}) {
         hermes: await withIndex(fleet, hermes, fleet.lab.controllerAddress),
         config: { model: { provider: "custom", default: "mock", base_url: fleet.model.url } },
         env: { API_SERVER_KEY: { secret: { env: "TEST_API_KEY" } } },
+        rollout: rolloutFor(hermes, proveKeys),
       },
       hosts: Object.fromEntries(fleet.hosts.map(({ name }) => [name, { ssh: name }])),
     });

@@ -3,7 +3,7 @@ import { afterAll, beforeAll } from "vitest";
 import { freePort } from "../lab/free-port.js";
 import { startLab, startModel } from "../lab/index.js";
 import { startMac } from "../lab/mac/index.js";
-import { apiKey, read, tinyHermes, withIndex } from "./fleet.js";
+import { apiKey, read, rolloutFor, tinyHermes, withIndex } from "./fleet.js";
 import { Project } from "./project.js";
 
 export const gatewayLabel = "ai.hermes.fleet.gateway";
@@ -13,7 +13,7 @@ export const gatewayLabel = "ai.hermes.fleet.gateway";
  * The result gets `macs`, `hosts` (Linux), `model`, `index` and `project`. Every Mac is declared with its `admin` login. Macs
  * share this machine's network, so each has an `apiPort` of its own.
  */
-export function useMacs({ macs = [{}], linux = 0, hermes = tinyHermes, env = {} } = {}) {
+export function useMacs({ macs = [{}], linux = 0, hermes = tinyHermes, env = {}, proveKeys } = {}) {
   const fleet = { macs: [], hosts: [] };
   beforeAll(async () => {
     for (const [index, options] of macs.entries()) {
@@ -32,6 +32,7 @@ export function useMacs({ macs = [{}], linux = 0, hermes = tinyHermes, env = {} 
         hermes: await withIndex(fleet, hermes, fleet.lab?.controllerAddress),
         config: { model: { provider: "custom", default: "mock", base_url: fleet.model.url } },
         env: { API_SERVER_KEY: { secret: { env: "TEST_API_KEY" } } },
+        rollout: rolloutFor(hermes, proveKeys),
       },
       hosts: Object.fromEntries([
         ...fleet.macs.map(({ name, user, admin, platform, apiPort }) => [

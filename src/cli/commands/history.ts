@@ -1,6 +1,7 @@
 import type { Target } from "../../converge/declaration.js";
 import { Host, type Controller } from "../../converge/host.js";
 import { observeIdentified } from "../../converge/identity.js";
+import { describeUnproved } from "../../converge/plan.js";
 import { readHistory, type PastRun } from "../../operations/history.js";
 import { statusOfError } from "../../operations/host-status.js";
 import { sh } from "../../shell.js";
@@ -68,6 +69,7 @@ function describe(run: PastRun & { host: string }): string {
     ...changed,
     ...restarts.map((service) => `restart ${service}`),
     ...stops.map((service) => `stop ${service}`),
+    ...(run.unproved ?? []).map(describeUnproved),
     problem,
   ]);
 }

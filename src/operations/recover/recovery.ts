@@ -80,8 +80,8 @@ export class Recovery {
     if (stopsJobRunner(transitions)) drainJobs(manifest?.applied.profiles?.jobsDrainSeconds ?? 0, this.planning);
   }
 
-  carryOut(doing: string): Promise<void> {
-    return commit(this.host, { receipt: this.receipt, plan: this.plan, doing });
+  async carryOut(doing: string): Promise<void> {
+    await commit(this.host, { receipt: this.receipt, plan: this.plan, doing });
   }
 }
 

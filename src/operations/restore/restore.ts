@@ -13,7 +13,7 @@ import type { Inspection } from "../../converge/inspect.js";
 import { isIssuedRef } from "../../converge/issued.js";
 import type { Kind } from "../../converge/kind.js";
 import { withLock } from "../../converge/lock.js";
-import { joinPlans, PlanPart, requireNoRefusal, type Move, type Plan } from "../../converge/plan.js";
+import { describeUnproved, joinPlans, PlanPart, requireNoRefusal, type Move, type Plan } from "../../converge/plan.js";
 import { withRefusalReceipt } from "../../converge/receipts.js";
 import { Secrets, sourcesIn } from "../../converge/secrets.js";
 import { FleetError, messageOf, UnreachableError } from "../../errors.js";
@@ -83,7 +83,7 @@ async function restoreUnderLock(host: Host, run: string, request: RestoreRequest
   const plan = await replan();
   requireNoRefusal(plan);
   await staging.makeReady();
-  await commit(host, {
+  const unproved = await commit(host, {
     receipt: {
       ...receipt,
       changes: [{ kind: "data", item: source.name, key: profile, action: "change", cause: "pending" }],
@@ -111,7 +111,7 @@ async function restoreUnderLock(host: Host, run: string, request: RestoreRequest
   });
   await staging.noteStalePaths(unpacked);
   const kept = moves?.find(({ to }) => to === staging.kept)?.to;
-  return { archive: source.name, files: unpacked.files, kept, notes: [...notes, ...staging.notes] };
+  return { archive: source.name, files: unpacked.files, kept, notes: [...notes, ...staging.notes, ...unproved.map(describeUnproved)] };
 }
 
 /** Plans the release, and a restart of all that reads the home. It reads none of the agent's files, which may be broken. */

@@ -48,8 +48,9 @@ const sectionsApart = [
   "keys",
   "release",
   "services",
-  // It follows from the release and the services.
+  // These follow from the release and the services.
   "schedulers",
+  "hermesEnvironment",
   ...Object.keys(sectionsOfFiles),
 ];
 
