@@ -28,7 +28,7 @@ export interface Api {
 }
 
 /** The way in, as the host's files have it. `listener` is the profile whose gateway serves the agent. */
-export function apiOf(host: Host, agent: DeclaredAgent, own: ProfileFiles, listener: ProfileFiles): Api | undefined {
+export function apiOf(host: Pick<Host, "target" | "redactor">, agent: DeclaredAgent, own: ProfileFiles, listener: ProfileFiles): Api | undefined {
   const { role } = agent.gateway ?? {};
   if (!role?.channels.includes("api_server")) return undefined;
   const version = host.target.release?.version ?? newestTested;
@@ -66,7 +66,8 @@ const replySchema = z.object({
 /** Undefined if nothing listens there. */
 export async function askGateway(host: Host, agent: DeclaredAgent, api: Api, request: Request): Promise<Turn | undefined> {
   const { text, withinSeconds: seconds, isProbe: probe } = request;
-  const session = `${probe ? probeSessionPrefix : "hermes-fleet-ask-"}${randomUUID()}`;
+  // With the profile, so that `status` can tell whose turn it was in a log that several share.
+  const session = `${probe ? probeSessionPrefix : "hermes-fleet-ask-"}${randomUUID()}-${agent.profile}`;
   const encoded = JSON.stringify(JSON.stringify({ ...api, text, seconds, probe, session }));
   const { current } = host.layout;
   // Hermes keeps a copy of each request that failed, and 0.19 leaves it behind when the session is deleted.

@@ -4,7 +4,7 @@ import { observe, type Host, type Observed } from "../../../src/converge/index.j
 import { FleetError, UnreachableError } from "../../../src/errors.js";
 import { formatOf, type SharedFile } from "../../../src/formats/index.js";
 import { modelSettingsIn, type ModelSettings } from "../../../src/hermes/model-settings.js";
-import { logins } from "../../profiles/host/logins.js";
+import { loginOf, loginProbes } from "../../profiles/host/logins.js";
 import type { DeclaredAgent } from "../declared.js";
 import { apiOf, askGateway, type ProfileFiles } from "./turn-gateway.js";
 import { askCommand } from "./turn-one-shot.js";
@@ -48,13 +48,12 @@ export async function takeTurn(host: Host, agent: DeclaredAgent, options: TurnOp
 }
 
 async function attempt(host: Host, agent: DeclaredAgent, request: Request): Promise<Turn> {
-  const { target, redactor } = host;
   const listener = agent.gateway?.role.home ?? agent.folder;
   const files = [agent.folder, listener].flatMap((folder) => [`${folder}/config.yaml`, `${folder}/.env`]);
-  const probes = [...files.map((file) => ({ file })), { script: hasManagedScope }, ...logins.probes(target)];
+  const probes = [...files.map((file) => ({ file })), { script: hasManagedScope }, ...loginProbes(agent.folder, agent.config)];
   const observed = await observe(host, probes);
-  const login = logins.findings(target, observed, redactor).find(({ profile }) => profile === agent.profile);
-  if (login) return { outcome: "awaiting-login", reason: login.text };
+  const login = loginOf(agent.folder, agent.config, observed);
+  if (login?.isLoggedIn === false) return { outcome: "awaiting-login", reason: `profile ${agent.profile} ${login.need}` };
 
   const own = filesIn(agent.folder, observed);
   const model = modelSettingsIn((key) => own.config.get(key));

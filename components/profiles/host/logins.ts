@@ -3,14 +3,15 @@ import { parseJson } from "../../../src/json.js";
 import * as z from "zod";
 import type { Observed, OwnedKeys, Probe } from "../../../src/converge/index.js";
 import { dig } from "../../../src/hermes/channels.js";
-import { profileAt } from "../../../src/hermes/profile-folders.js";
+import { defaultProfile, profileAt } from "../../../src/hermes/profile-folders.js";
 import { sh } from "../../../src/shell.js";
 
 const providersWithLogins = ["minimax-oauth", "nous", "openai-codex", "xai-oauth"];
 
 export interface Login {
-  provider: string;
   isLoggedIn: boolean;
+  /** What to say of a profile that is not, such as "needs to log in: ...". */
+  need: string;
 }
 
 // Every value is blanked on the host, so that no token leaves it.
@@ -25,7 +26,8 @@ export function loginProbes(folder: string, config: OwnedKeys): Probe[] {
 export function loginOf(folder: string, config: OwnedKeys, observed: Observed): Login | undefined {
   const provider = providerOf(config);
   if (!provider) return undefined;
-  return { provider, isLoggedIn: storesOf(folder).some((one) => hasLogin(one, provider, observed)) };
+  const command = `hermes -p ${profileAt(folder)?.profile ?? defaultProfile} auth add ${provider}`;
+  return { need: `needs to log in: on the host, run "${command}"`, isLoggedIn: storesOf(folder).some((one) => hasLogin(one, provider, observed)) };
 }
 
 const providerOf = (config: OwnedKeys): string | undefined =>
