@@ -1,7 +1,8 @@
 import { withOutput } from "../../../src/converge/confirm-started.js";
 import { gatewaysOf } from "../../../src/converge/gateway/declared.js";
 import { checkGateways } from "../../../src/converge/gateway/health.js";
-import { poll, type Step } from "../../../src/converge/index.js";
+import { livenessProbes, readLiveness } from "../../../src/converge/gateway/liveness.js";
+import { observe, poll, type Step } from "../../../src/converge/index.js";
 import { sh } from "../../../src/shell.js";
 
 /** Every gateway must be serving each time we look, and as the same process: a restart between looks is a crash. */
@@ -28,6 +29,12 @@ export function soak(seconds: number): Step {
           throw await withOutput(host, ref, problem, startedAt);
         }
       }
+      // A gateway that has frozen keeps its process and its last report.
+      const observed = await observe(host, livenessProbes(gateways, host.machine));
+      const hung = readLiveness(gateways, observed, host.machine).find(({ liveness }) => liveness.state === "hung");
+      if (!hung) return;
+      const problem = `after a soak of ${seconds}s, ${hung.ref.name} was hung (${hung.liveness.reason}).`;
+      throw await withOutput(host, hung.ref, problem, hung.status.startedAt ?? 0);
     },
   };
 }
