@@ -36,17 +36,18 @@ function server(kind,    name, cause) {
 text !~ /^(API call|Turn ended|Non-retry|Invalid API|Pr|Model res|Agent error|Error running|MCP server|Failed to conn|Lazy MCP)/ { next }
 
 {
-  session = $4 ~ /^\[/ ? substr($4, 1, 100) : ""
+  session = $4 ~ /^\[/ ? substr($4, 1, 130) : ""
   gsub(/[^A-Za-z0-9_-]/, "", session)
 }
 
-# Of many answers in a row from one model, the first and the last are enough.
+# Of many answers in a row from one model, the first and the last are enough. Our own sessions end in their profile.
 text ~ /^(API call #[0-9]+:|Turn ended: reason=text_response[^ ]*) model=/ {
   match(text, / model=[^ ]*/)
   model = substr(text, RSTART + 7, RLENGTH - 7)
-  latest["answered", model] = event("answered", 0, model)
-  if (answeredAfter[model] != failures + 1) keep(latest["answered", model])
-  answeredAfter[model] = failures + 1
+  who = model " " (match(session, /^hermes-fleet-[a-z]+-/) ? substr(session, RLENGTH + 38) : "")
+  latest["answered", who] = event("answered", 0, model)
+  if (answeredAfter[who] != failures + 1) keep(latest["answered", who])
+  answeredAfter[who] = failures + 1
   delete status[session]
 }
 

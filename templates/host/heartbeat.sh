@@ -12,13 +12,21 @@ check_heartbeat() {
   # The file outlives its writer.
   trace_gateway "$1"
   find_gateway_pid "$1"
-  case ${lineage:+$(read_small "$_beat" 4096)} in *"\"pid\": $_pid,"*) ;; *) echo none && return ;; esac
+  _text=${lineage:+$(read_small "$_beat" 4096)}
+  case $_text in *"\"pid\": $_pid,"*) ;; *) echo none && return ;; esac
+  case $(ps -p "${lineage%% *}" -o state=) in T*) echo $((_now - _at)) && return ;; esac
+
+  # A release with this key writes its heartbeat from the threads that run turns, which can all be busy. Another thread
+  # stamps its report each minute, and a third ends the process if its event loop is stuck.
+  _stamped=0
+  case $_text in *'"loop_tick_socket"'*) _stamped=$(modified_at "$1/gateway_state.json") ;; esac
+  [ $((_now - ${_stamped:-0})) -gt 90 ] || { echo beating && return; }
 
   # After a sleep, a paused VM or a step of the clock, an old heartbeat proves nothing, and the next one is due.
-  # The wait is shared by all gateways, and needless for a process that a signal has stopped.
-  case $(ps -p "${lineage%% *}" -o state=) in
-    T*) ;;
-    *) while [ "$(modified_at "$_beat")" = "$_at" ] && [ $((_waited += 1)) -le 33 ]; do sleep 1; done ;;
-  esac
-  if [ "$(modified_at "$_beat")" = "$_at" ]; then echo $((_now - _at)); else echo beating; fi
+  # All gateways share the one wait.
+  while [ "$(modified_at "$_beat")" = "$_at" ]; do
+    [ $((_waited += 1)) -le 33 ] || { echo $((_now - _at)) && return; }
+    sleep 1
+  done
+  echo beating
 }

@@ -74,7 +74,8 @@ test("while its entry stays, it is held: no run fails or hands the secrets back,
   expect(h1).toMatchObject({ status: "held", problem: expect.stringContaining("retired") });
   expect((await exits(0, project.pulumi("up", "--yes", "--stack", "linux"))).output).toContain("h1: it is held");
   expect((await exits(2, project.json("drift"))).hosts.h1.status).toBe("held");
-  expect((await exits(1, project.json("status"))).hosts.h1.status).toBe("held");
+  const { hosts: found, stdout } = await exits(1, project.json("status"));
+  expect([found.h1.status, stdout.includes("put it back")]).toEqual(["retired", false]);
 
   project.inventory.hosts.h1.canary = true;
   project.inventory.hosts.h3.env = { LATER: "1" };

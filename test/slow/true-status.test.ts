@@ -8,7 +8,7 @@ import { startTelegram } from "../lab/telegram.js";
 import { applyTo, connected, targetNamed } from "../support/direct.js";
 import { apiKey, gatewayUnit, pinned, read, realHermes, useFleet } from "../support/fleet.js";
 
-const fleet = useFleet({ hosts: 2 });
+const fleet = useFleet({ hosts: 2, proveKeys: true });
 const revoked = new Set<string>();
 const bots = ["1001:default-marker-3c9e51b7a0d2", "1002:coder-marker-7f4a86e1c5b3"];
 const privateWords = "the lighthouse keeper's diary";
@@ -115,6 +115,18 @@ describe.concurrent.each([
     expect(await verdict()).toEqual(["serving"]);
   });
 
+  test("--probe finds a key that was revoked while its agent was idle, and clears it once it works", inTurn, async () => {
+    const probe = async () => (await fleet.project.json("status", "--probe", "--host", name));
+    revoked.add(keyOf("renewed"));
+    expect(await verdict()).toEqual(["serving"]);
+    const { code, hosts } = await probe();
+    expect([code, hosts[name].agents]).toMatchObject([1, [{ health: "serving" }, { reasons: [expect.stringMatching(/test turn.*401/)] }]]);
+    expect(await verdict()).toEqual(["failing", expect.stringMatching(/^failing turn profile coder: its last turn/)]);
+    revoked.delete(keyOf("renewed"));
+    expect((await probe()).code).toBe(0);
+    expect(await verdict()).toEqual(["serving"]);
+  });
+
   test("a bad key that was rolled back leaves no mark", inTurn, async () => {
     const good = spec().config.model.api_key;
     revoked.add(keyOf("mistyped"));
@@ -152,7 +164,7 @@ describe.concurrent.each([
   });
 
   test("a frozen gateway is hung, and one that has only just woken is not", inTurn, async () => {
-    const backdate = "touch -d '2 minutes ago' ~/.hermes/state/gateway.heartbeat";
+    const backdate = "touch -d '2 minutes ago' ~/.hermes/state/gateway.heartbeat ~/.hermes/gateway_state.json";
     await onHost(`kill -STOP ${pid}; ${backdate}`);
     const frozen = await status().finally(() => onHost(`kill -CONT ${pid}; ${backdate}`));
     expect(frozen).toMatchObject({

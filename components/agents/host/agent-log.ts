@@ -1,11 +1,12 @@
 // Where an agent's turns are logged. A shared gateway before 0.22 logs those of all its profiles together.
 import type { Observed, Probe, Target } from "../../../src/converge/index.js";
+import { defaultProfile, profileAt } from "../../../src/hermes/profile-folders.js";
 import { abilitiesOf } from "../../../src/hermes/releases.js";
 import { jobsIn } from "../../profiles/host/job-store.js";
 import { foldersServedWith, versionOf, type DeclaredAgent } from "../declared.js";
 import { parseLog, readLog, type Log, type LogEvent } from "./log-events.js";
 import { turnsOfSharer, type ModelEvidence } from "./model-health.js";
-import { modelOf, settingsOf } from "./settings.js";
+import { settingsOf } from "./settings.js";
 
 /** The folders of the agents whose turns all go into their gateway's log. Empty where each has its own. */
 function sharersOf(agent: DeclaredAgent, target: Target): string[] {
@@ -35,8 +36,8 @@ export function turnsOf(agent: DeclaredAgent, target: Target, observed: Observed
   const place = sharers.indexOf(agent.folder);
   if (place < 0) return { turns: turnsIn(own), completeSince: own.completeSince };
   const shared = parseLog(observed.output(readLog(sharers[0]!, sharers)));
-  const models = sharers.map((folder) => modelOf(settingsOf(folder, observed)));
+  const models = new Map(sharers.map((folder) => [profileAt(folder)?.profile ?? defaultProfile, settingsOf(folder, observed).model.name]));
   // A secondary profile's own log has its jobs, which run outside the gateway.
-  const turns = [...turnsOfSharer(turnsIn(shared), place, models), ...(place > 0 ? turnsIn(own) : [])];
+  const turns = [...turnsOfSharer(turnsIn(shared), agent.profile, models), ...(place > 0 ? turnsIn(own) : [])];
   return { turns: turns.sort((a, b) => a.at - b.at), completeSince: shared.completeSince };
 }

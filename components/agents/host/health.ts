@@ -7,12 +7,12 @@ import { layoutOf, probesWherever, whereNow } from "../../../src/converge/index.
 import type { Finding, Observed, Probe, Target } from "../../../src/converge/index.js";
 import { joinKey, splitKey } from "../../../src/formats/key-path.js";
 import { sharedChannels } from "../../../src/hermes/channels.js";
-import { abilitiesOf } from "../../../src/hermes/releases.js";
+import { modelSettingsIn } from "../../../src/hermes/model-settings.js";
+import { defaultProfile, profileAt } from "../../../src/hermes/profile-folders.js";
 import type { Redactor } from "../../../src/secrets/redact.js";
 import { sh } from "../../../src/shell.js";
 import { jobsIn, storeProbe } from "../../profiles/host/job-store.js";
 import { loginOf, loginProbes } from "../../profiles/host/logins.js";
-import { modelKeysIn } from "../../rollout/model-keys.js";
 import type { AgentHealth, AgentStatus, Concern } from "../agent-status.js";
 import { declaredAgents, foldersServedWith, versionOf, type DeclaredAgent } from "../declared.js";
 import { logOf, logProbe, turnsOf } from "./agent-log.js";
@@ -23,7 +23,9 @@ import { judgeMcpServer } from "./mcp-health.js";
 import { judgeModel } from "./model-health.js";
 import { ofModel, type Matcher, type PastRun } from "./past-changes.js";
 import { schedulerOf, schedulerProbes } from "./scheduler.js";
-import { apiOrigin, enabledMcpServers, hasModel, modelOf, settingsOf, settingsProbes } from "./settings.js";
+import { enabledMcpServers, hasModel, settingsOf, settingsProbes } from "./settings.js";
+import { apiOf } from "./turn-gateway.js";
+import type { Turn } from "./turn-outcome.js";
 
 export interface HostEvidence {
   target: Target;
@@ -31,6 +33,9 @@ export interface HostEvidence {
   gateways: LiveGateway[];
   /** Called only where something has failed. */
   runs: () => PastRun[];
+  redactor: Redactor;
+  /** By profile, how a real turn went just now, which overrules the logs. */
+  probed?: Map<string, Turn>;
 }
 
 /** One agent, with the evidence of its host. */
@@ -54,14 +59,14 @@ export function agentProbes(target: Target): Probe[] {
   return [{ script: logFunctions() }, ...ofAgents];
 }
 
-export function judgeAgents(evidence: HostEvidence, redactor: Redactor): { agents: AgentStatus[]; findings: Finding[] } {
-  const { target, observed, gateways } = evidence;
-  const [{ now }, modelKeys] = [clockOf(target.machine, observed), modelKeysIn(target)];
+export function judgeAgents(evidence: HostEvidence): { agents: AgentStatus[]; findings: Finding[] } {
+  const { target, observed, gateways, redactor } = evidence;
+  const { now } = clockOf(target.machine, observed);
   const findings: Finding[] = [];
   const agents = declaredAgents(target).map((agent) => {
     const { profile, folder } = agent;
     const gateway = gateways.find(({ ref }) => ref.name === agent.gateway?.ref.name);
-    const ofItsModel = ofModel(folder, modelKeys[folder] ?? []);
+    const ofItsModel = ofModel(folder, settingsOf(folder, observed).model.variables);
     const [status, concerns] = judgeAgent({ ...evidence, agent, gateway, now, ofItsModel });
     findings.push(...concerns.map((one) => ({ ...one, profile, text: redactor.text(`profile ${profile}: ${one.text}`) })));
     return redacted(status, redactor);
@@ -81,12 +86,12 @@ function judgeAgent(subject: Subject): [AgentStatus, Concern[]] {
   const [jobs, ofJobs] = jobsOf(subject, isUp);
   const servers = enabledMcpServers(settings).map((name) => mcpServerOf(name, subject, isUp));
   const mcpServers = servers.map(([server]) => server);
-  const facts = { model: modelOf(settings), channels, api: gateway && apiOf(subject, gateway), jobs, mcpServers };
+  const facts = { model: settings.model.name, channels, api: gateway && addressOf(subject, gateway), jobs, mcpServers };
   // What is wrong with a gateway is said once, for the gateway.
   if (outOfService) return [{ profile: agent.profile, ...outOfService, ...facts }, []];
 
   const concerns = [...ofChannels, ...modelConcerns(subject), ...ofJobs, ...servers.flatMap(([, found]) => found)];
-  const reasons = concerns.map(({ text }) => text);
+  const reasons = concerns.filter(({ level }) => level !== "ok").map(({ text }) => text);
   return [{ profile: agent.profile, health: healthFrom(concerns), reasons, ...facts }, concerns];
 }
 
@@ -116,38 +121,44 @@ function whyOutOfService({ agent, gateway, target, observed }: Subject): Pick<Ag
 }
 
 function modelConcerns(subject: Subject): Concern[] {
-  const { profile, folder, config } = subject.agent;
-  const settings = settingsOf(folder, subject.observed);
+  const { agent, target, observed, probed } = subject;
+  const turn = probed?.get(agent.profile);
+  if (turn) return [concernOfProbe(turn)];
+
+  const settings = settingsOf(agent.folder, observed);
   if (settings.problem) return [{ topic: "config", level: "unknown", text: settings.problem }];
-  if (!hasModel(settings)) {
-    return [{ topic: "no-model", level: "warning", text: "it has no model yet; declare one in config.model" }];
-  }
-  const login = loginOf(folder, config, subject.observed);
-  const ofTurns = judgeModel({ ...subject, ...turnsOf(subject.agent, subject.target, subject.observed), isLoggedIn: login?.isLoggedIn });
-  if (!login || login.isLoggedIn) return ofTurns;
-  const text = `it needs to log in: on the host, run "hermes -p ${profile} auth add ${login.provider}"`;
-  return [{ topic: "login", level: "warning", text }, ...ofTurns];
+  const logged = turnsOf(agent, target, observed);
+  const hasAnswered = logged.turns.at(-1)?.kind === "answered" && !logged.turns.at(-1)?.isDoubtful;
+  if (!hasAnswered && !hasModel(settings, Boolean(modelSettingsIn((key) => agent.config[key]).name))) return [noModel];
+  const login = loginOf(agent.folder, agent.config, observed);
+  const ofTurns = judgeModel({ ...subject, ...logged, isLoggedIn: login?.isLoggedIn });
+  return login?.isLoggedIn === false ? [{ topic: "login", level: "warning", text: `it ${login.need}` }, ...ofTurns] : ofTurns;
+}
+
+const noModel: Concern = { topic: "no-model", level: "warning", text: "it has no model yet; declare one under config.model" };
+
+function concernOfProbe(turn: Turn): Concern {
+  if (turn.outcome === "answered") return { topic: "turn", level: "ok", text: "it answered a test turn" };
+  if (turn.outcome === "no-model") return noModel;
+  if (turn.outcome === "awaiting-login") return { topic: "login", level: "warning", text: turn.reason };
+  return { topic: "turn", level: "failing", text: `it did not answer a test turn: ${turn.reason}` };
 }
 
 function channelsOf({ agent, gateway, target, observed }: Subject, isUp: boolean): ReturnType<typeof judgeChannels> {
   if (!gateway) return [[], []];
   const { role, status } = gateway;
-  const all = declaredAgents(target);
-  const sharers = foldersServedWith(agent).map((folder) => ({
-    profile: all.find((one) => one.folder === folder)?.profile ?? "",
-    channels: sharedChannels(settingsOf(folder, observed), versionOf(target)).map(({ name }) => name),
-  }));
+  const sharers = foldersServedWith(agent).map((folder) => {
+    const { config, env } = settingsOf(folder, observed);
+    const channels = sharedChannels({ config: config.values(), env: env.values() }, versionOf(target));
+    return { profile: profileAt(folder)?.profile ?? defaultProfile, channels: channels.map(({ name }) => name) };
+  });
   const report = isUp ? reportOf(role.home, observed) : undefined;
   return judgeChannels(agent.profile, { expected: role.channels, sharers, report, status });
 }
 
-function apiOf({ agent, target, observed }: Subject, { role }: LiveGateway): string | undefined {
-  if (!role.channels.includes("api_server")) return undefined;
-  const origin = apiOrigin(settingsOf(role.home, observed), versionOf(target));
-  if (role.home === agent.folder) return `${origin}/v1`;
-  const { sharesApiServer, keysApiByProfile } = abilitiesOf(versionOf(target));
-  const isOpen = sharesApiServer && (!keysApiByProfile || settingsOf(agent.folder, observed).env.API_SERVER_KEY);
-  return isOpen ? `${origin}/p/${agent.profile}/v1` : undefined;
+function addressOf({ agent, target, observed, redactor }: Subject, { role }: LiveGateway): string | undefined {
+  const api = apiOf({ target, redactor }, agent, settingsOf(agent.folder, observed), settingsOf(role.home, observed));
+  return api && `http://${api.address.includes(":") ? `[${api.address}]` : api.address}:${api.port}${api.prefix}/v1`;
 }
 
 function jobsOf(subject: Subject, isUp: boolean): ReturnType<typeof judgeJobs> {

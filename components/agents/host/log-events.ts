@@ -1,4 +1,5 @@
 // Hermes keeps no record of a failed turn or a broken MCP server but its logs. `log-events.awk` reads them on the host.
+import { defaultProfile, profileNamePattern } from "../../../src/hermes/profile-folders.js";
 import { sh } from "../../../src/shell.js";
 import { templateSource } from "../../../src/templates.js";
 
@@ -15,8 +16,8 @@ export interface LogEvent {
   name: string;
   /** The id of the job whose turn it was. */
   job?: string;
-  /** In a log that several profiles share: the place, among their folders, of the one whose turn failed. */
-  owner?: number;
+  /** The profile whose turn it was, where a log that several share lets that be told. */
+  owner?: string;
 }
 
 export interface Log {
@@ -27,6 +28,9 @@ export interface Log {
 }
 
 export const isFailure = ({ kind }: LogEvent): boolean => (failures as readonly string[]).includes(kind);
+
+/** The session of a turn that we took names its profile. */
+const ourSession = /^request_dump_hermes-fleet-\w+-[\da-f-]{36}-(.+)_\d{8}_\d{4}$/;
 
 const bytesRead = 256 * 1024;
 const zoneStepSeconds = 15 * 60;
@@ -40,11 +44,11 @@ export const logFunctions = (): string => sh`
   }
   name_owners() {
     while read -r kind time dump rest; do
-      place=0
       case $kind in refused | unanswered)
         for folder; do
-          for file in "$folder/sessions/$dump"*; do [ ! -f "$file" ] || dump=$place; done
-          place=$((place + 1))
+          owner=\${folder##*/}
+          [ "$folder" != "$1" ] || owner=${defaultProfile}
+          for file in "$folder/sessions/$dump"*; do [ ! -f "$file" ] || dump=$owner; done
         done
       esac
       printf '%s\\n' "$kind $time $dump $rest"
@@ -65,7 +69,7 @@ export function parseLog(output: string): Log {
     const [word, time, dump = "", code, job, ...name] = line.split(" ");
     const [kind, at] = [kinds.find((one) => one === word), localTime(time) - zone];
     if (!kind || !at) return [];
-    const owner = /^\d+$/.test(dump) ? Number(dump) : undefined;
+    const owner = dump.startsWith("request_dump_") ? ourSession.exec(dump)?.[1] : profileNamePattern.exec(dump)?.[0];
     return [{ kind, at, code: Number(code) || undefined, name: name.join(" "), job: job === "-" ? undefined : job, owner }];
   });
   return { events: events.sort((a, b) => a.at - b.at), completeSince: stamp("first") - zone || Infinity };

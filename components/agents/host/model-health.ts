@@ -1,5 +1,6 @@
 // Whether an agent's model answers, from its last failed turn against its last good one.
 import { spanText } from "../../../src/converge/clock.js";
+import { defaultProfile } from "../../../src/hermes/profile-folders.js";
 import type { Concern } from "../agent-status.js";
 import { isFailure, type LogEvent } from "./log-events.js";
 import { isChangedSince, isWithinUndone, ofRelease, type Matcher, type PastRun } from "./past-changes.js";
@@ -66,13 +67,14 @@ export function judgeModel({ turns, completeSince, now, runs, ofItsModel, isLogg
 }
 
 /**
- * One profile's turns in a log that several share. `models` has the model of each, and `place` is this one's. A failed
- * turn that nothing places is the first profile's, so that it is reported once.
+ * One profile's turns in a log that several share. `models` has the model of each. A failed turn that nothing places
+ * is the default profile's, so that it is reported once. An answer is placed by its model.
  */
-export function turnsOfSharer(turns: LogEvent[], place: number, models: (string | undefined)[]): LoggedTurn[] {
-  return turns.flatMap((turn) => {
-    if (isFailure(turn)) return (turn.owner ?? 0) === place ? [{ ...turn, isDoubtful: turn.owner === undefined }] : [];
-    const users = models.flatMap((model, index) => (model === turn.name ? index : []));
-    return users.length === 0 || users.includes(place) ? [{ ...turn, isDoubtful: users.length !== 1 }] : [];
+export function turnsOfSharer(turns: LogEvent[], profile: string, models: Map<string, string | undefined>): LoggedTurn[] {
+  return turns.flatMap((turn): LoggedTurn[] => {
+    if (turn.owner) return turn.owner === profile ? [turn] : [];
+    if (isFailure(turn)) return profile === defaultProfile ? [{ ...turn, isDoubtful: true }] : [];
+    const users = [...models.keys()].filter((one) => models.get(one) === turn.name);
+    return users.length === 0 || users.includes(profile) ? [{ ...turn, isDoubtful: users.length !== 1 }] : [];
   });
 }

@@ -9,15 +9,18 @@ export interface PastRun {
   endedAt?: string;
   outcome: string;
   changes?: PastChange[];
+  /** The agents that it was confirmed without an answer from. */
+  unproved?: unknown[];
 }
 
 export type Matcher = (change: PastChange) => boolean;
 
 const secondsOf = (time = ""): number => Date.parse(time) / 1000;
 
-/** Whether such a change was confirmed after this time. */
+/** Whether such a change was confirmed after this time. A failure of its own proof is not from before it. */
 export function isChangedSince(at: number, runs: PastRun[], matches: Matcher): boolean {
-  return runs.some((run) => run.outcome === "confirmed" && secondsOf(run.endedAt) > at && run.changes?.some(matches));
+  const isLater = (run: PastRun): boolean => secondsOf(run.unproved?.length ? run.at : run.endedAt) > at;
+  return runs.some((run) => run.outcome === "confirmed" && isLater(run) && run.changes?.some(matches));
 }
 
 /** Whether this time fell within such a change, which was then undone. The guard's receipt has whole seconds. */

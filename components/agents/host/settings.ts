@@ -1,62 +1,49 @@
 // An agent's settings as the host has them, which may be more than the inventory declares.
 import { parseShared, probesWherever, type Observed, type Probe } from "../../../src/converge/index.js";
 import { FleetError } from "../../../src/errors.js";
-import { configKeysOf, dig } from "../../../src/hermes/channels.js";
-import { isMap, type JsonMap } from "../../../src/json.js";
+import { formatOf, type SharedFile } from "../../../src/formats/index.js";
+import { dig } from "../../../src/hermes/channels.js";
+import { modelSettingsIn, type ModelSettings } from "../../../src/hermes/model-settings.js";
+import { isMap } from "../../../src/json.js";
 
 export interface HostSettings {
-  config: JsonMap;
-  env: JsonMap;
+  config: SharedFile;
+  env: SharedFile;
+  model: ModelSettings;
   /** Why a file could not be read. It then counts as empty. */
   problem?: string;
 }
 
-const names = ["config.yaml", ".env"];
-
 export const settingsProbes = (folder: string): Probe[] =>
-  probesWherever(folder, (place) => names.map((name) => ({ file: `${place}/${name}` })));
+  probesWherever(folder, (place) => [{ file: `${place}/config.yaml` }, { file: `${place}/.env` }]);
 
 export function settingsOf(folder: string, observed: Observed): HostSettings {
   let problem: string | undefined;
-  const [config = {}, env = {}] = names.map((name): JsonMap => {
+  const read = (name: string): SharedFile => {
     try {
       const file = parseShared(`${folder}/${name}`, observed);
       if (file instanceof Error) throw file;
-      return file.values();
+      return file;
     } catch (error) {
       if (!(error instanceof FleetError)) throw error;
       problem ??= `its ${name} cannot be read, and Hermes may be running without it: ${error.problem}`;
-      return {};
+      return formatOf(name).parse(Buffer.alloc(0));
     }
-  });
-  return { config, env, problem };
-}
-
-export function modelOf({ config }: HostSettings): string | undefined {
-  const names = [config.model, dig(config, "model.default"), dig(config, "model.model")];
-  return names.find((name): name is string => typeof name === "string" && name !== "");
-}
-
-/** Given a provider, an address or only a key, Hermes picks a model by itself. */
-export function hasModel(settings: HostSettings): boolean {
-  const { config, env } = settings;
-  const hasProvider = (dig(config, "model.provider") || "auto") !== "auto";
-  const hasKey = Object.keys(env).some((name) => name.endsWith("_API_KEY") && env[name]);
-  return Boolean(modelOf(settings) ?? dig(config, "model.base_url")) || hasProvider || hasKey;
-}
-
-export function enabledMcpServers({ config: { mcp_servers: servers } }: HostSettings): string[] {
-  if (!isMap(servers)) return [];
-  return Object.keys(servers).filter((name) => dig(servers[name], "enabled") !== false);
-}
-
-/** Where the API server of the gateway with these settings listens, such as `http://127.0.0.1:8642`. */
-export function apiOrigin({ config, env }: HostSettings, version: string): string {
-  const setting = (name: string): string | undefined => {
-    const inConfig = configKeysOf("api_server", `extra.${name}`, version).map((key) => dig(config, key));
-    const value = [env[`API_SERVER_${name.toUpperCase()}`], ...inConfig].find(Boolean);
-    return typeof value === "string" || typeof value === "number" ? String(value) : undefined;
   };
-  const bound = setting("host") ?? "127.0.0.1";
-  return `http://${bound.includes(":") ? `[${bound}]` : bound}:${setting("port") ?? 8642}`;
+  const [config, env] = [read("config.yaml"), read(".env")];
+  return { config, env, model: modelSettingsIn((key) => config.get(key)), problem };
+}
+
+/** Given only a provider, an address or a key, Hermes picks a model by itself. */
+export function hasModel({ config, env, model }: HostSettings, isNameDeclared: boolean): boolean {
+  const hasKey = model.hasInlineKey || model.variables.some((name) => env.get(name));
+  // Upstream's installer leaves a config that names a model and OpenRouter's address, with no key behind them.
+  const address = config.get("model.base_url");
+  const hasAddress = model.hasOwnAddress && !(typeof address === "string" && address.includes("//openrouter.ai/"));
+  return isNameDeclared || model.provider !== "auto" || hasKey || hasAddress;
+}
+
+export function enabledMcpServers({ config }: HostSettings): string[] {
+  const servers = config.get("mcp_servers");
+  return isMap(servers) ? Object.keys(servers).filter((name) => dig(servers[name], "enabled") !== false) : [];
 }

@@ -1,6 +1,7 @@
 import type { AgentStatus } from "../../../components/agents/agent-status.js";
 import { agentProbes, judgeAgents } from "../../../components/agents/host/health.js";
 import type { PastRun } from "../../../components/agents/host/past-changes.js";
+import type { Turn } from "../../../components/agents/host/turn.js";
 import { describeRelease, readReleases } from "../../../components/hermes/host/installed.js";
 import { kinds } from "../../../components/kinds.js";
 import type { Target } from "../../converge/declaration.js";
@@ -20,6 +21,7 @@ import { awayText, heldText, statusOfError } from "../host-status.js";
 import { inspect } from "../inspect.js";
 import { diskCheck, keptCheck } from "./disk.js";
 import { gatewayStatusOf, livenessFindings, type GatewayStatus } from "./gateways.js";
+import { probeAgents } from "./probe.js";
 
 const checks: StatusCheck[] = [diskCheck, keptCheck, ...kinds.flatMap(({ status = [] }) => status)];
 
@@ -49,16 +51,18 @@ export interface StatusExtension<Fields> {
 
 export interface StatusOptions<Fields> {
   extension?: StatusExtension<Fields>;
+  /** Also take one real turn with each agent whose gateway is up. This spends tokens. */
+  probe?: boolean;
 }
 
 // Enough for some dozens of runs.
 const readReceipts = ({ receipts }: Layout): string => sh`[ ! -f ${receipts} ] || tail -c 65536 ${receipts}`;
 
-/** Whether a host's agents can answer, and do their jobs. It takes no lock and writes nothing. */
+/** Whether a host's agents can answer, and do their jobs. It takes no lock and, unless it probes, writes nothing. */
 export async function statusOf<Fields extends object = object>(
   target: Target,
   controller: Controller,
-  { extension }: StatusOptions<Fields> = {},
+  { extension, probe }: StatusOptions<Fields> = {},
 ): Promise<Status & Partial<Fields>> {
   const noFields: Partial<Fields> = {};
   let host: Host | undefined;
@@ -74,14 +78,15 @@ export async function statusOf<Fields extends object = object>(
     // A whole inspection, because it teaches the redactor the host's secrets, which Hermes's errors may quote.
     const inspection = await inspect(host, { probes, vendors: true });
     const fields = extension?.read(target, inspection.observed, host.redactor) ?? noFields;
-    return { ...judgeHost(host, inspection), ...fields };
+    const found = judgeHost(host, inspection);
+    return { ...(probe ? judgeHost(host, inspection, await probeAgents(host, found)) : found), ...fields };
   } catch (error) {
     const { status, problem = awayText() } = statusOfError(target, host?.redacted(error) ?? error, "unchecked");
     return { host: target.name, status, gateways: [], agents: [], findings: [], problem, ...noFields };
   }
 }
 
-function judgeHost({ target, machine, layout, redactor }: Host, inspection: Inspection): Status {
+function judgeHost({ target, machine, layout, redactor }: Host, inspection: Inspection, probed?: Map<string, Turn>): Status {
   const { observed, manifests, held } = inspection;
   const live = readLiveness(gatewaysOf(target), observed, machine);
   const warnings = caveats(inspection, live.length === 0).map(
@@ -96,7 +101,7 @@ function judgeHost({ target, machine, layout, redactor }: Host, inspection: Insp
   const gateways = live.map((gateway) => gatewayStatusOf(gateway, redactor));
   let past: PastRun[] | undefined;
   const runs = (): PastRun[] => (past ??= readHistory(observed.output(readReceipts(layout))).runs);
-  const { agents, findings: ofAgents } = judgeAgents({ target, observed, gateways: live, runs }, redactor);
+  const { agents, findings: ofAgents } = judgeAgents({ target, observed, gateways: live, runs, redactor, probed });
   const status: Status["status"] =
     gateways.find(({ state }) => state !== "serving")?.state ??
     agentStates.find((state) => agents.some(({ health }) => health === state)) ??
