@@ -108,7 +108,8 @@ hostCommand(program, "drift", () => import("./commands/drift.js"))
   .addOption(formatOption())
   .addOption(notifyOption());
 hostCommand(program, "status", () => import("./commands/status.js"))
-  .description("say whether each gateway is really serving")
+  .description("say whether each agent can answer, and does its jobs")
+  .option("--probe", "also take one real turn with each agent, which spends tokens")
   .addOption(formatOption())
   .addOption(notifyOption());
 hostCommand(program, "history", () => import("./commands/history.js"))

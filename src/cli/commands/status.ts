@@ -6,10 +6,10 @@ import type { Options, Report } from "../run.js";
 import { selectForRescue } from "../selection.js";
 import { undeclaredHosts, undeclaredNotes } from "../undeclared.js";
 
-export async function run(options: Options): Promise<Report> {
+export async function run(options: Options & { probe?: boolean }): Promise<Report> {
   const selection = selectForRescue(options);
   const [hosts, undeclared] = await Promise.all([
-    eachHost(selection, options, statusOf),
+    eachHost(selection, options, (target, controller) => statusOf(target, controller, { probe: options.probe })),
     undeclaredHosts(selection, options),
   ]);
   const notes = undeclaredNotes(undeclared);
