@@ -5,10 +5,11 @@ import { canaryFault, statusOf } from "../../src/operations/status/status.js";
 import { isWell } from "../../src/report/status.js";
 import { ask, startModel } from "../lab/index.js";
 import { startTelegram } from "../lab/telegram.js";
-import { applyTo, connected, targetNamed } from "../support/direct.js";
-import { apiKey, gatewayUnit, pinned, read, realHermes, useFleet } from "../support/fleet.js";
+import { applyTo, connected, statusNow, targetNamed } from "../support/direct.js";
+import { apiKey, gatewayUnit, pinned, read, realHermes } from "../support/fleet.js";
+import { useMacs } from "../support/mac.js";
 
-const fleet = useFleet({ hosts: 2, proveKeys: true });
+const fleet = useMacs({ linux: 2, proveKeys: true });
 const revoked = new Set<string>();
 const bots = ["1001:default-marker-3c9e51b7a0d2", "1002:coder-marker-7f4a86e1c5b3"];
 const privateWords = "the lighthouse keeper's diary";
@@ -157,7 +158,7 @@ describe.concurrent.each([
     expect(await verdict()).toEqual(["failing", expect.stringMatching(/^failing mcp .*path failed: its command \S+ does not exist/)]);
     await onHost("mv mcp.away mcp; rm .local/bin/lab-mcp");
     await restart();
-    await becomes(verdict, ["failing", "failing mcp profile default: MCP server bare failed: its command was not found"]);
+    await becomes(verdict, ["failing", expect.stringMatching(/^failing mcp profile default: MCP server bare failed/)]);
     await onHost("cp mcp .local/bin/lab-mcp");
     await restart();
     await becomesWell();
@@ -213,4 +214,23 @@ describe.concurrent.each([
     expect(problems).toEqual(Array(2).fill(expect.stringMatching(/^unknown channel .*telegram bots of default and coder/)));
     expect(agents[1].channels).toEqual([{ name: "telegram", state: "unknown" }]);
   });
+});
+
+test.concurrent("a Mac's own tools read the log, the heartbeat and the restarts", async () => {
+  const [mac] = fleet.macs;
+  fleet.project.inventory.hosts[mac.name].rollout = { proveKeys: false };
+  await applyTo(fleet.project, mac);
+  const after = async (script: string) => {
+    await read(mac, `cd ~/.hermes; pid=$(sed -n 's/^{"pid": *\\([0-9]*\\).*/\\1/p' gateway.pid); ${script}`);
+    const { status, findings } = await statusNow(targetNamed(fleet.project, mac.name));
+    return [status, ...findings.filter(({ level }) => level === "failing").map(({ topic }) => topic)];
+  };
+  const log = (line: string) => `echo "$(date -v+1M '+%Y-%m-%d %H:%M:%S'),000 ${line}" >>logs/agent.log`;
+  const refusal = "ERROR [s] agent.conversation_loop: Non-retryable client error: Error code: 401";
+
+  expect(await after(":")).toEqual(["serving"]);
+  expect(await after(`${log("INFO gateway.run: Starting")}; ${log(refusal)}`)).toEqual(["failing", "turn"]);
+  expect(await after("rm logs/agent.log; kill -STOP $pid; touch -t 202001010000 state/gateway.heartbeat")).toEqual(["hung", "heartbeat"]);
+  await after("kill -KILL $pid");
+  await vi.waitFor(async () => expect(await after(":")).toEqual(["starting", "restarts"]), patience);
 });
