@@ -108,7 +108,8 @@ hostCommand(program, "drift", () => import("./commands/drift.js"))
   .addOption(formatOption())
   .addOption(notifyOption());
 hostCommand(program, "status", () => import("./commands/status.js"))
-  .description("say whether each gateway is really serving")
+  .description("say whether each agent can answer, and does its jobs")
+  .option("--probe", "also take one real turn with each agent, which spends tokens")
   .addOption(formatOption())
   .addOption(notifyOption());
 hostCommand(program, "history", () => import("./commands/history.js"))
@@ -130,6 +131,9 @@ hostCommand(program, "exec <command...>", () => import("./commands/exec.js"))
   .usage("[options] -- <command...>")
   .option("--timeout <time>", "end the command after this long", "5m")
   .addHelpText("after", "\nOne argument is a line of sh. Several are a program and its exact arguments.");
+plainCommand(program, "ask <host[/profile]> <text>", () => import("./commands/ask.js"))
+  .description("take one turn with an agent, and print its answer; a text of - is read from standard input")
+  .option("--timeout <time>", "stop waiting after this long", "5m");
 program
   .command("hermes <host> [args...]")
   .usage("<host> [options] -- [args...]")

@@ -1,5 +1,6 @@
 import { Host, type Controller, type Target } from "../../converge/index.js";
 import { observeIdentified } from "../../converge/identity.js";
+import { describeUnproved } from "../../converge/plan.js";
 import { readHistory, type PastRun } from "../../operations/history.js";
 import { statusOfError } from "../../operations/host-status.js";
 import { sh } from "../../shell.js";
@@ -67,6 +68,7 @@ function describe(run: PastRun & { host: string }): string {
     ...changed,
     ...restarts.map((service) => `restart ${service}`),
     ...stops.map((service) => `stop ${service}`),
+    ...(run.unproved ?? []).map(describeUnproved),
     problem,
   ]);
 }

@@ -12,6 +12,7 @@ import { AfterConfirmError, commit, stage } from "../../converge/commit.js";
 import { agentsIn, endProcesses, processScripts } from "../../converge/gateway/processes.js";
 import type { Inspection } from "../../converge/inspect.js";
 import { isIssuedRef } from "../../converge/issued.js";
+import { describeUnproved } from "../../converge/plan.js";
 import { withRefusalReceipt } from "../../converge/receipts.js";
 import { catchingAsync, FleetError, withDetail } from "../../errors.js";
 import { fleetIdOf } from "../../fleet-id.js";
@@ -75,7 +76,7 @@ async function restoreUnderLock(host: Host, run: string, request: RestoreRequest
   const plan = await replan();
   requireNoRefusal(plan);
   await staging.makeReady();
-  await commit(host, {
+  const unproved = await commit(host, {
     receipt: {
       ...receipt,
       changes: [{ kind: "data", item: source.name, key: profile, action: "change", cause: "pending" }],
@@ -102,7 +103,7 @@ async function restoreUnderLock(host: Host, run: string, request: RestoreRequest
   });
   await staging.noteStalePaths(unpacked);
   const kept = moves?.find(({ to }) => to === staging.kept)?.to;
-  return { archive: source.name, files: unpacked.files, kept, notes: [...notes, ...staging.notes] };
+  return { archive: source.name, files: unpacked.files, kept, notes: [...notes, ...staging.notes, ...unproved.map(describeUnproved)] };
 }
 
 /** Plans the release, and a restart of all that reads the home. It reads none of the agent's files, which may be broken. */
