@@ -33,6 +33,8 @@ export function projectOn({ hosts, sshConfig }, version = standInVersions.health
       hermes: { version, method: "pypi" },
       config: { model: { provider: "custom", default: "mock" }, approvals: { mode: "smart", cron_mode: "deny" } },
       env: { API_SERVER_KEY: secret },
+      // The tiny Hermes answers no turns, and no benchmark has a model.
+      rollout: { proveKeys: false },
     },
   };
   declareHosts(project, hosts);

@@ -14,6 +14,7 @@ const agent = new HermesHost("agent", {
   hermes: { version: config.get("hermesVersion") ?? "0.19.0", method: "pypi" },
   config: { model: { provider: "openrouter", default: "anthropic/claude-sonnet-4" } },
   env: { OPENROUTER_API_KEY: config.requireSecret("openrouterKey") },
+  rollout: { proveKeys: config.getBoolean("proveKeys") ?? true },
 });
 
 const report = new SystemdUnit("disk-report", {

@@ -64,7 +64,7 @@ test("one bot token under two names stops the run before even the canary changes
 test("a canary that dies while it soaks goes back", async () => {
   const { project, hosts } = fleet;
   project.inventory.defaults.env.ROUND = "soak";
-  project.inventory.defaults.rollout = { soak: "5m" };
+  project.inventory.defaults.rollout = { proveKeys: false, soak: "5m" };
   project.declare();
 
   const { stdout } = await heldBack(hosts.slice(1), async () => {
@@ -100,7 +100,7 @@ test("a canary with nothing to change still holds the others back when it is not
 
 test("a host that fails stops the waves after its own", async () => {
   const { project, hosts } = fleet;
-  project.inventory.defaults.rollout = { soak: "2s", waveSize: 2 };
+  project.inventory.defaults.rollout = { proveKeys: false, soak: "2s", waveSize: 2 };
   project.inventory.hosts.h3.hermes = { version: standInVersions.crashing };
   project.declare();
 
@@ -113,7 +113,7 @@ test("a host that fails stops the waves after its own", async () => {
 test("waves follow one another, and a host that is away does not stop the next", async () => {
   const { project, hosts } = fleet;
   const [, away, ...present] = hosts;
-  project.inventory.defaults.rollout = { waveSize: 1 };
+  project.inventory.defaults.rollout = { proveKeys: false, waveSize: 1 };
   project.declare();
   await away.powerOff();
 

@@ -7,7 +7,7 @@ import { applyNow, applyTo, driftOn, refusalOf, targetNamed } from "../support/d
 import { addEndlessJobs, endless, endlessOf, endlessOn, makeJobsDue, untilEndless } from "../support/endless-jobs.js";
 import { apiKey, exits, pinned, read, realHermes, useFleet } from "../support/fleet.js";
 
-const fleet = useFleet({ hermes: realHermes });
+const fleet = useFleet({ hermes: realHermes, proveKeys: false });
 const spec = () => fleet.project.inventory.hosts.h1;
 const onH1 = (...args: string[]) => exits(0, fleet.project.fleet(...args, "--host", "h1"));
 const applyH1 = () => applyTo(fleet.project, fleet.hosts[0]);

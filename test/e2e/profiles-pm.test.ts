@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { applyTo, driftOn, refusalOf } from "../support/direct.js";
 import { exits, pmHermes, read, runOf, useFleet } from "../support/fleet.js";
 
-const fleet = useFleet({ hermes: pmHermes });
+const fleet = useFleet({ hermes: pmHermes, proveKeys: false });
 const patience = { timeout: 200_000, interval: 1000 };
 const coder = "~/.hermes/profiles/coder";
 

@@ -7,7 +7,7 @@ import { applyTo, driftOn } from "../support/direct.js";
 import { realHermes, useFleet } from "../support/fleet.js";
 import { checkout } from "../support/project.js";
 
-const fleet = useFleet({ hermes: realHermes });
+const fleet = useFleet({ hermes: realHermes, proveKeys: false });
 
 test("it serves its page and sees the gateway, and is not taken for a second one", async () => {
   const { project, hosts } = fleet;

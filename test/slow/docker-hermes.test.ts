@@ -27,7 +27,8 @@ beforeAll(async () => {
 test("real Hermes answers from a container, finishes its turn before a restart, and answers after a reboot", async () => {
   const { model, hosts } = fleet;
   const [host] = hosts;
-  await applyNow(declared("h1", { hermes: inDocker("0.19.0") }));
+  await applyNow(declared("h1", { hermes: inDocker("0.19.0"), rollout: { proveKeys: true } }));
+  expect(model.requests).toHaveLength(1);
   expect(await ask(host, { key: apiKey, text: "hello" })).toContain("heard: hello");
   expect(await read(host, "~/.local/bin/hermes gateway status; cat .hermes/gateway.pid")).toMatch(
     /is running[^]*"pid"/,

@@ -7,7 +7,7 @@ import { git, upstreamAt } from "../support/repository.js";
 vi.setConfig({ testTimeout: 10 * 60_000 });
 
 const upstream = cached("hermes/hermes-agent.git");
-const fleet = useFleet({ hermes: pmHermes, env: upstreamAt(`file://${upstream}`) });
+const fleet = useFleet({ hermes: pmHermes, proveKeys: false, env: upstreamAt(`file://${upstream}`) });
 
 test.each([
   { where: "past the last tag of main", branch: "main", version: "0.22.3", standing: "off the release" },

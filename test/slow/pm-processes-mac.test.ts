@@ -5,7 +5,7 @@ import { addEndlessJobs, endless, endlessOf, endlessOn, makeJobsDue, untilEndles
 import { exits, pmHermes, read } from "../support/fleet.js";
 import { useMacs } from "../support/mac.js";
 
-const fleet = useMacs({ macs: [{ autoLogin: true }], hermes: pmHermes });
+const fleet = useMacs({ macs: [{ autoLogin: true }], hermes: pmHermes, proveKeys: false });
 const spec = () => fleet.project.inventory.hosts.m1;
 const onMac = (...args: string[]) => exits(0, fleet.project.fleet(...args, "--host", "m1"));
 

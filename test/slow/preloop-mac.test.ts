@@ -63,7 +63,7 @@ test("the component restarts its host's gateway, and its deletion takes the toke
       `import * as pulumi from "@pulumi/pulumi";
        import { HermesHost, Preloop } from "hermes-fleet";
        const [account, hermes] = ${JSON.stringify([account, hermes])};
-       const box = new HermesHost("box", { ...account, hermes });
+       const box = new HermesHost("box", { ...account, hermes, rollout: { proveKeys: false } });
        ${more}`,
     );
     return exits(0, project.pulumi("up", "--yes", "--skip-preview"));

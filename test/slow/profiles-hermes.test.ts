@@ -4,7 +4,7 @@ import { ask } from "../lab/index.js";
 import { applyTo, driftOn } from "../support/direct.js";
 import { apiKey, read, realHermes, useFleet } from "../support/fleet.js";
 
-const fleet = useFleet({ hermes: realHermes });
+const fleet = useFleet({ hermes: realHermes, proveKeys: false });
 const patience = { timeout: 240_000, interval: 1000 };
 
 const spec = () => fleet.project.inventory.hosts.h1;

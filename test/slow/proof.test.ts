@@ -20,14 +20,21 @@ for line in sys.stdin:
 describe.each([realHermes, pmHermes])("Hermes $version", (hermes) => {
   const fleet = useFleet({ hermes });
   const declare = (keys: object) => void (fleet.project.inventory.hosts.h1 = { ssh: "h1", ...keys });
-  const useKey = (key: string) => fleet.project.write("model-key", key);
   const onHost = (script: string) => read(fleet.hosts[0], script);
-  const refusal = () => refusalOf(fleet.project, fleet.hosts[0]);
+  const refusal = () => refusalOf(fleet.project, fleet.hosts[0]).then((x) => (console.log(x), x)); // DEBUG
   const ask = (...words: string[]) => fleet.project.json("ask", ...words);
   const sessionsIn = (folder: string) =>
     onHost(
       `python3 -c 'import sqlite3; print(*sqlite3.connect("${folder}/state.db").execute("select id from sessions"))'`,
     );
+
+  /** A process reads each secret's file only once, so each key has a file of its own. */
+  function useKey(key: string) {
+    const file = key === goodKey ? "good-key" : "dead-key";
+    fleet.project.write(file, key);
+    fleet.project.inventory.defaults.env.NVIDIA_API_KEY = { secret: { file } };
+    fleet.project.declare();
+  }
 
   /** Adds what the model was asked meanwhile. */
   async function apply() {
@@ -42,7 +49,6 @@ describe.each([realHermes, pmHermes])("Hermes $version", (hermes) => {
     // A provider whose key is a variable, which Hermes also keeps in its pool of credentials.
     defaults.config.model.provider = "nvidia";
     defaults.config.agent = { api_max_retries: 1 };
-    defaults.env.NVIDIA_API_KEY = { secret: { file: "model-key" } };
     fleet.model.rejectKey = (key) => key !== goodKey;
   });
 

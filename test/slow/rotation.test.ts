@@ -21,9 +21,8 @@ beforeAll(async () => {
     base_url: model.url,
     api_key: { secret: { env: "MODEL_KEY" } },
   });
-  Object.assign(project.inventory.hosts.h1, { canary: true, hermes: realHermes });
-  // The tiny Hermes answers no turns.
-  Object.assign(project.inventory.hosts.h2, { mayBeAway: true, rollout: { proveKeys: false } });
+  Object.assign(project.inventory.hosts.h1, { canary: true, hermes: realHermes, rollout: { proveKeys: true } });
+  Object.assign(project.inventory.hosts.h2, { mayBeAway: true });
   project.declare();
   await exits(0, project.fleet("up", "--yes"));
 });
@@ -32,10 +31,10 @@ afterAll(() => model?.close());
 
 test("a key that the model rejects fails on the canary, and goes no further", async () => {
   const { project, hosts } = fleet;
-  expect(model.requests).toEqual([]);
+  expect(model.requests).toMatchObject([{ key: keys.first }]);
   project.env.MODEL_KEY = keys.dead;
   const { h1, h2 } = (await exits(1, project.json("up", "--yes"))).hosts;
-  expect(h1.problem).toMatch(/the new model.api_key did not pass[^]*401[^]*rolled back/);
+  expect(h1.problem).toMatch(/profile default did not answer[^]*401[^]*rolled back/);
   expect(h2.status).toBe("skipped");
   for (const host of hosts) expect(await configOn(host)).toContain(keys.first);
   expect(await ask(hosts[0], { key: apiKey, text: "still there?" })).toBe("mock heard: still there?");

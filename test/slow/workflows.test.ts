@@ -37,6 +37,7 @@ beforeAll(async () => {
   repository.write("stacks/Pulumi.laptops.yaml", "config:\n  hermes-fleet:hosts: [h2*]\n");
   repository.edit({
     "defaults.platform": "linux-x64",
+    "defaults.rollout": { proveKeys: false },
     "defaults.env": { OPENROUTER_API_KEY: { secret: { env: "MODEL_KEY" } } },
     hosts: { h1: { ssh: "agent@h1", canary: true }, h2: { ssh: "agent@h2", mayBeAway: true } },
   });
