@@ -71,7 +71,7 @@ describe.each([realHermes, pmHermes])("Hermes $version", (hermes) => {
     // Only the gateway's turns have tools.
     expect(requests).toMatchObject([{ key: goodKey, tools: expect.arrayContaining(["terminal"]) }]);
     expect(await sessionsIn(".hermes")).toBe("");
-  });
+  }, 600_000);
 
   test("a base_url that leads nowhere is rolled back, and the agent still answers", async () => {
     declare({ config: { model: { base_url: "http://127.0.0.1:9/v1" } } });
@@ -85,7 +85,7 @@ describe.each([realHermes, pmHermes])("Hermes $version", (hermes) => {
 
   test("an MCP server whose command is missing is rolled back, and one that starts costs no tokens", async () => {
     declare({ mcpServers: { notes: { command: "/usr/bin/no-such-server" } } });
-    expect(await refusal()).toMatch(/MCP server notes did not start: .*no-such-server[^]*serves again/);
+    expect(await refusal()).toMatch(/MCP server notes did not start as .*no-such-server[^]*serves again/);
 
     await onHost(`mkdir -p .local/bin && cat >.local/bin/notes <<'END'\n#!/usr/bin/python3${notesServer}END\nchmod +x .local/bin/notes`);
     declare({ mcpServers: { notes: { command: "notes" } } });

@@ -53,17 +53,17 @@ async function attempt(host: Host, agent: DeclaredAgent, request: Request): Prom
   const probes = [...files.map((file) => ({ file })), { script: hasManagedScope }, ...loginProbes(agent.folder, agent.config)];
   const observed = await observe(host, probes);
   const login = loginOf(agent.folder, agent.config, observed);
-  if (login?.isLoggedIn === false) return { outcome: "awaiting-login", reason: `profile ${agent.profile} ${login.need}` };
+  if (login?.isLoggedIn === false) return { outcome: "awaiting-login", reason: `it ${login.need}` };
 
   const own = filesIn(agent.folder, observed);
   const model = modelSettingsIn((key) => own.config.get(key));
+  const hasRoute = model.provider !== "auto" || model.hasOwnAddress || model.variables.some((name) => own.env.get(name));
   // Given only a provider or its key, Hermes may choose a model by itself.
-  if (!model.name && model.provider === "auto" && !model.variables.some((name) => own.env.get(name))) return noModel;
+  if (!model.name && !hasRoute) return noModel;
   const turn = await ask(host, agent, request, { own, model, observed });
-  if (turn.outcome !== "rejected") return turn;
   // Upstream's installer leaves a config that names a model, with no provider behind it.
-  const isUnchosen = !modelSettingsIn((key) => agent.config[key]).name && /No \w+ provider configured/.test(turn.reason);
-  return isUnchosen || (!model.name && !/\b40[13]\b/.test(turn.reason)) ? noModel : turn;
+  const isUnchosen = !model.name || (!hasRoute && !modelSettingsIn((key) => agent.config[key]).name);
+  return turn.outcome === "rejected" && isUnchosen && !/\b40[13]\b/.test(turn.reason) ? noModel : turn;
 }
 
 interface Found {

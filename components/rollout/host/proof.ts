@@ -128,7 +128,9 @@ function checkServer({ agent, isRescue }: Demand, { name, isChanged }: Effect["s
     const problem = await mcpServerProblem(host, agent, name);
     if (problem === undefined) return undefined;
     const isRemote = setting("url") !== undefined;
-    const failure = `MCP server ${name} did not ${isRemote ? "connect" : "start"}: ${problem}`;
+    // For a missing command, 0.19 says only "Connection closed".
+    const attempt = isRemote ? "connect" : `start as ${host.redactor.text(JSON.stringify(setting("command")))}`;
+    const failure = `MCP server ${name} did not ${attempt}: ${problem}`;
     // Like a provider, someone else's server may be down for reasons that the change has no part in.
     if (isRescue || (isRemote && !isChanged)) return { profile, state: "unproved", reason: `its ${failure}` };
     const next = isRemote ? "correct its address or headers." : 'correct its command. An installer that provides it needs "when: before".';
