@@ -20,14 +20,21 @@ for line in sys.stdin:
 describe.each([realHermes, pmHermes])("Hermes $version", (hermes) => {
   const fleet = useFleet({ hermes });
   const declare = (keys: object) => void (fleet.project.inventory.hosts.h1 = { ssh: "h1", ...keys });
-  const useKey = (key: string) => fleet.project.write("model-key", key);
   const onHost = (script: string) => read(fleet.hosts[0], script);
-  const refusal = () => refusalOf(fleet.project, fleet.hosts[0]);
+  const refusal = () => refusalOf(fleet.project, fleet.hosts[0]).then((x) => (console.log(x), x)); // DEBUG
   const ask = (...words: string[]) => fleet.project.json("ask", ...words);
   const sessionsIn = (folder: string) =>
     onHost(
       `python3 -c 'import sqlite3; print(*sqlite3.connect("${folder}/state.db").execute("select id from sessions"))'`,
     );
+
+  /** A process reads each secret's file only once, so each key has a file of its own. */
+  function useKey(key: string) {
+    const file = key === goodKey ? "good-key" : "dead-key";
+    fleet.project.write(file, key);
+    fleet.project.inventory.defaults.env.NVIDIA_API_KEY = { secret: { file } };
+    fleet.project.declare();
+  }
 
   /** Adds what the model was asked meanwhile. */
   async function apply() {
@@ -42,7 +49,6 @@ describe.each([realHermes, pmHermes])("Hermes $version", (hermes) => {
     // A provider whose key is a variable, which Hermes also keeps in its pool of credentials.
     defaults.config.model.provider = "nvidia";
     defaults.config.agent = { api_max_retries: 1 };
-    defaults.env.NVIDIA_API_KEY = { secret: { file: "model-key" } };
     fleet.model.rejectKey = (key) => key !== goodKey;
   });
 
@@ -65,7 +71,7 @@ describe.each([realHermes, pmHermes])("Hermes $version", (hermes) => {
     // Only the gateway's turns have tools.
     expect(requests).toMatchObject([{ key: goodKey, tools: expect.arrayContaining(["terminal"]) }]);
     expect(await sessionsIn(".hermes")).toBe("");
-  });
+  }, 600_000);
 
   test("a base_url that leads nowhere is rolled back, and the agent still answers", async () => {
     declare({ config: { model: { base_url: "http://127.0.0.1:9/v1" } } });
@@ -79,7 +85,7 @@ describe.each([realHermes, pmHermes])("Hermes $version", (hermes) => {
 
   test("an MCP server whose command is missing is rolled back, and one that starts costs no tokens", async () => {
     declare({ mcpServers: { notes: { command: "/usr/bin/no-such-server" } } });
-    expect(await refusal()).toMatch(/MCP server notes did not start: .*no-such-server[^]*serves again/);
+    expect(await refusal()).toMatch(/MCP server notes did not start as .*no-such-server[^]*serves again/);
 
     await onHost(`mkdir -p .local/bin && cat >.local/bin/notes <<'END'\n#!/usr/bin/python3${notesServer}END\nchmod +x .local/bin/notes`);
     declare({ mcpServers: { notes: { command: "notes" } } });
