@@ -14,6 +14,8 @@ export interface Abilities {
   reportsChannelsByProfile: boolean;
   /** A multiplexing gateway loads each profile's own plugins and MCP servers, and not only the default profile's. */
   loadsToolsByProfile: boolean;
+  /** A multiplexing gateway keeps a profile's chats in that profile's database, and not in the default profile's. */
+  keepsChatsByProfile: boolean;
   /** SIGUSR2 makes a gateway write its stacks and go on. 0.19 dies of it; 0.20 and early 0.21 write them and then die. */
   dumpsStacks: boolean;
   /** Chorus's plugins, which need approval transports and portable packages, are known to work on it. */
@@ -76,6 +78,7 @@ const v019: Abilities = {
   runsSecondaryJobs: false,
   reportsChannelsByProfile: false,
   loadsToolsByProfile: false,
+  keepsChatsByProfile: false,
   dumpsStacks: false,
   runsChorus: false,
   hasPackageManager: false,
@@ -112,6 +115,7 @@ const v021: Abilities = {
   runsSecondaryJobs: true,
   reportsChannelsByProfile: true,
   loadsToolsByProfile: true,
+  keepsChatsByProfile: true,
   readsProfileMarkers: true,
   defaultOnlyChannels: ["api_server", "webhook"],
   unknownKeys: [],
