@@ -4,8 +4,9 @@ import { permissionNames } from "../../components/tcc/host/clients.js";
 import { profileNamePattern } from "../hermes/profile-folders.js";
 import { packageVersion } from "../package.js";
 import type { Forward } from "../ssh/terminal.js";
-import { command, count, formatOption, hostCommand, notifyOption, plainCommand, running } from "./define.js";
+import { command, count, formatOption, hostCommand, plainCommand, running, watchCommand } from "./define.js";
 import type { Load } from "./run.js";
+import { usualPeriod } from "./since.js";
 
 function forward(value: string, earlier: Forward[] = []): Forward[] {
   const [local = 0, remote = local] = /^\d+(:\d+)?$/.test(value) ? value.split(":").map(Number) : [];
@@ -103,14 +104,15 @@ command(program, "pipeline", () => import("./commands/pipeline.js"))
   .option("--emptied", "also ask the backend which stacks have lost their last host");
 
 program.commandsGroup("Watching:");
-hostCommand(program, "drift", () => import("./commands/drift.js"))
-  .description("compare hosts with the inventory; exit 0 clean, 2 drifted, 3 could not check")
-  .addOption(formatOption())
-  .addOption(notifyOption());
-hostCommand(program, "status", () => import("./commands/status.js"))
-  .description("say whether each gateway is really serving")
-  .addOption(formatOption())
-  .addOption(notifyOption());
+watchCommand(program, "drift", () => import("./commands/drift.js"))
+  .description("compare hosts with the inventory; exit 0 clean, 2 drifted, 3 could not check");
+watchCommand(program, "status", () => import("./commands/status.js"))
+  .description("say whether each gateway is really serving");
+hostCommand(program, "agents", () => import("./commands/agents.js"))
+  .description("list every agent, with its health, jobs, tokens and cost")
+  .option("--profile <name>", "only this profile", profileName)
+  .option("--since <age|date>", "count tokens and cost from then, such as 24h or 2026-12-01", usualPeriod)
+  .addOption(formatOption());
 hostCommand(program, "history", () => import("./commands/history.js"))
   .description("show who changed what, from the hosts' receipts")
   .option("--limit <count>", "how many of the latest runs to show", count, 50);
