@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
-import { formats, runCommand, type Load } from "./run.js";
+import { formats, runCommand, type Load, type Options } from "./run.js";
 
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
@@ -31,15 +31,24 @@ export function hostCommand(parent: Command, usage: string, load: Load): Command
   return command(parent, usage, load).option("--parallel <count>", "hosts to work on at once", count, 50);
 }
 
-export function formatOption(): Option {
-  return new Option("--format <name>", "how to print the report").choices(formats).conflicts("json");
+export function formatOption(...more: string[]): Option {
+  return new Option("--format <name>", "how to print the report").choices([...formats, ...more]).conflicts("json");
 }
 
-export function notifyOption(): Option {
-  const description = "unless all is well, run this shell command with the report on its standard input";
-  return new Option("--notify <command>", description).argParser((line) => {
-    // An unset variable in a CI job must not turn the alarm off unnoticed.
-    if (!line.trim()) throw new InvalidArgumentError("It is empty.");
-    return line;
-  });
+// An unset variable in a CI job must not turn the alarm off unnoticed.
+function notEmpty(value: string): string {
+  if (!value.trim()) throw new InvalidArgumentError("It is empty.");
+  return value;
+}
+
+/** A command that is run on a schedule, to raise an alarm. */
+export function watchCommand(parent: Command, usage: string, load: Load): Command {
+  return hostCommand(parent, usage, load)
+    .addOption(formatOption("prometheus"))
+    .option("--notify <command>", "unless all is well, run this shell command with the report on its standard input", notEmpty)
+    .option("--notify-on-change <file>", "notify only of a change, recovery included; the file keeps the last state", notEmpty)
+    .hook("preAction", (watching) => {
+      const { notify, notifyOnChange } = watching.opts<Options>();
+      if (notifyOnChange && !notify) watching.error("error: option '--notify-on-change <file>' needs --notify");
+    });
 }

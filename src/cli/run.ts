@@ -1,10 +1,12 @@
 import { tally } from "../text.js";
 import { FleetError } from "../errors.js";
 import { printable } from "../report/changes.js";
+import type { Monitored } from "../report/monitoring.js";
+import type { Run } from "../report/prometheus.js";
 import type { Sheet } from "../report/sheet.js";
 
 export const formats = ["text", "json", "markdown", "junit", "html"] as const;
-type Format = (typeof formats)[number];
+type Format = (typeof formats)[number] | "prometheus";
 
 export interface Options {
   host?: string[];
@@ -12,6 +14,7 @@ export interface Options {
   json?: boolean;
   format?: Format;
   notify?: string;
+  notifyOnChange?: string;
   parallel: number;
 }
 
@@ -22,6 +25,8 @@ export interface Report {
   json: object;
   /** For the commands that take `--format`. */
   sheet?: Sheet;
+  /** For `status` and `drift`. */
+  monitored?: Monitored;
 }
 
 /** The usual report: one block for each host, then a count of their statuses. */
@@ -59,16 +64,20 @@ export async function runCommand(command: string, load: Load, options: Options, 
     console.error(printable(error.message));
   }
 
+  const run = { command, selection: selectionOf(options), exitCode: report.exitCode };
   // `printable` is safe for JSON too: it replaces a control character with the equivalent JSON escape.
-  const output = printable(await inFormat(format, command, report));
+  const output = printable(await inFormat(format, run, report));
   if (output && !(failed && format === "text")) console.log(output);
-  const { exitCode } = report;
-  process.exitCode = exitCode;
-  if (options.notify && exitCode !== 0) {
+  process.exitCode = report.exitCode;
+  if (options.notify) {
     const { notify } = await import("../report/notify.js");
-    const problem = notify(options.notify, `${output}\n`, { command, exitCode });
-    if (problem) console.error(`The notify command failed, so nobody may have been told: ${problem}.`);
+    const notice = { ...run, report: `${output}\n`, problems: report.monitored?.problems };
+    for (const fault of notify(options.notify, notice, options.notifyOnChange)) console.error(printable(fault));
   }
+}
+
+function selectionOf({ host = [], stack = [] }: Options): string {
+  return [...host.map((name) => `--host ${name}`), ...stack.map((name) => `--stack ${name}`)].sort().join(" ");
 }
 
 function reportOfFailure(command: string, error: FleetError): Report {
@@ -82,8 +91,9 @@ function reportOfFailure(command: string, error: FleetError): Report {
   };
 }
 
-async function inFormat(format: Format, command: string, { text, json, sheet }: Report): Promise<string> {
-  if (format === "json") return JSON.stringify({ version: jsonVersion, command, ...json }, null, 2);
+async function inFormat(format: Format, run: Run, { text, json, sheet, monitored }: Report): Promise<string> {
+  if (format === "json") return JSON.stringify({ version: jsonVersion, command: run.command, ...json }, null, 2);
+  if (format === "prometheus") return (await import("../report/prometheus.js")).prometheusOf(run, monitored?.samples);
   if (format === "text" || !sheet) return text;
   if (format === "markdown") return (await import("../report/markdown.js")).markdownOf(sheet);
   if (format === "junit") return (await import("../report/junit.js")).junitOf(sheet);

@@ -2,8 +2,10 @@ import { createHash } from "node:crypto";
 import Handlebars from "handlebars";
 import { packageVersion } from "../package.js";
 import { templateSource } from "../templates.js";
+import { agentsPage } from "./agents-page.js";
 import { printable } from "./changes.js";
-import { byTone, groupsOf, someOf, type Entry, type Row, type Sheet, type Tone } from "./sheet.js";
+import { timeText } from "./figures.js";
+import { byTone, groupsOf, someOf, verdictsOf, type Entry, type Row, type Sheet, type Tone } from "./sheet.js";
 
 const marks: Record<Tone, string> = { good: "✓", notice: "●", unknown: "?", bad: "✕" };
 const usualMeanings: Record<Tone, string> = {
@@ -34,14 +36,16 @@ export function htmlOf(sheet: Sheet, madeAt = new Date()): string {
   // Unlike a host's files, a page is escaped throughout, so it is not compiled with them.
   const handlebars = Handlebars.create();
   handlebars.registerPartial("entry", templateSource("report/entry.html.hbs").trim());
+  handlebars.registerPartial("agents", templateSource("report/agents.html.hbs"));
   const page = handlebars.compile(templateSource("report/page.html.hbs"))({
     title,
     summary,
     problem,
     notes,
     columns,
+    agents: sheet.agents && agentsPage(sheet.agents),
     version: packageVersion,
-    madeAt: `${madeAt.toISOString().slice(0, 16).replace("T", " ")} UTC`,
+    madeAt: timeText(madeAt.toISOString()),
     style: templateSource("report/page.css"),
     script,
     scriptHash: createHash("sha256").update(script).digest("base64"),
@@ -67,13 +71,6 @@ export function htmlOf(sheet: Sheet, madeAt = new Date()): string {
     })),
   });
   return printable(page).trimEnd();
-}
-
-function verdictsOf(rows: Row[]): { verdict: string; tone: Tone; count: number }[] {
-  return [...new Set(rows.map(({ verdict }) => verdict))].map((verdict) => {
-    const alike = rows.filter((row) => row.verdict === verdict);
-    return { verdict, tone: alike[0]!.tone, count: alike.length };
-  });
 }
 
 function cellOf({ entries, examined, tone }: Row, column: string, sheet: Sheet): object {

@@ -1,11 +1,13 @@
+import { agentRows } from "./agents.js";
 import { printable } from "./changes.js";
+import { caveatsOf, totalsText } from "./figures.js";
 import { entryLines, type Row, type Sheet, type Tone } from "./sheet.js";
 
 const outcomes: Partial<Record<Tone, string>> = { bad: "failure", unknown: "error" };
 
-/** One test case for each host. One that could not be checked is an error, which is neither a pass nor a failure. */
-export function junitOf({ title, summary, rows, notes, problem }: Sheet): string {
-  const cases = [...rows];
+/** One test case for each host or agent. One that could not be checked is an error, which is neither a pass nor a failure. */
+export function junitOf({ title, summary, rows, agents, notes, problem }: Sheet): string {
+  const cases = [...rows, ...(agents ? agentRows(agents) : [])];
   if (problem) {
     const entries: Row["entries"] = [{ tone: "unknown", text: problem }];
     cases.unshift({ host: title, verdict: summary, tone: "unknown", examined: false, entries });
@@ -13,6 +15,10 @@ export function junitOf({ title, summary, rows, notes, problem }: Sheet): string
   const count = (tone: Tone): number => cases.filter((row) => row.tone === tone).length;
   const totals = `name="${attribute(title)}" tests="${cases.length}" failures="${count("bad")}" errors="${count("unknown")}"`;
   const said = [summary, ...notes.flatMap(({ heading, lines }) => [`${heading}:`, ...lines])];
+  if (agents) {
+    const { tokens, cost } = totalsText(agents.totals);
+    said.push(`Total tokens: ${tokens}`, `Total cost: ${cost}`, ...caveatsOf(agents));
+  }
   return [
     '<?xml version="1.0" encoding="UTF-8"?>',
     `<testsuites ${totals}>`,

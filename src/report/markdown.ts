@@ -1,5 +1,8 @@
+import type { AgentList } from "../operations/agents.js";
 import { plural } from "../text.js";
+import { firstFigure, remarksNote, tableOf } from "./agents.js";
 import { printable } from "./changes.js";
+import { caveatsOf } from "./figures.js";
 import { groupsOf, someOf, type Entry, type Group, type Sheet } from "./sheet.js";
 
 /** GitHub refuses a comment of over 65,536 characters. This leaves room for a workflow's own lines. */
@@ -11,9 +14,11 @@ const openLines = 24;
 
 /** A pull request comment. Whatever came from a host or an inventory stands in code, where it is only text. */
 export function markdownOf(sheet: Sheet): string {
-  const { title, summary, notes, problem } = sheet;
+  const { title, summary, agents, problem } = sheet;
+  const notes = [...(agents ? remarksNote(agents) : []), ...sheet.notes];
   const opening = [`### ${title}`, span(summary, "**"), ...(problem ? [fenced(problem.split("\n"))] : [])];
   const closing = notes.map(({ heading, lines }) => `**${heading}**\n${fenced(lines, "", 12)}`);
+  if (agents) opening.push(...agentsTable(agents));
 
   const groups = groupsOf(sheet);
   const open: string[] = [];
@@ -36,6 +41,23 @@ export function markdownOf(sheet: Sheet): string {
     ...(left > 0 ? [`${plural(left, "more group")} did not fit here. \`--format html\` has everything.`] : []),
     ...closing,
   ].join("\n\n");
+}
+
+function agentsTable(list: AgentList): string[] {
+  const [headings, ...rest] = tableOf(list);
+  const lineOf = (cells: string[]): string => `| ${cells.join(" | ")} |`;
+  // A table is split at each bar before its code is read.
+  const lines = rest.map((cells) => lineOf(cells.map((cell) => cell && code(cell).replaceAll("|", "\\|"))));
+  const totals = lines.pop()!;
+  let bytes = 0;
+  const shown = lines.filter((line) => (bytes += Buffer.byteLength(line) + 1) <= mostBytes - 2 * mostBytesPerBlock);
+  const rule = headings!.map((_, index) => (index < firstFigure ? "---" : "--:"));
+  const left = lines.length - shown.length;
+  return [
+    [lineOf(headings!), lineOf(rule), ...shown, totals].join("\n"),
+    ...(left > 0 ? [`${plural(left, "more agent")} did not fit here. \`--format html\` has everything.`] : []),
+    caveatsOf(list).join(" "),
+  ];
 }
 
 function blockOf({ hosts, items }: Group<Entry>): string {

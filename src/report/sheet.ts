@@ -1,4 +1,5 @@
-// What `drift`, `diff` and `status` found, in the one shape that Markdown, JUnit and HTML are made from.
+// What a command found, in the one shape that Markdown, JUnit and HTML are made from.
+import type { AgentList } from "../operations/agents.js";
 
 /** `notice` is worth a look and fails nothing. `unknown` could not be seen. */
 export type Tone = "good" | "notice" | "unknown" | "bad";
@@ -35,6 +36,7 @@ export interface Sheet {
   /** What a cell's tone means here, where the usual words are too vague. */
   meanings?: Partial<Record<Tone, string>>;
   rows: Row[];
+  agents?: AgentList;
   notes: Note[];
   /** Why the command could not run at all. */
   problem?: string;
@@ -49,6 +51,14 @@ const worstFirst: Tone[] = ["bad", "unknown", "notice", "good"];
 
 export function byTone(a: { tone: Tone }, b: { tone: Tone }): number {
   return worstFirst.indexOf(a.tone) - worstFirst.indexOf(b.tone);
+}
+
+/** How many rows have each verdict, in order of first appearance. */
+export function verdictsOf(rows: Pick<Row, "verdict" | "tone">[]): { verdict: string; tone: Tone; count: number }[] {
+  return [...new Set(rows.map(({ verdict }) => verdict))].map((verdict) => {
+    const alike = rows.filter((row) => row.verdict === verdict);
+    return { verdict, tone: alike[0]!.tone, count: alike.length };
+  });
 }
 
 /** Says each distinct item once, beside the hosts that have it. Groups with the most hosts come first. */

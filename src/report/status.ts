@@ -12,6 +12,11 @@ export function isWell(host: Status): boolean {
   return isAsDeclared(host) && host.findings.every(({ level }) => level !== "failing");
 }
 
+/** Whether the host answered, and could be read. */
+export function isExamined(status: string): boolean {
+  return !["away", "unreachable", "unchecked"].includes(status);
+}
+
 export function statusText(hosts: Status[]): string {
   return [...hosts.map(describe), summaryOf(hosts)].join("\n");
 }
@@ -54,7 +59,7 @@ function describe({ host, status, release, gateways, findings, problem }: Status
 
 function rowOf(found: Status): Row {
   const { host, status, release, gateways, findings, problem } = found;
-  const examined = !["away", "unreachable", "unchecked"].includes(status);
+  const examined = isExamined(status);
   const entries: (Entry | undefined)[] = [
     ...gateways.map(({ service, state, reason }): Entry => {
       const text = `${service} is ${state}${reason ? `: ${reason}` : ""}`;

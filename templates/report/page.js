@@ -1,19 +1,31 @@
 /* global document */
-const search = document.querySelector("input");
-const buttons = [...document.querySelectorAll(".controls button")];
-const hosts = [...document.querySelectorAll(".host")].map((row) => ({
-  row,
-  verdict: row.querySelector(".verdict").textContent,
-  words: [...row.querySelectorAll(".name, .text")].map((part) => part.textContent.toLowerCase()).join("\n"),
-}));
 
-function filter() {
-  const typed = search.value.trim().toLowerCase();
-  const chosen = buttons.filter((button) => button.ariaPressed === "true").map((button) => button.value);
-  for (const { row, verdict, words } of hosts) {
-    row.hidden = !words.includes(typed) || (chosen.length > 0 && !chosen.includes(verdict));
+/** The hosts and the agents each have their own search box and buttons. */
+function makeFilterable(list) {
+  const search = list.querySelector("input");
+  const buttons = [...list.querySelectorAll(".controls button")];
+  const rows = [...list.querySelectorAll("details")].map((row) => ({
+    row,
+    verdict: row.querySelector(".verdict").textContent,
+    words: [...row.querySelectorAll(".name, .fact, .text")].map((part) => part.textContent.toLowerCase()).join("\n"),
+  }));
+
+  function filter() {
+    const typed = search.value.trim().toLowerCase();
+    const chosen = buttons.filter((button) => button.ariaPressed === "true").map((button) => button.value);
+    for (const { row, verdict, words } of rows) {
+      row.hidden = !words.includes(typed) || (chosen.length > 0 && !chosen.includes(verdict));
+    }
+    list.querySelector(".no-match").hidden = rows.some(({ row }) => !row.hidden);
   }
-  document.querySelector(".no-match").hidden = hosts.some(({ row }) => !row.hidden);
+
+  search.addEventListener("input", filter);
+  for (const button of buttons) {
+    button.addEventListener("click", () => {
+      button.ariaPressed = String(button.ariaPressed !== "true");
+      filter();
+    });
+  }
 }
 
 function showSharedDiffs({ currentTarget: row }) {
@@ -24,11 +36,5 @@ function showSharedDiffs({ currentTarget: row }) {
   }
 }
 
-search?.addEventListener("input", filter);
-for (const { row } of hosts) row.addEventListener("toggle", showSharedDiffs);
-for (const button of buttons) {
-  button.addEventListener("click", () => {
-    button.ariaPressed = String(button.ariaPressed !== "true");
-    filter();
-  });
-}
+for (const list of document.querySelectorAll(".list")) makeFilterable(list);
+for (const row of document.querySelectorAll(".host")) row.addEventListener("toggle", showSharedDiffs);

@@ -1,6 +1,7 @@
 import { driftOf, type Drift } from "../../operations/drift.js";
 import { changeJson } from "../../report/changes.js";
 import { driftSheet, driftText } from "../../report/drift.js";
+import { monitorDrift } from "../../report/monitoring.js";
 import { notesText } from "../../report/sheet.js";
 import { eachHost } from "../each-host.js";
 import type { Options, Report } from "../run.js";
@@ -20,5 +21,6 @@ export async function run(options: Options): Promise<Report> {
     text: [driftText(sheet), ...notesText(sheet.notes)].join("\n"),
     json: { hosts: hosts.map((host) => ({ ...host, changes: host.changes.map(changeJson) })), undeclared },
     sheet,
+    monitored: monitorDrift(hosts, undeclared),
   };
 }

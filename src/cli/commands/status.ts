@@ -1,15 +1,18 @@
-import { statusOf } from "../../operations/status/status.js";
+import { agentsOf, listAgents, type AgentList } from "../../operations/agents.js";
+import { statusOf, type Status } from "../../operations/status/status.js";
+import { monitorStatus } from "../../report/monitoring.js";
 import { notesText } from "../../report/sheet.js";
 import { isWell, statusSheet, statusText } from "../../report/status.js";
 import { eachHost } from "../each-host.js";
 import type { Options, Report } from "../run.js";
-import { selectForRescue } from "../selection.js";
+import { selectForRescue, type Selection } from "../selection.js";
+import { parseSince, usualPeriod } from "../since.js";
 import { undeclaredHosts, undeclaredNotes } from "../undeclared.js";
 
 export async function run(options: Options): Promise<Report> {
   const selection = selectForRescue(options);
-  const [hosts, undeclared] = await Promise.all([
-    eachHost(selection, options, statusOf),
+  const [{ hosts, agents }, undeclared] = await Promise.all([
+    readHosts(selection, options),
     undeclaredHosts(selection, options),
   ]);
   const notes = undeclaredNotes(undeclared);
@@ -17,6 +20,16 @@ export async function run(options: Options): Promise<Report> {
     exitCode: hosts.every(isWell) ? 0 : 1,
     text: [statusText(hosts), ...notesText(notes)].join("\n"),
     json: { hosts, undeclared },
-    sheet: { ...statusSheet(hosts), notes },
+    sheet: { ...statusSheet(hosts), agents, notes },
+    monitored: monitorStatus(hosts, undeclared),
   };
+}
+
+/** Only the HTML report shows usage, so only it pays for a Python on each host. */
+async function readHosts(selection: Selection, options: Options): Promise<{ hosts: Status[]; agents?: AgentList }> {
+  if (options.format !== "html") return { hosts: await eachHost(selection, options, statusOf) };
+  const since = parseSince(usualPeriod);
+  const found = await eachHost(selection, options, (target, controller) => agentsOf(target, controller, { since }));
+  const agents = found.flatMap(({ agents }) => agents);
+  return { hosts: found.map(({ status }) => status), agents: listAgents(agents, since) };
 }

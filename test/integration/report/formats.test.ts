@@ -1,10 +1,12 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { agentsSheet } from "../../../src/report/agents.js";
 import { printable } from "../../../src/report/changes.js";
 import { driftSheet, driftText } from "../../../src/report/drift.js";
 import { htmlOf } from "../../../src/report/html.js";
 import { junitOf } from "../../../src/report/junit.js";
 import { markdownOf } from "../../../src/report/markdown.js";
+import { agentOf, listOf, usageOf } from "../../support/agents.js";
 import { askPython } from "../formats/python.js";
 
 const writers = { html: htmlOf, markdown: markdownOf, junit: junitOf };
@@ -40,6 +42,27 @@ test.each(Object.keys(writers))("in %s, any text adds no element and reads back 
     expect(others[index].shape, text).toEqual(plain.shape);
     expect(others[index].text).toContain(printable(format === "junit" ? text.replaceAll("\uffff", "\ufffd") : text));
   });
+});
+
+const agentWith = (text) => {
+  const [jobs, channels] = [[{ name: text, state: "failed", error: text }], [{ name: text, state: text }]];
+  const fields = { release: text, model: text, api: text, reasons: [text], jobs, channels, usage: usageOf([5]) };
+  return agentsSheet(listOf([agentOf("box/default", fields)]), [{ host: "off", status: "unreachable", problem: text }]);
+};
+
+test.each(Object.keys(writers))("in %s, any text of an agent adds no element, and cost is called an estimate", (format) => {
+  const texts = [...awkward.slice(0, 60), "a\\|b", "a|`|b"].map((text) => text.replaceAll("\n", "|"));
+  const [plain, ...others] = readAs(format, ["plain", ...texts].map(agentWith));
+  texts.forEach((text, index) => expect(others[index].shape, text).toEqual(plain.shape));
+  expect(plain.text).toContain("Hermes's estimate");
+  expect(plain.text).not.toMatch(/\$0\.00 *$/m);
+});
+
+test("a comment about 3,000 agents stays under GitHub's limit, and keeps its totals", () => {
+  const fields = { usage: usageOf([1e6], 1), reasons: ["x".repeat(200)] };
+  const comment = markdownOf(agentsSheet(listOf(Array.from({ length: 3000 }, (_, n) => agentOf(`box${n}/a`, fields))), []));
+  expect(Buffer.byteLength(comment)).toBeLessThan(65_536);
+  expect(comment).toMatch(/\$3,000\.00[^]*more agents did not fit/);
 });
 
 test("on a terminal, a host's text cannot move the cursor or pass for another host's verdict", () => {
