@@ -16,6 +16,8 @@ export interface Abilities {
   loadsToolsByProfile: boolean;
   /** A multiplexing gateway keeps a profile's chats in that profile's database, and not in the default profile's. */
   keepsChatsByProfile: boolean;
+  /** A multiplexing gateway logs each profile's turns in that profile's folder, and not all in its own. */
+  logsByProfile: boolean;
   /** SIGUSR2 makes a gateway write its stacks and go on. 0.19 dies of it; 0.20 and early 0.21 write them and then die. */
   dumpsStacks: boolean;
   /** Chorus's plugins, which need approval transports and portable packages, are known to work on it. */
@@ -79,6 +81,7 @@ const v019: Abilities = {
   reportsChannelsByProfile: false,
   loadsToolsByProfile: false,
   keepsChatsByProfile: false,
+  logsByProfile: false,
   dumpsStacks: false,
   runsChorus: false,
   hasPackageManager: false,
@@ -126,6 +129,7 @@ const v0215: Abilities = { ...v021, dumpsStacks: true, runsChorus: true };
 const v022: Abilities = {
   ...v0215,
   hasPackageManager: true,
+  logsByProfile: true,
   jobsRecordModel: false,
   defaultOnlyChannels: [],
   sharedListenerChannels: [...webhookChannels, "teams"],
