@@ -33,6 +33,7 @@ export function projectOn({ hosts, sshConfig }, version = standInVersions.health
       hermes: { version, method: "pypi" },
       config: { model: { provider: "custom", default: "mock" }, approvals: { mode: "smart", cron_mode: "deny" } },
       env: { API_SERVER_KEY: secret },
+      rollout: { proveKeys: false },
     },
   };
   declareHosts(project, hosts);
