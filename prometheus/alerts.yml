@@ -10,8 +10,13 @@ groups:
         annotations:
           summary: "{{ $labels.service }} on {{ $labels.host }} is not serving"
 
+      # An agent whose only fault is a job still answers, so that is left to the next rule.
       - alert: HermesAgentFailing
-        expr: hermes_fleet_agent_up == 0 unless on (host) hermes_fleet_gateway_up == 0
+        expr: >-
+          hermes_fleet_agent_up == 0
+          unless on (host) hermes_fleet_gateway_up == 0
+          unless on (host, profile)
+          (hermes_fleet_job_failing == 1 unless on (host, profile) hermes_fleet_check_failing{topic!="job"} == 1)
         for: 5m
         labels: { severity: critical }
         annotations:
@@ -25,7 +30,9 @@ groups:
           summary: "Job {{ $labels.job_name }} of {{ $labels.host }}/{{ $labels.profile }} has failed or is late"
 
       - alert: HermesCheckFailing
-        expr: hermes_fleet_check_failing == 1
+        expr: >-
+          hermes_fleet_check_failing{topic!~"heartbeat|restarts"} == 1
+          unless on (host, profile) hermes_fleet_agent_up == 0
         for: 5m
         labels: { severity: warning }
         annotations:

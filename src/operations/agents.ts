@@ -39,13 +39,15 @@ export async function agentsOf(
   };
   const { usages, ...status } = await statusOf(target, controller, { ...options, extension });
   const unseen = `the host is ${status.status}`;
+  const verdict: Pick<AgentStatus, "health" | "reasons"> =
+    status.status === "retired" ? { health: "stopped", reasons: [unseen] } : { health: "unknown", reasons: [] };
   const agents = declaredAgents(target).map(({ profile }): Agent => {
-    const unknown: AgentStatus = { profile, health: "unknown", reasons: [], channels: [], jobs: [], mcpServers: [] };
+    const unjudged: AgentStatus = { profile, ...verdict, channels: [], jobs: [], mcpServers: [] };
     return {
       host: status.host,
       hostStatus: status.status,
       release: status.release,
-      ...(status.agents.find((agent) => agent.profile === profile) ?? unknown),
+      ...(status.agents.find((agent) => agent.profile === profile) ?? unjudged),
       ...(usages?.get(profile) ?? { usage: null, usageProblem: unseen }),
     };
   });

@@ -48,9 +48,9 @@ function statusSamples(found: Status): Sample[] {
     ["host_healthy", { host }, isWell(found)],
     ["host_release_info", { host, release: release?.split(" ")[0] ?? "" }, release ? 1 : undefined],
     ...gateways.map(({ service, state }): Sample => ["gateway_up", { host, service }, state === "serving"]),
-    ...findings.map(({ topic, level }): Sample => [
+    ...findings.map(({ topic, profile, level }): Sample => [
       "check_failing",
-      { host, topic },
+      { host, ...(profile && { profile }), topic },
       level === "unknown" ? undefined : level === "failing",
     ]),
     ...agents.flatMap(({ profile, health, jobs }): Sample[] => [

@@ -16,7 +16,7 @@ const helps = {
   agent_up: "1 if the agent is serving, and 0 if it is failing or stopped. Otherwise absent.",
   job_failing: "1 if a declared job failed its last run, or is late.",
   job_last_run_timestamp_seconds: "When a declared job last ran.",
-  check_failing: "1 if a check of the host is failing.",
+  check_failing: "1 if a check of the host, or of one of its agents, is failing.",
   host_drifted: "1 if the host has drifted or is held, and 0 if it is clean. Otherwise absent.",
   drift_changes: "Differences from the inventory, by cause.",
 };

@@ -68,7 +68,7 @@ function rowOf(found: Status): Row {
     status === "parked" ? { column: "Gateway", tone: "notice", text: "parked by the inventory" } : undefined,
     release ? { tone: "good", text: `Hermes ${release}` } : undefined,
     ...findings.map((one) => ({ column: capitalised(one.topic), tone: tones[one.level], text: findingLine(one) })),
-    problem ? { tone: status === "held" || status === "away" ? "notice" : "unknown", text: problem } : undefined,
+    problem ? { tone: ["held", "retired", "away"].includes(status) ? "notice" : "unknown", text: problem } : undefined,
   ];
   return {
     host,

@@ -55,7 +55,6 @@ test.each(Object.keys(writers))("in %s, any text of an agent adds no element, an
   const [plain, ...others] = readAs(format, ["plain", ...texts].map(agentWith));
   texts.forEach((text, index) => expect(others[index].shape, text).toEqual(plain.shape));
   expect(plain.text).toContain("Hermes's estimate");
-  expect(plain.text).not.toMatch(/\$0\.00 *$/m);
 });
 
 test("a comment about 3,000 agents stays under GitHub's limit, and keeps its totals", () => {

@@ -29,15 +29,21 @@ const agent = (fields) => ({ agents: [agentOf("box/coder", fields)] });
 const job = (fields) => agent({ jobs: [{ name: "news", declared: true, lastRunAt: "2026-12-01T00:00:00Z", ...fields }] });
 const stopped = { status: "stopped", gateways: [{ service: "gateway", state: "stopped" }], ...agent({ health: "stopped" }) };
 
+const failingOn = (...topics) => ({
+  ...agent({ health: "failing", jobs: [{ name: "news", declared: true, state: topics.includes("job") ? "late" : "ok" }] }),
+  findings: topics.map((topic) => ({ topic, profile: "coder", level: "failing" })),
+});
+
 const situations = [
   { when: "all is well", metrics: status(job({ state: "ok" })) + drift("clean"), fires: [] },
   { when: "a laptop is away", metrics: status({ status: "away", gateways: [] }) + drift("away"), fires: [] },
   { when: "a host is parked", metrics: status({ status: "parked", gateways: [], ...agent({ health: "parked" }) }), fires: [] },
   { when: "a job from chat failed", metrics: status(job({ state: "failed", declared: false })), fires: [] },
-  { when: "a gateway restarts", metrics: status(stopped), minutes: 3, at: 3, fires: [] },
+  { when: "a gateway restarts", metrics: status(stopped), minutes: 3, at: 4, fires: [] },
   { when: "a gateway is stopped", metrics: status(stopped), fires: ["HermesGatewayDown"] },
-  { when: "an agent fails", metrics: status(agent({ health: "failing" })), fires: ["HermesAgentFailing"] },
-  { when: "a job is late", metrics: status(job({ state: "late" })), fires: ["HermesJobFailing"] },
+  { when: "an agent fails", metrics: status(failingOn("turn")), fires: ["HermesAgentFailing"] },
+  { when: "a job is late", metrics: status(failingOn("job")), fires: ["HermesJobFailing"] },
+  { when: "both do", metrics: status(failingOn("job", "turn")), fires: ["HermesAgentFailing", "HermesJobFailing"] },
   { when: "a disk is full", metrics: status({ findings: [{ topic: "disk", level: "failing" }] }), fires: ["HermesCheckFailing"] },
   { when: "a host is off", metrics: status({ status: "unreachable", gateways: [] }), fires: ["HermesHostNotChecked"] },
   { when: "a host has drifted", metrics: status({}) + drift("drifted"), fires: ["HermesHostDrifted"] },
@@ -67,7 +73,7 @@ test("each situation fires its own alerts and no others, and every rule has one"
   }));
   const folder = mkdtempSync(join(tmpdir(), "fleet-rules-"));
   onTestFinished(() => rmSync(folder, { recursive: true }));
-  writeFileSync(join(folder, "tests.yml"), stringify({ rule_files: [rules], tests }));
+  writeFileSync(join(folder, "tests.yml"), stringify({ rule_files: [rules], evaluation_interval: "5m", tests }));
   promtool(["check", "rules", rules]);
   promtool(["test", "rules", join(folder, "tests.yml")]);
 
