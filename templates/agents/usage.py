@@ -103,10 +103,6 @@ class Owners:
         self.others = set(profiles) - {profile} if profile == "default" else set()
         self.names_profiles = any(column[1] == "profile_name" for column in db.execute("PRAGMA table_info(sessions)"))
 
-    def guests(self):
-        has_chats = "SELECT 1 FROM sessions WHERE session_key >= ? AND session_key < ? LIMIT 1"
-        return {name for name in self.others if self.db.execute(has_chats, (f"agent:{name}:", f"agent:{name};")).fetchone()}
-
     def of(self, session):
         """None for a profile that is no longer declared."""
         if self.profile != "default":
@@ -121,22 +117,26 @@ class Owners:
         return self.db.execute(f"SELECT max({name}) FROM sessions WHERE id = ?", (session,)).fetchone()[0]
 
 
-def last_messages(db, owners):
-    """Yields each owner with the time of its last message."""
-    wanted = {owners.profile} | owners.guests()
-    if len(wanted) == 1:
-        query = "SELECT session_id, timestamp FROM messages WHERE timestamp <= :latest ORDER BY id DESC"
-    else:
-        query = f"SELECT id, {LAST_MESSAGE} AS at FROM sessions s ORDER BY at DESC"
-    for session, moment in db.execute(query, {"latest": LATEST}):
-        if moment is None:
-            return
-        owner = owners.of(session)
-        if owner in wanted:
-            wanted.remove(owner)
-            yield owner, moment
-        if not wanted:
-            return
+def note_last_messages(db, owners, uses):
+    """Finds when each owner was last active, even long ago, without reading every session."""
+    times = {"latest": LATEST}
+    newest = "SELECT session_id, timestamp FROM messages WHERE timestamp <= :latest ORDER BY id DESC LIMIT 1"
+    for session, moment in db.execute(newest, times):
+        if owners.of(session):
+            uses[owners.of(session)].saw(moment)
+
+    # A chat keeps its key from one session to the next, and the last to start is the one in use.
+    of_chats = f"""SELECT max({LAST_MESSAGE}) FROM sessions s WHERE rowid IN (SELECT row FROM (
+        SELECT rowid AS row, max(started_at) FROM sessions
+        WHERE session_key >= :prefix || ':' AND session_key < :prefix || ';' GROUP BY session_key))"""
+    keyless = f"SELECT id, {LAST_MESSAGE} FROM sessions s WHERE session_key IS NULL ORDER BY started_at DESC"
+    for owner in (owners.others | {owners.profile}) - set(uses):
+        is_own = owner == owners.profile
+        moments = list(db.execute(of_chats, {**times, "prefix": f"agent:{'main' if is_own else owner}"}).fetchone())
+        if is_own:
+            moments.append(next((at for session, at in db.execute(keyless, times) if at and owners.of(session) == owner), None))
+        for moment in filter(None, moments):
+            uses[owner].saw(moment)
 
 
 def summarise(db, profile, profiles, since):
@@ -162,8 +162,7 @@ def summarise(db, profile, profiles, since):
         use.is_approximate |= first < since
         for day, share in shares_by_day(db, session, min(first, last), last, since).items():
             use.add(day, share, amounts, is_priced)
-    for owner, moment in last_messages(db, owners):
-        uses[owner].saw(moment)
+    note_last_messages(db, owners, uses)
     return {owner: use.as_json() for owner, use in uses.items()}
 
 

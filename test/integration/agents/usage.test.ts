@@ -117,6 +117,9 @@ test("chats in the default profile's database count for the profile that had the
     [0, iso(noon - 20 * day + 1)],
   ]);
 
+  sql(database("default"), "UPDATE session_model_usage SET first_seen = 1, last_seen = 1 WHERE session_id = 'a'");
+  expect(read().default).toMatchObject({ usage: { calls: 0 }, lastActivityAt: iso(noon + 1) });
+
   fs.writeFileSync(database("default"), "private".repeat(1000));
   expect(read().coder).toEqual({ usage: null, usageProblem: expect.stringMatching(/default profile's.*damaged/) });
 });
