@@ -2,18 +2,15 @@
 // usage: scripts/bench status [HOSTS] [ROUNDS]
 import { startLab } from "../test/lab/index.js";
 import { fleet } from "./support/commands.js";
-import { Samples } from "./support/measure.js";
+import { atMost, printTable, Samples } from "./support/measure.js";
 import { onEach, profiles, workOn } from "./support/work.js";
 
 const [hosts = 50, rounds = 5] = process.argv.slice(2).map(Number);
 const lab = await startLab({ hosts });
 const samples = new Samples(lab);
 const project = workOn(lab);
-// The tiny stand-in answers no turns.
-project.inventory.defaults.rollout = { proveKeys: false };
-project.declare();
 
-// The stand-in logs nothing either, so it is given the lines of real Hermes.
+// The stand-in logs nothing, so it is given the lines of real Hermes.
 const turn = [
   "INFO [s1] agent.turn_context: conversation turn: session=s1 model=mock provider=custom platform=telegram history=4 msg='Hello'",
   "INFO [s1] agent.conversation_loop: API call #1: model=mock provider=custom in=9000 out=40 total=9040 latency=1.2s",
@@ -36,8 +33,9 @@ try {
     for _ in $(seq 50); do printf '%s\\n' "$receipts"; done >>.hermes-fleet/receipts.jsonl
     chown -R agent: .hermes`,
   );
-  await samples.interleave(rounds, { drift: () => fleet(project, "drift"), status: () => fleet(project, "status") });
-  samples.print(`${hosts} hosts`);
+  await samples.interleave(rounds, { drift: () => fleet(project, "drift"), status: () => fleet(project, "status"), agents: () => fleet(project, "agents") });
+  samples.print(`${hosts} hosts, with three profiles each`);
+  printTable("Target", [atMost("status, times the time of drift", samples.ratio("status", "drift"), 1.5)]);
 } finally {
   project.remove();
   await lab.stop();

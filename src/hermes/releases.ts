@@ -14,6 +14,8 @@ export interface Abilities {
   reportsChannelsByProfile: boolean;
   /** A multiplexing gateway loads each profile's own plugins and MCP servers, and not only the default profile's. */
   loadsToolsByProfile: boolean;
+  /** A multiplexing gateway keeps a profile's chats in that profile's database, and not in the default profile's. */
+  keepsChatsByProfile: boolean;
   /** A multiplexing gateway logs each profile's turns in that profile's folder, and not all in its own. */
   logsByProfile: boolean;
   /** SIGUSR2 makes a gateway write its stacks and go on. 0.19 dies of it; 0.20 and early 0.21 write them and then die. */
@@ -78,6 +80,7 @@ const v019: Abilities = {
   runsSecondaryJobs: false,
   reportsChannelsByProfile: false,
   loadsToolsByProfile: false,
+  keepsChatsByProfile: false,
   logsByProfile: false,
   dumpsStacks: false,
   runsChorus: false,
@@ -115,6 +118,7 @@ const v021: Abilities = {
   runsSecondaryJobs: true,
   reportsChannelsByProfile: true,
   loadsToolsByProfile: true,
+  keepsChatsByProfile: true,
   readsProfileMarkers: true,
   defaultOnlyChannels: ["api_server", "webhook"],
   unknownKeys: [],
