@@ -113,7 +113,7 @@ function triggersOf(schedule: Schedule): PlistDict {
 }
 
 function launcherOf(service: Service, { launcher, log }: Job, machine: Machine, domain: Domain): FileItem {
-  const { command, workingDirectory, environment, schedule, gateway, launchd } = service;
+  const { command, workingDirectory, environment, schedule, gateway, launchd, watchdog } = service;
   // In a daemon's plist, this limit would become that of the whole Mac.
   const raiseLimit = gateway && domain === "system" ? ["/bin/sh", "-c", `ulimit -Sn ${openFiles}; exec "$0" "$@"`] : [];
   return templateFile("700", "launchd-launcher.pl", {
@@ -127,6 +127,7 @@ function launcherOf(service: Service, { launcher, log }: Job, machine: Machine, 
     fleet: layoutOf(machine).root,
     launcher,
     log,
+    ...(watchdog && { watchdog }),
   });
 }
 

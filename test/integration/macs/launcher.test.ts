@@ -28,7 +28,7 @@ function install(script: string, more: Partial<Service> = {}, folder = "home") {
     renderLaunchAgent(service, { platform: "darwin-x64", user: "u", home }, "gui").files!,
   )[0]!;
   fs.mkdirSync(dirname(path), { recursive: true });
-  fs.writeFileSync(path, contentOf(file));
+  fs.writeFileSync(path, contentOf(file), { mode: 0o700 });
   const logFile = `${home}/.hermes-fleet/logs/job.log`;
   return {
     ...{ home, path, logFile },
@@ -82,6 +82,29 @@ test("a program that ignores a stop is killed, and a stopped job stays down when
   child.kill("SIGTERM");
   expect([await exit, await job.start().exit]).toEqual([0, 0]);
   expect(job.log().match(/ready/g)).toHaveLength(1);
+});
+
+test("a suspended program is woken to be stopped", async () => {
+  const job = install(listens, roles.gateway);
+  const { child, exit } = job.start();
+  await expect.poll(job.log, patience).toContain("ready");
+  process.kill(Number(/ready (\d+)/.exec(job.log())![1]), "SIGSTOP");
+  child.kill("SIGTERM");
+  await exit;
+  expect(job.log()).toContain("got INT");
+});
+
+test("a program that its watchdog calls hung is replaced without launchd, and counted as a restart", async () => {
+  // `echo` stands in for the watchdog, and shows what it was told.
+  const job = install(listens, { ...roles.gateway, watchdog: "/bin/echo" });
+  const { child } = job.start();
+  await expect.poll(job.log, patience).toContain("ready");
+  expect(job.log()).toContain(`ALRM ${child.pid}\n`);
+  const program = /ready (\d+)/.exec(job.log())![1];
+  child.kill("SIGALRM");
+  await expect.poll(() => job.log().match(/ready/g), patience).toHaveLength(2);
+  expect(fs.existsSync(`/proc/${program}`)).toBe(false);
+  expect(fs.readFileSync(`${job.path}.run`, "utf8")).toMatch(new RegExp(`^${child.pid} \\d+ 1\n$`));
 });
 
 test("a second launcher waits for the first, and one that is killed takes its program along", async () => {
