@@ -6,15 +6,17 @@ import { declaredChannels, sharedChannels, type Settings } from "../../src/herme
 import { defaultProfile, readAtStart, servedFolder } from "../../src/hermes/profile-folders.js";
 import { abilitiesOf } from "../../src/hermes/releases.js";
 import { profilesThatAre } from "../profiles/layout.js";
-import { overridesShape, renderService } from "../service/render.js";
+import { overridesShape } from "../service/render.js";
 import type { Service } from "../service/service.js";
 import type { HostSpec, Place } from "../spec/feature.js";
 import { duration, oneLine, seconds, variableName } from "../spec/fields.js";
+import { hungAfterSchema, renderWatched, usualHungAfter } from "../watchdog/render.js";
 
 export const gatewaySchema = z
   .strictObject({
     healthyWithin: duration.default("2m").describe("How long a change has to become healthy before it is rolled back."),
     drainLimit: duration.default("5m").describe("How long a restart waits for work in flight. `0s` does not wait."),
+    hungAfter: hungAfterSchema,
     environment: z
       .record(variableName, oneLine)
       .default({})
@@ -67,7 +69,7 @@ export function gatewayOf(
   { gateway: spec, hermes, adopt }: GatewayHost,
   place: Place,
 ): Items {
-  const { healthyWithin, drainLimit, environment: _, ...overrides } = spec;
+  const { healthyWithin, drainLimit, hungAfter, environment: _, ...overrides } = spec;
   const layout = layoutOf(place.machine);
   const home = servedFolder(place.hermesHome, profile);
   // Where the drain cannot see API turns, the stop waits for them instead. The API server allows a minute at most.
@@ -93,11 +95,17 @@ export function gatewayOf(
       channels,
       ...(profiles.length > 0 && { profiles }),
       ...(adopt && { adopt }),
-      settings: fingerprint({ environment: spec.environment, ...overrides, domain: place.domain }),
+      settings: fingerprint({
+        environment: spec.environment,
+        ...overrides,
+        domain: place.domain,
+        // Left out by default, so that a rollback record from before this key still matches.
+        ...(hungAfter !== usualHungAfter && { hungAfter }),
+      }),
       healthyWithinSeconds: seconds(healthyWithin),
       drainSeconds: seconds(drainLimit),
     },
     ...overrides,
   };
-  return renderService(service, place);
+  return renderWatched(service, hungAfter, place);
 }

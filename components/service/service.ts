@@ -47,6 +47,8 @@ export interface Service {
   setting?: string;
   /** Present when the program is a Hermes gateway, which is drained, and must prove its health. */
   gateway?: GatewayRole;
+  /** A script to start with the program, outside any sandbox. It takes the signal and pid that end a hung program. */
+  watchdog?: string;
   systemd?: Partial<Record<"Unit" | "Service", Record<string, string | number | boolean>>>;
   launchd?: Record<string, PlistValue>;
 }

@@ -26,6 +26,10 @@ export function renderSystemdUnit(service: Service, machine: Machine): Items {
   const definition = renderTemplate("systemd.service", {
     ...service,
     execStart: unitWords(command),
+    // With Hermes's variables, it would pass for a process of the agent. `env` would take a path with `=` for one.
+    startWatchdog:
+      service.watchdog &&
+      unitWords(["/usr/bin/env", "-i", "/bin/sh", "-c", 'exec "$0" "$@"', service.watchdog, "KILL"]),
     environment: linesOf(environment),
     unitOverrides: linesOf(systemd?.Unit),
     serviceOverrides: linesOf(systemd?.Service),

@@ -8,7 +8,8 @@ import { writeBytes } from "../scripts.js";
 import type { ServiceManager, ServiceRef, ServiceStatus, ServiceUpdate } from "./manager.js";
 import { unitPath, unitWords } from "./systemd-syntax.js";
 
-const properties = "Id,LoadState,ActiveState,NeedDaemonReload,MainPID,NRestarts,ExecMainStatus,ExecMainStartTimestamp";
+const properties =
+  "Id,LoadState,ActiveState,SubState,NeedDaemonReload,MainPID,NRestarts,ExecMainStatus,ExecMainStartTimestamp";
 
 const namesOf = (services: ServiceRef[]): string[] => services.map((service) => service.name);
 const showUnits = (services: ServiceRef[]): string =>
@@ -187,8 +188,10 @@ function statusOf(unit: Unit): Omit<ServiceStatus, "enabled" | "overrides"> {
   };
 }
 
-function stateOf({ ActiveState, LoadState }: Unit): ServiceStatus["state"] {
+function stateOf({ ActiveState, SubState, LoadState }: Unit): ServiceStatus["state"] {
   if (ActiveState === "active" || ActiveState === "reloading") return "running";
+  // The program has been started, and its watchdog is being.
+  if (SubState === "start-post") return "running";
   if (ActiveState === "activating" || ActiveState === "deactivating") return "restarting";
   if (ActiveState === "failed") return "failed";
   return LoadState === "loaded" ? "stopped" : "unloaded";
