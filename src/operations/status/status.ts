@@ -1,5 +1,6 @@
 import { describeRelease, readReleases } from "../../../components/hermes/host/installed.js";
 import { kinds } from "../../../components/kinds.js";
+import { watchdogCheck } from "../../../components/watchdog/host/status.js";
 import type { Target } from "../../converge/declaration.js";
 import { gatewaysOf } from "../../converge/gateway/declared.js";
 import { probesForGateways, readGateways, type Health } from "../../converge/gateway/health.js";
@@ -12,7 +13,7 @@ import { awayText, heldText, statusOfError } from "../host-status.js";
 import { inspect } from "../inspect.js";
 import { diskCheck, keptCheck } from "./disk.js";
 
-const checks: StatusCheck[] = [diskCheck, keptCheck, ...kinds.flatMap(({ status = [] }) => status)];
+const checks: StatusCheck[] = [diskCheck, keptCheck, watchdogCheck, ...kinds.flatMap(({ status = [] }) => status)];
 
 /** Hermes exits with this when trying again cannot help, and its supervisor then leaves it off. */
 const exitForBadConfig = 78;
