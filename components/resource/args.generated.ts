@@ -102,6 +102,11 @@ interface HermesHostGatewayArgs {
    */
   drainLimit?: Input<Duration> | Output<string>;
   /**
+   * How long its heartbeat may stop before the host restarts it. At least `90s`; `0s` never restarts it.
+   * @default "3m"
+   */
+  hungAfter?: Input<Duration> | Output<string>;
+  /**
    * Variables in the service definition, which is no place for secrets. `PATH` replaces ours.
    * @default {}
    */
