@@ -3,6 +3,7 @@ import type { GatewayRole } from "../declaration.js";
 import type { Host } from "../host.js";
 import type { Step } from "../plan.js";
 import { poll } from "../poll.js";
+import { frozenAfterSeconds, frozenCheck } from "./frozen.js";
 import { checkGateways, type GatewayRef, type Health, type Reading } from "./health.js";
 
 /** A gateway that has not noticed the marker by now is not going to. */
@@ -33,11 +34,16 @@ export function drainBy<Gateway extends { role: GatewayRole }>(
     );
     let waiting = toDrain;
     let reportedWork = 0;
+    const isFrozen = frozenCheck(host);
     for await (const elapsedSeconds of poll(longestLimit(toDrain))) {
       const busy = (await check(host, waiting)).filter((reading) => mayBeBusy(reading, elapsedSeconds));
       for (const { role, health } of busy.filter(({ role }) => elapsedSeconds >= role.drainSeconds))
         host.progress(`the drain limit of ${role.drainSeconds}s has passed, with ${health.work} in flight`);
-      const inTime = busy.filter(({ role }) => elapsedSeconds < role.drainSeconds);
+      const inTime: typeof busy = [];
+      for (const one of busy.filter(({ role }) => elapsedSeconds < role.drainSeconds)) {
+        if (!(await isFrozen(one.role, elapsedSeconds))) inTime.push(one);
+        else host.progress(`the gateway has had no heartbeat for ${frozenAfterSeconds}s, so its drain ends`);
+      }
       if (inTime.length === 0) return;
       const work = inTime.reduce((sum, { health }) => sum + health.work, 0);
       if (work !== reportedWork)
