@@ -6,6 +6,7 @@ import { printable } from "../report/changes.js";
 import { hostBlock } from "../text.js";
 import { confirm } from "./confirm.js";
 import { eachHost } from "./each-host.js";
+import type { Progress } from "./progress.js";
 import { hostsReport, type Options, type Report } from "./run.js";
 import type { Selection } from "./selection.js";
 
@@ -40,19 +41,23 @@ export function recoverEach(
   selection: Selection,
   options: RecoverOptions,
   work: (host: Host, request: RecoveryRequest) => Promise<RecoveryResult>,
+  display?: Pick<Progress, "step" | "end">,
 ): Promise<Recovered[]> {
   const { profile, reason, partial, drain } = options;
   return eachHost(selection, options, async (target, controller): Promise<Recovered> => {
     const { name } = target;
-    const progress = (doing: string): void => console.error(printable(`${name}: ${doing}`));
+    const progress = (doing: string): void =>
+      display ? display.step(name, doing) : console.error(printable(`${name}: ${doing}`));
     let host: Host | undefined;
     try {
       host = await Host.connect(target, { ...controller, progress, overrides: drain === false ? ["drain"] : [] });
       const { status, notes } = await work(host, { profile, reason, partial });
+      display?.end(name, status);
       return { host: name, status, notes: notes.map((note) => host!.redactor.text(note)) };
     } catch (error) {
       const failure = statusOfError(target, host?.redacted(error) ?? error, "failed", host !== undefined);
       const notes = failure.status === "away" ? ["nothing was done there; repeat this when it is back"] : [];
+      display?.end(name, failure.status);
       return { host: name, ...failure, notes };
     }
   });
