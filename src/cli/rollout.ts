@@ -10,9 +10,9 @@ import { hostBlock, tally } from "../text.js";
 import { showProgress } from "./progress.js";
 import type { Options, Report } from "./run.js";
 import type { Selection } from "./selection.js";
+import { Queue, type Pass } from "./waves.js";
 
 type Operation = EngineRun["operation"];
-type Pass = Pick<EngineRun, "stack" | "only">;
 
 /** Runs the engine over every chosen stack. No stack's other hosts change before every stack's canaries have. */
 export async function rollOut(
@@ -34,12 +34,22 @@ export async function rollOut(
   const begun = new Set<string>();
   const errors: string[] = [];
   const names = hosts.map(({ name }) => name);
-  const progress = await showProgress(names, options.json);
+  const queue = new Queue([...first, ...main], hosts, canaries.length > 0);
+  // A preview reads every host of a stack at once.
+  const waits = (): Map<string, string> => (operation === "up" ? queue.waits() : new Map<string, string>());
+  const progress = await showProgress(names, waits, options.json);
   const onEvent = (event: FleetEvent): void => {
-    progress.onEvent(event);
-    if (event.type === "progress") begun.add(event.host);
-    else if (event.type === "installer") installed.push(event);
-    else record(results, event);
+    queue.onEvent(event);
+    if (event.type === "progress") {
+      begun.add(event.host);
+      progress.step(event.host, event.doing);
+    } else if (event.type === "installer") {
+      installed.push(event);
+      progress.end(event.host);
+    } else {
+      record(results, event);
+      progress.end(event.host, event.type === "same" ? "unchanged" : event.status);
+    }
   };
   let interrupted = false;
   // The engine gets the same signal, and finishes the hosts that it has begun.
@@ -53,6 +63,7 @@ export async function rollOut(
       if (errors.length > 0) break;
       for (const pass of passes) {
         if (interrupted) break;
+        queue.begin(pass);
         const said = await runEngine({
           root,
           operation,
