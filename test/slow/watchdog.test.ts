@@ -13,7 +13,7 @@ vi.setConfig({ maxConcurrency: 20, testTimeout: 600_000 });
 
 const fleet = useMacs({ macs: [{ name: "gui" }, { name: "system", consoleLogin: false }], linux: 3 });
 const limit = 90;
-const ports = { default: 8642, busy: 8643, stuck: 8644 };
+const ports = { default: 8642, busy: 8643, stuck: 8644, asleep: 8645 };
 const folderOf = (profile) => `~/.hermes${profile === "default" ? "" : `/profiles/${profile}`}`;
 /** The model of each host's `busy` profile, by the host's name. */
 const slowModels = {};
@@ -41,7 +41,8 @@ async function declareAndApply(host, keys) {
   return host;
 }
 
-async function withBusyAndStuck(host, keys, stuckConfig = {}) {
+/** `configs` has the standalone profiles beside `busy`, each with what it adds to the usual config. */
+async function withProfiles(host, keys, configs) {
   const { config, env } = fleet.project.inventory.defaults;
   const standalone = (name, more) => ({
     standalone: true,
@@ -53,19 +54,21 @@ async function withBusyAndStuck(host, keys, stuckConfig = {}) {
   await read(host, `printf 'name: block\\nevents: ["gateway:startup"]\\n' >${hook}/HOOK.yaml`);
   const slowModel = (slowModels[host.name] = await startModel({ address: fleet.lab.controllerAddress }));
   const busy = standalone("busy", { model: { ...config.model, base_url: slowModel.url } });
-  return declareAndApply(host, { ...keys, profiles: { busy, stuck: standalone("stuck", stuckConfig) } });
+  const others = Object.entries(configs).map(([name, more]) => [name, standalone(name, more)]);
+  return declareAndApply(host, { ...keys, profiles: { busy, ...Object.fromEntries(others) } });
 }
 
 const setUp = {
   "0.19"() {
     // The watchdog must write its record where the gateway cannot.
     const Service = { PrivateUsers: true, ProtectHome: "read-only", ReadWritePaths: "/home/agent/.hermes" };
-    return withBusyAndStuck(fleet.hosts[0], { hermes: realHermes, gateway: { systemd: { Service } } });
+    const keys = { hermes: realHermes, gateway: { systemd: { Service } } };
+    return withProfiles(fleet.hosts[0], keys, { stuck: {}, asleep: {} });
   },
   async "0.22"() {
     // A standalone gateway exits if it starts at the same moment as the default one.
     const host = await declareAndApply(fleet.hosts[1], { hermes: { ...pinned("0.22.2", fleet), method: "installer" } });
-    return withBusyAndStuck(host, {}, { gateway: { loop_watchdog_probe_interval_s: 10 } });
+    return withProfiles(host, {}, { stuck: { gateway: { loop_watchdog_probe_interval_s: 10 } } });
   },
   async docker() {
     const host = fleet.hosts[2];
@@ -75,7 +78,7 @@ const setUp = {
     return declareAndApply(host, { hermes: inDocker(tinyHermes.version) });
   },
   gui: () => declareAndApply(fleet.macs[0], { hermes: realHermes }),
-  system: () => declareAndApply(fleet.macs[1], { domain: "system", profiles: { asleep: { standalone: true } } }),
+  system: () => declareAndApply(fleet.macs[1], { domain: "system" }),
 };
 const hosts = {};
 const hostFor = (where) => (hosts[where] ??= setUp[where]());
@@ -160,12 +163,15 @@ describe.concurrent("the watchdog", () => {
     expect(gateways.find(({ service }) => service.includes("busy")).state).toBe("serving");
   });
 
-  test("system: leaves a gateway after a sleep, even one that wakes later than its watchdog", async () => {
-    const host = await hostFor("system");
+  test("0.19: leaves a gateway after a sleep, even one that wakes later than its watchdog", async () => {
+    const host = await hostFor("0.19");
     const pid = await pidOf(host, "asleep");
     // The watchdog has seen a heartbeat by then.
     await sleep(11_000);
-    const watchdog = await read(host, "ps -xww -o pid= -o command= | awk '/[w]atch-gateway-asleep/ { print $1; exit }'");
+    const watchdog = await read(
+      host,
+      "ps -xww -o pid= -o command= | awk '/[w]atch-gateway-asleep/ { print $1; exit }'",
+    );
     await read(host, `kill -STOP ${watchdog} ${pid}`);
     await sleep((limit + 10) * 1000);
     await read(host, `kill -CONT ${watchdog}; sleep 11; kill -CONT ${pid}; sleep 1; kill -0 ${watchdog} ${pid}`);
