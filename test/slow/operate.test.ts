@@ -29,7 +29,14 @@ function pressCtrlC({ child, finished }) {
 const findings = (checks, level) => checks.filter((check) => check.level === level);
 const topics = (checks, level) => findings(checks, level).map(({ topic }) => topic);
 const on = (...names) => names.flatMap((name) => ["--host", name]);
-const processesOf = (host) => read(host, "ps -u agent -o comm= | sort");
+/** Without the gateway's watchdog and its children, which come and go. */
+async function processesOf(host) {
+  const rows = (await read(host, "ps -u agent -o pid=,ppid=,comm=")).split("\n").map((row) => row.trim().split(/ +/));
+  const watchdogs = rows.filter(([, , name]) => name === "watch-gateway").map(([pid]) => pid);
+  const others = rows.filter(([pid, parent]) => !watchdogs.includes(pid) && !watchdogs.includes(parent));
+  const names = others.map(([, , name]) => name);
+  return names.sort().join("\n");
+}
 
 /** Replaces a piece of the Hermes that is installed on a host. */
 function patchHermes(host, file, before, after) {
