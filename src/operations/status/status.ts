@@ -4,6 +4,7 @@ import type { PastRun } from "../../../components/agents/host/past-changes.js";
 import type { Turn } from "../../../components/agents/host/turn.js";
 import { describeRelease, readReleases } from "../../../components/hermes/host/installed.js";
 import { kinds } from "../../../components/kinds.js";
+import { watchdogCheck } from "../../../components/watchdog/host/status.js";
 import type { Target } from "../../converge/declaration.js";
 import { gatewaysOf } from "../../converge/gateway/declared.js";
 import { livenessProbes, readLiveness } from "../../converge/gateway/liveness.js";
@@ -23,7 +24,7 @@ import { diskCheck, keptCheck } from "./disk.js";
 import { gatewayStatusOf, livenessFindings, type GatewayStatus } from "./gateways.js";
 import { probeAgents } from "./probe.js";
 
-const checks: StatusCheck[] = [diskCheck, keptCheck, ...kinds.flatMap(({ status = [] }) => status)];
+const checks: StatusCheck[] = [diskCheck, keptCheck, watchdogCheck, ...kinds.flatMap(({ status = [] }) => status)];
 
 /** What an agent can make of a host whose gateways all serve, worst first. */
 const agentStates = ["failing", "awaiting-login", "no-model"] as const;
