@@ -1,9 +1,11 @@
 // What is valid, but dangerous or ineffective on a host that nobody watches. The names are stable: fleets refer to them.
+import { asksForApi, dangerRules, type DangerName } from "../../components/audit/dangers.js";
 import type { CotalSpec } from "../../components/cotal/schema.js";
 import { ownConfig, profileSettings } from "../../components/profiles/inherit.js";
 import { agentsOf, profilesThatAre, type Agent, type ProfileHost } from "../../components/profiles/layout.js";
 import { leavesOf } from "../../components/settings/schema.js";
-import { apiKeyOf, declaredChannels, dig, isTrue, sharedChannels } from "../hermes/channels.js";
+import { declaredChannels, dig, sharedChannels } from "../hermes/channels.js";
+import { overridesIn } from "../hermes/overrides.js";
 import { abilitiesOf, firstWith } from "../hermes/releases.js";
 import { isMap } from "../json.js";
 import { findCredentials, isHarmless, looksSecret } from "../secrets/credentials.js";
@@ -14,10 +16,11 @@ type Rule = (agent: Agent, version: string) => Found[];
 
 const rules = {
   "approvals-off": approvalsOff,
-  "unattended-approve": unattendedApprove,
-  "open-api-server": openApiServer,
+  "unattended-approve": shared("unattended-approve"),
+  "open-api-server": shared("open-api-server"),
   "keyless-profile": keylessProfile,
-  "open-bot": openBot,
+  "open-bot": shared("open-bot"),
+  "overridden-key": overriddenKey,
   "literal-secret": literalSecret,
   "ignored-key": ignoredKey,
   "tools-not-loaded": toolsNotLoaded,
@@ -51,34 +54,25 @@ function seatsOf({ state, settings }: Agent): CotalSpec["seats"] {
   return (state === "default" && (settings as ProfileHost).cotal?.seats) || {};
 }
 
-function approvalsOff(agent: Agent): Found[] {
-  const { settings } = agent;
-  const mode = dig(settings.config, "approvals.mode");
-  const keys = [
-    ...(mode === "off" || mode === false ? ["config.approvals.mode"] : []),
-    ...(isTrue(settings.env.HERMES_YOLO_MODE) ? ["env.HERMES_YOLO_MODE"] : []),
-    ...Object.entries(seatsOf(agent)).flatMap(([name, { profile }]) => (profile ? [] : `cotal.seats.${name}`)),
+/** A rule that `drift` also applies to a host's real settings. */
+function shared(name: DangerName): Rule {
+  return ({ settings: { config, env } }, version) => dangerRules[name]({ config, env }, version);
+}
+
+function approvalsOff(agent: Agent, version: string): Found[] {
+  const seats = Object.entries(seatsOf(agent)).filter(([, { profile }]) => !profile);
+  return [
+    ...shared("approvals-off")(agent, version),
+    ...seats.map(([name]): Found => [`cotal.seats.${name}`, "lets the agent run any command without asking"]),
   ];
-  return keys.map((key) => [key, "lets the agent run any command without asking"]);
 }
 
-function unattendedApprove({ settings }: Agent): Found[] {
-  return ["cron_mode", "single_query_mode", "unattended_mode"]
-    .map((name) => `config.approvals.${name}`)
-    .filter((key) => dig(settings, key) === "approve")
-    .map((key) => [key, "approves dangerous commands when nobody is there to see them"]);
-}
-
-/** Where `API_SERVER_ENABLED` alone starts nothing, it still shows that the host is expected to have a key. */
-function asksForApi(settings: Agent["settings"], version: string): boolean {
-  if (isTrue(settings.env.API_SERVER_ENABLED)) return true;
-  return declaredChannels(settings, version).some(({ name }) => name === "api_server");
-}
-
-function openApiServer({ settings }: Agent, version: string): Found[] {
-  if (!asksForApi(settings, version) || apiKeyOf(settings, version)) return [];
-  const key = settings.env.API_SERVER_ENABLED ? "env.API_SERVER_ENABLED" : "config.platforms.api_server";
-  return [[key, "turns on the API server, which runs commands, with no key declared; set env.API_SERVER_KEY"]];
+function overriddenKey({ settings }: Agent, version: string): Found[] {
+  const { config, env, gateway } = settings as Agent["settings"] & { gateway?: { environment: object } };
+  return overridesIn({ config, env: { ...gateway?.environment, ...env } }, version).map(([key, variable]) => [
+    `config.${key}`,
+    `has no effect, because the variable ${variable} wins over it; remove one of them`,
+  ]);
 }
 
 /** A shared profile is given its host's API key, but only one that the inventory has. */
@@ -91,18 +85,6 @@ function keylessProfile({ state, settings }: Agent, version: string): Found[] {
       ["profiles", name],
       `has no key for /p/${name}/v1, which Hermes ${version} then refuses; set env.API_SERVER_KEY on the host`,
     ]);
-}
-
-function openBot({ settings: { env, config } }: Agent): Found[] {
-  const isEveryone = (value: unknown): boolean =>
-    [value].flat().some((list) => typeof list === "string" && list.split(",").some((one) => one.trim() === "*"));
-  const opens = (name: string, value: unknown): boolean =>
-    (/allow_all_users$/i.test(name) && !isSecretRef(value) && isTrue(value)) ||
-    (/(allowed_users|allow_from)$/i.test(name) && isEveryone(value)) ||
-    (/dm_policy$/i.test(name) && value === "open");
-  return leavesOf({ env, config })
-    .filter(([path, value]) => opens(path.at(-1)!, value))
-    .map(([path]) => [path, "lets anyone who finds the bot use the agent; list the allowed users instead"]);
 }
 
 function literalSecret(agent: Agent): Found[] {

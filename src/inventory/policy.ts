@@ -1,5 +1,6 @@
 // What a fleet does about each warning.
 import * as z from "zod";
+import { hostRuleNames } from "../../components/audit/policy.js";
 import type { HostSpec } from "../../components/spec/feature.js";
 import { warningNames, warningsFor, type WarningName } from "./policy-rules.js";
 import { Problems, type Problem } from "./problems.js";
@@ -8,9 +9,9 @@ import { placeAt, type MapNode } from "./tree.js";
 const response = z.enum(["error", "warn", "ignore"]).optional();
 
 export const policySchema = z
-  .strictObject(Object.fromEntries(warningNames.map((name) => [name, response])))
+  .strictObject(Object.fromEntries([...warningNames, ...hostRuleNames].map((name) => [name, response])))
   .describe(
-    "What to do about each warning, by its name. The default is `warn`, and `error` for `tools-not-loaded` and `hidden-channel`.",
+    "What to do about each warning, by its name. The default is `warn`, and `error` for `tools-not-loaded`, `hidden-channel` and whatever is found on a host.",
   );
 
 type Policy = z.output<typeof policySchema>;

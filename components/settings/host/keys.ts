@@ -21,6 +21,7 @@ import type { Json } from "../../../src/json.js";
 import { saltedHash } from "../../../src/secrets/hash.js";
 import { looksSecret } from "../../../src/secrets/redact.js";
 import { describeSource, isSecretRef } from "../../../src/secrets/reference.js";
+import { droppedKeys, withDropped } from "../../managed-scope/host/dropped.js";
 
 const appliedKey = z.object({ hash: z.string(), secret: z.literal(true).optional(), issuedBy: z.string().optional() });
 export type AppliedKeys = Record<string, z.infer<typeof appliedKey>>;
@@ -54,10 +55,14 @@ export const keys: Kind<Record<string, OwnedKeys>, Record<string, AppliedKeys>> 
   },
 
   plan(declared = {}, applied = {}, planning) {
+    const { leaving, manifests, observed } = planning;
     const losesKeys = (path: string): boolean => Object.values(applied[path] ?? {}).some((key) => goes(key, planning));
-    const paths = namesIn(declared, applied).filter((path) => !planning.leaving || losesKeys(path));
-    const parsed = paths.map((path) => [path, parseShared(path, planning.observed)] as const);
-    const inPlace = Object.keys(declared).filter((path) => placeOf(path, planning.observed) === path);
+    const isLocked = (path: string): boolean => posix.dirname(path) in (manifests.own?.applied.managedScope?.folders ?? {});
+    const parsed = namesIn(declared, applied)
+      .filter((path) => !leaving || losesKeys(path) || isLocked(path))
+      .map((path) => [path, parseShared(path, observed)] as const)
+      .filter(([path, file]) => !(leaving && file instanceof BrokenFileError && !losesKeys(path)));
+    const inPlace = Object.keys(declared).filter((path) => placeOf(path, observed) === path);
     planning.plan.sharedFiles.push(...inPlace);
     const records: Record<string, AppliedKeys> = {};
     for (const [path, file] of parsed) {
@@ -115,9 +120,10 @@ interface Subject {
   applied?: AppliedKeys;
 }
 
-function planFile(subject: Subject, planning: Planning): AppliedKeys {
-  const { path, file, declared, applied } = subject;
-  const { plan, observed } = planning;
+function planFile({ path, file, declared, applied }: Subject, planning: Planning): AppliedKeys {
+  const { plan, observed, manifests } = planning;
+  const dropped = droppedKeys(path, file, manifests.own, observed);
+  const subject = { path, file: withDropped(file, dropped), declared, applied };
   const record: AppliedKeys = {};
   const edits = new Map<string, Json | undefined>();
   // Removals first, since a dropped key may be the parent or child of a new one.
@@ -134,13 +140,17 @@ function planFile(subject: Subject, planning: Planning): AppliedKeys {
   const readAs = found ? sha256(found.bytes) : null;
   const exposed = found && declared && found.mode !== privateMode;
   if (exposed) plan.changes.push(modeChange(label, privateMode, found.mode, Boolean(applied)));
+  // What Hermes dropped is not drift. It is written back with the next change, which may be one that unlocks it.
+  const stays = ([key]: [string, Json]): boolean => owns(declared, key) || !goes(applied?.[key], planning);
+  const all: Edits = new Map([...[...dropped].filter(stays), ...edits]);
   if (edits.size > 0) {
     const displacesTheirs = [...edits.keys()].some(
       (key) => !owns(applied, key) && !splitMemberKey(key) && file.get(key) !== undefined,
     );
-    plan.replace({ path: label.item, content: file.edit(edits), mode: privateMode, readAs, keepCopy: displacesTheirs });
-  } else if (exposed) {
-    plan.writes.push({ path: label.item, content: found.bytes, mode: privateMode, readAs });
+    const copy = displacesTheirs && { keepCopy: true };
+    plan.replace({ path: label.item, content: file.edit(all), mode: privateMode, readAs, ...copy });
+  } else if (found && (exposed || all.size > 0)) {
+    plan.writes.push({ path: label.item, content: all.size > 0 ? file.edit(all) : found.bytes, mode: privateMode, readAs });
   }
   return record;
 }
