@@ -1,5 +1,6 @@
 import type { Declaration, Target } from "../src/converge/declaration.js";
 import { FleetError } from "../src/errors.js";
+import { policyItems } from "./audit/policy.js";
 import { features } from "./features.js";
 import { machineOf, targetOf } from "./spec/account.js";
 import { combine } from "./spec/combine.js";
@@ -21,11 +22,11 @@ export function declare(declared: HostSpec, root?: string): Declaration {
   return { scope: "hermes", machine: place.machine, ...items };
 }
 
-type Source = { sshConfig?: string; root?: string };
+type Source = { sshConfig?: string; root?: string; policy?: Record<string, string | undefined> };
 type Named = { name: string; spec: HostSpec };
 
-export function targetIn({ sshConfig, root }: Source, { name, spec }: Named): Target {
-  return targetOf(name, spec, declare(spec, root), sshConfig);
+export function targetIn({ sshConfig, root, policy }: Source, { name, spec }: Named): Target {
+  return targetOf(name, spec, { ...declare(spec, root), ...policyItems(policy) }, sshConfig);
 }
 
 /** Renders each host. If one fails, the error names it. */

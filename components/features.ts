@@ -1,3 +1,4 @@
+import { auditFeature } from "./audit/feature.js";
 import { backupsFeature } from "./backups/feature.js";
 import { chorusFeature } from "./chorus/feature.js";
 import { cotalFeature } from "./cotal/feature.js";
@@ -6,6 +7,7 @@ import { gatewayFeature } from "./gateway/feature.js";
 import { hermesFeature } from "./hermes/feature.js";
 import { keepAwakeFeature } from "./keep-awake/feature.js";
 import { localModelFeature } from "./local-model/feature.js";
+import { managedScopeFeature } from "./managed-scope/feature.js";
 import { preloopFeature } from "./preloop/feature.js";
 import { profilesFeature } from "./profiles/feature.js";
 import { rolloutFeature } from "./rollout/feature.js";
@@ -19,6 +21,8 @@ export const features: Feature[] = [
   settingsFeature,
   gatewayFeature,
   profilesFeature,
+  managedScopeFeature,
+  auditFeature,
   preloopFeature,
   chorusFeature,
   cotalFeature,

@@ -1,5 +1,8 @@
 import type { Kinds } from "../src/converge/kind.js";
 import { rivals } from "./adoption/host/plan.js";
+import { absent } from "./audit/host/absent.js";
+import { exclusive } from "./audit/host/exclusive.js";
+import { policy } from "./audit/host/policy.js";
 import { backups } from "./backups/host/kind.js";
 import { chorus } from "./chorus/host/kind.js";
 import { cotal, seatProofs } from "./cotal/host/kind.js";
@@ -12,6 +15,7 @@ import { release, returningConfigs } from "./hermes/host/release.js";
 import { pmset } from "./keep-awake/host/pmset.js";
 import { localModel } from "./local-model/host/kind.js";
 import { modelProof } from "./local-model/host/proof.js";
+import { managedScope } from "./managed-scope/host/kind.js";
 import { preloop } from "./preloop/host/kind.js";
 import { content } from "./profiles/host/content.js";
 import { folders, jobRunner } from "./profiles/host/folders.js";
@@ -49,6 +53,11 @@ export const kinds: Kinds = [
   signing,
   desktop,
   grants,
+  // These go by all that is owned and written above.
+  absent,
+  exclusive,
+  managedScope,
+  policy,
   dependencies,
   returningConfigs,
   homeChange,

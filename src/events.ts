@@ -18,7 +18,7 @@ export interface HostResult {
 export type FleetEvent =
   | { type: "progress"; host: string; doing: string }
   /** The host was read, matches, and needs no apply. */
-  | { type: "same"; host: string }
+  | { type: "same"; host: string; notes?: string[] }
   | ({ type: "result" } & HostResult)
   /** The result of one installer, which is later merged into its host's result. */
   | ({ type: "installer" } & HostResult);

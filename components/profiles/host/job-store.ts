@@ -36,8 +36,11 @@ export function storeProbe(folder: string): Probe {
 /** Undefined when the file cannot be read as a list of jobs. */
 export function jobsIn(folder: string, observed: Observed): JsonMap[] | undefined {
   const file = observed.fileOrProblem(storePath(folder));
-  if (file instanceof Error) return undefined;
-  return parseJson(storeSchema, (file?.bytes.toString() ?? "[]").replace(/^\ufeff/, ""));
+  return file instanceof Error ? undefined : parseJobs(file?.bytes.toString() ?? "[]");
+}
+
+export function parseJobs(text: string): JsonMap[] | undefined {
+  return parseJson(storeSchema, text.replace(/^\ufeff/, ""));
 }
 
 /** Names are not unique in Hermes, so we know our jobs by an id that follows from the name. */

@@ -15,6 +15,8 @@ import { readManifests } from "../inspect.js";
 
 export interface AppliedHost {
   manifest?: Manifest;
+  /** Those of the other scopes. */
+  others: Manifest[];
   /** The services of every scope except keep-awake: a host that fell asleep could not be started again. */
   services: Service[];
   holds: Hold[];
@@ -50,7 +52,7 @@ export async function readAppliedHost(host: Host, more: Probe[] = [], orDeclared
     ...declared.map(([name, item]) => ({ name, ...recordOf(item) })),
   ].filter((service) => shortName(service) !== keepAwakeName);
   const holds = readHolds(layout, observed);
-  return { manifest: own, services, holds, changing, locked, observed };
+  return { manifest: own, others, services, holds, changing, locked, observed };
 }
 
 const shortName = ({ name }: Service): string => shortNameOf(name);

@@ -1,6 +1,7 @@
 // What `rollback` goes back to: the release and our keys as they were before the last apply that changed either.
 import * as z from "zod";
 import { seatKeys } from "../../../components/cotal/host/profile-keys.js";
+import { droppedKeys, withDropped } from "../../../components/managed-scope/host/dropped.js";
 import type { AppliedKeys } from "../../../components/settings/host/keys.js";
 import type { Inspection } from "../../converge/inspect.js";
 import type { Layout } from "../../converge/layout.js";
@@ -60,7 +61,10 @@ export function keepPrevious(path: string, before: Inspection, record: Inspectio
 
   // A file that joins or leaves does so with its profile, which a rollback neither removes nor brings back.
   const keys = Object.entries(was.keys ?? {}).flatMap(([file, old]) => {
-    const kept = now.keys?.[file] ? changedKeys(old, now.keys[file], parseShared(file, before.observed), own.salt) : [];
+    if (!now.keys?.[file]) return [];
+    const found = parseShared(file, before.observed);
+    const read = found instanceof BrokenFileError ? found : withDropped(found, droppedKeys(file, found, own, before.observed));
+    const kept = changedKeys(old, now.keys[file], read, own.salt);
     return kept.length > 0 ? [[file, Object.fromEntries(kept)] as const] : [];
   });
   const gateways = Object.entries(was.services ?? {}).flatMap(([name, { gateway }]) =>

@@ -3,6 +3,7 @@ import { archiveProbes, archivesOfHome } from "../../../components/backups/host/
 import { downgradeNote } from "../../../components/backups/host/downgrade.js";
 import { reselectDependencies } from "../../../components/hermes/host/dependencies.js";
 import { readReleases, releaseProbes } from "../../../components/hermes/host/installed.js";
+import { relock } from "../../../components/managed-scope/host/relock.js";
 import { noLongerGoverned, verifications } from "../../../components/preloop/host/rolled-back.js";
 import { followKeys } from "../../../components/profiles/host/next-runs.js";
 import { actionOf } from "../../converge/change.js";
@@ -69,6 +70,8 @@ export function rollback(host: Host, request: RecoveryRequest): Promise<Recovery
     if (!previous.marks)
       plan.notes.push("an earlier hermes-fleet made that apply, so whether it changed more than this is not known");
 
+    const manifests = { own: manifest, others: hostState.others, damaged: false };
+    await relock(host, { plan, observed, manifests, applied, edited: new Map(edited) });
     await reselectDependencies(host, applied.release, run.planning);
 
     const agents = hostState.services.filter(isAgent);

@@ -50,6 +50,9 @@ const sectionsApart = [
   "services",
   // It follows from the release and the services.
   "schedulers",
+  // These follow from the keys and the profiles.
+  "managedScope",
+  "survey",
   ...Object.keys(sectionsOfFiles),
 ];
 

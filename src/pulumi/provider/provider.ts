@@ -53,7 +53,7 @@ export class FleetProvider {
   /** Scopes on one host share its lock, so they take turns. */
   private readonly queues = new Map<string, LimitFunction>();
   /** URNs that this run read and found clean. */
-  private readonly clean = new Set<string>();
+  private readonly clean = new Map<string, string[]>();
   /** URNs that the program has declared. Before that, a diff is only part of the refresh. */
   private readonly checked = new Set<string>();
   /** Tokens that this run took a host over from. Their resources have nothing left to delete. */
@@ -114,7 +114,9 @@ export class FleetProvider {
       const owner = await this.owners.ownerOf(id, urn, inputs.host);
       if (changes.length === 0 && !isRecorded(inspection, owner)) changes = [outdatedManifest];
       state.pending = inspection.held ? heldText(inspection.held) : inspection.plan.refusals[0]?.message;
-      if (changes.length === 0 && !state.pending) this.clean.add(urn);
+      // An apply will not run, and must still name the drift that it leaves to a person.
+      const { postponed, notes } = inspection.plan;
+      if (changes.length === 0 && !state.pending) this.clean.set(urn, postponed.length > 0 ? [...notes] : []);
     } catch (error) {
       state.pending = statusOfError(inputs.host, error, "failed").problem ?? awayText(state.seenAt);
     }
@@ -144,7 +146,7 @@ export class FleetProvider {
       return Promise.resolve({ changes: true, replaces: ["host"], deleteBeforeReplace: true });
     }
     const isSame = this.clean.has(urn) && this.checked.has(urn) && sameInputs(inputs, news);
-    if (isSame) this.emit({ type: "same", host: inputs.host.name });
+    if (isSame) this.emit({ type: "same", host: inputs.host.name, notes: this.clean.get(urn) });
     return Promise.resolve({ changes: pending ? true : undefined });
   }
 
