@@ -5,6 +5,7 @@ import { fingerprint } from "../../src/hash.js";
 import { declaredChannels, sharedChannels, type Settings } from "../../src/hermes/channels.js";
 import { defaultProfile, readAtStart, servedFolder } from "../../src/hermes/profile-folders.js";
 import { abilitiesOf } from "../../src/hermes/releases.js";
+import { managedEnvironment, readsOf, type Reads } from "../managed-scope/render.js";
 import { profilesThatAre } from "../profiles/layout.js";
 import { overridesShape, renderService } from "../service/render.js";
 import type { Service } from "../service/service.js";
@@ -45,7 +46,7 @@ export function gateway(spec: HostSpec, place: Place): Items {
     ),
   ];
   const serves = { channels: [...new Set(channels)], profiles: others.map(([name]) => name) };
-  return gatewayOf(defaultProfile, serves, spec, place);
+  return gatewayOf(defaultProfile, { ...serves, reads: readsOf(defaultProfile, spec) }, spec, place);
 }
 
 export function channelsOf(settings: Settings, version: string): string[] {
@@ -63,7 +64,7 @@ export function environmentOf({ environment }: GatewaySpec, { machine, hermesHom
 
 export function gatewayOf(
   profile: string,
-  { channels, profiles = [] }: Pick<GatewayRole, "channels" | "profiles">,
+  { channels, profiles = [], reads }: Pick<GatewayRole, "channels" | "profiles"> & { reads?: Reads },
   { gateway: spec, hermes, adopt }: GatewayHost,
   place: Place,
 ): Items {
@@ -85,6 +86,7 @@ export function gatewayOf(
       // The service manager spaces restarts. Hermes's own back-off would delay a rollback.
       HERMES_GATEWAY_MAX_STARTS: "0",
       ...(stopWaits && { HERMES_GATEWAY_ADAPTER_DISCONNECT_TIMEOUT: `${Math.min(seconds(drainLimit), 60)}` }),
+      ...managedEnvironment(profile, reads, place.machine),
       ...environmentOf(spec, place),
     },
     watches: [layout.current, ...readAtStart.map((name) => `${home}/${name}`)],

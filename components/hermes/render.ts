@@ -1,11 +1,13 @@
 import * as z from "zod";
 import { onMac, type Items, type Release } from "../../src/converge/declaration.js";
 import { layoutOf } from "../../src/converge/layout.js";
+import { managedVariable } from "../../src/hermes/access-keys.js";
 import { requirementsOf } from "../../src/hermes/channels.js";
 import { packageName, packagesPlugin, requirementPattern } from "../../src/hermes/packages.js";
 import { abilitiesOf } from "../../src/hermes/releases.js";
 import { secretRefSchema } from "../../src/secrets/reference.js";
 import { templateFile } from "../../src/templates.js";
+import { commandValues, lockedAgentsOf } from "../managed-scope/render.js";
 import { pluginSwitches, wholeCommit } from "../profiles/plugin-schema.js";
 import type { HostSpec, Place } from "../spec/feature.js";
 import { downloadSource, hostPath, locate, oneLine, sha256, variableName } from "../spec/fields.js";
@@ -76,8 +78,9 @@ export const hermesSchema = z
     }
   });
 
-function inDocker({ hermes, gateway }: HostSpec): Pick<Release, "image" | "options"> {
-  const variables = Object.keys(gateway.environment).sort();
+function inDocker(spec: HostSpec): Pick<Release, "image" | "options"> {
+  const { hermes, gateway } = spec;
+  const variables = [...Object.keys(gateway.environment), ...(lockedAgentsOf(spec).length > 0 ? [managedVariable] : [])].sort();
   // Docker ignores a tag when there is a digest, so the tag is dropped.
   return { image: hermes.image?.replace(/:[^:/]+@/, "@"), ...(variables.length > 0 && { options: { variables } }) };
 }
@@ -99,6 +102,7 @@ export function hermes(spec: HostSpec, { machine, hermesHome }: Place): Items {
     templateFile("755", "hermes-command.sh", {
       hermesHome,
       entry,
+      ...commandValues(spec, machine),
       ...(words && { words }),
       ...(startsOwnGateway && { fleet }),
     }),

@@ -5,6 +5,7 @@ import { servedFolder } from "../../src/hermes/profile-folders.js";
 import { abilitiesOf } from "../../src/hermes/releases.js";
 import { templateFile } from "../../src/templates.js";
 import { channelsOf, environmentOf, gatewayOf } from "../gateway/render.js";
+import { managedScope, readsOf, sharedFolder } from "../managed-scope/render.js";
 import { renderService } from "../service/render.js";
 import { settingsIn } from "../settings/render.js";
 import { combine } from "../spec/combine.js";
@@ -59,25 +60,28 @@ function schedulerOf(folder: string, host: GatewayHost, profile?: ProfileSpec): 
 export function profileItems(name: string, profile: ProfileSpec, host: GatewayHost, place: Place): Items {
   const folder = servedFolder(place.hermesHome, name);
   const hasOwnGateway = stateOf(profile) === "standalone" && !seatOn(name, host);
+  const reads = readsOf(name, host, profile);
   return combine([
     settingsIn(folder, profileSettings(host, profile)),
     agentItems(folder, profile, place),
     schedulerOf(folder, host, profile),
-    hasOwnGateway ? gatewayOf(name, { channels: channelsOf(profile, host.hermes.version) }, host, place) : {},
+    managedScope(name, reads, place),
+    hasOwnGateway ? gatewayOf(name, { channels: channelsOf(profile, host.hermes.version), reads }, host, place) : {},
   ]);
 }
 
 function jobRunner(names: string[], spec: HostSpec, place: Place): Items {
   const layout = layoutOf(place.machine);
   const script = `${layout.root}/run-jobs`;
-  const values = { hermes: layout.hermes, runs: runsFolder(layout), hold: pauseMarker(layout) };
+  const managed = sharedFolder(place.machine);
+  const values = { hermes: layout.hermes, runs: runsFolder(layout), hold: pauseMarker(layout), managed };
   const service = {
     name: jobRunnerName,
     description: "Scheduled jobs of Hermes Agent's secondary profiles",
     command: ["/bin/sh", script, ...names],
     workingDirectory: place.machine.home,
     environment: environmentOf(spec.gateway, place),
-    watches: [layout.current],
+    watches: [layout.current, script],
   };
   return combine([{ files: { [script]: templateFile("700", "run-jobs.sh", values) } }, renderService(service, place)]);
 }

@@ -25,7 +25,7 @@ die() { printf '%s\n' "$*" >&2 && exit 1; }
 csv_field() { printf '"%s"' "$(printf %s "$1" | sed 's/"/""/g')"; }
 
 # Folders keep their paths, so that a path in the config or in an archive means the same under every method.
-share() { mounts=$mounts"type=bind,$(csv_field "source=$1"),$(csv_field "target=$1")$newline"; }
+share() { mounts=$mounts"type=bind,$(csv_field "source=$1"),$(csv_field "target=$1")${2:+,$2}$newline"; }
 
 is_running() { [ "$(docker container inspect --format '{{.State.Running}}' "$1" 2>/dev/null)" = true ]; }
 
@@ -85,6 +85,9 @@ run_hermes() {
   case ${root%/*} in */profiles) root=${root%/profiles/*} ;; esac
   read_command "$root" "$@"
   mkdir -p "$root" && share "$root" || exit
+  case ${HERMES_MANAGED_DIR:-} in
+    "${release%/releases/*}"/managed/*) share "$HERMES_MANAGED_DIR" readonly=true && variables="$variables HERMES_MANAGED_DIR" ;;
+  esac
   inner_home=$root workdir=$root folder=$root
   case $PWD/ in "$root"/*) workdir=$PWD ;; esac
   [ "$profile" = default ] || folder=$root/profiles/$profile

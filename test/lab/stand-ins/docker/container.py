@@ -76,7 +76,7 @@ def build_root(root, image, mounts):
         with open(f"{root}/{path}", "w") as file:
             file.write(text)
     for mount in sorted(mounts, key=lambda mount: mount["target"]):
-        place(mount["real"], mount["target"])
+        place(mount["real"], mount["target"], linux.bind_read_only if mount.get("readonly") == "true" else linux.bind)
     linux.switch_root(root)
 
 
