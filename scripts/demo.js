@@ -86,7 +86,7 @@ try {
   for (const stack of stacks) await show(`pulumi up --yes --skip-preview --expect-no-changes --stack ${stack}`);
 
   heading("Someone turns approvals off on studio, by hand");
-  await output(studio.run("~/.local/bin/hermes config set approvals.mode off"));
+  await output(studio.run("perl -pi -e 's/(mode: *)\\S+/$1off/' ~/.hermes/config.yaml"));
   await show("hermes-fleet drift", 2);
   await show("pulumi preview --diff --stack mac-arm64");
 

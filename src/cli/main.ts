@@ -111,6 +111,10 @@ hostCommand(program, "status", () => import("./commands/status.js"))
   .description("say whether each gateway is really serving")
   .addOption(formatOption())
   .addOption(notifyOption());
+hostCommand(program, "audit", () => import("./commands/audit.js"))
+  .description("say who can reach each agent, and what it may do; exit 0 clean, 2 findings, 3 could not check")
+  .addOption(formatOption())
+  .addOption(notifyOption());
 hostCommand(program, "history", () => import("./commands/history.js"))
   .description("show who changed what, from the hosts' receipts")
   .option("--limit <count>", "how many of the latest runs to show", count, 50);

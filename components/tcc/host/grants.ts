@@ -18,6 +18,8 @@ export interface Grant {
 const withGrants = (script: string): string => `(${hostScript("tcc/grants")}\n${script})`;
 const databaseOpens = (): string => withGrants("query 'SELECT count(*) FROM access'");
 
+export const canReadGrants = (observed: Observed): boolean => observed.succeeded(databaseOpens());
+
 function describeClient(client: Client, { machine, desktop, services = {} }: Target): string {
   const plist = Object.values(services).find(({ gateway }) => gateway)?.path ?? "";
   const { current, tools } = layoutOf(machine);
@@ -44,7 +46,7 @@ export function readGrants(target: Target, observed: Observed, grants = target.g
     return [...new Set(grants[client])].map((permission): Grant => {
       const row = rows.find((line) => line.startsWith(`kTCCService${permissions[permission].service} `));
       const grant = { client, permission, state: stateOf(row), path: path || undefined };
-      const todo = todoFor(grant, target.name, observed.succeeded(databaseOpens()));
+      const todo = todoFor(grant, target.name, canReadGrants(observed));
       return { ...grant, requirement: requirement || undefined, todo };
     });
   });
