@@ -42,6 +42,8 @@ export interface Survey {
   hermesHome: string;
   /** The declared profiles, whose settings the `keys` kind already reads. */
   profiles: string[];
+  /** The variables that the services give every agent. */
+  environment?: Record<string, string>;
   /** What to list in each profile, beside its settings. */
   lists: (ItemKind | "pairing")[];
 }
@@ -81,8 +83,10 @@ export function audit(spec: HostSpec, { hermesHome }: Place): Items {
       (absent[`${servedFolder(hermesHome, profile)}/${name}`] ??= []).push(joinKey(path));
     }
   }
+  const { environment } = spec.gateway;
+  const profiles = profilesOf(spec).map(([name]) => name);
   return {
-    survey: { hermesHome, profiles: profilesOf(spec).map(([name]) => name), lists },
+    survey: { hermesHome, profiles, lists, ...(Object.keys(environment).length > 0 && { environment }) },
     ...(lists.length > 0 && { exclusive: Object.fromEntries(lists.map((kind) => [kind, true])) }),
     ...(Object.keys(absent).length > 0 && { absent }),
   };

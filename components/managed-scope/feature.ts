@@ -1,7 +1,8 @@
-import { combine } from "../spec/combine.js";
+import { defaultProfile } from "../../src/hermes/profile-folders.js";
 import type { Feature } from "../spec/feature.js";
-import { lockedAgentsOf, managedScope } from "./render.js";
+import { managedScope, readsOf } from "./render.js";
 
+/** The default profile's part. Each other profile renders its own. */
 export const managedScopeFeature: Feature = {
-  render: (spec, place) => combine(lockedAgentsOf(spec).map(([name, reads]) => managedScope(name, reads, place))),
+  render: (spec, place) => managedScope(defaultProfile, readsOf(defaultProfile, spec), place),
 };

@@ -38,6 +38,11 @@ export function leavesOf(map: Record<string, unknown>, parent: string[] = []): [
   });
 }
 
+/** The settings that have only this one leaf. */
+export function nest([name = "", ...below]: string[], value: unknown): Record<string, unknown> {
+  return { [name]: below.length > 0 ? nest(below, value) : value };
+}
+
 // Hermes has settings of its own called `secret`, but their values are text.
 function namesSecret(value: Record<string, unknown>): boolean {
   return isMap(value.secret) && !isSecretRef(value.secret);

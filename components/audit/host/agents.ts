@@ -10,6 +10,7 @@ import { defaultProfile, servedFolder } from "../../../src/hermes/profile-folder
 import { abilitiesOf } from "../../../src/hermes/releases.js";
 import { isMap, type Json, type JsonMap } from "../../../src/json.js";
 import { overlay } from "../../profiles/inherit.js";
+import { nest } from "../../settings/schema.js";
 import { overlap } from "../render.js";
 import { settingsFiles, type Listing } from "./listing.js";
 
@@ -110,18 +111,20 @@ function readAgent(
   const sections = [target, ...manifests.others.map(({ applied }) => applied)];
   const keysIn = (part: Part): string[] =>
     sections.flatMap(({ keys }) => Object.keys(keys?.[`${folder}/${settingsFiles[part]}`] ?? {}));
-  const owned = { config: keysIn("config"), env: keysIn("env") };
-  return { profile, folder, place, declaredBy, layers, settings: settingsOf(layers), owned, unreadable };
+  const { environment = {} } = target.survey!;
+  const inService = Object.keys(environment).filter((name) => layers.every(({ files }) => !files.env?.get(name)));
+  const owned = { config: keysIn("config"), env: [...keysIn("env"), ...inService] };
+  return { profile, folder, place, declaredBy, layers, settings: settingsOf(layers, environment), owned, unreadable };
 }
 
 const isVariable = (key: string): boolean => /^[A-Z][A-Z0-9_]*$/.test(key);
 
-export function settingsOf(layers: Layer[]): RealSettings {
+function settingsOf(layers: Layer[], environment: Record<string, string>): RealSettings {
   const valuesOf = (part: Part): JsonMap => overlay(...layers.map(({ files }) => files[part]?.values() ?? {})) as JsonMap;
   const entries = Object.entries(valuesOf("config"));
   // A gateway exports the scalars at the top of config.yaml, where `hermes config set NAME` may have put a variable.
   const exported = entries.filter(([key, value]) => isVariable(key) && typeof value !== "object");
-  const env = { ...Object.fromEntries(exported), ...valuesOf("env") };
+  const env = { ...Object.fromEntries(exported), ...environment, ...valuesOf("env") };
   const expand = (value: Json): Json => {
     if (Array.isArray(value)) return value.map(expand);
     if (isMap(value)) return Object.fromEntries(Object.entries(value).map(([key, one]) => [key, expand(one)]));
@@ -157,8 +160,8 @@ export function sourceOf([first, ...rest]: string[], { layers, owned, place }: F
 export const owns = (owned: string[], key: string): boolean => owned.some((one) => overlap(one, key));
 
 /** An agent's declared keys in the shape of its settings. Secrets stay references. */
-export function declaredSettings(folder: string, { keys = {} }: Target): Record<Part, Record<string, unknown>> {
+export function declaredSettings(folder: string, { keys = {}, survey }: Target): Record<Part, Record<string, unknown>> {
   const leaves = Object.entries(keys[`${folder}/config.yaml`] ?? {}).filter(([key]) => !splitMemberKey(key));
-  const nested = leaves.map(([key, value]) => splitKey(key).reduceRight((inner, name) => ({ [name]: inner }), value));
-  return { config: overlay(...(nested as object[])), env: keys[`${folder}/.env`] ?? {} };
+  const nested = leaves.map(([key, value]) => nest(splitKey(key), value));
+  return { config: overlay(...nested), env: { ...survey?.environment, ...keys[`${folder}/.env`] } };
 }

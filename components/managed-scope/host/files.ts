@@ -12,6 +12,7 @@ import { abilitiesOf } from "../../../src/hermes/releases.js";
 import type { Json } from "../../../src/json.js";
 import { sh } from "../../../src/shell.js";
 import { dangersIn } from "../../audit/dangers.js";
+import { nest } from "../../settings/schema.js";
 import { ownFolder, sharedFolder, type LockedAgents } from "../render.js";
 import { profileOf } from "./dropped.js";
 
@@ -109,8 +110,7 @@ export function managedFiles(agents: LockedAgents, locking: Locking): { files: M
  * fill in a `${NAME}` from the default profile's variables.
  */
 function maySpread(name: string, key: string, value: Json): boolean {
-  const nested = splitKey(key).reduceRight((inner, part): Json => ({ [part]: inner }), value) as Record<string, Json>;
-  const settings = name === ".env" ? { env: nested } : { config: nested };
+  const settings = nest([name === ".env" ? "env" : "config", ...splitKey(key)], value);
   return !canonical(value).includes("${") && dangersIn(settings, "").length === 0;
 }
 
