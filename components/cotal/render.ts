@@ -147,6 +147,7 @@ function seatService({ name, adopts, channels }: SeatGateway, mesh: Mesh, host: 
       ...(adopts && { COTAL_HERMES_ADOPT_HOME: adopts }),
     },
     localNetwork: true,
+    sandbox: `seat.${name}`,
     watches: [
       commandPath(machine),
       recordPath(machine, mesh.space),

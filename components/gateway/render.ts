@@ -79,6 +79,7 @@ export function gatewayOf(
     // Without `-p default`, a restart would follow whatever `hermes profile use` last chose.
     command: [layout.hermes, "-p", profile, "gateway", "run"],
     workingDirectory: home,
+    sandbox: profile,
     environment: {
       HERMES_SUPERVISED_CHILD: "1",
       HERMES_GATEWAY_EXTERNAL_SUPERVISOR: "1",

@@ -1,7 +1,7 @@
 import type { Items } from "../../src/converge/declaration.js";
 import { layoutOf } from "../../src/converge/layout.js";
 import { fingerprint } from "../../src/hash.js";
-import { servedFolder } from "../../src/hermes/profile-folders.js";
+import { defaultProfile, servedFolder } from "../../src/hermes/profile-folders.js";
 import { abilitiesOf } from "../../src/hermes/releases.js";
 import { templateFile } from "../../src/templates.js";
 import { channelsOf, environmentOf, gatewayOf } from "../gateway/render.js";
@@ -78,6 +78,7 @@ function jobRunner(names: string[], spec: HostSpec, place: Place): Items {
     workingDirectory: place.machine.home,
     environment: environmentOf(spec.gateway, place),
     watches: [layout.current],
+    sandbox: defaultProfile,
   };
   return combine([{ files: { [script]: templateFile("700", "run-jobs.sh", values) } }, renderService(service, place)]);
 }

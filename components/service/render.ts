@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { onMac, type Items, type Machine } from "../../src/converge/declaration.js";
 import { launchdOverridesSchema, renderLaunchAgent } from "../launch-agent/render.js";
+import { confined } from "../sandbox/service.js";
 import type { Place } from "../spec/feature.js";
 import { expand, hostPath, oneLine, variableName } from "../spec/fields.js";
 import type { Refuse } from "../spec/refuse.js";
@@ -58,6 +59,7 @@ export function serviceFrom(spec: z.output<z.ZodObject<typeof serviceShape>>, { 
   return { name, description, command: [expand(program, home), ...words], workingDirectory, environment, schedule };
 }
 
-export function renderService(service: Service, { machine, domain }: Pick<Place, "machine" | "domain">): Items {
+export function renderService(declared: Service, place: Pick<Place, "machine" | "domain" | "sandboxes">): Items {
+  const [{ machine, domain }, service] = [place, confined(declared, place)];
   return onMac(machine) ? renderLaunchAgent(service, machine, domain) : renderSystemdUnit(service, machine);
 }

@@ -43,6 +43,8 @@ export interface Service {
   localNetwork?: boolean;
   /** Paths whose change restarts it. */
   watches?: string[];
+  /** The name of the sandbox that it runs in, unless that is off. */
+  sandbox?: string;
   /** The inventory key that asks for it, which reports of its drift name. */
   setting?: string;
   /** Present when the program is a Hermes gateway, which is drained, and must prove its health. */

@@ -1,9 +1,12 @@
 import type * as pulumi from "@pulumi/pulumi";
 import * as z from "zod";
+import { newestTested } from "../../src/hermes/releases.js";
 import type { SystemdUnitArgs } from "../resource/args.generated.js";
 import { fromArgs } from "../resource/from-args.js";
 import type { OrHost } from "../resource/host.js";
 import { Scope } from "../resource/scope.js";
+import { sandboxFor, sectionOf } from "../sandbox/render.js";
+import { confined, runsHermes } from "../sandbox/service.js";
 import { serviceFrom, serviceShape } from "../service/render.js";
 import { accountShape, checkAccount } from "../spec/account.js";
 import { runChecks } from "../spec/refuse.js";
@@ -15,6 +18,10 @@ const schema = z
     platform: z.enum(["linux-x64", "linux-arm64"]).describe(accountShape.platform.description!),
     ...serviceShape,
     systemd: systemdOverridesSchema.optional(),
+    sandbox: z
+      .enum(["guarded", "off"])
+      .optional()
+      .describe("By default `guarded` if the program is `hermes`, else `off`."),
   })
   .superRefine(runChecks(checkAccount));
 
@@ -36,7 +43,12 @@ export class SystemdUnit extends Scope {
   constructor(name: string, args: OrHost<SystemdUnitArgs>, opts?: pulumi.CustomResourceOptions) {
     const rendered = fromArgs(name, { name, ...args }, schema, (spec, machine) => {
       const service = { ...serviceFrom(spec, machine), systemd: spec.systemd };
-      return { scope: `service-${service.name}`, ...renderSystemdUnit(service, machine) };
+      const sandbox = `service.${service.name}`;
+      const tenant = { spec: spec.sandbox, agents: [], version: newestTested };
+      const site = { machine, hermesHome: spec.environment.HERMES_HOME ?? `${machine.home}/.hermes` };
+      const sandboxes = spec.sandbox || runsHermes(service.command, site) ? sandboxFor(sandbox, tenant, site) : {};
+      const unit = renderSystemdUnit(confined({ ...service, sandbox }, { machine, sandboxes }), machine);
+      return { scope: `service-${service.name}`, ...unit, ...sectionOf(sandboxes) };
     });
     super("SystemdUnit", name, rendered, opts);
     const result = this.once(rendered);

@@ -111,8 +111,9 @@ def foresee(path, future):
 
 def future_members(future):
     """The plugins with Python dependencies that will be enabled: where each will be, and where it is now."""
+    # In a sandbox the folder itself is a mount, which is emptied and stays.
     shutil.rmtree(future, ignore_errors=True)
-    future.mkdir()
+    future.mkdir(exist_ok=True)
     for name in ("config.yaml", "plugins", "profiles"):
         foresee(home / name, future)
     packages = future / "plugins" / request["packagesPlugin"]

@@ -2,7 +2,7 @@
 # Builds one release in a folder of its own, beside whatever is serving.
 # `extras` and `modules` are lists with commas, and `packages` has a requirement on each line.
 # `identity` starts the marker that says the release is whole.
-: "${fleet:?}" "${tools:?}" "${release:?}" "${version:?}" "${method:?}" "${identity:?}" "${megabytes:?}"
+: "${fleet:?}" "${system:?}" "${tools:?}" "${release:?}" "${version:?}" "${method:?}" "${identity:?}" "${megabytes:?}"
 : "${extras:=}" "${modules:=}" "${packages:=}" "${browser:=}"
 exec >&2
 runtime=''
@@ -95,6 +95,11 @@ prepare
 if [ "$method" = pypi ]; then from_pypi; else from_installer; fi
 [ "$found" = "$version" ] || fail "the release is Hermes ${found:-of no known version}, not the declared $version"
 case $schema in "" | 0 | *[!0-9]*) fail "the release does not tell the schema number of its config" ;; esac
+
+# A confined Hermes cannot write its release, and would compile its code anew at every start.
+if [ "$system" = linux ] && [ -n "${venv:-}" ]; then
+  "$python" -I -m compileall -qq -x '/(\.git|node_modules|tests|website)/' "${venv%/venv}" || true
+fi
 
 printf '#!/bin/sh\n%s\nexec %s "$@"\n' "$runtime" "$(quoted "$entry")" >hermes
 chmod 700 hermes

@@ -6,6 +6,7 @@ import { formatOf } from "../../../src/formats/index.js";
 import { mirrorAdvice, packageName, packagesPlugin } from "../../../src/hermes/packages.js";
 import { sh } from "../../../src/shell.js";
 import { templateSource } from "../../../src/templates.js";
+import { inBuildSandbox } from "../../sandbox/host/run.js";
 import { noteAddedPackages } from "./added-packages.js";
 import { readReleases, releaseFor, releaseProbes, type Installed } from "./installed.js";
 import type { AppliedRelease } from "./release.js";
@@ -107,12 +108,15 @@ async function prepare(host: Host, { release, home, plan, declared, exports = []
     packagesPlugin,
     mirrorAdvice,
   };
+  const build = sh`${folder}/python -I -c ${templateSource("hermes/dependencies.py")}`;
   const program = sh`
     set_up_tools
     follow_package_mirror
     export HERMES_HOME=${folder} HERMES_RUNTIME_DIR=${folder}/tools
-    printf %s ${JSON.stringify(request)} | ${folder}/python -I -c ${templateSource("hermes/dependencies.py")} >&2`;
-  const script = [...exports, installTools(machine), program].join("\n");
+    printf %s ${JSON.stringify(request)} |`;
+  const script = [...exports, installTools(machine), program, `${inBuildSandbox(host.target, folder, build)} >&2`].join(
+    "\n",
+  );
   await runWithRetries(host, "installing Hermes's dependencies", script);
 }
 

@@ -159,7 +159,7 @@ export const returningConfigs: Kind<Release> = {
       if (!declared || profileAt(to)?.hermesHome !== declared.hermesHome) continue;
       const schema = readReleases(layout, observed).all.find((one) => satisfies(one, declared))?.configSchema;
       if (!schema || !isOutdated(`${from}/config.yaml`, schema, planning)) continue;
-      plan.scripts.start.push(migrateInSwap(layout.current, declared.hermesHome, to));
+      plan.scripts.start.push(migrateInSwap(planning.target, layout.current, declared.hermesHome, to));
       noteRewrites([`${to}/config.yaml`], "", planning);
     }
     return undefined;

@@ -1,12 +1,13 @@
 import { randomBytes } from "node:crypto";
 import { posix } from "node:path";
 import { downloadLimit, hostScript, runWithRetries, scriptStep, systemOf } from "../../../src/converge/index.js";
-import type { Machine, Planning, Release, Secrets, StagingStep, Step } from "../../../src/converge/index.js";
+import type { Machine, Planning, Release, Secrets, StagingStep, Step, Target } from "../../../src/converge/index.js";
 import { fingerprint } from "../../../src/hash.js";
 import { mirrorAdvice, packagesPlugin, pluginFor } from "../../../src/hermes/packages.js";
 import { defaultProfile } from "../../../src/hermes/profile-folders.js";
 import { isSecretRef } from "../../../src/secrets/reference.js";
 import { quote, sh } from "../../../src/shell.js";
+import { inSandbox } from "../../sandbox/host/run.js";
 import { imageInstallScript, pruneImages } from "./image.js";
 import { identityOf } from "./installed.js";
 
@@ -75,23 +76,22 @@ export function migrate(releaseFolder: string, home: string, configs: string[]):
   return {
     doing,
     async run(host) {
-      for (const folder of configs) await host.run(doing, migration(releaseFolder, home, folder));
+      for (const folder of configs) await host.run(doing, migration(host.target, releaseFolder, home, folder));
     },
   };
 }
 
 /** The same for a folder that the swap has just moved. The guard can put its files back. */
-export function migrateInSwap(releaseFolder: string, home: string, folder: string): string {
+export function migrateInSwap(target: Target, releaseFolder: string, home: string, folder: string): string {
   const files = [`${folder}/config.yaml`, `${folder}/.env`];
   const remember = files.map((path) => sh`remember_shared ${fingerprint(path)} ${path}`);
-  return [...remember, "flush_originals", migration(releaseFolder, home, folder)].join("\n");
+  return [...remember, "flush_originals", migration(target, releaseFolder, home, folder)].join("\n");
 }
 
-function migration(releaseFolder: string, home: string, folder: string): string {
+function migration(target: Target, releaseFolder: string, home: string, folder: string): string {
   const profile = folder === home ? defaultProfile : posix.basename(folder);
-  return sh`
-    keep_copy ${folder}/config.yaml
-    HERMES_HOME=${home} HERMES_DISABLE_LAZY_INSTALLS=1 ${releaseFolder}/hermes -p ${profile} config migrate </dev/null >&2`;
+  const command = sh`env HERMES_HOME=${home} HERMES_DISABLE_LAZY_INSTALLS=1 ${releaseFolder}/hermes -p ${profile} config migrate`;
+  return `${sh`keep_copy ${folder}/config.yaml`}\n${inSandbox(target, profile, command, releaseFolder)} </dev/null >&2`;
 }
 
 export function prune(keep: string[], home = ""): Step {
