@@ -1,6 +1,7 @@
 import type { Declaration, Target } from "../src/converge/declaration.js";
 import { FleetError } from "../src/errors.js";
 import { features } from "./features.js";
+import { sandboxesOf } from "./sandbox/render.js";
 import { machineOf, targetOf } from "./spec/account.js";
 import { combine } from "./spec/combine.js";
 import type { HostSpec, Place } from "./spec/feature.js";
@@ -14,7 +15,8 @@ export function placeOf(spec: HostSpec): Place {
 /** Renders a host's spec to its declaration: everything that the host should have. */
 export function declare(declared: HostSpec, root?: string): Declaration {
   const spec = features.reduce((spec, { beforeRender }) => beforeRender?.(spec, root) ?? spec, declared);
-  const place = { ...placeOf(spec), root };
+  const place: Place = { ...placeOf(spec), root };
+  place.sandboxes = sandboxesOf(spec, place);
   const items = combine(features.map(({ render }) => render(spec, place)));
   for (const { afterRender } of features) afterRender?.(items, spec);
   if (spec.parked) delete items.services;

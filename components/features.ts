@@ -9,6 +9,7 @@ import { localModelFeature } from "./local-model/feature.js";
 import { preloopFeature } from "./preloop/feature.js";
 import { profilesFeature } from "./profiles/feature.js";
 import { rolloutFeature } from "./rollout/feature.js";
+import { sandboxFeature } from "./sandbox/feature.js";
 import { settingsFeature } from "./settings/feature.js";
 import type { Feature } from "./spec/feature.js";
 import { tccFeature } from "./tcc/feature.js";
@@ -19,6 +20,7 @@ export const features: Feature[] = [
   settingsFeature,
   gatewayFeature,
   profilesFeature,
+  sandboxFeature,
   preloopFeature,
   chorusFeature,
   cotalFeature,

@@ -20,6 +20,7 @@ import { plugins } from "./profiles/host/plugins.js";
 import { schedulers } from "./profiles/host/schedulers.js";
 import { keyProof } from "./rollout/host/key-proof.js";
 import { trial } from "./rollout/host/trial.js";
+import { sandboxes } from "./sandbox/host/kind.js";
 import { services } from "./service/host/services.js";
 import { keys } from "./settings/host/keys.js";
 import { files } from "./spec/host/files.js";
@@ -52,6 +53,7 @@ export const kinds: Kinds = [
   dependencies,
   returningConfigs,
   homeChange,
+  sandboxes,
   // Services restart for what is planned above. What follows can see what starts and stops.
   services,
   rivals,

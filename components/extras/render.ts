@@ -1,6 +1,7 @@
 import type { Items } from "../../src/converge/declaration.js";
 import { layoutOf } from "../../src/converge/layout.js";
 import { findProject } from "../../src/project.js";
+import { sandboxOfCommand } from "../sandbox/service.js";
 import { renderService, serviceFrom } from "../service/render.js";
 import { combine } from "../spec/combine.js";
 import type { Place } from "../spec/feature.js";
@@ -16,6 +17,7 @@ export function extras({ files = {}, services = {}, installers = {} }: ExtrasSpe
   const rendered = Object.entries(services).map(([name, spec]) => {
     const { localNetwork, systemd, launchd } = spec;
     const service = serviceFrom({ ...spec, name }, machine);
+    service.sandbox = sandboxOfCommand(service.command, place);
     const program = service.command[0]!;
     // A service that runs `hermes` restarts with each new release, because a later update deletes the old one.
     const release = [`${machine.home}/.local/bin/hermes`, layout.hermes].includes(program) ? [layout.current] : [];

@@ -8,6 +8,9 @@ import { fromArgs } from "../resource/from-args.js";
 import { apiUrlOf, gatewayIn } from "../resource/gateway-outputs.js";
 import type { OrHost } from "../resource/host.js";
 import { Scope } from "../resource/scope.js";
+import { checkSandbox } from "../sandbox/check.js";
+import { sandboxFor, sectionOf } from "../sandbox/render.js";
+import { sandboxShape } from "../sandbox/schema.js";
 import { checkDomain, domainSchema } from "../service/render.js";
 import { accountShape, checkAccount } from "../spec/account.js";
 import { combine } from "../spec/combine.js";
@@ -22,6 +25,7 @@ const schema = profileSchema
   .omit({ inheritEnv: true, standalone: true, cotal: true })
   .extend({
     ...accountShape,
+    ...sandboxShape,
     name: profileName.describe("The profile's name in Hermes. It defaults to the resource's name."),
     hermes: z
       .strictObject({ version: hermesSchema.shape.version, home: hermesSchema.shape.home })
@@ -29,7 +33,7 @@ const schema = profileSchema
     gateway: gatewaySchema.prefault({}),
     domain: domainSchema,
   })
-  .superRefine(runChecks(checkAccount, checkDomain, checkProfile));
+  .superRefine(runChecks(checkAccount, checkDomain, checkProfile, checkSandbox));
 
 /**
  * One more agent beside a `HermesHost`, with a gateway of its own. It inherits nothing, and deleting it keeps its data.
@@ -56,8 +60,11 @@ export class Profile extends Scope {
       const hermesHome = expand(spec.hermes.home, machine.home);
       const profile = { ...spec, inheritEnv: [], standalone: true };
       const host = { hermes: spec.hermes, gateway: spec.gateway, config: {}, env: {}, profiles: {} };
+      const tenant = { spec: spec.sandbox, version: spec.hermes.version };
+      const sandboxes = sandboxFor(spec.name, { ...tenant, agents: [[spec.name, spec]] }, { machine, hermesHome });
       const items = combine([
-        profileItems(spec.name, profile, host, { machine, domain: spec.domain, hermesHome }),
+        sectionOf(sandboxes),
+        profileItems(spec.name, profile, host, { machine, domain: spec.domain, hermesHome, sandboxes }),
         { profiles: foldersOf(hermesHome, { [spec.name]: stateOf(profile) }, spec.hermes.version) },
       ]);
       return { scope: `profile-${spec.name}`, ...items };

@@ -164,6 +164,21 @@ interface HermesHostJobsArgs {
   workdir?: Input<string>;
 }
 
+interface HermesHostSandboxArgs {
+  /**
+   * Files and folders that the agent may write, beside its own home.
+   * @default []
+   */
+  write?: Input<readonly Input<string>[]>;
+  /**
+   * Credential stores, or other agents' folders, that the agent may read all the same.
+   * @default []
+   */
+  read?: Input<readonly Input<string>[]>;
+  /** The only hosts that the agent reaches, beside its model, channels and MCP servers. With no port, 443 and 80. */
+  network?: Input<readonly Input<string>[]>;
+}
+
 interface HermesHostPreloopApprovalsArgs {
   /**
    * Ask Preloop before every tool call. `false` only routes.
@@ -279,6 +294,8 @@ interface HermesHostProfilesArgs {
   parked?: Input<boolean>;
   /** Refused here. A seat in the host's `cotal.seats` names its `profile`. */
   cotal?: Input<ConfigValue>;
+  /** What the operating system keeps the agent from. By default `guarded` on Linux, and `off` on a Mac. A standalone profile follows its host. */
+  sandbox?: Input<"guarded" | "off" | HermesHostSandboxArgs>;
   /** Govern this agent with Preloop. `token` is an API key of the account, and never reaches the host. */
   preloop?: Input<HermesHostPreloopArgs>;
   /** Take work from Chorus, as the agent whose `key` this is. */
@@ -642,6 +659,8 @@ export interface HermesHostArgs {
   plugins?: Input<{ [name: string]: Input<HermesHostPluginsArgs | HermesHostPluginsArgs2> }>;
   /** Scheduled jobs. Those made on the host are left alone. */
   jobs?: Input<{ [name: string]: Input<HermesHostJobsArgs> }>;
+  /** What the operating system keeps the agent from. By default `guarded` on Linux, and `off` on a Mac. A standalone profile follows its host. */
+  sandbox?: Input<"guarded" | "off" | HermesHostSandboxArgs>;
   /** Govern this agent with Preloop. `token` is an API key of the account, and never reaches the host. */
   preloop?: Input<HermesHostPreloopArgs>;
   /** Take work from Chorus, as the agent whose `key` this is. */
@@ -835,6 +854,8 @@ export interface CotalArgs {
   platform: Input<"darwin-arm64" | "darwin-x64" | "linux-x64" | "linux-arm64">;
   /** The account's home folder, when it is not /home/USER or /Users/USER. */
   home?: Input<string>;
+  /** What the operating system keeps the agent from. By default `guarded` on Linux, and `off` on a Mac. A standalone profile follows its host. */
+  sandbox?: Input<"guarded" | "off" | HermesHostSandboxArgs>;
   /**
    * Where the profiles that seats adopt are.
    * @default {}
@@ -1225,6 +1246,8 @@ export interface ProfileArgs {
   platform: Input<"darwin-arm64" | "darwin-x64" | "linux-x64" | "linux-arm64">;
   /** The account's home folder, when it is not /home/USER or /Users/USER. */
   home?: Input<string>;
+  /** What the operating system keeps the agent from. By default `guarded` on Linux, and `off` on a Mac. A standalone profile follows its host. */
+  sandbox?: Input<"guarded" | "off" | HermesHostSandboxArgs>;
   /** The profile's name in Hermes. It defaults to the resource's name. */
   name?: Input<string>;
   /** As on the `HermesHost` whose release this profile runs. */
@@ -1279,6 +1302,8 @@ export interface SystemdUnitArgs {
   >;
   /** Directives added to the unit after our own, in systemd's syntax, such as `Service: { MemoryMax: 4G }`. */
   systemd?: Input<HermesHostGatewaySystemdArgs>;
+  /** By default `guarded` if the program is `hermes`, else `off`. */
+  sandbox?: Input<"guarded" | "off">;
   /** An ssh config file to use instead of your own, as `ssh -F`. */
   sshConfig?: Input<string>;
 }

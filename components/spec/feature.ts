@@ -1,5 +1,6 @@
 import type * as z from "zod";
 import type { Items, Machine } from "../../src/converge/declaration.js";
+import type { Sandbox } from "../sandbox/confinement.js";
 import type { Account } from "./account.js";
 import type { Check } from "./refuse.js";
 
@@ -12,6 +13,8 @@ export interface Place {
   hermesHome: string;
   /** The project's folder, where personas and skills are. By default, the one around the working folder. */
   root?: string;
+  /** The sandboxes that services may name. One that is off is not among them. */
+  sandboxes?: Record<string, Sandbox>;
 }
 
 /** The values that a zod shape parses to. */

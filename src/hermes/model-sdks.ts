@@ -75,7 +75,7 @@ export function modelSdksOf(agent: ModelUser): Sdk[] {
 }
 
 /** Every block that says how to reach a model. */
-function routesOf({ config = {}, jobs }: ModelUser): Record<string, unknown>[] {
+export function routesOf({ config = {}, jobs }: ModelUser): Record<string, unknown>[] {
   const { model, fallback_model, fallback_providers, custom_providers, delegation, providers, auxiliary } = config;
   const named = [providers, auxiliary, jobs].filter(isMap).flatMap((blocks) => Object.values(blocks));
   return [model, fallback_model, fallback_providers, custom_providers, delegation, named].flat().filter(isMap);

@@ -5,6 +5,7 @@ import type { Layout, Planning, Probe, StagingStep, Step } from "../../../src/co
 import { FleetError } from "../../../src/errors.js";
 import { sh } from "../../../src/shell.js";
 import { installExports, installTools } from "../../hermes/host/steps.js";
+import { inSandbox } from "../../sandbox/host/run.js";
 import { loaderFolder, packagesFolder, packagesLink, type Enrolment } from "./enrolment.js";
 
 const list = (layout: Layout, profile: string): string => `${hostScript("preloop/sum")}
@@ -116,7 +117,8 @@ export function verify(profile: string, hermesHome: string, flags: "--offline"[]
   return {
     doing,
     async run(host) {
-      const script = sh`HERMES_HOME=${hermesHome} ${host.layout.hermes} -p ${profile} preloop-verify ${flags}`;
+      const command = sh`env HERMES_HOME=${hermesHome} ${host.layout.hermes} -p ${profile} preloop-verify ${flags}`;
+      const script = inSandbox(host.target, profile, command);
       const output = await host.run(doing, script).catch((error: unknown) => {
         // Hermes answers a command that it does not know with pages of usage.
         if (error instanceof ScriptError && error.code === 2) return "";

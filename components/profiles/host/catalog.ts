@@ -4,6 +4,7 @@ import { observe, type Host } from "../../../src/converge/index.js";
 import { FleetError } from "../../../src/errors.js";
 import { sh } from "../../../src/shell.js";
 import { readReleases, releaseFor, releaseProbes } from "../../hermes/host/installed.js";
+import { inBuildSandbox } from "../../sandbox/host/run.js";
 
 const searchSchema = z.object({
   results: z.array(z.object({ name: z.string(), repo: z.string(), subdir: z.string() })),
@@ -24,9 +25,12 @@ export async function lookUpPlugin(
     );
   }
   const folder = `${layout.releases}/${release.folder}`;
-  const plugins = sh`HERMES_HOME=${folder} HERMES_DISABLE_LAZY_INSTALLS=1 NO_COLOR=1 COLUMNS=500 ${folder}/hermes plugins`;
+  const plugins = sh`env HERMES_HOME=${folder} HERMES_DISABLE_LAZY_INSTALLS=1 NO_COLOR=1 COLUMNS=500 ${folder}/hermes plugins`;
   const ask = (...words: string[]): Promise<string> =>
-    host.run(`looking up plugin ${name}`, [...exports, `${plugins} ${sh`${words}`} </dev/null`].join("\n"));
+    host.run(
+      `looking up plugin ${name}`,
+      [...exports, `${inBuildSandbox(target, folder, `${plugins} ${sh`${words}`}`)} </dev/null`].join("\n"),
+    );
 
   const { results } = searchSchema.parse(JSON.parse(await ask("search", "--json", name)));
   const entry = results.find((one) => one.name === name);
