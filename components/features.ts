@@ -11,6 +11,7 @@ import { managedScopeFeature } from "./managed-scope/feature.js";
 import { preloopFeature } from "./preloop/feature.js";
 import { profilesFeature } from "./profiles/feature.js";
 import { rolloutFeature } from "./rollout/feature.js";
+import { sandboxFeature } from "./sandbox/feature.js";
 import { settingsFeature } from "./settings/feature.js";
 import type { Feature } from "./spec/feature.js";
 import { tccFeature } from "./tcc/feature.js";
@@ -23,6 +24,7 @@ export const features: Feature[] = [
   profilesFeature,
   managedScopeFeature,
   auditFeature,
+  sandboxFeature,
   preloopFeature,
   chorusFeature,
   cotalFeature,
