@@ -22,7 +22,7 @@ export const exclusiveShape = {
 const absentKey = z
   .string()
   .regex(
-    /^(env\.[A-Za-z_]\w*|config(\.([\w-]+|"[^"\\\p{Cc}]+"))+)$/u,
+    /^(env\.[A-Za-z_]\w*|config(\.([\w-]+|"[\w .:/@-]+"))+)$/,
     "must be a variable or a key of config.yaml, such as env.HERMES_YOLO_MODE or config.approvals.mode",
   );
 
