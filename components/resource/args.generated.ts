@@ -294,6 +294,8 @@ interface HermesHostProfilesArgs {
   parked?: Input<boolean>;
   /** Refused here. A seat in the host's `cotal.seats` names its `profile`. */
   cotal?: Input<ConfigValue>;
+  /** Keys that this agent must not have, as `env.NAME` or `config.KEY`. An apply removes them. */
+  absent?: Input<readonly Input<string>[]>;
   /** What the operating system keeps the agent from. By default `guarded` on Linux, and `off` on a Mac. A standalone profile follows its host. */
   sandbox?: Input<"guarded" | "off" | HermesHostSandboxArgs>;
   /** Govern this agent with Preloop. `token` is an API key of the account, and never reaches the host. */
@@ -659,6 +661,8 @@ export interface HermesHostArgs {
   plugins?: Input<{ [name: string]: Input<HermesHostPluginsArgs | HermesHostPluginsArgs2> }>;
   /** Scheduled jobs. Those made on the host are left alone. */
   jobs?: Input<{ [name: string]: Input<HermesHostJobsArgs> }>;
+  /** Keys that this agent must not have, as `env.NAME` or `config.KEY`. An apply removes them. */
+  absent?: Input<readonly Input<string>[]>;
   /** What the operating system keeps the agent from. By default `guarded` on Linux, and `off` on a Mac. A standalone profile follows its host. */
   sandbox?: Input<"guarded" | "off" | HermesHostSandboxArgs>;
   /** Govern this agent with Preloop. `token` is an API key of the account, and never reaches the host. */
@@ -670,6 +674,8 @@ export interface HermesHostArgs {
    * @default {}
    */
   profiles?: Input<{ [name: string]: Input<HermesHostProfilesArgs> }>;
+  /** Kinds of thing that the host may have only as declared. An apply parks or saves any other. */
+  exclusive?: Input<readonly Input<"mcpServers" | "plugins" | "jobs" | "skills" | "profiles" | "channels">[]>;
   /** Cotal's CLI, the mesh to join, and Hermes seats on it. */
   cotal?: Input<HermesHostCotalArgs>;
   /** A model that this host serves itself, and that Hermes then uses. */

@@ -7,6 +7,7 @@ import { overridesIn } from "../../../src/hermes/overrides.js";
 import { canonical } from "../../../src/hash.js";
 import type { Json } from "../../../src/json.js";
 import { isSecretRef } from "../../../src/secrets/reference.js";
+import { managedRoot } from "../../managed-scope/render.js";
 import { dangersIn } from "../dangers.js";
 import type { RuleName } from "../policy.js";
 import { declaredSettings, sourceOf, type FoundAgent, type Part, type Source } from "./agents.js";
@@ -26,7 +27,9 @@ export interface Violation {
 export function violationsOf(agent: FoundAgent, target: Target): Violation[] {
   const { settings, folder } = agent;
   const { version } = target.release!;
-  const moves = settings.env[managedVariable] === undefined ? [] : [["env", managedVariable]];
+  // Our own managed files set the variable too, to their own folder.
+  const pin = sourceOf(["env", managedVariable], agent);
+  const moves = pin.value === undefined || pin.path.startsWith(`${managedRoot(target.machine)}/`) ? [] : [["env", managedVariable]];
   const overrides = overridesIn({ config: declaredSettings(folder, target).config, env: settings.env }, version);
   const found: [RuleName, string[], string][] = [
     ...dangersIn(settings, version).map(({ name, path, message }): (typeof found)[0] => [name, path, message]),
