@@ -54,6 +54,8 @@ export class FleetProvider {
   private readonly queues = new Map<string, LimitFunction>();
   /** URNs that this run read and found clean. */
   private readonly clean = new Map<string, string[]>();
+  /** The inputs as each host that differs really has them, by URN. */
+  private readonly drifted = new Map<string, Inputs>();
   /** URNs that the program has declared. Before that, a diff is only part of the refresh. */
   private readonly checked = new Set<string>();
   /** Tokens that this run took a host over from. Their resources have nothing left to delete. */
@@ -120,11 +122,9 @@ export class FleetProvider {
     } catch (error) {
       state.pending = statusOfError(inputs.host, error, "failed").problem ?? awayText(state.seenAt);
     }
-    return {
-      id,
-      props: encodeOutputs(state, properties),
-      inputs: encodeInputs({ ...observedInputs(inputs, changes) }, sealed),
-    };
+    const observed = observedInputs(inputs, changes);
+    if (changes.length > 0) this.drifted.set(urn, observed);
+    return { id, props: encodeOutputs(state, properties), inputs: encodeInputs({ ...observed }, sealed) };
   }
 
   async check(urn: string, _olds: Properties, news: Properties): Promise<sdk.CheckResult> {
@@ -147,7 +147,9 @@ export class FleetProvider {
     }
     const isSame = this.clean.has(urn) && this.checked.has(urn) && sameInputs(inputs, news);
     if (isSame) this.emit({ type: "same", host: inputs.host.name, notes: this.clean.get(urn) });
-    return Promise.resolve({ changes: pending ? true : undefined });
+    // The program now declares what the host already has. The engine sees no difference, but the state is behind.
+    const found = this.checked.has(urn) && this.drifted.get(urn);
+    return Promise.resolve({ changes: pending || (found && sameInputs(found, news)) ? true : undefined });
   }
 
   async create(urn: string, properties: Properties): Promise<sdk.CreateResult> {
