@@ -132,6 +132,7 @@ function strict(sandbox: Sandbox, machine: Machine, release: string): Confinemen
   const { root, releases, current, tools } = layoutOf(machine);
   const ours = profiles.flatMap((profile) => [`${root}/preloop/${profile}`, `${root}/managed/${profile}`]);
   const isDefault = profiles[0] === defaultProfile;
+  if (isDefault) ours.push(`${root}/managed/.shared`);
   const usualHome = `${machine.home}/.hermes`;
   return {
     readOnly: ["/", releases, current, tools, `${hermesHome}/installs`, ...ours],

@@ -3,6 +3,7 @@ import { onMac, type Machine } from "../../src/converge/declaration.js";
 import { layoutOf } from "../../src/converge/layout.js";
 import { dig } from "../../src/hermes/channels.js";
 import { defaultProfile } from "../../src/hermes/profile-folders.js";
+import { abilitiesOf } from "../../src/hermes/releases.js";
 import { isMap } from "../../src/json.js";
 import { brokerAt, joinedRoot, seatFolder, seatTemporary, versionsFolder } from "../cotal/host/places.js";
 import type { CotalSpec } from "../cotal/schema.js";
@@ -79,8 +80,9 @@ export function sandboxesOf(host: HostSpec, site: Site): Sandboxes {
       { ...common, spec: entry[1].sandbox ?? host.sandbox, agents: [withInherited(entry)] },
     ]),
   ]);
+  const { runsSecondaryJobs } = abilitiesOf(common.version);
   const own = [...tenants].map(([name, tenant]) => {
-    const needs = { ...(tenant.agents.length > 1 && jobRunnerNeeds(machine)), ...meshToHide(host.cotal, machine) };
+    const needs = { ...(tenant.agents.length > 1 && !runsSecondaryJobs && jobRunnerNeeds(machine)), ...meshToHide(host.cotal, machine) };
     return sandboxFor(name, { ...tenant, ...(Object.keys(needs).length > 0 && { needs }) }, site);
   });
   const seats = seatSandboxes(

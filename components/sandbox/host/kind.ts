@@ -1,8 +1,9 @@
+import { posix } from "node:path";
 import * as z from "zod";
 import { namesIn, onMac, planOwnedFile, scriptStep } from "../../../src/converge/index.js";
 import type { Finding, Kind, Machine, Planning, StatusCheck } from "../../../src/converge/index.js";
 import { fingerprint, sha256 } from "../../../src/hash.js";
-import { quote } from "../../../src/shell.js";
+import { quote, sh } from "../../../src/shell.js";
 import { refsOf } from "../../service/host/services.js";
 import { protectedPaths, type Sandbox } from "../confinement.js";
 import { launcherOf } from "../mechanism.js";
@@ -67,6 +68,10 @@ export const sandboxes: Kind<Declared, Applied> = {
       if (isChanging || (sandbox.isDeclared && earlier.changes.length > 0)) await tryOnHost(name, sandbox, planning);
     }
     planMending(declared, planning);
+    if (Object.keys(applied).some((name) => !declared[name])) {
+      const folder = posix.dirname(launcherOf("default", machine));
+      plan.steps.tidy.push(scriptStep("removing the sandbox", sh`rmdir ${folder} 2>/dev/null || true`));
+    }
     return Object.keys(record).length > 0 ? record : undefined;
   },
 
