@@ -111,6 +111,7 @@ test("a locked key that Hermes leaves out as it saves is no drift, and a rollbac
   approvals.deny = ["*forbidden*"];
   project.declare();
   await exits(0, project.fleet("start"));
+  await up();
   await drift(0);
 }, 300_000);
 
@@ -151,13 +152,12 @@ test("audit names a new bot, server, job, plugin, skill and profile, and the way
     const expected = [...dangers, "MCP server theirs", "plugin mine", "channel telegram", "profile extra"];
     expected.push("extra/config.yaml lets the agent run any command", `that of profile default on ${other}`, ".ssh/own has no");
     for (const piece of expected) expect.soft(findings).toContainEqual(expect.stringContaining(piece));
-    expect.soft(findings).toHaveLength(expected.length);
+    expect.soft(findings, findings.join("\n")).toHaveLength(expected.length);
     const listed = textsOf(hosts[name], "info").filter((text) => /^(skill|job|paired) /.test(text));
     expect.soft(listed).toEqual(["paired on telegram: 4242, [redacted]", "job from-chat", "skill learnt"]);
   }
-  for (const format of ["text", "markdown", "junit", "html"]) {
-    expect((await exits(2, project.fleet("audit", "--format", format))).stdout).toContain("MCP server theirs");
-  }
+  const reports = ["text", "markdown", "junit", "html"].map((format) => exits(2, project.fleet("audit", "--format", format)));
+  for (const { stdout } of await Promise.all(reports)) expect(stdout).toContain("MCP server theirs");
   expect(project.transcript).not.toMatch(/(bot|owner|api)-marker/);
 }, 300_000);
 
