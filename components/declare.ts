@@ -1,6 +1,8 @@
 import type { Declaration, Target } from "../src/converge/declaration.js";
 import { catching, FleetError } from "../src/errors.js";
+import { policyItems } from "./audit/policy.js";
 import { features } from "./features.js";
+import { sandboxesOf } from "./sandbox/render.js";
 import { machineOf, targetOf } from "./spec/account.js";
 import { combine } from "./spec/combine.js";
 import type { HostSpec, Place } from "./spec/feature.js";
@@ -14,18 +16,19 @@ export function placeOf(spec: HostSpec): Place {
 /** Renders a host's spec to its declaration: everything that the host should have. */
 export function declare(declared: HostSpec, root?: string): Declaration {
   const spec = features.reduce((spec, { beforeRender }) => beforeRender?.(spec, root) ?? spec, declared);
-  const place = { ...placeOf(spec), root };
+  const place: Place = { ...placeOf(spec), root };
+  place.sandboxes = sandboxesOf(spec, place);
   const items = combine(features.map(({ render }) => render(spec, place)));
   for (const { afterRender } of features) afterRender?.(items, spec);
   if (spec.parked) delete items.services;
   return { scope: "hermes", machine: place.machine, ...items };
 }
 
-type Source = { sshConfig?: string; root?: string };
+type Source = { sshConfig?: string; root?: string; policy?: Record<string, string | undefined> };
 type Named = { name: string; spec: HostSpec };
 
-export function targetIn({ sshConfig, root }: Source, { name, spec }: Named): Target {
-  return targetOf(name, spec, declare(spec, root), sshConfig);
+export function targetIn({ sshConfig, root, policy }: Source, { name, spec }: Named): Target {
+  return targetOf(name, spec, { ...declare(spec, root), ...policyItems(policy) }, sshConfig);
 }
 
 /** Renders each host. If one fails, the error names it. */

@@ -9,6 +9,9 @@ import { apiUrlOf, gatewayIn } from "../resource/gateway-outputs.js";
 import type { OrHost } from "../resource/host.js";
 import { Scope } from "../resource/scope.js";
 import { proofItems, proveKeys } from "../rollout/render.js";
+import { checkSandbox } from "../sandbox/check.js";
+import { sandboxFor, sectionOf } from "../sandbox/render.js";
+import { sandboxShape } from "../sandbox/schema.js";
 import { checkDomain, domainSchema } from "../service/render.js";
 import { combine } from "../spec/combine.js";
 import { expand } from "../spec/fields.js";
@@ -19,6 +22,7 @@ import { profileName, profileSchema } from "./schema.js";
 
 const shape = {
   ...profileSchema.omit({ inheritEnv: true, standalone: true, cotal: true }).shape,
+  ...sandboxShape,
   name: profileName.describe("The profile's name in Hermes. It defaults to the resource's name."),
   hermes: z
     .strictObject({ version: hermesSchema.shape.version, home: hermesSchema.shape.home })
@@ -27,7 +31,7 @@ const shape = {
   domain: domainSchema,
   rollout: z.strictObject({ proveKeys }).prefault({}).describe("What a change to it must prove."),
 };
-const schema = argsSchema(shape, checkDomain, checkProfile);
+const schema = argsSchema(shape, checkDomain, checkProfile, checkSandbox);
 
 /**
  * One more agent beside a `HermesHost`, with a gateway of its own. It inherits nothing, and deleting it keeps its data.
@@ -54,8 +58,11 @@ export class Profile extends Scope {
       const hermesHome = expand(spec.hermes.home, machine.home);
       const profile = { ...spec, inheritEnv: [], standalone: true };
       const host = { hermes: spec.hermes, gateway: spec.gateway, config: {}, env: {}, profiles: {} };
-      const place = { machine, domain: spec.domain, hermesHome };
+      const tenant = { spec: spec.sandbox, version: spec.hermes.version };
+      const sandboxes = sandboxFor(spec.name, { ...tenant, agents: [[spec.name, spec]] }, { machine, hermesHome });
+      const place = { machine, domain: spec.domain, hermesHome, sandboxes };
       const items = combine([
+        sectionOf(sandboxes),
         profileItems(spec.name, profile, host, place),
         proofItems(spec, place),
         { profiles: foldersOf(hermesHome, { [spec.name]: stateOf(profile) }, spec.hermes.version) },

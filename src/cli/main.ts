@@ -114,6 +114,8 @@ hostCommand(program, "agents", () => import("./commands/agents.js"))
   .option("--profile <name>", "only this profile", profileName)
   .option("--since <age|date>", "count tokens and cost from then, such as 24h or 2026-12-01", usualPeriod)
   .addOption(formatOption());
+watchCommand(program, "audit", () => import("./commands/audit.js"))
+  .description("say who can reach each agent, and what it may do; exit 0 clean, 2 findings, 3 could not check");
 hostCommand(program, "history", () => import("./commands/history.js"))
   .description("show who changed what, from the hosts' receipts")
   .option("--limit <count>", "how many of the latest runs to show", count, 50);

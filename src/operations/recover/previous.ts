@@ -1,6 +1,7 @@
 // What `rollback` goes back to: the release and our keys as they were before the last apply that changed either.
 import * as z from "zod";
 import { seatKeys } from "../../../components/cotal/host/profile-keys.js";
+import { droppedKeys, withDropped } from "../../../components/managed-scope/host/dropped.js";
 import type { AppliedKeys } from "../../../components/settings/host/keys.js";
 import { parseShared, type Layout, type Write } from "../../converge/index.js";
 import type { Inspection } from "../../converge/inspect.js";
@@ -58,8 +59,10 @@ export function keepPrevious(path: string, before: Inspection, record: Inspectio
 
   // A file that joins or leaves does so with its profile, which a rollback neither removes nor brings back.
   const keys = mapDefined(was.keys ?? {}, (old, file) => {
-    const kept = now.keys?.[file] ? changedKeys(old, now.keys[file], parseShared(file, before.observed), own.salt) : [];
-    return unlessEmpty(Object.fromEntries(kept));
+    if (!now.keys?.[file]) return undefined;
+    const found = parseShared(file, before.observed);
+    const read = found instanceof BrokenFileError ? found : withDropped(found, droppedKeys(file, found, own, before.observed));
+    return unlessEmpty(Object.fromEntries(changedKeys(old, now.keys[file], read, own.salt)));
   });
   return [
     previousWrite(path, {

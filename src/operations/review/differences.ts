@@ -52,6 +52,9 @@ const sectionsApart = [
   // These follow from the release and the services.
   "schedulers",
   "hermesEnvironment",
+  // These follow from the keys and the profiles.
+  "managedScope",
+  "survey",
   ...Object.keys(sectionsOfFiles),
 ];
 

@@ -52,7 +52,9 @@ export class FleetProvider {
   /** Scopes on one host share its lock, so they take turns. */
   private readonly queues = new Map<string, LimitFunction>();
   /** URNs that this run read and found clean. */
-  private readonly clean = new Set<string>();
+  private readonly clean = new Map<string, string[]>();
+  /** The inputs as each host that differs really has them, by URN. */
+  private readonly drifted = new Map<string, Inputs>();
   /** URNs that the program has declared. Before that, a diff is only part of the refresh. */
   private readonly checked = new Set<string>();
   /** Tokens that this run took a host over from. Their resources have nothing left to delete. */
@@ -113,15 +115,15 @@ export class FleetProvider {
       const owner = await this.owners.ownerOf(id, urn, inputs.host);
       if (changes.length === 0 && !isRecorded(inspection, owner)) changes = [outdatedManifest];
       state.pending = inspection.held ? heldText(inspection.held) : inspection.plan.refusals[0]?.message;
-      if (changes.length === 0 && !state.pending) this.clean.add(urn);
+      // An apply will not run, and must still name the drift that it leaves to a person.
+      const { postponed, notes } = inspection.plan;
+      if (changes.length === 0 && !state.pending) this.clean.set(urn, postponed.length > 0 ? [...notes] : []);
     } catch (error) {
       state.pending = statusOfError(inputs.host, error, "failed").problem ?? awayText(state.seenAt);
     }
-    return {
-      id,
-      props: encodeOutputs(state, properties),
-      inputs: encodeInputs({ ...observedInputs(inputs, changes) }, sealed),
-    };
+    const observed = observedInputs(inputs, changes);
+    if (changes.length > 0) this.drifted.set(urn, observed);
+    return { id, props: encodeOutputs(state, properties), inputs: encodeInputs({ ...observed }, sealed) };
   }
 
   async check(urn: string, _olds: Properties, news: Properties): Promise<sdk.CheckResult> {
@@ -143,8 +145,10 @@ export class FleetProvider {
       return Promise.resolve({ changes: true, replaces: ["host"], deleteBeforeReplace: true });
     }
     const isSame = this.clean.has(urn) && this.checked.has(urn) && sameInputs(inputs, news);
-    if (isSame) this.emit({ type: "same", host: inputs.host.name });
-    return Promise.resolve({ changes: pending ? true : undefined });
+    if (isSame) this.emit({ type: "same", host: inputs.host.name, notes: this.clean.get(urn) });
+    // The program now declares what the host already has. The engine sees no difference, but the state is behind.
+    const found = this.checked.has(urn) && this.drifted.get(urn);
+    return Promise.resolve({ changes: pending || (found && sameInputs(found, news)) ? true : undefined });
   }
 
   async create(urn: string, properties: Properties): Promise<sdk.CreateResult> {
