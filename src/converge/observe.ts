@@ -21,12 +21,16 @@ interface Reply {
 }
 
 const absent = 100;
+const outOfBounds = 2;
 
 /** Prints each path's code, and leaves those that can be read in `"$@"`. */
 const sortFiles = (paths: string[]): string => sh`
   set --
   for file in ${paths}; do
-    if [ -f "$file" ] || [ -c "$file" ]; then set -- "$@" "$file"; echo 0; elif exists "$file"; then echo 1; else echo ${absent}; fi
+    if ! exists "$file"; then echo ${absent}
+    elif is_readable "$file" || [ "$file" -ef /dev/null ]; then set -- "$@" "$file"; echo 0
+    elif [ -e "$file" ] && ! may_follow "$file"; then echo ${outOfBounds}
+    else echo 1; fi
   done`;
 // With a first file, there are always headings.
 const readTogether = sh`head -c ${largestFile + 1} /dev/null "$@"`;
@@ -76,6 +80,12 @@ export class Observed {
   fileOrProblem(path: string): ObservedFile | FleetError | undefined {
     const { code, bytes } = replyIn(this.files, path);
     if (code === absent) return undefined;
+    if (code === outOfBounds) {
+      return new FleetError(
+        `${path} leads through a link to where the agent may not write, so it is not read.`,
+        "remove that link. If it is your own, and the agent has a strict sandbox, list its target in sandbox.write.",
+      );
+    }
     if (code !== 0) {
       return new FleetError(
         `${path} cannot be read as a file.`,

@@ -20,6 +20,7 @@ export function swapScript(folder: string, { scripts, moves, writes }: Swap): st
     // The pid is written before the check, so the guard either waits for this process or has already begun to undo.
     sh`echo $$ >${folder}/swapping`,
     "require_armed",
+    ...requireSafe({ moves, writes }),
     ...prepare(folder, writes),
     ...requireUnchanged,
     // Appended, because a second attempt finds services that the first one stopped.
@@ -37,6 +38,16 @@ export function swapScript(folder: string, { scripts, moves, writes }: Swap): st
     sh`/bin/sh ${folder}/undrain`,
     ...scripts.start,
   ].join("\n");
+}
+
+/** Fails before anything has stopped. Each path is judged again when it is used. */
+function requireSafe({ moves, writes }: Pick<Swap, "moves" | "writes">): string[] {
+  const placeOf = ({ path, readFrom = path }: Write): string => readFrom;
+  return [
+    ...moves.map(({ from, to }) => sh`require_place ${from}\nrequire_place ${to}`),
+    ...writes.map((write) => sh`require_file ${placeOf(write)} ${write.readAs === undefined ? [] : "find_real"}`),
+    ...inBatches(writes).map((batch) => sh`require_small ${batch.map(placeOf)}`),
+  ];
 }
 
 /** Each command takes all its files at once, since starting it costs more than its work. */

@@ -10,12 +10,12 @@ fail() {
 
 hash_of() { hash_files <"$1" | cut -c1-64; }
 
+# For a file that the agent can make endless.
+hash_start_of() { head -c "${largest_file:?}" "$1" | hash_files | cut -c1-64; }
+
 exists() { [ -e "$1" ] || [ -L "$1" ]; }
 
 parent_of() { find_parent "$1" && echo "${_parent:-}"; }
-
-# As cat, for a file that the agent can write: a pipe in its place would never end, and its size has no limit.
-read_small() { [ -f "$1" ] && head -c "${2:-4194304}" "$1"; }
 
 # Sets lineage to the pid of the live gateway in a folder, and those of its ancestors. Empty when there is none.
 # For a gateway in a container, Docker's client stands in, and contained is set.
@@ -43,18 +43,12 @@ find_gateway_pid() {
   _pid=${_pid%%[!0-9]*}
 }
 
-# A plain mv onto a link to a folder would move the file into that folder.
-move_over() {
-  if [ -L "$2" ]; then rm -f "$2"; fi
-  mv -f "$1" "$2"
-}
-
 keep_copy() {
-  [ -f "$1" ] || return 0
+  is_readable "$1" || return 0
   mkdir -p "$fleet/saved"
   _name=${1##*/}
-  _name=${_name#.}.$(hash_of "$1" | cut -c1-12)
-  cat "$1" >"$fleet/saved/$_name"
+  _name=${_name#.}.$(hash_start_of "$1" | cut -c1-12)
+  head -c "${largest_file:?}" "$1" >"$fleet/saved/$_name"
   note_origin "$fleet/saved/$_name" "$1"
 }
 

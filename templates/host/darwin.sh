@@ -7,6 +7,8 @@ PATH=/usr/bin:/bin:/usr/sbin:/sbin:$PATH
 list_modes() { stat -L -f '%Lp %N' "$@"; }
 modified_at() { stat -f %m "$1"; }
 hash_files() { shasum -a 256 "$@"; }
+# A plain mv onto a link to a folder would move the file into that folder.
+move_over() { mv -fh "$1" "$2"; }
 flush() { sync; }
 flush_tree() { sync; }
 command_of() { ps -ww -p "$1" -o command=; } 2>/dev/null

@@ -12,29 +12,42 @@ swap_is_running() {
   read -r pid <"$transaction/swapping" && case $(command_of "$pid") in *"$transaction/swap"*) ;; *) false ;; esac
 } 2>/dev/null
 
-restore() {
-  [ -s "$1/path" ] || return 0
-  path=$(cat "$1/path")
-  if [ -f "$1/written" ] && [ -f "$path" ] && [ "$(hash_of "$path")" != "$(cat "$1/written")" ]; then
-    # Someone edited our new version. It cannot stay, but it is not ours to lose.
-    keep_copy "$path"
-  fi
-  rm -f "$1/written"
-  # Its folder may have gone since, as a skill's does when it is removed.
-  if exists "$1/old" && [ ! -d "${path%/*}" ]; then mkdir -p "${path%/*}"; fi
-  if exists "$1/old"; then move_over "$1/old" "$path"; elif [ -f "$1/absent" ]; then rm -f "$path"; fi && rm "$1/path"
-}
+# The paths in the notes had no link in them. Whatever has since come to lie in their way is renamed, and not lost.
+aside=.displaced.$token
 
-move_back() {
-  [ -s "$1/to" ] || return 0
+restore() (
+  [ -s "$1/path" ] || exit 0
+  path=$(cat "$1/path")
+  name=./${path##*/}
+  # Its folder may have gone since, as a skill's does when it is removed.
+  if exists "$1/old" || [ -d "${path%/*}" ]; then
+    enter "${path%/*}" "$aside" || exit
+    if [ -L "$name" ]; then
+      :
+    elif [ -d "$name" ] || [ -n "$(find_huge "$name")" ]; then
+      move_over "$name" "$name$aside" || exit
+    elif [ -f "$1/written" ] && [ -f "$name" ] && [ "$(hash_start_of "$name")" != "$(cat "$1/written")" ]; then
+      # Someone edited our new version. It cannot stay, but it is not ours to lose.
+      keep_copy "$path"
+    fi
+    rm -f "$1/written"
+    if exists "$1/old"; then move_over "$1/old" "$name"; elif [ -f "$1/absent" ]; then rm -f "$name"; fi || exit
+  fi
+  rm "$1/path"
+)
+
+move_back() (
+  [ -s "$1/to" ] || exit 0
   from=$(cat "$1/from") to=$(cat "$1/to")
-  if exists "$to"; then
+  # Behind a link, there is nothing that we moved.
+  if exists "$to" && find_place "$to" && [ "${real:?}" = "$to" ]; then
+    enter "${from%/*}" "$aside" || exit
     # Something made the folder anew while it was away.
-    if exists "$from"; then mv "$from" "$to.displaced.$token" || return; fi
-    mv "$to" "$from" || return
+    if exists "./${from##*/}"; then move_over "./${from##*/}" "$to$aside" || exit; fi
+    move_over "$to" "./${from##*/}" || exit
   fi
   rm "$1/to"
-}
+)
 
 undo() {
   while swap_is_running; do sleep 1; done

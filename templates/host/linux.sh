@@ -8,6 +8,8 @@ export XDG_RUNTIME_DIR
 list_modes() { stat -L -c '%a %n' "$@"; }
 modified_at() { stat -c %Y "$1"; }
 hash_files() { sha256sum "$@"; }
+# A plain mv onto a link to a folder would move the file into that folder.
+move_over() { mv -fT "$1" "$2"; }
 flush() { sync "$@"; }
 flush_tree() { sync -f "$1"; }
 command_of() { tr '\0' ' ' <"/proc/$1/cmdline"; } 2>/dev/null

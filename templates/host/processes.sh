@@ -38,8 +38,8 @@ list_processes_darwin() {
 describe_home() {
   printf 'root %s\n' "${1%/}"
   (cd -P "$1" && printf 'root %s\n' "$PWD")
-  [ ! -f "$1/active_profile" ] || read -r _active <"$1/active_profile"
-  echo "active ${_active:-}"
+  _active=$(read_small "$1/active_profile" 256 | tr -d '[:space:]\000')
+  printf 'active %s\n' "$_active"
   for _folder in "$1"/profiles/* "$1"/profiles/.off/*; do
     [ -d "$_folder" ] || continue
     printf 'profile %s\n' "${_folder##*/}"

@@ -5,25 +5,35 @@ transaction=$fleet/transaction
 
 require_armed() { [ -f "$transaction/armed" ] || fail "the host has already undone this change"; }
 
-# remember SLOT PATH: keeps what PATH holds now, for the guard. The first call for a slot wins.
+# require_file PATH [find_real]: sets real, and fails unless there is nothing there that we could not put back.
+require_file() {
+  require_place "$@"
+  [ -L "${real:?}" ] || [ -f "$real" ] || [ ! -e "$real" ] || fail "$1 is not a file"
+}
+
+require_small() {
+  _huge=$(find_huge "$@")
+  [ -z "$_huge" ] || fail "$_huge is larger than the limit of 16 MB"
+}
+
+# remember SLOT PATH [find_real]: keeps what PATH holds now, for the guard. The first call for a slot wins.
 remember() {
   slot=$transaction/originals/$1
   [ ! -s "$slot/path" ] || return 0
   [ -d "$slot" ] || mkdir -p "$slot"
   if exists "$slot/old"; then rm -f "$slot/old"; fi
-  if [ -d "$2" ] && [ ! -L "$2" ]; then fail "$2 is a folder"; fi
-  if [ -L "$2" ]; then
-    ln -s "$(readlink "$2")" "$slot/old"
-  elif [ -e "$2" ]; then
-    cp -p "$2" "$slot/old"
+  require_file "$2" "${3:-}"
+  # With -R and -P, a link or a pipe is copied as such, and never opened.
+  if exists "$real"; then
+    (enter "${real%/*}" && cp -pRP "./${real##*/}" "$slot/old")
   else
     : >"$slot/absent"
   fi
-  printf %s "$2" >"$slot/path"
+  printf %s "$real" >"$slot/path"
 }
 
 # A shared file that is a link to somewhere else, as dotfile managers make, is changed where it really is.
-remember_shared() { if [ -L "$2" ]; then remember "$1" "$(readlink -f "$2")"; else remember "$1" "$2"; fi; }
+remember_shared() { require_small "$2" && remember "$1" "$2" find_real; }
 
 flush_originals() {
   set --
@@ -35,20 +45,24 @@ flush_originals() {
 
 # unchanged PATH HASH: an empty hash means that there was no file.
 unchanged() {
-  if [ -e "$1" ]; then sum=$(hash_files <"$1") && [ "${sum%% *}" = "$2" ]; else [ -z "$2" ]; fi
+  if [ -e "$1" ]; then is_readable "$1" && [ "$(hash_start_of "$1")" = "$2" ]; else [ -z "$2" ]; fi
 }
 
 # move_folder FROM TO: noted before it is made. The notes count down, so that the guard meets the last one first.
 move_folder() {
   if exists "$2"; then fail "$2 is in the way of $1"; fi
+  require_place "$1"
+  from=$real
+  require_place "$2"
+  to=$real
   number=999999
   while [ -d "$transaction/moves/$number" ]; do number=$((number - 1)); done
   note=$transaction/moves/$number
-  mkdir -p "$note" "${2%/*}"
-  printf %s "$1" >"$note/from"
-  printf %s "$2" >"$note/to"
+  mkdir -p "$note"
+  printf %s "$from" >"$note/from"
+  printf %s "$to" >"$note/to"
   flush "$note/from" "$note/to" "$note" "$transaction/moves"
-  mv "$1" "$2"
+  (enter "${to%/*}" && enter "${from%/*}" && move_over "./${from##*/}" "$to")
   case $2 in "$fleet"/saved/*) note_origin "$2" "$1" ;; esac
 }
 
@@ -58,10 +72,9 @@ put() {
   # `read` needs no process, and succeeds only if it stopped short, at a newline in the path.
   if IFS= read -r path <"$slot/path"; then path=$(cat "$slot/path"); fi
   if exists "$slot/new"; then
-    [ -d "${path%/*}" ] || mkdir -p "${path%/*}"
-    move_over "$slot/new" "$path"
+    (enter "${path%/*}" && move_over "$slot/new" "./${path##*/}")
     [ -z "${2:-}" ] || printf %s "$2" >"$slot/written"
-  else
-    rm -f "$path"
+  elif exists "$path"; then
+    (enter "${path%/*}" && rm -f "./${path##*/}")
   fi
 }

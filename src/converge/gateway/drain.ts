@@ -3,12 +3,15 @@ import type { GatewayRole } from "../declaration.js";
 import type { Host } from "../host.js";
 import type { Step } from "../plan.js";
 import { poll } from "../poll.js";
+import { writeOver } from "../scripts.js";
 import { checkGateways, type GatewayRef, type Health, type Reading } from "./health.js";
 
 /** A gateway that has not noticed the marker by now is not going to. */
 const noticeWithinSeconds = 15;
 
 const markerOf = (role: GatewayRole): string => `${role.home}/.drain_request.json`;
+
+const mark = (path: string): string => `${sh`[ ! -d ${path} ] || remove_tree ${path}`}\n${writeOver(path, "{}\n")}`;
 
 export function takesWork({ state }: Health): boolean {
   return state === "serving" || state === "disconnected" || state === "draining";
@@ -27,9 +30,7 @@ export function drainBy<Gateway extends { role: GatewayRole }>(
   const run = async (host: Host): Promise<void> => {
     await host.run(
       "draining the gateway",
-      toDrain
-        .map(({ role }) => sh`[ ! -p ${markerOf(role)} ] || rm ${markerOf(role)}; echo '{}' >${markerOf(role)}`)
-        .join("\n"),
+      toDrain.map(({ role }) => mark(markerOf(role))).join("\n"),
     );
     let waiting = toDrain;
     let reportedWork = 0;
@@ -59,5 +60,5 @@ function mayBeBusy({ health, status }: Reading, elapsedSeconds: number): boolean
 }
 
 export function undrain(role: GatewayRole): string {
-  return sh`rm -f ${markerOf(role)}`;
+  return sh`remove_tree ${markerOf(role)}`;
 }
