@@ -71,7 +71,7 @@ export class Host {
 
   /** Starts a script and leaves its standard input open. */
   open(doing: string, script: string, timeoutMs: number): Promise<Session> {
-    return this.connection.open(`${prelude(this.machine)}\n${script}`, { doing, timeoutMs });
+    return this.connection.open(`${prelude(this.machine, this.target)}\n${script}`, { doing, timeoutMs });
   }
 
   get hasAdmin(): boolean {
@@ -100,7 +100,7 @@ export class Host {
     { timeoutMs = usualTimeoutMs, asRoot }: Limits & { asRoot?: boolean },
   ): Promise<Buffer> {
     const options = { doing, timeoutMs, asRoot };
-    const { code, stdout, stderr } = await connection.run(`${prelude(this.machine)}\n${script}`, options);
+    const { code, stdout, stderr } = await connection.run(`${prelude(this.machine, this.target)}\n${script}`, options);
     if (code !== 0) throw new ScriptError(doing, code, this.redactor.text(stderr));
     return stdout;
   }

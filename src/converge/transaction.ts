@@ -112,5 +112,5 @@ export class Transaction {
 }
 
 function standalone(host: Host, script: string): string {
-  return `${prelude(host.machine)}\n${script}\n`;
+  return `${prelude(host.machine, host.target)}\n${script}\n`;
 }
