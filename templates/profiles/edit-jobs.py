@@ -1,4 +1,7 @@
-"""Sets and removes scheduled jobs by id, under the lock that Hermes's scheduler takes. The request is on stdin."""
+"""Sets and removes scheduled jobs by id, under the lock that Hermes's scheduler takes.
+
+The edits are on stdin. The arguments are the paths of the lock and the store, with no link in them.
+"""
 
 import fcntl
 import json
@@ -8,6 +11,26 @@ import time
 from datetime import datetime, timezone
 
 LOCK_WITHIN_SECONDS = 30
+LARGEST_STORE = 16 << 20
+
+
+def enter(path):
+    """Changes to a file's folder, so that no link which the agent makes later can divert us. Returns the file's name."""
+    folder, name = os.path.split(path)
+    os.chdir(folder)
+    # A Mac ignores case.
+    if os.getcwd().lower() != folder.lower():
+        sys.exit(f"{folder} has been replaced by a link")
+    return name
+
+
+def open_plain(name, mode, encoding="utf-8"):
+    def opener(path, flags):
+        return os.open(path, flags | os.O_NOFOLLOW | os.O_NONBLOCK, 0o600)
+
+    if os.path.islink(name) or (os.path.exists(name) and not os.path.isfile(name)):
+        sys.exit(f"{os.path.abspath(name)} is not a file")
+    return open(name, mode, encoding=encoding, opener=opener)
 
 
 def take(lock):
@@ -24,8 +47,8 @@ def take(lock):
 def load(path):
     if not os.path.exists(path):
         return {"jobs": []}
-    with open(path, encoding="utf-8-sig") as file:
-        store = json.load(file)
+    with open_plain(path, "r", "utf-8-sig") as file:
+        store = json.loads(file.read(LARGEST_STORE))
     return {"jobs": store} if isinstance(store, list) else store
 
 
@@ -49,20 +72,18 @@ def edit_all(jobs, edits, now):
     return jobs
 
 
-request = json.load(sys.stdin.buffer)
-folder = next(filter(os.path.isdir, request["folders"]), None)
-if folder is None and not any(request["edits"].values()):
-    sys.exit()
-cron = f"{folder or request['folders'][0]}/cron"
-os.makedirs(cron, exist_ok=True)
-with open(f"{cron}/.jobs.lock", "a") as lock:
+edits = json.load(sys.stdin.buffer)
+lock_path, store_path = sys.argv[1:]
+with open_plain(enter(lock_path), "a") as lock:
     take(lock)
-    path = os.path.realpath(f"{cron}/jobs.json")
+    name = enter(store_path)
     now = datetime.now(timezone.utc).isoformat()
-    store = load(path)
-    jobs = edit_all(store.get("jobs", []), request["edits"], now)
-    with open(f"{path}.new", "w", encoding="utf-8") as file:
+    store = load(name)
+    jobs = edit_all(store.get("jobs", []), edits, now)
+    if os.path.lexists(f"{name}.new"):
+        os.unlink(f"{name}.new")
+    with open_plain(f"{name}.new", "x") as file:
         json.dump({**store, "jobs": jobs, "updated_at": now}, file, indent=2)
         file.flush()
         os.fsync(file.fileno())
-    os.replace(f"{path}.new", path)
+    os.replace(f"{name}.new", name)

@@ -134,12 +134,22 @@ function probesFor(folder: string, entries: string[]): Probe[] {
   ];
 }
 
+/** Sets `"$@"` to the entries and the links within them, as far as they may be followed. */
+const findStarts = (entries: string[]): string => sh`
+  IFS='\n'; set -f; set --
+  for entry in ${entries}; do if exists "$entry" && may_walk "$place/$entry"; then set -- "$@" "$entry"; fi; done
+  [ $# != 0 ] || exit 0
+  for link in $(find -H "$@" -type l); do
+    if [ -w "$link" ] && may_walk "$place/$link"; then set -- "$@" "$link"; fi
+  done`;
+
 /** A fixed number of processes, however many files there are. The text serves only for diffs. */
 function scriptsFor(folder: string, entries: string[]): Record<"hashes" | "executables" | "text", string> {
-  const find = sh`find -L ${entries} -type f`;
-  const inFolder = (script: string): string => `${sh`[ -d ${folder} ] && ( cd ${folder}`} || exit\n${script} )`;
+  const find = 'find -H "$@" -type f';
+  const inFolder = (script: string): string =>
+    `${sh`[ -d ${folder} ] && ( place=${folder}; cd "$place"`} || exit${findStarts(entries)}\n${script} )`;
   return {
-    hashes: inFolder(`IFS='\n'; set -f; set -- $(${find}); [ $# = 0 ] || hash_files "$@"`),
+    hashes: inFolder(`set -- $(${find} -size -$((largest_file / 512))); [ $# = 0 ] || hash_files "$@"`),
     executables: inFolder(`${find} -perm -100`),
     text: inFolder(`${find} -size -${largestDiffed / 512} -exec grep -I -H --null '' {} +`),
   };

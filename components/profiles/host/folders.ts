@@ -1,7 +1,6 @@
-import { causeOf, foldersIn, foldersProbe, namesIn, scriptStep } from "../../../src/converge/index.js";
+import { causeOf, foldersIn, foldersProbe, namesIn, scriptStep, writeOver } from "../../../src/converge/index.js";
 import type { Kind, Move, Planning, StagingStep } from "../../../src/converge/index.js";
 import { parkedFolder, servedFolder } from "../../../src/hermes/profile-folders.js";
-import { sh } from "../../../src/shell.js";
 import { drainJobs, stopsJobRunner } from "./job-runner.js";
 import { logins } from "./logins.js";
 import { markerProbes, planMarkers } from "./markers.js";
@@ -126,7 +125,7 @@ function planFolder(profile: Profile, { plan, observed }: Planning): Move | unde
 function create(name: string, parked: string): StagingStep {
   return {
     makes: parked,
-    ...scriptStep(`creating profile ${name}`, sh`mkdir -p ${parked} && : >${parked}/config.yaml`),
+    ...scriptStep(`creating profile ${name}`, writeOver(`${parked}/config.yaml`, "")),
   };
 }
 

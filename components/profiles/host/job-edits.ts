@@ -81,10 +81,20 @@ export function planJobEdits(
  * folders that exists. A Mac has no `flock` command, so this takes the release's Python.
  */
 export function editJobs(layout: Layout, folders: string[], edits: Record<string, JobEdit | null>): string {
-  const request = JSON.stringify({ folders, edits });
-  return sh`
+  const onlyRemoves = Object.values(edits).every((edit) => edit === null);
+  // In a subshell, because the guard has more to undo even if this fails.
+  return sh`(
+    for folder in ${folders} ''; do [ ! -d "$folder" ] || break; done
+    [ -n "$folder" ] || ${onlyRemoves ? ["exit", "0"] : ":"}
+    cron=\${folder:-${folders[0]!}}/cron
+    require_place "$cron/.jobs.lock"
+    lock=$real
+    require_place "$cron/jobs.json" find_real
+    (enter "\${lock%/*}") || exit
     for python in ${layout.current}/image-python ${layout.current}/python python3; do
       [ ! -x "$python" ] || break
     done
-    printf %s ${request} | HERMES_FLEET_FOLDERS=${folders.join("\n")} "$python" -I -c ${templateSource("profiles/edit-jobs.py")}`;
+    printf %s ${JSON.stringify(edits)} |
+      HERMES_FLEET_FOLDERS="\${lock%/*}" "$python" -I -S -c ${templateSource("profiles/edit-jobs.py")} "$lock" "$real"
+  )`;
 }
