@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { actionOf, causeOf, namesIn, ownerOf, probesWherever, whereNow } from "../../../src/converge/index.js";
+import { actionOf, causeOf, hostScript, namesIn, ownerOf, probesWherever, whereNow } from "../../../src/converge/index.js";
 import type { Host, Kind, Layout, Planning, Secrets, StagingStep } from "../../../src/converge/index.js";
 import { fingerprint } from "../../../src/hash.js";
 import { sh } from "../../../src/shell.js";
@@ -23,15 +23,14 @@ type ByFolder<T> = Record<string, Record<string, T>>;
 
 const fetchLimit = { timeoutMs: 5 * 60_000 };
 
-// Files that git does not track are the plugin's own data. Without a checkout, git is not started: a Mac may lack it.
-const describe = (path: string): string => sh`(
-  exists ${path} || exit
-  export GIT_OPTIONAL_LOCKS=0
-  if [ -d ${path}/.git ] && commit=$(git -C ${path} rev-parse HEAD) && edits=$(git -C ${path} status --porcelain -uno); then
-    echo "$(git -C ${path} config --local "pin.$commit.source" || echo "$commit")\${edits:+, edited}"
-  else
-    echo "no known commit"
-  fi )`;
+const blankRepository = (layout: Layout): string => `${layout.root}/plugins/.blank`;
+
+const describe = (path: string, layout: Layout): string =>
+  `${sh`exists ${path}`} && (\n${hostScript("profiles/describe-plugin", { plugin: path, blank: blankRepository(layout) })})`;
+
+/** Reading a host writes nothing, so every change to one that has plugins sees to it that this is there. */
+const makeBlankRepository = (blank: string): string =>
+  sh`[ -f ${blank}/HEAD ] || { mkdir -p ${blank}/refs && echo 'ref: refs/heads/none' >${blank}/HEAD; }`;
 
 const stagedPath = (layout: Layout, folder: string, name: string): string =>
   `${layout.root}/plugins/${name}.${fingerprint(folder)}`;
@@ -51,8 +50,8 @@ export const plugins: Kind<ByFolder<Plugin>, ByFolder<string>> = {
   probes: (declared = {}, applied = {}, { layout }) =>
     namesIn(declared, applied).flatMap((folder) =>
       namesIn(declared[folder], applied[folder]).flatMap((name) => [
-        { script: describe(stagedPath(layout, folder, name)) },
-        ...probesWherever(folder, (place) => ({ script: describe(`${place}/plugins/${name}`) })),
+        { script: describe(stagedPath(layout, folder, name), layout) },
+        ...probesWherever(folder, (place) => ({ script: describe(`${place}/plugins/${name}`, layout) })),
       ]),
     ),
 
@@ -67,7 +66,9 @@ export const plugins: Kind<ByFolder<Plugin>, ByFolder<string>> = {
         if (pin) (records[folder] ??= {})[name] = pin;
       }
     }
-    return Object.keys(records).length > 0 ? records : undefined;
+    if (Object.keys(records).length === 0) return undefined;
+    planning.plan.scripts.beforeStop.push(makeBlankRepository(blankRepository(planning.layout)));
+    return records;
   },
 };
 
@@ -94,7 +95,7 @@ function planPlugin(
 ): string | undefined {
   const parent = `${whereNow(folder, observed)}/plugins`;
   const [path, staged] = [`${parent}/${name}`, stagedPath(layout, folder, name)];
-  const found = observed.output(describe(path)).trim() || undefined;
+  const found = observed.output(describe(path, layout)).trim() || undefined;
   if (plugin) plan.claims.push(`${folder}/plugins/${name}`);
   if (plugin ? isAt(plugin, found) : !found) return found;
 
@@ -113,7 +114,7 @@ function planPlugin(
   if (found) plan.moves.push({ from: path, to: `${layout.saved}/plugin-${name}.${fingerprint([folder, Date.now()])}` });
   if (!plugin) return undefined;
   plan.moves.push({ from: staged, to: path });
-  const ready = observed.output(describe(staged)).trim();
+  const ready = observed.output(describe(staged, layout)).trim();
   if (isAt(plugin, ready)) return ready;
   plan.steps.stage.push(fetch(name, plugin, staged, secrets));
   return pinOf(plugin);
@@ -121,7 +122,7 @@ function planPlugin(
 
 function fetch(name: string, plugin: Plugin, staged: string, secrets: Secrets): StagingStep {
   const begin = (git: string): string => sh`
-    export GIT_TERMINAL_PROMPT=0
+    export GIT_TERMINAL_PROMPT=0 GIT_DEFAULT_REF_FORMAT=files
     give_up() { rm -rf ${staged}; fail "$@"; }
     rm -rf ${staged} && mkdir -p ${staged} && cd ${staged}
     git init --quiet && git remote add -- origin ${git}`;
