@@ -112,7 +112,8 @@ export function renderBackup(name: string, spec: WithFolder, place: Place, setti
     workingDirectory: machine.home,
     environment: {
       HOME: machine.home,
-      PATH: `${machine.home}/.local/bin:/opt/homebrew/bin:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin`,
+      // The timer is not confined, so the folders that the agent may be able to write come last.
+      PATH: `/usr/bin:/bin:/usr/sbin:/sbin:/usr/local/bin:/opt/homebrew/bin:${machine.home}/.local/bin`,
     },
     schedule: { at },
     setting,

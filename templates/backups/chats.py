@@ -5,11 +5,14 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+from paths import require_plain_sidecars
+
 
 def shared_chats(database, profile):
     """The ids of the sessions there that belong to `profile`, or for `default` to any other, by their owner."""
     if not os.path.isfile(database):
         return {}
+    require_plain_sidecars(os.path.realpath(database))
     try:
         with closing(sqlite3.connect(f"{Path(database).as_uri()}?mode=ro", uri=True, timeout=60)) as opened:
             rows = opened.execute("SELECT id, session_key FROM sessions WHERE session_key LIKE 'agent:%'").fetchall()

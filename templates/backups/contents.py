@@ -10,6 +10,8 @@ import stat
 import sys
 from contextlib import closing
 
+from paths import is_within, open_file
+
 FORMAT = 1
 DESCRIPTION = ".hermes-fleet-backup.json"
 # Where `hermes import` expects the files that memory providers keep outside the Hermes home.
@@ -69,10 +71,6 @@ def file_name(entry):
     return entry if sys.platform == "darwin" and re.search("[\udc80-\udcff]", name) else name
 
 
-def is_within(path, folder):
-    return path == folder or path.startswith(folder.rstrip("/") + "/")
-
-
 def belongs_to(name, profile):
     if profile == "default":
         return not is_within(name, "profiles")
@@ -90,7 +88,7 @@ def is_of_one_machine(name, downloads):
 def is_database(path):
     if not os.path.isfile(path):
         return False
-    with open(path, "rb") as file:
+    with open_file(os.path.realpath(path)) as file:
         start = file.read(16)
     # Hermes's own database is one even when its header has been overwritten.
     return start == b"SQLite format 3\0" or (os.path.basename(path) == "state.db" and start != b"")
@@ -116,8 +114,12 @@ def require_room(folder, size):
 class Listing:
     """One walk through a home. Each map is by the name that the archive uses."""
 
-    def __init__(self, home, user_home, profile, exclude, downloads):
+    def __init__(self, home, user_home, profile, exclude, downloads, bounds):
+        if not bounds.allow_walk(home):
+            raise Problem(f"{home} leads through a link to {os.path.realpath(home)}, where the agent may not write")
+        self.declared_home = home
         self.home = os.path.realpath(home)
+        self.bounds = bounds
         self.profile = profile
         self.exclude = exclude
         self.downloads = downloads
@@ -127,7 +129,8 @@ class Listing:
         self.add_children(self.home, "")
         if profile in (None, "default"):
             for path in EXTERNAL_PATHS:
-                self.add(os.path.realpath(os.path.join(user_home, path)), f"{EXTERNAL}/{path}")
+                if bounds.allow_walk(os.path.join(user_home, path)):
+                    self.add(os.path.realpath(os.path.join(user_home, path)), f"{EXTERNAL}/{path}")
 
     def add_children(self, folder, prefix):
         for child in sorted(os.listdir(folder)):
@@ -157,7 +160,7 @@ class Listing:
         target = os.path.realpath(path)
         if is_within(target, self.home):
             self.links[name] = os.path.relpath(target, os.path.dirname(os.path.join(self.home, name)))
-        elif split_profile(name)[1] not in AGENT_DATA:
+        elif split_profile(name)[1] not in AGENT_DATA or not self.bounds.allow_walk(os.path.join(self.declared_home, name)):
             self.links[name] = target
         elif os.path.exists(target):
             self.add_by_type(target, name)

@@ -4,7 +4,8 @@ import glob
 import json
 import os
 import re
-from pathlib import Path
+
+from paths import read_small
 
 # Paths within one agent's folder: the home itself, or a profile's.
 IN_ANY_AGENT = {
@@ -32,12 +33,12 @@ class Downloads:
     def __init__(self, tool_list, home, releases):
         self.tools = tools_in(tool_list)
         checkouts = [os.path.join(home, "hermes-agent"), *glob.glob(f"{glob.escape(releases)}/*/src")]
-        catalogs = b"".join(read(os.path.join(checkout, MODEL_CATALOG)) for checkout in checkouts)
+        catalogs = b"".join(read_small(os.path.join(checkout, MODEL_CATALOG)) for checkout in checkouts)
         self.models = {name.decode() for name in re.findall(rb'([\w.+-]+\.gguf)"', catalogs)}
 
     @classmethod
     def of_home(cls, home, releases):
-        return cls(read(os.path.join(home, TOOL_LIST)), home, releases)
+        return cls(read_small(os.path.join(home, TOOL_LIST)), home, releases)
 
     def includes(self, profile, path):
         """Whether this path within a profile's folder is itself a download."""
@@ -57,10 +58,3 @@ def tools_in(tool_list):
     except (ValueError, TypeError, KeyError, AttributeError):
         return set()
     return {TOOL_LIST, "tools/.install.lock", *(f"tools/{entry}" for entry in entries)} if entries else set()
-
-
-def read(path):
-    try:
-        return Path(path).read_bytes()
-    except OSError:
-        return b""

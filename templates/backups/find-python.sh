@@ -16,10 +16,11 @@ find_python() {
 }
 
 find_host_python() {
-  for python in "$fleet"/current/python "$fleet"/releases/*/python \
-    "$fleet"/tools/tools/python-*/bin/python3 "$hermes_home"/tools/python-*/bin/python3 \
-    "$hermes_home"/hermes-agent/venv/bin/python "${fleet%/*}"/.local/share/uv/python/*/bin/python3 \
-    /opt/homebrew/bin/python3 /usr/local/bin/python3 "$(command -v python3)"; do
+  # Those that the agent can replace come last.
+  for python in "$fleet"/current/python "$fleet"/releases/*/python "$fleet"/tools/tools/python-*/bin/python3 \
+    /usr/bin/python3 /usr/local/bin/python3 /opt/homebrew/bin/python3 "$(command -v python3)" \
+    "${fleet%/*}"/.local/share/uv/python/*/bin/python3 "$hermes_home"/tools/python-*/bin/python3 \
+    "$hermes_home"/hermes-agent/venv/bin/python; do
     [ -x "$python" ] || continue
     # On a Mac without the developer tools, this one opens a dialog.
     if [ "$python" = /usr/bin/python3 ] && [ -x /usr/bin/xcode-select ]; then

@@ -3,11 +3,11 @@
 import json
 import os
 import re
-import shutil
 from pathlib import Path
 
 from contents import BROWSER_PROFILES, split_profile
 from downloads import Downloads
+from paths import Bounds, inside, open_file, read_small
 
 # The folders that may hold downloads, with or without a person's own files.
 MIXED = {"bin", "bot-desktop", "cache", "installs", "models", "models/assets", "runtimes", "tools"}
@@ -31,16 +31,19 @@ def find_kept(home, releases, present, restored, profile=None):
     return [pair for agent in shared for pair in kept_in(profile or agent, old[agent], new[agent])]
 
 
-def keep_logins(present, restored, whole):
+def keep_logins(present, restored, whole, declared=None, bounds=None):
     """A login that rotates its token works only in its newest copy. Returns the paths of those that were copied over."""
     restored_folders = agents_in(Path(restored), whole)
     kept = []
     for agent, folder in agents_in(Path(present), whole).items():
-        if agent in restored_folders and holds_login(folder / "auth.json"):
-            target = restored_folders[agent] / "auth.json"
-            if not target.is_symlink():
-                shutil.copyfile(folder / "auth.json", target)
-                kept.append(str(folder / "auth.json"))
+        source = os.path.join(declared or present, (folder / "auth.json").relative_to(present))
+        login = read_small(source) if agent in restored_folders and Bounds(**bounds or {}).allow(source) else b""
+        if holds_login(login) and not (restored_folders[agent] / "auth.json").is_symlink():
+            with inside(restored_folders[agent]):
+                Path("auth.json").unlink(missing_ok=True)
+            with open_file(restored_folders[agent] / "auth.json", "xb") as target:
+                target.write(login)
+            kept.append(str(folder / "auth.json"))
     return kept
 
 
@@ -54,8 +57,8 @@ def is_folder(path):
     return path.is_dir() and not path.is_symlink()
 
 
-def holds_login(path):
+def holds_login(content):
     try:
-        return bool(re.search(r'"refresh_token": "[^"]', json.dumps(json.loads(path.read_bytes()))))
-    except (OSError, ValueError):
+        return bool(re.search(r'"refresh_token": "[^"]', json.dumps(json.loads(content))))
+    except ValueError:
         return False

@@ -10,7 +10,8 @@ from contextlib import closing
 from pathlib import Path
 
 from contents import CHUNK, DESCRIPTION, EXTERNAL, FORMAT, MARKERS, Problem
-from contents import belongs_to, check_database, entry_name, is_database, is_within, require_room, split_profile
+from contents import belongs_to, check_database, entry_name, is_database, require_room, split_profile
+from paths import Holes, is_within, open_file, require_plain_sidecars
 
 LOCKED_DATABASE_SECONDS = 60
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError)
@@ -49,27 +50,35 @@ def identify(listing):
 
 
 def add_files(archive, files):
-    sizes = {}
+    sizes, holes = {}, Holes()
     for name, path in files.items():
         try:
-            sizes[name] = add_file(archive, path, name)
+            sizes[name] = add_file(archive, path, name, holes)
         except FileNotFoundError:
             if os.path.lexists(path):
                 raise
     return sizes
 
 
-def add_file(archive, path, name):
+def add_file(archive, path, name, holes):
     scratch = os.path.dirname(archive.filename)
     entry = zipfile.ZipInfo.from_file(path, entry_name(name), strict_timestamps=False)
     entry.compress_type = zipfile.ZIP_DEFLATED
-    if is_database(path):
-        path = snapshot(path, name, scratch)
-        entry.file_size = os.path.getsize(path)
-    size = 0
-    with open(path, "rb") as source, archive.open(entry, "w") as member:
-        while chunk := source.read(CHUNK):
-            require_room(scratch, len(chunk))
+    with open_file(path) as source:
+        holes.count(path, os.fstat(source.fileno()))
+        if not is_database(path):
+            return copy_into(archive, entry, source)
+    with open(snapshot(path, name, scratch), "rb") as source:
+        return copy_into(archive, entry, source)
+
+
+def copy_into(archive, entry, source):
+    """It stops soon after the size that the file had when it was opened, since the file may grow without end."""
+    size, entry.file_size = 0, os.fstat(source.fileno()).st_size
+    limit = entry.file_size
+    with archive.open(entry, "w") as member:
+        while size <= limit and (chunk := source.read(CHUNK)):
+            require_room(os.path.dirname(archive.filename), len(chunk))
             size += member.write(chunk)
     return size
 
@@ -83,6 +92,7 @@ def add_folder(archive, path, name):
 
 def snapshot(path, name, scratch):
     """A consistent, checked copy of a database that may be in use."""
+    require_plain_sidecars(path)
     copy = Path(scratch, "snapshot")
     copy.unlink(missing_ok=True)
     require_room(scratch, os.path.getsize(path))

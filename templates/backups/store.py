@@ -15,11 +15,12 @@ from pathlib import Path
 from contents import CHUNK, Listing, Problem, explain
 from downloads import Downloads
 from pack import pack
+from paths import Bounds, Holes
 
 TIMED_OUT = 124
 
 
-def take(home, userHome, folder, manifest, releases, keep, exclude, reason, profile=None, version=None, spare=None):
+def take(home, userHome, folder, manifest, releases, keep, exclude, reason, profile=None, version=None, spare=None, bounds=None):
     folder = Path(folder)
     if not os.path.isdir(home):
         raise Problem(f"{home} is not there")
@@ -34,7 +35,8 @@ def take(home, userHome, folder, manifest, releases, keep, exclude, reason, prof
         try:
             scratch.mkdir()
             draft = scratch / name
-            list_home = partial(Listing, home, userHome, profile, exclude, Downloads.of_home(home, releases))
+            downloads = Downloads.of_home(home, releases)
+            list_home = partial(Listing, home, userHome, profile, exclude, downloads, Bounds(**bounds or {}))
             files = pack(str(draft), list_home, {**facts, "userHome": userHome})
             sequence = 1 + max((sequence_of(path) for path in folder.glob("hermes-*.zip.json")), default=0)
             content = {"files": files, "bytes": draft.stat().st_size, "sha256": hash_of(draft)}
@@ -81,10 +83,15 @@ def prune(folder, newest, keep, spare):
             path.unlink()
 
 
-def list_rest(home, userHome, releases, exclude, others, into, **_):
+def list_rest(home, userHome, releases, exclude, others, into, bounds=None, **_):
     """Writes down, for tar, all that an erasure would delete and a backup lacks. Returns the number of paths."""
-    paths = Listing(home, userHome, None, exclude, Downloads.of_home(home, releases)).unsaved if os.path.isdir(home) else []
+    downloads, holes = Downloads.of_home(home, releases), Holes()
+    paths = Listing(home, userHome, None, exclude, downloads, Bounds(**bounds or {})).unsaved if os.path.isdir(home) else []
     paths += [path for path in others if os.path.lexists(path)]
+    for path in paths:
+        walk = [] if os.path.islink(path) else os.walk(path)
+        for file in (path, *(os.path.join(folder, name) for folder, _, names in walk for name in names)):
+            holes.count(file, os.lstat(file))
     Path(into).write_bytes(b"".join(os.fsencode(path.lstrip("/")) + b"\0" for path in paths))
     return len(paths)
 

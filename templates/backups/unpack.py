@@ -9,15 +9,16 @@ import zipfile
 
 from chats import chat_owners
 from contents import CHUNK, DESCRIPTION, EXTERNAL, FORMAT, MARKERS, Problem
-from contents import belongs_to, check_database, file_name, is_database, is_of_one_machine, is_within, require_room
+from contents import belongs_to, check_database, file_name, is_database, is_of_one_machine, require_room
 from contents import split_profile
 from downloads import TOOL_LIST, Downloads
 from pack import DAMAGE
+from paths import inside, is_within, make_folder, open_file
 from store import hash_of
 
 
 def unpack(archive, into, present, releases, profile=None, sha256=None):
-    """Fills `into`/restored. `present` is the folder that it will replace, which is only read."""
+    """Fills `into`/restored; `into` has no link in it. `present` is the folder that it will replace, which is only read."""
     require_same_disk(into, present)
     if sha256 and hash_of(archive) != sha256:
         raise Problem("its SHA-256 is not the one that was recorded, so it is damaged")
@@ -121,24 +122,25 @@ def place_of(name, into, profile):
 
 
 def extract(archive, entry, path):
-    os.makedirs(path if entry.is_dir() else os.path.dirname(path), exist_ok=True)
+    path = os.path.normpath(path)
+    make_folder(path if entry.is_dir() else os.path.dirname(path))
     if entry.is_dir():
         return path
     try:
-        with archive.open(entry) as source, open(path, "xb") as target:
+        with archive.open(entry) as source, open_file(path, "xb") as target:
             shutil.copyfileobj(source, target, CHUNK)
+            target.flush()
+            os.chmod(target.fileno(), (entry.external_attr >> 16) & 0o755 | 0o600)
+            modified = time.mktime((*entry.date_time, 0, 0, -1))
+            os.utime(target.fileno(), (modified, modified))
     except FileExistsError:
         raise Problem(f"{entry.filename} would overwrite another of its files on this disk") from None
-    os.chmod(path, (entry.external_attr >> 16) & 0o755 | 0o600)
-    modified = time.mktime((*entry.date_time, 0, 0, -1))
-    os.utime(path, (modified, modified))
     return path
 
 
 def make_links(links, restored, present):
     """Links come last, so nothing is written through one. One that leaves the folder is made only if it is there now."""
     left_out = []
-    restored = os.path.realpath(restored)
     for path, target in links.items():
         parent = os.path.realpath(os.path.dirname(path))
         name = os.path.relpath(os.path.join(parent, os.path.basename(path)), restored)
@@ -149,7 +151,8 @@ def make_links(links, restored, present):
         leads_to = os.path.realpath(os.path.join(os.path.dirname(current), target))
         is_there_now = os.path.islink(current) and os.path.realpath(current) == leads_to
         if is_within(parent, restored) and os.path.isdir(parent) and (stays_inside or is_there_now):
-            os.symlink(target, path)
+            with inside(parent):
+                os.symlink(target, os.path.basename(path))
         else:
             left_out.append(f"{name} -> {target}")
     return left_out

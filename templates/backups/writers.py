@@ -8,7 +8,8 @@ import subprocess
 import time
 from contextlib import suppress
 
-from contents import Problem, belongs_to, is_within
+from contents import Problem, belongs_to
+from paths import is_within
 
 GRACE_SECONDS = 15
 

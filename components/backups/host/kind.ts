@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { boundsOf, type Bounds } from "../../../src/converge/bounds.js";
 import { namesIn, observe, planOwnedFile } from "../../../src/converge/index.js";
 import type { Kind, Machine, Planning } from "../../../src/converge/index.js";
 import { sha256 } from "../../../src/hash.js";
@@ -12,11 +13,11 @@ import { backupGate, hasData } from "./take.js";
 
 const hasAge = "(PATH=$PATH:$HOME/.local/bin:/opt/homebrew/bin:/usr/local/bin; command -v age)";
 
-function filesOf(declared: Backups | undefined, machine: Machine): Record<string, string> {
+function filesOf(declared: Backups | undefined, machine: Machine, bounds?: Bounds): Record<string, string> {
   if (!declared?.timer) return {};
   const { program } = declared.timer;
   return Object.fromEntries(
-    Object.entries(programFiles(declared, machine)).map(([name, text]) => [`${program}/${name}`, text]),
+    Object.entries(programFiles(declared, machine, bounds)).map(([name, text]) => [`${program}/${name}`, text]),
   );
 }
 
@@ -50,7 +51,7 @@ export const backups: Kind<Backups, Record<string, string>> = {
       plan.notes.push("backups will not be shipped until age is installed on the host, since they must be encrypted");
     }
 
-    const files = filesOf(declared, machine);
+    const files = filesOf(declared, machine, boundsOf(machine, planning.target));
     const hashes = Object.fromEntries(Object.entries(files).map(([path, text]) => [path, sha256(text)]));
     for (const path of namesIn(files, applied)) {
       const text = files[path];

@@ -1,5 +1,6 @@
 // The Python in `templates/backups/`: installed for the timer, and sent along for everything else.
 import { layoutOf, onMac, writeBytes, type Host, type Machine } from "../../../src/converge/index.js";
+import { boundsOf, type Bounds } from "../../../src/converge/bounds.js";
 import { stopCommands } from "../../../src/converge/gateway/processes.js";
 import { FleetError } from "../../../src/errors.js";
 import { quote, sh } from "../../../src/shell.js";
@@ -16,6 +17,7 @@ const modules = [
   "downloads.py",
   "live.py",
   "pack.py",
+  "paths.py",
   "store.py",
   "unpack.py",
   "writers.py",
@@ -27,8 +29,9 @@ function pythonFinder(machine: Machine, home: string): string {
   return [sh`fleet=${layoutOf(machine).root} hermes_home=${home}`, sourceOf("find-python.sh")].join("\n");
 }
 
-export function takeArguments({ home, folder, keep, exclude }: Backups, machine: Machine): object {
+export function takeArguments({ home, folder, keep, exclude }: Backups, machine: Machine, bounds: Bounds): object {
   return {
+    bounds,
     home,
     folder,
     keep,
@@ -40,10 +43,14 @@ export function takeArguments({ home, folder, keep, exclude }: Backups, machine:
 }
 
 /** The files of the timer's program, by name. The timer runs `run`. */
-export function programFiles(backups: Backups, machine: Machine): Record<string, string> {
+export function programFiles(
+  backups: Backups,
+  machine: Machine,
+  bounds = boundsOf(machine, { backups }),
+): Record<string, string> {
   const { program, recipients } = backups.timer!;
   const ship = recipients ? [`${program}/ship`, "{archive}"] : backups.timer!.ship;
-  const settings = { ...takeArguments(backups, machine), ship, shipSeconds: ship && shipSeconds(backups) };
+  const settings = { ...takeArguments(backups, machine, bounds), ship, shipSeconds: ship && shipSeconds(backups) };
   const run = [
     "#!/bin/sh",
     "# Written by hermes-fleet: takes, verifies and ships one scheduled backup.",
@@ -51,7 +58,7 @@ export function programFiles(backups: Backups, machine: Machine): Record<string,
     pythonFinder(machine, backups.home),
     "find_python",
     sh`share_folders ${backups.folder} ${program}`,
-    ...(ship ? ["case $python in */image-python)", shipFromHost(backups, ship, machine), ";; esac"] : []),
+    ...(ship ? ["case $python in */image-python)", shipFromHost(backups, ship, machine, bounds), ";; esac"] : []),
     sh`exec nice "$python" ${isolated} ${program} scheduled ${JSON.stringify(settings)}`,
     "",
   ];
@@ -79,11 +86,11 @@ function encryptAndShip({ folder, timer }: Backups, recipients: string[]): strin
 /** A shipment that hangs holds up the next backup. */
 const shipSeconds = ({ timer }: Backups): number => Math.ceil(timer!.overdueSeconds / 2);
 
-function shipFromHost(backups: Backups, ship: string[], machine: Machine): string {
+function shipFromHost(backups: Backups, ship: string[], machine: Machine, bounds: Bounds): string {
   const { program } = backups.timer!;
   const [{ folder }, seconds] = [backups, shipSeconds(backups)];
   return [
-    sh`folder=${folder} settings=${JSON.stringify(takeArguments(backups, machine))}`,
+    sh`folder=${folder} settings=${JSON.stringify(takeArguments(backups, machine, bounds))}`,
     sh`shipment=${JSON.stringify({ folder, program: ship[0], seconds })}`,
     sh`backup() { "$python" ${isolated} ${program} "$@"; }`,
     `ship() { within ${seconds} ${withArchive(ship)}; }`,
@@ -112,7 +119,9 @@ export async function runProgram(
   const script = [
     pythonFinder(host.machine, home),
     command === "stop-writers" ? findPythonForWriters(host, args.profile) : "find_python",
-    'program=$(mktemp -d "${TMPDIR:-/tmp}/hermes-fleet-backup.XXXXXX")',
+    // In our own folder, since the agent can write the temporary one.
+    'mkdir -p "$fleet"',
+    'program=$(mktemp -d "$fleet/program.XXXXXX")',
     `trap 'rm -rf "$program"' EXIT`,
     'cd "$program"',
     sh`share_folders ${folder} "$program"`,

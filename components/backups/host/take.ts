@@ -1,3 +1,4 @@
+import { boundsOf } from "../../../src/converge/bounds.js";
 import type { Host, Step } from "../../../src/converge/index.js";
 import { FleetError } from "../../../src/errors.js";
 import { sh } from "../../../src/shell.js";
@@ -24,7 +25,7 @@ interface About {
 export async function takeBackup(host: Host, reason: Reason, about: About = {}): Promise<Archive> {
   const backups = backupsOf(host);
   const keep = reason === "update" ? Math.min(backups.keep, keptBeforeUpdates) : backups.keep;
-  const args = { ...takeArguments({ ...backups, keep }, host.machine), reason, ...about };
+  const args = { ...takeArguments({ ...backups, keep }, host.machine, boundsOf(host.machine, host.target)), reason, ...about };
   try {
     return archiveSchema.parse(await runProgram(host, "taking a backup", "take", args));
   } catch (error) {

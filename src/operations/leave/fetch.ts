@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { listArchives, readArchives, type Archive } from "../../../components/backups/host/archives.js";
 import { backupsOf, runProgram, takeArguments } from "../../../components/backups/host/program.js";
 import { takeBackup } from "../../../components/backups/host/take.js";
+import { boundsOf } from "../../converge/bounds.js";
 import type { Host } from "../../converge/host.js";
 import { observe } from "../../converge/observe.js";
 import { FleetError } from "../../errors.js";
@@ -54,7 +55,7 @@ export async function fetchTheRest(
   const hasHome = (await host.run("finding the home", sh`[ ! -d ${backups.home} ] || echo yes`)) !== "";
   if (others.length === 0 && !hasHome) return undefined;
   const list = `${layout.root}/to-fetch`;
-  const args = { ...takeArguments(backups, machine), others, into: list };
+  const args = { ...takeArguments(backups, machine, boundsOf(machine, host.target)), others, into: list };
   if ((await runProgram(host, "listing what is left", "list-rest", args)) === 0) return undefined;
   const doing = "fetching what the backup leaves out";
   host.progress(doing);

@@ -3,6 +3,7 @@ import { posix } from "node:path";
 import * as z from "zod";
 import type { Archive } from "../../../components/backups/host/archives.js";
 import { backupsOf, longestCopyMs, ProgramProblem, runProgram } from "../../../components/backups/host/program.js";
+import { boundsOf } from "../../converge/bounds.js";
 import type { Host } from "../../converge/host.js";
 import { observe } from "../../converge/observe.js";
 import type { Move } from "../../converge/plan.js";
@@ -44,26 +45,32 @@ export class Staging {
     /** The folder that is replaced: the home, or a profile's. */
     private readonly destination: string,
     private readonly profile: string | undefined,
+    /** The folder beside the home, with links resolved. */
+    restores: string,
   ) {
-    this.scratch = `${home}.restores/unfinished`;
-    this.folder = `${home}.restores/${new Date().toISOString().replace(/[-:]/g, "")}`;
+    this.scratch = `${restores}/unfinished`;
+    this.folder = `${restores}/${new Date().toISOString().replace(/[-:]/g, "")}`;
   }
 
   static async on(host: Host, profile?: string): Promise<Staging> {
     const declared = backupsOf(host).home;
     const script = sh`
       mkdir -p ${posix.dirname(declared)}
-      if [ -d ${declared} ]; then cd -P ${declared} && pwd -P; else printf '%s\\n' ${declared}; fi
+      if [ -d ${declared} ]; then require_place ${declared} find_real; else require_place ${declared}; fi
+      printf '%s\\n' "$real"
+      require_place "$real.restores" find_real
+      printf '%s\\n' "$real"
       if exists ${parkedFolder(declared, profile ?? defaultProfile)}; then echo parked; fi`;
-    const [home = "", parked] = (await host.run("finding the home", script)).split("\n");
+    const [home = "", restores = "", parked] = (await host.run("finding the home", script)).split("\n");
     const isSecondary = profile !== undefined && profile !== defaultProfile;
-    return new Staging(host, home, isSecondary ? (parked ? parkedFolder : servedFolder)(home, profile) : home, profile);
+    const destination = isSecondary ? (parked ? parkedFolder : servedFolder)(home, profile) : home;
+    return new Staging(host, home, destination, profile, restores);
   }
 
   /** Refuses an archive that is not wholly sound. It changes nothing in the home. */
   async build(source: Source): Promise<Unpacked> {
     const { host, scratch, profile } = this;
-    await host.run("making room beside the home", sh`rm -rf ${scratch} && mkdir -p ${scratch}`, slow);
+    await host.run("making room beside the home", sh`remove_tree ${scratch} && enter ${scratch}`, slow);
     const archive = "archive" in source ? `${backupsOf(host).folder}/${source.archive.name}` : `${scratch}/archive.zip`;
     host.progress("checking the archive");
     const sha256 = "archive" in source ? source.archive.sha256 : await upload(host, await source.read(), archive);
@@ -81,14 +88,15 @@ export class Staging {
   }
 
   async discard(): Promise<void> {
-    const script = sh`rm -rf ${this.scratch}; rmdir ${posix.dirname(this.scratch)} 2>/dev/null || true`;
+    const script = sh`remove_tree ${this.scratch}; rmdir ${posix.dirname(this.scratch)} 2>/dev/null || true`;
     await this.host.run("removing the unpacked archive", script, slow);
   }
 
   async makeReady(): Promise<void> {
     const { scratch, home } = this;
     const script = sh`
-      rm -f ${scratch}/archive.zip
+      enter ${scratch}
+      rm -f archive.zip
       # A profile that has been parked or removed since the backup stays that way.
       for parked in ${home}/profiles/.off/*; do
         profiles=${scratch}/restored/profiles name=\${parked##*/}
@@ -97,14 +105,22 @@ export class Staging {
         fi
       done
       flush_tree ${scratch}
-      mv ${scratch} ${this.folder}`;
+      enter ${posix.dirname(scratch)}
+      move_over unfinished ${posix.basename(this.folder)}`;
     await this.host.run("readying the restored data", script, slow);
   }
 
   /** Call this after the writers have stopped, because until then a token may rotate. */
   async keepLogins(): Promise<void> {
-    const args = { present: this.destination, restored: `${this.folder}/restored`, whole: this.profile === undefined };
-    const kept = z.array(z.string()).parse(await runProgram(this.host, "keeping logins", "keep-logins", args));
+    const { host, home, destination, profile } = this;
+    const args = {
+      present: destination,
+      declared: backupsOf(host).home + destination.slice(home.length),
+      restored: `${this.folder}/restored`,
+      whole: profile === undefined,
+      bounds: boundsOf(host.machine, host.target),
+    };
+    const kept = z.array(z.string()).parse(await runProgram(host, "keeping logins", "keep-logins", args));
     this.notes.push(...kept.map((path) => `${path} holds a rotating login, so it was not replaced by the archive's`));
   }
 
@@ -162,7 +178,9 @@ export class Staging {
     if (!userHome || userHome === this.host.machine.home) return;
     const script = sh`
       for agent in ${this.home} ${this.home}/profiles/* ${this.home}/profiles/.off/*; do
-        grep -lF -e ${`${userHome}/`} "$agent/config.yaml" "$agent/.env" "$agent/cron/jobs.json"
+        for file in "$agent/config.yaml" "$agent/.env" "$agent/cron/jobs.json"; do
+          if read_small "$file" | grep -qF -e ${`${userHome}/`}; then printf '%s\\n' "$file"; fi
+        done
       done`;
     const files = (await observe(this.host, [{ script }])).output(script).split("\n").filter(Boolean);
     this.notes.push(...files.map((file) => `${file} still names a path in ${userHome}`));

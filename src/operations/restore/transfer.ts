@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { createWriteStream } from "node:fs";
 import { mkdir, open, rename, rm } from "node:fs/promises";
-import { dirname } from "node:path";
+import { dirname, posix } from "node:path";
 import { pipeline } from "node:stream/promises";
 import type { Archive } from "../../../components/backups/host/archives.js";
 import { backupsOf, longestCopyMs } from "../../../components/backups/host/program.js";
@@ -50,10 +50,10 @@ export async function save(bytes: Bytes, path: string): Promise<void> {
   }
 }
 
-/** Writes a file on a host, and returns the SHA-256 of what was sent. */
+/** Writes a new file on a host, at a path with no link in it, and returns the SHA-256 of what was sent. */
 export async function upload(host: Host, bytes: Bytes, path: string): Promise<string> {
   const doing = "sending the archive";
-  const session = await host.open(doing, sh`cat >${path}`, longestCopyMs);
+  const session = await host.open(doing, sh`enter ${posix.dirname(path)} && set -C && cat >${posix.basename(path)}`, longestCopyMs);
   const hash = createHash("sha256");
   async function* hashed(): Bytes {
     for await (const chunk of bytes) {
