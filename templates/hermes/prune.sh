@@ -23,7 +23,9 @@ for state in "$fleet"/tools/installs/* ${home:+"$home"/installs/*}; do
   case $kept_keys in *" $key "*) continue ;; esac
   case $state:$(readlink "$state/environments") in
     "$fleet"/tools/installs/* | *:*/.hermes-fleet/releases/*)
-      [ ! -d "$state" ] || rm -rf ${home:+"$home/installs/$key"} "$state"
+      [ -d "$state" ] || continue
+      [ -z "$home" ] || remove_tree "$home/installs/$key"
+      remove_tree "$state"
       ;;
   esac
 done
@@ -33,4 +35,4 @@ for tool in "$fleet"/tools/tools/*; do
   [ -n "$unlinked_tools" ] || [ ! -d "$tool" ] || rm -rf "$tool"
 done
 
-if [ -z "$keep" ] && [ -n "$home" ] && [ -L "$home/$packages_link" ]; then rm "$home/$packages_link"; fi
+if [ -z "$keep" ] && [ -n "$home" ] && [ -L "$home/$packages_link" ]; then remove_tree "$home/$packages_link"; fi

@@ -78,7 +78,8 @@ export function planPackagesRemoval(profile: string, folder: string, planning: P
   }
   plan.steps.tidy.push(
     tidy(sh`
-      rm -rf ${packagesFolder(layout, profile)} ${loaderFolder(folder)}/__pycache__
+      rm -rf ${packagesFolder(layout, profile)}
+      remove_tree ${loaderFolder(folder)}/__pycache__
       rmdir ${layout.root}/preloop ${loaderFolder(folder)} 2>/dev/null || true`),
   );
 }

@@ -24,10 +24,7 @@ export async function erase(profile: string, target: Target, controller: Control
       const receipt = { run, action: "erase" };
       const folder = await withRefusalReceipt(host, receipt, () => erasableFolder(profile, host));
       const change = { kind: "profile", item: folder, action: "remove", cause: "pending" } as const;
-      // An agent's tools leave read-only folders, such as Go's module cache.
-      const script = sh`
-        rm -rf ${folder} 2>/dev/null || { chmod -R u+rwX ${folder}; rm -rf ${folder}; }
-        if exists ${folder}; then fail "the folder is still there"; fi`;
+      const script = sh`remove_tree ${folder}`;
       await withReceipts(host, { ...receipt, changes: [change] }, () =>
         host.run(`erasing profile ${profile}`, script, { timeoutMs: 30 * 60_000 }),
       );

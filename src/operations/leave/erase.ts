@@ -13,7 +13,7 @@ export async function requireErasable(host: Host, { plan }: Inspection, fetchedT
   const doomed = [home, `${home}.restores`, host.layout.root, folder].find((one) => isWithin(fetchedTo, one));
   if (doomed) throw new FleetError(`the last backup would go in ${doomed}, which is erased.`, "choose another --to.");
 
-  const resolve = sh`cd -P ${host.machine.home} && pwd; if cd -P ${home} 2>/dev/null; then pwd; fi`;
+  const resolve = sh`cd -P ${host.machine.home} && pwd; if [ -d ${home} ]; then require_place ${home} find_real; echo "$real"; fi`;
   const [account = "", real] = (await host.run("finding the home", resolve)).split("\n");
   if (real && isWithin(account, real)) {
     throw new FleetError(`${home} holds the whole account, and not the agent alone.`, "retire it without --erase.");
@@ -27,14 +27,9 @@ function isWithin(path: string, folder: string): boolean {
 /** Leaves the receipts and the hold, and whatever else is in an archive folder of the operator's choosing. */
 export async function erase(host: Host): Promise<void> {
   const { home, folder } = backupsOf(host);
-  // An agent's tools leave read-only folders. The home is emptied first, because it may be a link or a mount point.
+  // The home is emptied first, because it may be a link or a mount point.
   const script = sh`
-    remove() {
-      for path; do
-        rm -rf "$path" 2>/dev/null || { chmod -R u+rwX "$path"; rm -rf "$path"; }
-        if exists "$path"; then fail "$path is still there"; fi
-      done
-    }
+    remove() { for path; do remove_tree "$path"; done; }
     remove ${home}/* ${home}/.[!.]* ${home}/..?* ${home}.restores
     if [ -L ${home} ]; then rm ${home}; else rmdir ${home} 2>/dev/null || :; fi
     remove ${folder}/hermes-*.zip ${folder}/hermes-*.zip.json ${folder}/.unfinished

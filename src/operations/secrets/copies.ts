@@ -6,7 +6,7 @@ import type { Host } from "../../converge/host.js";
 import type { Inspection } from "../../converge/inspect.js";
 import { observe } from "../../converge/observe.js";
 import { parseShared } from "../../converge/profile-location.js";
-import { writeBytes } from "../../converge/scripts.js";
+import { writeOver } from "../../converge/scripts.js";
 import { FleetError } from "../../errors.js";
 import { BrokenFileError, formatOf, type SharedFile } from "../../formats/index.js";
 import { canonical, sha256 } from "../../hash.js";
@@ -25,6 +25,7 @@ export interface Withdrawn {
 
 /** A shorter value, such as a chat's number, would match text that has nothing to do with it. */
 const shortest = 8;
+const largestCopy = 64 * 1024 * 1024;
 const searchLimit = { timeoutMs: 30 * 60_000 };
 
 /** The name of the settings file that this is, or is a copy of. */
@@ -96,7 +97,7 @@ async function searchable(host: Host, withdrawn: Withdrawn): Promise<string[]> {
   const values = [...withdrawn.values, ...(await dropKeysFromCopies(host, withdrawn))];
   for (const { path, oursIn } of withdrawn.files ?? []) {
     const name = posix.basename(path).replace(/^\./, "");
-    const read = sh`for file in "$fleet"/saved/${name}.*; do [ ! -f "$file" ] || { cat "$file"; echo; }; done`;
+    const read = sh`for file in "$fleet"/saved/${name}.*; do ! read_small "$file" || echo; done`;
     values.push(...oursIn((await host.runForBytes("reading saved copies", read)).toString()));
   }
   for (const value of values) host.redactor.add(value);
@@ -113,7 +114,10 @@ function keptSettings({ target: { backups } }: Host): string {
 }
 
 async function blank(host: Host, path: string, values: string[]): Promise<void> {
-  const text = (await host.runForBytes("reading a copy", sh`cat ${path}`)).toString("latin1");
+  const text = (await host.runForBytes("reading a copy", sh`read_small ${path} ${largestCopy + 1}`)).toString("latin1");
+  if (text.length > largestCopy) {
+    throw new FleetError(`${path} holds an old secret, and is larger than the limit of 64 MB.`, "delete or edit it.");
+  }
   await overwrite(host, path, Buffer.from(blanked(text, values), "latin1"));
 }
 
@@ -164,7 +168,7 @@ async function filesWith(host: Host, values: string[], places: string): Promise<
     set --
     for place in ${places}; do
       case $place in ${skipped}) continue ;; esac
-      [ ! -e "$place" ] || set -- "$@" "$place"
+      [ ! -e "$place" ] || ! may_walk "\${place%/}" || set -- "$@" "$place"
     done
     [ $# = 0 ] || ${sh`printf '%s\\n' ${values}`} | LC_ALL=C grep -rlF -D skip -f /dev/stdin -- "$@" || [ $? = 1 ]`;
   return linesOf(await host.run("searching for copies of secrets", script, searchLimit)).map((path) =>
@@ -173,8 +177,7 @@ async function filesWith(host: Host, values: string[], places: string): Promise<
 }
 
 async function overwrite(host: Host, path: string, content: string | Buffer): Promise<void> {
-  const draft = `${path}.withdrawing`;
-  await host.run("withdrawing a secret", `${writeBytes(draft, content)}\n${sh`move_over ${draft} ${path}`}`);
+  await host.run("withdrawing a secret", writeOver(path, content));
 }
 
 function linesOf(text: string): string[] {
