@@ -14,10 +14,10 @@ ask_git() {
 version_of() {
   {
     # An update by hand leaves the stamp of the commit before.
-    if grep -qF "\"$2\"" "$1/install-stamp.json"; then
-      sed -n 's/.*"baseVersion": *"\([^"]*\)".*/\1/p' "$1/install-stamp.json"
+    if read_small "$1/install-stamp.json" | grep -qF "\"$2\""; then
+      read_small "$1/install-stamp.json" | sed -n 's/.*"baseVersion": *"\([^"]*\)".*/\1/p'
     fi
-    sed -n 's/^version *= *"\([^"]*\)".*/\1/p' "$1/pyproject.toml"
+    read_small "$1/pyproject.toml" | sed -n 's/^version *= *"\([^"]*\)".*/\1/p'
     ask_git "$1" tag --merged HEAD --sort=-v:refname | sed -nE 's/^v([0-9]{1,3}\.[0-9]+\.[0-9]+)$/\1/p'
   } | grep '^[0-9]' | grep -vxF 0.0.0 | head -n 1
 }
@@ -31,16 +31,16 @@ branch_holding() {
 # PM keeps what it knows of a checkout in the home, under a hash of the checkout's real path.
 declined_tools() {
   key=$(printf %s "$(cd -P "$1" && pwd)" | hash_files | cut -c1-16)
-  tr -d ' \n"' <"$hermes_home/installs/$key/declined-packages.json" | sed -n 's/.*declined:\[\([^]]*\)\].*/\1/p'
+  read_small "$hermes_home/installs/$key/declined-packages.json" | tr -d ' \n"' | sed -n 's/.*declined:\[\([^]]*\)\].*/\1/p'
 }
 
 describe_checkout() {
-  read -r head <"$1/.git/HEAD"
+  head=$(read_small "$1/.git/HEAD" 1024)
   case $head in
     "ref: "*)
       ref=${head#ref: }
       branch=${ref#refs/heads/}
-      head=$(cat "$1/.git/$ref" || awk -v ref="$ref" '$2 == ref { print $1 }' "$1/.git/packed-refs")
+      head=$(read_small "$1/.git/$ref" || read_small "$1/.git/packed-refs" | awk -v ref="$ref" '$2 == ref { print $1 }')
       ;;
     *) branch=$(branch_holding "$1") ;;
   esac
@@ -70,7 +70,7 @@ describe_install() {
 describe_command() {
   [ -f "$1" ] || return 0
   describe_install "$(readlink -f "$1")"
-  head -n 20 "$1" | sed -n "s|^exec [\"']\{0,1\}\(/[^\"']*/hermes\).*|\1|p" | while IFS= read -r real; do
+  read_small "$1" 65536 | head -n 20 | sed -n "s|^exec [\"']\{0,1\}\(/[^\"']*/hermes\).*|\1|p" | while IFS= read -r real; do
     describe_install "$real"
   done
 }

@@ -19,7 +19,7 @@ export interface Connection {
 const events = String.raw`: \[Chorus\] (gateway platform (dis)?connected|registered connection|SSE reconnecting)`;
 
 const lastEvent = (home: string): string =>
-  sh`for log in ${home}/logs/gateway.log.1 ${home}/logs/gateway.log; do [ ! -f "$log" ] || tail -c 20000000 "$log"; done | LC_ALL=C grep -a -E ${events} | tail -n 1`;
+  sh`for log in ${home}/logs/gateway.log.1 ${home}/logs/gateway.log; do ! is_readable "$log" || tail -c 20000000 "$log"; done | LC_ALL=C grep -a -E ${events} | tail -n 1`;
 
 /** The gateway whose own home this folder is: the target's, or the one that another scope runs there. */
 export function gatewayAt(folder: string, { target, manifests }: Planning): GatewayRef {

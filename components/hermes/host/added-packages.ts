@@ -8,14 +8,14 @@ import type { Installed } from "./installed.js";
 const listAdded = (folder: string, home: string): string => sh`
   list() {
     find "$1"/lib/*/site-packages -maxdepth 1 -name '*.dist-info' -newer "$2" | while IFS= read -r info; do
-      sed -n -e '/^$/q' -e '/^Name: /p' -e '/^Requires-Dist: /p' "$info/METADATA"
+      read_small "$info/METADATA" | sed -n -e '/^$/q' -e '/^Name: /p' -e '/^Requires-Dist: /p'
     done
   }
   list ${folder}/venv ${folder}/release
   list ${folder}/src/venv ${folder}/release
   for venv in ${folder}/installs/*/environments/*/venv; do
     generation=\${venv%/venv} state=\${venv%/environments/*}
-    ! grep -qF "/\${generation##*/}/" ${home}/installs/"\${state##*/}"/facts.json || list "$venv" "$generation/.lease-managed"
+    ! read_small ${home}/installs/"\${state##*/}"/facts.json | grep -qF "/\${generation##*/}/" || list "$venv" "$generation/.lease-managed"
   done`;
 
 /** Those that no other one brought along, and that the inventory does not declare. */

@@ -109,11 +109,11 @@ async function stacksOf(host: Host, home: string, pid: number, report: string): 
   const dump = await host.run(
     "asking for the gateway's stacks",
     sh`log=${home}/logs/gateway_faulthandler.log
-    size() { { [ ! -f "$log" ] || cat "$log"; } 2>/dev/null | wc -c | tr -d ' '; }
+    size() { if is_readable "$log"; then wc -c <"$log" | tr -d ' '; else echo 0; fi; }
     before=$(size)
     kill -s USR2 ${pid}
     for _ in 1 2 3 4 5; do sleep 1; [ "$(size)" = "$before" ] || break; done
-    [ "$(size)" = "$before" ] || tail -c "+$((before + 1))" "$log"`,
+    [ "$(size)" = "$before" ] || tail -c "+$((before + 1))" "$log" | head -c 1048576`,
   );
   if (!dump.trim()) return unknown(topic, `process ${pid} wrote none`, fromOutside);
   return { ...ok(topic, `of process ${pid}`), output: host.redactor.text(dump.trimEnd()) };

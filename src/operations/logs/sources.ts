@@ -48,6 +48,9 @@ export function sourcesOf(target: Target, only?: string, file = "agent.log"): So
   ];
 }
 
+/** The most that one reading takes from a file. A line that this cuts is dropped, since it may hold half a secret. */
+const mostBytes = 16 * 1024 * 1024;
+
 type Reader = Pick<Source, "name" | "script" | "take">;
 
 function outputOf(service: string, machine: Machine): Reader {
@@ -62,19 +65,23 @@ function fileSource(path: string): Reader {
     from=${size}
     if [ "$inode" != ${inode} ] || [ "$size" -lt "$from" ]; then
       set -- $(ls -Lin "$log.1") 0
-      [ "$1" != ${inode} ] || tail -c "+$((from + 1))" "$log.1"
+      if [ "$1" = ${inode} ] && is_readable "$log.1"; then between "$log.1" "$from" "$6"; fi
       from=0
     fi
-    [ "$size" -eq "$from" ] || tail -c "+$((from + 1))" "$log" | head -c "$((size - from))"`;
+    between "$log" "$from" "$size"`;
   return {
     name: path,
     script: (lines) => `(
       ${sh`log=${path}`}
+      between() {
+        if [ $(($3 - $2)) -gt ${mostBytes} ]; then tail -c ${mostBytes} "$1" | head -c ${mostBytes} | LC_ALL=C sed 1d
+        elif [ "$3" -gt "$2" ]; then tail -c "+$(($2 + 1))" "$1" | head -c "$(($3 - $2))"; fi
+      }
       set -- 0 - - - - 0
-      if [ -e "$log" ]; then [ -r "$log" ] && set -- $(ls -Lin "$log") || exit 1; fi
+      if [ -e "$log" ]; then is_readable "$log" && [ -r "$log" ] && set -- $(ls -Lin "$log") || exit 1; fi
       inode=$1 size=$6
       echo "$inode $size $(date '+%z %s')"
-      ${place ? sinceLast(place) : sh`[ "$size" -eq 0 ] || head -c "$size" "$log" | tail -n ${lines}`}
+      ${place ? sinceLast(place) : sh`between "$log" 0 "$size" | tail -n ${lines}`}
     )`,
     take(output) {
       const [header = "", ...lines] = output.replace("\n", () => `\n${unfinished}`).split("\n");

@@ -10,7 +10,7 @@ const thresholds = [
 ] as const;
 
 const measure = (folder: string): string => sh`[ ! -d ${folder} ] || LC_ALL=C df -Pk ${folder}`;
-const weigh = (folder: string): string => sh`du -sk ${folder}/`;
+const weigh = (folder: string): string => sh`may_walk ${folder} && du -sk ${folder}/`;
 const weighIfThere = (folder: string): string => `${sh`[ ! -d ${folder} ]`} || ${weigh(folder)}`;
 
 function foldersOf({ machine, release }: Target): { all: string[]; logs: string } {
