@@ -6,7 +6,8 @@ read_and_run='umask 022; eval "$(cat)"'
 
 # run_script TEXT: its output goes to a file with no name, because a daemon that it starts would hold a pipe open.
 run_script() {
-  _output=$(mktemp)
+  # The agent could swap a file of its own account's in the temporary folder, and the account one of root's in ours.
+  if [ "$(id -u)" = 0 ]; then _output=$(mktemp); else _output=$(mktemp "${fleet:?}/output.XXXXXX"); fi
   # shellcheck disable=SC2094 # One end writes and the other reads.
   exec 3>"$_output" 4<"$_output"
   rm -f "$_output"
