@@ -16,15 +16,21 @@ import type { JsonMap } from "../../../src/json.js";
 import { Redactor } from "../../../src/secrets/redact.js";
 import { box, load, project, type Files } from "../../unit/inventory/project.js";
 
-const sections = ["keys", "content", "jobs", "schedulers", "profiles"];
+const sections = ["keys", "content", "jobs", "schedulers", "profiles", "plugins"];
 
 export class Home {
   readonly machine = { platform: "linux-x64", user: "agent", home: project({}) } as const;
   readonly hermes = `${this.machine.home}/.hermes`;
   private readonly layout = layoutOf(this.machine);
-  private readonly host = {
-    run: (_: string, script: string) => Promise.resolve(this.sh(script).toString()),
-    runForBytes: (_: string, script: string) => Promise.resolve(this.sh(script)),
+  /** Its target is that of the latest plan. */
+  readonly host = {
+    machine: this.machine,
+    layout: this.layout,
+    target: { machine: this.machine },
+    redactor: new Redactor(),
+    progress() {},
+    run: async (_: string, script: string) => this.sh(`set -e\n${script}`).toString(),
+    runForBytes: async (_: string, script: string) => this.sh(script),
   } as unknown as Host;
   /** What the manifest would hold. */
   applied: Record<string, unknown> = {};
@@ -35,6 +41,7 @@ export class Home {
     const inventory = load({ "inventory/fleet.yaml": box(`home: ${this.machine.home}\n${keys}`), ...files });
     const { root } = inventory;
     const target = targetIn(inventory, inventory.hosts[0]!);
+    Object.assign(this.host, { target });
     const updates = {
       section: "release",
       plan: (_d, _a, { plan }) => void plan.changedPaths.push(this.layout.current),
@@ -54,6 +61,9 @@ export class Home {
     const plan = await this.plan(...args);
     const { transaction } = this.layout;
     this.sh(`rm -rf ${transaction}; mkdir -p ${transaction}; cd ${transaction}; touch armed undrain disarm guard.t`);
+    for (const part of ["undo-stop", "undo-start"]) {
+      writeFileSync(`${transaction}/${part}`, `${prelude(this.machine, this.host.target)}\n`);
+    }
     this.sh(swapScript(transaction, plan));
     [this.appliedBefore, this.applied] = [this.applied, plan.record];
     return plan;
@@ -100,7 +110,11 @@ export class Home {
     this.write(`${folder}/cron/jobs.json`, JSON.stringify({ jobs: [{ ...first, ...fields }, ...rest, ...others] }));
   }
 
-  private sh(script: string): Buffer {
-    return execFileSync("/bin/sh", { input: `${prelude(this.machine)}\n${script}` });
+  /** A script that hangs is killed, with all that it started. */
+  sh(script: string): Buffer {
+    const input = `${prelude(this.machine, this.host.target)}\n${script}`;
+    const env = { HOME: this.machine.home, PATH: "/usr/bin:/bin" };
+    const options = { input, stdio: "pipe", maxBuffer: Infinity, env };
+    return execFileSync("timeout", ["-s", "KILL", "20", "/bin/sh"], options);
   }
 }
