@@ -52,6 +52,7 @@ const variants = {
   tccutilNeedsRoot: false,
   pmsetRejectsUnsupported: false,
   intelHasRosettaKeys: false,
+  sandboxIsIgnored: false,
 };
 
 export const defaults = { ...machine, ...variants };

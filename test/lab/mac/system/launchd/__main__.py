@@ -11,6 +11,7 @@ import sys
 
 import accounts
 import lab
+import sandboxes
 import spawn
 from launchctl import Call
 from mac import Mac
@@ -57,6 +58,7 @@ async def main():
     loop.add_signal_handler(signal.SIGCHLD, spawn.reap)
     mac = Mac(known_accounts)
     await asyncio.start_unix_server(lambda *streams: answer_launchctl(mac, *streams), f"{lab.RUN}/launchd")
+    sandboxes.listen(loop)
     if not lab.setting("fileVault"):
         await mac.unlock_disk()
         if lab.setting("autoLogin"):
