@@ -21,7 +21,7 @@ class Bounds:
         if real == path:
             return True
         folder = max((one for one in self.writable if is_within(path, one)), key=len, default=None)
-        if folder and not any(lies_in(real, one) for one in self.writable[folder]):
+        if self.writable.get(folder) and not any(lies_in(real, one) for one in self.writable[folder]):
             return False
         return not any(lies_in(real, one) for one in self.closed if not is_within(path, one))
 

@@ -77,7 +77,7 @@ release_job() { rm -f "$1.stopped"; }
 
 forget_run() { launcher_pid "$1" >/dev/null || rm -f "$1.run"; }
 
-forget_job() { rm -f "$1.stopped" "$1.start" "$1.run" "$1.loaded" "$1.lock"; }
+forget_job() { rm -f "$1.stopped" "$1.start" "$1.run" "$1.confined" "$1.loaded" "$1.lock"; }
 
 # start_job DOMAIN LABEL LAUNCHER. Returns once the program was started, which launchd may put off for its throttle.
 start_job() {
