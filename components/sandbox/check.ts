@@ -1,3 +1,4 @@
+import { onMac } from "../../src/converge/declaration.js";
 import { layoutOf } from "../../src/converge/layout.js";
 import { profileSettings } from "../profiles/inherit.js";
 import { profilesOf } from "../profiles/layout.js";
@@ -7,16 +8,16 @@ import { expand, isWithin } from "../spec/fields.js";
 import { under, type Refuse } from "../spec/refuse.js";
 import { knownHostsOf, protectedPaths } from "./confinement.js";
 import type { Reacher } from "./destinations.js";
-import { mechanismOf } from "./mechanisms.js";
 import { usesDocker } from "./render.js";
 import type { SandboxSpec } from "./schema.js";
+import { beyondSeatbelt, networkRemedy } from "./seatbelt.js";
 
 /** They hold the sockets and switches of what the sandbox keeps away. */
 const systemFolders = ["/proc", "/sys", "/run/user", "/run/dbus", "/run/systemd", "/run/docker.sock", "/var/run"];
 
 interface Confined extends Account {
   sandbox?: SandboxSpec;
-  hermes: { home: string; method?: string };
+  hermes: { home: string; method?: string; computerUse?: boolean };
   backups?: { folder?: string };
 }
 
@@ -53,8 +54,12 @@ function checkNoDocker(agent: Reacher, refuse: Refuse): void {
 function checkLists(spec: Confined, refuse: Refuse): void {
   const { sandbox = "off", hermes, backups } = spec;
   const machine = machineOf(spec);
-  if (sandbox !== "off" && !mechanismOf(machine)) refuse(["sandbox"], "cannot be enforced on this platform; use off");
+  if (sandbox !== "off" && onMac(machine) && hermes.computerUse) {
+    refuse(["sandbox"], "cannot hold an agent that drives the desktop, where it can open a terminal; use off");
+  }
   if (typeof sandbox !== "object") return;
+  const [remote] = onMac(machine) ? beyondSeatbelt(sandbox.network ?? []) : [];
+  if (remote) refuse(["sandbox", "network"], `lists ${remote}, but a Mac's sandbox can name only localhost; ${networkRemedy}`);
   if (hermes.method === "docker") {
     refuse(
       ["sandbox"],

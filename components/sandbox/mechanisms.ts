@@ -1,8 +1,8 @@
 import { onMac, type Machine } from "../../src/converge/declaration.js";
 import type { Mechanism } from "./mechanism.js";
 import { namespaces } from "./namespaces.js";
+import { seatbelt } from "./seatbelt.js";
 
-/** Undefined where no sandbox can be declared. */
-export function mechanismOf(machine: Pick<Machine, "platform">): Mechanism | undefined {
-  return onMac(machine) ? undefined : namespaces;
+export function mechanismOf(machine: Pick<Machine, "platform">): Mechanism {
+  return onMac(machine) ? seatbelt : namespaces;
 }

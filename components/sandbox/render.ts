@@ -15,7 +15,6 @@ import type { HostSpec, Place } from "../spec/feature.js";
 import { expand } from "../spec/fields.js";
 import type { Sandbox } from "./confinement.js";
 import { networkOf, type Reacher } from "./destinations.js";
-import { mechanismOf } from "./mechanisms.js";
 import type { SandboxSpec } from "./schema.js";
 
 export type Sandboxes = Record<string, Sandbox>;
@@ -42,7 +41,7 @@ export function usesDocker({ config, mcpServers }: Reacher): boolean {
 /** Empty where the sandbox is off. */
 export function sandboxFor(name: string, tenant: Tenant, { machine, hermesHome }: Site): Sandboxes {
   const { spec = onMac(machine) ? "off" : "guarded", agents, version, backups, needs, hosts = [] } = tenant;
-  if (spec === "off" || !mechanismOf(machine)) return {};
+  if (spec === "off") return {};
   const settings = agents.map(([, agent]) => agent);
   const absolute = (paths: string[]): string[] => paths.map((path) => expand(path, machine.home));
   const lists = spec !== "guarded" && {

@@ -9,6 +9,7 @@ import { protectedPaths, type Sandbox } from "../confinement.js";
 import { launcherOf } from "../mechanism.js";
 import { mechanismOf } from "../mechanisms.js";
 import { findPython, inline, requestOf } from "../namespaces.js";
+import { beyondSeatbelt, networkRemedy, seatbeltCheck } from "../seatbelt.js";
 import { confinementOfAgents, confinementProbes, recordProbes, verdictsIn } from "./state.js";
 
 const appliedSchema = z.record(
@@ -24,7 +25,7 @@ type Declared = Record<string, Sandbox>;
 type Applied = z.infer<typeof appliedSchema>;
 
 const filesOf = (name: string, sandbox: Sandbox | undefined, machine: Machine): Record<string, string> =>
-  (sandbox && mechanismOf(machine)?.files(name, sandbox, machine)) ?? {};
+  sandbox ? mechanismOf(machine).files(name, sandbox, machine) : {};
 
 const statusCheck: StatusCheck = {
   probes: confinementProbes,
@@ -134,8 +135,14 @@ async function tryOnHost(
   sandbox: Sandbox,
   { machine, target, plan, lookFurther, redactor }: Planning,
 ): Promise<void> {
-  if (onMac(machine) || target.release?.method === "docker") return;
-  const script = `(${findPython(machine)}\n${inline("confine")} check ${quote(JSON.stringify(requestOf(sandbox, machine)))})`;
+  if (target.release?.method === "docker") return;
+  const remote = onMac(machine) ? beyondSeatbelt(sandbox.network?.hosts ?? []) : [];
+  if (remote.length > 0) {
+    plan.refuse(`${name} must reach ${remote.join(", ")}, but a Mac's sandbox can name only localhost.`, `${networkRemedy}.`);
+  }
+  const script = onMac(machine)
+    ? seatbeltCheck(sandbox, machine)
+    : `(${findPython(machine)}\n${inline("confine")} check ${quote(JSON.stringify(requestOf(sandbox, machine)))})`;
   const [, cause, said = ""] = /^(path|host): (.*)/.exec((await lookFurther([{ script }])).output(script)) ?? [];
   const [problem, remedy] = redactor.text(said).split(". Remedy: ");
   if (cause === "path" && sandbox.isDeclared) {

@@ -18,7 +18,6 @@ export function inSandbox(target: Declared, profile: string, command: string, re
   const { machine, sandboxes = {}, profiles } = target;
   const mechanism = mechanismOf(machine);
   const name = sandboxNameOf(sandboxes, profile);
-  if (!mechanism) return command;
   if (name) return subshell(command, mechanism.script(sandboxes[name]!, machine, release));
   if (target.release) {
     // A profile that is about to be parked, or that nobody declared, runs as if it shared the host's gateway.
@@ -42,7 +41,7 @@ export function inBuildSandbox(target: Declared, release: string, command: strin
   const { machine, sandboxes = {} } = target;
   const mechanism = mechanismOf(machine);
   const [any] = Object.values(sandboxes);
-  if (!mechanism || (target.release && !any)) return command;
+  if (target.release && !any) return command;
   const write = [
     ...["installs", "future-home", "cache", "logs"].map((name) => `${release}/${name}`),
     `${layoutOf(machine).tools}/cache`,

@@ -8,6 +8,7 @@ import { declaredAgents } from "../../agents/declared.js";
 import { refsOf } from "../../service/host/services.js";
 import { sandboxNameOf } from "../confinement.js";
 import { launcherOf } from "../mechanism.js";
+import { readSeatbeltRecords } from "./seatbelt-records.js";
 
 /** What was seen of one running service. Its texts come from the host, and are not redacted. */
 export interface Verdict {
@@ -26,7 +27,7 @@ export interface Verdict {
  * Each launcher leaves a record of the paths that it proved. This tries them again through the process's own view of
  * the file system, with nothing but what is built into sh.
  */
-const readRecords = (machine: Machine): string => sh`
+const readNamespaceRecords = (machine: Machine): string => sh`
   [ ! -x ${layoutOf(machine).current}/container ] || echo container
   for record in "$XDG_RUNTIME_DIR"/hermes-fleet/*; do
     [ ! -f "$record" ] || {
@@ -42,15 +43,17 @@ const readRecords = (machine: Machine): string => sh`
     } <"$record"
   done`;
 
-export const recordProbes = (machine: Machine): Probe[] => (onMac(machine) ? [] : [{ script: readRecords(machine) }]);
+const readRecords = (machine: Machine): string => (onMac(machine) ? readSeatbeltRecords : readNamespaceRecords)(machine);
 
-/** Undefined where this system cannot tell. */
+export const recordProbes = (machine: Machine): Probe[] => [{ script: readRecords(machine) }];
+
+/** Undefined while the service is still entering its sandbox. */
 export function verdictOf(service: string, pid: number, observed: Observed, machine: Machine): Verdict | undefined {
-  if (onMac(machine)) return undefined;
   const lines = observed.output(readRecords(machine)).split("\n");
   const after = (start: string): string[] =>
     lines.flatMap((line) => (line.startsWith(start) ? line.slice(start.length) : []));
   if (lines[0] === "container") return { state: "container", open: [] };
+  if (lines.includes(`starting ${shortNameOf(service)} ${pid}`)) return undefined;
   const [said] = after(`sandbox ${shortNameOf(service)} ${pid} `);
   if (said === undefined) return { state: "unconfined", reason: "it was not started in its sandbox", open: [] };
   if (!said.startsWith("confined")) return { state: "unconfined", reason: said, isBeyondHost: true, open: [] };
@@ -119,6 +122,7 @@ export function confinementOfAgents(target: Target, observed: Observed): AgentCo
     const [worst] = verdicts.sort((a, b) => worstFirst.indexOf(a.state) - worstFirst.indexOf(b.state));
     const caveats = [
       ...(sandbox.usesDocker ? ["it is given Docker's socket, through which it can reach the whole machine"] : []),
+      ...(onMac(target.machine) ? ["it shares /tmp with the account, and its own copy of launchctl could stop the account's jobs"] : []),
       ...(worst?.canSignal
         ? ["it can signal the account's other processes, which only Linux 6.12 and later prevent"]
         : []),
