@@ -1,10 +1,13 @@
 import type * as pulumi from "@pulumi/pulumi";
 import * as z from "zod";
 import { jobOf, labelOf } from "../../src/converge/managers/launchd/job.js";
+import { newestTested } from "../../src/hermes/releases.js";
 import type { LaunchAgentArgs } from "../resource/args.generated.js";
 import { fromArgs } from "../resource/from-args.js";
 import type { OrHost } from "../resource/host.js";
 import { Scope } from "../resource/scope.js";
+import { sandboxFor, sectionOf } from "../sandbox/render.js";
+import { confined } from "../sandbox/service.js";
 import { checkDomain, domainSchema, localNetworkSchema, serviceFrom, serviceShape } from "../service/render.js";
 import { accountShape, checkAccount } from "../spec/account.js";
 import { runChecks } from "../spec/refuse.js";
@@ -18,6 +21,7 @@ const schema = z
     domain: domainSchema,
     localNetwork: localNetworkSchema,
     launchd: launchdOverridesSchema.optional(),
+    sandbox: z.enum(["guarded", "off"]).optional().describe("`guarded` confines the program as it would an agent. By default `off`."),
   })
   .superRefine(runChecks(checkAccount, checkDomain));
 
@@ -39,7 +43,11 @@ export class LaunchAgent extends Scope {
   constructor(name: string, args: OrHost<LaunchAgentArgs>, opts?: pulumi.CustomResourceOptions) {
     const rendered = fromArgs(name, { name, ...args }, schema, (spec, machine) => {
       const service = { ...serviceFrom(spec, machine), localNetwork: spec.localNetwork, launchd: spec.launchd };
-      return { scope: `service-${service.name}`, ...renderLaunchAgent(service, machine, spec.domain) };
+      const sandbox = `service.${service.name}`;
+      const site = { machine, hermesHome: spec.environment.HERMES_HOME ?? `${machine.home}/.hermes` };
+      const sandboxes = sandboxFor(sandbox, { spec: spec.sandbox, agents: [], version: newestTested }, site);
+      const job = renderLaunchAgent(confined({ ...service, sandbox }, { machine, sandboxes }), machine, spec.domain);
+      return { scope: `service-${service.name}`, ...job, ...sectionOf(sandboxes) };
     });
     super("LaunchAgent", name, rendered, opts);
     const result = this.once(rendered);

@@ -1073,6 +1073,8 @@ export interface LaunchAgentArgs {
   localNetwork?: Input<boolean>;
   /** Keys added to the plist, or replacing our own, such as `ProcessType: Interactive`. */
   launchd?: Input<{ [name: string]: Input<HermesHostGatewayLaunchd> }>;
+  /** `guarded` confines the program as it would an agent. By default `off`. */
+  sandbox?: Input<"guarded" | "off">;
   /** An ssh config file to use instead of your own, as `ssh -F`. */
   sshConfig?: Input<string>;
 }
