@@ -1,4 +1,5 @@
 // The agent can put anything at any path in its home. Whatever it puts there, our steps stay inside, and end.
+import { execFileSync } from "node:child_process";
 import { setImmediate } from "node:timers/promises";
 import { afterEach, describe, expect, test } from "vitest";
 import { runProgram } from "../../../components/backups/host/program.js";
@@ -7,6 +8,7 @@ import { boundsOf } from "../../../src/converge/bounds.js";
 import { drainBy, undrain } from "../../../src/converge/gateway/drain.js";
 import { agentsIn, processScripts } from "../../../src/converge/gateway/processes.js";
 import { observe } from "../../../src/converge/observe.js";
+import { prelude } from "../../../src/converge/scripts.js";
 import { erase } from "../../../src/operations/leave/erase.js";
 import { sourcesOf } from "../../../src/operations/logs/sources.js";
 import { Staging } from "../../../src/operations/restore/staging.js";
@@ -189,6 +191,28 @@ describe("a person's links", () => {
     expect(await home.differences(declared("one"), files("one"))).toEqual([]);
     expect(home.sh(`readlink ~/.hermes${path}`).toString()).toContain("it's mine");
   });
+});
+
+describe("under a strict sandbox", () => {
+  const strict = (write: string) => `${declared("two")}\nsandbox: { write: [${write}] }`;
+
+  test("a link is followed only into what the agent may write", async () => {
+    const home = await applied();
+    home.sh(`cd; mkdir dotfiles notes; echo ${mark} >notes/private.md; ln -s ~/notes .hermes/memories
+      mv .hermes/config.yaml dotfiles; ln -s ~/dotfiles/config.yaml .hermes`);
+    await expect(home.apply(strict(""), files("two"))).rejects.toThrow("list its target in sandbox.write");
+    await home.apply(strict("~/dotfiles"), files("two"));
+    expect(home.read("../dotfiles/config.yaml")).toContain("two");
+    expect(await backUp(home)).not.toContain(mark);
+  });
+});
+
+test("a program that the agent put on the login's PATH does not stand in for the system's", () => {
+  const home = new Home();
+  home.sh("mkdir ~/bin; for name in head own; do echo 'echo mine' >~/bin/$name; done; chmod +x ~/bin/*");
+  const script = `${prelude(home.machine)}\necho system | head; own`;
+  const env = { PATH: `${home.machine.home}/bin:.:/usr/bin:/bin` };
+  expect(execFileSync("/bin/sh", { input: script, env, cwd: `${home.machine.home}/bin` }).toString()).toBe("system\nmine\n");
 });
 
 describe("a plugin's checkout", () => {
