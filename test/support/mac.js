@@ -13,7 +13,7 @@ export const gatewayLabel = "ai.hermes.fleet.gateway";
  * The result gets `macs`, `hosts` (Linux), `model`, `index` and `project`. Every Mac is declared with its `admin` login. Macs
  * share this machine's network, so each has an `apiPort` of its own.
  */
-export function useMacs({ macs = [{}], linux = 0, hermes = tinyHermes, env = {} } = {}) {
+export function useMacs({ macs = [{}], linux = 0, hermes = tinyHermes, env = {}, reply } = {}) {
   const fleet = { macs: [], hosts: [] };
   beforeAll(async () => {
     for (const [index, options] of macs.entries()) {
@@ -21,7 +21,7 @@ export function useMacs({ macs = [{}], linux = 0, hermes = tinyHermes, env = {} 
       fleet.macs.push(Object.assign(mac, { apiPort: await freePort() }));
     }
     if (linux > 0) fleet.hosts = (fleet.lab = await startLab({ hosts: linux })).hosts;
-    fleet.model = await startModel({ address: fleet.lab?.controllerAddress ?? "127.0.0.1" });
+    fleet.model = await startModel({ address: fleet.lab?.controllerAddress ?? "127.0.0.1", reply });
 
     const project = (fleet.project = new Project({ TEST_API_KEY: apiKey, ...env }));
     const configs = [...fleet.macs, ...(fleet.lab ? [fleet.lab] : [])].map(({ sshConfig }) => sshConfig);
