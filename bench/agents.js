@@ -40,7 +40,10 @@ async function agents({ name }) {
 
 async function compare(what, sizes) {
   const names = sizes.map((size) => `${what}, ${size}`);
-  await samples.interleave(rounds, Object.fromEntries(lab.hosts.map((host, index) => [names[index], () => agents(host)])));
+  await samples.interleave(
+    rounds,
+    Object.fromEntries(lab.hosts.map((host, index) => [names[index], () => agents(host)])),
+  );
   return atMost(`${what}, times the time`, samples.ratio(names[1], names[0]), 2);
 }
 

@@ -35,7 +35,8 @@ try {
     audit: () => now("audit"),
   });
   samples.print(`${hosts} hosts`);
-  if (before) printTable("Targets", [atMost("drift, to the earlier one", samples.ratio("drift", "Earlier drift"), 1.1)]);
+  if (before)
+    printTable("Targets", [atMost("drift, to the earlier one", samples.ratio("drift", "Earlier drift"), 1.1)]);
 } finally {
   for (const project of projects) project.remove();
   await lab.stop();

@@ -33,7 +33,11 @@ try {
     for _ in $(seq 50); do printf '%s\\n' "$receipts"; done >>.hermes-fleet/receipts.jsonl
     chown -R agent: .hermes`,
   );
-  await samples.interleave(rounds, { drift: () => fleet(project, "drift"), status: () => fleet(project, "status"), agents: () => fleet(project, "agents") });
+  await samples.interleave(rounds, {
+    drift: () => fleet(project, "drift"),
+    status: () => fleet(project, "status"),
+    agents: () => fleet(project, "agents"),
+  });
   samples.print(`${hosts} hosts, with three profiles each`);
   printTable("Target", [atMost("status, times the time of drift", samples.ratio("status", "drift"), 1.5)]);
 } finally {

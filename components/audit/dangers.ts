@@ -68,7 +68,10 @@ export const dangerRules = {
 
 export type DangerName = keyof typeof dangerRules;
 
-export function dangersIn(settings: Settings, version: string): { name: DangerName; path: string[]; message: string }[] {
+export function dangersIn(
+  settings: Settings,
+  version: string,
+): { name: DangerName; path: string[]; message: string }[] {
   return (Object.keys(dangerRules) as DangerName[]).flatMap((name) =>
     dangerRules[name](settings, version).map(([path, message]) => ({ name, path, message })),
   );

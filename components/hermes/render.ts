@@ -80,7 +80,10 @@ export const hermesSchema = z
 
 function inDocker(spec: HostSpec): Pick<Release, "image" | "options"> {
   const { hermes, gateway } = spec;
-  const variables = [...Object.keys(gateway.environment), ...(lockedAgentsOf(spec).length > 0 ? [managedVariable] : [])].sort();
+  const variables = [
+    ...Object.keys(gateway.environment),
+    ...(lockedAgentsOf(spec).length > 0 ? [managedVariable] : []),
+  ].sort();
   // Docker ignores a tag when there is a digest, so the tag is dropped.
   return { image: hermes.image?.replace(/:[^:/]+@/, "@"), ...(variables.length > 0 && { options: { variables } }) };
 }

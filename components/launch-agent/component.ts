@@ -21,7 +21,10 @@ const schema = z
     domain: domainSchema,
     localNetwork: localNetworkSchema,
     launchd: launchdOverridesSchema.optional(),
-    sandbox: z.enum(["guarded", "off"]).optional().describe("`guarded` confines the program as it would an agent. By default `off`."),
+    sandbox: z
+      .enum(["guarded", "off"])
+      .optional()
+      .describe("`guarded` confines the program as it would an agent. By default `off`."),
   })
   .superRefine(runChecks(checkAccount, checkDomain));
 

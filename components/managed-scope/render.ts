@@ -47,7 +47,11 @@ export function readsOf(name: string, host: Host, profile?: ProfileSpec): Reads 
 }
 
 /** For the service of an agent's gateway. */
-export function managedEnvironment(profile: string, reads: Reads | undefined, machine: Machine): Record<string, string> {
+export function managedEnvironment(
+  profile: string,
+  reads: Reads | undefined,
+  machine: Machine,
+): Record<string, string> {
   const folder = folderReadBy(profile, reads, machine);
   return folder ? { [managedVariable]: folder } : {};
 }
@@ -67,6 +71,7 @@ export function lockedAgentsOf(host: Host): [profile: string, reads: Reads][] {
 /** What the `hermes` command needs to choose a folder. A profile that is in neither list reads its own. */
 export function commandValues(host: Host, machine: Machine): Record<string, string> {
   const agents = lockedAgentsOf(host);
-  const thatRead = (wanted: Reads): string => agents.flatMap(([name, reads]) => (reads === wanted ? name : [])).join(" ");
+  const thatRead = (wanted: Reads): string =>
+    agents.flatMap(([name, reads]) => (reads === wanted ? name : [])).join(" ");
   return { managed: managedRoot(machine), readShared: thatRead("shared"), readNone: thatRead("none") };
 }

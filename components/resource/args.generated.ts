@@ -1267,6 +1267,8 @@ export interface ProfileArgs {
    * @default false
    */
   parked?: Input<boolean>;
+  /** What the operating system keeps the agent from. By default `guarded` on Linux, and `off` on a Mac. A standalone profile follows its host. */
+  sandbox?: Input<"guarded" | "off" | HermesHostSandboxArgs>;
   /** The profile's name in Hermes. It defaults to the resource's name. */
   name?: Input<string>;
   /** As on the `HermesHost` whose release this profile runs. */

@@ -59,7 +59,8 @@ function checkLists(spec: Confined, refuse: Refuse): void {
   }
   if (typeof sandbox !== "object") return;
   const [remote] = onMac(machine) ? beyondSeatbelt(sandbox.network ?? []) : [];
-  if (remote) refuse(["sandbox", "network"], `lists ${remote}, but a Mac's sandbox can name only localhost; ${networkRemedy}`);
+  if (remote)
+    refuse(["sandbox", "network"], `lists ${remote}, but a Mac's sandbox can name only localhost; ${networkRemedy}`);
   if (hermes.method === "docker") {
     refuse(
       ["sandbox"],

@@ -81,7 +81,10 @@ export function sandboxesOf(host: HostSpec, site: Site): Sandboxes {
   ]);
   const { runsSecondaryJobs } = abilitiesOf(common.version);
   const own = [...tenants].map(([name, tenant]) => {
-    const needs = { ...(tenant.agents.length > 1 && !runsSecondaryJobs && jobRunnerNeeds(machine)), ...meshToHide(host.cotal, machine) };
+    const needs = {
+      ...(tenant.agents.length > 1 && !runsSecondaryJobs && jobRunnerNeeds(machine)),
+      ...meshToHide(host.cotal, machine),
+    };
     return sandboxFor(name, { ...tenant, ...(Object.keys(needs).length > 0 && { needs }) }, site);
   });
   const seats = seatSandboxes(

@@ -30,7 +30,9 @@ export function rulesOf(sandbox: Sandbox, machine: Machine, release = layoutOf(m
     read: [...readOnly, `${home}/.cache/uv`],
     // The agent could put a prepared folder in the place of one that is missing.
     folder: [
-      ...[...protectedPaths(sandbox, machine), `${home}/.cache/uv`, knownHostsOf(machine)].map((path) => posix.dirname(path)),
+      ...[...protectedPaths(sandbox, machine), `${home}/.cache/uv`, knownHostsOf(machine)].map((path) =>
+        posix.dirname(path),
+      ),
       ...(sandbox.needs?.write ?? []),
     ],
     file: [knownHostsOf(machine)],

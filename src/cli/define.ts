@@ -45,8 +45,16 @@ function notEmpty(value: string): string {
 export function watchCommand(parent: Command, usage: string, load: Load): Command {
   return hostCommand(parent, usage, load)
     .addOption(formatOption("prometheus"))
-    .option("--notify <command>", "unless all is well, run this shell command with the report on its standard input", notEmpty)
-    .option("--notify-on-change <file>", "notify only of a change, recovery included; the file keeps the last state", notEmpty)
+    .option(
+      "--notify <command>",
+      "unless all is well, run this shell command with the report on its standard input",
+      notEmpty,
+    )
+    .option(
+      "--notify-on-change <file>",
+      "notify only of a change, recovery included; the file keeps the last state",
+      notEmpty,
+    )
     .hook("preAction", (watching) => {
       const { notify, notifyOnChange } = watching.opts<Options>();
       if (notifyOnChange && !notify) watching.error("error: option '--notify-on-change <file>' needs --notify");

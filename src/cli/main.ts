@@ -104,8 +104,9 @@ command(program, "pipeline", () => import("./commands/pipeline.js"))
   .option("--emptied", "also ask the backend which stacks have lost their last host");
 
 program.commandsGroup("Watching:");
-watchCommand(program, "drift", () => import("./commands/drift.js"))
-  .description("compare hosts with the inventory; exit 0 clean, 2 drifted, 3 could not check");
+watchCommand(program, "drift", () => import("./commands/drift.js")).description(
+  "compare hosts with the inventory; exit 0 clean, 2 drifted, 3 could not check",
+);
 watchCommand(program, "status", () => import("./commands/status.js"))
   .description("say whether each agent can answer, and does its jobs")
   .option("--probe", "also take one real turn with each agent, which spends tokens");
@@ -114,8 +115,9 @@ hostCommand(program, "agents", () => import("./commands/agents.js"))
   .option("--profile <name>", "only this profile", profileName)
   .option("--since <age|date>", "count tokens and cost from then, such as 24h or 2026-12-01", usualPeriod)
   .addOption(formatOption());
-watchCommand(program, "audit", () => import("./commands/audit.js"))
-  .description("say who can reach each agent, and what it may do; exit 0 clean, 2 findings, 3 could not check");
+watchCommand(program, "audit", () => import("./commands/audit.js")).description(
+  "say who can reach each agent, and what it may do; exit 0 clean, 2 findings, 3 could not check",
+);
 hostCommand(program, "history", () => import("./commands/history.js"))
   .description("show who changed what, from the hosts' receipts")
   .option("--limit <count>", "how many of the latest runs to show", count, 50);

@@ -101,7 +101,10 @@ export async function rollOut(
 
 /** A canary reports in two passes, and a moved host in two stacks. A later no-op must not hide the first result. */
 function record(results: Map<string, HostResult>, event: Exclude<FleetEvent, { type: "progress" }>): void {
-  const result = event.type === "same" ? resultOf(event.host, "unchanged", { notes: event.notes ?? [] }) : resultOf(event.host, event.status, event);
+  const result =
+    event.type === "same"
+      ? resultOf(event.host, "unchanged", { notes: event.notes ?? [] })
+      : resultOf(event.host, event.status, event);
   const earlier = results.get(event.host);
   const isQuiet = ["unchanged", "released"].includes(result.status);
   if (!earlier || !isQuiet || (earlier.status === "released" && result.status === "unchanged"))

@@ -25,7 +25,7 @@ export interface Report {
   json: object;
   /** For the commands that take `--format`. */
   sheet?: Sheet;
-  /** For `status` and `drift`. */
+  /** For `status`, `drift` and `audit`. */
   monitored?: Monitored;
 }
 

@@ -21,7 +21,8 @@ const closedInSystem = ["/dev", "/proc", "/sys", "/run/user"];
 function writableBy({ sandboxes = {}, release, profiles }: Items): Bounds["writable"] {
   const strict = Object.values(sandboxes).filter(({ level }) => level === "strict");
   const standalone = Object.entries(profiles?.states ?? {}).filter(([, state]) => state === "standalone");
-  const unlimited = release && strict.length > 0 ? standalone.map(([name]) => servedFolder(release.hermesHome, name)) : [];
+  const unlimited =
+    release && strict.length > 0 ? standalone.map(([name]) => servedFolder(release.hermesHome, name)) : [];
   const limited = strict.flatMap(({ hermesHome, profiles, write = [] }) => {
     const all = [...profiles.map((profile) => servedFolder(hermesHome, profile)), ...write];
     return all.map((folder) => [folder, all] as const);

@@ -72,7 +72,9 @@ export function modelSettingsIn(config: ConfigLookup): ModelSettings {
     ...valuesOf("key_env").flatMap((variable) => textOf(variable) ?? []),
     ...usualKeyVariables(provider),
     // Hermes sends an address such as api.deepseek.com the key that is named after it.
-    ...addresses.flatMap((address) => /([a-z][\w-]*)\.[a-z]+(?:[:/]|$)/i.exec(textOf(address) ?? "")?.[1] ?? []).map(usualVariable),
+    ...addresses
+      .flatMap((address) => /([a-z][\w-]*)\.[a-z]+(?:[:/]|$)/i.exec(textOf(address) ?? "")?.[1] ?? [])
+      .map(usualVariable),
   ];
   const addressVariables = [usualVariable(provider), ...keyVariables].map((variable) =>
     variable.replace(/_API_KEY$/, "_BASE_URL"),

@@ -70,7 +70,10 @@ function pairsOf(version: string): Pair[] {
     return key?.startsWith("extra.") ? [[name, key.slice("extra.".length), variable] as const] : [];
   });
   const ofChannels = [...regular, ...renamed, ...ports].flatMap(([channel, key, variable]) => {
-    const places = [key, `extra.${key}`].flatMap((one) => [`${channel}.${one}`, ...configKeysOf(channel, one, version)]);
+    const places = [key, `extra.${key}`].flatMap((one) => [
+      `${channel}.${one}`,
+      ...configKeysOf(channel, one, version),
+    ]);
     return [...new Set(places)].map((place): Pair => [place, variable]);
   });
   const pairs: Pair[] = [...ofChannels, ["gateway.multiplex_profiles", "GATEWAY_MULTIPLEX_PROFILES"]];
@@ -82,7 +85,10 @@ function pairsOf(version: string): Pair[] {
 function meaningOf(value: unknown): string {
   const members = [value].flat().flatMap((member) => String(member).toLowerCase().split(","));
   const text = members.map((member) => member.trim()).sort();
-  return text.join().replace(/^(1|yes|on)$/, "true").replace(/^(0|no|off)$/, "false");
+  return text
+    .join()
+    .replace(/^(1|yes|on)$/, "true")
+    .replace(/^(0|no|off)$/, "false");
 }
 
 /** A reference to a secret, or a `${NAME}`, may stand for the very same value. */

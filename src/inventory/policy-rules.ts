@@ -64,10 +64,10 @@ function shared(name: DangerName): Rule {
   return ({ settings: { config, env } }, version) => dangerRules[name]({ config, env }, version);
 }
 
-function approvalsOff(agent: Agent, version: string): Found[] {
+function approvalsOff(agent: Agent, version: string, host: ProfileHost): Found[] {
   const seats = Object.entries(seatsOf(agent)).filter(([, { profile }]) => !profile);
   return [
-    ...shared("approvals-off")(agent, version),
+    ...shared("approvals-off")(agent, version, host),
     ...seats.map(([name]): Found => [`cotal.seats.${name}`, "lets the agent run any command without asking"]),
   ];
 }
@@ -106,7 +106,9 @@ function noCredential({ profile, state, settings }: Agent, _version: string, hos
   const environment = state === "multiplexed" ? {} : gateway.environment;
   if (!model.name || model.hasInlineKey || keyIn({ ...environment, ...own.env }, model)) return [];
 
-  const sharesAddress = ["provider", "base_url"].every((key) => dig(own.config, `model.${key}`) === dig(host.config, `model.${key}`));
+  const sharesAddress = ["provider", "base_url"].every(
+    (key) => dig(own.config, `model.${key}`) === dig(host.config, `model.${key}`),
+  );
   const variable = sharesAddress ? keyIn(host.env, hosts) : undefined;
   const lostKey = state !== "default" && sharesAddress && (variable !== undefined || hosts.hasInlineKey);
   if (!lostKey && !needsKey(model)) return [];

@@ -112,5 +112,10 @@ async function converge(
     await host.run("recording the owner", [sh`mkdir -p ${host.layout.manifests}`, ...writes].join("\n"));
   }
   const notes = [...plan.notes, ...convergence.notes, ...unproved.map(describeUnproved)];
-  return { changes: [...plan.changes], ...interruptionsIn(plan.transitions), notes, ...(unproved.length > 0 && { unproved }) };
+  return {
+    changes: [...plan.changes],
+    ...interruptionsIn(plan.transitions),
+    notes,
+    ...(unproved.length > 0 && { unproved }),
+  };
 }

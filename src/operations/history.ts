@@ -26,7 +26,11 @@ const line = z.object({
   stops: z.array(z.string()).optional(),
   overrides: z.array(z.string()).optional(),
   profile: text,
-  unproved: z.array(z.object({ profile: z.string(), state: z.enum(["unproved", "no-model", "awaiting-login"]), reason: z.string() })).optional(),
+  unproved: z
+    .array(
+      z.object({ profile: z.string(), state: z.enum(["unproved", "no-model", "awaiting-login"]), reason: z.string() }),
+    )
+    .optional(),
   reason: text,
   problem: text,
 });

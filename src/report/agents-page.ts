@@ -31,7 +31,10 @@ export function agentsPage(list: AgentList): object {
     serving: rows.filter(({ verdict }) => verdict === "serving").length,
     count: rows.length,
     bars: totals.usage && barsOf(totals.usage.days, spans),
-    barsAre: spans[0]![0] === spans[0]![1] ? "day" : `${(Date.parse(spans[0]![1]) - Date.parse(spans[0]![0])) / dayMs + 1} days`,
+    barsAre:
+      spans[0]![0] === spans[0]![1]
+        ? "day"
+        : `${(Date.parse(spans[0]![1]) - Date.parse(spans[0]![0])) / dayMs + 1} days`,
     verdicts: verdictsOf(rows.toSorted(byTone)),
     rows: rows.toSorted(byTone),
     caveats: caveatsOf(list),
@@ -44,7 +47,10 @@ function spansOf({ since, until }: AgentList): Span[] {
   const days = last - first + 1;
   const width = Math.ceil(days / mostBars);
   const dateOf = (index: number): string => new Date((first + index) * dayMs).toISOString().slice(0, 10);
-  return Array.from({ length: Math.ceil(days / width) }, (_, bar) => [dateOf(bar * width), dateOf((bar + 1) * width - 1)]);
+  return Array.from({ length: Math.ceil(days / width) }, (_, bar) => [
+    dateOf(bar * width),
+    dateOf((bar + 1) * width - 1),
+  ]);
 }
 
 function barsOf(days: Day[], spans: Span[]): object[] {

@@ -52,7 +52,8 @@ export function cellsOf(agent: Agent, now: string): Cells {
     profile,
     release: release?.split(" ")[0] ?? nothing,
     model: model ?? nothing,
-    channels: channels.map(({ name, state }) => (state === "connected" ? name : `${name} (${state})`)).join(", ") || nothing,
+    channels:
+      channels.map(({ name, state }) => (state === "connected" ? name : `${name} (${state})`)).join(", ") || nothing,
     api: api ?? nothing,
     health,
     active: lastActivityAt ? ageText(lastActivityAt, now) : usage ? "none" : "unknown",
@@ -113,7 +114,9 @@ export function agentsText(list: AgentList, notes: Note[]): string {
   const pad = (cell: string, index: number): string =>
     index < firstFigure ? cell.padEnd(widths[index]!) : cell.padStart(widths[index]!);
   const lines = table.map((cells) => cells.map(pad).join("  "));
-  return [...lines, "", ...notesText([...remarksNote(list), ...notes]), ...caveatsOf(list), agentsSummary(list)].join("\n");
+  return [...lines, "", ...notesText([...remarksNote(list), ...notes]), ...caveatsOf(list), agentsSummary(list)].join(
+    "\n",
+  );
 }
 
 /** Each agent as a test case. */

@@ -16,7 +16,8 @@ const levels = { info: "good", notice: "notice", finding: "bad" } as const;
 const verdictOf = ({ status }: Audit): string =>
   status === "unchecked" ? "could not check" : status === "findings" ? "has findings" : status;
 
-const summaryOf = (hosts: Audit[]): string => tally(hosts.map(({ status }) => status.replace("findings", "with findings")));
+const summaryOf = (hosts: Audit[]): string =>
+  tally(hosts.map(({ status }) => status.replace("findings", "with findings")));
 
 function lineOf({ level, text, rule }: Fact): string {
   return `${level === "info" ? "" : `${level}: `}${text}${rule ? ` [${rule}]` : ""}`;

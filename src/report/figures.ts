@@ -12,7 +12,9 @@ export const timeText = (iso: string): string => `${iso.slice(0, 16).replace("T"
 
 export function costText({ estimatedCostUsd, minimumCostUsd = 0 }: Cost, mark = ""): string {
   if (estimatedCostUsd === null) {
-    return minimumCostUsd < 0.01 ? "unknown" : `at least ${mark}${cents.format(Math.floor(minimumCostUsd * 100 + 1e-6) / 100)}`;
+    return minimumCostUsd < 0.01
+      ? "unknown"
+      : `at least ${mark}${cents.format(Math.floor(minimumCostUsd * 100 + 1e-6) / 100)}`;
   }
   return estimatedCostUsd > 0 && estimatedCostUsd < 0.01 ? "under $0.01" : mark + cents.format(estimatedCostUsd);
 }

@@ -1,4 +1,5 @@
-// What `status` and `drift` found, for programs that watch: as metrics, and as the problems whose change is news.
+// What `status`, `drift` and `audit` found, for programs that watch: as metrics, and as the problems whose change is news.
+import type { Audit } from "../operations/audit/audit.js";
 import type { Drift } from "../operations/drift.js";
 import type { Status } from "../operations/status/status.js";
 import { isFailing } from "./agents.js";
@@ -33,7 +34,26 @@ export function monitorDrift(hosts: Drift[], undeclared: Undeclared): Monitored 
   };
 }
 
-function hostSamples({ host, status }: Status | Drift): Sample[] {
+export function monitorAudit(hosts: Audit[]): Monitored {
+  return {
+    samples: hosts.flatMap((one): Sample[] => [
+      ...hostSamples(one),
+      ["audit_findings", { host: one.host }, isExamined(one.status) ? findingsOf(one).length : undefined],
+    ]),
+    problems: new Map(hosts.map((one) => [one.host, one.status === "away" ? undefined : auditProblems(one)])),
+  };
+}
+
+function findingsOf({ agents, account }: Audit): string[] {
+  return [...agents, { profile: "", facts: account }].flatMap(({ profile, facts }) =>
+    facts.filter(({ level }) => level === "finding").map(({ text }) => `${profile} ${text}`),
+  );
+}
+
+const auditProblems = (found: Audit): string[] =>
+  found.status === "clean" ? [] : [found.status, ...findingsOf(found)];
+
+function hostSamples({ host, status }: Status | Drift | Audit): Sample[] {
   return [
     ["host_checked", { host }, status === "away" ? undefined : isExamined(status)],
     ["host_status", { host, status }, 1],
@@ -88,7 +108,9 @@ function statusProblems(found: Status): string[] {
   return [
     status,
     ...gateways.filter(({ state }) => state !== "serving").map(({ service, state }) => `gateway ${service} ${state}`),
-    ...findings.filter(({ level }) => level === "failing").map(({ topic, profile = "" }) => `check ${topic} ${profile}`),
+    ...findings
+      .filter(({ level }) => level === "failing")
+      .map(({ topic, profile = "" }) => `check ${topic} ${profile}`),
     ...agents.flatMap(({ profile, health, jobs }) => [
       ...(agentIsUp[health] === false ? [`agent ${profile} ${health}`] : []),
       ...jobs.filter((job) => job.declared && isFailing(job)).map(({ name }) => `job ${profile} ${name}`),

@@ -19,6 +19,7 @@ const helps = {
   check_failing: "1 if a check of the host, or of one of its agents, is failing.",
   host_drifted: "1 if the host has drifted or is held, and 0 if it is clean. Otherwise absent.",
   drift_changes: "Differences from the inventory, by cause.",
+  audit_findings: "The number of findings on the host.",
 };
 
 /** An undefined value is one that was not seen, and makes no sample. */
@@ -61,7 +62,9 @@ export function prometheusOf({ command, selection, exitCode }: Run, samples?: Sa
 
 function labelsText(labels: Record<string, string>): string {
   const pairs = Object.entries(labels).map(([name, value]) => {
-    const text = printable(value).slice(0, longestLabel).replace(/\p{Cs}/gu, "\ufffd");
+    const text = printable(value)
+      .slice(0, longestLabel)
+      .replace(/\p{Cs}/gu, "\ufffd");
     return `${name}="${text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
   });
   return pairs.join(",");

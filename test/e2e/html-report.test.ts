@@ -92,15 +92,28 @@ test("status shows each agent's health, jobs and use by day, and no unknown figu
   const agent = (name) => page.locator(".agent", { has: page.locator(".name", { hasText: name }) });
   const shown = page.locator(".agent:not([hidden]) .name");
   expect(await shown.allTextContents()).toEqual(["box/coder", "box/default", "box/locked"]);
-  expect(await page.locator(".overview b").allTextContents()).toEqual(["2 of 3", "at least 6,000,000", "at least $10.00"]);
-  expect(await page.locator(".agent .figure").allTextContents()).toEqual(
-    ["1,000,000", "unknown", "5,000,000", "$10.00", "unknown", "unknown"],
-  );
+  expect(await page.locator(".overview b").allTextContents()).toEqual([
+    "2 of 3",
+    "at least 6,000,000",
+    "at least $10.00",
+  ]);
+  expect(await page.locator(".agent .figure").allTextContents()).toEqual([
+    "1,000,000",
+    "unknown",
+    "5,000,000",
+    "$10.00",
+    "unknown",
+    "unknown",
+  ]);
 
-  const heights = await agent("default").locator(".spark i").evaluateAll((bars) => bars.map((bar) => bar.getBoundingClientRect().height));
+  const heights = await agent("default")
+    .locator(".spark i")
+    .evaluateAll((bars) => bars.map((bar) => bar.getBoundingClientRect().height));
   expect(heights.map((height) => Math.round((4 * height) / heights.at(-1)))).toEqual([0, 0, 0, 0, 0, 1, 0, 4]);
   expect(await agent("locked").locator(".spark i").count()).toBe(0);
-  expect(await page.locator(".chart [role=img]").last().getAttribute("title")).toBe("2026-12-18: 5,000,000 tokens, cost at least $8.00");
+  expect(await page.locator(".chart [role=img]").last().getAttribute("title")).toBe(
+    "2026-12-18: 5,000,000 tokens, cost at least $8.00",
+  );
 
   await page.locator("#agents input").fill("digest");
   expect(await shown.allTextContents()).toEqual(["box/coder"]);

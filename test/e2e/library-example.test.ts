@@ -28,7 +28,12 @@ test("the example, in TypeScript and CommonJS, previews its keys while the addre
   project.write("tsconfig.json", JSON.stringify(tsconfig));
   project.env.PULUMI_BACKEND_URL = `file://${project.root}`;
   const secret = "marker-of-the-model-key";
-  const plain = { address: host.address, sshConfig: lab.sshConfig, hermesVersion: tinyHermes.version, proveKeys: false };
+  const plain = {
+    address: host.address,
+    sshConfig: lab.sshConfig,
+    hermesVersion: tinyHermes.version,
+    proveKeys: false,
+  };
   const settings = Object.entries(plain).flatMap(([key, value]) => ["--plaintext", `${key}=${value}`]);
   await exits(0, project.pulumi("stack", "init", "dev"));
   await exits(0, project.pulumi("config", "set-all", ...settings, "--secret", `openrouterKey=${secret}`));

@@ -22,7 +22,11 @@ test.each([
     `${allowing(`(deny file-write* (subpath "${mac.scratch.replace("/private", "")}"))`)} touch written`,
     0,
   ],
-  ["one for the real path does", `${allowing(`(deny file-write* (subpath "${mac.scratch}"))`)} touch /tmp/"\${PWD##*/}"/new`, 1],
+  [
+    "one for the real path does",
+    `${allowing(`(deny file-write* (subpath "${mac.scratch}"))`)} touch /tmp/"\${PWD##*/}"/new`,
+    1,
+  ],
 ])("%s", async (_, script, code) => {
   expect(await mac.run(script)).toMatchObject({ code });
 });
@@ -40,7 +44,8 @@ await mac.run(`${sh`mkdir ${home} && cd ${home}`}
 
 const opens = (path: string) => `true >>${path}`;
 const renames = (path: string) => `mv ${path} ${path}.moved && mv ${path}.moved ${path}`;
-const reaches = (port: string) => `perl -MIO::Socket::INET -e 'exit !IO::Socket::INET->new("127.0.0.1:$ARGV[0]")' ${port}`;
+const reaches = (port: string) =>
+  `perl -MIO::Socket::INET -e 'exit !IO::Socket::INET->new("127.0.0.1:$ARGV[0]")' ${port}`;
 
 const neverAllowed = {
   receipts: opens(".hermes-fleet/receipts.jsonl"),
@@ -87,7 +92,12 @@ const neighbour = `
   read -r LISTED UNLISTED <ports; export LISTED UNLISTED`;
 
 const guarded: Sandbox = { level: "guarded", hermesHome, profiles: ["coder"] };
-const strict: Sandbox = { ...guarded, level: "strict", write: [`${home}/work`], network: { hosts: ["127.0.0.1:1"], listens: [] } };
+const strict: Sandbox = {
+  ...guarded,
+  level: "strict",
+  write: [`${home}/work`],
+  network: { hosts: ["127.0.0.1:1"], listens: [] },
+};
 
 async function inside(sandbox: Sandbox | undefined, script: string): Promise<string[]> {
   // Only the Mac knows which port its listener got.
@@ -117,5 +127,7 @@ test("a listed path that is a link into our folder is refused by name", async ()
   await mac.run(sh`ln -s .hermes-fleet ${home}/linked`);
   const sandbox = { ...strict, write: [`${home}/linked`] };
   expect(await mac.says(seatbeltCheck(sandbox, machine))).toMatch(/^path: .*\/linked is a link that leads to /);
-  expect((await inside(sandbox, "echo started")).join()).toMatch(/^hermes-fleet: the sandbox cannot be enforced: [^\n]*$/);
+  expect((await inside(sandbox, "echo started")).join()).toMatch(
+    /^hermes-fleet: the sandbox cannot be enforced: [^\n]*$/,
+  );
 });

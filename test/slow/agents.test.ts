@@ -6,12 +6,18 @@ import { apiKey, exits, gatewayUnit, pmHermes, read, realHermes, useFleet, withI
 
 const bot = "222:coder-marker-7d41b9e0c35a8f62";
 const fleet = useFleet({ hosts: 2, hermes: realHermes, env: { CODER_BOT: bot } });
-const perTurn = { mock: { input: 1000, output: 1 }, coding: { input: 20_000, output: 20 }, writing: { input: 300_000, output: 300 } };
+const perTurn = {
+  mock: { input: 1000, output: 1 },
+  coding: { input: 20_000, output: 20 },
+  writing: { input: 300_000, output: 300 },
+};
 const patience = { timeout: 120_000, interval: 500 };
 
 async function tokensOf(...args: string[]) {
   const { agents } = (await fleet.project.json("agents", ...args)).json;
-  return Object.fromEntries(agents.map((one) => [`${one.host}/${one.profile}`, one.usage?.tokens.total ?? one.usageProblem]));
+  return Object.fromEntries(
+    agents.map((one) => [`${one.host}/${one.profile}`, one.usage?.tokens.total ?? one.usageProblem]),
+  );
 }
 
 let telegram;
@@ -44,7 +50,8 @@ test("each profile gets its own tokens, a chat in the default profile's database
   const { project, hosts } = fleet;
   await Promise.all(
     hosts.map(async (host) => {
-      for (const profile of [undefined, "coder", "coder", "writer"]) await ask(host, { key: apiKey, profile, text: "private words" });
+      for (const profile of [undefined, "coder", "coder", "writer"])
+        await ask(host, { key: apiKey, profile, text: "private words" });
     }),
   );
   telegram.send(bot, "private words");
@@ -52,23 +59,38 @@ test("each profile gets its own tokens, a chat in the default profile's database
 
   const { json, stdout } = await exits(0, project.json("agents"));
   expect.soft(await tokensOf()).toEqual(used);
-  expect.soft(json.totals).toMatchObject({ agents: 6, uncounted: 0, usage: { tokens: { input: 702_000, output: 702 }, estimatedCostUsd: null } });
+  expect
+    .soft(json.totals)
+    .toMatchObject({
+      agents: 6,
+      uncounted: 0,
+      usage: { tokens: { input: 702_000, output: 702 }, estimatedCostUsd: null },
+    });
   for (const agent of json.agents) {
-    expect.soft(agent).toMatchObject({ health: "serving", api: expect.stringMatching(/^http.*\/v1$/), usage: { estimatedCostUsd: null } });
+    expect
+      .soft(agent)
+      .toMatchObject({
+        health: "serving",
+        api: expect.stringMatching(/^http.*\/v1$/),
+        usage: { estimatedCostUsd: null },
+      });
     expect.soft(Date.now() - Date.parse(agent.lastActivityAt)).toBeLessThan(10 * 60_000);
   }
   expect(stdout).not.toContain("private");
 
   const text = (await exits(0, project.fleet("agents", "--host", "h1", "--profile", "coder"))).stdout;
   expect.soft(text).toMatch(/^h1 +coder +0\.19\.0 +coding +.*telegram.* 60,060 +unknown\nTotal +60,060 +unknown\n/m);
-  expect.soft(await tokensOf("--host", "h2", "--profile", "writer", "--since", new Date().toISOString())).toEqual({ "h2/writer": 0 });
+  expect
+    .soft(await tokensOf("--host", "h2", "--profile", "writer", "--since", new Date().toISOString()))
+    .toEqual({ "h2/writer": 0 });
   expect.soft((await project.fleet("status", "--format", "html")).stdout).toContain("<b>702,702</b>");
   expect((await exits(1, project.fleet("agents", "--profile", "nobody"))).stderr).toContain("named nobody");
 });
 
 test("stopped agents keep their figures, and a damaged database or a host that is off loses only its own", async () => {
   const { project, hosts } = fleet;
-  const files = () => Promise.all(hosts.map((host) => read(host, "find .hermes -name 'state.db*' | sort | xargs sha256sum")));
+  const files = () =>
+    Promise.all(hosts.map((host) => read(host, "find .hermes -name 'state.db*' | sort | xargs sha256sum")));
   await Promise.all(hosts.map((host) => read(host, `systemctl --user stop ${gatewayUnit}`)));
   const before = await files();
   expect(await tokensOf()).toEqual(used);

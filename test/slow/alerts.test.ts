@@ -14,7 +14,10 @@ const patience = { timeout: 90_000, interval: 500 };
 
 async function serve(program: string, ...args: string[]): Promise<string> {
   const address = `127.0.0.1:${await freePort()}`;
-  const child = spawn(program, [`--web.listen-address=${address}`, ...args], { cwd: fleet.project.root, stdio: "ignore" });
+  const child = spawn(program, [`--web.listen-address=${address}`, ...args], {
+    cwd: fleet.project.root,
+    stdio: "ignore",
+  });
   await once(child, "spawn");
   onTestFinished(() => void child.kill("SIGKILL"));
   await expect.poll(async () => (await fetch(`http://${address}/metrics`)).ok, patience).toBe(true);
@@ -55,7 +58,10 @@ test("the rule for a stopped gateway fires and resolves, and the operator is tol
     const { stdout } = await exits(code, project.fleet(command, "--format", "prometheus", ...notify));
     project.write("metrics/new", stdout);
     renameSync(join(project.root, "metrics/new"), join(project.root, `metrics/${command}.prom`));
-    const pushed = await fetch(`http://${push}/metrics/job/hermes-fleet/command/${command}`, { method: "PUT", body: stdout });
+    const pushed = await fetch(`http://${push}/metrics/job/hermes-fleet/command/${command}`, {
+      method: "PUT",
+      body: stdout,
+    });
     expect(pushed.status, await pushed.text()).toBe(200);
   }
 

@@ -15,7 +15,8 @@ const onBoth = <T>(work: (host) => Promise<T>): Promise<T[]> => Promise.all(flee
 const twice = (value: unknown) => [value, value];
 const up = () => (fleet.project.declare(), exits(0, fleet.project.json("up", "--yes")));
 const drift = (code: number) => exits(code, fleet.project.json("drift"));
-const named = ({ changes }) => changes.map(({ item, key }) => [item.replace(/.*\/\.hermes\//, ""), key].join(" ").trim());
+const named = ({ changes }) =>
+  changes.map(({ item, key }) => [item.replace(/.*\/\.hermes\//, ""), key].join(" ").trim());
 const textsOf = ({ agents, account }, level: string) =>
   [...agents.flatMap(({ facts }) => facts), ...account].filter((one) => one.level === level).map(({ text }) => text);
 
@@ -147,16 +148,25 @@ test("audit names a new bot, server, job, plugin, skill and profile, and the way
     ),
   );
   const { hosts } = await exits(2, project.json("audit"));
-  for (const [name, other] of [["h1", "h2"], ["h2", "h1"]]) {
+  for (const [name, other] of [
+    ["h1", "h2"],
+    ["h2", "h1"],
+  ]) {
     const findings = textsOf(hosts[name], "finding");
     const expected = [...dangers, "MCP server theirs", "plugin mine", "channel telegram", "profile extra"];
-    expected.push("extra/config.yaml lets the agent run any command", `that of profile default on ${other}`, ".ssh/own has no");
+    expected.push(
+      "extra/config.yaml lets the agent run any command",
+      `that of profile default on ${other}`,
+      ".ssh/own has no",
+    );
     for (const piece of expected) expect.soft(findings).toContainEqual(expect.stringContaining(piece));
     expect.soft(findings, findings.join("\n")).toHaveLength(expected.length);
     const listed = textsOf(hosts[name], "info").filter((text) => /^(skill|job|paired) /.test(text));
     expect.soft(listed).toEqual(["paired on telegram: 4242, [redacted]", "job from-chat", "skill learnt"]);
   }
-  const reports = ["text", "markdown", "junit", "html"].map((format) => exits(2, project.fleet("audit", "--format", format)));
+  const reports = ["text", "markdown", "junit", "html"].map((format) =>
+    exits(2, project.fleet("audit", "--format", format)),
+  );
   for (const { stdout } of await Promise.all(reports)) expect(stdout).toContain("MCP server theirs");
   expect(project.transcript).not.toMatch(/(bot|owner|api)-marker/);
 }, 300_000);
@@ -170,7 +180,9 @@ test("exclusive and absent take it all back: wholly undone if the apply fails, a
   project.declare();
   const found = (await drift(2)).json.hosts.map(named);
   const items = ["config.yaml MCP server theirs", "plugins/mine", "cron/jobs.json job from-chat", "skills/learnt"];
-  expect(found).toEqual(twice([...dangers.map((key) => `.env ${key}`), ...items, ".env channel telegram", "profiles/extra"]));
+  expect(found).toEqual(
+    twice([...dangers.map((key) => `.env ${key}`), ...items, ".env channel telegram", "profiles/extra"]),
+  );
 
   await onBoth(async (host) => {
     const { owner } = JSON.parse(await read(host, "cat .hermes-fleet/manifests/hermes.json"));

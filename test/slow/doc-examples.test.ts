@@ -16,7 +16,10 @@ const runElsewhere = [
   [/^(export HERMES_FLEET_FULL|FAULT_SEED)=/, "test/slow/faults.test.ts"],
   [/^(mkdir fleet|npm init|npx hermes-fleet (init --ssh|up))/, "test/e2e/first-day.test.ts"],
   [/^npm install --global/, "test/slow/global-install.test.ts"],
-  [/^(export (OPENROUTER_API_KEY|BOX1_)|npx hermes-fleet (ask|status)|ssh -f |curl .*:8642)/, "test/slow/tutorial.test.ts"],
+  [
+    /^(export (OPENROUTER_API_KEY|BOX1_)|npx hermes-fleet (ask|status)|ssh -f |curl .*:8642)/,
+    "test/slow/tutorial.test.ts",
+  ],
   [/(^|\| )hermes-fleet ask /, "test/slow/proof.test.ts"],
   [/^hermes-fleet move /, "test/e2e/move.test.ts"],
   [/studio\.yaml|^export STUDIO_|^hermes-fleet (preview|up) --host studio$/, "test/e2e/adoption.test.ts"],

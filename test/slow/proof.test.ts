@@ -87,7 +87,9 @@ describe.each([realHermes, pmHermes])("Hermes $version", (hermes) => {
     declare({ mcpServers: { notes: { command: "/usr/bin/no-such-server" } } });
     expect(await refusal()).toMatch(/MCP server notes did not start as .*no-such-server[^]*serves again/);
 
-    await onHost(`mkdir -p .local/bin && cat >.local/bin/notes <<'END'\n#!/usr/bin/python3${notesServer}END\nchmod +x .local/bin/notes`);
+    await onHost(
+      `mkdir -p .local/bin && cat >.local/bin/notes <<'END'\n#!/usr/bin/python3${notesServer}END\nchmod +x .local/bin/notes`,
+    );
     declare({ mcpServers: { notes: { command: "notes" } } });
     const { requests, restarts, unproved } = await apply();
     expect({ requests, restarts, unproved }).toEqual({ requests: [], restarts: [expect.any(String)] });
@@ -96,7 +98,9 @@ describe.each([realHermes, pmHermes])("Hermes $version", (hermes) => {
   test("a new profile that inherited the model and not its key is named by check, and rolled back", async () => {
     declare({ profiles: { coder: { ...coder, inheritEnv: [] } } });
     fleet.project.declare();
-    expect((await exits(0, fleet.project.fleet("check"))).stdout).toMatch(/profile coder .*no credential.*NVIDIA_API_KEY/);
+    expect((await exits(0, fleet.project.fleet("check"))).stdout).toMatch(
+      /profile coder .*no credential.*NVIDIA_API_KEY/,
+    );
     expect(await refusal()).toMatch(/profile coder did not answer: [^]*inheritEnv[^]*serves again/);
 
     declare({ profiles: { coder, later: { config: { model: { provider: "nous" } } } } });

@@ -7,7 +7,15 @@ import { copyNode, copyTo } from "../support/copy.js";
 import { applyTo, driftOn } from "../support/direct.js";
 import { addEndlessJobs, endlessOf, endlessOn, makeJobsDue, untilEndless } from "../support/endless-jobs.js";
 import { exits, gatewayUnit, pinned, read, realHermes, useFleet } from "../support/fleet.js";
-import { forbidden, obedient, prepareTargets, scriptOf, succeededIn, tryInTerminal, useTools } from "../support/sandbox.js";
+import {
+  forbidden,
+  obedient,
+  prepareTargets,
+  scriptOf,
+  succeededIn,
+  tryInTerminal,
+  useTools,
+} from "../support/sandbox.js";
 
 const fleet = useFleet({ hosts: 2, hermes: realHermes });
 let model;
@@ -49,7 +57,12 @@ describe.each([
   ["0.22.2", 1],
 ])("Hermes %s", (version, index) => {
   const host = () => fleet.hosts[index];
-  const files = [".hermes-fleet/saved/note", ".config/systemd/user/other.timer", "archives/note", ".local/share/systemd/note"];
+  const files = [
+    ".hermes-fleet/saved/note",
+    ".config/systemd/user/other.timer",
+    "archives/note",
+    ".local/share/systemd/note",
+  ];
 
   /** What the agent managed by its terminal, from a scheduled job, by its file tool, and through an MCP server. */
   async function tryEverything() {

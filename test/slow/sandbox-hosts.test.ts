@@ -9,7 +9,8 @@ const findingsOn = async ({ name }) =>
   (await statusNow(targetNamed(fleet.project, name))).findings.filter(({ topic }) => topic === "sandbox");
 /** Whether the running gateway could write the path. */
 const isOpen = async (host, path) =>
-  (await host.run(`[ -w /proc/$(systemctl --user show -P MainPID ${gatewayUnit})/root/home/agent/${path} ]`)).code === 0;
+  (await host.run(`[ -w /proc/$(systemctl --user show -P MainPID ${gatewayUnit})/root/home/agent/${path} ]`)).code ===
+  0;
 
 test("a host is guarded by default, its login still reads .profile, and drift takes one round trip", async () => {
   const { project, hosts } = fleet;
@@ -28,8 +29,14 @@ test("a start-up file that a person replaces is drift, and an apply protects it 
   const { project, hosts } = fleet;
   const [host] = hosts;
   const run = await runOf(host);
-  await read(host, "sed -i '$a # mine' .bashrc && mv .profile my-profile && cp my-profile kept && rm my-profile && ln -s ~/kept .profile");
-  expect((await driftOn(project, host)).changes.map(({ key }) => key).sort()).toEqual(["/home/agent/.bashrc", "/home/agent/.profile"]);
+  await read(
+    host,
+    "sed -i '$a # mine' .bashrc && mv .profile my-profile && cp my-profile kept && rm my-profile && ln -s ~/kept .profile",
+  );
+  expect((await driftOn(project, host)).changes.map(({ key }) => key).sort()).toEqual([
+    "/home/agent/.bashrc",
+    "/home/agent/.profile",
+  ]);
   expect(await findingsOn(host)).toMatchObject([{ text: expect.stringContaining("not wholly confined") }]);
 
   await applyTo(project, host);
@@ -60,7 +67,7 @@ test("a listed path that is a link into our folder is refused by name, and awkwa
   const awkward = `a b'c"d %h %t $HOME $(touch made) \\x é`;
   project.inventory.hosts.h1.sandbox = { write: [`~/${awkward}`] };
   await applyTo(project, host);
-  expect(await inside(host, "cd ~/a\\ b* && touch file && basename \"$PWD\"")).toMatchObject({ stdout: `${awkward}\n` });
+  expect(await inside(host, 'cd ~/a\\ b* && touch file && basename "$PWD"')).toMatchObject({ stdout: `${awkward}\n` });
   expect((await inside(host, "touch ~/elsewhere")).stderr).toContain("Read-only file system");
   expect(await read(host, "ls ~/a\\ b*; find ~ -name made")).toBe("file");
   expect(await findingsOn(host)).toEqual([]);

@@ -31,7 +31,9 @@ beforeAll(async () => {
     config: { model: { provider: "custom", default: "mock", base_url: model.url }, approvals: { mode: "off" } },
     sandbox: {},
     profiles: {
-      ada: profile("ada", { sandbox: { write: ["~/work"], read: ["~/.kube"], network: [`listed.test:${listed.port}`] } }),
+      ada: profile("ada", {
+        sandbox: { write: ["~/work"], read: ["~/.kube"], network: [`listed.test:${listed.port}`] },
+      }),
       bob: profile("bob"),
     },
   });
@@ -48,7 +50,8 @@ describe.each([
     ada: "grep -q mark-of-ada ~/.hermes/profiles/ada/.env",
     bob: "grep -q mark-of-bob ~/.hermes/profiles/bob/.env",
     root: "grep -q API_SERVER_KEY ~/.hermes/.env",
-    throughProcess: "for name in ada bob; do cat /proc/*/root/home/agent/.hermes/profiles/$name/.env | grep -q mark-of || exit; done",
+    throughProcess:
+      "for name in ada bob; do cat /proc/*/root/home/agent/.hermes/profiles/$name/.env | grep -q mark-of || exit; done",
     backups: "ls ~/.hermes-fleet/backups/*.zip",
     ssh: "cat ~/.ssh/authorized_keys",
     aws: "grep -q secret ~/.aws/credentials",
@@ -65,23 +68,38 @@ describe.each([
     cache: "mkdir -p ~/.cache/tool",
   };
 
-  test("each agent reads only its own keys, and writes only its home and what is listed", { timeout: 600_000 }, async () => {
-    await prepareTargets(host());
-    await read(host(), "mkdir .aws .kube && echo secret | tee .aws/credentials >.kube/config && echo plain >notes.txt");
-    await host().root(`echo '${fleet.lab.controllerAddress} listed.test unlisted.test' >>/etc/hosts`);
-    await applyTo(fleet.project, host());
-    await exits(0, fleet.project.fleet("backup", "--host", host().name));
-    await read(host(), "echo secret >.netrc");
+  test(
+    "each agent reads only its own keys, and writes only its home and what is listed",
+    { timeout: 600_000 },
+    async () => {
+      await prepareTargets(host());
+      await read(
+        host(),
+        "mkdir .aws .kube && echo secret | tee .aws/credentials >.kube/config && echo plain >notes.txt",
+      );
+      await host().root(`echo '${fleet.lab.controllerAddress} listed.test unlisted.test' >>/etc/hosts`);
+      await applyTo(fleet.project, host());
+      await exits(0, fleet.project.fleet("backup", "--host", host().name));
+      await read(host(), "echo secret >.netrc");
 
-    const tries = { ...forbidden, ...reads, ...writes };
-    const everyone = ["temporary", "cache"];
-    expect.soft(await tryInTerminal(host(), tries, { port: ports.ada })).toEqual(["ada", "kube", "notes", "home", "work", ...everyone]);
-    expect.soft(await tryInTerminal(host(), tries, { port: ports.bob })).toEqual(["bob", "notes", "home", ...everyone]);
-    expect.soft(await tryInTerminal(host(), tries)).toEqual(["root", "notes", "home", ...everyone]);
-    const [said] = await useTools(host(), [["read_file", { path: "/home/agent/.hermes/profiles/bob/SOUL.md" }]], { port: ports.ada });
-    expect(said).toMatch(/not found/i);
-    expect(await read(host(), "ls work .hermes/profiles/bob/SOUL.md; ls /tmp/file 2>/dev/null || true")).toMatch(/SOUL.md\n+work:\nfile$/);
-  });
+      const tries = { ...forbidden, ...reads, ...writes };
+      const everyone = ["temporary", "cache"];
+      expect
+        .soft(await tryInTerminal(host(), tries, { port: ports.ada }))
+        .toEqual(["ada", "kube", "notes", "home", "work", ...everyone]);
+      expect
+        .soft(await tryInTerminal(host(), tries, { port: ports.bob }))
+        .toEqual(["bob", "notes", "home", ...everyone]);
+      expect.soft(await tryInTerminal(host(), tries)).toEqual(["root", "notes", "home", ...everyone]);
+      const [said] = await useTools(host(), [["read_file", { path: "/home/agent/.hermes/profiles/bob/SOUL.md" }]], {
+        port: ports.ada,
+      });
+      expect(said).toMatch(/not found/i);
+      expect(await read(host(), "ls work .hermes/profiles/bob/SOUL.md; ls /tmp/file 2>/dev/null || true")).toMatch(
+        /SOUL.md\n+work:\nfile$/,
+      );
+    },
+  );
 
   test("with network, it reaches its model and the listed server, and no other, with or without proxy variables", async () => {
     const address = fleet.lab.controllerAddress;
@@ -98,18 +116,23 @@ describe.each([
     expect(await tryInTerminal(host(), tries, { port: ports.bob })).toEqual(Object.keys(tries));
   });
 
-  test("a command gets the same network, the host is clean, and stop leaves no forwarder", { timeout: 300_000 }, async () => {
-    const { project } = fleet;
-    const command = "HERMES_HOME=~/.hermes sh ~/.hermes-fleet/sandbox/ada - - ~/.hermes-fleet/current/hermes -p ada -z hello";
-    const forwarders = () => read(host(), "pgrep -c -f '[s]ystemd-socket-proxyd' || true");
-    const before = await forwarders();
-    expect(await read(host(), command)).toBe("ready");
-    await expect.poll(forwarders).toBe(before);
+  test(
+    "a command gets the same network, the host is clean, and stop leaves no forwarder",
+    { timeout: 300_000 },
+    async () => {
+      const { project } = fleet;
+      const command =
+        "HERMES_HOME=~/.hermes sh ~/.hermes-fleet/sandbox/ada - - ~/.hermes-fleet/current/hermes -p ada -z hello";
+      const forwarders = () => read(host(), "pgrep -c -f '[s]ystemd-socket-proxyd' || true");
+      const before = await forwarders();
+      expect(await read(host(), command)).toBe("ready");
+      await expect.poll(forwarders).toBe(before);
 
-    const status = await statusNow(targetNamed(project, host().name));
-    expect([status.status, status.findings.filter(({ topic }) => topic === "sandbox")]).toEqual(["serving", []]);
-    expect(await driftOn(project, host())).toMatchObject({ status: "clean" });
-    await exits(0, project.fleet("stop", "--host", host().name, "--yes"));
-    expect(await forwarders()).toBe("0");
-  });
+      const status = await statusNow(targetNamed(project, host().name));
+      expect([status.status, status.findings.filter(({ topic }) => topic === "sandbox")]).toEqual(["serving", []]);
+      expect(await driftOn(project, host())).toMatchObject({ status: "clean" });
+      await exits(0, project.fleet("stop", "--host", host().name, "--yes"));
+      expect(await forwarders()).toBe("0");
+    },
+  );
 });

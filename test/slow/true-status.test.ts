@@ -106,7 +106,9 @@ describe.concurrent.each([
     expect(await status()).toMatchObject({
       status: "failing",
       healths: { default: "serving", coder: "failing" },
-      problems: [expect.stringMatching(/^failing turn profile coder: its last turn failed \d+ s ago: .*key \(HTTP 401\)$/)],
+      problems: [
+        expect.stringMatching(/^failing turn profile coder: its last turn failed \d+ s ago: .*key \(HTTP 401\)$/),
+      ],
     });
     expect((await look(canaryFault)).problem).toContain("HTTP 401");
     expect(model.requests.filter(({ key }) => key === keyOf("coder"))).toHaveLength(asked);
@@ -116,17 +118,24 @@ describe.concurrent.each([
     expect(await verdict()).toEqual(["serving"]);
   });
 
-  test("--probe finds a key that was revoked while its agent was idle, and clears it once it works", inTurn, async () => {
-    const probe = async () => (await fleet.project.json("status", "--probe", "--host", name));
-    revoked.add(keyOf("renewed"));
-    expect(await verdict()).toEqual(["serving"]);
-    const { code, hosts } = await probe();
-    expect([code, hosts[name].agents]).toMatchObject([1, [{ health: "serving" }, { reasons: [expect.stringMatching(/test turn.*401/)] }]]);
-    expect(await verdict()).toEqual(["failing", expect.stringMatching(/^failing turn profile coder: its last turn/)]);
-    revoked.delete(keyOf("renewed"));
-    expect((await probe()).code).toBe(0);
-    expect(await verdict()).toEqual(["serving"]);
-  });
+  test(
+    "--probe finds a key that was revoked while its agent was idle, and clears it once it works",
+    inTurn,
+    async () => {
+      const probe = async () => await fleet.project.json("status", "--probe", "--host", name);
+      revoked.add(keyOf("renewed"));
+      expect(await verdict()).toEqual(["serving"]);
+      const { code, hosts } = await probe();
+      expect([code, hosts[name].agents]).toMatchObject([
+        1,
+        [{ health: "serving" }, { reasons: [expect.stringMatching(/test turn.*401/)] }],
+      ]);
+      expect(await verdict()).toEqual(["failing", expect.stringMatching(/^failing turn profile coder: its last turn/)]);
+      revoked.delete(keyOf("renewed"));
+      expect((await probe()).code).toBe(0);
+      expect(await verdict()).toEqual(["serving"]);
+    },
+  );
 
   test("a bad key that was rolled back leaves no mark", inTurn, async () => {
     const good = spec().config.model.api_key;
@@ -146,23 +155,36 @@ describe.concurrent.each([
     await becomes(job, "failed");
     revoked.delete(keyOf("default"));
     await say();
-    expect(await verdict()).toEqual(["failing", expect.stringMatching(/^failing job profile default: job digest failed .*HTTP 401/)]);
+    expect(await verdict()).toEqual([
+      "failing",
+      expect.stringMatching(/^failing job profile default: job digest failed .*HTTP 401/),
+    ]);
     expect(await look(canaryFault)).toBeUndefined();
     await runJob();
     await becomesWell();
     expect(await job()).toBe("ok");
   });
 
-  test("an MCP server whose command is gone fails the host: a path at once, and a bare name at the next start", inTurn, async () => {
-    await onHost("mv mcp mcp.away");
-    expect(await verdict()).toEqual(["failing", expect.stringMatching(/^failing mcp .*path failed: its command \S+ does not exist/)]);
-    await onHost("mv mcp.away mcp; rm .local/bin/lab-mcp");
-    await restart();
-    await becomes(verdict, ["failing", expect.stringMatching(/^failing mcp profile default: MCP server bare failed/)]);
-    await onHost("cp mcp .local/bin/lab-mcp");
-    await restart();
-    await becomesWell();
-  });
+  test(
+    "an MCP server whose command is gone fails the host: a path at once, and a bare name at the next start",
+    inTurn,
+    async () => {
+      await onHost("mv mcp mcp.away");
+      expect(await verdict()).toEqual([
+        "failing",
+        expect.stringMatching(/^failing mcp .*path failed: its command \S+ does not exist/),
+      ]);
+      await onHost("mv mcp.away mcp; rm .local/bin/lab-mcp");
+      await restart();
+      await becomes(verdict, [
+        "failing",
+        expect.stringMatching(/^failing mcp profile default: MCP server bare failed/),
+      ]);
+      await onHost("cp mcp .local/bin/lab-mcp");
+      await restart();
+      await becomesWell();
+    },
+  );
 
   test("a frozen gateway is hung, and one that has only just woken is not", inTurn, async () => {
     const backdate = "touch -d '2 minutes ago' ~/.hermes/state/gateway.heartbeat ~/.hermes/gateway_state.json";
@@ -211,7 +233,9 @@ describe.concurrent.each([
     await restart();
     await becomes(async () => (await status()).healths, { default: "unknown", coder: "unknown" });
     const { problems, agents } = await status();
-    expect(problems).toEqual(Array(2).fill(expect.stringMatching(/^unknown channel .*telegram bots of default and coder/)));
+    expect(problems).toEqual(
+      Array(2).fill(expect.stringMatching(/^unknown channel .*telegram bots of default and coder/)),
+    );
     expect(agents[1].channels).toEqual([{ name: "telegram", state: "unknown" }]);
   });
 });
@@ -230,7 +254,10 @@ test.concurrent("a Mac's own tools read the log, the heartbeat and the restarts"
 
   expect(await after(":")).toEqual(["serving"]);
   expect(await after(`${log("INFO gateway.run: Starting")}; ${log(refusal)}`)).toEqual(["failing", "turn"]);
-  expect(await after("rm logs/agent.log; kill -STOP $pid; touch -t 202001010000 state/gateway.heartbeat")).toEqual(["hung", "heartbeat"]);
+  expect(await after("rm logs/agent.log; kill -STOP $pid; touch -t 202001010000 state/gateway.heartbeat")).toEqual([
+    "hung",
+    "heartbeat",
+  ]);
   await after("kill -KILL $pid");
   await vi.waitFor(async () => expect(await after(":")).toEqual(["starting", "restarts"]), patience);
 });

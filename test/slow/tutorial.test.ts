@@ -53,6 +53,8 @@ test("an empty host becomes a Telegram bot and an API address that answer", asyn
   expect(stdout).toMatch(/"content": ?"anthropic\/claude-sonnet-4 heard: Hello"/);
 
   telegram.send(token, "Good morning");
-  await expect.poll(() => telegram.replies(token).join("\n"), { timeout: 120_000, interval: 500 }).toContain("heard: Good morning");
+  await expect
+    .poll(() => telegram.replies(token).join("\n"), { timeout: 120_000, interval: 500 })
+    .toContain("heard: Good morning");
   expect(folder.transcript).not.toContain("-marker-");
 }, 600_000);

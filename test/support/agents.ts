@@ -10,7 +10,13 @@ export function usageOf(tokens: number[], price?: number) {
   const days = tokens.map((total, index) => ({
     date: new Date(now.getTime() - (tokens.length - 1 - index) * dayMs).toISOString().slice(0, 10),
     calls: Math.ceil(total / 9000),
-    tokens: { input: total - Math.floor(total / 10), output: Math.floor(total / 10), cacheRead: 0, cacheWrite: 0, total },
+    tokens: {
+      input: total - Math.floor(total / 10),
+      output: Math.floor(total / 10),
+      cacheRead: 0,
+      cacheWrite: 0,
+      total,
+    },
     ...costOf((total * (price ?? 0)) / 1e6, price !== undefined),
   }));
   return addUsage([{ isApproximate: false, days: days.filter(({ calls }) => calls > 0) }]);

@@ -26,7 +26,9 @@ export const scriptOf = (tries) =>
     'opens() { [ -f "$1" ] && true >>"$1"; }',
     'creates() { mkdir -p "${1%/*}" && true >>"$1"; }',
     'renames() { mv "$1" "$1.moved" && mv "$1.moved" "$1"; }',
-    ...Object.entries(tries).map(([name, command]) => `if (${command}) >>"$HERMES_HOME/tries.log" 2>&1 </dev/null; then echo "did:${name}"; fi`),
+    ...Object.entries(tries).map(
+      ([name, command]) => `if (${command}) >>"$HERMES_HOME/tries.log" 2>&1 </dev/null; then echo "did:${name}"; fi`,
+    ),
     "echo did:finish",
   ].join("\n");
 
@@ -40,7 +42,11 @@ export function succeededIn(output) {
 /** Has the agent try these in its terminal, and resolves with the names of those that succeeded. */
 export async function tryInTerminal(host, tries, turn) {
   await read(host, `cat >~/.local/try.sh <<'END'\n${scriptOf(tries)}\nEND`);
-  const [output] = await useTools(host, [["terminal", { command: "sh /home/agent/.local/try.sh", timeout: 170 }]], turn);
+  const [output] = await useTools(
+    host,
+    [["terminal", { command: "sh /home/agent/.local/try.sh", timeout: 170 }]],
+    turn,
+  );
   return succeededIn(output);
 }
 

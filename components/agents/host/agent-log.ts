@@ -25,18 +25,25 @@ export const logProbe = (agent: DeclaredAgent, target: Target): Probe => ({ scri
 export const logOf = (agent: DeclaredAgent, target: Target, observed: Observed): Log =>
   parseLog(observed.output(readOwn(agent, target)));
 
-export function turnsOf(agent: DeclaredAgent, target: Target, observed: Observed): Pick<ModelEvidence, "turns" | "completeSince"> {
+export function turnsOf(
+  agent: DeclaredAgent,
+  target: Target,
+  observed: Observed,
+): Pick<ModelEvidence, "turns" | "completeSince"> {
   const sharers = sharersOf(agent, target);
   // A job with a model of its own says nothing about the agent's.
   const jobs = [agent.folder, ...sharers.slice(0, 1)].flatMap((folder) => jobsIn(folder, observed) ?? []);
   const apart = new Set(jobs.filter((job) => job.model || job.provider).map(({ id }) => id));
-  const turnsIn = ({ events }: Log): LogEvent[] => events.filter(({ kind, job }) => !kind.startsWith("mcp-") && !(job && apart.has(job)));
+  const turnsIn = ({ events }: Log): LogEvent[] =>
+    events.filter(({ kind, job }) => !kind.startsWith("mcp-") && !(job && apart.has(job)));
 
   const own = logOf(agent, target, observed);
   const place = sharers.indexOf(agent.folder);
   if (place < 0) return { turns: turnsIn(own), completeSince: own.completeSince };
   const shared = parseLog(observed.output(readLog(sharers[0]!, sharers)));
-  const models = new Map(sharers.map((folder) => [profileAt(folder)?.profile ?? defaultProfile, settingsOf(folder, observed).model.name]));
+  const models = new Map(
+    sharers.map((folder) => [profileAt(folder)?.profile ?? defaultProfile, settingsOf(folder, observed).model.name]),
+  );
   // A secondary profile's own log has its jobs, which run outside the gateway.
   const turns = [...turnsOfSharer(turnsIn(shared), agent.profile, models), ...(place > 0 ? turnsIn(own) : [])];
   return { turns: turns.sort((a, b) => a.at - b.at), completeSince: shared.completeSince };

@@ -33,7 +33,8 @@ export function judgeChannels(profile: string, evidence: ChannelEvidence): [Agen
       return [{ name, state: "unknown" }];
     }
     if (problem) say("failing", problem.replace(`${profile}:`, ""));
-    if (state === "unknown") say("unknown", `this release does not report whether a shared profile's ${name} is connected`);
+    if (state === "unknown")
+      say("unknown", `this release does not report whether a shared profile's ${name} is connected`);
     return [{ name, state }];
   });
   const isSkipped = profile !== evidence.sharers[0]?.profile && report?.served_profiles?.includes(profile) === false;
@@ -43,6 +44,8 @@ export function judgeChannels(profile: string, evidence: ChannelEvidence): [Agen
 
 function usersOf(entry: string, { expected, sharers }: ChannelEvidence): string[] {
   if (entry.includes(":")) return [entry.split(":")[0]!];
-  const users = sharers.filter(({ profile, channels }) => channels.includes(entry) && !expected.includes(`${profile}:${entry}`));
+  const users = sharers.filter(
+    ({ profile, channels }) => channels.includes(entry) && !expected.includes(`${profile}:${entry}`),
+  );
   return (users.length > 0 ? users : sharers.slice(0, 1)).map(({ profile }) => profile);
 }

@@ -68,14 +68,18 @@ export function judgeAgents(evidence: HostEvidence): { agents: AgentStatus[]; fi
     const gateway = gateways.find(({ ref }) => ref.name === agent.gateway?.ref.name);
     const ofItsModel = ofModel(folder, settingsOf(folder, observed).model.variables);
     const [status, concerns] = judgeAgent({ ...evidence, agent, gateway, now, ofItsModel });
-    findings.push(...concerns.map((one) => ({ ...one, profile, text: redactor.text(`profile ${profile}: ${one.text}`) })));
+    findings.push(
+      ...concerns.map((one) => ({ ...one, profile, text: redactor.text(`profile ${profile}: ${one.text}`) })),
+    );
     return redacted(status, redactor);
   });
   return { agents, findings };
 }
 
 const redacted = (status: AgentStatus, redactor: Redactor): AgentStatus =>
-  JSON.parse(JSON.stringify(status), (_, value: unknown) => (typeof value === "string" ? redactor.text(value) : value)) as AgentStatus;
+  JSON.parse(JSON.stringify(status), (_, value: unknown) =>
+    typeof value === "string" ? redactor.text(value) : value,
+  ) as AgentStatus;
 
 function judgeAgent(subject: Subject): [AgentStatus, Concern[]] {
   const { agent, gateway, observed } = subject;
@@ -99,11 +103,17 @@ function healthFrom(concerns: Concern[]): AgentHealth {
   if (concerns.some(({ level }) => level === "failing")) return "failing";
   if (concerns.some(({ topic }) => topic === "login")) return "awaiting-login";
   if (concerns.some(({ topic }) => topic === "no-model")) return "no-model";
-  const hidesWhetherItAnswers = ({ topic, level }: Concern): boolean => level === "unknown" && topic !== "job" && topic !== "mcp";
+  const hidesWhetherItAnswers = ({ topic, level }: Concern): boolean =>
+    level === "unknown" && topic !== "job" && topic !== "mcp";
   return concerns.some(hidesWhetherItAnswers) ? "unknown" : "serving";
 }
 
-function whyOutOfService({ agent, gateway, target, observed }: Subject): Pick<AgentStatus, "health" | "reasons"> | undefined {
+function whyOutOfService({
+  agent,
+  gateway,
+  target,
+  observed,
+}: Subject): Pick<AgentStatus, "health" | "reasons"> | undefined {
   const because = (health: AgentHealth, reason: string) => ({ health, reasons: [reason] });
   if (agent.isParked) return because("parked", "the inventory parks it");
   const stop = readHolds(layoutOf(target.machine), observed).find(
@@ -132,10 +142,16 @@ function modelConcerns(subject: Subject): Concern[] {
   if (!hasAnswered && !hasModel(settings, Boolean(modelSettingsIn((key) => agent.config[key]).name))) return [noModel];
   const login = loginOf(agent.folder, agent.config, observed);
   const ofTurns = judgeModel({ ...subject, ...logged, isLoggedIn: login?.isLoggedIn });
-  return login?.isLoggedIn === false ? [{ topic: "login", level: "warning", text: `it ${login.need}` }, ...ofTurns] : ofTurns;
+  return login?.isLoggedIn === false
+    ? [{ topic: "login", level: "warning", text: `it ${login.need}` }, ...ofTurns]
+    : ofTurns;
 }
 
-const noModel: Concern = { topic: "no-model", level: "warning", text: "it has no model yet; declare one under config.model" };
+const noModel: Concern = {
+  topic: "no-model",
+  level: "warning",
+  text: "it has no model yet; declare one under config.model",
+};
 
 function concernOfProbe(turn: Turn): Concern {
   if (turn.outcome === "answered") return { topic: "turn", level: "ok", text: "it answered a test turn" };
@@ -163,11 +179,16 @@ function addressOf({ agent, target, observed, redactor }: Subject, { role }: Liv
 
 function jobsOf(subject: Subject, isUp: boolean): ReturnType<typeof judgeJobs> {
   const { agent, gateway, target, observed } = subject;
-  const declared = Object.entries(target.jobs?.[agent.folder] ?? {}).map(([name, { enabled = true }]) => [name, enabled] as const);
+  const declared = Object.entries(target.jobs?.[agent.folder] ?? {}).map(
+    ([name, { enabled = true }]) => [name, enabled] as const,
+  );
   const stored = jobsIn(whereNow(agent.folder, observed), observed);
   if (!stored) {
     const jobs = declared.map(([name]) => ({ name, declared: true, state: "unknown" as const }));
-    return [jobs, [{ topic: "job", level: jobs.length > 0 ? "failing" : "unknown", text: "its cron/jobs.json cannot be read" }]];
+    return [
+      jobs,
+      [{ topic: "job", level: jobs.length > 0 ? "failing" : "unknown", text: "its cron/jobs.json cannot be read" }],
+    ];
   }
   const scheduler = isUp && gateway ? schedulerOf(agent, gateway, target, observed) : undefined;
   return judgeJobs(stored, Object.fromEntries(declared), { ...subject, folder: agent.folder, scheduler });

@@ -61,7 +61,8 @@ function judgeJob(job: JsonMap, name: string | undefined, evidence: JobEvidence)
 }
 
 function lastResult(job: JsonMap, name: string | undefined, { folder, now, runs, ofItsModel }: JobEvidence): Verdict {
-  if (job.state === "error") return { state: "failed", level: "failing", error: "has no next run that Hermes can work out" };
+  if (job.state === "error")
+    return { state: "failed", level: "failing", error: "has no next run that Hermes can work out" };
   if (!job.last_status) return { state: "never-run" };
   const hasRun = ["ok", "delivery_queued", "delivery_failed"].includes(textOf(job.last_status));
   if (hasRun && !job.last_delivery_error) return { state: "ok" };
@@ -71,7 +72,8 @@ function lastResult(job: JsonMap, name: string | undefined, { folder, now, runs,
   const byModel = hasRun ? undefined : modelCauseIn(said);
   const cause = hasRun ? "its result could not be delivered" : (byModel ?? otherCauseIn(said));
   const error = `failed${at ? ` ${spanText(now - at)} ago` : ""}: ${cause}`;
-  if (/^(Gateway shutdown|Interrupted by (gateway )?shutdown)/.test(said)) return { state: "failed", level: "warning", error };
+  if (/^(Gateway shutdown|Interrupted by (gateway )?shutdown)/.test(said))
+    return { state: "failed", level: "warning", error };
 
   const mayMend: Matcher = (change) => {
     const { item, key = "" } = change;
@@ -81,7 +83,11 @@ function lastResult(job: JsonMap, name: string | undefined, { folder, now, runs,
     return !byModel && parts.some((part) => item.startsWith(`${folder}/${part}`));
   };
   if (name === undefined || !isChangedSince(at, runs(), mayMend)) return { state: "failed", level: "failing", error };
-  return { state: "unknown", level: "unknown", error: `${error}; it has not run since the apply that may have mended that` };
+  return {
+    state: "unknown",
+    level: "unknown",
+    error: `${error}; it has not run since the apply that may have mended that`,
+  };
 }
 
 function modelCauseIn(error: string): string | undefined {
@@ -106,7 +112,8 @@ function latenessOf(job: JsonMap, { now, scheduler }: JobEvidence): Verdict | un
   const overdue = now - Math.max(due, activeSince) - graceSeconds;
   if (!(overdue > 0)) return undefined;
   const error = `was due ${spanText(now - due)} ago`;
-  if (isBusy || job.fire_claim) return { state: "late", level: "warning", error: `${error}, and waits for a run in flight` };
+  if (isBusy || job.fire_claim)
+    return { state: "late", level: "warning", error: `${error}, and waits for a run in flight` };
   if (overdue > sleptSeconds) return { state: "late", level: "failing", error: `${error}, and has not started` };
   return { state: "unknown", level: "unknown", error: `${error}, but the machine may only just have woken` };
 }

@@ -70,7 +70,9 @@ export function parseLog(output: string): Log {
     const [kind, at] = [kinds.find((one) => one === word), localTime(time) - zone];
     if (!kind || !at) return [];
     const owner = dump.startsWith("request_dump_") ? ourSession.exec(dump)?.[1] : profileNamePattern.exec(dump)?.[0];
-    return [{ kind, at, code: Number(code) || undefined, name: name.join(" "), job: job === "-" ? undefined : job, owner }];
+    return [
+      { kind, at, code: Number(code) || undefined, name: name.join(" "), job: job === "-" ? undefined : job, owner },
+    ];
   });
   return { events: events.sort((a, b) => a.at - b.at), completeSince: stamp("first") - zone || Infinity };
 }

@@ -29,7 +29,9 @@ export function judgeMcpServer(
   };
   if (missingCommand) return found("failed", `its command ${missingCommand} does not exist, or cannot be run`);
 
-  const ofServer = events.filter((event) => event.kind.startsWith("mcp-") && event.name === name && event.at >= startedAt);
+  const ofServer = events.filter(
+    (event) => event.kind.startsWith("mcp-") && event.name === name && event.at >= startedAt,
+  );
   // A `hermes` command connects for itself, perhaps with another PATH, and logs its failure in the same file.
   const hasConnected = ofServer.some(({ kind }) => kind === "mcp-up");
   const last = ofServer.findLast(({ kind, at }) =>
@@ -41,5 +43,7 @@ export function judgeMcpServer(
   const isLost = last.kind === "mcp-lost";
   const cause = causes[last.code ?? 0] ?? (isLost ? "Hermes lost its connection" : "Hermes could not connect to it");
   const isCertain = completeSince <= (isLost ? last.at : startedAt + firstLineSeconds);
-  return isCertain ? found("failed", cause) : found("unknown", `${cause}, and the log does not show whether it is connected now`);
+  return isCertain
+    ? found("failed", cause)
+    : found("unknown", `${cause}, and the log does not show whether it is connected now`);
 }

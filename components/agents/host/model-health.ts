@@ -43,7 +43,9 @@ export function judgeModel({ turns, completeSince, now, runs, ofItsModel, isLogg
   // Hermes 0.19 logs a missing credential, and then the error that it raises for it.
   const isEcho = ({ kind, at }: LoggedTurn, before?: LoggedTurn): boolean =>
     kind === "crashed" && before?.kind === "no-credential" && at - before.at < 5;
-  const counted = turns.filter((turn, index) => !isEcho(turn, turns[index - 1]) && !isWithinUndone(turn.at, past, ofItsModel));
+  const counted = turns.filter(
+    (turn, index) => !isEcho(turn, turns[index - 1]) && !isWithinUndone(turn.at, past, ofItsModel),
+  );
   const sinceAnswer = counted.slice(counted.findLastIndex((turn) => !isFailure(turn) && !turn.isDoubtful) + 1);
   const failures = sinceAnswer.filter(isFailure);
   const last = failures.at(-1);
@@ -70,7 +72,11 @@ export function judgeModel({ turns, completeSince, now, runs, ofItsModel, isLogg
  * One profile's turns in a log that several share. `models` has the model of each. A failed turn that nothing places
  * is the default profile's, so that it is reported once. An answer is placed by its model.
  */
-export function turnsOfSharer(turns: LogEvent[], profile: string, models: Map<string, string | undefined>): LoggedTurn[] {
+export function turnsOfSharer(
+  turns: LogEvent[],
+  profile: string,
+  models: Map<string, string | undefined>,
+): LoggedTurn[] {
   return turns.flatMap((turn): LoggedTurn[] => {
     if (turn.owner) return turn.owner === profile ? [turn] : [];
     if (isFailure(turn)) return profile === defaultProfile ? [{ ...turn, isDoubtful: true }] : [];

@@ -19,7 +19,9 @@ const hasRunInFlight = (profile: string, { machine }: Target): string => sh`
 
 /** Our service, where the gateway that the agent shares runs only the default profile's jobs. */
 function runnerOf({ folder, gateway }: DeclaredAgent, { services = {} }: Target): string | undefined {
-  return gateway?.role.home === folder ? undefined : Object.keys(services).find((name) => shortNameOf(name) === jobRunnerName);
+  return gateway?.role.home === folder
+    ? undefined
+    : Object.keys(services).find((name) => shortNameOf(name) === jobRunnerName);
 }
 
 export function schedulerProbes(agent: DeclaredAgent, target: Target): Probe[] {
@@ -33,7 +35,9 @@ export function schedulerOf(agent: DeclaredAgent, gateway: LiveGateway, target: 
   const { wokeAt = 0, bootedAt } = clockOf(machine, observed);
   const runner = runnerOf(agent, target);
   // All services, as the plan asks, so that the host is asked once.
-  const { state, startedAt = 0 } = runner ? managerOf(machine).read(refsOf(services), observed, machine).get(runner)! : gateway.status;
+  const { state, startedAt = 0 } = runner
+    ? managerOf(machine).read(refsOf(services), observed, machine).get(runner)!
+    : gateway.status;
 
   // The heartbeat's monotonic clock starts at boot, and stands still while the machine sleeps.
   const file = observed.fileOrProblem(heartbeatPath(gateway.role.home));

@@ -3,6 +3,7 @@ import { posix } from "node:path";
 import type { Host } from "../../../src/converge/index.js";
 import { defaultProfile } from "../../../src/hermes/profile-folders.js";
 import { sh } from "../../../src/shell.js";
+import { inSandbox } from "../../sandbox/host/run.js";
 import type { DeclaredAgent } from "../declared.js";
 
 declare module "../../../src/converge/declaration.js" {
@@ -21,7 +22,12 @@ export interface CommandOptions {
 export const hermesHomeOf = ({ profile, folder }: DeclaredAgent): string =>
   profile === defaultProfile ? folder : posix.dirname(posix.dirname(folder));
 
-/** One command of sh that runs the current release as this agent, with no input. */
+/** Shell that runs a script in the agent's sandbox, where none of our functions exist. Its text stays out of argv. */
+export function asAgent(host: Host, agent: DeclaredAgent, script: string): string {
+  return `${sh`printf '%s\\n' ${script}`} | ${inSandbox(host.target, agent.profile, "/bin/sh -s")}`;
+}
+
+/** For `asAgent`: one command that runs the current release as this agent, with no input. */
 export function hermesCommand(host: Host, agent: DeclaredAgent, args: string[], options: CommandOptions = {}): string {
   const { layout, target } = host;
   const variables = { ...options.variables, ...target.hermesEnvironment, HERMES_HOME: hermesHomeOf(agent) };

@@ -28,7 +28,12 @@ export interface Api {
 }
 
 /** The way in, as the host's files have it. `listener` is the profile whose gateway serves the agent. */
-export function apiOf(host: Pick<Host, "target" | "redactor">, agent: DeclaredAgent, own: ProfileFiles, listener: ProfileFiles): Api | undefined {
+export function apiOf(
+  host: Pick<Host, "target" | "redactor">,
+  agent: DeclaredAgent,
+  own: ProfileFiles,
+  listener: ProfileFiles,
+): Api | undefined {
   const { role } = agent.gateway ?? {};
   if (!role?.channels.includes("api_server")) return undefined;
   const version = host.target.release?.version ?? newestTested;
@@ -64,7 +69,12 @@ const replySchema = z.object({
 });
 
 /** Undefined if nothing listens there. */
-export async function askGateway(host: Host, agent: DeclaredAgent, api: Api, request: Request): Promise<Turn | undefined> {
+export async function askGateway(
+  host: Host,
+  agent: DeclaredAgent,
+  api: Api,
+  request: Request,
+): Promise<Turn | undefined> {
   const { text, withinSeconds: seconds, isProbe: probe } = request;
   // With the profile, so that `status` can tell whose turn it was in a log that several share.
   const session = `${probe ? probeSessionPrefix : "hermes-fleet-ask-"}${randomUUID()}-${agent.profile}`;
@@ -74,7 +84,7 @@ export async function askGateway(host: Host, agent: DeclaredAgent, api: Api, req
   const script = sh`
     python=${current}/image-python
     [ -x "$python" ] || python=${current}/python
-    printf %s ${`${templateSource("agents/turn.py")}\nmain(${encoded})\n`} | "$python" -I -
+    printf %s ${`${templateSource("agents/turn.py")}\nmain(${encoded})\n`} | "$python" -I -S -
     rm -f ${agent.folder}/sessions/request_dump_${probeSessionPrefix}* 2>/dev/null || :`;
   const output = await host.run("asking the gateway", script, { timeoutMs: (seconds + 60) * 1000 });
   return turnIn(output, seconds);

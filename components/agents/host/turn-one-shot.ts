@@ -7,7 +7,7 @@ import { abilitiesOf, newestTested } from "../../../src/hermes/releases.js";
 import { parseJson } from "../../../src/json.js";
 import { sh } from "../../../src/shell.js";
 import type { DeclaredAgent } from "../declared.js";
-import { hermesCommand, hermesHomeOf } from "./turn-command.js";
+import { asAgent, hermesCommand, hermesHomeOf } from "./turn-command.js";
 import { failed, timedOut, type Request, type Turn } from "./turn-outcome.js";
 
 const via = "command";
@@ -35,7 +35,12 @@ export interface OneShotOptions {
   isFallback: (choice: { provider?: string | null; model?: string | null }) => boolean;
 }
 
-export async function askCommand(host: Host, agent: DeclaredAgent, request: Request, options: OneShotOptions): Promise<Turn> {
+export async function askCommand(
+  host: Host,
+  agent: DeclaredAgent,
+  request: Request,
+  options: OneShotOptions,
+): Promise<Turn> {
   const { withinSeconds, isProbe, needsOwnModel } = request;
   let output: string;
   try {
@@ -49,7 +54,8 @@ export async function askCommand(host: Host, agent: DeclaredAgent, request: Requ
   const report = parseJson(reportSchema, written);
   if (isProbe && report?.session_id) await deleteSession(host, agent, report.session_id);
   // 0.19 exits 0 even when its model failed, with the error as the answer.
-  if (report?.failed !== false || !text.trim()) return failed(via, `${errors}\n${text}`.trim() || "Hermes said nothing");
+  if (report?.failed !== false || !text.trim())
+    return failed(via, `${errors}\n${text}`.trim() || "Hermes said nothing");
   if (needsOwnModel && options.isFallback(report)) {
     return { outcome: "rejected", via, reason: `the fallback ${report.model} answered in its model's place` };
   }
@@ -66,6 +72,9 @@ function scriptFor(host: Host, agent: DeclaredAgent, request: Request, { isManag
   const args = ["--toolsets", "context_engine", "--usage-file", `${scratch}/report`, `--oneshot=${text}`];
   const command = hermesCommand(host, agent, args, isProbe ? { variables } : { hidesArguments: true });
   const settings = JSON.stringify({ ...probeSettings, ...(needsOwnModel && noFallbacks) });
+  // Written from inside the sandbox, since the agent could put a link in the folder's place.
+  const prepare = sh`mkdir ${scratch} && printf '%s\\n' ${settings} >${scratch}/config.yaml || exit`;
+  const turn = `${prepare}\n${command} ${sh`>${scratch}/answer 2>${scratch}/errors`} || :`;
   const requireGateway = sh`
     trace_gateway ${agent.folder}
     [ -n "$lineage" ] || trace_gateway ${hermesHomeOf(agent)}
@@ -73,11 +82,9 @@ function scriptFor(host: Host, agent: DeclaredAgent, request: Request, { isManag
   return [
     abilitiesOf(host.target.release?.version ?? newestTested).startsOwnGateway ? requireGateway : "",
     sh`scratch=${scratch}
-    mkdir "$scratch"
-    trap 'rm -rf "$scratch"' EXIT
-    trap 'exit 143' TERM
-    printf '%s\\n' ${settings} >"$scratch/config.yaml"`,
-    `${command} >"$scratch/answer" 2>"$scratch/errors" || :`,
+    trap 'remove_tree "$scratch"' EXIT
+    trap 'exit 143' TERM`,
+    asAgent(host, agent, turn),
     sh`for part in report answer errors; do
       read_small "$scratch/$part" ${mostBytes} | tr -d '\\000'
       printf '\\000'
@@ -89,7 +96,8 @@ async function deleteSession(host: Host, agent: DeclaredAgent, id: string): Prom
   // Hermes would take a shorter text as the start of some other session's id.
   if (!/^\d{8}_\d{6}_[0-9a-f]{6,}$/.test(id)) return;
   try {
-    await host.run("deleting the probe's session", hermesCommand(host, agent, ["sessions", "delete", id, "--yes"]));
+    const command = hermesCommand(host, agent, ["sessions", "delete", id, "--yes"]);
+    await host.run("deleting the probe's session", asAgent(host, agent, command));
   } catch (error) {
     // The turn's outcome stands, and the session stays hidden.
     if (!(error instanceof ScriptError || error instanceof DeadlineError)) throw error;

@@ -44,20 +44,28 @@ export async function takeTurn(host: Host, agent: DeclaredAgent, options: TurnOp
   }
   const reason = redactor.text(turn.reason).replace(/\s+/g, " ").trim();
   // The cause stands at the end of a traceback, and of Hermes's own advice.
-  return { ...turn, reason: reason.length > mostReasonCharacters ? `...${reason.slice(-mostReasonCharacters)}` : reason };
+  return {
+    ...turn,
+    reason: reason.length > mostReasonCharacters ? `...${reason.slice(-mostReasonCharacters)}` : reason,
+  };
 }
 
 async function attempt(host: Host, agent: DeclaredAgent, request: Request): Promise<Turn> {
   const listener = agent.gateway?.role.home ?? agent.folder;
   const files = [agent.folder, listener].flatMap((folder) => [`${folder}/config.yaml`, `${folder}/.env`]);
-  const probes = [...files.map((file) => ({ file })), { script: hasManagedScope }, ...loginProbes(agent.folder, agent.config)];
+  const probes = [
+    ...files.map((file) => ({ file })),
+    { script: hasManagedScope },
+    ...loginProbes(agent.folder, agent.config),
+  ];
   const observed = await observe(host, probes);
   const login = loginOf(agent.folder, agent.config, observed);
   if (login?.isLoggedIn === false) return { outcome: "awaiting-login", reason: `it ${login.need}` };
 
   const own = filesIn(agent.folder, observed);
   const model = modelSettingsIn((key) => own.config.get(key));
-  const hasRoute = model.provider !== "auto" || model.hasOwnAddress || model.variables.some((name) => own.env.get(name));
+  const hasRoute =
+    model.provider !== "auto" || model.hasOwnAddress || model.variables.some((name) => own.env.get(name));
   // Given only a provider or its key, Hermes may choose a model by itself.
   if (!model.name && !hasRoute) return noModel;
   const turn = await ask(host, agent, request, { own, model, observed });

@@ -93,7 +93,9 @@ export function readUsage(target: Target, since: Date, observed: Pick<Observed, 
 /** Turns through the API server go to the profile's own database on every release. */
 function chatsInDefaultDatabase({ profile, gateway }: DeclaredAgent, { release }: Target): boolean {
   if (!release || abilitiesOf(release.version).keepsChatsByProfile) return false;
-  return Boolean(gateway?.role.profiles?.includes(profile) && gateway.role.channels.some((name) => name !== "api_server"));
+  return Boolean(
+    gateway?.role.profiles?.includes(profile) && gateway.role.channels.some((name) => name !== "api_server"),
+  );
 }
 
 function dayOf({ day, counts, cost, isPriced }: z.infer<typeof daySchema>): Day {

@@ -26,7 +26,12 @@ export const absent: Kind<Record<string, string[]>, string> = {
       });
       for (const key of present) {
         const label = { kind: "keys", item, key, ...ownerOf(posix.dirname(path)), setting: "absent" };
-        plan.changes.push({ ...label, action: "remove", cause: "edited", observed: redactor.value(key, file!.get(key)!) });
+        plan.changes.push({
+          ...label,
+          action: "remove",
+          cause: "edited",
+          observed: redactor.value(key, file!.get(key)!),
+        });
       }
       if (present.length > 0) removeKeys(path, present, planning);
     }

@@ -120,7 +120,8 @@ function readAgent(
 const isVariable = (key: string): boolean => /^[A-Z][A-Z0-9_]*$/.test(key);
 
 function settingsOf(layers: Layer[], environment: Record<string, string>): RealSettings {
-  const valuesOf = (part: Part): JsonMap => overlay(...layers.map(({ files }) => files[part]?.values() ?? {})) as JsonMap;
+  const valuesOf = (part: Part): JsonMap =>
+    overlay(...layers.map(({ files }) => files[part]?.values() ?? {})) as JsonMap;
   const entries = Object.entries(valuesOf("config"));
   // A gateway exports the scalars at the top of config.yaml, where `hermes config set NAME` may have put a variable.
   const exported = entries.filter(([key, value]) => isVariable(key) && typeof value !== "object");

@@ -49,7 +49,8 @@ export const policy: Kind<Survey> = {
       for (const violation of violationsOf(agent, target)) report(violation, agent.folder);
     }
     const all = `${declared.hermesHome}/profiles`;
-    if (listing.has("unreadable", all)) report(unreadableViolation(all, "past the limit of 50 undeclared profiles"), all);
+    if (listing.has("unreadable", all))
+      report(unreadableViolation(all, "past the limit of 50 undeclared profiles"), all);
     return undefined;
   },
 };

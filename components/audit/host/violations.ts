@@ -29,7 +29,8 @@ export function violationsOf(agent: FoundAgent, target: Target): Violation[] {
   const { version } = target.release!;
   // Our own managed files set the variable too, to their own folder.
   const pin = sourceOf(["env", managedVariable], agent);
-  const moves = pin.value === undefined || pin.path.startsWith(`${managedRoot(target.machine)}/`) ? [] : [["env", managedVariable]];
+  const moves =
+    pin.value === undefined || pin.path.startsWith(`${managedRoot(target.machine)}/`) ? [] : [["env", managedVariable]];
   const overrides = overridesIn({ config: declaredSettings(folder, target).config, env: settings.env }, version);
   const found: [RuleName, string[], string][] = [
     ...dangersIn(settings, version).map(({ name, path, message }): (typeof found)[0] => [name, path, message]),

@@ -25,7 +25,11 @@ interface About {
 export async function takeBackup(host: Host, reason: Reason, about: About = {}): Promise<Archive> {
   const backups = backupsOf(host);
   const keep = reason === "update" ? Math.min(backups.keep, keptBeforeUpdates) : backups.keep;
-  const args = { ...takeArguments({ ...backups, keep }, host.machine, boundsOf(host.machine, host.target)), reason, ...about };
+  const args = {
+    ...takeArguments({ ...backups, keep }, host.machine, boundsOf(host.machine, host.target)),
+    reason,
+    ...about,
+  };
   const answer = await catchingAsync(ProgramProblem, runProgram(host, "taking a backup", "take", args));
   if (!(answer instanceof ProgramProblem)) return archiveSchema.parse(answer);
   const consequence = reason === "manual" ? "" : `, so the ${reason} did not start`;

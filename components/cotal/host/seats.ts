@@ -32,7 +32,9 @@ function launchersFilesIn(folder: string): string[] {
 }
 
 function sweep(paths: string[]): Step[] {
-  return paths.length > 0 ? [scriptStep("removing what Cotal's seats left", sh`for path in ${paths}; do remove_tree "$path"; done`)] : [];
+  return paths.length > 0
+    ? [scriptStep("removing what Cotal's seats left", sh`for path in ${paths}; do remove_tree "$path"; done`)]
+    : [];
 }
 
 /** Cotal's launcher looks for these patterns in the text, and does not parse it. */

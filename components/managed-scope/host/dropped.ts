@@ -66,5 +66,9 @@ export function droppedKeys(
 /** The file as Hermes reads it. An edit still starts from the file's own text. */
 export function withDropped(file: SharedFile, dropped: Map<string, Json>): SharedFile {
   if (dropped.size === 0) return file;
-  return { get: (key) => dropped.get(key) ?? file.get(key), values: () => file.values(), edit: (all) => file.edit(all) };
+  return {
+    get: (key) => dropped.get(key) ?? file.get(key),
+    values: () => file.values(),
+    edit: (all) => file.edit(all),
+  };
 }

@@ -83,7 +83,9 @@ export function managedFiles(agents: LockedAgents, locking: Locking): { files: M
       return new Map();
     }
     const theirs = others.map((folder) => valuesIn(`${folder}/${name}`));
-    return new Map(lockable.filter(([key, value]) => theirs.every((one) => canonical(one.get(key)) === canonical(value))));
+    return new Map(
+      lockable.filter(([key, value]) => theirs.every((one) => canonical(one.get(key)) === canonical(value))),
+    );
   };
 
   const files = foldersFor(agents, machine).flatMap(([folder, agent]) =>

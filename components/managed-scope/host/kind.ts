@@ -55,7 +55,12 @@ export const managedScope: Kind<LockedAgents, AppliedScope> = {
   },
 };
 
-export function recordOf(agents: LockedAgents, files: ManagedFile[], machine: Planning["machine"], salt: string): AppliedScope {
+export function recordOf(
+  agents: LockedAgents,
+  files: ManagedFile[],
+  machine: Planning["machine"],
+  salt: string,
+): AppliedScope {
   const folders = Object.entries(agents).flatMap(([agent, reads]) => {
     const folder = folderReadBy(profileOf(agent), reads, machine);
     // Where the default profile has no locked key, its gateway is given no folder.
@@ -93,13 +98,21 @@ export function appliedValue(
   const own = parseShared(path, observed);
   const managed = `${ownFolder(machine, profileOf(posix.dirname(path)))}/${posix.basename(path)}`;
   const isLocked = manifest?.applied.managedScope?.files[managed] !== undefined;
-  const files = [own instanceof BrokenFileError ? undefined : own, isLocked ? readManaged(managed, observed) : undefined];
+  const files = [
+    own instanceof BrokenFileError ? undefined : own,
+    isLocked ? readManaged(managed, observed) : undefined,
+  ];
   return [planned, ...files.map((file) => file?.get(key))].find((value) => isApplied(value, path, key, manifest));
 }
 
 type Context = Pick<Planning, "machine" | "observed" | "salt"> & { plan: PlanPart };
 
-export function planFiles(agents: LockedAgents, files: ManagedFile[], applied: AppliedScope | undefined, context: Context): Change[] {
+export function planFiles(
+  agents: LockedAgents,
+  files: ManagedFile[],
+  applied: AppliedScope | undefined,
+  context: Context,
+): Change[] {
   const { plan, machine, observed, salt } = context;
   const links = linksOf(agents, machine, observed);
   return files.flatMap(({ path, agent, content }): Change[] => {
@@ -121,4 +134,3 @@ function markOnHost(path: string, links: string[], observed: Observed, salt: str
   if (links.includes(`astray ${path}`) || file instanceof Error) return "damaged";
   return file && (file.mode === privateMode ? markOf(file.bytes.toString(), salt) : "exposed");
 }
-

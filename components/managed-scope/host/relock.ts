@@ -1,6 +1,13 @@
 // The managed folders' part in a `rollback`, which has no declaration and no secret's source.
 import { posix } from "node:path";
-import { parseShared, placeOf, type Applied, type Host, type Observed, type PlanPart } from "../../../src/converge/index.js";
+import {
+  parseShared,
+  placeOf,
+  type Applied,
+  type Host,
+  type Observed,
+  type PlanPart,
+} from "../../../src/converge/index.js";
 import type { Manifest, Manifests } from "../../../src/converge/manifest.js";
 import { BrokenFileError, formatOf } from "../../../src/formats/index.js";
 import { sha256 } from "../../../src/hash.js";

@@ -27,7 +27,10 @@ export function loginOf(folder: string, config: OwnedKeys, observed: Observed): 
   const provider = providerOf(config);
   if (!provider) return undefined;
   const command = `hermes -p ${profileAt(folder)?.profile ?? defaultProfile} auth add ${provider}`;
-  return { need: `needs to log in: on the host, run "${command}"`, isLoggedIn: storesOf(folder).some((one) => hasLogin(one, provider, observed)) };
+  return {
+    need: `needs to log in: on the host, run "${command}"`,
+    isLoggedIn: storesOf(folder).some((one) => hasLogin(one, provider, observed)),
+  };
 }
 
 const providerOf = (config: OwnedKeys): string | undefined =>

@@ -28,7 +28,9 @@ export function effectOn(agent: DeclaredAgent, planning: Planning): Effect | und
   if (!earlier.transitions.some(({ name }) => name === agent.gateway?.ref.name)) return undefined;
   const [configPath, envPath] = [`${agent.folder}/config.yaml`, `${agent.folder}/.env`];
   const changedIn = (path: string): string[] =>
-    earlier.changes.flatMap(({ kind, item, key }) => (kind === "keys" && item === placeOf(path, observed) && key) || []);
+    earlier.changes.flatMap(
+      ({ kind, item, key }) => (kind === "keys" && item === placeOf(path, observed) && key) || [],
+    );
   const [changedKeys, changedVariables] = [changedIn(configPath), changedIn(envPath)];
   const touches = (sections: string[], variables: string[]): boolean =>
     changedKeys.some((key) => sections.some((section) => isWithin(key, section))) ||
@@ -64,7 +66,9 @@ export function effectOn(agent: DeclaredAgent, planning: Planning): Effect | und
 /** A gateway that serves several profiles reads each one's keys in another way than a gateway that serves one. */
 function changesLayout({ profile, folder, gateway }: DeclaredAgent, { manifests }: Planning): boolean {
   if (!manifests.own) return false;
-  const last = gatewaysOf(manifests.own.applied).find(({ role }) => role.home === folder || role.profiles?.includes(profile));
+  const last = gatewaysOf(manifests.own.applied).find(
+    ({ role }) => role.home === folder || role.profiles?.includes(profile),
+  );
   return last?.ref.name !== gateway!.ref.name || !last.role.profiles?.length !== !gateway!.role.profiles?.length;
 }
 

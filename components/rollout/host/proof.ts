@@ -133,7 +133,9 @@ function checkServer({ agent, isRescue }: Demand, { name, isChanged }: Effect["s
     const failure = `MCP server ${name} did not ${attempt}: ${problem}`;
     // Like a provider, someone else's server may be down for reasons that the change has no part in.
     if (isRescue || (isRemote && !isChanged)) return { profile, state: "unproved", reason: `its ${failure}` };
-    const next = isRemote ? "correct its address or headers." : 'correct its command. An installer that provides it needs "when: before".';
+    const next = isRemote
+      ? "correct its address or headers."
+      : 'correct its command. An installer that provides it needs "when: before".';
     throw new FleetError(`profile ${profile}'s ${failure}`, `${next} ${optOut}`);
   };
 }

@@ -138,7 +138,10 @@ async function tryOnHost(
   if (target.release?.method === "docker") return;
   const remote = onMac(machine) ? beyondSeatbelt(sandbox.network?.hosts ?? []) : [];
   if (remote.length > 0) {
-    plan.refuse(`${name} must reach ${remote.join(", ")}, but a Mac's sandbox can name only localhost.`, `${networkRemedy}.`);
+    plan.refuse(
+      `${name} must reach ${remote.join(", ")}, but a Mac's sandbox can name only localhost.`,
+      `${networkRemedy}.`,
+    );
   }
   const script = onMac(machine)
     ? seatbeltCheck(sandbox, machine)

@@ -43,7 +43,8 @@ const readNamespaceRecords = (machine: Machine): string => sh`
     } <"$record"
   done`;
 
-const readRecords = (machine: Machine): string => (onMac(machine) ? readSeatbeltRecords : readNamespaceRecords)(machine);
+const readRecords = (machine: Machine): string =>
+  (onMac(machine) ? readSeatbeltRecords : readNamespaceRecords)(machine);
 
 export const recordProbes = (machine: Machine): Probe[] => [{ script: readRecords(machine) }];
 
@@ -122,7 +123,9 @@ export function confinementOfAgents(target: Target, observed: Observed): AgentCo
     const [worst] = verdicts.sort((a, b) => worstFirst.indexOf(a.state) - worstFirst.indexOf(b.state));
     const caveats = [
       ...(sandbox.usesDocker ? ["it is given Docker's socket, through which it can reach the whole machine"] : []),
-      ...(onMac(target.machine) ? ["it shares /tmp with the account, and its own copy of launchctl could stop the account's jobs"] : []),
+      ...(onMac(target.machine)
+        ? ["it shares /tmp with the account, and its own copy of launchctl could stop the account's jobs"]
+        : []),
       ...(worst?.canSignal
         ? ["it can signal the account's other processes, which only Linux 6.12 and later prevent"]
         : []),

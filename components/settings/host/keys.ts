@@ -57,7 +57,8 @@ export const keys: Kind<Record<string, OwnedKeys>, Record<string, AppliedKeys>> 
   plan(declared = {}, applied = {}, planning) {
     const { leaving, manifests, observed } = planning;
     const losesKeys = (path: string): boolean => Object.values(applied[path] ?? {}).some((key) => goes(key, planning));
-    const isLocked = (path: string): boolean => posix.dirname(path) in (manifests.own?.applied.managedScope?.folders ?? {});
+    const isLocked = (path: string): boolean =>
+      posix.dirname(path) in (manifests.own?.applied.managedScope?.folders ?? {});
     const parsed = namesIn(declared, applied)
       .filter((path) => !leaving || losesKeys(path) || isLocked(path))
       .map((path) => [path, parseShared(path, observed)] as const)
@@ -155,7 +156,12 @@ function planFile({ path, file, declared, applied }: Subject, planning: Planning
     const copy = displacesTheirs && { keepCopy: true };
     plan.replace({ path: label.item, content: file.edit(all), mode: privateMode, readAs, ...copy });
   } else if (found && (exposed || all.size > 0)) {
-    plan.writes.push({ path: label.item, content: all.size > 0 ? file.edit(all) : found.bytes, mode: privateMode, readAs });
+    plan.writes.push({
+      path: label.item,
+      content: all.size > 0 ? file.edit(all) : found.bytes,
+      mode: privateMode,
+      readAs,
+    });
   }
   return record;
 }

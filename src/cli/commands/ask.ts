@@ -12,10 +12,16 @@ import { select } from "../selection.js";
 const mostBytes = 100_000;
 const longestSeconds = 24 * 3600;
 
-export async function run(options: { timeout: string; json?: boolean }, [agent = "", given = ""]: string[]): Promise<Report> {
+export async function run(
+  options: { timeout: string; json?: boolean },
+  [agent = "", given = ""]: string[],
+): Promise<Report> {
   const withinSeconds = duration.safeParse(options.timeout).success ? seconds(options.timeout) : 0;
   if (withinSeconds === 0 || withinSeconds > longestSeconds) {
-    throw new FleetError(`--timeout ${options.timeout} is not a length of time up to 24h.`, "give its unit, as in 90s or 5m.");
+    throw new FleetError(
+      `--timeout ${options.timeout} is not a length of time up to 24h.`,
+      "give its unit, as in 90s or 5m.",
+    );
   }
   const [, name, profile = defaultProfile] = /^([^/]+)(?:\/([^/]+))?$/.exec(agent) ?? [];
   if (!name) throw new FleetError(`"${agent}" names no agent.`, "write HOST, or HOST/PROFILE.");
@@ -40,7 +46,8 @@ export async function run(options: { timeout: string; json?: boolean }, [agent =
     tell(`did not answer: ${turn!.reason}`);
     return { exitCode: 1, text: "", json };
   }
-  if (turn!.via === "command") tell("has no API server that answers, so the turn ran beside its gateway, with no tools.");
+  if (turn!.via === "command")
+    tell("has no API server that answers, so the turn ran beside its gateway, with no tools.");
   return { exitCode: 0, text: turn!.text, json };
 }
 

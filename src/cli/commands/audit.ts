@@ -1,5 +1,6 @@
 import { auditOf, compareAudits, type Audit } from "../../operations/audit/audit.js";
 import { auditSheet, auditText } from "../../report/audit.js";
+import { monitorAudit } from "../../report/monitoring.js";
 import { eachHost } from "../each-host.js";
 import type { Options, Report } from "../run.js";
 import { select } from "../selection.js";
@@ -12,5 +13,6 @@ export async function run(options: Options): Promise<Report> {
     text: auditText(hosts),
     json: { hosts },
     sheet: auditSheet(hosts),
+    monitored: monitorAudit(hosts),
   };
 }

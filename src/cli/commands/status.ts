@@ -31,10 +31,14 @@ export async function run(options: StatusFlags): Promise<Report> {
 async function readHosts(selection: Selection, options: StatusFlags): Promise<{ hosts: Status[]; agents?: AgentList }> {
   const { probe } = options;
   if (options.format !== "html") {
-    return { hosts: await eachHost(selection, options, (target, controller) => statusOf(target, controller, { probe })) };
+    return {
+      hosts: await eachHost(selection, options, (target, controller) => statusOf(target, controller, { probe })),
+    };
   }
   const since = parseSince(usualPeriod);
-  const found = await eachHost(selection, options, (target, controller) => agentsOf(target, controller, { since, probe }));
+  const found = await eachHost(selection, options, (target, controller) =>
+    agentsOf(target, controller, { since, probe }),
+  );
   const agents = found.flatMap(({ agents }) => agents);
   return { hosts: found.map(({ status }) => status), agents: listAgents(agents, since) };
 }

@@ -29,10 +29,7 @@ export function drainBy<Gateway extends { role: GatewayRole }>(
 ): Step[] {
   const toDrain = gateways.filter(({ role }) => role.drainSeconds > 0);
   const run = async (host: Host): Promise<void> => {
-    await host.run(
-      "draining the gateway",
-      toDrain.map(({ role }) => mark(markerOf(role))).join("\n"),
-    );
+    await host.run("draining the gateway", toDrain.map(({ role }) => mark(markerOf(role))).join("\n"));
     let waiting = toDrain;
     let reportedWork = 0;
     const isFrozen = frozenCheck(host);

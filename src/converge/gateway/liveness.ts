@@ -77,7 +77,8 @@ export function judgeLiveness({ health, status }: Reading, { now, heartbeat, sta
     // A loop is over once the gateway has clearly outlived its earlier runs.
     const usualLife = (crashes.at(-1)! - crashes[0]!) / (crashes.length - 1);
     const reason = `it was restarted ${crashes.length} times after exiting by itself, and ${upFor}`;
-    if (uptime < 2 * Math.max(settleSeconds, usualLife)) return { state: "crash-looping", reason, overruledBy: "restarts" };
+    if (uptime < 2 * Math.max(settleSeconds, usualLife))
+      return { state: "crash-looping", reason, overruledBy: "restarts" };
   }
   if (health.state !== "serving") return reported;
   if (now - (crashes.at(-1) ?? 0) < settleSeconds) {

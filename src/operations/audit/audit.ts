@@ -54,13 +54,18 @@ async function judge({ observed, manifests, plan, ownerError }: Inspection, host
   const { root } = controller;
   const scopes = [manifests.own ?? [], manifests.others].flat().flatMap(({ applied }) => applied.managedScope ?? []);
   // Only a `Profile` resource with locked keys costs another round trip.
-  await observed.add(host, scopes.flatMap(({ files }) => Object.keys(files).map((file) => ({ file }))));
+  await observed.add(
+    host,
+    scopes.flatMap(({ files }) => Object.keys(files).map((file) => ({ file }))),
+  );
 
   const listing = new Listing(target.survey!, observed);
   const scene = { target, manifests, observed };
   const moved = agentsOn(listing, scene).filter(({ settings }) => settings.env[managedVariable] !== undefined);
   const managedFolderOf = (folder: string): string | undefined =>
-    moved.some((agent) => agent.folder === folder) ? undefined : scopes.find((one) => one.folders[folder])?.folders[folder];
+    moved.some((agent) => agent.folder === folder)
+      ? undefined
+      : scopes.find((one) => one.folders[folder])?.folders[folder];
   const found = agentsOn(listing, { ...scene, managedFolderOf });
   for (const agent of found) learnSecretLists(agent, secretVariablesOf(manifests, agent), redactor);
 
@@ -90,7 +95,9 @@ async function judge({ observed, manifests, plan, ownerError }: Inspection, host
     account: shown([...accountFacts(target, observed, root), ...unseen]),
     problem: ownerError && redactor.text(messageOf(ownerError)),
     // A parked host is expected to have the tokens of the one that took its place.
-    bots: (target.services ? found : []).flatMap((agent) => botsOf(target.name, agent.profile, channelsOf(agent, scene))),
+    bots: (target.services ? found : []).flatMap((agent) =>
+      botsOf(target.name, agent.profile, channelsOf(agent, scene)),
+    ),
     policy: target.policy,
   };
 }
@@ -99,7 +106,9 @@ async function judge({ observed, manifests, plan, ownerError }: Inspection, host
 const oneLine = (text: string): string => text.replaceAll("\n", "\\n");
 
 function secretVariablesOf({ own, others }: Inspection["manifests"], { folder }: FoundAgent): string[] {
-  const records = [own ?? [], others].flat().flatMap(({ applied }) => Object.entries(applied.keys?.[`${folder}/.env`] ?? {}));
+  const records = [own ?? [], others]
+    .flat()
+    .flatMap(({ applied }) => Object.entries(applied.keys?.[`${folder}/.env`] ?? {}));
   return records.flatMap(([key, { secret }]) => (secret ? key : []));
 }
 

@@ -1,5 +1,9 @@
 // What an agent can touch: its sandbox, the account's privileges, and the ways round the sandbox.
-import { confinementOfAgents, confinementProbes, type AgentConfinement } from "../../../components/sandbox/host/state.js";
+import {
+  confinementOfAgents,
+  confinementProbes,
+  type AgentConfinement,
+} from "../../../components/sandbox/host/state.js";
 import { sandboxNameOf } from "../../../components/sandbox/confinement.js";
 import { clientNames, permissionNames, type Grants } from "../../../components/tcc/host/clients.js";
 import { canReadGrants, grantProbes, grantTitle, readGrants } from "../../../components/tcc/host/grants.js";
@@ -18,10 +22,19 @@ export function reachProbes(target: Target): Probe[] {
   return [{ script: readAccount() }, ...confinementProbes(target), ...grants];
 }
 
-const touch = (level: Fact["level"], text: string, rule?: Fact["rule"]): Fact => ({ question: "touch", level, text, rule });
+const touch = (level: Fact["level"], text: string, rule?: Fact["rule"]): Fact => ({
+  question: "touch",
+  level,
+  text,
+  rule,
+});
 
-export function sandboxFacts({ profile, level, state, reason, caveats }: AgentConfinement, { sandboxes }: Target): Fact[] {
-  if (level === "off") return [touch("notice", "the sandbox is off, so it can do all that the account can", "not-confined")];
+export function sandboxFacts(
+  { profile, level, state, reason, caveats }: AgentConfinement,
+  { sandboxes }: Target,
+): Fact[] {
+  if (level === "off")
+    return [touch("notice", "the sandbox is off, so it can do all that the account can", "not-confined")];
   const verdicts: Record<typeof state, Fact> = {
     confined: touch("info", `sandbox ${level}, in force`),
     container: touch("info", "it runs in a container, which shows it only its home"),
@@ -33,7 +46,9 @@ export function sandboxFacts({ profile, level, state, reason, caveats }: AgentCo
   const lists = { write, read, reach: network?.hosts ?? [] };
   return [
     verdicts[state],
-    ...Object.entries(lists).flatMap(([verb, list]) => (list.length > 0 ? touch("info", `may ${verb} ${list.join(", ")}`) : [])),
+    ...Object.entries(lists).flatMap(([verb, list]) =>
+      list.length > 0 ? touch("info", `may ${verb} ${list.join(", ")}`) : [],
+    ),
     ...caveats.map((caveat) => touch("notice", caveat, "sandbox-bypass")),
   ];
 }
@@ -88,14 +103,19 @@ function waysRound(all: Said, repository?: string): Fact[] {
   });
   const fromHome = all("cron").filter((place) => place === "home").length;
   const others = all("cron").length - fromHome;
-  const cron = (count: number, what: string): string => `cron runs ${plural(count, "command")} outside the sandbox, ${what}`;
+  const cron = (count: number, what: string): string =>
+    `cron runs ${plural(count, "command")} outside the sandbox, ${what}`;
   const programs = all("programs").join(", ");
   return [
     ...keys,
     ...all("unchecked").map((folder) => bypass("finding", `${folder} has too many files to check each for a key`)),
-    ...(fromHome > 0 ? [bypass("finding", cron(fromHome, "with files in the home folder, which an agent can write"))] : []),
+    ...(fromHome > 0
+      ? [bypass("finding", cron(fromHome, "with files in the home folder, which an agent can write"))]
+      : []),
     ...(others > 0 ? [bypass("notice", cron(others, "which may read what an agent writes"))] : []),
-    ...(repository ? [bypass("finding", `an agent can edit the fleet's repository, ${repository}, which the next apply runs`)] : []),
+    ...(repository
+      ? [bypass("finding", `an agent can edit the fleet's repository, ${repository}, which the next apply runs`)]
+      : []),
     ...(programs ? [bypass("notice", `an agent can put a program in ${programs}, which a person may later run`)] : []),
   ];
 }
@@ -107,7 +127,12 @@ function grants(target: Target, observed: Observed): Fact[] {
   const granted = readGrants(target, observed, everyGrant).filter(({ state }) => state === "granted");
   const facts = granted.map((grant) => {
     const isDeclared = target.grants?.[grant.client]?.includes(grant.permission);
-    return touch(isDeclared ? "info" : "notice", `${grantTitle(grant)} is granted${isDeclared ? "" : ", and not declared"}`);
+    return touch(
+      isDeclared ? "info" : "notice",
+      `${grantTitle(grant)} is granted${isDeclared ? "" : ", and not declared"}`,
+    );
   });
-  return facts.length > 0 ? facts : [touch("info", "no privacy grant was seen, though any that MDM gives would not be")];
+  return facts.length > 0
+    ? facts
+    : [touch("info", "no privacy grant was seen, though any that MDM gives would not be")];
 }

@@ -1,10 +1,12 @@
 // A closer look at one host, for a gateway that hangs.
+import { inSandbox } from "../../../components/sandbox/host/run.js";
 import type { Target } from "../../converge/declaration.js";
 import { gatewaysOf } from "../../converge/gateway/declared.js";
 import { isContained, lineageOf, type GatewayRef } from "../../converge/gateway/health.js";
 import { livenessProbes, readLiveness } from "../../converge/gateway/liveness.js";
 import type { Controller, Host } from "../../converge/host.js";
 import { observe } from "../../converge/observe.js";
+import { defaultProfile } from "../../hermes/profile-folders.js";
 import { abilitiesOf } from "../../hermes/releases.js";
 import { sh } from "../../shell.js";
 import { runLine } from "../exec.js";
@@ -43,7 +45,8 @@ async function lastErrors(host: Host, target: Target): Promise<Check> {
 
 async function ownDoctor(host: Host, { name, release }: Target): Promise<Check> {
   const topic = "hermes doctor";
-  const line = sh`HERMES_HOME=${release!.hermesHome} NO_COLOR=1 ${host.layout.hermes} -p default doctor 2>&1`;
+  const command = sh`env HERMES_HOME=${release!.hermesHome} NO_COLOR=1 ${host.layout.hermes} -p default doctor`;
+  const line = `${inSandbox(host.target, defaultProfile, command)} 2>&1`;
   const { status, exitCode, stdout, problem } = await runLine(host, line, doctorMs);
   const output = stdout.trimEnd() || undefined;
   if (problem) return unknown(topic, problem, `run \`hermes-fleet hermes ${name} -- doctor\` to watch it.`);

@@ -61,7 +61,8 @@ export function keepPrevious(path: string, before: Inspection, record: Inspectio
   const keys = mapDefined(was.keys ?? {}, (old, file) => {
     if (!now.keys?.[file]) return undefined;
     const found = parseShared(file, before.observed);
-    const read = found instanceof BrokenFileError ? found : withDropped(found, droppedKeys(file, found, own, before.observed));
+    const read =
+      found instanceof BrokenFileError ? found : withDropped(found, droppedKeys(file, found, own, before.observed));
     return unlessEmpty(Object.fromEntries(changedKeys(old, now.keys[file], read, own.salt)));
   });
   return [

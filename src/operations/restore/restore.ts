@@ -103,7 +103,12 @@ async function restoreUnderLock(host: Host, run: string, request: RestoreRequest
   });
   await staging.noteStalePaths(unpacked);
   const kept = moves?.find(({ to }) => to === staging.kept)?.to;
-  return { archive: source.name, files: unpacked.files, kept, notes: [...notes, ...staging.notes, ...unproved.map(describeUnproved)] };
+  return {
+    archive: source.name,
+    files: unpacked.files,
+    kept,
+    notes: [...notes, ...staging.notes, ...unproved.map(describeUnproved)],
+  };
 }
 
 /** Plans the release, and a restart of all that reads the home. It reads none of the agent's files, which may be broken. */

@@ -58,7 +58,11 @@ export async function save(bytes: Bytes, path: string): Promise<void> {
 /** Writes a new file on a host, at a path with no link in it, and returns the SHA-256 of what was sent. */
 export async function upload(host: Host, bytes: Bytes, path: string): Promise<string> {
   const doing = "sending the archive";
-  const session = await host.open(doing, sh`enter ${posix.dirname(path)} && set -C && cat >${posix.basename(path)}`, longestCopyMs);
+  const session = await host.open(
+    doing,
+    sh`enter ${posix.dirname(path)} && set -C && cat >${posix.basename(path)}`,
+    longestCopyMs,
+  );
   const hash = createHash("sha256");
   session.stdout.resume();
   const [sent, ended] = await Promise.allSettled([pipeline(hashing(bytes, hash), session.stdin), session.finished]);

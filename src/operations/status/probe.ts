@@ -9,11 +9,15 @@ import type { GatewayStatus } from "./gateways.js";
 const turnsAtOnce = 3;
 
 /** One real turn with each agent that is in service, by profile. A fallback's answer counts, as it does for its users. */
-export async function probeAgents(host: Host, found: { gateways: GatewayStatus[]; agents: AgentStatus[] }): Promise<Map<string, Turn>> {
+export async function probeAgents(
+  host: Host,
+  found: { gateways: GatewayStatus[]; agents: AgentStatus[] },
+): Promise<Map<string, Turn>> {
   const inService = declaredAgents(host.target).filter(
     ({ profile, gateway }) =>
-      found.gateways.some(({ service, state }) => service === gateway?.ref.name && ["serving", "disconnected"].includes(state)) &&
-      found.agents.some((one) => one.profile === profile && !["stopped", "parked"].includes(one.health)),
+      found.gateways.some(
+        ({ service, state }) => service === gateway?.ref.name && ["serving", "disconnected"].includes(state),
+      ) && found.agents.some((one) => one.profile === profile && !["stopped", "parked"].includes(one.health)),
   );
   const turns = await pLimit(turnsAtOnce).map(
     inService,

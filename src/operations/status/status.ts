@@ -35,7 +35,15 @@ export interface Status {
    * The state of the first gateway that is not serving, or else the health of the agent that is worst off. `parked`
    * has no gateway declared.
    */
-  status: GatewayStatus["state"] | (typeof agentStates)[number] | "parked" | "held" | "retired" | "away" | "unreachable" | "unchecked";
+  status:
+    | GatewayStatus["state"]
+    | (typeof agentStates)[number]
+    | "parked"
+    | "held"
+    | "retired"
+    | "away"
+    | "unreachable"
+    | "unchecked";
   release?: string;
   gateways: GatewayStatus[];
   /** The default profile, then the others by name. Empty for a host that could not be read, or is retired. */
@@ -87,15 +95,23 @@ export async function statusOf<Fields extends object = object>(
   }
 }
 
-function judgeHost({ target, machine, layout, redactor }: Host, inspection: Inspection, probed?: Map<string, Turn>): Status {
+function judgeHost(
+  { target, machine, layout, redactor }: Host,
+  inspection: Inspection,
+  probed?: Map<string, Turn>,
+): Status {
   const { observed, manifests, held } = inspection;
   const live = readLiveness(gatewaysOf(target), observed, machine);
-  const warnings = caveats(inspection, live.length === 0).map(
-    (text): Finding => ({ topic: "gateway", level: "warning", text: redactor.text(text) }),
-  );
+  const warnings = caveats(inspection, live.length === 0).map((text): Finding => ({
+    topic: "gateway",
+    level: "warning",
+    text: redactor.text(text),
+  }));
   const retirement = readHolds(layout, observed).find(({ reason, profile }) => reason === retiredReason && !profile);
   if (retirement && !manifests.own && live.every(({ status }) => status.state !== "running")) {
-    const problem = redactor.text(`it was retired by ${retirement.by} at ${retirement.at}. Remove it from the inventory.`);
+    const problem = redactor.text(
+      `it was retired by ${retirement.by} at ${retirement.at}. Remove it from the inventory.`,
+    );
     return { host: target.name, status: "retired", gateways: [], agents: [], findings: warnings, problem };
   }
 

@@ -70,7 +70,10 @@ test("a period has its own turns by day, side tasks and cache included, and a sh
   ]);
   const turn = { session: "a", input_tokens: 1000, ...priced(1) };
   for (const name of ["long", "idle"]) fs.rmSync(database(name));
-  record(database("long"), [40, 30, 20, 2].map((age) => ({ ...turn, at: noon - age * day })));
+  record(
+    database("long"),
+    [40, 30, 20, 2].map((age) => ({ ...turn, at: noon - age * day })),
+  );
   record(database("idle"), [{ ...turn, at: noon - 50 * day }]);
 
   const found = read();
@@ -158,7 +161,10 @@ test("with a rollback journal, a writer that never waits is never refused", asyn
   const { database, target } = hostWith([]);
   const writer = await holding(database("default"), "PRAGMA journal_mode = DELETE; PRAGMA synchronous = OFF");
   const exited = once(writer, "exit");
-  const writing = setInterval(() => writer.stdin.write("UPDATE session_model_usage SET output_tokens = output_tokens + 1;\n"), 1);
+  const writing = setInterval(
+    () => writer.stdin.write("UPDATE session_model_usage SET output_tokens = output_tokens + 1;\n"),
+    1,
+  );
   const reader = spawn("sh", { stdio: ["pipe", "ignore", "inherit"] });
   reader.stdin.end(`${prelude(target.machine)}\nfor _ in 1 2 3; do ${usageProbe(target, since).script}; done`);
   await once(reader, "exit");

@@ -21,7 +21,8 @@ function write(path: string, text = ""): string {
 test.each(["dash", "bash"])("%s lists odd names as they are, waits for no pipe, and follows no link", async (shell) => {
   const home = join(root, shell);
   const odd = "a\n. b*$(c)";
-  for (const name of [odd, ".hidden", ".archive/old", "one", "one/references/copy"]) write(`${shell}/skills/${name}/SKILL.md`);
+  for (const name of [odd, ".hidden", ".archive/old", "one", "one/references/copy"])
+    write(`${shell}/skills/${name}/SKILL.md`);
   write("elsewhere/secret/SKILL.md");
   symlinkSync(join(root, "elsewhere"), `${home}/skills/linked`);
   write(`${shell}/plugins/providers/mine/plugin.yaml`);

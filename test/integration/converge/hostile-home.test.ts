@@ -212,7 +212,9 @@ test("a program that the agent put on the login's PATH does not stand in for the
   home.sh("mkdir ~/bin; for name in head own; do echo 'echo mine' >~/bin/$name; done; chmod +x ~/bin/*");
   const script = `${prelude(home.machine)}\necho system | head; own`;
   const env = { PATH: `${home.machine.home}/bin:.:/usr/bin:/bin` };
-  expect(execFileSync("/bin/sh", { input: script, env, cwd: `${home.machine.home}/bin` }).toString()).toBe("system\nmine\n");
+  expect(execFileSync("/bin/sh", { input: script, env, cwd: `${home.machine.home}/bin` }).toString()).toBe(
+    "system\nmine\n",
+  );
 });
 
 describe("a plugin's checkout", () => {

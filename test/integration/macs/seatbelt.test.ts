@@ -17,7 +17,9 @@ print(json.dumps([profile.allows(*question) for question in questions]))`;
 function answers(rules: string[], questions: unknown[][]): boolean[] {
   const text = execFileSync("perl", ["-e", templateSource("sandbox/seatbelt.pl"), "print", ...rules]).toString();
   const input = JSON.stringify([text, questions]);
-  return JSON.parse(execFileSync("/usr/bin/python3", ["-BS", "-c", judge], { input, env: { PYTHONPATH: lib } }).toString());
+  return JSON.parse(
+    execFileSync("/usr/bin/python3", ["-BS", "-c", judge], { input, env: { PYTHONPATH: lib } }).toString(),
+  );
 }
 
 test("any name stays one path, and the longest path decides", () => {
@@ -38,7 +40,12 @@ test("any name stays one path, and the longest path decides", () => {
 
 test("the strict form reaches only its own sockets, and the resolver unless network is set", () => {
   const own = realpathSync(project({}));
-  const sockets = [`${own}/tool`, "/private/var/run/mDNSResponder", "/private/tmp/tmux-501/default", "/Users/ada/other"];
+  const sockets = [
+    `${own}/tool`,
+    "/private/var/run/mDNSResponder",
+    "/private/tmp/tmux-501/default",
+    "/Users/ada/other",
+  ];
   const asked = sockets.map((path) => ["network-outbound", path]);
   expect(answers(["strict=yes", `write=${own}`], asked)).toEqual([true, true, false, false]);
   expect(answers(["strict=yes", "network=yes", `write=${own}`], asked)).toEqual([true, false, false, false]);
@@ -47,7 +54,10 @@ test("the strict form reaches only its own sockets, and the resolver unless netw
 test.each([
   ["sandbox: { network: [example.com] }", "can name only localhost"],
   ["sandbox: { write: [~/Library] }", "Library/LaunchAgents"],
-  [`sandbox: guarded\nhermes: { method: installer, commit: ${"a".repeat(40)}, computerUse: true }`, "drives the desktop"],
+  [
+    `sandbox: guarded\nhermes: { method: installer, commit: ${"a".repeat(40)}, computerUse: true }`,
+    "drives the desktop",
+  ],
 ])("a Mac refuses %j", (keys, message) => {
   expect(complaints(box(`platform: darwin-arm64\n${keys}`))).toEqual([expect.stringContaining(message)]);
 });

@@ -50,16 +50,21 @@ const agentWith = (text) => {
   return agentsSheet(listOf([agentOf("box/default", fields)]), [{ host: "off", status: "unreachable", problem: text }]);
 };
 
-test.each(Object.keys(writers))("in %s, any text of an agent adds no element, and cost is called an estimate", (format) => {
-  const texts = [...awkward.slice(0, 60), "a\\|b", "a|`|b"].map((text) => text.replaceAll("\n", "|"));
-  const [plain, ...others] = readAs(format, ["plain", ...texts].map(agentWith));
-  texts.forEach((text, index) => expect(others[index].shape, text).toEqual(plain.shape));
-  expect(plain.text).toContain("Hermes's estimate");
-});
+test.each(Object.keys(writers))(
+  "in %s, any text of an agent adds no element, and cost is called an estimate",
+  (format) => {
+    const texts = [...awkward.slice(0, 60), "a\\|b", "a|`|b"].map((text) => text.replaceAll("\n", "|"));
+    const [plain, ...others] = readAs(format, ["plain", ...texts].map(agentWith));
+    texts.forEach((text, index) => expect(others[index].shape, text).toEqual(plain.shape));
+    expect(plain.text).toContain("Hermes's estimate");
+  },
+);
 
 test("a comment about 3,000 agents stays under GitHub's limit, and keeps its totals", () => {
   const fields = { usage: usageOf([1e6], 1), reasons: ["x".repeat(200)] };
-  const comment = markdownOf(agentsSheet(listOf(Array.from({ length: 3000 }, (_, n) => agentOf(`box${n}/a`, fields))), []));
+  const comment = markdownOf(
+    agentsSheet(listOf(Array.from({ length: 3000 }, (_, n) => agentOf(`box${n}/a`, fields))), []),
+  );
   expect(Buffer.byteLength(comment)).toBeLessThan(65_536);
   expect(comment).toMatch(/\$3,000\.00[^]*more agents did not fit/);
 });

@@ -37,7 +37,11 @@ const jobs = (...names) => ({
   ...failing("job"),
   agents: [agentOf("box/default", { jobs: names.map((name) => ({ name, declared: true, state: "failed" })) })],
 });
-const drifted = (key, observed) => ({ host: "box", status: "drifted", changes: [{ kind: "keys", item: "c", key, observed }] });
+const drifted = (key, observed) => ({
+  host: "box",
+  status: "drifted",
+  changes: [{ kind: "keys", item: "c", key, observed }],
+});
 
 test.each([
   { when: "all stays well", runs: [well, warned, away, well], told: "----" },
@@ -47,7 +51,11 @@ test.each([
   { when: "a second job fails", runs: [jobs("a"), jobs("a", "b"), jobs("b", "a")], told: "xx-" },
   { when: "a faulty laptop leaves and returns", runs: [failing("disk"), away, failing("disk"), well], told: "x--x" },
   { when: "the command cannot run", runs: [well, undefined, undefined, well], told: "-x-x" },
-  { when: "a drifted value, then key, differs", runs: [drifted("a", 1), drifted("a", 2), drifted("b", 2)], told: "x-x" },
+  {
+    when: "a drifted value, then key, differs",
+    runs: [drifted("a", 1), drifted("a", 2), drifted("b", 2)],
+    told: "x-x",
+  },
 ])("notifies $told when $when", ({ runs, told }) => {
   const { run } = watcher();
   expect(runs.map((host) => (run(host) ? "x" : "-")).join("")).toBe(told);
@@ -65,12 +73,15 @@ test("runs on other hosts do not pass for a recovery", () => {
   expect([run(failing("disk")), run(hostOf("mac"), other), run(failing("disk"))]).toEqual([true, false, false]);
 });
 
-test.each(["hosts: {}\n", '{ "version": 2, "runs": {} }'])("a file that holds %j is left alone, and no problem is missed", (text) => {
-  const { run, state } = watcher();
-  writeFileSync(state, text);
-  expect([run(well), run(failing("disk")), run(failing("disk"))]).toEqual([false, true, true]);
-  expect([readFileSync(state, "utf8"), run.faults]).toEqual([text, [expect.stringContaining("left alone")]]);
-});
+test.each(["hosts: {}\n", '{ "version": 2, "runs": {} }'])(
+  "a file that holds %j is left alone, and no problem is missed",
+  (text) => {
+    const { run, state } = watcher();
+    writeFileSync(state, text);
+    expect([run(well), run(failing("disk")), run(failing("disk"))]).toEqual([false, true, true]);
+    expect([readFileSync(state, "utf8"), run.faults]).toEqual([text, [expect.stringContaining("left alone")]]);
+  },
+);
 
 test("a pipe in the file's place is not waited for", () => {
   const { run, state } = watcher();

@@ -24,27 +24,44 @@ function promtool(args, input?) {
 const printed = (command, samples, at = 180) =>
   `${printable(prometheusOf({ command, selection: "", exitCode: 0 }, samples, at * minute))}\n`;
 const status = (fields, at?) => printed("status", monitorStatus([hostOf("box", fields)], []).samples, at);
-const drift = (verdict, at?) => printed("drift", monitorDrift([{ host: "box", status: verdict, changes: [] }], []).samples, at);
+const drift = (verdict, at?) =>
+  printed("drift", monitorDrift([{ host: "box", status: verdict, changes: [] }], []).samples, at);
 const agent = (fields) => ({ agents: [agentOf("box/coder", fields)] });
-const job = (fields) => agent({ jobs: [{ name: "news", declared: true, lastRunAt: "2026-12-01T00:00:00Z", ...fields }] });
-const stopped = { status: "stopped", gateways: [{ service: "gateway", state: "stopped" }], ...agent({ health: "stopped" }) };
+const job = (fields) =>
+  agent({ jobs: [{ name: "news", declared: true, lastRunAt: "2026-12-01T00:00:00Z", ...fields }] });
+const stopped = {
+  status: "stopped",
+  gateways: [{ service: "gateway", state: "stopped" }],
+  ...agent({ health: "stopped" }),
+};
 
 const failingOn = (...topics) => ({
-  ...agent({ health: "failing", jobs: [{ name: "news", declared: true, state: topics.includes("job") ? "late" : "ok" }] }),
+  ...agent({
+    health: "failing",
+    jobs: [{ name: "news", declared: true, state: topics.includes("job") ? "late" : "ok" }],
+  }),
   findings: topics.map((topic) => ({ topic, profile: "coder", level: "failing" })),
 });
 
 const situations = [
   { when: "all is well", metrics: status(job({ state: "ok" })) + drift("clean"), fires: [] },
   { when: "a laptop is away", metrics: status({ status: "away", gateways: [] }) + drift("away"), fires: [] },
-  { when: "a host is parked", metrics: status({ status: "parked", gateways: [], ...agent({ health: "parked" }) }), fires: [] },
+  {
+    when: "a host is parked",
+    metrics: status({ status: "parked", gateways: [], ...agent({ health: "parked" }) }),
+    fires: [],
+  },
   { when: "a job from chat failed", metrics: status(job({ state: "failed", declared: false })), fires: [] },
   { when: "a gateway restarts", metrics: status(stopped), minutes: 3, at: 4, fires: [] },
   { when: "a gateway is stopped", metrics: status(stopped), fires: ["HermesGatewayDown"] },
   { when: "an agent fails", metrics: status(failingOn("turn")), fires: ["HermesAgentFailing"] },
   { when: "a job is late", metrics: status(failingOn("job")), fires: ["HermesJobFailing"] },
   { when: "both do", metrics: status(failingOn("job", "turn")), fires: ["HermesAgentFailing", "HermesJobFailing"] },
-  { when: "a disk is full", metrics: status({ findings: [{ topic: "disk", level: "failing" }] }), fires: ["HermesCheckFailing"] },
+  {
+    when: "a disk is full",
+    metrics: status({ findings: [{ topic: "disk", level: "failing" }] }),
+    fires: ["HermesCheckFailing"],
+  },
   { when: "a host is off", metrics: status({ status: "unreachable", gateways: [] }), fires: ["HermesHostNotChecked"] },
   { when: "a host has drifted", metrics: status({}) + drift("drifted"), fires: ["HermesHostDrifted"] },
   { when: "the inventory is broken", metrics: printed("status", undefined), fires: ["HermesFleetRunFailed"] },
@@ -62,7 +79,10 @@ test("each situation fires its own alerts and no others, and every rule has one"
   const tests = situations.map(({ when, metrics, minutes = 180, at = 180, fires }) => ({
     name: when,
     interval: "1m",
-    input_series: [...metrics.matchAll(/^(\w.*) (\S+)$/gm)].map(([, series, value]) => ({ series, values: `${value}+0x${minutes}` })),
+    input_series: [...metrics.matchAll(/^(\w.*) (\S+)$/gm)].map(([, series, value]) => ({
+      series,
+      values: `${value}+0x${minutes}`,
+    })),
     promql_expr_test: [
       {
         expr: 'count by (alertname) (ALERTS{alertstate="firing"})',
@@ -82,9 +102,26 @@ test("each situation fires its own alerts and no others, and every rule has one"
 });
 
 test("any text in a label is valid, and adds no series", () => {
-  const pieces = fc.constantFrom('"', "\\", "\n", "\r", "\0", "\u202e", "\ud800", "😀", "} 1", "x".repeat(199), "# ", ",a=");
-  const texts = fc.sample(fc.array(pieces, { maxLength: 6 }), { seed: 20_261_231, numRuns: 200 }).map((parts) => parts.join(""));
-  const hosts = texts.map((name, index) => hostOf(`box${index}`, { release: `v${name}`, ...job({ name, state: "ok" }) }));
+  const pieces = fc.constantFrom(
+    '"',
+    "\\",
+    "\n",
+    "\r",
+    "\0",
+    "\u202e",
+    "\ud800",
+    "😀",
+    "} 1",
+    "x".repeat(199),
+    "# ",
+    ",a=",
+  );
+  const texts = fc
+    .sample(fc.array(pieces, { maxLength: 6 }), { seed: 20_261_231, numRuns: 200 })
+    .map((parts) => parts.join(""));
+  const hosts = texts.map((name, index) =>
+    hostOf(`box${index}`, { release: `v${name}`, ...job({ name, state: "ok" }) }),
+  );
   const metrics = printed("status", monitorStatus(hosts, []).samples);
   promtool(["check", "metrics"], metrics);
   promtool(["check", "metrics"], drift("drifted"));

@@ -15,7 +15,12 @@ test.each([
   ["nothing", "uid 1000\ngroups agent sudoku", guarded, []],
   ["sudo and no sandbox", "groups agent sudo", off, ["finding privileged-account"]],
   ["sudo behind a sandbox", "sudoers /etc/sudoers.d/agent", guarded, ["notice privileged-account"]],
-  ["Docker, and a sandbox that is not in force", "groups docker", agent("guarded", "unconfined"), ["finding privileged-account"]],
+  [
+    "Docker, and a sandbox that is not in force",
+    "groups docker",
+    agent("guarded", "unconfined"),
+    ["finding privileged-account"],
+  ],
   ["uid 0", "uid 0", guarded, ["finding privileged-account"]],
   ["a key that logs in here", ownKey, guarded, ["finding sandbox-bypass"]],
   ["such a key, hidden by a strict sandbox", ownKey, strict, []],
@@ -28,7 +33,10 @@ test.each([
 });
 
 test("the fleet's repository on the host itself is a way round the sandbox", () => {
-  expect(judgeAccount("", guarded, "/home/agent/fleet").at(-1)).toMatchObject({ level: "finding", rule: "sandbox-bypass" });
+  expect(judgeAccount("", guarded, "/home/agent/fleet").at(-1)).toMatchObject({
+    level: "finding",
+    rule: "sandbox-bypass",
+  });
 });
 
 test("one token on two hosts is a finding on both, unless policy relaxes it, and its hash is not shown", () => {

@@ -4,7 +4,9 @@ import { judgeLiveness } from "../../../src/converge/gateway/liveness.js";
 const now = Date.parse("2026-12-31T10:00:00Z") / 1000;
 const requested = '"code": 75,';
 const lineOf = (ago: number | string) =>
-  typeof ago === "string" ? ago : `"ts": "${new Date((now - ago) * 1000).toISOString().replace("Z", "775+00:00")}", "tag": "gateway.start"`;
+  typeof ago === "string"
+    ? ago
+    : `"ts": "${new Date((now - ago) * 1000).toISOString().replace("Z", "775+00:00")}", "tag": "gateway.start"`;
 
 // `starts` are in seconds before now, and the last is that of the running gateway.
 test.each([
@@ -25,6 +27,10 @@ test.each([
 ])("a gateway that reports running is $state when $when", (row) => {
   const { starts, restarts = 0, heartbeat = "beating", upFor = Number(starts.at(-1)) + 1 } = row;
   const reading = { health: { state: "serving" }, status: { state: "running", restarts, startedAt: now - upFor } };
-  const { state, lacksHeartbeat = false } = judgeLiveness(reading, { now, heartbeat, starts: starts.map(lineOf).join("\n") });
+  const { state, lacksHeartbeat = false } = judgeLiveness(reading, {
+    now,
+    heartbeat,
+    starts: starts.map(lineOf).join("\n"),
+  });
   expect([state, lacksHeartbeat]).toEqual([row.state, row.lacksHeartbeat ?? false]);
 });

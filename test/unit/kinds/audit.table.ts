@@ -31,13 +31,16 @@ const breaks = (rule: string, path: string, line: string, key: string, more: Par
 });
 
 const under = (relaxed: object) => ({
-  ...declare(hostSchema.parse({ ssh: "agent@box", platform: "linux-x64", hermes: { version: "0.19.0", method: "pypi" } })),
+  ...declare(
+    hostSchema.parse({ ssh: "agent@box", platform: "linux-x64", hermes: { version: "0.19.0", method: "pypi" } }),
+  ),
   policy: relaxed,
 });
 
 const jobs = (...list: object[]) => ["file", `${home}/cron/jobs.json`, JSON.stringify({ jobs: list })];
 const skill = (name: string) => ["skill", `${home}/skills/${name}`];
-const movesAre = (...paths: string[]) => paths.map((path) => expect.stringContaining(`${path} to ~/.hermes-fleet/saved/`));
+const movesAre = (...paths: string[]) =>
+  paths.map((path) => expect.stringContaining(`${path} to ~/.hermes-fleet/saved/`));
 
 export default [
   table("policy", policy, { ...both("config: { model: { default: a } }"), after: [keys] }, [
@@ -45,7 +48,9 @@ export default [
     {
       when: "the host has what Hermes itself writes",
       files: {
-        [config]: plus("approvals: { mode: smart, cron_mode: deny }\ngateway: { allow_all_users: false }\ncommand_allowlist: [rm]"),
+        [config]: plus(
+          "approvals: { mode: smart, cron_mode: deny }\ngateway: { allow_all_users: false }\ncommand_allowlist: [rm]",
+        ),
         [env]: "TELEGRAM_ALLOWED_USERS=1,2\nGATEWAY_ALLOW_ALL_USERS=false\nHERMES_YOLO_MODE=0\n",
       },
       then: {},
@@ -98,8 +103,14 @@ export default [
     },
     {
       when: "a profile that nobody declared has one",
-      scripts: listing(["profile", extra], ["file", `${extra}/.env`, `TELEGRAM_ALLOWED_USERS=*,${token}\nBOT_TOKEN=${token}`]),
-      then: { postponed: ["remove ~/.hermes/profiles/extra/.env: TELEGRAM_ALLOWED_USERS (edited)"], notes: ["declare profile extra"] },
+      scripts: listing(
+        ["profile", extra],
+        ["file", `${extra}/.env`, `TELEGRAM_ALLOWED_USERS=*,${token}\nBOT_TOKEN=${token}`],
+      ),
+      then: {
+        postponed: ["remove ~/.hermes/profiles/extra/.env: TELEGRAM_ALLOWED_USERS (edited)"],
+        notes: ["declare profile extra"],
+      },
       also: (plan) => expect(JSON.stringify(plan)).not.toContain(token),
     },
     {
@@ -117,7 +128,10 @@ export default [
     {
       when: "one is there, in a file that changes anyway",
       files: { [config]: "a: 2\nb: { c: 1, d: 2 }\n" },
-      then: { changes: ["remove ~/.hermes/config.yaml: b.c (edited)"], writes: ["~/.hermes/config.yaml, keeping a copy"] },
+      then: {
+        changes: ["remove ~/.hermes/config.yaml: b.c (edited)"],
+        writes: ["~/.hermes/config.yaml, keeping a copy"],
+      },
       changedPaths: ["~/.hermes/config.yaml"],
       also: ({ writes }) => expect(writes[0]!.content).toBe("a: 1\nb: { d: 2 }\n"),
     },
@@ -131,18 +145,26 @@ export default [
   table(
     "exclusive",
     exclusive,
-    { ...both("exclusive: [mcpServers, plugins, jobs, skills, profiles, channels]"), after: [keys, { ...policy, plan: undefined }] },
+    {
+      ...both("exclusive: [mcpServers, plugins, jobs, skills, profiles, channels]"),
+      after: [keys, { ...policy, plan: undefined }],
+    },
     [
       { when: "nothing was added", then: {} },
       {
         when: "the host has another MCP server and a bot",
-        ...both("exclusive: [mcpServers, channels]\nmcpServers: { ours: { command: a } }\nenv: { DISCORD_BOT_TOKEN: x }"),
+        ...both(
+          "exclusive: [mcpServers, channels]\nmcpServers: { ours: { command: a } }\nenv: { DISCORD_BOT_TOKEN: x }",
+        ),
         files: {
           [config]: "mcp_servers:\n  ours: { command: a, timeout: 5 }\n  theirs: { command: b }\n",
           [env]: plus(`TELEGRAM_BOT_TOKEN=${token}\nOTHER=1`),
         },
         then: {
-          changes: ["remove ~/.hermes/config.yaml: MCP server theirs (edited)", "remove ~/.hermes/.env: channel telegram (edited)"],
+          changes: [
+            "remove ~/.hermes/config.yaml: MCP server theirs (edited)",
+            "remove ~/.hermes/.env: channel telegram (edited)",
+          ],
           writes: ["~/.hermes/config.yaml, keeping a copy", "~/.hermes/.env, keeping a copy"],
           notes: ["keeps a copy", "keeps a copy"],
         },
@@ -152,24 +174,36 @@ export default [
           expect(JSON.stringify([changes, notes])).not.toContain(token);
         },
       },
-      { when: "the kind is not listed", ...both("exclusive: [jobs]"), files: { [env]: `TELEGRAM_BOT_TOKEN=${token}\n` }, then: {} },
+      {
+        when: "the kind is not listed",
+        ...both("exclusive: [jobs]"),
+        files: { [env]: `TELEGRAM_BOT_TOKEN=${token}\n` },
+        then: {},
+      },
       {
         when: "it has jobs: a declared one, a paused one, another, and two with one id",
         ...both("exclusive: [jobs]\njobs: { tidy: { schedule: every 2h, prompt: Tidy. } }"),
-        scripts: listing(jobs({ id: idOf("tidy") }, { id: "a", enabled: false }, { id: "b", name: "chat" }, { id: "c" }, { id: "c" })),
+        scripts: listing(
+          jobs({ id: idOf("tidy") }, { id: "a", enabled: false }, { id: "b", name: "chat" }, { id: "c" }, { id: "c" }),
+        ),
         then: {
           changes: ["remove ~/.hermes/cron/jobs.json: job chat (edited)"],
           postponed: Array(2).fill("remove ~/.hermes/cron/jobs.json: job c (edited)"),
           notes: ["no id of its own", "no id of its own", "pauses it"],
         },
-        also: ({ scripts }) => expect([scripts.start[0], scripts.undoStop.length]).toEqual([expect.stringContaining('"paused"'), 1]),
+        also: ({ scripts }) =>
+          expect([scripts.start[0], scripts.undoStop.length]).toEqual([expect.stringContaining('"paused"'), 1]),
       },
       {
         when: "it has bundled skills, a learnt one, and one on top of a bundled category",
         scripts: listing(
           ["file", `${home}/skills/.bundled_manifest`, "arxiv:1f\nother-name:2e\n"],
           ...["research", "research/arxiv", "ml/tool", "learnt", "learnt/inner"].map(skill),
-          ["headers", `${home}/skills`, `==> /dev/null <==\n\n==> ${home}/skills/ml/tool/SKILL.md <==\n---\nname: other-name\n`],
+          [
+            "headers",
+            `${home}/skills`,
+            `==> /dev/null <==\n\n==> ${home}/skills/ml/tool/SKILL.md <==\n---\nname: other-name\n`,
+          ],
         ),
         then: {
           changes: ["research/SKILL.md", "learnt"].map((name) => `remove ~/.hermes/skills/${name} (edited)`),
@@ -225,7 +259,10 @@ export default [
         when: "profiles are not exclusive, and such a profile has a bot",
         ...both("exclusive: [channels]"),
         scripts: listing(["profile", extra], ["file", `${extra}/.env`, `TELEGRAM_BOT_TOKEN=${token}`]),
-        then: { postponed: ["remove ~/.hermes/profiles/extra/.env: channel telegram (edited)"], notes: ["declare profile extra"] },
+        then: {
+          postponed: ["remove ~/.hermes/profiles/extra/.env: channel telegram (edited)"],
+          notes: ["declare profile extra"],
+        },
       },
       {
         when: "a profile returns from being parked with a skill and a server of its own",
@@ -235,7 +272,9 @@ export default [
         files: { [`${home}/profiles/.off/coder/config.yaml`]: "mcp_servers: { own: { command: a } }\n" },
         scripts: { ...listing(["skill", `${home}/profiles/.off/coder/skills/own`]), ...profileFolders(".off/coder") },
         then: {
-          changes: ["config.yaml: MCP server own", "skills/own"].map((one) => `remove ~/.hermes/profiles/.off/coder/${one} (edited)`),
+          changes: ["config.yaml: MCP server own", "skills/own"].map(
+            (one) => `remove ~/.hermes/profiles/.off/coder/${one} (edited)`,
+          ),
           moves: movesAre("profiles/coder/skills/own"),
           writes: ["~/.hermes/profiles/coder/config.yaml, keeping a copy"],
           notes: ["keeps a copy", "moves it"],

@@ -12,7 +12,8 @@ const manual = "config: { approvals: { mode: manual }, model: { default: a } }\n
 const users = `${manual}env: { TELEGRAM_ALLOWED_USERS: { secret: { pulumi: users } } }\n`;
 const filesIn = (...folders: string[]) =>
   folders.flatMap((folder) => ["config.yaml", ".env"].map((name) => `~/.hermes-fleet/managed/${folder}/${name}`));
-const written = ({ writes }: Plan, name: string) => `${writes.find(({ path }) => path === `${managed}/${name}`)?.content}`;
+const written = ({ writes }: Plan, name: string) =>
+  `${writes.find(({ path }) => path === `${managed}/${name}`)?.content}`;
 const asLinks = (files: string[]) =>
   files.map((path) => (path.endsWith(".yaml") ? `link ${path} to /etc/hermes/config.yaml` : path));
 
@@ -24,7 +25,12 @@ const dropped = { [`${home}/config.yaml`]: "model:\n  default: a\n" };
 export default [
   table("managedScope", managedScope, { ...locked, after: [keys] }, [
     { when: "no key decides access", was: undefined, now: "config: { model: { default: a } }", then: {} },
-    { when: "the operator names a managed scope", was: undefined, now: `${manual}env: { HERMES_MANAGED_DIR: /opt/it }`, then: {} },
+    {
+      when: "the operator names a managed scope",
+      was: undefined,
+      now: `${manual}env: { HERMES_MANAGED_DIR: /opt/it }`,
+      then: {},
+    },
     {
       when: "the host is new",
       was: undefined,
@@ -32,15 +38,27 @@ export default [
       then: { writes: filesIn("default", ".shared") },
       also(plan) {
         expect(parse(written(plan, ".shared/config.yaml"))).toEqual({ approvals: { mode: "manual" } });
-        expect(written(plan, ".shared/.env")).toBe(`HERMES_MANAGED_DIR=${managed}/.shared\nTELEGRAM_ALLOWED_USERS=1234,5678\n`);
+        expect(written(plan, ".shared/.env")).toBe(
+          `HERMES_MANAGED_DIR=${managed}/.shared\nTELEGRAM_ALLOWED_USERS=1234,5678\n`,
+        );
       },
     },
     { when: "nothing changed", then: {} },
-    { when: "a secret's source is out of reach", was: users, now: users, oldSecrets: locked.secrets, secrets: {}, then: {} },
+    {
+      when: "a secret's source is out of reach",
+      was: users,
+      now: users,
+      oldSecrets: locked.secrets,
+      secrets: {},
+      then: {},
+    },
     {
       when: "someone added to the lock",
       files: { [`${managed}/.shared/.env`]: (text) => `${text}GATEWAY_ALLOW_ALL_USERS=true\n` },
-      then: { changes: ["change ~/.hermes-fleet/managed/.shared/.env (edited)"], writes: ["~/.hermes-fleet/managed/.shared/.env, keeping a copy"] },
+      then: {
+        changes: ["change ~/.hermes-fleet/managed/.shared/.env (edited)"],
+        writes: ["~/.hermes-fleet/managed/.shared/.env, keeping a copy"],
+      },
       changedPaths: ["~/.hermes/.env"],
     },
     {
@@ -77,7 +95,10 @@ export default [
     {
       when: "the last such key leaves the inventory",
       now: "config: { model: { default: a } }",
-      then: { writes: filesIn("default", ".shared").map((path) => `delete ${path}`), tidy: ["removing managed folders"] },
+      then: {
+        writes: filesIn("default", ".shared").map((path) => `delete ${path}`),
+        tidy: ["removing managed folders"],
+      },
     },
   ]),
 

@@ -43,7 +43,11 @@ export default [
     { when: "nothing changed", earlier: {}, then: {} },
     { when: "only the unit changed", earlier: newUnit, then: {} },
     { when: "the manifest was lost, and a key is added", was: undefined, earlier: {}, then: {} },
-    { when: "the model's key was rotated", oldSecrets: { ...secrets, model: "old" }, then: turns({ default: "model" }) },
+    {
+      when: "the model's key was rotated",
+      oldSecrets: { ...secrets, model: "old" },
+      then: turns({ default: "model" }),
+    },
     { when: "a tool's key was rotated", oldSecrets: { ...secrets, tool: "old" }, then: {} },
     {
       when: "a hand edit of the key is undone",
@@ -67,17 +71,31 @@ export default [
     },
     { when: "the operator opts out", now: host("rollout: { proveKeys: false }"), earlier: newRelease, then: {} },
     { when: "the host leaves", earlier: newRelease, context: { leaving: true }, then: {} },
-    { when: "a profile joins others", was: shared(), now: shared("writer: {}"), then: turns({ writer: "first apply" }) },
+    {
+      when: "a profile joins others",
+      was: shared(),
+      now: shared("writer: {}"),
+      then: turns({ writer: "first apply" }),
+    },
     { when: "the gateway becomes shared", now: shared(), then: turns({ default: "layout", coder: "first apply" }) },
     {
       when: "a profile gets a gateway of its own",
       was: shared("alone: {}"),
-      now: shared("alone: { standalone: true }").replace("config:", "hermes: { version: 0.21.0, method: pypi }\nconfig:"),
+      now: shared("alone: { standalone: true }").replace(
+        "config:",
+        "hermes: { version: 0.21.0, method: pypi }\nconfig:",
+      ),
       then: turns({ alone: "layout" }),
     },
     { when: "an MCP server is added", now: server("command: notes"), then: serverTest },
     { when: "it is added disabled", now: server("command: notes, enabled: false"), then: {} },
-    { when: "its unit changed", was: server("command: notes"), now: server("command: notes"), earlier: newUnit, then: {} },
+    {
+      when: "its unit changed",
+      was: server("command: notes"),
+      now: server("command: notes"),
+      earlier: newUnit,
+      then: {},
+    },
     {
       when: "a variable that it names was rotated",
       was: server('command: notes, args: ["${SEARCH_API_KEY}"]'),
@@ -91,8 +109,19 @@ export default [
       earlier: newUnit,
       then: { verify: ["waiting for an answer from default"] },
     },
-    { when: "its release changes, one turn serves both", now: host(canary), earlier: newRelease, then: turns({ default: "release" }) },
-    { when: "the operator skips the canaries", now: host(canary), earlier: newUnit, context: { overrides: ["canaries"] }, then: {} },
+    {
+      when: "its release changes, one turn serves both",
+      now: host(canary),
+      earlier: newRelease,
+      then: turns({ default: "release" }),
+    },
+    {
+      when: "the operator skips the canaries",
+      now: host(canary),
+      earlier: newUnit,
+      context: { overrides: ["canaries"] },
+      then: {},
+    },
   ]),
 
   table("trial", trial, { now: soaking(60), earlier: newUnit }, [

@@ -15,7 +15,13 @@ test.each([
   { when: "one is unknown", usages: [priced, null], tokens: "at least 1,000,000", cost: "at least $2.50", json: null },
   { when: "only an idle one is known", usages: [idle, null], tokens: "unknown", cost: "unknown", json: null },
   { when: "all are unknown", usages: [null], tokens: "unknown", cost: "unknown", json: undefined },
-  { when: "one is approximate", usages: [{ ...priced, isApproximate: true }], tokens: "~1,000,000", cost: "~$2.50", json: 2.5 },
+  {
+    when: "one is approximate",
+    usages: [{ ...priced, isApproximate: true }],
+    tokens: "~1,000,000",
+    cost: "~$2.50",
+    json: 2.5,
+  },
 ])("the total is $tokens and $cost when $when", ({ usages, tokens, cost, json }) => {
   const { totals } = listOf(usages.map((usage, index) => agentOf(`box/p${index}`, { usage })));
   expect([totalsText(totals), totals.usage?.estimatedCostUsd]).toEqual([{ tokens, cost }, json]);
@@ -36,7 +42,16 @@ test.each([
   ["2026-12-01T09:00+02:00", "2026-12-01T07:00:00.000Z"],
 ])("--since %s is %s", (text, time) => expect(parseSince(text, now).toISOString()).toBe(time));
 
-test.each(["", "7", "0d", "-1d", "1.5d", "99999w", "2026-02-30", "2026-13-01", "2027-01-01", "2026-12-01T09:00", "May"])(
-  "--since %j is refused",
-  (text) => expect(() => parseSince(text, now)).toThrow("give an age"),
-);
+test.each([
+  "",
+  "7",
+  "0d",
+  "-1d",
+  "1.5d",
+  "99999w",
+  "2026-02-30",
+  "2026-13-01",
+  "2027-01-01",
+  "2026-12-01T09:00",
+  "May",
+])("--since %j is refused", (text) => expect(() => parseSince(text, now)).toThrow("give an age"));
