@@ -55,7 +55,10 @@ async function record({ overrides, failsAt = [], lostAt, edits = 0, operation }:
     plan: fullPlan({ staged: false }),
     replan: async () => fullPlan({ staged: true }),
     ...operation,
-  }).catch((error: Error) => error);
+  }).then(
+    () => undefined,
+    (error: Error) => error,
+  );
   return { ran: ran.join(" "), error };
 }
 

@@ -108,7 +108,7 @@ describe.for([
       (action) => {
         const { scripts, guarded } = planOf({ action }, isApply);
         expect(guarded).toEqual([name]);
-        expect(scripts.undrain).toEqual(["rm -f /h/.drain_request.json"]);
+        expect(scripts.undrain).toEqual(["remove_tree /h/.drain_request.json"]);
         expect(scripts.stop.join("\n")).toContain(stops);
         expect(starts.test(scripts.start.join("\n"))).toBe(action === "restart");
         expect(scripts.undoStart.join("\n")).toMatch(starts);

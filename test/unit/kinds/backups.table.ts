@@ -5,7 +5,8 @@ import { release } from "../../../components/hermes/host/release.js";
 
 const nightly = "backups: { keep: 7 }";
 const run = "~/.hermes-fleet/programs/backup/run";
-const program = "__main__.py chats.py contents.py downloads.py live.py pack.py run store.py unpack.py writers.py";
+const program =
+  "__main__.py chats.py contents.py downloads.py live.py pack.py paths.py run store.py unpack.py writers.py";
 const paths = program.split(" ").map((name) => `~/.hermes-fleet/programs/backup/${name}`);
 const encrypted = `backups: { ship: [cp, "{archive}", /mnt], recipients: [age1${"q".repeat(58)}] }`;
 const update = { after: [release], was: undefined, now: "backups: { schedule: never }" };
