@@ -78,6 +78,11 @@ def running_totals(db, since, tables):
     )
 
 
+def last_message(db, session):
+    query = "SELECT max(timestamp) FROM messages WHERE session_id = ? AND timestamp <= ?"
+    return db.execute(query, (session, LATEST)).fetchone()[0] or 0
+
+
 def shares_by_day(db, session, first, last, since):
     """Divides a total between days as the session's messages fall. What came before `since` is left out."""
     if first >= since and first // DAY == last // DAY:
@@ -158,7 +163,7 @@ def summarise(db, profile, profiles, since):
         # Hermes stores a cost that it does not know as 0. Side tasks, such as titles, have no status.
         is_priced = status in ("estimated", "actual", "included") or (status is None and amounts[-1] > 0)
         use = uses[owner]
-        use.saw(last)
+        use.saw(max(last, last_message(db, session)))
         use.is_approximate |= first < since
         for day, share in shares_by_day(db, session, min(first, last), last, since).items():
             use.add(day, share, amounts, is_priced)
