@@ -3,7 +3,7 @@ import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { hostScript } from "../../../src/converge/scripts.js";
+import { hostScript, prelude } from "../../../src/converge/scripts.js";
 
 const makeCheckout = `
   git() { command git -c user.name=t -c user.email=t@example.net "$@"; }
@@ -35,7 +35,8 @@ test.each([
 ])("scan reads a checkout that has $has", ({ setUp, version = "", branch = "main", declined = "" }) => {
   const cwd = realpathSync(mkdtempSync(join(tmpdir(), "scan it's-")));
   onTestFinished(() => rmSync(cwd, { recursive: true }));
-  const functions = [hostScript("host/linux"), hostScript("adoption/scan", { hermes_home: cwd })];
+  const machine = { platform: "linux-x64", user: "agent", home: cwd } as const;
+  const functions = [prelude(machine), hostScript("adoption/scan", { hermes_home: cwd })];
   const script = [makeCheckout, setUp, ...functions, 'describe_install "$PWD/.hermes/bin/hermes" 2>/dev/null'];
   const line = execFileSync("sh", ["-c", script.join("\n")], { cwd, encoding: "utf8" });
   const commit = expect.stringMatching(/^[0-9a-f]{40}$/);
