@@ -65,7 +65,11 @@ def open_file(real, mode="rb"):
     """Opens a plain file by a path with no link in it."""
     folder, name = os.path.split(real)
     with inside(folder):
-        file = open(name, mode, opener=lambda path, flags: os.open(path, flags | os.O_NOFOLLOW | os.O_NONBLOCK, 0o600))
+        try:
+            file = open(name, mode, opener=lambda path, flags: os.open(path, flags | os.O_NOFOLLOW | os.O_NONBLOCK, 0o600))
+        except OSError as error:
+            error.filename = os.fspath(real)
+            raise
     if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
         file.close()
         raise OSError(f"{real} is not a file")
