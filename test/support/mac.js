@@ -21,7 +21,7 @@ export function useMacs({ macs = [{}], linux = 0, hermes = tinyHermes, env = {},
       fleet.macs.push(Object.assign(mac, { apiPort: await freePort() }));
     }
     if (linux > 0) fleet.hosts = (fleet.lab = await startLab({ hosts: linux })).hosts;
-    fleet.model = await startModel({ address: fleet.lab?.controllerAddress ?? "127.0.0.1", reply });
+    fleet.model = await startModel({ address: fleet.lab?.controllerAddress ?? "127.0.0.1", ...(reply && { reply }) });
 
     const project = (fleet.project = new Project({ TEST_API_KEY: apiKey, ...env }));
     const configs = [...fleet.macs, ...(fleet.lab ? [fleet.lab] : [])].map(({ sshConfig }) => sshConfig);

@@ -74,8 +74,8 @@ function changesLayout({ profile, folder, gateway }: DeclaredAgent, { manifests 
 
 function serversOf({ config }: DeclaredAgent): string[] {
   const names = Object.keys(config).flatMap((key) => {
-    const [section, name, field] = splitKey(key);
-    return section === "mcp_servers" && (field === "command" || field === "url") ? name! : [];
+    const [, name, field] = key.startsWith("mcp_servers.") ? splitKey(key) : [];
+    return field === "command" || field === "url" ? name! : [];
   });
   return [...new Set(names)].filter((name) => config[joinKey(["mcp_servers", name, "enabled"])] !== false);
 }
