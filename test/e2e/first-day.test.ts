@@ -88,6 +88,6 @@ test("a git URL, installed into the folder, serves Hermes from a commit with no 
   expect(local.files().sort()).toEqual([...ownFiles, "package-lock.json"].sort());
   expect(local.read("package.json")).toBe(manifest);
   await fleet("up", "--yes");
-  expect((await fleet("status")).stdout).toContain("serving");
+  expect((await fleet("status")).stdout).toContain("h2: no-model");
   expect((await host.run("~/.local/bin/hermes --version")).stdout).toContain("Hermes Agent v0.19.0");
 });

@@ -90,6 +90,9 @@ const bystanders = ["own", "other-home"];
 
 test("stopping a shared profile, or parking one, ends its job and leaves its neighbours' running", async () => {
   const [host] = fleet.hosts;
+  // Only an agent that reaches systemd has its jobs run apart from the gateway.
+  spec().sandbox = "off";
+  await applyH1();
   await addEndlessJobs(host, ["default", "coder", "writer"]);
   await read(
     host,

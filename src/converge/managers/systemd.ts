@@ -118,7 +118,8 @@ export const systemd: ServiceManager = {
   output({ name }, since) {
     // journald cannot tell the unit of a process that has already exited, but it keeps the identifier.
     const matches = [`SYSLOG_IDENTIFIER=${posix.parse(name).name}`, "+", `USER_UNIT=${name}`];
-    return sh`journalctl --user --since=${`@${since}`} --lines=40 --output=cat --quiet ${matches}`;
+    // systemd notes each process that it clears away, such as the watchdog, which would crowd out the cause.
+    return sh`journalctl --user --since=${`@${since}`} --lines=40 --output=cat --quiet ${matches} | grep -avF ${`${name}: Killing process `}`;
   },
 
   guard(machine, guard, before) {
