@@ -224,6 +224,7 @@ describe.concurrent.each([
   });
 
   test.runIf(version === "0.19.0")("of two bots of one kind on a shared gateway, it cannot tell", inTurn, async () => {
+    fleet.project.inventory.policy = { "hidden-channel": "warn" };
     for (const [index, agent] of [spec(), spec().profiles.coder].entries()) {
       Object.assign(agent.config, telegram.config);
       agent.env = { ...telegram.env, TELEGRAM_BOT_TOKEN: secret(`bot${index}`, bots[index]) };

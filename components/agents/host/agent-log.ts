@@ -44,7 +44,8 @@ export function turnsOf(
   const models = new Map(
     sharers.map((folder) => [profileAt(folder)?.profile ?? defaultProfile, settingsOf(folder, observed).model.name]),
   );
-  // A secondary profile's own log has its jobs, which run outside the gateway.
-  const turns = [...turnsOfSharer(turnsIn(shared), agent.profile, models), ...(place > 0 ? turnsIn(own) : [])];
+  // A secondary profile's own log has its jobs, which run outside the gateway, and a copy of all that the gateway logs.
+  const ownJobs = turnsIn(own).filter(({ job, at }) => job && !shared.events.some((event) => event.at === at));
+  const turns = [...turnsOfSharer(turnsIn(shared), agent.profile, models), ...ownJobs];
   return { turns: turns.sort((a, b) => a.at - b.at), completeSince: shared.completeSince };
 }
