@@ -21,7 +21,7 @@ describe.each([realHermes, pmHermes])("Hermes $version", (hermes) => {
   const fleet = useFleet({ hermes });
   const declare = (keys: object) => void (fleet.project.inventory.hosts.h1 = { ssh: "h1", ...keys });
   const onHost = (script: string) => read(fleet.hosts[0], script);
-  const refusal = () => refusalOf(fleet.project, fleet.hosts[0]).then((x) => (console.log(x), x)); // DEBUG
+  const refusal = () => refusalOf(fleet.project, fleet.hosts[0]);
   const ask = (...words: string[]) => fleet.project.json("ask", ...words);
   const sessionsIn = (folder: string) =>
     onHost(

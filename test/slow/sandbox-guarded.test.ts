@@ -106,7 +106,7 @@ describe.each([
       ...(version === "0.22.2"
         ? { upkeep: `${hermes} pm install --extra telegram && ${hermes} pm gc && ${hermes} pm repair` }
         : {
-            lazyInstall: `~/.hermes-fleet/current/python -c 'from tools.lazy_deps import _venv_pip_install as add; assert add(("tomlkit",)).success' &&
+            lazyInstall: `~/.hermes-fleet/current/venv/bin/python -c 'from tools.lazy_deps import _venv_pip_install as add; assert add(("tomlkit",)).success' &&
               ls -d ~/.hermes/.cache/lazy-packages/tomlkit`,
           }),
     };

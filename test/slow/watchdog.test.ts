@@ -65,10 +65,9 @@ const setUp = {
     const keys = { hermes: realHermes, gateway: { systemd: { Service } } };
     return withProfiles(fleet.hosts[0], keys, { stuck: {}, asleep: {} });
   },
-  async "0.22"() {
-    // A standalone gateway exits if it starts at the same moment as the default one.
-    const host = await declareAndApply(fleet.hosts[1], { hermes: { ...pinned("0.22.2", fleet), method: "installer" } });
-    return withProfiles(host, {}, { stuck: { gateway: { loop_watchdog_probe_interval_s: 10 } } });
+  "0.22"() {
+    const hermes = { ...pinned("0.22.2", fleet), method: "installer" };
+    return withProfiles(fleet.hosts[1], { hermes }, { stuck: { gateway: { loop_watchdog_probe_interval_s: 10 } } });
   },
   async docker() {
     const host = fleet.hosts[2];
@@ -181,7 +180,11 @@ describe.concurrent("the watchdog", () => {
 
 test.each(Object.keys(setUp))("%s: then serves and matches, with one watchdog for each gateway", async (where) => {
   const host = await hostFor(where);
-  await until(async () => (await status(host)).status === "serving");
+  const verdict = async () => {
+    const found = await status(host);
+    return found.status === "serving" ? found.status : found;
+  };
+  await expect.poll(verdict, { timeout: 90_000, interval: 3000 }).toBe("serving");
   expect(await differences(targetNamed(fleet.project, host.name))).toEqual([]);
   const watched = (await read(host, "ps -xww -o command=")).match(/watch-gateway\S* \w+ \d+/g);
   expect(new Set(watched).size).toBe((await status(host)).gateways.length);

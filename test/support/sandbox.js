@@ -17,7 +17,8 @@ export async function useTools(host, calls, turn = {}) {
   const text = `CALLS ${JSON.stringify(calls.map(([tool, args]) => ({ tool, arguments: args })))}`;
   const answer = await ask(host, { key: apiKey, text, ...turn });
   expect(answer).toMatch(/^\[/);
-  return JSON.parse(answer.slice(0, answer.lastIndexOf("]") + 1));
+  // Hermes may add a note on the writes that failed.
+  return JSON.parse(answer.split("\n")[0]);
 }
 
 /** A script that tries each command, and prints the names of those that succeed. */

@@ -140,6 +140,9 @@ export function channelIn(report: Report, name: string, status: ServiceStatus): 
   return { state: state ?? "not started", problem: `${name} is ${state ?? "not started"}${why ? `: ${why}` : ""}` };
 }
 
+/** Hermes exits with this on `/restart`, and from 0.22 when another gateway of the account is not yet up. */
+const asksForRestart = 75;
+
 /** Serving means that the service's own process wrote `running`, and `connected` for each channel, since it started. */
 export function judge(
   channels: string[],
@@ -151,6 +154,9 @@ export function judge(
   const recent = isSinceStart(status, report?.updated_at) ? report : undefined;
   const exitReason = recent?.exit_reason ?? (status.lastExit ? `it exited with ${status.lastExit}` : undefined);
 
+  if (status.state === "restarting" && status.lastExit === asksForRestart && status.restarts < 2) {
+    return { state: "starting", reason: "it has asked to be started again", work: 0 };
+  }
   if (status.state === "restarting") return { state: "crash-looping", reason: exitReason, hopeless: true, work: 0 };
   if (status.state !== "running") return { state: status.state, reason: exitReason, hopeless: true, work: 0 };
 

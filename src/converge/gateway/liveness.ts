@@ -39,7 +39,7 @@ const checkHeartbeats = (gateways: GatewayRef[]): string =>
 // Service managers count restarts, but do not say when they were. Hermes logs each start, and each requested restart.
 const readStarts = (home: string): string => sh`
   log=${home}/logs/gateway-exit-diag.log
-  [ ! -f "$log" ] || tail -c 65536 "$log" | grep -aEo '"ts": "[^"]+", "tag": "gateway.start"|"code": 75,'`;
+  [ ! -f "$log" ] || tail -c 65536 "$log" | grep -aEo '"ts": "[^"]+", "tag": "gateway.start"|"code": 75,|"gateway.exit_clean"'`;
 
 export function livenessProbes(gateways: GatewayRef[], machine: Machine): Probe[] {
   return [
@@ -90,11 +90,17 @@ export function judgeLiveness({ health, status }: Reading, { now, heartbeat, sta
 /** When it was started again after each exit that nobody asked for. A start on purpose resets the manager's count. */
 function crashTimes({ restarts, startedAt = 0 }: ServiceStatus, log: string): number[] {
   if (restarts === 0) return [];
-  const starts = [...log.matchAll(/("code": 75,\n)?"ts": "([^"]+)"/g)].map(([, wasRequested, time]) => ({
-    at: Date.parse(time!) / 1000,
-    wasRequested,
-  }));
+  const starts = [...log.matchAll(/("gateway.exit_clean"\n)?("code": 75,\n)?"ts": "([^"]+)"/g)].map(
+    ([, clean, wasRequested, time], index) => ({
+      at: Date.parse(time!) / 1000,
+      wasRequested,
+      followsNoCrash: index === 0 || Boolean(clean),
+    }),
+  );
   const isLogged = (starts.at(-1)?.at ?? -1) >= startedAt;
   if (!isLogged) return Array<number>(Math.min(restarts, 1000)).fill(startedAt);
-  return starts.slice(-restarts).flatMap(({ at, wasRequested }) => (wasRequested ? [] : at));
+  // From 0.22, a gateway that starts beside another may exit at once to be started again, and logs nothing of that.
+  const isExcused = (start: (typeof starts)[number], index: number): boolean =>
+    Boolean(start.wasRequested) || (index === 0 && start.followsNoCrash);
+  return starts.slice(-restarts).flatMap((start, index) => (isExcused(start, index) ? [] : start.at));
 }

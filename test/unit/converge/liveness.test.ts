@@ -3,6 +3,7 @@ import { judgeLiveness } from "../../../src/converge/gateway/liveness.js";
 
 const now = Date.parse("2026-12-31T10:00:00Z") / 1000;
 const requested = '"code": 75,';
+const clean = '"gateway.exit_clean"';
 const lineOf = (ago: number | string) =>
   typeof ago === "string"
     ? ago
@@ -17,6 +18,14 @@ test.each([
   { when: "three applies have restarted it", starts: [90, 40, 5], state: "serving" },
   { when: "it was asked to restart twice", starts: [900, requested, 40, requested, 5], restarts: 2, state: "serving" },
   { when: "it crashed a moment ago", starts: [900, 8], restarts: 1, state: "starting" },
+  { when: "it waited for a neighbour", starts: [900, clean, 8], restarts: 1, state: "serving" },
+  { when: "it waited for a neighbour at its very first start", starts: [8], restarts: 1, state: "serving" },
+  {
+    when: "someone keeps ending it",
+    starts: [54, clean, 39, clean, 24, clean, 9],
+    restarts: 3,
+    state: "crash-looping",
+  },
   { when: "it crashed once, a minute ago", starts: [900, 60], restarts: 1, state: "serving" },
   { when: "it has crashed now and then for months", starts: [9e6, 5e6, 1e6, 45], restarts: 3, state: "serving" },
   { when: "it dies every 10 s", starts: [54, 39, 24, 9], restarts: 3, state: "crash-looping" },
