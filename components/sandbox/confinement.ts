@@ -140,7 +140,6 @@ function strict(sandbox: Sandbox, machine: Machine, release: string): Confinemen
       ...profiles.map((profile) => servedFolder(hermesHome, profile)),
       // A gateway that serves several profiles makes this folder for itself.
       ...(isDefault && profiles.length > 1 ? [`${hermesHome}/profiles/${defaultProfile}`] : []),
-      `${machine.home}/.local/state/hermes`,
       `${hermesHome}/installs/*/.install.lock`,
       `${release}/installs/*/environments/*/.leases`,
     ],
@@ -151,7 +150,8 @@ function strict(sandbox: Sandbox, machine: Machine, release: string): Confinemen
       ...credentialStores.map((path) => `${machine.home}/${path}`),
       ...(needs?.hide ?? []),
     ],
-    environment: { HERMES_DISABLE_LAZY_INSTALLS: "1" },
+    // From 0.22, a gateway does not start while another, whose home it cannot see, holds the account's lock.
+    environment: { HERMES_DISABLE_LAZY_INSTALLS: "1", HERMES_GATEWAY_LOCK_DIR: `${homeOf(sandbox)}/.cache/locks` },
   };
 }
 

@@ -32,7 +32,7 @@ const on = (...names) => names.flatMap((name) => ["--host", name]);
 /** Without the gateway's watchdog and its children, which come and go. */
 async function processesOf(host) {
   const rows = (await read(host, "ps -u agent -o pid=,ppid=,comm=")).split("\n").map((row) => row.trim().split(/ +/));
-  const watchdogs = rows.filter(([, , name]) => name === "watch-gateway").map(([pid]) => pid);
+  const watchdogs = rows.filter(([, , name]) => name.startsWith("watch-gateway")).map(([pid]) => pid);
   const others = rows.filter(([pid, parent]) => !watchdogs.includes(pid) && !watchdogs.includes(parent));
   const names = others.map(([, , name]) => name);
   return names.sort().join("\n");

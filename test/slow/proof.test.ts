@@ -90,7 +90,10 @@ describe.each([realHermes, pmHermes])("Hermes $version", (hermes) => {
     await onHost(
       `mkdir -p .local/bin && cat >.local/bin/notes <<'END'\n#!/usr/bin/python3${notesServer}END\nchmod +x .local/bin/notes`,
     );
+    // The first server may add the MCP client to the release, which takes a turn.
     declare({ mcpServers: { notes: { command: "notes" } } });
+    await apply();
+    declare({ mcpServers: { notes: { command: "notes" }, more: { command: "notes" } } });
     const { requests, restarts, unproved } = await apply();
     expect({ requests, restarts, unproved }).toEqual({ requests: [], restarts: [expect.any(String)] });
   });
@@ -101,7 +104,7 @@ describe.each([realHermes, pmHermes])("Hermes $version", (hermes) => {
     expect((await exits(0, fleet.project.fleet("check"))).stdout).toMatch(
       /profile coder .*no credential.*NVIDIA_API_KEY/,
     );
-    expect(await refusal()).toMatch(/profile coder did not answer: [^]*inheritEnv[^]*serves again/);
+    expect(await refusal()).toMatch(/profile coder did not answer: [^]*inheritEnv[^]*rolled back/);
 
     declare({ profiles: { coder, later: { config: { model: { provider: "nous" } } } } });
     const { requests, unproved } = await apply();

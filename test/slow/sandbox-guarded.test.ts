@@ -45,7 +45,7 @@ beforeAll(async () => {
       tools: { tool_search: { enabled: "off" } },
     },
     backups: { folder: "~/archives" },
-    jobs: { tries: { schedule: "0 9 1 1 *", script: "tries.sh" } },
+    jobs: { tries: { schedule: "every 1000h", script: "tries.sh" } },
     mcpServers: { notes: { command: "/usr/bin/python3", args: ["-c", mcpServer] } },
   });
   project.inventory.hosts.h2.hermes = { ...pinned("0.22.2", fleet), method: "installer" };

@@ -54,7 +54,7 @@ test("it is guarded after one announced restart, spends no tokens, keeps its dat
   install(checkout);
   const { stdout } = await exits(0, project.fleet("preview"));
   expect(stdout).toContain("agents here are now guarded");
-  expect(stdout).toMatch(/restarts .*hermes-fleet-gateway/);
+  expect(stdout).toMatch(/will restart .*hermes-fleet-gateway/);
   await exits(0, project.fleet("up", "--yes"));
 
   expect(await runOf(host)).not.toBe(run);

@@ -3,6 +3,7 @@ import * as z from "zod";
 import { FleetError } from "../../errors.js";
 import { SILENT_WHEN_SHARED } from "../../hermes/channel-table.js";
 import { shortestApiKey } from "../../hermes/channels.js";
+import { profileAt } from "../../hermes/profile-folders.js";
 import { sh } from "../../shell.js";
 import type { GatewayRole, Machine } from "../declaration.js";
 import type { Host } from "../host.js";
@@ -82,7 +83,7 @@ export function healthOf(role: GatewayRole, status: ServiceStatus, observed: Obs
   const lineage = lineageOf(role.home, observed);
   // A container's pids mean nothing here, and repeat at every start. Its reports are told apart by their time alone.
   if (report && isContained(role.home, observed)) report.pid = lineage[0] ?? 0;
-  const health = judge(role.channels, status, report, lineage, role.profiles);
+  const health = judge(role.channels, status, report, lineage, role);
   const problem = reportProblem(role.home, observed);
   return problem && health.state === "starting" ? { ...health, reason: problem } : health;
 }
@@ -143,19 +144,23 @@ export function channelIn(report: Report, name: string, status: ServiceStatus): 
 /** Hermes exits with this on `/restart`, and from 0.22 when another gateway of the account is not yet up. */
 const asksForRestart = 75;
 
+/** From 0.22, a profile's own gateway also exits with 1 until the shared one has reported that it gave the profile up. */
+const isRetry = ({ lastExit, restarts }: ServiceStatus, { home }: Partial<GatewayRole>): boolean =>
+  restarts < 2 && (lastExit === asksForRestart || (lastExit === 1 && Boolean(home && profileAt(home))));
+
 /** Serving means that the service's own process wrote `running`, and `connected` for each channel, since it started. */
 export function judge(
   channels: string[],
   status: ServiceStatus,
   report: Report | undefined,
   lineage: Lineage,
-  profiles: string[] = [],
+  role: Partial<Pick<GatewayRole, "home" | "profiles">> = {},
 ): Health {
   const recent = isSinceStart(status, report?.updated_at) ? report : undefined;
   const exitReason = recent?.exit_reason ?? (status.lastExit ? `it exited with ${status.lastExit}` : undefined);
 
-  if (status.state === "restarting" && status.lastExit === asksForRestart && status.restarts < 2) {
-    return { state: "starting", reason: "it has asked to be started again", work: 0 };
+  if (status.state === "restarting" && isRetry(status, role)) {
+    return { state: "starting", reason: `${exitReason}, and is being started again`, work: 0 };
   }
   if (status.state === "restarting") return { state: "crash-looping", reason: exitReason, hopeless: true, work: 0 };
   if (status.state !== "running") return { state: status.state, reason: exitReason, hopeless: true, work: 0 };
@@ -169,7 +174,7 @@ export function judge(
   }
 
   const down = channels.map((name) => channelIn(own, name, status)).filter(({ problem }) => problem);
-  const skipped = profiles.filter((profile) => own.served_profiles?.includes(profile) === false);
+  const skipped = (role.profiles ?? []).filter((profile) => own.served_profiles?.includes(profile) === false);
   if (down.length + skipped.length === 0) return { state: "serving", work };
   const reasons = down.map(({ problem }) => problem);
   return {

@@ -15,7 +15,7 @@ test.each([
     platforms: {},
     served_profiles,
   };
-  expect(judge([], status, report, [7], ["coder"])).toMatchObject(health);
+  expect(judge([], status, report, [7], { profiles: ["coder"] })).toMatchObject(health);
 });
 
 const updated_at = "2030-01-01T00:00:00Z";
