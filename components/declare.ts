@@ -14,9 +14,9 @@ export function placeOf(spec: HostSpec): Place {
 }
 
 /** Renders a host's spec to its declaration: everything that the host should have. */
-export function declare(declared: HostSpec, root?: string): Declaration {
+export function declare(declared: HostSpec, root?: string, host?: string): Declaration {
   const spec = features.reduce((spec, { beforeRender }) => beforeRender?.(spec, root) ?? spec, declared);
-  const place: Place = { ...placeOf(spec), root };
+  const place: Place = { ...placeOf(spec), root, host };
   place.sandboxes = sandboxesOf(spec, place);
   const items = combine(features.map(({ render }) => render(spec, place)));
   for (const { afterRender } of features) afterRender?.(items, spec);
@@ -28,7 +28,7 @@ type Source = { sshConfig?: string; root?: string; policy?: Record<string, strin
 type Named = { name: string; spec: HostSpec };
 
 export function targetIn({ sshConfig, root, policy }: Source, { name, spec }: Named): Target {
-  return targetOf(name, spec, { ...declare(spec, root), ...policyItems(policy) }, sshConfig);
+  return targetOf(name, spec, { ...declare(spec, root, name), ...policyItems(policy) }, sshConfig);
 }
 
 /** Renders each host. If one fails, the error names it. */

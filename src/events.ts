@@ -2,6 +2,17 @@ import type { Change } from "./converge/change.js";
 import type { Override } from "./converge/host.js";
 import type { Unproved } from "./converge/plan.js";
 
+type Digests = Record<string, string>;
+
+/** What an apply would do to one scope of one host, as named digests that can be compared and give no value away. */
+export interface Effects {
+  /** Each section of the declaration. */
+  declared: Digests;
+  secrets: Digests;
+  /** Each change, restart and stop. Absent for an account that has yet to be made, which gets all that is declared. */
+  onHost?: Digests;
+}
+
 /** What one command found or did on one host. It contains no secret. */
 export interface HostResult {
   host: string;
@@ -23,6 +34,8 @@ export type FleetEvent =
   /** The host was read, matches, and needs no apply. */
   | { type: "same"; host: string; notes?: string[] }
   | ({ type: "result" } & HostResult)
+  /** What a preview that is to be approved found: the effects on one scope, or a resource to delete. */
+  | { type: "planned"; effects?: Record<string, Effects>; removal?: string }
   /** The result of one installer, which is later merged into its host's result. */
   | ({ type: "installer" } & HostResult);
 
@@ -38,9 +51,12 @@ export const overridesVariable = "HERMES_FLEET_OVERRIDES";
 /** The variable that is set when nobody has seen a preview of the run. */
 export const unattendedVariable = "HERMES_FLEET_UNATTENDED";
 
+/** The variable with the path of the approval that a preview is to fill, or that an apply is bound to. */
+export const approvalVariable = "HERMES_FLEET_APPROVAL";
+
 export function overridesOfRun(): Override[] {
   const named = process.env[overridesVariable]?.split(",") ?? [];
-  return (["drain", "canaries", "backup"] as const).filter((override) => named.includes(override));
+  return (["drain", "canaries", "backup", "stale"] as const).filter((override) => named.includes(override));
 }
 
 export function resultOf(host: string, status: HostResult["status"], details: Partial<HostResult> = {}): HostResult {

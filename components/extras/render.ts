@@ -1,17 +1,22 @@
 import type { Items } from "../../src/converge/declaration.js";
 import { layoutOf } from "../../src/converge/layout.js";
+import { defaultProfile } from "../../src/hermes/profile-folders.js";
+import type { JsonMap } from "../../src/json.js";
 import { findProject } from "../../src/project.js";
 import { sandboxOfCommand } from "../sandbox/service.js";
 import { renderService, serviceFrom } from "../service/render.js";
 import { combine } from "../spec/combine.js";
 import type { Place } from "../spec/feature.js";
 import { expand, seconds } from "../spec/fields.js";
-import { readBytes, readText } from "../spec/project-files.js";
+import { pin, readBytes, readText } from "../spec/project-files.js";
+import { varsOf } from "../spec/vars.js";
 import type { InstallerItem } from "./host/installers.js";
 import type { SuppliedFile } from "./host/supplied-files.js";
 import type { ExtrasSpec, FilesSpec, InstallerSpec } from "./schema.js";
 
-export function extras({ files = {}, services = {}, installers = {} }: ExtrasSpec, place: Place): Items {
+export function extras(spec: ExtrasSpec & { vars?: JsonMap }, place: Place): Items {
+  const { files = {}, services = {}, installers = {} } = spec;
+  const vars = varsOf(place, defaultProfile, spec);
   const { machine } = place;
   const layout = layoutOf(machine);
   const rendered = Object.entries(services).map(([name, spec]) => {
@@ -25,14 +30,16 @@ export function extras({ files = {}, services = {}, installers = {} }: ExtrasSpe
     return renderService({ ...service, localNetwork, systemd, launchd, watches, setting: `services.${name}` }, place);
   });
   const scripts = Object.entries(installers).map(([name, spec]): Items => ({
-    installers: { [name]: { ...installerItem(spec, place.root), ...(spec.when === "before" && { before: true }) } },
+    installers: {
+      [name]: { ...installerItem(spec, place.root, vars), ...(spec.when === "before" && { before: true }) },
+    },
   }));
-  return combine([renderFiles(files, place), ...rendered, ...scripts]);
+  return combine([renderFiles(files, place, vars), ...rendered, ...scripts]);
 }
 
-export function installerItem(spec: InstallerSpec, root?: string): InstallerItem {
+export function installerItem(spec: InstallerSpec, root?: string, vars?: JsonMap): InstallerItem {
   const textOf = (script: InstallerSpec["create"]): string =>
-    typeof script === "string" ? script : readText(root ?? findProject(), script.source).text;
+    typeof script === "string" ? script : readText(root ?? findProject(), script.source, vars).text;
   const { create, update, check, triggers, env, asRoot, timeout } = spec;
   return {
     create: textOf(create),
@@ -46,14 +53,20 @@ export function installerItem(spec: InstallerSpec, root?: string): InstallerItem
   };
 }
 
-export function renderFiles(files: FilesSpec, { machine, root }: Pick<Place, "machine" | "root">): Items {
-  const entries = Object.entries(files).map(([path, one]) => [expand(path, machine.home), fileOf(one, root)] as const);
+export function renderFiles(
+  files: FilesSpec,
+  { machine, root }: Pick<Place, "machine" | "root">,
+  vars?: JsonMap,
+): Items {
+  const entries = Object.entries(files).map(
+    ([path, one]) => [expand(path, machine.home), fileOf(one, root, vars)] as const,
+  );
   return entries.length > 0 ? { suppliedFiles: Object.fromEntries(entries) } : {};
 }
 
-function fileOf({ content = "", source, mode }: FilesSpec[string], root?: string): SuppliedFile {
+function fileOf({ content = "", source, mode }: FilesSpec[string], root?: string, vars?: JsonMap): SuppliedFile {
   const digits = mode?.slice(-3);
   if (!source) return { mode: digits ?? "600", content };
-  const { sha256, executable } = readBytes(root ?? findProject(), source);
-  return { mode: digits ?? (executable ? "700" : "600"), source, sha256 };
+  const file = readBytes(root ?? findProject(), source, vars);
+  return { mode: digits ?? (file.executable ? "700" : "600"), ...pin(source, file) };
 }

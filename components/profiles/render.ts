@@ -11,6 +11,7 @@ import { settingsIn } from "../settings/render.js";
 import { combine } from "../spec/combine.js";
 import type { HostSpec, Place } from "../spec/feature.js";
 import { seconds } from "../spec/fields.js";
+import { varsOf } from "../spec/vars.js";
 import { agentItems } from "./agent.js";
 import { jobRunnerName, pauseMarker, runsFolder } from "./host/job-runner.js";
 import { timezoneVariables } from "./host/next-runs.js";
@@ -23,7 +24,10 @@ type GatewayHost = ProfileHost & Pick<HostSpec, "gateway">;
 
 export function profiles(spec: HostSpec, place: Place): Items {
   const { hermesHome } = place;
-  const own = { ...agentItems(hermesHome, spec, place), ...schedulerOf(hermesHome, spec) };
+  const own = {
+    ...agentItems(hermesHome, spec, place, varsOf(place, defaultProfile, spec)),
+    ...schedulerOf(hermesHome, spec),
+  };
   const all = profilesOf(spec);
   if (all.length === 0) return own;
 
@@ -63,7 +67,7 @@ export function profileItems(name: string, profile: ProfileSpec, host: GatewayHo
   const reads = readsOf(name, host, profile);
   return combine([
     settingsIn(folder, profileSettings(host, profile)),
-    agentItems(folder, profile, place),
+    agentItems(folder, profile, place, varsOf(place, name, host, profile)),
     schedulerOf(folder, host, profile),
     managedScope(name, reads, place),
     hasOwnGateway ? gatewayOf(name, { channels: channelsOf(profile, host.hermes.version), reads }, host, place) : {},

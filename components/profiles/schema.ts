@@ -5,6 +5,7 @@ import { secretRefSchema } from "../../src/secrets/reference.js";
 import { settingsShape } from "../settings/schema.js";
 import type { Parsed } from "../spec/feature.js";
 import { hostPath, oneLine, variableName } from "../spec/fields.js";
+import { varsSchema } from "../spec/vars.js";
 import { pluginSchema } from "./plugin-schema.js";
 
 /** The inventory's loader treats values under these keys specially at any depth, so they cannot be names. */
@@ -81,11 +82,19 @@ const jobSchema = z
     }
   });
 
+const seed = z.strictObject({
+  seed: localPath.describe("Written once, where the agent has none, and from then on the agent's own."),
+});
+export type Source = string | z.output<typeof seed>;
+
+export const pathOf = (source: Source): string => (typeof source === "string" ? source : source.seed);
+
 /** What makes an agent, beside its settings. On a host, these keys describe the default profile. */
 const agentShape = {
-  persona: localPath.optional().describe("A file in the project, which becomes `SOUL.md`."),
+  vars: varsSchema,
+  persona: z.union([localPath, seed]).optional().describe("A file in the project, which becomes `SOUL.md`."),
   skills: z
-    .union([localPath, z.array(localPath)])
+    .union([localPath, seed, z.array(z.union([localPath, seed]))])
     .optional()
     .describe("Folders in the project, each one skill or several, which are copied into `skills/`."),
   mcpServers: z.record(itemName, mcpServerSchema).optional().describe("Entries of `mcp_servers` in `config.yaml`."),

@@ -117,6 +117,11 @@ interface HermesHostGatewayArgs {
   launchd?: Input<{ [name: string]: Input<HermesHostGatewayLaunchd> }>;
 }
 
+interface HermesHostPersonaArgs {
+  /** Written once, where the agent has none, and from then on the agent's own. */
+  seed: Input<string>;
+}
+
 interface HermesHostMcpServersArgs {
   /** A program on the host that speaks MCP on its standard input. */
   command?: Input<string>;
@@ -272,10 +277,12 @@ interface HermesHostProfilesArgs {
    * @default {}
    */
   env?: Input<{ [name: string]: Input<string | SecretRef> }>;
+  /** Values for `.hbs` files and for `{ template: ... }`. A profile has its host's too. */
+  vars?: Input<{ [name: string]: Input<ConfigValue> }>;
   /** A file in the project, which becomes `SOUL.md`. */
-  persona?: Input<string>;
+  persona?: Input<string | HermesHostPersonaArgs>;
   /** Folders in the project, each one skill or several, which are copied into `skills/`. */
-  skills?: Input<string | readonly Input<string>[]>;
+  skills?: Input<string | HermesHostPersonaArgs | readonly Input<string | HermesHostPersonaArgs>[]>;
   /** Entries of `mcp_servers` in `config.yaml`. */
   mcpServers?: Input<{ [name: string]: Input<HermesHostMcpServersArgs> }>;
   /** Plugins to install at a commit, and enable. */
@@ -656,10 +663,12 @@ export interface HermesHostArgs {
    * @default "gui"
    */
   domain?: Input<"gui" | "system">;
+  /** Values for `.hbs` files and for `{ template: ... }`. A profile has its host's too. */
+  vars?: Input<{ [name: string]: Input<ConfigValue> }>;
   /** A file in the project, which becomes `SOUL.md`. */
-  persona?: Input<string>;
+  persona?: Input<string | HermesHostPersonaArgs>;
   /** Folders in the project, each one skill or several, which are copied into `skills/`. */
-  skills?: Input<string | readonly Input<string>[]>;
+  skills?: Input<string | HermesHostPersonaArgs | readonly Input<string | HermesHostPersonaArgs>[]>;
   /** Entries of `mcp_servers` in `config.yaml`. */
   mcpServers?: Input<{ [name: string]: Input<HermesHostMcpServersArgs> }>;
   /** Plugins to install at a commit, and enable. */
@@ -1252,10 +1261,12 @@ export interface ProfileArgs {
    * @default {}
    */
   env?: Input<{ [name: string]: Input<string | SecretRef> }>;
+  /** Values for `.hbs` files and for `{ template: ... }`. A profile has its host's too. */
+  vars?: Input<{ [name: string]: Input<ConfigValue> }>;
   /** A file in the project, which becomes `SOUL.md`. */
-  persona?: Input<string>;
+  persona?: Input<string | HermesHostPersonaArgs>;
   /** Folders in the project, each one skill or several, which are copied into `skills/`. */
-  skills?: Input<string | readonly Input<string>[]>;
+  skills?: Input<string | HermesHostPersonaArgs | readonly Input<string | HermesHostPersonaArgs>[]>;
   /** Entries of `mcp_servers` in `config.yaml`. */
   mcpServers?: Input<{ [name: string]: Input<HermesHostMcpServersArgs> }>;
   /** Plugins to install at a commit, and enable. */

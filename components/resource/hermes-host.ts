@@ -61,7 +61,7 @@ export class HermesHost extends HermesScope {
   static readonly schema = schema;
 
   constructor(name: string, args: OrHost<HermesHostArgs>, opts?: pulumi.CustomResourceOptions) {
-    const rendered = fromArgs(name, args, schema, (spec) => declare(spec));
+    const rendered = fromArgs(name, args, schema, (spec) => declare(spec, undefined, name));
     Object.assign(rendered.hostArgs, hermesOf(args));
     super(name, rendered, opts);
   }

@@ -2,7 +2,9 @@ import * as pulumi from "@pulumi/pulumi";
 import type { HostResult } from "../../src/events.js";
 import { canonical } from "../../src/hash.js";
 import { declaredAsText, planFunction, type Inputs } from "../../src/pulumi/provider/inputs.js";
-import { changeLines, printable, restartLine } from "../../src/report/changes.js";
+import { printable, restartLine } from "../../src/report/changes.js";
+import { changeEntries } from "../../src/report/preview.js";
+import { entriesOf, entryLines } from "../../src/report/sheet.js";
 import { hostBlock } from "../../src/text.js";
 import type { Host } from "./host.js";
 
@@ -35,7 +37,12 @@ export class Scope extends pulumi.CustomResource implements Host {
   /** @internal */
   constructor(type: string, name: string, rendered: Rendered, opts?: pulumi.CustomResourceOptions) {
     const { inputs, host } = rendered;
-    const text = { host: onceKnown(inputs.host, canonical), declared: onceKnown(inputs.declared, declaredAsText) };
+    const whole = onceKnown(inputs.declared, declaredAsText);
+    const text = {
+      host: onceKnown(inputs.host, canonical),
+      declared: onceKnown(whole, ({ declared }) => declared),
+      settings: onceKnown(whole, ({ settings }) => settings),
+    };
     const options = host ? pulumi.mergeOptions(opts, { dependsOn: host }) : opts;
     super(`hermes-fleet:index:${type}`, name, { ...inputs, ...text, pending: undefined }, options);
     this.#rendered = rendered;
@@ -64,10 +71,8 @@ export class Scope extends pulumi.CustomResource implements Host {
   /** Adds to a preview what the engine's own diff cannot know: what really changes on the host, and what restarts. */
   private async explain(inputs: object): Promise<void> {
     const plan = (await pulumi.runtime.invoke(planFunction, inputs, { parent: this })) as HostResult;
-    // Plain additions are left out, because the engine's diff already shows them.
-    const news = plan.changes.filter(({ action, cause }) => action !== "add" || cause === "edited");
     const verdict = restartLine(plan);
-    const details = [...news.flatMap(changeLines), ...plan.notes];
+    const details = [...entriesOf({ entries: changeEntries(plan.changes) }).flatMap(entryLines), ...plan.notes];
     if (verdict || details.length > 0)
       await pulumi.log.info(printable(hostBlock(plan.host, verdict ?? "no change", details)), this);
     if (plan.problem) await pulumi.log.warn(printable(`${plan.host}: ${plan.problem}`), this);

@@ -13,6 +13,8 @@ export interface Place {
   hermesHome: string;
   /** The project's folder, where personas and skills are. By default, the one around the working folder. */
   root?: string;
+  /** The host's name, which a resource that only adds to a host does not know. */
+  host?: string;
   /** The sandboxes that services may name. One that is off is not among them. */
   sandboxes?: Record<string, Sandbox>;
 }

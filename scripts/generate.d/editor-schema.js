@@ -1,14 +1,25 @@
 // zod describes a host after merging. An editor sees one layer, in which any key may be missing, or null to drop it.
 const environmentKeys = new Set(["env", "installEnv", "environment"]);
 
+const template = {
+  description: "Text that Handlebars fills in from `vars`, `host`, `profile` and `home`.",
+  type: "object",
+  properties: { template: { type: "string" } },
+  required: ["template"],
+  additionalProperties: false,
+};
+
 export function editorSchema(host, settings) {
   const layer = loosen(host);
+  const roles = { description: "Roles to apply, in order.", type: ["array", "null"], items: { type: "string" } };
+  const profile = layer.properties.profiles.additionalProperties.properties;
+  const { inheritEnv, standalone } = Object.assign(profile, { roles });
   const shared = Object.fromEntries(
     Object.keys(layer.properties).map((key) => [key, { $ref: `#/definitions/${key}` }]),
   );
   const entry = (more) => ({
     type: ["object", "null"],
-    properties: { ...shared, ...more },
+    properties: { ...shared, roles, ...more },
     additionalProperties: false,
   });
   const byName = (description, schema) => ({ description, type: ["object", "null"], additionalProperties: schema });
@@ -21,11 +32,12 @@ export function editorSchema(host, settings) {
       ...loosen(settings).properties,
       defaults: { description: "What every host starts from.", ...entry() },
       groups: byName("Settings that hosts take by listing the group.", entry()),
+      roles: byName("Settings that hosts and profiles take by listing the role.", entry({ inheritEnv, standalone })),
       hosts: byName("The hosts, by name.", entry({ groups })),
     },
     patternProperties: { "^x-": { description: "Ignored. A place for YAML anchors." } },
     additionalProperties: false,
-    definitions: { ...layer.properties, ...host.definitions },
+    definitions: { ...layer.properties, ...host.definitions, template },
   };
 }
 
@@ -33,7 +45,8 @@ export function editorSchema(host, settings) {
 function loosen(schema, { key, inList = false } = {}) {
   if (typeof schema !== "object") return schema;
   const loose = { ...schema };
-  const child = (one, name) => (inList ? loosen(one, { key: name, inList }) : orNull(loosen(one, { key: name })));
+  const child = (one, name) =>
+    orTemplate(inList ? loosen(one, { key: name, inList }) : orNull(loosen(one, { key: name })));
   if (!inList) delete loose.required;
   if (schema.pattern) loose.pattern = portable(schema.pattern);
   if (schema.propertyNames) loose.propertyNames = loosen(schema.propertyNames);
@@ -41,7 +54,7 @@ function loosen(schema, { key, inList = false } = {}) {
     loose[word] = schema[word].map((one) => loosen(one, { key, inList }));
   }
   for (const word of ["items", "additionalItems"].filter((word) => schema[word])) {
-    const item = (one) => loosen(one, { inList: true });
+    const item = (one) => orTemplate(loosen(one, { inList: true }));
     loose[word] = Array.isArray(schema[word]) ? schema[word].map(item) : item(schema[word]);
   }
   if (schema.properties) {
@@ -55,6 +68,13 @@ function loosen(schema, { key, inList = false } = {}) {
     loose.additionalProperties = environmentKeys.has(key) ? { anyOf: [{ type: ["number", "boolean"] }, value] } : value;
   }
   return loose;
+}
+
+/** A template gives a value or a list, and never a map. */
+function orTemplate(schema) {
+  const { description, default: usual, ...forms } = schema;
+  if (Object.keys(forms).length === 0 || [forms.type].flat().includes("object")) return schema;
+  return { description, default: usual, anyOf: [...(forms.anyOf ?? [forms]), { $ref: "#/definitions/template" }] };
 }
 
 function orNull({ description, default: usual, ...schema }) {

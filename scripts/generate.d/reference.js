@@ -3,7 +3,8 @@ const introduction = `# Inventory reference
 <!-- Written by scripts/generate from the zod schemas. Edit those, not this page. -->
 
 The inventory is every \`.yaml\` and \`.yml\` file under \`inventory/\`. A host takes \`defaults\`, then its \`groups\` in the
-order listed, then its own entry. Maps merge, lists replace, and \`null\` drops an inherited value.
+order listed, then its own entry. Each of these, and each profile, takes the \`roles\` that it lists before its own keys.
+Maps merge, lists replace, and \`null\` drops an inherited value.
 
 A \`secret\` is a reference such as \`{ secret: { env: NAME } }\`, with one of \`env\`, \`file\`, \`command\` and \`pulumi\`.
 `;
@@ -11,6 +12,7 @@ A \`secret\` is a reference such as \`{ secret: { env: NAME } }\`, with one of \
 const sections = [
   ["defaults", "map", "", "Host keys that every host starts from."],
   ["groups.NAME", "map", "", "Host keys for the hosts that list this group."],
+  ["roles.NAME", "map", "", "Host or profile keys for whatever lists this [role](roles.md) under `roles`."],
   ["hosts.NAME", "map", "", "One host's own keys, and `groups`, the list of its groups."],
   ["x-NAME", "any", "", "Ignored. A place for YAML anchors."],
 ];

@@ -4,7 +4,7 @@ import { permissionNames } from "../../components/tcc/host/clients.js";
 import { profileNamePattern } from "../hermes/profile-folders.js";
 import { packageVersion } from "../package.js";
 import type { Forward } from "../ssh/terminal.js";
-import { command, count, formatOption, hostCommand, plainCommand, running, watchCommand } from "./define.js";
+import { collect, command, count, formatOption, hostCommand, plainCommand, running, watchCommand } from "./define.js";
 import type { Load } from "./run.js";
 import { usualPeriod } from "./since.js";
 
@@ -50,8 +50,16 @@ program
   .addOption(forWorkflows("--ssh-key-secret <name>", "the secret that holds its SSH key").default("FLEET_SSH_KEY"))
   .addOption(forWorkflows("--secret <name...>", "secrets to pass on, beyond those that the inventory names"))
   .addOption(forWorkflows("--notify <command>", "given to the scheduled drift and status"))
+  .addOption(forWorkflows("--approve-in <environment>", "apply only a plan that this environment's reviewers approve"))
   .addOption(forWorkflows("--branch <name>", "the branch that is applied"))
   .action(running(() => import("./commands/init.js")));
+plainCommand(program, "add <ssh>", () => import("./commands/add.js"))
+  .description("detect a further host, and add it to the inventory")
+  .option("--name <name>", "its name in the inventory")
+  .option("--admin <destination>", "a login there with passwordless sudo")
+  .option("--group <name>", "put it in this group; may be repeated", collect)
+  .option("--role <name>", "give it this role; may be repeated", collect)
+  .option("-y, --yes", "trust the host's key without asking");
 hostCommand(program, "trust", () => import("./commands/trust.js"))
   .description("add the hosts' keys to the repository's known_hosts")
   .option("-y, --yes", "add the keys without asking")
@@ -67,6 +75,9 @@ program
   .option("--json", "print one JSON document")
   .action(running(() => import("./commands/scan.js")));
 
+const verbose = ["--verbose", "also show the files that hermes-fleet writes for itself"] as const;
+const allowStale = ["--allow-stale", "go on though this checkout lacks the commit last applied to a host"] as const;
+
 program.commandsGroup("Reviewing:");
 command(program, "check", () => import("./commands/check.js")).description("validate the inventory, offline");
 command(program, "render <dir>", () => import("./commands/render.js")).description(
@@ -75,10 +86,17 @@ command(program, "render <dir>", () => import("./commands/render.js")).descripti
 command(program, "diff", () => import("./commands/diff.js"))
   .description("show what changed since a git commit, and what restarts, offline")
   .option("--base <ref>", "the branch, tag or commit to compare with", "HEAD")
+  .option(...verbose)
   .addOption(formatOption());
 plainCommand(program, "show <host>", () => import("./commands/show.js")).description(
   "print a host's merged settings, and the line that set each",
 );
+hostCommand(program, "pull [items...]", () => import("./commands/pull.js"))
+  .description("write what was changed on the hosts into the repository; it changes no host")
+  .option("--profile <name>", "only this profile", profileName)
+  .option("--shared", "change a key where it is set, even if other agents read that line")
+  .option("-y, --yes", "write without asking")
+  .addHelpText("after", "\nAn item is an inventory key, such as persona, skills.deploy, jobs.* or config.model.");
 command(program, "pin <tag|branch|commit|latest>", () => import("./commands/pin.js")).description(
   "write a Hermes release's version and commit into the inventory",
 );
@@ -87,12 +105,18 @@ command(program, "outdated", () => import("./commands/outdated.js")).description
 );
 
 program.commandsGroup("Applying:");
-hostCommand(program, "preview", () => import("./commands/preview.js")).description(
-  "show what would change, and what would restart",
-);
+hostCommand(program, "preview", () => import("./commands/preview.js"))
+  .description("show what would change, and what would restart")
+  .option("--out <file>", "also save the plan, for `up --plan`")
+  .option(...verbose)
+  .option(...allowStale)
+  .addOption(formatOption());
 hostCommand(program, "up", () => import("./commands/up.js"))
   .description("apply the inventory: every stack, canaries first")
   .option("-y, --yes", "apply without showing a preview and asking")
+  .option("--plan <file>", "apply what `preview --out` saved, and refuse a host where anything else would happen")
+  .option(...verbose)
+  .option(...allowStale)
   .option("--no-drain", "restart gateways without waiting for turns in flight")
   .option("--no-canaries", "treat canaries like any other host")
   .option("--no-backup", "change a release without taking a backup first");
@@ -215,5 +239,11 @@ const profile = program.command("profile").description("work on one profile");
 hostCommand(profile, "erase <name>", () => import("./commands/profile-erase.js"))
   .description("delete the data of a profile that was removed from the inventory")
   .option("-y, --yes", "go ahead without asking");
+
+program.commandsGroup("Shells:");
+// Loaded only when it is asked for, like each command's code.
+if (["complete", "completion"].includes(process.argv[2] ?? ""))
+  (await import("./completion.js")).addCompletion(program);
+else program.command("completion <shell>").description("print the completion script for bash, zsh or fish");
 
 await program.parseAsync();

@@ -1,29 +1,48 @@
+import { placeOf } from "../../components/declare.js";
+import type { HostSpec } from "../../components/spec/feature.js";
+import type { Approval } from "../operations/approval/of-run.js";
 import { isRemovable } from "../operations/ownership/rules.js";
 import type { Override } from "../converge/host.js";
 import { resultOf, type FleetEvent, type HostResult } from "../events.js";
 import type { InventoryHost } from "../inventory/load.js";
+import type { Homes } from "../operations/review/host-edits.js";
 import { ensureStacks } from "../pulumi/engine/pulumi.js";
 import { runEngine, type EngineRun } from "../pulumi/engine/run.js";
 import { addInstallers, inRunningOrder } from "../pulumi/installer/results.js";
-import { changeJson, changeLines, listInterruptions, restartLine } from "../report/changes.js";
+import { changeJson, changeLines, listInterruptions } from "../report/changes.js";
+import { previewSheet } from "../report/preview.js";
+import { reviewText } from "../report/review.js";
 import { hostBlock, tally } from "../text.js";
 import { showProgress } from "./progress.js";
 import type { Options, Report } from "./run.js";
-import type { Selection } from "./selection.js";
+import { stacksOf, type Selection } from "./selection.js";
 import { Queue, type Pass } from "./waves.js";
 
 type Operation = EngineRun["operation"];
+
+export interface RolloutOptions extends Options, Partial<Record<"drain" | "canaries" | "backup", boolean>> {
+  yes?: boolean;
+  allowStale?: boolean;
+  verbose?: boolean;
+}
+
+export function overridesIn(options: RolloutOptions): Override[] {
+  const skipped = (["drain", "canaries", "backup"] as const).filter((safeguard) => options[safeguard] === false);
+  return options.allowStale ? [...skipped, "stale"] : skipped;
+}
 
 /** Runs the engine over every chosen stack. No stack's other hosts change before every stack's canaries have. */
 export async function rollOut(
   operation: Operation,
   selection: Selection,
-  options: Options & { yes?: boolean },
-  overrides: Override[] = [],
+  options: RolloutOptions,
+  /** A preview fills it, and an apply keeps to it. */
+  approval?: Approval,
 ): Promise<Report> {
   const { inventory, hosts } = selection;
   const { root } = inventory;
-  const sizes = await ensureStacks(root, [...new Set(hosts.map(({ stack }) => stack))]);
+  const overrides = overridesIn(options);
+  const sizes = await ensureStacks(root, stacksOf(selection));
   const main = passesOver(selection, sizes, options);
   const canaries = overrides.includes("canaries") ? [] : hosts.filter(({ spec }) => spec.canary);
   // Within one stack, the program keeps this order itself.
@@ -39,6 +58,11 @@ export async function rollOut(
   const waits = (): Map<string, string> => (operation === "up" ? queue.waits() : new Map<string, string>());
   const progress = await showProgress(names, waits, options.json);
   const onEvent = (event: FleetEvent): void => {
+    if (event.type === "planned") {
+      Object.assign(approval?.effects ?? {}, event.effects);
+      if (event.removal) approval?.removals.push(event.removal);
+      return;
+    }
     queue.onEvent(event);
     if (event.type === "progress") {
       begun.add(event.host);
@@ -67,6 +91,8 @@ export async function rollOut(
         const said = await runEngine({
           root,
           operation,
+          file: inventory.stacks.find(({ name }) => name === pass.stack)!.file,
+          approval,
           isNew: sizes.get(pass.stack)! < 2,
           parallel: options.parallel,
           overrides,
@@ -96,11 +122,11 @@ export async function rollOut(
     notes.push("it is not listed under removed, so `up --yes` would not remove it");
   }
   const declared = hosts.map(({ name }) => results.get(name) ?? resultOf(name, "skipped", { notes }));
-  return report(operation, [...new Set([...declared, ...results.values()])], errors);
+  return report(operation, [...new Set([...declared, ...results.values()])], errors, selection, options);
 }
 
 /** A canary reports in two passes, and a moved host in two stacks. A later no-op must not hide the first result. */
-function record(results: Map<string, HostResult>, event: Exclude<FleetEvent, { type: "progress" }>): void {
+function record(results: Map<string, HostResult>, event: Exclude<FleetEvent, { type: "progress" | "planned" }>): void {
   const result =
     event.type === "same"
       ? resultOf(event.host, "unchanged", { notes: event.notes ?? [] })
@@ -129,33 +155,43 @@ function passesFor(hosts: InventoryHost[]): Pass[] {
   }));
 }
 
-function report(operation: Operation, hosts: HostResult[], engineErrors: string[]): Report {
+function report(
+  operation: Operation,
+  hosts: HostResult[],
+  engineErrors: string[],
+  selection: Selection,
+  { verbose }: RolloutOptions,
+): Report {
   const failing = hosts.filter(({ status }) => status === "failed" || status === "unreachable");
   // The engine repeats each host's failure in its own words. Only errors that no host explains are shown.
   const errors = failing.length > 0 ? engineErrors.filter((error) => !isEcho(error, failing)) : engineErrors;
   const failed = engineErrors.length > 0 || failing.length > 0 || hosts.some(({ status }) => status === "skipped");
-  const verdicts = hosts.map(({ status }) => (operation === "preview" ? (inPreview[status] ?? status) : status));
-  const blocks = hosts.map((host, index) => describe(operation, host, verdicts[index]!));
-  const text = [...blocks, ...errors, tally(verdicts)].join("\n");
-  return { exitCode: failed ? 1 : 0, text, json: { hosts: hosts.map(resultJson), errors } };
+  const outcome = { exitCode: failed ? 1 : 0, json: { hosts: hosts.map(resultJson), errors } };
+  if (operation === "up") {
+    return {
+      ...outcome,
+      text: [...hosts.map(describe), ...errors, tally(hosts.map(({ status }) => status))].join("\n"),
+    };
+  }
+  const homes = new Map(selection.hosts.map(({ name, spec }) => [name, homesOf(spec)]));
+  const sheet = previewSheet(hosts, { errors, homes, verbose });
+  return { ...outcome, text: reviewText(sheet), sheet };
 }
 
-const inPreview: Partial<Record<HostResult["status"], string>> = {
-  changed: "to change",
-  removed: "to remove",
-  failed: "refused",
-};
+function homesOf(spec: HostSpec): Homes {
+  const { machine, hermesHome } = placeOf(spec);
+  return { home: machine.home, hermesHome };
+}
 
 function isEcho(error: string, failing: HostResult[]): boolean {
   if (/^Stack \S+ is locked/.test(error)) return false;
   return /(update|preview) failed$|errors? occurred/.test(error) || failing.some(({ host }) => error.includes(host));
 }
 
-function describe(operation: Operation, result: HostResult, verdict: string): string {
-  const { host, changes, notes, problem } = result;
-  const restarted = listInterruptions(result, "restarted", "stopped") || undefined;
-  const restart = operation === "preview" ? restartLine(result) : restarted;
-  return hostBlock(host, verdict, [
+function describe(result: HostResult): string {
+  const { host, status, changes, notes, problem } = result;
+  const restart = listInterruptions(result, "restarted", "stopped") || undefined;
+  return hostBlock(host, status, [
     ...changes.flatMap(changeLines),
     restart,
     problem,

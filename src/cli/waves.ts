@@ -68,7 +68,7 @@ export class Queue {
   }
 
   /** A host's installers may run before or after its own result. */
-  onEvent({ type, host }: FleetEvent): void {
+  onEvent({ type, host }: Exclude<FleetEvent, { type: "planned" }>): void {
     if (type === "progress") this.running?.busy.add(host);
     else this.running?.busy.delete(host);
     if (type === "result" || type === "same") this.running?.reported.add(host);

@@ -21,6 +21,8 @@ export interface Change {
   diff?: string;
   /** Where in the declaration `observed` belongs, so that Pulumi can show it as a difference. */
   at?: string[];
+  /** The item is a file whose text the operator wrote, and that is no secret. */
+  isOperatorsText?: boolean;
   /** The item on the host contains a secret that we put there. */
   isSecret?: boolean;
   /** The change replaces a secret that was applied before with another value. */

@@ -8,7 +8,7 @@ import { layoutOf, type Layout } from "./layout.js";
 import type { Manifests } from "./manifest.js";
 import { prelude } from "./scripts.js";
 
-export type Override = "drain" | "canaries" | "backup";
+export type Override = "drain" | "canaries" | "backup" | "stale";
 
 /** What a host needs from the machine that runs the toolkit. */
 export interface Controller {

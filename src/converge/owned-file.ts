@@ -4,7 +4,7 @@ import { actionOf, causeOf, type Change } from "./change.js";
 import type { Planning } from "./kind.js";
 
 /** How changes to an item are reported. */
-export type Label = Pick<Change, "kind" | "item" | "profile" | "setting">;
+export type Label = Pick<Change, "kind" | "item" | "profile" | "setting" | "isOperatorsText">;
 
 export interface OwnedFile {
   label: Label;

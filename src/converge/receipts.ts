@@ -19,6 +19,7 @@ export interface Receipt {
   by?: string;
   /** The fleet repository's commit, ending in `-dirty` if it had uncommitted changes. */
   commit?: string;
+  committedAt?: string;
   toolkit?: string;
   host?: string;
   scope?: string;
@@ -50,11 +51,12 @@ export function operator(): string {
   return `${userInfo().username}@${hostname()}`;
 }
 
-const commitOf = memoized(async (root: string): Promise<string | undefined> => {
-  const describe = ["describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"];
+const commitOf = memoized(async (root: string): Promise<Pick<Receipt, "commit" | "committedAt">> => {
   // A project need not be in git.
-  const answer = await promisify(execFile)("git", describe, { cwd: root }).catch(() => undefined);
-  return answer?.stdout.trim();
+  const git = async (...args: string[]): Promise<string | undefined> =>
+    (await promisify(execFile)("git", args, { cwd: root }).catch(() => undefined))?.stdout.trim();
+  const commit = await git("describe", "--always", "--dirty", "--abbrev=40", "--exclude=*");
+  return { commit, committedAt: commit && (await git("show", "--no-patch", "--no-show-signature", "--format=%cI")) };
 });
 
 /** Appends a receipt. It throws if the line cannot be written, so that no change goes unrecorded. */
@@ -97,7 +99,7 @@ export async function receiptScript(host: Host, { changes, problem, ...entry }: 
     at: new Date().toISOString(),
     ...entry,
     by: operator(),
-    commit: await commitOf(host.controller.root),
+    ...(await commitOf(host.controller.root)),
     toolkit: packageVersion,
     host: host.target.name,
     scope: host.target.scope,

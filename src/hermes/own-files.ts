@@ -23,7 +23,16 @@ const placeholders = new Set([
   "731f9a403cdc6a5c5c0e5c956a9238f54dae8b6e253bc29f9e47efb38eb6081a", // That of 0.22, as Windows's installer spells it.
 ]);
 
+const hashOf = (persona: string): string => sha256(persona.replace(/\r\n?/g, "\n").trim());
+
+/** Whether nobody has written this `SOUL.md`: it is a placeholder, or the default persona of 0.22. */
+export function isStockPersona(text: string): boolean {
+  return (
+    isPlaceholderPersona(text) || hashOf(text) === "36c1f5a2e92cd1d018311eaf4c8f1e8886672eae78212e033c681d0e3d5d506f"
+  );
+}
+
 /** Whether Hermes treats this `SOUL.md` as a placeholder, and overwrites it with its current default. */
 export function isPlaceholderPersona(text: string): boolean {
-  return placeholders.has(sha256(text.replace(/\r\n?/g, "\n").trim()));
+  return placeholders.has(hashOf(text));
 }

@@ -1,9 +1,12 @@
-// Defaults, groups and a host's own keys become one validated spec.
+// Defaults, groups, roles and a host's own keys become one validated spec.
+import type { ZodType } from "zod";
 import { hostSchema, macOnlyKeys } from "../../components/host-spec.js";
 import type { HostSpec } from "../../components/spec/feature.js";
 import { didYouMean, nearest } from "../wording.js";
+import { fillTemplates, withoutTemplates } from "./fill.js";
 import { merge, without } from "./merge.js";
 import type { Problems } from "./problems.js";
+import { Roles, roleSchema } from "./roles.js";
 import type { Sections } from "./sections.js";
 import { isNull, printable, textOf, type MapNode, type Node } from "./tree.js";
 import { validate, validateDrops, validateLayer } from "./validate.js";
@@ -11,6 +14,8 @@ import { validate, validateDrops, validateLayer } from "./validate.js";
 export interface MergedHost {
   name: string;
   groups: string[];
+  /** As they were written: the defaults, its groups and its own entry. */
+  layers: MapNode[];
   tree: MapNode;
   /** As typed, so that the host's stack can be checked even while its spec is wrong. */
   platform: string | undefined;
@@ -19,25 +24,42 @@ export interface MergedHost {
 }
 
 export function mergeHosts(sections: Sections, problems: Problems, schema = hostSchema): MergedHost[] {
-  for (const layer of [sections.defaults, ...sections.groups.values()]) {
+  const roles = new Roles(sections, problems);
+  const checkShared = (layers: MapNode[], against: ZodType): void => {
+    const layer = layers.at(-1)!;
     const groups = layer.entries.get("groups");
     if (groups) problems.add(groups.place, "only a host can list groups");
-    validateLayer(hostSchema, layer, problems);
-    validateDrops(hostSchema, layer, problems);
-  }
+    validateLayer(against, withoutTemplates(layer), problems);
+    validateDrops(against, layer, problems);
+  };
+  for (const name of sections.roles.keys()) checkShared(roles.layersOfRole(name), roleSchema);
+  for (const layer of [sections.defaults, ...sections.groups.values()]) checkShared(roles.layersOf(layer), hostSchema);
+
+  const mergeAll = (layers: MapNode[]): MapNode => layers.reduce((base, layer) => merge(base, layer, problems));
+  const defaults = mergeAll(roles.layersOf(sections.defaults));
   return [...sections.hosts].map(([name, entry]): MergedHost => {
     const { layers, complete } = groupsOf(entry, sections, problems);
-    const own = without(entry, ["groups"]);
+    const above = [...layers.values(), without(entry, ["groups"])].flatMap((layer) => roles.layersOf(layer));
+    const own = above.at(-1)!;
     validateDrops(hostSchema, own, problems);
 
-    let tree = [...layers.values(), own].reduce((base, layer) => merge(base, layer, problems), sections.defaults);
+    const merged = mergeAll([defaults, ...above]);
+    const filled = complete && roles.complete ? fillTemplates(merged, name, problems) : undefined;
+    let tree = filled ?? merged;
     const platform = textOf(tree.entries.get("platform"));
     if (platform?.startsWith("linux")) tree = withoutMacKeys(tree, own, name, problems);
 
     // If a layer could not be read, check only the host's own keys: the layer may set those that seem missing.
-    if (!complete) validateLayer(hostSchema, own, problems);
-    const spec = complete ? validate(schema, tree, problems, name) : undefined;
-    return { name, groups: [...layers.keys()], tree, platform, spec };
+    if (!filled) validateLayer(hostSchema, withoutTemplates(own), problems);
+    const spec = filled && validate(schema, tree, problems, name);
+    return {
+      name,
+      groups: [...layers.keys()],
+      layers: [sections.defaults, ...layers.values(), entry],
+      tree,
+      platform,
+      spec,
+    };
   });
 }
 
@@ -51,16 +73,14 @@ function groupsOf(entry: MapNode, sections: Sections, problems: Problems): Group
     complete = false;
   };
 
-  const list = entry.entries.get("groups");
-  if (!list) {
-    // `groups` is not in the schema, which therefore cannot suggest it.
-    for (const [key, node] of entry.entries) {
-      const meantGroups = !Object.hasOwn(hostSchema.shape, key) && nearest(key, ["groups"]);
-      if (meantGroups) reject(node, 'unknown key; did you mean "groups"?');
-    }
-  } else if (list.kind !== "list" && !isNull(list)) {
-    reject(list, "must be a list of group names; put it in [brackets]");
+  // These two are not in the schema, which therefore cannot suggest them.
+  for (const [key, node] of entry.entries) {
+    const meant = !Object.hasOwn(hostSchema.shape, key) && nearest(key, ["groups", "roles"]);
+    if (meant && !entry.entries.has(meant)) reject(node, `unknown key; did you mean "${meant}"?`);
   }
+  const list = entry.entries.get("groups");
+  if (list && list.kind !== "list" && !isNull(list))
+    reject(list, "must be a list of group names; put it in [brackets]");
 
   for (const item of list?.kind === "list" ? list.items : []) {
     const name = textOf(item);

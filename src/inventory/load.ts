@@ -2,18 +2,20 @@ import * as z from "zod";
 import { hostSchema, hostShapeSchema } from "../../components/host-spec.js";
 import type { Host, HostSpec, Report } from "../../components/spec/feature.js";
 import { catching } from "../errors.js";
+import { fingerprint } from "../hash.js";
 import { checks } from "./checks.js";
 import { mergeHosts } from "./hosts.js";
 import { enforce, policySchema, warningsOf, type Warning } from "./policy.js";
 import { InventoryError, Problems } from "./problems.js";
+import { rolesListedIn } from "./roles.js";
 import { readSections } from "./sections.js";
 import { assignStacks, type Stack } from "./stacks.js";
-import { descend, placeAt, type MapNode } from "./tree.js";
+import { descend, originIn, placeAt, plainOf, type MapNode, type Place } from "./tree.js";
 import { validate } from "./validate.js";
 
 export { InventoryError, type Problem } from "./problems.js";
 
-/** The top-level keys beside `defaults`, `groups` and `hosts`. A key added here appears on `Inventory`. */
+/** The top-level keys beside `defaults`, `groups`, `roles` and `hosts`. A key added here appears on `Inventory`. */
 export const settingsSchema = z.strictObject({
   sshConfig: z.string().min(1).optional().describe("An ssh config file to use instead of your own, as `ssh -F`."),
   policy: policySchema.optional(),
@@ -27,6 +29,8 @@ export interface Inventory extends z.output<typeof settingsSchema> {
   root: string;
   hosts: InventoryHost[];
   stacks: Stack[];
+  /** A fingerprint of each role as it is written. */
+  roles: Map<string, string>;
   /** These hosts' warnings, except those that `policy` ignores or makes errors. */
   warnings(hosts: readonly { name: string }[]): Warning[];
 }
@@ -41,6 +45,10 @@ export interface InventoryHost {
    * Give the path as a list when a key in it contains a dot.
    */
   locate(keyPath: string | readonly (string | number)[]): { file: string; line: number } | undefined;
+  /** Where exactly this value was set. Undefined for a default. */
+  originOf(path: readonly string[]): Place | undefined;
+  /** The roles that the host lists, or one of its profiles. */
+  rolesOf(profile?: string): string[];
 }
 
 /** Reads, merges and checks the project's inventory. Throws an `InventoryError` that lists every problem found. */
@@ -66,7 +74,7 @@ function load(root: string, isStrict: boolean): Inventory {
   );
   if (isStrict) {
     checkAcrossHosts(valid, root, problems);
-    enforce(valid, settings?.policy, problems);
+    enforce(valid, settings?.policy, root, problems);
     for (const [index, name] of settings?.removed?.entries() ?? []) {
       const place = placeAt(sections.settings, ["removed", index]);
       if (sections.hosts.has(name)) problems.add(place, `lists ${name}, which is also under hosts; keep one`);
@@ -74,17 +82,19 @@ function load(root: string, isStrict: boolean): Inventory {
   }
   problems.throwIfAny();
 
-  const hosts = merged.map(({ name, groups, spec, tree }): InventoryHost => {
+  const hosts = merged.map(({ name, groups, layers, spec, tree }): InventoryHost => {
     const stack = stackOf.get(name);
     if (!spec || !stack) throw new Error(`Host ${name} was rejected, but no problem was recorded.`);
-    return { name, groups, stack, spec, locate: locator(tree) };
+    const rolesOf = (profile?: string): string[] => [...new Set(layers.flatMap((one) => rolesListedIn(one, profile)))];
+    return { name, groups, stack, spec, locate: locator(tree), originOf: (path) => originIn(tree, path), rolesOf };
   });
   const warnings: Inventory["warnings"] = (chosen) => {
     const names = new Set(chosen.map(({ name }) => name));
     const hosts = valid.filter(({ name }) => names.has(name));
-    return warningsOf(hosts, settings?.policy);
+    return warningsOf(hosts, settings?.policy, root);
   };
-  return { ...settings, root, hosts, stacks, warnings };
+  const roles = new Map([...sections.roles].map(([name, role]) => [name, fingerprint(plainOf(role))]));
+  return { ...settings, root, hosts, stacks, roles, warnings };
 }
 
 function checkAcrossHosts(hosts: (Host & { tree: MapNode })[], root: string, problems: Problems): void {

@@ -18,7 +18,12 @@ export function merge(base: MapNode, over: MapNode, problems: Problems): MapNode
 
 /** Whether a later layer adds to this value. Anything else is replaced whole. */
 export function merges(node: Node): node is MapNode {
-  return node.kind === "map" && !isSecretReference(node);
+  return node.kind === "map" && !isSecretReference(node) && !isTemplate(node);
+}
+
+export function isTemplate(node: Node): boolean {
+  const text = node.kind === "map" && node.entries.size === 1 && node.entries.get("template");
+  return Boolean(text && text.kind === "scalar" && typeof text.value === "string");
 }
 
 /** Hermes has settings of its own called `secret`; those have text, or a reference one level further down. */

@@ -14,9 +14,10 @@ import { abilitiesOf, firstWith } from "../hermes/releases.js";
 import { isMap } from "../json.js";
 import { findCredentials, isHarmless, looksSecret } from "../secrets/credentials.js";
 import { isSecretRef } from "../secrets/reference.js";
+import { missingChannel, missingSkill, nearMiss } from "./typo-rules.js";
 
 type Found = [key: string | string[], message: string];
-type Rule = (agent: Agent, version: string, host: ProfileHost) => Found[];
+type Rule = (agent: Agent, version: string, host: ProfileHost, root?: string) => Found[];
 
 const rules = {
   "approvals-off": approvalsOff,
@@ -28,6 +29,9 @@ const rules = {
   "overridden-key": overriddenKey,
   "literal-secret": literalSecret,
   "ignored-key": ignoredKey,
+  "near-miss": nearMiss,
+  "missing-skill": missingSkill,
+  "missing-channel": missingChannel,
   "tools-not-loaded": toolsNotLoaded,
   "hidden-channel": hiddenChannel,
 } satisfies Record<string, Rule>;
@@ -43,10 +47,10 @@ export interface HostWarning {
 }
 
 /** A value that profiles inherit is reported once, where it is declared. */
-export function warningsFor(host: ProfileHost, names: readonly WarningName[]): HostWarning[] {
+export function warningsFor(host: ProfileHost, names: readonly WarningName[], root?: string): HostWarning[] {
   return agentsOf(host).flatMap((agent) =>
     names.flatMap((name) =>
-      rules[name](agent, host.hermes.version, host).map(([key, message]) => {
+      rules[name](agent, host.hermes.version, host, root).map(([key, message]) => {
         const path = typeof key === "string" ? key.split(".") : key;
         return { name, path: [...agent.prefix.split(".").slice(0, -1), ...path], message };
       }),

@@ -11,7 +11,7 @@ const response = z.enum(["error", "warn", "ignore"]).optional();
 export const policySchema = z
   .strictObject(Object.fromEntries([...warningNames, ...hostRuleNames].map((name) => [name, response])))
   .describe(
-    "What to do about each warning, by its name. The default is `warn`, and `error` for `tools-not-loaded`, `hidden-channel` and whatever is found on a host.",
+    "What to do about each warning, by its name. The default is `warn`, and `error` for `near-miss`, `tools-not-loaded`, `hidden-channel` and whatever is found on a host.",
   );
 
 type Policy = z.output<typeof policySchema>;
@@ -25,8 +25,11 @@ export interface Warning extends Problem {
 /** With these, a broken agent could be reported as healthy, so they are errors unless `policy` says otherwise. */
 const errorsByDefault: WarningName[] = ["tools-not-loaded", "hidden-channel"];
 
+/** This may be a false alarm, so it is an error only where there is a `policy` to relax it. */
+const typo: WarningName = "near-miss";
+
 const responseTo = (name: WarningName, policy: Policy): string =>
-  policy[name] ?? (errorsByDefault.includes(name) ? "error" : "warn");
+  policy[name] ?? ([...errorsByDefault, typo].includes(name) ? "error" : "warn");
 
 /** For a host in a Pulumi program, which has no policy. */
 export function checkDefaultPolicy(spec: HostSpec, context: z.RefinementCtx): void {
@@ -34,22 +37,22 @@ export function checkDefaultPolicy(spec: HostSpec, context: z.RefinementCtx): vo
     context.addIssue({ code: "custom", path, message });
 }
 
-export function enforce(hosts: Host[], policy: Policy = {}, problems: Problems): void {
+export function enforce(hosts: Host[], policy: Policy = {}, root: string, problems: Problems): void {
   const names = warningNames.filter((name) => responseTo(name, policy) === "error");
   for (const { name: host, spec, tree } of hosts) {
-    for (const { name, path, message } of warningsFor(spec, names)) {
-      const why = policy[name] ? ", an error by this fleet's policy" : "";
+    for (const { name, path, message } of warningsFor(spec, names, root)) {
+      const why = policy[name] ? ", an error by this fleet's policy" : name === typo ? ", which policy can relax" : "";
       problems.add(placeAt(tree, path), `${message} [${name}${why}]`, host);
     }
   }
 }
 
 /** A line that many hosts inherit gives one warning. */
-export function warningsOf(hosts: Host[], policy: Policy = {}): Warning[] {
+export function warningsOf(hosts: Host[], policy: Policy = {}, root?: string): Warning[] {
   const names = warningNames.filter((name) => responseTo(name, policy) === "warn");
   const found = new Map(names.map((name) => [name, new Problems()]));
   for (const { name: host, spec, tree } of hosts) {
-    for (const { name, path, message } of warningsFor(spec, names))
+    for (const { name, path, message } of warningsFor(spec, names, root))
       found.get(name)!.add(placeAt(tree, path), message, host);
   }
   return [...found].flatMap(([name, problems]) => problems.all().map((problem) => ({ ...problem, name })));

@@ -1,4 +1,4 @@
-// Joins the inventory's files into one set of settings, defaults, groups and hosts.
+// Joins the inventory's files into one set of settings, defaults, groups, roles and hosts.
 import { unknownKey } from "../wording.js";
 import { inventoryFiles } from "./files.js";
 import { limits } from "./limits.js";
@@ -10,6 +10,7 @@ export interface Sections {
   settings: MapNode;
   defaults: MapNode;
   groups: Map<string, MapNode>;
+  roles: Map<string, MapNode>;
   hosts: Map<string, MapNode>;
   /** False when part of the inventory could not be read, so that what seems missing may not be. */
   complete: boolean;
@@ -19,7 +20,7 @@ export function readSections(root: string, settingKeys: string[], problems: Prob
   const files = inventoryFiles(root);
   const start = { file: files[0] ?? "", line: 1, key: "" };
   const single = new Map<string, Node>();
-  const named = { groups: new Map<string, Node>(), hosts: new Map<string, Node>() };
+  const named = { groups: new Map<string, Node>(), roles: new Map<string, Node>(), hosts: new Map<string, Node>() };
   const aliased = { values: 0 };
   let complete = true;
   let listsHosts = false;
@@ -44,13 +45,13 @@ export function readSections(root: string, settingKeys: string[], problems: Prob
     if (!tree) complete = false;
     for (const [key, node] of tree?.entries ?? []) {
       listsHosts ||= key === "hosts";
-      if (key === "hosts" || key === "groups") {
+      if (key === "hosts" || key === "groups" || key === "roles") {
         const { entries } = asMap(node, 'must be a map from names to settings, with "name:" and no dash before it');
         for (const [name, entry] of entries) claim(named[key], name, entry);
       } else if (key === "defaults" || settingKeys.includes(key)) {
         if (!isNull(node)) claim(single, key, node);
       } else if (!key.startsWith("x-")) {
-        problems.add(node.place, unknownKey(key, [...settingKeys, "defaults", "groups", "hosts"]));
+        problems.add(node.place, unknownKey(key, [...settingKeys, "defaults", "groups", "roles", "hosts"]));
         if (node.kind === "map") complete = false;
       }
     }
@@ -58,8 +59,7 @@ export function readSections(root: string, settingKeys: string[], problems: Prob
 
   const extra = [...named.hosts.values()][limits.hosts];
   if (extra) refuse(extra.place, `the inventory has more than ${limits.hosts.toLocaleString("en")} hosts, the limit`);
-  checkNames(named.groups, problems);
-  checkNames(named.hosts, problems);
+  for (const nodes of Object.values(named)) checkNames(nodes, problems);
   // A file that was emptied by accident must not read as an order to remove every host.
   if (!listsHosts && problems.isEmpty) {
     problems.add(start, 'the inventory has no "hosts"; add some, or write "hosts: {}" for a fleet with none');
@@ -67,9 +67,9 @@ export function readSections(root: string, settingKeys: string[], problems: Prob
 
   const asMaps = (nodes: Map<string, Node>) => new Map([...nodes].map(([name, node]) => [name, asMap(node)]));
   const defaults = asMap(single.get("defaults") ?? emptyMap(start));
-  const [groups, hosts] = [asMaps(named.groups), asMaps(named.hosts)];
+  const [groups, roles, hosts] = [asMaps(named.groups), asMaps(named.roles), asMaps(named.hosts)];
   single.delete("defaults");
-  return { settings: { ...emptyMap(start), entries: single }, defaults, groups, hosts, complete };
+  return { settings: { ...emptyMap(start), entries: single }, defaults, groups, roles, hosts, complete };
 }
 
 /** Names become folders, also on disks that ignore case, parts of Pulumi URNs, and command arguments. */

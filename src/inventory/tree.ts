@@ -7,6 +7,8 @@ export interface Place {
   column?: number;
   /** The dotted path in that file, such as `hosts.box1.ssh`; empty for the file as a whole. */
   key: string;
+  /** The role whose keys the value is among. */
+  role?: string;
 }
 
 export interface ScalarNode {
@@ -63,6 +65,12 @@ function childOf(node: Node, step: PropertyKey): Node | undefined {
   return node.kind === "list" ? node.items[Number(step)] : undefined;
 }
 
+/** Undefined if no line sets the path. A short form, such as `true` for a whole map, sets all that it stands for. */
+export function originIn(from: Node, path: KeyPath): Place | undefined {
+  const { node, rest } = descend(from, path);
+  return !isNull(node) && (rest.length === 0 || node.kind !== "map") ? node.place : undefined;
+}
+
 /** Where a path was set, or where its nearest parent was, with the missing keys added to the name. */
 export function placeAt(from: Node, path: KeyPath): Place {
   const { node, rest } = descend(from, path);
@@ -79,4 +87,10 @@ export function childKey(parent: string, step: PropertyKey): string {
 /** A name that is safe to print. `TOKEN=abc` typed as a key holds a value, so it is cut short. */
 export function printable(name: string): string {
   return name.replace(/(?<!^hermes-fleet)([=:]).+/s, "$1...").replace(/(?! )[\p{C}\p{Z}]/gu, "?");
+}
+
+/** The values without their places, nulls included. */
+export function plainOf(node: Node): unknown {
+  if (node.kind === "map") return Object.fromEntries([...node.entries].map(([key, child]) => [key, plainOf(child)]));
+  return node.kind === "list" ? node.items.map(plainOf) : node.value;
 }

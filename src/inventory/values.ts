@@ -4,12 +4,16 @@ import { isSecretReference } from "./merge.js";
 import type { Problems } from "./problems.js";
 import { isNull, type MapNode, type Node, type ScalarNode } from "./tree.js";
 
-/** `text` keeps every scalar as typed; `config` follows Hermes's own reader, which is YAML 1.1. */
-type Reading = "spec" | "text" | "config";
+/**
+ * `text` keeps every scalar as typed. `config` follows Hermes's own reader, which is YAML 1.1. `vars` keeps as typed a
+ * number that would print otherwise.
+ */
+type Reading = "spec" | "text" | "config" | "vars";
 
 /** A profile inherits its host's config only when it is rendered, so a `null` there has yet to drop its value. */
 const keepsNulls = /^profiles\.[^.]+\.config$/;
 
+const varsPath = /^(profiles\.[^.]+\.)?vars$/;
 const environmentKeys = new Set(["env", "installEnv", "environment", "headers"]);
 const keysWhereOffIsAWord = /(mode|(^|\.)pre_update_backup)$/;
 
@@ -19,7 +23,7 @@ export function toValues(tree: MapNode, problems: Problems): JsonMap {
     const key = path.at(-1) ?? "";
     if (node.kind === "scalar") return scalarValue(node, key, reading, problems);
     if (node.kind === "list") return node.items.map((item) => convert(item, path, reading, true));
-    const inner = readingOf(node, key, reading);
+    const inner = key === "vars" && varsPath.test(path.join(".")) ? "vars" : readingOf(node, key, reading);
     const keep = withNulls || (path.length === 3 && keepsNulls.test(path.join(".")));
     const values: JsonMap = {};
     for (const [name, child] of node.entries) {
@@ -40,6 +44,7 @@ function readingOf(map: MapNode, key: string, outer: Reading): Reading {
 function scalarValue({ value, bare, place }: ScalarNode, key: string, reading: Reading, problems: Problems): Json {
   if (bare === undefined || value === null) return value;
   if (reading === "text") return bare;
+  if (reading === "vars") return String(value) === bare ? value : bare;
   if (typeof value === "number") {
     const problem = numberProblem(value, bare);
     if (!problem) return value;

@@ -7,6 +7,8 @@ import { withRefusalReceipt, writeReceipt } from "../converge/receipts.js";
 import { interruptionsIn } from "../converge/transitions.js";
 import type { HostResult } from "../events.js";
 import { sh } from "../shell.js";
+import { requireApproved } from "./approval/of-run.js";
+import { lastApplyProbe, staleRefusal } from "./approval/stale.js";
 import { Convergence, isRecorded } from "./convergence.js";
 import { underLock, whenSettled } from "./inspect.js";
 import { requireNoDifference } from "./still-differs.js";
@@ -16,6 +18,8 @@ export interface Request {
   owner: Owner;
   /** Remove the scope, if `owner` still owns it. */
   leaving?: boolean;
+  /** A command asked for it by name, so it does not depend on how new the inventory is. */
+  isAskedFor?: boolean;
   /** What was declared before, so that vendors can be told what is no longer needed. */
   formers?: PreviousDeclaration[];
   /** More of our own files to change in the same transaction. */
@@ -65,14 +69,19 @@ export async function applyUnderLock(host: Host, run: string, request: Request):
 /** Looks at the host, and refuses before anything changes. Undefined if there is nothing of this owner's to remove. */
 async function preflight(
   host: Host,
-  { owner, leaving }: Request,
+  { owner, leaving, isAskedFor }: Request,
   convergence: Convergence,
 ): Promise<Inspection | undefined> {
-  const found = await whenSettled(host, () => convergence.look());
+  const found = await whenSettled(host, () => convergence.look([lastApplyProbe(host.target)]));
   if (leaving && found.manifests.own?.owner.token !== owner.token) return undefined;
   if (found.ownerError) throw found.ownerError;
   if (found.held !== undefined && !leaving) return found;
   found.secrets.requireAll();
+  if (leaving || found.plan.changes.length > 0) {
+    const stale = !isAskedFor && (await staleRefusal(host, found));
+    if (stale) throw stale;
+    if (!leaving) requireApproved({ ...found, target: host.target, redactor: host.redactor });
+  }
   for (const path of found.plan.brokenFiles) await host.run("saving a broken file", sh`keep_copy ${path}`);
   requireNoRefusal(found.plan);
   return found;

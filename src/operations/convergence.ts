@@ -1,4 +1,4 @@
-import { joinPlans, PlanPart, type Host, type Plan, type Write } from "../converge/index.js";
+import { joinPlans, PlanPart, type Host, type Plan, type Probe, type Write } from "../converge/index.js";
 import type { Inspection, InspectOptions } from "../converge/inspect.js";
 import { Issued } from "../converge/issued.js";
 import { formatManifest, manifestFormat, manifestPath, type Manifest, type Owner } from "../converge/manifest.js";
@@ -34,9 +34,9 @@ export class Convergence {
     private readonly goal: Goal,
   ) {}
 
-  look(): Promise<Inspection> {
+  look(probes?: Probe[]): Promise<Inspection> {
     const { leaving, replacesData } = this.goal;
-    return inspect(this.host, { leaving, replacesData, vendors: true, issued: this.issued });
+    return inspect(this.host, { leaving, replacesData, probes, vendors: true, issued: this.issued });
   }
 
   planFrom(found: Inspection): Plan {

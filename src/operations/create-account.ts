@@ -1,7 +1,16 @@
 // An account that cannot be logged in to yet. Nothing here runs until the host has refused the agent's login.
 import { randomUUID } from "node:crypto";
 import { missingPackages, packageChanges, packageProbe } from "../../components/hermes/host/system-packages.js";
-import { Host, onMac, routeTo, ScriptError, type Change, type Controller, type Target } from "../converge/index.js";
+import {
+  Host,
+  onMac,
+  routeTo,
+  ScriptError,
+  Secrets,
+  type Change,
+  type Controller,
+  type Target,
+} from "../converge/index.js";
 import { writeReceipt } from "../converge/receipts.js";
 import { catchingAsync, FleetError } from "../errors.js";
 import { resultOf, type HostResult } from "../events.js";
@@ -9,6 +18,7 @@ import { sh } from "../shell.js";
 import { LoginRefusedError } from "../ssh/failures.js";
 import { fingerprintOf } from "../ssh/known-hosts.js";
 import { routeIn } from "../ssh/routes.js";
+import { requireApproved } from "./approval/of-run.js";
 import { detectPlatform } from "./platform.js";
 
 interface AccountPlan {
@@ -37,6 +47,7 @@ export async function prepareAccount(target: Target, controller: Controller): Pr
   } catch (error) {
     plan = await planAccount(target, controller, error);
   }
+  requireApproved({ target, secrets: await Secrets.resolve(target, controller) });
   const { user, home } = target.machine;
   const doing = plan.create ? `creating the account ${user}` : `authorising keys for ${user}`;
   controller.progress?.(doing);

@@ -19,6 +19,7 @@ const line = z.object({
   action: text,
   by: text,
   commit: text,
+  committedAt: text,
   toolkit: text,
   scope: text,
   changes: z.array(change).optional(),

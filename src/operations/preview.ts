@@ -1,9 +1,13 @@
 import { kinds } from "../../components/kinds.js";
-import { Host, joinPlans, PlanPart, type Controller, type Plan, type Target } from "../converge/index.js";
+import { Host, joinPlans, lineDiff, PlanPart, Secrets } from "../converge/index.js";
+import type { Change, Controller, Plan, Target } from "../converge/index.js";
 import type { Inspection, InspectOptions } from "../converge/inspect.js";
 import { interruptionsIn } from "../converge/transitions.js";
 import { FleetError, messageOf } from "../errors.js";
 import { resultOf, type HostResult } from "../events.js";
+import type { Redactor } from "../secrets/redact.js";
+import type { Prospect } from "./approval/effects.js";
+import { lastApplyProbe, staleRefusal } from "./approval/stale.js";
 import { previewAccount } from "./create-account.js";
 import { heldText, resultOfError } from "./host-status.js";
 import { inspect, redactingErrors } from "./inspect.js";
@@ -22,20 +26,44 @@ export async function examine(
 }
 
 /** What an apply would do. It never throws: a failure on one host becomes that host's result. */
-export async function preview(target: Target, controller: Controller): Promise<HostResult> {
+export async function preview(
+  target: Target,
+  controller: Controller,
+  onProspect?: (prospect: Prospect) => void,
+): Promise<HostResult> {
   try {
-    const [inspection, host] = await examine(target, controller);
+    const [inspection, host] = await examine(target, controller, { probes: [lastApplyProbe(target)] });
     if (inspection.held) return resultOf(target.name, "held", { problem: heldText(inspection.held) });
     const plan = await withForecasts(host, inspection);
-    const [changes, notes] = [[...plan.changes], [...plan.notes]];
+    const [changes, notes] = [withNewTexts(plan, host.redactor), [...plan.notes]];
     const previous = inspection.manifests.own?.owner.name ?? target.name;
     if (previous !== target.name) notes.push(`this machine was last applied as ${previous}`);
-    const problem = plan.refusals.map(messageOf).join("\n") || undefined;
+    const stale = changes.length > 0 ? await staleRefusal(host, inspection) : undefined;
+    const problem = [stale ?? [], plan.refusals].flat().map(messageOf).join("\n") || undefined;
     const status = problem ? "failed" : changes.length > 0 ? "changed" : "unchanged";
+    onProspect?.({ ...inspection, target, redactor: host.redactor });
     return resultOf(target.name, status, { changes, ...interruptionsIn(plan.transitions), notes, problem });
   } catch (error) {
-    return previewAccount(target, controller, error).catch((cause) => resultOfError(target, cause));
+    try {
+      const result = await previewAccount(target, controller, error);
+      onProspect?.({ target, secrets: await Secrets.resolve(target, controller) });
+      return result;
+    } catch (cause) {
+      return resultOfError(target, cause);
+    }
   }
+}
+
+const largestShown = 64 * 1024;
+
+/** A reviewer needs the text of the operator's own files that are new. `drift` does not, so no kind spends time on it. */
+function withNewTexts({ changes, writes }: Plan, redactor: Redactor): Change[] {
+  const contents = new Map(writes.map(({ path, content }) => [path, content]));
+  return changes.map((change) => {
+    const content = change.action === "add" && change.isOperatorsText && contents.get(change.item);
+    if (!content || content.length > largestShown) return change;
+    return { ...change, diff: lineDiff("", redactor.text(content.toString()), 2000) };
+  });
 }
 
 async function withForecasts(host: Host, { plan: earlier, observed }: Inspection): Promise<Plan> {

@@ -3,7 +3,7 @@ import type { Interruptions } from "../converge/transitions.js";
 import type { HostResult } from "../events.js";
 import type { Json } from "../json.js";
 
-const signs = { add: "+", change: "~", remove: "-" };
+export const signs = { add: "+", change: "~", remove: "-" };
 const longestValue = 200;
 
 export function itemLabel({ item, key }: Change): string {
@@ -13,7 +13,7 @@ export function itemLabel({ item, key }: Change): string {
 /** One change as a reviewer reads it: from what is there to what is declared. */
 export function changeLines(change: Change): string[] {
   const { action, cause, declared, observed, diff, setting } = change;
-  const values = diff ? [] : [observed, declared].flatMap((value) => (value === undefined ? [] : show(value)));
+  const values = diff ? [] : [observed, declared].flatMap((value) => (value === undefined ? [] : showValue(value)));
   const line = [
     `${signs[action]} ${itemLabel(change)}`,
     values.length > 0 && `  ${values.join(" => ")}`,
@@ -23,9 +23,9 @@ export function changeLines(change: Change): string[] {
   return [line.filter(Boolean).join(""), ...(diff?.split("\n").map((text) => `    ${text}`) ?? [])];
 }
 
-function show(value: Json): string {
+export function showValue(value: Json, longest = longestValue): string {
   const text = typeof value === "string" && /^\(.*\)$/.test(value) ? value : JSON.stringify(value);
-  return text.length > longestValue ? `${text.slice(0, longestValue)}...` : text;
+  return text.length > longest ? `${text.slice(0, longest)}...` : text;
 }
 
 /** Says what a plan means for running services, since a restart is what reviewers most want to know. */

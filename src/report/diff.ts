@@ -1,39 +1,34 @@
 import { shortNameOf } from "../converge/declaration.js";
 import type { HostDiff, Review } from "../operations/review/compare.js";
 import type { Difference } from "../operations/review/differences.js";
-import { hostBlock, plural, tally } from "../text.js";
+import { tally } from "../text.js";
 import { changeLines } from "./changes.js";
 import { columnOf, usualColumns } from "./columns.js";
-import { entryLines, groupsOf, notesText, someOf, type Entry, type Note, type Row, type Sheet } from "./sheet.js";
+import { consequence, entryOfEdit, ownFilesEntry } from "./review.js";
+import { someOf, type Entry, type Note, type Row, type Sheet } from "./sheet.js";
 
 const wholeHost: Partial<Record<HostDiff["status"], string>> = {
   added: "+ joins the fleet",
   removed: "- leaves the fleet: its services stop and our secrets go; the agent's data stays",
 };
 
-export function diffSheet(review: Review): Sheet {
+export function diffSheet(review: Review, verbose = false): Sheet {
   const { base, hosts } = review;
   return {
     title: `hermes-fleet diff against ${base.commit.slice(0, 12)}`,
     summary: tally(hosts.map(({ status }) => status).sort()),
     columns: usualColumns,
     meanings: { good: "no difference", notice: "changes" },
-    rows: hosts.map(rowOf),
+    rows: hosts.map((host) => rowOf(host, verbose)),
     notes: [...toolkitNote(review), ...restartNote(review)],
   };
 }
 
-export function diffText(sheet: Sheet): string {
-  const changes = groupsOf(sheet).map(({ hosts, items }) => {
-    const lines = items.flatMap(entryLines);
-    if (hosts.length > 1) return hostBlock(plural(hosts.length, "host"), someOf(hosts), lines);
-    return hostBlock("1 host", hosts[0]!, lines);
-  });
-  return [...changes, ...notesText(sheet.notes), sheet.summary].join("\n");
-}
-
-function rowOf({ host, status, changes, restarts, stops }: HostDiff): Row {
+function rowOf({ host, status, edits, changes, restarts, stops }: HostDiff, verbose: boolean): Row {
   const whole = wholeHost[status];
+  const ownFiles = changes
+    .filter(({ kind, isSupplied }) => (kind === "file" && !isSupplied) || kind === "service")
+    .map(({ item }) => item);
   return {
     host,
     verdict: status,
@@ -41,9 +36,10 @@ function rowOf({ host, status, changes, restarts, stops }: HostDiff): Row {
     examined: !whole,
     entries: [
       ...(whole ? [{ tone: "notice", text: whole } as const] : []),
-      ...changes.map(entryOf),
-      ...(whole ? [] : stops).map((name): Entry => ({ tone: "notice", text: `stops ${name}` })),
-      ...restarts.map((name): Entry => ({ tone: "good", text: `restarts ${name}` })),
+      ...edits.map((edit) => entryOfEdit(edit)),
+      ...(whole ? [] : stops).map((name) => consequence(`stops ${name}`)),
+      ...restarts.map((name) => consequence(`restarts ${name}`, "good")),
+      ...(verbose || edits.length === 0 ? changes.map(entryOf) : ownFilesEntry(new Set(ownFiles).size)),
     ],
   };
 }
@@ -51,7 +47,7 @@ function rowOf({ host, status, changes, restarts, stops }: HostDiff): Row {
 function entryOf(difference: Difference): Entry {
   const { before, after, diff } = difference;
   const [text = ""] = changeLines({ ...difference, cause: "pending", observed: before, declared: after });
-  return { column: columnOf(difference), tone: "notice", text, diff };
+  return { column: columnOf(difference), tone: "notice", text, diff, rank: "last" };
 }
 
 function toolkitNote({ toolkit }: Review): Note[] {

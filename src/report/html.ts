@@ -5,7 +5,18 @@ import { templateSource } from "../templates.js";
 import { agentsPage } from "./agents-page.js";
 import { printable } from "./changes.js";
 import { timeText } from "./figures.js";
-import { byTone, groupsOf, someOf, verdictsOf, type Entry, type Row, type Sheet, type Tone } from "./sheet.js";
+import {
+  byTone,
+  entriesOf,
+  groupsOf,
+  headingOf,
+  someOf,
+  verdictsOf,
+  type Entry,
+  type Row,
+  type Sheet,
+  type Tone,
+} from "./sheet.js";
 
 const marks: Record<Tone, string> = { good: "✓", notice: "●", unknown: "?", bad: "✕" };
 const usualMeanings: Record<Tone, string> = {
@@ -54,7 +65,7 @@ export function htmlOf(sheet: Sheet, madeAt = new Date()): string {
       .filter(([tone]) => tones.has(tone))
       .map(([tone, mark]) => ({ tone, mark, meaning: meanings[tone as Tone] })),
     shared: shared.map(({ hosts, items }) => ({
-      count: hosts.length,
+      count: headingOf(hosts),
       some: someOf(hosts, 3),
       hosts: hosts.join(", "),
       first: items[0]!.text.split("\n")[0],
@@ -64,7 +75,7 @@ export function htmlOf(sheet: Sheet, madeAt = new Date()): string {
     rows: rows.map((row) => ({
       ...row,
       cells: columns.map((column) => cellOf(row, column, sheet)),
-      entries: row.entries.map((entry) => {
+      entries: entriesOf(row).map((entry) => {
         const link = sharedDiffs.get(entry.diff ?? "");
         return { ...entry, link, lines: link ? undefined : linesOf(entry) };
       }),

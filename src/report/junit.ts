@@ -1,7 +1,7 @@
 import { agentRows } from "./agents.js";
 import { printable } from "./changes.js";
 import { caveatsOf, totalsText } from "./figures.js";
-import { entryLines, type Row, type Sheet, type Tone } from "./sheet.js";
+import { entriesOf, entryLines, type Row, type Sheet, type Tone } from "./sheet.js";
 
 const outcomes: Partial<Record<Tone, string>> = { bad: "failure", unknown: "error" };
 
@@ -30,8 +30,9 @@ export function junitOf({ title, summary, rows, agents, notes, problem }: Sheet)
   ].join("\n");
 }
 
-function caseOf({ host, verdict, tone, entries }: Row, suite: string): string {
-  const details = text(entries.flatMap(entryLines).join("\n"));
+function caseOf(row: Row, suite: string): string {
+  const { host, verdict, tone } = row;
+  const details = text(entriesOf(row).flatMap(entryLines).join("\n"));
   const outcome = verdict === "away" ? "skipped" : outcomes[tone];
   const inside = outcome
     ? `<${outcome} message="${attribute(verdict)}">${details}</${outcome}>`

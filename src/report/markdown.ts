@@ -3,7 +3,7 @@ import { plural } from "../text.js";
 import { firstFigure, remarksNote, tableOf } from "./agents.js";
 import { printable } from "./changes.js";
 import { caveatsOf } from "./figures.js";
-import { groupsOf, someOf, type Entry, type Group, type Sheet } from "./sheet.js";
+import { groupsOf, headingOf, someOf, type Entry, type Group, type Sheet } from "./sheet.js";
 
 /** GitHub refuses a comment of over 65,536 characters. This leaves room for a workflow's own lines. */
 const mostBytes = 60_000;
@@ -63,7 +63,7 @@ function agentsTable(list: AgentList): string[] {
 function blockOf({ hosts, items }: Group<Entry>): string {
   const names = someOf(hosts.map(code));
   const lines = items.flatMap(({ text, diff }) => [...text.split("\n"), ...(diff?.split("\n") ?? [])]);
-  return `${hosts.length === 1 ? names : `**${hosts.length} hosts:** ${names}`}\n${fenced(lines, "diff")}`;
+  return `${hosts.length === 1 ? names : `**${headingOf(hosts)}:** ${names}`}\n${fenced(lines, "diff")}`;
 }
 
 /** Our own words are emphasised. Anything else, such as a branch's name, is code. */

@@ -1,5 +1,6 @@
 // What a command found, in the one shape that Markdown, JUnit and HTML are made from.
 import type { AgentList } from "../operations/agents.js";
+import { plural } from "../text.js";
 
 /** `notice` is worth a look and fails nothing. `unknown` could not be seen. */
 export type Tone = "good" | "notice" | "unknown" | "bad";
@@ -11,6 +12,10 @@ export interface Entry {
   text: string;
   /** Lines that start with `+`, `-`, a space or `@@`. */
   diff?: string;
+  /** The profile that it is about. It is then grouped with other agents, as HOST/PROFILE. */
+  profile?: string;
+  /** Entries of one rank stay together, before or after those that have none. */
+  rank?: "first" | "last";
 }
 
 export interface Row {
@@ -84,7 +89,36 @@ export function groupAlike<Item>(hosts: { host: string; items: Item[] }[]): Grou
 
 /** The entries that are not `good`, grouped by the hosts that share them. */
 export function groupsOf({ rows }: Sheet): Group<Entry>[] {
-  return groupAlike(rows.map(({ host, entries }) => ({ host, items: entries.filter(({ tone }) => tone !== "good") })));
+  const groups: Group<Entry>[] = [];
+  for (const rank of ranks) {
+    const subjects = rows.flatMap(({ host, entries }) =>
+      entries.flatMap(({ profile, ...entry }) =>
+        entry.tone !== "good" && entry.rank === rank
+          ? { host: profile ? `${host}/${profile}` : host, items: [entry] }
+          : [],
+      ),
+    );
+    for (const group of groupAlike(subjects)) {
+      const last = groups.at(-1);
+      if (last?.hosts.join() === group.hosts.join()) last.items.push(...group.items);
+      else groups.push(group);
+    }
+  }
+  return groups;
+}
+
+const ranks = ["first", undefined, "last"] as const;
+
+/** One host's entries by rank, each with its profile in its text. */
+export function entriesOf({ entries }: Pick<Row, "entries">): Entry[] {
+  return ranks
+    .flatMap((rank) => entries.filter((entry) => entry.rank === rank))
+    .map((entry) => (entry.profile ? { ...entry, text: `${entry.text}  [profile ${entry.profile}]` } : entry));
+}
+
+/** "3 hosts", or "12 agents" where some are profiles. */
+export function headingOf(subjects: string[]): string {
+  return plural(subjects.length, subjects.some((one) => one.includes("/")) ? "agent" : "host");
 }
 
 /** "a, b, c and 47 more". */

@@ -3,7 +3,7 @@ import * as z from "zod";
 import { ownerOf, type Change, type Items, type Kind, type Planning } from "../../../src/converge/index.js";
 import { fingerprint } from "../../../src/hash.js";
 import { parkedFolder } from "../../../src/hermes/profile-folders.js";
-import { planJobEdits, type PlannedEdit } from "../../profiles/host/job-edits.js";
+import { editToPause, planJobEdits, type PlannedEdit } from "../../profiles/host/job-edits.js";
 import { parseJobs } from "../../profiles/host/job-store.js";
 import { isWithin } from "../../spec/fields.js";
 import { itemKinds, type ItemKind } from "../render.js";
@@ -84,8 +84,7 @@ function takeBack(taken: Undeclared[], agent: FoundAgent, listing: Listing, plan
     const { kind, name, path, job } = one;
     const unique = fingerprint([path, Date.now()]);
     if (job) {
-      const set = { enabled: false, state: "paused", paused_at: new Date().toISOString(), paused_reason: pauseReason };
-      pauses.push({ id: job.id as string, edit: { set, unset: [] }, found: job });
+      pauses.push({ id: job.id as string, edit: editToPause(pauseReason), found: job });
       say(one, "pauses it");
     } else if (kind === "profiles") {
       const { hermesHome } = target.survey!;

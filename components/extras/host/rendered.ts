@@ -25,6 +25,6 @@ function filesOf(
 }
 
 function shownContent(file: SuppliedFile, root?: string): string | Buffer {
-  if ("source" in file) return readBytes(root ?? findProject(), file.source).bytes;
+  if ("source" in file) return readBytes(root ?? findProject(), file.source, file.vars).bytes;
   return typeof file.content === "string" ? file.content : `(secret from ${describeSource(file.content.secret)})\n`;
 }

@@ -86,7 +86,7 @@ function planFile(
   const isSecret = isSecretFile(item);
 
   const bytes = item && bytesOf(path, item, planning);
-  const label = { kind: "file", item: path };
+  const label = { kind: "file", item: path, isOperatorsText: !isSecret };
   if (item && !bytes) {
     // Without its source, a file can still be compared with what was last applied.
     plan.claims.push(path);

@@ -9,12 +9,15 @@ import { planStale } from "../../spec/host/stale.js";
 import { readPinned, readSkills, readText, type LocalFile, type Pinned } from "../../spec/project-files.js";
 import { planEmptyFolders } from "./empty-folders.js";
 import { byProfile } from "./irreversible.js";
+import { leaveSeeds } from "./seeds.js";
 import { planSkillMarkers } from "./skill-markers.js";
 
+type MaybeSeed = { isSeed?: true };
+
 export interface Content {
-  persona?: Pinned;
+  persona?: Pinned & MaybeSeed;
   /** `names` are the entries that each source makes in `skills/`, with slashes between: a list would swell the state. */
-  skills?: (Pinned & { names: string })[];
+  skills?: (Pinned & MaybeSeed & { names: string })[];
   /** The jobs' scripts, by path within `scripts/`. */
   scripts?: Record<string, Pinned>;
 }
@@ -54,8 +57,19 @@ export const content: Kind<Record<string, Content>, Record<string, Hashes>> = {
         return declared[folder] && applied[folder];
       }
       leavePlaceholder(folder, files, last, planning);
-      planFolder(folder, files, entriesOf(declared[folder], applied[folder]), last, planning);
-      return declared[folder] && Object.fromEntries([...files].map(([name, file]) => [name, file.sha256]));
+      const entries = entriesOf(declared[folder], applied[folder]);
+      const present = readFolder(whereNow(folder, planning.observed), entries, planning.observed);
+      const seeds = leaveSeeds(
+        folder,
+        seedsOf(declared[folder] ?? {}, planning.root),
+        { files, present, last },
+        planning.plan,
+      );
+      planFolder(folder, files, present, last, planning);
+      const owned = [...files]
+        .filter(([name]) => !seeds.files.has(name))
+        .map(([name, file]) => [name, file.sha256] as const);
+      return declared[folder] && { ...Object.fromEntries(owned), ...seeds.record };
     });
     const personas = Object.keys(declared)
       .filter((folder) => declared[folder]!.persona && records?.[folder]?.[persona])
@@ -97,6 +111,12 @@ export function filesOf(declared: Content, root: string): Map<string, LocalFile>
     for (const [name, file] of found.files) files.set(`skills/${name}`, file);
   }
   return files;
+}
+
+/** The paths of those that are seeds. */
+export function seedsOf({ persona: own, skills = [] }: Content, root: string): string[] {
+  const seeds = { persona: own?.isSeed && own, skills: skills.filter(({ isSeed }) => isSeed) };
+  return [...(filesOf(seeds, root)?.keys() ?? [])];
 }
 
 function entriesOf(declared: Content = {}, applied: Hashes = {}): string[] {
@@ -180,18 +200,17 @@ function readFiles(folder: string, entries: string[], observed: Observed): Map<s
 function planFolder(
   folder: string,
   files: Map<string, LocalFile>,
-  entries: string[],
+  present: Map<string, Found>,
   applied: Hashes,
   planning: Planning,
 ): void {
   const { plan, observed, redactor, layout } = planning;
   const writesBefore = plan.writes.length;
   const place = whereNow(folder, observed);
-  const present = readFolder(place, entries, observed);
   if (files.size > 0) plan.claims.push(`the persona and skills in ${folder}`);
   for (const name of namesIn(Object.fromEntries(files), applied)) {
     const [file, found, path] = [files.get(name), present.get(name), `${place}/${name}`];
-    const label = { kind: kindOf(name), item: path, ...ownerOf(folder) };
+    const label = { kind: kindOf(name), item: path, ...ownerOf(folder), isOperatorsText: true };
     const write = { path, content: file?.bytes, mode: modeOf(file) };
     if (file?.sha256 === found?.sha256) {
       if (file?.executable === found?.executable) continue;

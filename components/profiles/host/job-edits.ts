@@ -29,6 +29,13 @@ export const editToReschedule: JobEdit = {
   unset: ["pending_slot", "quota_hold_until", "quota_hold_cron_expr", "unreachable_retry"],
 };
 
+export function editToPause(reason: string): JobEdit {
+  return {
+    set: { enabled: false, state: "paused", paused_at: new Date().toISOString(), paused_reason: reason },
+    unset: [],
+  };
+}
+
 export function editToDefine(wanted: Definition, found?: JsonMap): JobEdit {
   const was = found && definitionOf(found);
   const changes = (field: keyof Definition): boolean => canonical(was?.[field]) !== canonical(wanted[field]);

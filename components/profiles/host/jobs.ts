@@ -4,12 +4,12 @@ import type { Change, Kind, Planning } from "../../../src/converge/index.js";
 import { ownerOf, probesWherever, whereNow } from "../../../src/converge/profile-location.js";
 import { canonical } from "../../../src/hash.js";
 import { parseJobSchedule } from "../../../src/hermes/job-schedule.js";
-import { unlessEmpty, type JsonMap } from "../../../src/json.js";
+import { isMap, mapDefined, unlessEmpty, type JsonMap } from "../../../src/json.js";
 import { saltedHash } from "../../../src/secrets/hash.js";
 import { planStale } from "../../spec/host/stale.js";
 import { readPinned, readText, type Pinned } from "../../spec/project-files.js";
 import { byProfile } from "./irreversible.js";
-import { editToDefine, planJobEdits, type PlannedEdit } from "./job-edits.js";
+import { editToDefine, editToPause, planJobEdits, type PlannedEdit } from "./job-edits.js";
 import { definitionOf, idOf, jobsIn, storePath, storeProbe, type Definition } from "./job-store.js";
 
 export interface Job {
@@ -86,7 +86,9 @@ function planFolder(folder: string, declared: Record<string, Job>, applied: Hash
     if (wanted) {
       record[name] = hashOf(wanted)!;
       plan.claims.push(`job ${name} in ${folder}`);
-      noteNamesakes(name, stored, label.item, planning);
+      const paused = copies.length === 0 ? pauseOriginal(name, wanted, stored, declared, planning) : [];
+      edits.push(...paused);
+      if (paused.length === 0) noteNamesakes(name, stored, label.item, planning);
     }
     if (hashOf(wanted) === hashOf(found) && copies.length < 2) continue;
     const cause = copies.length > 1 ? "edited" : causeOf(applied[name], hashOf(found));
@@ -105,7 +107,8 @@ function differences(
   found: Definition | undefined,
   { redactor }: Planning,
 ): Difference[] {
-  if (!wanted || !found) return [{ key: name, action: wanted ? "add" : "remove" }];
+  if (!wanted) return [{ key: name, action: "remove" }];
+  if (!found) return [{ key: name, action: "add", declared: redactor.value(name, asDeclared(wanted)) }];
   const fields = (Object.keys({ ...wanted, ...found }) as (keyof Definition)[]).filter(
     (field) => canonical(wanted[field]) !== canonical(found[field]),
   );
@@ -118,8 +121,46 @@ function differences(
   });
 }
 
+/** A definition in the inventory's terms, with no key that has its usual value. */
+export function asDeclared({
+  schedule,
+  prompt,
+  script,
+  enabled,
+  deliver,
+  skills,
+  model,
+  provider,
+  workdir,
+}: Definition): JsonMap {
+  const { expr, minutes } = isMap(schedule) ? schedule : {};
+  const set = { prompt, script, deliver: deliver !== "local" && deliver, skills, model, provider, workdir };
+  return {
+    schedule: expr ?? (typeof minutes === "number" ? `every ${minutes}m` : null),
+    ...mapDefined(set, (value) => (value && canonical(value) !== "[]" ? value : undefined)),
+    ...(enabled !== true && { enabled: false }),
+  };
+}
+
+/** A job that was made on the host and has since been declared would otherwise run twice. */
+function pauseOriginal(
+  name: string,
+  wanted: Definition,
+  stored: JsonMap[],
+  declared: object,
+  { plan }: Planning,
+): PlannedEdit[] {
+  const ours = Object.keys(declared).map(idOf);
+  const isSame = (job: JsonMap): boolean => canonical(definitionOf({ ...job, name })) === canonical(wanted);
+  const original = stored.find((job) => typeof job.id === "string" && !ours.includes(job.id) && isSame(job));
+  if (!original || !wanted.enabled) return [];
+  plan.notes.push(`job ${name} takes the place of the same job that was made on the host, which an apply pauses`);
+  const edit = editToPause(`paused by hermes-fleet, because the declared job ${name} does the same`);
+  return [{ id: original.id as string, edit, found: original }];
+}
+
 function noteNamesakes(name: string, stored: JsonMap[], path: string, { plan }: Planning): void {
-  if (!stored.some((job) => job.name === name && job.id !== idOf(name))) return;
+  if (!stored.some((job) => job.name === name && job.id !== idOf(name) && job.enabled !== false)) return;
   plan.notes.push(`${path} has another job called ${name}, made on the host; both run until it is removed there`);
 }
 

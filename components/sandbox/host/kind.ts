@@ -1,9 +1,11 @@
 import { posix } from "node:path";
 import * as z from "zod";
 import { namesIn, onMac, planOwnedFile, scriptStep } from "../../../src/converge/index.js";
-import type { Finding, Kind, Machine, Planning, StatusCheck } from "../../../src/converge/index.js";
-import { fingerprint, sha256 } from "../../../src/hash.js";
+import type { Change, Finding, Kind, Machine, Planning, StatusCheck } from "../../../src/converge/index.js";
+import { canonical, sha256 } from "../../../src/hash.js";
+import { defaultProfile } from "../../../src/hermes/profile-folders.js";
 import { quote, sh } from "../../../src/shell.js";
+import { declaredAgents } from "../../agents/declared.js";
 import { refsOf } from "../../service/host/services.js";
 import { protectedPaths, type Sandbox } from "../confinement.js";
 import { launcherOf } from "../mechanism.js";
@@ -17,8 +19,8 @@ const appliedSchema = z.record(
   z.object({
     /** The hash of each file, by path. */
     files: z.record(z.string(), z.string()),
-    /** Stands for the lists of a strict sandbox. */
-    lists: z.string().optional(),
+    /** The lists of a strict sandbox. */
+    lists: z.record(z.string(), z.array(z.string())).optional(),
   }),
 );
 type Declared = Record<string, Sandbox>;
@@ -56,12 +58,19 @@ export const sandboxes: Kind<Declared, Applied> = {
     for (const name of namesIn(declared, applied)) {
       const sandbox = declared[name];
       const files = planFiles(filesOf(name, sandbox, machine), applied[name]?.files, planning);
+      const lists = sandbox && listsOf(sandbox);
+      // Where a profile comes or goes, so does its sandbox, and that needs no line of its own.
+      if (
+        applied[name] &&
+        (sandbox || declaredAgents(planning.target).some(({ profile, gateway }) => profile === name && gateway)) &&
+        !planning.leaving
+      ) {
+        plan.changes.push(
+          ...settingChanges(name, applied[name].lists ?? "guarded", sandbox ? (lists ?? "guarded") : "off"),
+        );
+      }
       if (!sandbox) continue;
-      const { level, write, read } = sandbox;
-      record[name] = {
-        files,
-        ...(level === "strict" && { lists: fingerprint([write, read, sandbox.network ?? null]) }),
-      };
+      record[name] = { files, ...(lists && { lists }) };
       const isChanging = plan.changedPaths.includes(launcherOf(name, machine));
       if (isChanging) explain(name, sandbox, Boolean(manifests.own && !applied[name]), planning);
       else compareRunning(name, sandbox, planning);
@@ -89,6 +98,26 @@ export const sandboxes: Kind<Declared, Applied> = {
       lists ? { what: `the sandbox of ${name}`, value: lists } : [],
     ),
 };
+
+type Lists = Record<string, string[]>;
+
+function listsOf({ level, write = [], read = [], network }: Sandbox): Lists | undefined {
+  return level === "strict" ? { write, read, ...(network && { network: network.hosts }) } : undefined;
+}
+
+/** The launcher's text would not tell a reviewer what the agent gains or loses. */
+function settingChanges(name: string, before: Lists | string, after: Lists | string): Change[] {
+  const pairs =
+    typeof before === "string" || typeof after === "string"
+      ? [["sandbox", before, after] as const]
+      : namesIn(before, after).map((list) => [`sandbox.${list}`, before[list], after[list]] as const);
+  const label = { kind: "sandbox", item: `sandbox ${name}`, ...(name !== defaultProfile && { profile: name }) };
+  return pairs.flatMap(([setting, observed, declared]) =>
+    canonical(observed) === canonical(declared)
+      ? []
+      : { ...label, setting, action: "change", cause: "pending", observed, declared },
+  );
+}
 
 function planFiles(
   files: Record<string, string>,
@@ -184,7 +213,7 @@ function compareRunning(name: string, { isDeclared }: Sandbox, planning: Plannin
 /** Replacing a file from outside takes its mount out of every sandbox. The mount is put back, with no restart. */
 function planMending(declared: Declared, { plan, earlier, machine }: Planning): void {
   const paths = new Set(Object.values(declared).flatMap((sandbox) => protectedPaths(sandbox, machine)));
-  const isOpen = plan.changes.some(({ kind }) => kind === "sandbox");
+  const isOpen = plan.changes.some(({ kind, cause }) => kind === "sandbox" && cause === "edited");
   const replaces = earlier.changes.some(
     ({ item, action, cause }) => paths.has(item) && (action !== "add" || cause === "edited"),
   );

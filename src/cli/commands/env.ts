@@ -9,7 +9,10 @@ export async function run(options: Options): Promise<Report> {
   const { inventory, hosts } = select(options);
   const stacks = options.stack ?? [...new Set(hosts.map(({ stack }) => stack))];
   const fetched = await prepareEngine(inventory.root);
-  await ensureStacks(inventory.root, stacks);
+  await ensureStacks(
+    inventory.root,
+    inventory.stacks.filter(({ name }) => stacks.includes(name)),
+  );
   if (stacks.length === 1) await succeed(inventory.root, ["stack", "select", ...stacks]);
   const variables = { ...engineVariables(), ...(fetched && { PATH: process.env.PATH! }) };
   const exports = Object.entries(variables).map(([name, value]) => `export ${name}=${quote(value)}`);

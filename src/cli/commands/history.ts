@@ -64,7 +64,8 @@ function describe(run: PastRun & { host: string }): string {
   return hostBlock(`${at.slice(0, 19)}Z ${host}`, verdict.replaceAll("\n", "\\n"), [
     run.profile && `profile ${run.profile}`,
     run.reason && `reason: ${run.reason}`,
-    run.overrides && `skipped: ${run.overrides.join(", ")}`,
+    run.overrides &&
+      `skipped: ${run.overrides.map((one) => (one === "stale" ? "the check for a stale checkout" : one)).join(", ")}`,
     ...changed,
     ...restarts.map((service) => `restart ${service}`),
     ...stops.map((service) => `stop ${service}`),

@@ -1,20 +1,17 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseDocument } from "yaml";
-import { catchingAsync, FleetError } from "../../errors.js";
+import { FleetError } from "../../errors.js";
 import { loadInventory } from "../../inventory/load.js";
-import { detectHost, nameFor, type Detected, type Login } from "../../operations/init/detect.js";
+import type { Login } from "../../operations/init/detect.js";
 import { hasInventory, ignoreNotes, npmrcNotes, projectFiles, writeNew } from "../../operations/init/project.js";
 import { chooseRelease, type ReleaseChoice } from "../../operations/init/release.js";
 import { checkChoices, workflowFiles, type WorkflowChoices } from "../../operations/init/workflows.js";
 import { linkToolkit, pinsToolkit } from "../../pulumi/engine/install.js";
-import { LOCAL } from "../../ssh/destination.js";
-import { UntrustedKeyError } from "../../ssh/failures.js";
 import { knownHostsFile } from "../../ssh/routes.js";
-import { trustKeys } from "../../ssh/trust.js";
 import { askOperator } from "../confirm.js";
+import { hostNameFor, trustAndDetect } from "../detecting.js";
 import type { Report } from "../run.js";
-import { approval, keyTable } from "./trust.js";
 
 interface Options extends Partial<Login>, ReleaseChoice, WorkflowChoices {
   name?: string;
@@ -35,7 +32,7 @@ export async function run(options: Options): Promise<Report> {
   if (options.ssh && (existing || hasInventory(root))) {
     throw new FleetError(
       "This folder has an inventory already, and init changes no file.",
-      "add the host under inventory/.",
+      `run: hermes-fleet add ${options.ssh}`,
     );
   }
   const backend = options.backend ?? existing?.backend;
@@ -74,8 +71,7 @@ function existingProject(root: string): { backend?: string } | undefined {
 async function startProject(root: string, options: Options): Promise<Created> {
   const release = hasInventory(root) ? undefined : await chooseRelease(options);
   const ssh = options.ssh ?? (hasInventory(root) ? undefined : await askForHost());
-  const name = options.name ?? nameFor(ssh ?? "");
-  if (!/^\w[\w.-]{0,99}$/.test(name)) throw new FleetError('--name takes up to 100 letters, digits, ".", "_" and "-".');
+  const name = hostNameFor(ssh ?? "", options.name);
   const found = ssh ? await trustAndDetect(root, name, { ...options, ssh }) : undefined;
   const files = projectFiles({ ...options, release: release?.hermes, host: found && { name, entry: found.entry } });
   const { written, kept } = writeNew(root, files);
@@ -88,18 +84,6 @@ async function askForHost(): Promise<string | undefined> {
   const answer = await askOperator("First host, as you would give it to ssh (or Enter for an example): ");
   if (answer === undefined) throw new FleetError("Nothing was written.");
   return answer;
-}
-
-/** If the host's key is unknown, asks the operator to trust it first, as `trust` does. */
-async function trustAndDetect(root: string, host: string, options: Options & Login): Promise<Detected> {
-  const detected = await catchingAsync(UntrustedKeyError, detectHost(root, options));
-  if (!(detected instanceof UntrustedKeyError)) return detected;
-  if (detected.fault !== "unknown") throw detected;
-  const { ssh, admin, sshConfig } = options;
-  const logins = [ssh, admin].flatMap((one) => (one && one !== LOCAL ? { host, route: { ssh: one, sshConfig } } : []));
-  const { keys } = await trustKeys({ root, logins, parallel: 2, approve: approval(options) });
-  const { entry, notes } = await detectHost(root, options);
-  return { entry, notes: [[`${knownHostsFile} now trusts:`, ...keyTable(keys)].join("\n  "), ...notes] };
 }
 
 function addWorkflows(root: string, options: Options, backend: string): Created {

@@ -27,6 +27,7 @@ function linesOf(settings: Setting[]): string[] {
   });
   const width = Math.max(...values.map(({ length }) => (length > widestColumn ? 0 : length)));
   return settings.map(
-    ({ file, line }, index) => `${values[index]!.padEnd(width)}  # ${file ? `${file}:${line}` : "default"}`,
+    ({ file, line, role }, index) =>
+      `${values[index]!.padEnd(width)}  # ${file ? `${file}:${line}` : "default"}${role ? `, role ${role}` : ""}`,
   );
 }

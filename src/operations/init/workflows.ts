@@ -13,6 +13,8 @@ export interface WorkflowChoices {
   secret?: string[];
   notify?: string;
   branch?: string;
+  /** The GitHub environment whose reviewers approve each plan. */
+  approveIn?: string;
 }
 
 const backendSecrets: Partial<Record<string, string[]>> = {
@@ -43,7 +45,7 @@ export function workflowFiles(
   choices: WorkflowChoices,
   backend: string,
 ): { files: Files; secrets: string[] } {
-  const { runner, sshKeySecret, secret = [], notify, branch = defaultBranch(inventory.root) } = choices;
+  const { runner, sshKeySecret, secret = [], notify, approveIn, branch = defaultBranch(inventory.root) } = choices;
   const declared = sourcesIn(inventory.hosts.map(({ spec }) => spec)).flatMap((source) =>
     "env" in source ? source.env : [],
   );
@@ -55,6 +57,8 @@ export function workflowFiles(
     runner: text(runner),
     branch: text(branch),
     notify: notify && text(notify),
+    environment: approveIn && text(approveIn),
+    up: approveIn ? 'up --yes --plan "$RUNNER_TEMP/plan.json"' : "up --yes",
     hostEnv,
     stateEnv,
     upEnv: [...new Set([...hostEnv, ...stateEnv])],

@@ -84,7 +84,7 @@ async function takeOutOfService(
     // The hold comes with the removal, so that no apply can return the secrets. The backup is fetched once the gateways
     // have stopped, so it misses nothing; and if that fails, they come back.
     const removal = { owner, leaving: true, writes: [hold], beforeConfirm: fetch };
-    const { changes, withdrawn = [] } = await applyUnderLock(host, run, removal);
+    const { changes, withdrawn = [] } = await applyUnderLock(host, run, { ...removal, isAskedFor: true });
     result.done.push("removed its services, its release and our secrets", ...withdrawn);
     if (changes.some(({ kind }) => kind === "pmset")) result.done.push("restored the power settings");
   } else {

@@ -1,35 +1,21 @@
-import { chmodSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, renameSync, rmSync } from "node:fs";
-import { statSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { FleetError, messageOf } from "../../errors.js";
-import { inventoryFiles } from "../../inventory/files.js";
-import { mergeHosts, type MergedHost } from "../../inventory/hosts.js";
-import { settingsSchema } from "../../inventory/load.js";
-import { Problems } from "../../inventory/problems.js";
-import { readSections } from "../../inventory/sections.js";
+import { FleetError } from "../../errors.js";
+import { changedFiles, readDraft, withFiles, writeAll, type Draft } from "../../inventory/edit/draft.js";
+import { SourceFile } from "../../inventory/edit/source-file.js";
+import type { MergedHost } from "../../inventory/hosts.js";
 import { descend, type Place } from "../../inventory/tree.js";
-import { SourceFile } from "./source-file.js";
 import type { Pin } from "./upstream.js";
 
 type Wanted = Pick<Pin, "version" | "commit" | "branch">;
 type Key = keyof Wanted;
 type Sources = Map<string, SourceFile>;
 
-/** The inventory's text by file, and what it means. */
-interface Draft {
-  files: Map<string, string>;
-  hosts: MergedHost[];
-}
-
 /**
  * Gives these hosts the pin, and no other host. A value is changed where it is set, unless other hosts read it too;
  * then each chosen host gets its own. Returns the files that changed.
  */
 export function writePin(root: string, names: string[], pin: Wanted): string[] {
-  const files = new Map(inventoryFiles(root).map((file) => [file, readFileSync(join(root, file), "utf8")]));
-  const before = { files, hosts: readHosts(root)! };
+  const before = readDraft(root);
   const takes = ({ name, spec }: MergedHost, key: Key): boolean =>
     names.includes(name) && (key === "version" || spec!.hermes.method === "installer");
   const change = { pin, takes };
@@ -52,8 +38,11 @@ export function writePin(root: string, names: string[], pin: Wanted): string[] {
       `set it by hand: hermes: { version: ${pin.version}, commit: ${pin.commit}${branch} }`,
     );
   }
-  const changed = [...after.files].filter(([file, text]) => text !== files.get(file));
-  replaceAll(changed.map(([file, text]) => [realpathSync(join(root, file)), text]));
+  const changed = changedFiles(before, after);
+  writeAll(
+    root,
+    changed.map(([file, content]) => ({ file, content })),
+  );
   return changed.map(([file]) => file);
 }
 
@@ -63,29 +52,12 @@ interface Change {
   takes: (host: MergedHost, key: Key) => boolean;
 }
 
-function readHosts(root: string): MergedHost[] | undefined {
-  const problems = new Problems();
-  const hosts = mergeHosts(readSections(root, Object.keys(settingsSchema.shape), problems), problems);
-  return problems.isEmpty ? hosts : undefined;
-}
-
-/** Anchors can carry an edit far, so the edited inventory is read from a copy. Undefined if that is not valid. */
+/** Undefined if the edited inventory is not valid. */
 function edit(draft: Draft, plan: (hosts: MergedHost[], sources: Sources) => void): Draft | undefined {
   const sources = new Map([...draft.files].map(([file, text]) => [file, new SourceFile(text)]));
   plan(draft.hosts, sources);
-  const files = new Map([...sources].map(([file, source]) => [file, source.edited()]));
-  if (isDeepStrictEqual(files, draft.files)) return draft;
-  const copy = mkdtempSync(join(tmpdir(), "hermes-fleet-"));
-  try {
-    for (const [file, text] of files) {
-      mkdirSync(dirname(join(copy, file)), { recursive: true });
-      writeFileSync(join(copy, file), text);
-    }
-    const hosts = readHosts(copy);
-    return hosts && { files, hosts };
-  } finally {
-    rmSync(copy, { recursive: true, force: true });
-  }
+  const edited = withFiles(draft, new Map([...sources].map(([file, source]) => [file, source.edited()])));
+  return edited instanceof Error ? undefined : edited;
 }
 
 /** A host's settings, as they are or as a change should leave them. */
@@ -144,20 +116,5 @@ function addOrRemoveBranch({ pin, takes }: Change, hosts: MergedHost[], sources:
     if (!pin.branch) source.remove(place);
     else if (scalar) source.replace(scalar, pin.branch);
     else source.addAfter(place, "branch", pin.branch);
-  }
-}
-
-/** Every new text is on disk before the first file is replaced, so that a full disk loses nothing. */
-function replaceAll(files: [path: string, text: string][]): void {
-  const draftOf = (path: string): string => `${path}.${process.pid}.new`;
-  try {
-    for (const [path, text] of files) {
-      writeFileSync(draftOf(path), text);
-      chmodSync(draftOf(path), statSync(path).mode);
-    }
-    for (const [path] of files) renameSync(draftOf(path), path);
-  } catch (error) {
-    for (const [path] of files) rmSync(draftOf(path), { force: true });
-    throw new FleetError(`The inventory could not be written: ${messageOf(error)}`);
   }
 }

@@ -3,16 +3,22 @@ import { join } from "node:path";
 import { targetsOf } from "../../../components/declare.js";
 import type { Interruptions } from "../../converge/transitions.js";
 import { catching, FleetError } from "../../errors.js";
-import { loadInventory, type Inventory } from "../../inventory/load.js";
+import { loadInventory, type Inventory, type InventoryHost } from "../../inventory/load.js";
 import { selectHosts, type HostFilter } from "../../inventory/select.js";
 import { Checkout } from "./checkout.js";
 import { Comparer, type Difference, type Render } from "./differences.js";
+import type { Edit } from "./edits.js";
+import { keyEdits, type HostSide } from "./key-edits.js";
 import { interruptionsBetween, stepsOf, type Step } from "./restarts.js";
+import { TextComparer } from "./text-edits.js";
 import { toolkitOf } from "./toolkit.js";
 
 export interface HostDiff extends Interruptions {
   host: string;
   status: "added" | "removed" | "changed" | "unchanged";
+  /** In the inventory's terms. */
+  edits: Edit[];
+  /** What those change in the render. */
   changes: Difference[];
 }
 
@@ -27,6 +33,7 @@ export interface Review {
 
 interface Side {
   inventory: Inventory;
+  hosts: Map<string, InventoryHost>;
   renders: Map<string, Render>;
   toolkit?: string;
 }
@@ -56,13 +63,20 @@ function sideOf(inventory: Inventory): Side {
     const { stack, spec } = hosts[index]!;
     return [target.name, { target, root, placement: { stack, canary: spec.canary, waveSize: spec.rollout.waveSize } }];
   });
-  return { inventory, renders: new Map(renders), toolkit: toolkitOf(root) };
+  return {
+    inventory,
+    hosts: new Map(hosts.map((host) => [host.name, host])),
+    renders: new Map(renders),
+    toolkit: toolkitOf(root),
+  };
 }
 
 function baseSide(checkout: Checkout, ref: string): Side {
   const { root } = checkout;
   const read = (): Side =>
-    sideOf(hasInventory(root) ? loadInventory(root) : { root, hosts: [], stacks: [], warnings: () => [] });
+    sideOf(
+      hasInventory(root) ? loadInventory(root) : { root, hosts: [], stacks: [], roles: new Map(), warnings: () => [] },
+    );
   checkout.copyProject();
   let side = catching(FleetError, read);
   if (side instanceof FleetError && !checkout.whole) {
@@ -94,20 +108,45 @@ function compareHosts(before: Side, after: Side): HostDiff[] {
   // A new name for the same account reinstalls nothing.
   const unclaimed = new Map(gone.map(([, render]) => [accountOf(render), render]));
   const comparer = new Comparer();
+  const texts = new TextComparer([...before.renders.values()], before.inventory.root);
+  const hostIn = ({ inventory, hosts }: Side, { target }: Render): HostSide => ({
+    inventory,
+    host: hosts.get(target.name)!,
+  });
+  const isKnownRole = (role: string): boolean => before.inventory.roles.get(role) === after.inventory.roles.get(role);
   const present = [...after.renders].map(([host, is]): HostDiff => {
     const was = before.renders.get(host) ?? unclaimed.get(accountOf(is));
-    if (!was) return { host, status: "added", changes: [], restarts: [], stops: [] };
+    const edits = [...keyEdits(was && hostIn(before, was), hostIn(after, is), isKnownRole), ...texts.compare(was, is)];
+    if (!was) return { host, status: "added", edits, changes: [], restarts: [], stops: [] };
     if (was.target.name !== host) unclaimed.delete(accountOf(is));
     const { differences: changes, paths } = comparer.compare(was, is);
     const { restarts, stops } = interruptionsBetween(was.target, is.target, paths);
-    return { host, status: changes.length + restarts.length > 0 ? "changed" : "unchanged", changes, restarts, stops };
+    const status = changes.length + restarts.length > 0 ? "changed" : "unchanged";
+    return {
+      host,
+      status,
+      edits: status === "changed" ? [...edits, ...installerEdits(changes, edits)] : [],
+      changes,
+      restarts,
+      stops,
+    };
   });
   const removed = [...unclaimed.values()].map(({ target }): HostDiff => ({
     host: target.name,
     status: "removed",
+    edits: [],
     changes: [],
     restarts: [],
     stops: Object.keys(target.services ?? {}).sort(),
   }));
   return [...present, ...removed];
+}
+
+/** An installer's script that is a file of the project is part of the declaration as text, and not as a pinned file. */
+function installerEdits(changes: Difference[], edits: Edit[]): Edit[] {
+  return changes.flatMap(({ kind, item, action, diff }) => {
+    const [, name, script] = (kind === "installer" && /([^/]+)\/(\w+)\.sh$/.exec(item)) || [];
+    const key = `installers.${name}.${script}`;
+    return name && diff && !edits.some((edit) => edit.key === key) ? { key, action, diff } : [];
+  });
 }

@@ -1,21 +1,24 @@
 // How two renders of one host differ. A section of the declaration that is not named here is compared value by value.
 import { describeRelease } from "../../../components/hermes/host/installed.js";
-import { filesOf } from "../../../components/profiles/host/content.js";
+import { filesOf, seedsOf } from "../../../components/profiles/host/content.js";
+import { seedHolding } from "../../../components/profiles/host/seeds.js";
+import { isWithin } from "../../../components/spec/fields.js";
 import { cached } from "../../cache.js";
 import { actionOf, type Change } from "../../converge/change.js";
 import type { Declaration, Release, Target } from "../../converge/declaration.js";
 import { namesIn } from "../../converge/kind.js";
-import { lineDiff } from "../../converge/owned-file.js";
 import { joinKey } from "../../formats/key-path.js";
 import { canonical } from "../../hash.js";
 import { isMap, type Json } from "../../json.js";
 import { renderedFiles } from "./rendered-files.js";
-import { leavesOf, redactor, shown } from "./values.js";
+import { leavesOf, redactedDiff, shown } from "./values.js";
 
 /** Paths in the account's home start with `~/`, so that hosts with different accounts are seen to change alike. */
 export interface Difference extends Pick<Change, "kind" | "item" | "key" | "action" | "diff"> {
   before?: Json;
   after?: Json;
+  /** A file that the operator declared, and not one of ours. */
+  isSupplied?: true;
 }
 
 export interface Render {
@@ -110,8 +113,14 @@ function inFiles(section: string, before: Render, after: Render): Difference[] {
     renderedFiles({ scope: target.scope, machine: target.machine, [section]: sectionOf(target, section) }, root);
   const [was, is] = [render(before), render(after)];
   const [ran, runs] = [before, after].map((side) => (section === "content" ? executablesOf(side) : []));
+  const isLeft = section === "content" ? leftAsSeeds(before, after, was, is) : () => false;
   return [...new Set([...was.keys(), ...is.keys()])].sort().flatMap((path) => {
-    const label = { kind: section === "content" ? kindOfContent(path) : sectionsOfFiles[section]!, item: path };
+    if (isLeft(path)) return [];
+    const label = {
+      kind: section === "content" ? kindOfContent(path) : sectionsOfFiles[section]!,
+      item: path,
+      ...(section === "suppliedFiles" && { isSupplied: true as const }),
+    };
     const modes =
       section === "suppliedFiles"
         ? [before, after].map(({ target }) => ({ mode: target.suppliedFiles?.[path]?.mode }))
@@ -121,6 +130,27 @@ function inFiles(section: string, before: Render, after: Render): Difference[] {
       ...(was.has(path) && is.has(path) ? values(label, modes[0], modes[1]) : []),
     ];
   });
+}
+
+/** Tells the paths that are the agent's by now: a seed that is gone, or whose persona or skill was there before. */
+function leftAsSeeds(
+  before: Render,
+  after: Render,
+  was: Map<string, unknown>,
+  is: Map<string, unknown>,
+): (path: string) => boolean {
+  const [had, has] = [before, after].map(({ target, root }) =>
+    Object.entries(target.content ?? {}).flatMap(([folder, content]) => {
+      const seeds = seedsOf(content, root);
+      return seeds.map((name) => `${folder}/${seedHolding(name, seeds)}`);
+    }),
+  );
+  const isAmong = (paths: Iterable<string>, whole: string): boolean => [...paths].some((path) => isWithin(path, whole));
+  const left = new Set([
+    ...has!.filter((one) => isAmong(was.keys(), one)),
+    ...had!.filter((one) => !isAmong(is.keys(), one)),
+  ]);
+  return (path) => [...left].some((whole) => isWithin(path, whole));
 }
 
 function kindOfContent(path: string): string {
@@ -178,10 +208,4 @@ function texts(label: Label, before?: string | Buffer, after?: string | Buffer):
   if (isSame) return [];
   const diff = after === undefined ? undefined : redactedDiff(before ?? "", after);
   return [{ ...label, action: actionOf(after, before), diff }];
-}
-
-function redactedDiff(before: string | Buffer, after: string | Buffer): string {
-  if (before.includes("\0") || after.includes("\0")) return " (not text)";
-  const [was, is] = [redactor.text(before.toString()), redactor.text(after.toString())];
-  return lineDiff(was, is, 2000) ?? " (too many lines differ to show)";
 }

@@ -3,7 +3,7 @@ import { mergeHosts } from "../../inventory/hosts.js";
 import { settingsSchema, type InventoryHost } from "../../inventory/load.js";
 import { Problems } from "../../inventory/problems.js";
 import { readSections } from "../../inventory/sections.js";
-import { descend, isNull, type MapNode, type Node } from "../../inventory/tree.js";
+import { isNull, originIn, type MapNode, type Node, type Place } from "../../inventory/tree.js";
 import type { Json } from "../../json.js";
 import { leavesOf, shown } from "./values.js";
 
@@ -15,6 +15,8 @@ export interface Setting {
   default: boolean;
   file?: string;
   line?: number;
+  /** The role that the line is in. */
+  role?: string;
 }
 
 /** Every value of each host's merged spec, with the line that set it. */
@@ -31,10 +33,8 @@ export function settingsOf(root: string, hosts: InventoryHost[]): Setting[][] {
 function settingsIn(spec: object, tree: MapNode): Setting[] {
   const settings = leavesOf(spec).map(([path, value]): Setting => {
     const key = joinKey(path);
-    const { node, rest } = descend(tree, path);
-    // A short form, such as `true` for a whole map, sets all that it stands for.
-    const isSet = !isNull(node) && (rest.length === 0 || node.kind !== "map");
-    return { key, value: shown(key, value)!, default: !isSet, ...(isSet && lineOf(node)) };
+    const place = originIn(tree, path);
+    return { key, value: shown(key, value)!, default: !place, ...(place && lineOf(place)) };
   });
   const keys = settings.map(({ key }) => `${key}.`);
   const dropped = dropsIn(tree, []).filter(({ key }) => !keys.some((other) => other.startsWith(`${key}.`)));
@@ -43,9 +43,9 @@ function settingsIn(spec: object, tree: MapNode): Setting[] {
 
 function dropsIn(node: Node, path: string[]): Setting[] {
   if (node.kind === "map") return [...node.entries].flatMap(([key, child]) => dropsIn(child, [...path, key]));
-  return isNull(node) ? [{ key: joinKey(path), value: null, default: false, ...lineOf(node) }] : [];
+  return isNull(node) ? [{ key: joinKey(path), value: null, default: false, ...lineOf(node.place) }] : [];
 }
 
-function lineOf({ place: { file, line } }: Node): Pick<Setting, "file" | "line"> {
-  return { file, line };
+function lineOf({ file, line, role }: Place): Pick<Setting, "file" | "line" | "role"> {
+  return { file, line, role };
 }

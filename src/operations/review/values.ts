@@ -1,4 +1,5 @@
 import { describeIssued, isIssuedRef } from "../../converge/issued.js";
+import { lineDiff } from "../../converge/owned-file.js";
 import { isMap, type Json } from "../../json.js";
 import { Redactor } from "../../secrets/redact.js";
 import { describeSource, isSecretRef } from "../../secrets/reference.js";
@@ -19,4 +20,10 @@ export function shown(key: string, value: unknown): Json | undefined {
   if (isSecretRef(value)) return `(secret from ${redactor.text(describeSource(value.secret))})`;
   if (isIssuedRef(value)) return describeIssued(value);
   return redactor.value(key, value as Json);
+}
+
+export function redactedDiff(before: string | Buffer, after: string | Buffer): string {
+  if (before.includes("\0") || after.includes("\0")) return " (not text)";
+  const [was, is] = [redactor.text(before.toString()), redactor.text(after.toString())];
+  return lineDiff(was, is, 2000) ?? " (too many lines differ to show)";
 }

@@ -8,6 +8,7 @@ import { parse } from "yaml";
 import { FleetError } from "../../errors.js";
 import { projectPath } from "../../project.js";
 import { prepareEngine } from "./install.js";
+import { keepingFile } from "./stack-file.js";
 
 export const hostType = "hermes-fleet:index:HermesHost";
 
@@ -76,10 +77,13 @@ export async function stacksIn(root: string, invocation?: Invocation): Promise<M
 }
 
 /** Creates those of these stacks that the backend lacks, and lists them all. */
-export async function ensureStacks(root: string, names: string[]): Promise<Map<string, number>> {
+export async function ensureStacks(
+  root: string,
+  stacks: { name: string; file: string }[],
+): Promise<Map<string, number>> {
   const sizes = await listStacks(root);
-  for (const name of names.filter((one) => !sizes.has(one))) {
-    await succeed(root, ["stack", "init", name, "--no-select"]);
+  for (const { name, file } of stacks.filter((one) => !sizes.has(one.name))) {
+    await keepingFile(join(root, file), () => succeed(root, ["stack", "init", name, "--no-select"]));
     sizes.set(name, 0);
   }
   return sizes;

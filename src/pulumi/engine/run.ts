@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { writeFileSync } from "node:fs";
 import { mkdtemp, rm } from "node:fs/promises";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
@@ -6,6 +7,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import type { Override } from "../../converge/host.js";
 import {
+  approvalVariable,
   eventsVariable,
   overridesVariable,
   resultOf,
@@ -13,6 +15,7 @@ import {
   unattendedVariable,
   type FleetEvent,
 } from "../../events.js";
+import type { Approval } from "../../operations/approval/of-run.js";
 import { relayServer, relayVariable } from "../../secrets/relay.js";
 import { readOnce } from "../../secrets/resolve.js";
 import { commandName, commandType } from "../installer/job.js";
@@ -20,11 +23,14 @@ import { removalOf } from "../installer/results.js";
 import { pruneHistory } from "./history.js";
 import { lockError, locksIn } from "./locks.js";
 import { hostType, pulumi } from "./pulumi.js";
+import { configArguments } from "./stack-file.js";
 
 export interface EngineRun {
   root: string;
   operation: "preview" | "up";
   stack: string;
+  /** The stack's file, relative to the project. */
+  file: string;
   /** Limits the run to these hosts. Without it, the run also removes hosts that are no longer declared. */
   only?: string[];
   /** The stack has never been applied. */
@@ -33,6 +39,8 @@ export interface EngineRun {
   overrides: Override[];
   /** Nobody has seen a preview. */
   isUnattended: boolean;
+  /** What a preview is to give the effects for, or what an apply must keep to. */
+  approval?: Approval;
   onEvent: (event: FleetEvent) => void;
 }
 
@@ -44,7 +52,7 @@ interface EngineEvent {
 
 /** Runs the engine on one stack. Returns what it said if it failed. */
 export async function runEngine(run: EngineRun): Promise<string[] | undefined> {
-  const { root, operation, stack, only, isNew, parallel, overrides, isUnattended, onEvent } = run;
+  const { root, operation, stack, file, only, isNew, parallel, overrides, isUnattended, approval, onEvent } = run;
   // As patterns, because the engine refuses to refresh a plain URN that is not in the stack yet.
   const fleetUrn = "**::hermes-fleet:index:Fleet";
   const hostUrns = (name: string): string[] => [
@@ -65,20 +73,26 @@ export async function runEngine(run: EngineRun): Promise<string[] | undefined> {
     if (diagnosticEvent?.severity === "error") errors.push(diagnosticEvent.message.trim());
     const { op, type, urn = "" } = resourcePreEvent?.metadata ?? {};
     // A preview never asks the provider about a delete.
+    if (operation === "preview" && (op === "delete" || op === "delete-replaced")) {
+      onEvent({ type: "planned", removal: `${stack}/${urn.slice(urn.lastIndexOf("::") + 2)}` });
+    }
     if (operation === "preview" && op === "delete") removalOf(urn).forEach(onEvent);
     if (operation === "preview" && op === "delete" && type === hostType) {
       onEvent({ type: "result", ...resultOf(urn.slice(urn.lastIndexOf("::") + 2), "removed") });
     }
   };
-  const { code, stderr } = await listening(root, onEvent, (sockets) => {
+  const { code, stderr } = await listening(root, onEvent, (sockets, folder) => {
+    const approvalFile = join(folder, "approval.json");
+    if (approval) writeFileSync(approvalFile, JSON.stringify(approval));
     const env = {
       ...sockets,
       [overridesVariable]: overrides.join(),
       [unattendedVariable]: isUnattended ? "1" : "",
+      [approvalVariable]: approval ? approvalFile : "",
       PULUMI_ENABLE_STREAMING_JSON_PREVIEW: "true",
       ...(only && { [targetsVariable]: only.join() }),
     };
-    return pulumi(root, args, { env, onLine });
+    return pulumi(root, [...args, ...configArguments(join(root, file), folder)], { env, onLine });
   });
   if (operation === "up") pruneHistory(root, stack);
   if (code === 0) return undefined;
@@ -91,7 +105,7 @@ export async function runEngine(run: EngineRun): Promise<string[] | undefined> {
 async function listening<T>(
   root: string,
   onEvent: (event: FleetEvent) => void,
-  work: (sockets: Record<string, string>) => Promise<T>,
+  work: (sockets: Record<string, string>, folder: string) => Promise<T>,
 ): Promise<T> {
   const folder = await mkdtemp(join(tmpdir(), "hermes-fleet-"));
   const [events, secrets] = [join(folder, "events"), join(folder, "secrets")];
@@ -102,7 +116,7 @@ async function listening<T>(
   });
   try {
     await Promise.all([once(server.listen(events), "listening"), once(relay.listen(secrets), "listening")]);
-    return await work({ [eventsVariable]: events, [relayVariable]: secrets });
+    return await work({ [eventsVariable]: events, [relayVariable]: secrets }, folder);
   } finally {
     relay.close();
     await once(server.close(), "close");

@@ -4,11 +4,12 @@ import { Host, type Controller } from "../../converge/host.js";
 import { FleetError, UnreachableError } from "../../errors.js";
 import type { HostResult } from "../../events.js";
 import { inventoryAt } from "../../inventory/on-demand.js";
+import { requireApprovedRemoval } from "../../operations/approval/of-run.js";
 import { prepareAccount } from "../../operations/create-account.js";
 import { resultOfError } from "../../operations/host-status.js";
 import { requireRemovable, successorOf } from "../../operations/ownership/removal.js";
 import { targetFrom } from "../provider/inputs.js";
-import { installerOf, jobFormat, type Job } from "./job.js";
+import { commandName, installerOf, jobFormat, type Job } from "./job.js";
 import { install, uninstall } from "./run.js";
 
 export interface Outcome {
@@ -53,6 +54,7 @@ async function remove(job: Job, controller: Controller, token: string): Promise<
   const successor = await successorOf(was, stack, controller.root);
   if (successor?.spec.installers?.[name]) return undefined;
   if (!successor) await requireRemovable(was, controller.root);
+  if (was.inInventory) requireApprovedRemoval(stack, commandName(was.name, name));
   const inventory = was.inInventory ? await inventoryAt(controller.root) : undefined;
   const entry = successor ?? inventory?.hosts.find((one) => one.name === was.name);
   // Its address may have changed in the same edit.

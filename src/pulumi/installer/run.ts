@@ -1,3 +1,4 @@
+import { requireApproved } from "../../operations/approval/of-run.js";
 import { underLock } from "../../operations/inspect.js";
 import { randomBytes } from "node:crypto";
 import {
@@ -25,10 +26,12 @@ import { installerOf, type Subject } from "./job.js";
 export function install(host: Host, subject: Subject, token: string, run: string): Promise<HostResult> {
   const [name, item] = installerOf(subject);
   return locked(host, name, async (lock) => {
-    const { record, need, held, secrets } = await readInstaller(host, subject);
+    const { record, need, held, secrets, prospect, stale } = await readInstaller(host, subject);
     if (held) return resultOf(host.target.name, "held", { problem: heldText(held) });
     secrets.requireAll();
     if (need) {
+      if (stale) throw stale;
+      requireApproved(prospect);
       await recorded(host, lock, need.change, async () => {
         if (record) await write(host, { ...record, hashes: undefined });
         await runScript(host, subject, need.script, secrets);

@@ -40,8 +40,8 @@ export function decodeArguments<Arguments>(properties: Properties): Arguments {
 
 export function decodeInputs(properties: Properties): State {
   const { secrets: _, ...open } = properties;
-  const text = reveal(properties) as { host: string; declared: DeclaredText };
-  const inputs = { ...text, host: JSON.parse(text.host) as HostInput, declared: declaredFromText(text.declared) };
+  const { host, declared, settings, ...rest } = reveal(properties) as { host: string } & DeclaredText;
+  const inputs = { ...rest, host: JSON.parse(host) as HostInput, declared: declaredFromText({ declared, settings }) };
   return { inputs, sealed: containsSecret(open) };
 }
 
@@ -52,7 +52,7 @@ export function decodeHost({ host }: Properties): HostInput | undefined {
 }
 
 export function encodeInputs({ secrets, ...inputs }: Inputs & Properties, sealed: boolean): Properties {
-  const open = { ...inputs, host: canonical(inputs.host), declared: declaredAsText(inputs.declared) };
+  const open = { ...inputs, host: canonical(inputs.host), ...declaredAsText(inputs.declared) };
   const entries = Object.entries(open).map(([key, value]) => [key, sealed ? conceal(value) : value] as const);
   return withoutUndefined({ ...Object.fromEntries(entries), secrets: secrets && conceal(secrets) });
 }

@@ -8,6 +8,7 @@ import { overridesOfRun, resultOf, type FleetEvent, type HostResult } from "../.
 import { canonical } from "../../hash.js";
 import { clashByValue } from "../../inventory/single-owner.js";
 import { apply, type Outcome, type Request } from "../../operations/apply.js";
+import { effectsToApprove, requireApprovedRemoval } from "../../operations/approval/of-run.js";
 import { isRecorded } from "../../operations/convergence.js";
 import { prepareAccount } from "../../operations/create-account.js";
 import { awayText, heldText, resultOfError, statusOfError } from "../../operations/host-status.js";
@@ -74,7 +75,10 @@ export class FleetProvider {
     if (token === planFunction) {
       const inputs = await withLiterals(decodeArguments<Inputs>(properties), this.root);
       const result = await this.owners.requireKnownAccount(inputs, this.controllerFor(inputs)).then(
-        () => preview(targetFrom(inputs), this.controllerFor(inputs)),
+        () =>
+          preview(targetFrom(inputs), this.controllerFor(inputs), (found) =>
+            this.emit({ type: "planned", effects: effectsToApprove(found) }),
+          ),
         (error: unknown) => resultOfError(inputs.host, error),
       );
       if (!result.problem) result.notes.push(...this.owners.notesOn(inputs.host));
@@ -185,6 +189,7 @@ export class FleetProvider {
         return;
       }
       await requireRemovable(inputs.host, this.root);
+      requireApprovedRemoval(stackIn(urn), urn.slice(urn.lastIndexOf("::") + 2));
       const host = await this.connect(inputs);
       if (!(await isAt(host, location, id))) throw movedAway(inputs.host, location);
       const owner = await this.owners.ownerOf(id, urn, inputs.host);
@@ -204,8 +209,9 @@ export class FleetProvider {
     this.unfinished.add(urn);
     try {
       await this.owners.requireKnownAccount(inputs, this.controllerFor(inputs));
-      const prepared = await prepareAccount(targetFrom(inputs), this.controllerFor(inputs));
-      host = await this.connect(await withLiterals(inputs, this.root, true), id);
+      const whole = await withLiterals(inputs, this.root, true);
+      const prepared = await prepareAccount(targetFrom(whole), this.controllerFor(whole));
+      host = await this.connect(whole, id);
       const owner = await this.owners.ownerOf(id, urn, inputs.host);
       const { formerOwner, ...outcome } = await this.applyInTurn(host, { owner, formers });
       const seenAt = seenNow(inputs);

@@ -1,7 +1,8 @@
 // Small edits to an inventory file, which leave every other byte as it was.
-import { isAlias, isMap, isPair, isScalar, LineCounter, parse, parseAllDocuments, visit } from "yaml";
+import { isAlias, isMap, isPair, isScalar, isSeq, LineCounter, parse, parseAllDocuments, visit } from "yaml";
 import type { Document, Pair, ParsedNode, Scalar, YAMLMap } from "yaml";
-import type { Place } from "../../inventory/tree.js";
+import type { Json } from "../../json.js";
+import type { Place } from "../tree.js";
 
 type Entry = Pair<ParsedNode, ParsedNode>;
 type Values = Record<string, string | null>;
@@ -18,6 +19,7 @@ export class SourceFile {
   private readonly bom: string;
   private readonly text: string;
   private readonly lines = new LineCounter();
+  private readonly tops: YAMLMap.Parsed[] = [];
   /** By the line and column of each key. */
   private readonly entries = new Map<string, Located>();
   /** By where each starts, so that the same edit made for many hosts is made once. */
@@ -27,6 +29,7 @@ export class SourceFile {
     this.bom = content.startsWith("\ufeff") ? "\ufeff" : "";
     this.text = content.slice(this.bom.length);
     for (const document of parseAllDocuments(this.text, { lineCounter: this.lines, uniqueKeys: false })) {
+      if (isMap(document.contents)) this.tops.push(document.contents);
       visit(document, {
         Pair: (_, pair, path) => {
           const [above, map] = path.slice(-2);
@@ -51,6 +54,50 @@ export class SourceFile {
     const lineEnd = /\s*$/.exec(this.text.slice(start, end))![0];
     const gap = start === end && this.text[start - 1] === ":" ? " " : "";
     this.edits.set(start, { end, text: gap + (quote ? quote + value + quote : spell(value)) + lineEnd });
+  }
+
+  /** Gives the key at a place another value. False if that is an alias, has an anchor or is a template. */
+  replaceAt(place: Place, value: Json): boolean {
+    const node = this.at(place)?.entry.value;
+    if (!node || isAlias(node) || isMap(node) || node.anchor) return false;
+    this.overwrite(this.at(place)!.entry, value);
+    return true;
+  }
+
+  has(key: string): boolean {
+    return this.tops.some((top) => valueOf(top, key));
+  }
+
+  /** Sets a value by its path from the top of the file, and makes the maps on the way. One call for each instance. */
+  set(path: string[], value: Json, map = this.tops.find((top) => valueOf(top, path[0]!))!): void {
+    const [key = "", ...rest] = path;
+    const nested = rest.reduceRight<Json>((inner, step) => ({ [step]: inner }), value);
+    const entry = map.items.find((one) => isScalar(one.key) && String(one.key.value) === key) as Entry | undefined;
+    if (!entry) return this.append(map, [`${inFlow(key)}: ${inFlow(nested)}`]);
+    const child = entry.value;
+    if (rest.length > 0 && isMap(child) && child.items.length > 0) return this.set(rest, value, child);
+    if (rest.length > 0 && isAlias(child)) {
+      const [start, end] = child.range;
+      return void this.edits.set(start, { end, text: `{ <<: *${child.source}, ${inFlow(nested).slice(2)}` });
+    }
+    // An entry of `hosts` gets a line of its own, even as the first.
+    if (path.length === 2 && this.tops.includes(map) && !map.flow) {
+      const newline = /\r?\n/.exec(this.text)?.[0] ?? "\n";
+      const text = `:${newline}  ${inFlow(rest[0]!)}: ${inFlow(value)}`;
+      return void this.edits.set(entry.key.range[1], {
+        end: Math.max(child?.range[1] ?? 0, entry.key.range[1] + 1),
+        text,
+      });
+    }
+    this.overwrite(entry, nested);
+  }
+
+  /** From the colon on, since a list or a text may start on the next line. */
+  private overwrite(entry: Entry, value: Json): void {
+    const [start, end] = [entry.key.range[1], endOf(entry)];
+    const lineEnd = /(\r?\n\s*)?$/.exec(this.text.slice(start, end))![0];
+    const gap = this.text[end] === "#" && !lineEnd ? " " : "";
+    this.edits.set(start, { end, text: `: ${inFlow(value)}${gap}${lineEnd}` });
   }
 
   /** Adds a key after the one at a place. */
@@ -143,7 +190,29 @@ function valueOf(map: YAMLMap.Parsed, name: string): ParsedNode | undefined {
 
 /** A block map's own range takes in the comments below it, which are about whatever comes next. */
 function endOf({ key, value }: Pair<ParsedNode, ParsedNode | null>): number {
-  return isMap(value) && !value.flow ? endOf(value.items.at(-1)!) : (value ?? key).range[1];
+  return endOfNode(value ?? key);
+}
+
+function endOfNode(node: ParsedNode): number {
+  if (isMap(node) && !node.flow) return endOf(node.items.at(-1)!);
+  return isSeq(node) && !node.flow ? endOfNode(node.items.at(-1)!) : node.range[1];
+}
+
+/** One line that means the same inside brackets and out, and to Hermes's YAML 1.1 too. */
+function inFlow(value: Json): string {
+  if (Array.isArray(value)) return `[${value.map(inFlow).join(", ")}]`;
+  if (value === null || typeof value !== "object") {
+    const isPlain = typeof value === "string" && /^[A-Za-z_/][\w./@-]*$/.test(value);
+    return isPlain && parse(value, { version: "1.1" }) === value && parse(value) === value ? value : quoted(value);
+  }
+  const pairs = Object.entries(value).map(([key, member]) => `${inFlow(key)}: ${inFlow(member)}`);
+  return pairs.length > 0 ? `{ ${pairs.join(", ")} }` : "{}";
+}
+
+/** JSON leaves some characters bare that YAML does not allow, or that an editor would not show. */
+function quoted(value: Json): string {
+  const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return JSON.stringify(value).replace(/[\x7f-\xa0\u200b\u2028\u2029\ufeff\ufffe\uffff]/g, escape);
 }
 
 /** A commit or a branch can happen to read as a number. */
