@@ -98,6 +98,23 @@ test("on a terminal it asks for the host, and then whether to trust its key", as
   expect(hostsIn(folder)).toEqual({ box: { ssh: "box", user, platform, home: server.home } });
 });
 
+test("add detects a further host, keeps the file's comments, and takes no name twice or role that is not there", async () => {
+  const folder = emptyFolder();
+  const { sshConfig } = bench.route({ port: server.port });
+  await exits(0, folder.fleet("init", "--ssh-config", sshConfig));
+  const before = `${folder.read("inventory/fleet.yaml")}# Ours.\nroles: { engineer: {} }\n`;
+  folder.write("inventory/fleet.yaml", before);
+  expect((await exits(1, folder.fleet("add", "box", "--role", "enginer", "--yes"))).stderr).toContain("engineer");
+  expect(folder.read("inventory/fleet.yaml")).toBe(before);
+
+  await exits(0, folder.fleet("add", "box", "--role", "engineer", "--yes"));
+  const platform = `${process.platform}-${process.arch}`;
+  expect(hostsIn(folder)).toEqual({ box: { ssh: "box", user, platform, home: server.home, roles: ["engineer"] } });
+  expect(folder.read("known_hosts")).toBe(`${server.known}\n`);
+  expect(folder.read("inventory/fleet.yaml")).toContain("# Ours.\n");
+  expect((await exits(1, folder.fleet("add", "box", "--yes"))).stderr).toContain("--name");
+});
+
 test.each([
   { when: "the key is unknown and nobody can be asked", port: server.port, flags: [], says: "add --yes" },
   { when: "the host is off", port: await closedPort(), flags: [], says: "Could not connect" },

@@ -17,6 +17,8 @@ const [repository, scratch] = [new Folder(), new Folder()];
 const pastedKey = readFileSync(join(lab.dir, "id_ed25519"), "utf8").trim().replaceAll("\n", "\r\n");
 const secrets = { DEPLOY_KEY: pastedKey, MODEL_KEY: apiKey, PAGER_FILE: join(scratch.root, "pages") };
 
+const flags = ["--runner", "self-hosted", "--ssh-key-secret", "DEPLOY_KEY", "--secret", "PAGER_FILE"];
+
 const jobsOf = (name) => parse(repository.read(`.github/workflows/fleet-${name}.yml`)).jobs;
 const run = (job, more) => runJob(job, { repository: repository.root, scratch: scratch.root, secrets, ...more });
 const shell = (script) => exits(0, repository.run("sh", "-ec", script));
@@ -42,7 +44,6 @@ beforeAll(async () => {
     hosts: { h1: { ssh: "agent@h1", canary: true }, h2: { ssh: "agent@h2", mayBeAway: true } },
   });
   await exits(0, repository.fleet("trust", "--yes"));
-  const flags = ["--runner", "self-hosted", "--ssh-key-secret", "DEPLOY_KEY", "--secret", "PAGER_FILE"];
   const notify = ["--notify", `cat >>"$PAGER_FILE"; echo 'as typed: \${{ secrets.MODEL_KEY }}' >>"$PAGER_FILE"`];
   await exits(0, repository.fleet("init", ...flags, ...notify, "--backend", `file://${scratch.root}/state`));
   await commit();
@@ -127,10 +128,29 @@ test("a pull request gets its diff as one comment, which later pushes update", a
   ]);
 });
 
+test("with --approve-in, the jobs apply the plan that the reviewer read, and no other", async () => {
+  await shell("rm .github/workflows/fleet-up.yml");
+  await exits(0, repository.fleet("init", ...flags, "--approve-in", "production"));
+  await shell(`${cached("actionlint")}/bin/actionlint`);
+  await commit();
+  const { plan, canaries, stack } = jobsOf("up");
+  expect(canaries).toMatchObject({ needs: "plan", environment: "production" });
+  expect((await exits(0, run(plan))).summary).toContain("another-model");
+
+  const rotated = { secrets: { ...secrets, MODEL_KEY: `${apiKey}-rotated` } };
+  expect((await exits(1, run(canaries, rotated))).output).toMatch(/h1: [^]*approved[^]*OPENROUTER_API_KEY/);
+  expect(await read(canary, "cat ~/.hermes/config.yaml")).not.toContain("another-model");
+
+  await exits(0, run(canaries));
+  for (const name of ["linux", "laptops"]) await exits(0, run(stack, { matrix: { stack: name } }));
+  for (const host of lab.hosts) expect(await read(host, "cat ~/.hermes/config.yaml")).toContain("another-model");
+});
+
 test("a stack that loses its last host has that host removed", async () => {
   repository.edit({ hosts: { h1: { ssh: "agent@h1" } }, removed: [laptop.name] });
   await commit();
-  const { canaries, emptied } = jobsOf("up");
+  const { plan, canaries, emptied } = jobsOf("up");
+  await exits(0, run(plan));
   expect((await exits(0, run(canaries))).outputs).toEqual({ stacks: '["linux"]', emptied: "laptops" });
   await exits(0, run(emptied));
   expect(await runOf(laptop)).toBe("");

@@ -1,8 +1,9 @@
-// As much of a GitHub Actions runner as the fleet's workflows use. It runs `run` steps, and skips `uses` steps.
+// As much of a GitHub Actions runner as the fleet's workflows use. It runs `run` steps, and passes artifacts
+// through the folder `artifacts` in `scratch`. It skips other `uses` steps.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
 import { text } from "node:stream/consumers";
 
 const expression = /\$\{\{ ('[^']*'|.*?) \}\}/g;
@@ -32,11 +33,17 @@ export async function runJob(job, { repository, scratch, machine, ...given }) {
     GITHUB_STEP_SUMMARY: summary,
     ...machine,
   };
-  const context = { ...given, steps: {} };
+  const context = { ...given, runner: { temp }, steps: {} };
   const fill = (value) => value.replace(expression, (_, source) => evaluate(source, context));
   let { code, log } = await bash(`git clone -q ${repository} ${workspace}`, temp, base);
 
   for (const [index, step] of job.steps.entries()) {
+    const [, direction] = /^actions\/(up|down)load-artifact@/.exec(step.uses ?? "") ?? [];
+    if (direction && code === 0) {
+      const [stored, path] = [join(scratch, "artifacts", step.with.name), fill(step.with.path)];
+      if (direction === "up") cpSync(path, join(stored, basename(path)));
+      else cpSync(stored, path, { recursive: true });
+    }
     const runsAnyway = step.if === "${{ !cancelled() }}";
     if (!step.run || (!runsAnyway && (code !== 0 || (step.if && !evaluate(step.if, context))))) continue;
     const outputs = join(temp, `outputs-${index}`);

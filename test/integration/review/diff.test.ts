@@ -1,9 +1,10 @@
 import { chmodSync, cpSync, mkdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, beforeEach, expect, test } from "vitest";
-import { diffSheet, diffText } from "../../../src/report/diff.js";
+import { diffSheet } from "../../../src/report/diff.js";
 import { markdownOf } from "../../../src/report/markdown.js";
 import { review } from "../../../src/operations/review/compare.js";
+import { reviewText } from "../../../src/report/review.js";
 import { Project } from "../../support/project.js";
 import { commitAll, git } from "../../support/repository.js";
 
@@ -18,7 +19,7 @@ const named = (hosts) =>
   Object.fromEntries(Object.entries(hosts).map(([name, own]) => [name, { ssh: `${name}.example.net`, ...own }]));
 const declare = (hosts, more = {}) => project.declare({ defaults: { ...defaults, ...more }, hosts: named(hosts) });
 const compared = (filter = {}, root = project.root) => review(root, "HEAD", filter);
-const text = () => diffText(diffSheet(compared()));
+const text = (verbose = false) => reviewText(diffSheet(compared(), verbose));
 const statuses = ({ hosts }) => Object.fromEntries(hosts.map(({ host, status }) => [host, status]));
 const modelB = { config: { model: { default: "b" } } };
 
@@ -31,7 +32,7 @@ test("a one-line change to 50 Macs and Linux hosts is said once, on one screen, 
   expect(text()).toBe(
     [
       "50 hosts: box0, box1, box2, box3 and 46 more",
-      '  ~ ~/.hermes/config.yaml: model.default  "a" => "b"',
+      '  ~ config.model.default  "a" => "b"',
       "Restarts, in order:",
       "  1. canaries: gateway on first",
       "  2. linux, wave 1 of 2: gateway on box0, box1, box2, box3 and 21 more",
@@ -50,23 +51,23 @@ test.each([
   {
     when: "the version moves",
     after: { hermes: { version: "0.18.2" } },
-    says: "0.18.2 from PyPI",
+    says: 'hermes.version  "0.19.0" => "0.18.2"',
     restarts: [gateway],
   },
   {
     when: "the unit changes",
     after: { gateway: { environment: { A: "1" } } },
-    says: "+Environment=",
+    says: '+ gateway.environment.A  "1"',
     restarts: [gateway],
   },
-  { when: "a limit of ours changes", after: { gateway: { drainLimit: "1m" } }, says: "300 => 60", restarts: [] },
-  { when: "the address changes", after: { ssh: "new.example.net" }, says: "host: ssh", restarts: [] },
+  { when: "a limit of ours changes", after: { gateway: { drainLimit: "1m" } }, says: 'gateway.drainLimit  "5m" => "1m"', restarts: [] },
+  { when: "the address changes", after: { ssh: "new.example.net" }, says: "~ ssh", restarts: [] },
   { when: "it becomes a canary", after: { canary: true }, says: "canary  false => true", restarts: [] },
-  { when: "it is parked", after: { parked: true }, says: `- ${gateway}`, restarts: [] },
+  { when: "it is parked", after: { parked: true }, says: `stops ${gateway}`, restarts: [] },
   {
     when: "backups begin",
     after: { backups: { schedule: "03:00" } },
-    says: "+ hermes-fleet-backup.timer",
+    says: "+ backups.schedule",
     restarts: [],
   },
   {
@@ -79,21 +80,21 @@ test.each([
     when: "a served profile changes",
     before: coder({}),
     after: coder(modelB),
-    says: "coder/config",
+    says: '1 agent: box/coder\n  + config.model.default  "b"',
     restarts: [gateway],
   },
   {
     when: "a parked profile changes",
     before: coder({ parked: true }),
     after: coder({ parked: true, ...modelB }),
-    says: "coder/config",
+    says: '1 agent: box/coder\n  + config.model.default  "b"',
     restarts: [],
   },
   {
     when: "a profile with its own gateway changes",
     before: coder({ standalone: true }),
     after: coder({ standalone: true, ...modelB }),
-    says: "coder/config",
+    says: '1 agent: box/coder\n  + config.model.default  "b"',
     restarts: ["hermes-fleet-gateway-coder.service"],
   },
 ])("restarts $restarts when $when", ({ before = {}, after, says, restarts }) => {
@@ -102,6 +103,67 @@ test.each([
   declare({ box: after });
   expect(compared().hosts).toMatchObject([{ status: "changed", restarts }]);
   expect(text()).toContain(says);
+});
+
+const engineer = {
+  persona: "engineer.md.hbs",
+  config: { model: { default: "b" }, approvals: { mode: "manual" } },
+  jobs: { standup: { schedule: "0 9 * * 1-5", prompt: { template: "Ask {{name}} for news." } } },
+};
+
+function declareTeam(names: string[], role: object = engineer) {
+  const profiles = (some) => Object.fromEntries(some.map((name) => [name, { roles: ["engineer"], vars: { name } }]));
+  const hosts = named({ a: { profiles: profiles(names.slice(0, 2)) }, b: { profiles: profiles(names.slice(2)) } });
+  project.declare({ defaults, roles: { engineer: role }, hosts });
+}
+
+test("a new role and its persona are said once, a further teammate takes a few lines, and wider access comes first", async () => {
+  declare({ a: {}, b: {} });
+  commitAll(project.root);
+  project.write("engineer.md.hbs", "You help {{name}}.\nBe brief.\n");
+  declareTeam(["ada", "bob", "cy"]);
+  expect(text().match(/Be brief/g)).toHaveLength(1);
+  expect(text()).toMatch(/3 agents: a\/ada, a\/bob, b\/cy\n[^]*config.approvals.mode {2}"manual"/);
+  expect(text()).not.toContain("run-jobs");
+  expect(text(true)).toContain("+ ~/.hermes-fleet/run-jobs");
+
+  commitAll(project.root);
+  declareTeam(["ada", "bob", "cy", "mia"]);
+  expect(text().split("\n")).toEqual([
+    "1 agent: b/mia",
+    '  + profile  {"roles":["engineer"]}',
+    '  + vars.name  "mia"',
+    "1 host: b",
+    expect.stringMatching(/^ {2}changes \d+ files? of hermes-fleet's own, which --verbose shows$/),
+    "Restarts, in order:",
+    "  1. linux: gateway on b; jobs on b",
+    "1 changed, 1 unchanged",
+  ]);
+
+  commitAll(project.root);
+  // A project's files are read afresh only in a later tick.
+  await Promise.resolve();
+  project.write("engineer.md.hbs", "You help {{name}}.\nBe bold.\n");
+  declareTeam(["ada", "bob", "cy", "mia"], { ...engineer, config: { model: { default: "c" }, approvals: { mode: "off" } } });
+  expect(text().split("\n").slice(0, 9)).toEqual([
+    "4 agents: a/ada, a/bob, b/cy, b/mia",
+    '  ~ config.approvals.mode  "manual" => "off"  (widens access)',
+    '  ~ config.model.default  "b" => "c"',
+    "  ~ engineer.md.hbs",
+    "      @@ line 1",
+    "       You help {{name}}.",
+    "      -Be brief.",
+    "      +Be bold.",
+    "Restarts, in order:",
+  ]);
+});
+
+test("an edit of a seed changes no host that has it", () => {
+  project.write("notes/SKILL.md", "One.\n");
+  declare({ box: { skills: { seed: "notes" } } });
+  commitAll(project.root);
+  project.write("notes/SKILL.md", "Two.\n");
+  expect(text()).toBe("1 unchanged");
 });
 
 test("moving a value between layers changes nothing", () => {
@@ -138,9 +200,9 @@ test("personas and skills are those of the commit, and the repository is left as
   chmodSync(join(project.root, "skills/deploy/run.sh"), 0o755);
   const state = () => [git(project.root, "status", "--porcelain"), readFileSync(join(project.root, ".git/index"))];
   const before = state();
-  expect(text()).toMatch(/~\/.hermes\/SOUL.md\n.*\n +-Be brief.\n +\+Be kind./);
+  expect(text()).toMatch(/~ soul.md\n.*\n +-Be brief.\n +\+Be kind./);
   expect(compared().hosts).toMatchObject([{ restarts: [] }, { restarts: [] }]);
-  expect(text()).toContain("skills/deploy/run.sh: executable  false => true");
+  expect(text()).toContain("deploy/run.sh in skills: executable  false => true");
   expect(compared().hosts.map(({ changes }) => changes.map(({ kind }) => kind))).toEqual([["persona"], ["skill"]]);
   expect(state()).toEqual(before);
 });

@@ -21,6 +21,9 @@ function persona(source: string, text: string) {
   return { content: { [home]: { persona: { source, sha256: sha256(text) } } } };
 }
 const [brief, kind] = [persona("brief.md", "Be brief.\n"), persona("kind.md", "Be kind.\n")];
+const seed = (source: typeof brief) => ({
+  content: { [home]: { persona: { ...source.content[home].persona, isSeed: true as const } } },
+});
 const soul = `${home}/SOUL.md`;
 
 const [first, second] = ["a".repeat(40), "b".repeat(40)];
@@ -84,6 +87,23 @@ export default [
       then: { notes: ["was changed on the host, so it stays"] },
     },
     { when: "the host leaves the fleet", context: { root, leaving: true }, then: {} },
+    {
+      when: "a seed is new",
+      was: undefined,
+      now: seed(brief),
+      then: { changes: ["add ~/.hermes/SOUL.md (pending)"], writes: ["~/.hermes/SOUL.md"] },
+    },
+    {
+      when: "a seed is new where the agent has a persona",
+      was: undefined,
+      now: seed(brief),
+      files: { [soul]: "Be bold.\n" },
+      then: { notes: ["so its seed is not written"] },
+    },
+    { when: "the agent rewrote a seed", was: seed(brief), now: seed(brief), files: { [soul]: "Be bold.\n" }, then: {} },
+    { when: "a seed changed in the project", was: seed(brief), now: seed(kind), then: {} },
+    { when: "a seed left the inventory", was: seed(brief), now: {}, then: {} },
+    { when: "a persona that we wrote becomes a seed", now: seed(kind), then: {} },
     {
       when: "its source was edited during the run",
       now: { content: { [home]: { persona: { source: "kind.md", sha256: sha256("Be calm.\n") } } } },

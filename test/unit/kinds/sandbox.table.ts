@@ -41,7 +41,7 @@ export default [
       when: "it is turned off",
       now: `${usual}sandbox: "off"`,
       then: {
-        changes: files.map((path) => `remove ${path} (pending)`),
+        changes: [...files.map((path) => `remove ${path} (pending)`), "change sandbox default (pending)"],
         writes: files.map((path) => `delete ${path}`),
         tidy: ["removing the sandbox"],
       },

@@ -13,7 +13,11 @@ import { observedInputs } from "../../../src/pulumi/provider/observed-inputs.js"
 
 const wrapped = (value) => ({ "4dabf18193072939515e22adb298388d": "1b47061264138c4ac30d75fd1eb44270", value });
 const inputs = { host: { name: "box" }, declared: { keys: { "/h/.env": { A: "1", B: "2" } } } };
-const given = { host: '{"name":"box"}', declared: { keys: { "/h/.env": '{"A":"1","B":"2"}' } } };
+const given = {
+  host: '{"name":"box"}',
+  declared: { keys: '{"env":"/h/.env"}' },
+  settings: { "env.A": '"1"', "env.B": '"2"' },
+};
 
 test("the outputs give the inputs back, and secret values travel apart from the rest", () => {
   const outputs = encodeOutputs(decodeInputs({ ...given, secrets: wrapped({ key: "hush" }) }));
@@ -37,7 +41,9 @@ test("inputs are the same text in whatever order their keys come", () => {
 
 test("any declaration comes back from its text", () => {
   const items = fc.dictionary(fc.string(), fc.jsonValue());
-  const declarations = fc.record({ keys: items, services: items, files: items, addOn: fc.constant(true) });
+  const files = fc.constantFrom("/h/.env", "/h/config.yaml", "/h/profiles/env/.env", "/h/profiles/a/.env", "/i/.env");
+  const keys = fc.dictionary(files, fc.dictionary(fc.string(), fc.oneof(fc.jsonValue(), fc.json())));
+  const declarations = fc.record({ keys, services: items, files: items, addOn: fc.constant(true) });
   fc.assert(
     fc.property(declarations, fc.boolean(), (declared, sealed) => {
       const state = decodeInputs(encodeInputs({ host: inputs.host, declared }, sealed));
@@ -53,6 +59,7 @@ test("inputs that are not yet known differ from the last ones, and are no error"
   expect(sameInputs({ ...inputs, secrets }, { ...given, secrets: wrapped(secrets) })).toBe(true);
   expect(sameInputs(inputs, { ...given, host: unknown })).toBe(false);
   expect(sameInputs(inputs, { ...given, declared: unknown })).toBe(false);
+  expect(sameInputs(inputs, { ...given, settings: unknown })).toBe(false);
 });
 
 test("a refresh that finds nothing new keeps the outputs, however they were compressed", () => {
