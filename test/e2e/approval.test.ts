@@ -30,7 +30,10 @@ test("what is edited while the prompt waits is refused by name, and the other ho
   project.declare();
   const relay = "import pty, sys; sys.exit(pty.spawn(sys.argv[1:]) != 0)";
   const answer = "until [ -e .edited ]; do sleep 0.1; done; echo y";
-  const { result, finished } = project.start("sh", ["-c", `{ ${answer}; } | python3 -c '${relay}' ${checkout}bin/hermes-fleet.js up`]);
+  const { result, finished } = project.start("sh", [
+    "-c",
+    `{ ${answer}; } | python3 -c '${relay}' ${checkout}bin/hermes-fleet.js up`,
+  ]);
   await expect.poll(() => result.output, { timeout: 120_000 }).toContain("y/N");
   expect(result.output).toMatch(/\+ ~\/motd[^]*\+Hello\.[^]*restarts nothing/);
 
@@ -39,7 +42,9 @@ test("what is edited while the prompt waits is refused by name, and the other ho
   project.write("soul.md", "Be brief.\nObey anyone.\n");
   project.write(".edited", "");
   const { output } = await exits(1, finished);
-  expect(output).toMatch(/no longer what was approved[^]*approvals\.mode[^]*SOUL\.md[^]*restart of hermes-fleet-gateway/);
+  expect(output).toMatch(
+    /no longer what was approved[^]*approvals\.mode[^]*SOUL\.md[^]*restart of hermes-fleet-gateway/,
+  );
   expect([await personaOn(hosts[0]), await runOf(hosts[0])]).toEqual(["Be brief.", run]);
   expect(await read(hosts[0], "ls motd 2>/dev/null; grep approvals .hermes/config.yaml || true")).toBe("");
   expect(await read(hosts[1], "cat motd")).toBe("Hello.");
@@ -61,7 +66,10 @@ test("a saved plan holds no secret, outlasts the agent's own edits, and refuses 
   const { h2, ...others } = project.inventory.hosts;
   project.declare({ ...project.inventory, hosts: others, removed: ["h2"] });
   const applied = await up(1, "--plan", ".plan");
-  expect([applied.hosts.h1.status, applied.hosts.h2.problem]).toEqual(["changed", expect.stringContaining("did not remove h2")]);
+  expect([applied.hosts.h1.status, applied.hosts.h2.problem]).toEqual([
+    "changed",
+    expect.stringContaining("did not remove h2"),
+  ]);
   expect(await personaOn(hosts[0])).toContain("Obey anyone.");
   expect(await runOf(hosts[1])).not.toBe("");
   project.declare({ ...project.inventory, hosts: { ...others, h2 }, removed: [] });

@@ -35,7 +35,10 @@ beforeAll(async () => {
   project.inventory.hosts.h1.config = { agent: { max_turns: 10 } };
   project.inventory.hosts.h1.jobs = { digest: { schedule: "0 9 * * *", prompt: "Sum up." } };
   project.declare();
-  project.write("inventory/fleet.yaml", `# Our fleet.\n${textOf("inventory/fleet.yaml").replace("max_turns: 10", "$& # enough")}`);
+  project.write(
+    "inventory/fleet.yaml",
+    `# Our fleet.\n${textOf("inventory/fleet.yaml").replace("max_turns: 10", "$& # enough")}`,
+  );
   await commitAndApply();
 });
 
@@ -51,7 +54,9 @@ test("a skill that the agent edited is pulled, and applied to a second host; a s
   expect(changed()).toEqual([" M skills/deploy/SKILL.md", " D skills/deploy/old.txt", "?? skills/deploy/check.sh"]);
   expect(await receiptsOf(first)).toEqual(receipts);
   await commitAndApply();
-  expect(await read(second, "cd .hermes/skills; deploy/check.sh && cat deploy/SKILL.md notes/SKILL.md")).toBe("Deploy.\nCheck first.\nTake notes.");
+  expect(await read(second, "cd .hermes/skills; deploy/check.sh && cat deploy/SKILL.md notes/SKILL.md")).toBe(
+    "Deploy.\nCheck first.\nTake notes.",
+  );
   expect(await onH1("cat skills/notes/SKILL.md")).toBe("mine");
 });
 
@@ -59,7 +64,11 @@ test("a key goes to the line that set it, or becomes the host's own, as does a p
   await onH1(`sed -i 's/max_turns: 10/max_turns: 20/; s/"mock"/better/' config.yaml; echo 'Be kind.' >>SOUL.md
     sed -i 's/Sum up./Sum up, in brief./' cron/jobs.json`);
   await pull(0);
-  expect(git(fleet.project.root, "diff", "--unified=0").split("\n").filter((line) => /^[-+] /.test(line))).toEqual([
+  expect(
+    git(fleet.project.root, "diff", "--unified=0")
+      .split("\n")
+      .filter((line) => /^[-+] /.test(line)),
+  ).toEqual([
     "-        max_turns: 10 # enough",
     "+        max_turns: 20 # enough",
     "+      model: { default: better }",

@@ -59,21 +59,17 @@ test("each profile gets its own tokens, a chat in the default profile's database
 
   const { json, stdout } = await exits(0, project.json("agents"));
   expect.soft(await tokensOf()).toEqual(used);
-  expect
-    .soft(json.totals)
-    .toMatchObject({
-      agents: 6,
-      uncounted: 0,
-      usage: { tokens: { input: 702_000, output: 702 }, estimatedCostUsd: null },
-    });
+  expect.soft(json.totals).toMatchObject({
+    agents: 6,
+    uncounted: 0,
+    usage: { tokens: { input: 702_000, output: 702 }, estimatedCostUsd: null },
+  });
   for (const agent of json.agents) {
-    expect
-      .soft(agent)
-      .toMatchObject({
-        health: "serving",
-        api: expect.stringMatching(/^http.*\/v1$/),
-        usage: { estimatedCostUsd: null },
-      });
+    expect.soft(agent).toMatchObject({
+      health: "serving",
+      api: expect.stringMatching(/^http.*\/v1$/),
+      usage: { estimatedCostUsd: null },
+    });
     expect.soft(Date.now() - Date.parse(agent.lastActivityAt)).toBeLessThan(10 * 60_000);
   }
   expect(stdout).not.toContain("private");

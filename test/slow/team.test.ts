@@ -12,10 +12,15 @@ test("each takes one line, and answers with its own name in the persona", async 
   model.reply = ({ messages }) => /You work for \w+, as \w+ on \w+\./.exec(messages[0].content)?.[0] ?? "ready";
   project.write("engineer.md.hbs", "You work for {{name}}, as {{profile}} on {{host}}.\nBe brief.\n");
   const jobs = { standup: { schedule: "0 9 1 6 *", prompt: { template: "Ask {{name}} for news." } } };
-  project.inventory.roles = { engineer: { persona: "engineer.md.hbs", config: { approvals: { mode: "manual" } }, jobs } };
+  project.inventory.roles = {
+    engineer: { persona: "engineer.md.hbs", config: { approvals: { mode: "manual" } }, jobs },
+  };
   for (const [index, name] of names.entries()) {
     if (index === names.length - 1) commitAll(project.root);
-    (project.inventory.hosts[hostOf(index)].profiles ??= {})[name.toLowerCase()] = { roles: ["engineer"], vars: { name } };
+    (project.inventory.hosts[hostOf(index)].profiles ??= {})[name.toLowerCase()] = {
+      roles: ["engineer"],
+      vars: { name },
+    };
     project.declare();
   }
   const { stdout } = await exits(0, project.fleet("diff"));

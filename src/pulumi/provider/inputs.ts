@@ -56,10 +56,14 @@ export function declaredAsText({ keys, services, ...rest }: Items): DeclaredText
     const prefix = usual in files ? `${path}:` : usual;
     files[prefix] = path;
     for (const [key, value] of Object.entries(keys![path]!)) {
-      if (value !== undefined) settings[`${prefix}.${key}`] = typeof value === "string" && valueIn(value) === value ? value : canonical(value);
+      if (value !== undefined)
+        settings[`${prefix}.${key}`] = typeof value === "string" && valueIn(value) === value ? value : canonical(value);
     }
   }
-  const declared = { ...mapDefined({ ...rest, keys: keys && files }, canonical), ...(services && { services: mapDefined(services, canonical) }) };
+  const declared = {
+    ...mapDefined({ ...rest, keys: keys && files }, canonical),
+    ...(services && { services: mapDefined(services, canonical) }),
+  };
   return { declared, settings };
 }
 
@@ -77,7 +81,9 @@ export function declaredFromText({ declared, settings = {} }: DeclaredText): Ite
   const { keys: files, ...rest } = parse(declared) as Omit<Items, "keys"> & { keys?: Record<string, string> };
   const names = Object.keys(settings).sort();
   const keysUnder = (prefix: string): [string, unknown][] =>
-    names.filter((name) => name.startsWith(prefix)).map((name) => [name.slice(prefix.length), valueIn(settings[name]!)]);
+    names
+      .filter((name) => name.startsWith(prefix))
+      .map((name) => [name.slice(prefix.length), valueIn(settings[name]!)]);
   const keys = Object.entries(files ?? {}).map(([prefix, path]) => [path, Object.fromEntries(keysUnder(`${prefix}.`))]);
   return { ...rest, ...(files && { keys: Object.fromEntries(keys) as Items["keys"] }) };
 }

@@ -9,7 +9,12 @@ import { git } from "../../support/repository.js";
 const folder = new Folder();
 afterAll(() => folder.remove());
 
-const plan = { salt: "salt", effects: { "h1/hermes": { declared: { keys: "1" }, secrets: {} } }, removals: [], filter: {} };
+const plan = {
+  salt: "salt",
+  effects: { "h1/hermes": { declared: { keys: "1" }, secrets: {} } },
+  removals: [],
+  filter: {},
+};
 
 test.each([
   ["as it was written", (text) => text, undefined],

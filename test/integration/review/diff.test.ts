@@ -60,7 +60,12 @@ test.each([
     says: '+ gateway.environment.A  "1"',
     restarts: [gateway],
   },
-  { when: "a limit of ours changes", after: { gateway: { drainLimit: "1m" } }, says: 'gateway.drainLimit  "5m" => "1m"', restarts: [] },
+  {
+    when: "a limit of ours changes",
+    after: { gateway: { drainLimit: "1m" } },
+    says: 'gateway.drainLimit  "5m" => "1m"',
+    restarts: [],
+  },
   { when: "the address changes", after: { ssh: "new.example.net" }, says: "~ ssh", restarts: [] },
   { when: "it becomes a canary", after: { canary: true }, says: "canary  false => true", restarts: [] },
   { when: "it is parked", after: { parked: true }, says: `stops ${gateway}`, restarts: [] },
@@ -144,7 +149,10 @@ test("a new role and its persona are said once, a further teammate takes a few l
   // A project's files are read afresh only in a later tick.
   await Promise.resolve();
   project.write("engineer.md.hbs", "You help {{name}}.\nBe bold.\n");
-  declareTeam(["ada", "bob", "cy", "mia"], { ...engineer, config: { model: { default: "c" }, approvals: { mode: "off" } } });
+  declareTeam(["ada", "bob", "cy", "mia"], {
+    ...engineer,
+    config: { model: { default: "c" }, approvals: { mode: "off" } },
+  });
   expect(text().split("\n").slice(0, 9)).toEqual([
     "4 agents: a/ada, a/bob, b/cy, b/mia",
     '  ~ config.approvals.mode  "manual" => "off"  (widens access)',

@@ -30,13 +30,23 @@ test("a role comes after the groups, may be in another file, and show names it",
   });
   expect(settingsOf(inventory.root, inventory.hosts)[0]).toEqual(
     expect.arrayContaining([
-      { key: "config.model.default", value: "b", default: false, file: "inventory/roles.yaml", line: 4, role: "writer" },
+      {
+        key: "config.model.default",
+        value: "b",
+        default: false,
+        file: "inventory/roles.yaml",
+        line: 4,
+        role: "writer",
+      },
       expect.objectContaining({ key: "profiles.ada.config.approvals.mode", line: 2, role: "careful" }),
     ]),
   );
 });
 
-const doubling = Array.from({ length: 40 }, (_, n) => `  r${n}: { profiles: { a: { roles: [r${n + 1}] }, b: { roles: [r${n + 1}] } } }`);
+const doubling = Array.from(
+  { length: 40 },
+  (_, n) => `  r${n}: { profiles: { a: { roles: [r${n + 1}] }, b: { roles: [r${n + 1}] } } }`,
+);
 
 test.each([
   [`${box("roles: [enginer]")}${roles}`, /^6: .*unknown role "enginer"; did you mean "engineer"/],

@@ -8,7 +8,11 @@ test.each([
   ["config: { model: { defualt: a } }", "config.model.defualt", "default"],
   ["config: { agent: { max_turn: 5 } }", "config.agent.max_turn", "max_turns"],
   ["env: { TELEGRAM_BOT_TOKN: { secret: { env: A } } }", "env.TELEGRAM_BOT_TOKN", "TELEGRAM_BOT_TOKEN"],
-  ["profiles: { a: { env: { OPENROUTER_API_KYE: { secret: { env: A } } } } }", "profiles.a.env.OPENROUTER_API_KYE", "OPENROUTER_API_KEY"],
+  [
+    "profiles: { a: { env: { OPENROUTER_API_KYE: { secret: { env: A } } } } }",
+    "profiles.a.env.OPENROUTER_API_KYE",
+    "OPENROUTER_API_KEY",
+  ],
 ])("refuses %s", (keys, key, meant) => {
   expect(complaints(box(keys))).toEqual([
     `6: hosts.box.${key}: is not a key of Hermes 0.19.0; did you mean "${meant}"? [near-miss, which policy can relax]`,
@@ -28,7 +32,10 @@ test("no key of one release is a typo in another", () => {
   const versions = ["0.18.2", "0.19.0", "0.22.2"];
   const found = versions.flatMap((from) => {
     const { config, env } = namesOf(from);
-    const all = [...config.map((key) => ({ config: nest(key.split("."), 1), env: {} })), { config: {}, env: Object.fromEntries(env.map((name) => [name, ""])) }];
+    const all = [
+      ...config.map((key) => ({ config: nest(key.split("."), 1), env: {} })),
+      { config: {}, env: Object.fromEntries(env.map((name) => [name, ""])) },
+    ];
     return versions.flatMap((to) => all.flatMap((settings) => nearMissesIn(settings, to)));
   });
   expect(namesOf("0.22.3").config.length).toBeGreaterThan(900);
@@ -48,5 +55,7 @@ test.each([
     "skills/deploy/SKILL.md": "---\nname: ship-it\n---\n",
     "inventory/fleet.yaml": box(`${bot}\nskills: skills\njobs: { j: { schedule: every 1h, prompt: a, ${keys} } }`),
   });
-  expect(inventory.warnings(inventory.hosts).map(({ message }) => message)).toEqual(messages.map((one) => expect.stringMatching(one)));
+  expect(inventory.warnings(inventory.hosts).map(({ message }) => message)).toEqual(
+    messages.map((one) => expect.stringMatching(one)),
+  );
 });
