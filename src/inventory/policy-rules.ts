@@ -100,7 +100,7 @@ function keylessProfile({ state, settings }: Agent, version: string): Found[] {
 function noCredential({ profile, state, settings }: Agent, _version: string, host: ProfileHost): Found[] {
   const { parked, localModel, gateway } = host as HostSpec;
   const own = state === "default" ? host : profileSettings(host, settings as ProfileSpec);
-  const isLocal = localModel && (state === "default" || usesLocalModel(host as HostSpec, settings as ProfileSpec));
+  const isLocal = localModel && (state === "default" || usesLocalModel(host as HostSpec, settings));
   // `secrets` has Hermes fetch its variables from a vault.
   if (parked || state === "parked" || isLocal || dig(settings, "preloop.model") || own.config.secrets) return [];
   const modelOf = ({ config }: typeof own): ModelSettings => modelSettingsIn((key) => dig(config, key));

@@ -53,7 +53,7 @@ export async function readPlan(path: string, root: string): Promise<SavedPlan> {
   }
   const { fleet } = plan as z.infer<typeof planSchema>;
   if (fleet !== (await fleetIdOf(root))) throw new FleetError(`${path} is a plan for another fleet.`, again);
-  return plan as SavedPlan;
+  return plan;
 }
 
 function textOf(path: string): string {
