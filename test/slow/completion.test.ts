@@ -19,7 +19,7 @@ const offers = {
     zpty -w shell 'autoload compinit; compinit -uD; source <(hermes-fleet completion zsh)'
     zpty -w shell 'setopt no_list_ambiguous; compadd() { builtin compadd -O found "$@"; (( $#found )) && print -l $found >offered }'
     zpty -w -n shell "$LINE"$'\\t'
-    until [[ -s offered ]]; do zpty -rt shell >/dev/null; sleep 0.1; done; cat offered; rm offered`,
+    for try in {1..200}; do [[ -s offered ]] && break; zpty -rt shell >/dev/null; sleep 0.1; done; cat offered; rm offered`,
 };
 
 test.each(
