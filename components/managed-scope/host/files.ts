@@ -29,8 +29,11 @@ function foldersFor(agents: LockedAgents, machine: Machine): [managed: string, a
   return home ? [...own, [sharedFolder(machine), home]] : own;
 }
 
+/** Sorted, so that the declared and the applied agents give the same script, and need one round trip. */
 export const pathsFor = (agents: LockedAgents, machine: Machine): string[] =>
-  foldersFor(agents, machine).flatMap(([folder]) => fileNames.map((name) => `${folder}/${name}`));
+  foldersFor(agents, machine)
+    .flatMap(([folder]) => fileNames.map((name) => `${folder}/${name}`))
+    .sort();
 
 /** It says which files the machine's own managed scope has, and which of ours are links to their namesake there. */
 const describeLinks = (paths: string[]): string => sh`
