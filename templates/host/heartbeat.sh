@@ -9,12 +9,12 @@ check_heartbeat() {
   _at=$(modified_at "$_beat") || { echo none && return; }
   [ $((_now - _at)) -gt 60 ] || { echo beating && return; }
 
-  # The file outlives its writer.
   trace_gateway "$1"
+  case ${lineage:+$(ps -p "${lineage%% *}" -o state=)} in T*) echo $((_now - _at)) && return ;; esac
+  # The file outlives its writer.
   find_gateway_pid "$1"
   _text=${lineage:+$(read_small "$_beat" 4096)}
   case $_text in *"\"pid\": $_pid,"*) ;; *) echo none && return ;; esac
-  case $(ps -p "${lineage%% *}" -o state=) in T*) echo $((_now - _at)) && return ;; esac
 
   # A release with this key writes its heartbeat from the threads that run turns, which can all be busy. Another thread
   # stamps its report each minute, and a third ends the process if its event loop is stuck.
