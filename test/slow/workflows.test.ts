@@ -17,6 +17,7 @@ const [repository, scratch] = [new Folder(), new Folder()];
 const pastedKey = readFileSync(join(lab.dir, "id_ed25519"), "utf8").trim().replaceAll("\n", "\r\n");
 const secrets = { DEPLOY_KEY: pastedKey, MODEL_KEY: apiKey, PAGER_FILE: join(scratch.root, "pages") };
 
+const backend = ["--backend", `file://${scratch.root}/state`];
 const flags = ["--runner", "self-hosted", "--ssh-key-secret", "DEPLOY_KEY", "--secret", "PAGER_FILE"];
 
 const jobsOf = (name) => parse(repository.read(`.github/workflows/fleet-${name}.yml`)).jobs;
@@ -45,7 +46,7 @@ beforeAll(async () => {
   });
   await exits(0, repository.fleet("trust", "--yes"));
   const notify = ["--notify", `cat >>"$PAGER_FILE"; echo 'as typed: \${{ secrets.MODEL_KEY }}' >>"$PAGER_FILE"`];
-  await exits(0, repository.fleet("init", ...flags, ...notify, "--backend", `file://${scratch.root}/state`));
+  await exits(0, repository.fleet("init", ...flags, ...notify, ...backend));
   await commit();
 });
 
@@ -130,7 +131,7 @@ test("a pull request gets its diff as one comment, which later pushes update", a
 
 test("with --approve-in, the jobs apply the plan that the reviewer read, and no other", async () => {
   await shell("rm .github/workflows/fleet-up.yml");
-  await exits(0, repository.fleet("init", ...flags, "--approve-in", "production"));
+  await exits(0, repository.fleet("init", ...flags, ...backend, "--approve-in", "production"));
   await shell(`${cached("actionlint")}/bin/actionlint`);
   await commit();
   const { plan, canaries, stack } = jobsOf("up");
