@@ -17,7 +17,8 @@ const offers = {
   fish: "hermes-fleet completion fish | source; complete --do-complete $LINE | cut -f1",
   zsh: `zmodload zsh/zpty; zpty shell zsh -fi
     zpty -w shell 'autoload compinit; compinit -uD; source <(hermes-fleet completion zsh)'
-    zpty -w shell 'setopt no_list_ambiguous; compadd() { builtin compadd -O found "$@"; (( $#found )) && print -l $found >offered }'
+    zpty -w shell 'every() { _main_complete; compstate[insert]=all }; zle -C every complete-word every'
+    zpty -w shell 'note() { local typed=\${#\${=BUFFER}}; zle every; print -l \${\${=BUFFER}[typed,-1]} >offered }; zle -N note; bindkey "^I" note'
     zpty -w -n shell "$LINE"$'\\t'
     for try in {1..200}; do [[ -s offered ]] && break; zpty -rt shell >/dev/null; sleep 0.1; done; cat offered; rm offered`,
 };
@@ -28,7 +29,7 @@ test.each(
     [shell, "up --allow-s", ["--allow-stale"]],
     [shell, "drift --host bo", ["box1", "box2"]],
     [shell, "show bo", ["box1", "box2"]],
-    [shell, "status --group o", ["office"]],
+    [shell, "add host --group o", ["office"]],
   ]),
 )(
   "%s completes %j",
@@ -36,7 +37,7 @@ test.each(
     const script = `mkdir -p bin; ln -sf ${checkout}bin/hermes-fleet.js bin/hermes-fleet
     PATH=$PWD/bin:$PATH HOME=$PWD LINE="hermes-fleet $1" exec ${shell} -c "$2"`;
     const { stdout } = await exits(0, folder.run("sh", "-c", script, "sh", line, offers[shell]));
-    expect(stdout.trim().split("\n")).toEqual(words);
+    expect(stdout.trim().split("\n").sort()).toEqual(words);
     expect(folder.files()).not.toContain("ran");
   },
   30_000,

@@ -90,9 +90,9 @@ describe("bare words and numbers", () => {
     ["stream: off", false],
     ['stream: "off"', "off"],
     ["stream: !!str no", "no"],
-    ["mode: off", "off"],
+    ["chat_mode: off", "off"],
     ["cron_mode: on", "on"],
-    ["mode: no", false],
+    ["chat_mode: no", false],
     ["pre_update_backup: off", "off"],
     ["at: 03:00", "03:00"],
     ["since: 2026-01-02", "2026-01-02"],
@@ -112,8 +112,8 @@ describe("bare words and numbers", () => {
   });
 
   test("a %YAML 1.1 line changes nothing", () => {
-    const [host] = load(`%YAML 1.1\n---\n${box("config: { at: 13:00, mode: off }")}`).hosts;
-    expect(host?.spec.config).toEqual({ at: "13:00", mode: "off" });
+    const [host] = load(`%YAML 1.1\n---\n${box("config: { at: 13:00, chat_mode: off }")}`).hosts;
+    expect(host?.spec.config).toEqual({ at: "13:00", chat_mode: "off" });
   });
 });
 
