@@ -6,6 +6,7 @@ import type { Change } from "./change.js";
 import type { Machine, Target } from "./declaration.js";
 import { layoutOf, type Layout } from "./layout.js";
 import type { Manifests } from "./manifest.js";
+import { logIn, type Connect } from "./login.js";
 import { prelude } from "./scripts.js";
 
 export type Override = "drain" | "canaries" | "backup" | "stale";
@@ -14,7 +15,7 @@ export type Override = "drain" | "canaries" | "backup" | "stale";
 export interface Controller {
   /** The project's folder. */
   root: string;
-  connect: (route: Route) => Promise<Connection>;
+  connect: Connect;
   /** Values for secrets whose source is `pulumi`. */
   pulumiSecrets?: Record<string, string>;
   /** Safeguards that the operator has switched off for this run. The receipt records each. */
@@ -37,6 +38,10 @@ export function routeTo(target: Pick<Target, "login" | "machine">, root: string)
   return routeIn(root, { ssh, user: target.machine.user, sshConfig });
 }
 
+export function adminRoute({ login: { admin, sshConfig } }: Pick<Target, "login">, root: string): Route | undefined {
+  return admin === undefined ? undefined : routeIn(root, { ssh: admin, sshConfig });
+}
+
 /** One account on one machine, connected. Its scripts start with the prelude, and its errors are redacted. */
 export class Host {
   readonly machine: Machine;
@@ -53,7 +58,8 @@ export class Host {
   }
 
   static async connect(target: Target, controller: Controller): Promise<Host> {
-    return new Host(target, controller, await controller.connect(routeTo(target, controller.root)));
+    const { root, connect } = controller;
+    return new Host(target, controller, await logIn(connect, routeTo(target, root), adminRoute(target, root)));
   }
 
   progress(doing: string): void {
@@ -80,9 +86,9 @@ export class Host {
 
   /** Runs a script as root, through the `admin` login. */
   async runAsRoot(doing: string, script: string, limits: Limits = {}): Promise<string> {
-    const { admin, sshConfig } = this.target.login;
+    const admin = adminRoute(this.target, this.controller.root);
     if (!admin) throw new FleetError(`${doing} needs root.`, "set admin for this host to a login that has sudo.");
-    const connection = await this.controller.connect(routeIn(this.controller.root, { ssh: admin, sshConfig }));
+    const connection = await this.controller.connect(admin);
     return (await this.execute(connection, doing, `set -e\n${script}`, { ...limits, asRoot: true })).toString();
   }
 

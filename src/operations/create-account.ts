@@ -2,9 +2,9 @@
 import { randomUUID } from "node:crypto";
 import { missingPackages, packageChanges, packageProbe } from "../../components/hermes/host/system-packages.js";
 import {
+  adminRoute,
   Host,
   onMac,
-  routeTo,
   ScriptError,
   Secrets,
   type Change,
@@ -15,9 +15,8 @@ import { writeReceipt } from "../converge/receipts.js";
 import { catchingAsync, FleetError } from "../errors.js";
 import { resultOf, type HostResult } from "../events.js";
 import { sh } from "../shell.js";
-import { LoginRefusedError } from "../ssh/failures.js";
+import { AccountBarredError, LoginRefusedError } from "../ssh/failures.js";
 import { fingerprintOf } from "../ssh/known-hosts.js";
-import { routeIn } from "../ssh/routes.js";
 import { requireApproved } from "./approval/of-run.js";
 import { detectPlatform } from "./platform.js";
 
@@ -35,14 +34,16 @@ export async function previewAccount(target: Target, controller: Controller, err
   const notes = ["everything else that is declared follows, once the account can log in"];
   if (!release || !machine.platform.startsWith("linux")) return resultOf(target.name, "changed", { changes, notes });
   const found = await asRoot(target, controller, "looking for packages", packageProbe(release));
-  return resultOf(target.name, "changed", { changes: [...changes, ...packageChanges(missingPackages(found))], notes });
+  const missing = missingPackages(found);
+  if (missing.problem) throw missing.problem;
+  return resultOf(target.name, "changed", { changes: [...changes, ...packageChanges(missing)], notes });
 }
 
 /** Makes the agent's login work, and returns what that took. The connection is the one that the apply goes on to use. */
 export async function prepareAccount(target: Target, controller: Controller): Promise<Change[]> {
   let plan: AccountPlan;
   try {
-    await controller.connect(routeTo(target, controller.root));
+    await Host.connect(target, controller);
     return [];
   } catch (error) {
     plan = await planAccount(target, controller, error);
@@ -76,7 +77,7 @@ export async function prepareAccount(target: Target, controller: Controller): Pr
 
 async function planAccount(target: Target, controller: Controller, refusal: unknown): Promise<AccountPlan> {
   const { login, machine } = target;
-  if (!(refusal instanceof LoginRefusedError) || !login.admin) throw refusal;
+  if (!(refusal instanceof LoginRefusedError) || refusal instanceof AccountBarredError || !login.admin) throw refusal;
   const found = await readAccount(target, controller);
   if (found.platform !== machine.platform) {
     throw new FleetError(
@@ -138,8 +139,8 @@ function keyIn(line: string): string | undefined {
 }
 
 /** `Host` needs the agent's own login, which is what is missing here. */
-async function asRoot({ login }: Target, controller: Controller, doing: string, script: string): Promise<string> {
-  const admin = await controller.connect(routeIn(controller.root, { ssh: login.admin!, sshConfig: login.sshConfig }));
+async function asRoot(target: Target, controller: Controller, doing: string, script: string): Promise<string> {
+  const admin = await controller.connect(adminRoute(target, controller.root)!);
   const options = { doing, timeoutMs: 60_000, asRoot: true };
   const { code, stdout, stderr } = await admin.run(`set -e\ncd /\n${script}`, options);
   if (code !== 0) throw new ScriptError(doing, code, stderr);

@@ -6,7 +6,7 @@ import pLimit, { type LimitFunction } from "p-limit";
 import { cached } from "../cache.js";
 import type { Connection, Route } from "./connection.js";
 import { LOCAL } from "./destination.js";
-import { cannotConnect } from "./failures.js";
+import { cannotConnect, notAllowedNow, penalised } from "./failures.js";
 import { knownHost } from "./known-hosts.js";
 import { connectLocal } from "./local.js";
 import { ScriptConnection } from "./scripts.js";
@@ -41,6 +41,7 @@ export async function connect(route: Route): Promise<Connection> {
     } catch (error) {
       if (!(error instanceof HandshakeDropped)) throw error;
       const pauseMs = HANDSHAKE_RETRY_MS[attempt];
+      if (pauseMs === undefined && error.message === notAllowedNow) throw penalised(`"${error.message}".`);
       if (pauseMs === undefined) throw cannotConnect(route, `${attempt + 1} handshakes were dropped. ${error.message}`);
       await sleep(pauseMs * (0.5 + Math.random()));
     }

@@ -2,7 +2,15 @@
 import { connect, type Socket } from "node:net";
 import ssh2, { type Algorithms, type ClientChannel, type ConnectConfig } from "ssh2";
 import type { Route } from "./connection.js";
-import { cannotConnect, connectionClosed, connectionLost, untrustedKey } from "./failures.js";
+import {
+  accountBarred,
+  cannotConnect,
+  connectionClosed,
+  connectionLost,
+  loginRefused,
+  notAllowedNow,
+  untrustedKey,
+} from "./failures.js";
 import { loginsFor } from "./identities.js";
 import { fingerprintOf, type KnownHost } from "./known-hosts.js";
 import type { Settings } from "./settings.js";
@@ -34,7 +42,8 @@ const HOST_KEYS = [
 
 /** Undefined if ssh2 has no key or algorithm that the host accepts. The caller then tries the system's ssh. */
 export async function connectDirect(route: Route, settings: Settings, host: KnownHost): Promise<Transport | undefined> {
-  const logins = await loginsFor(settings);
+  let keyWasAccepted = false;
+  const { logins, areAll } = await loginsFor(settings, () => (keyWasAccepted = true));
   const algorithms = algorithmsFor(settings, host);
   if (logins.length === 0 || !algorithms) return undefined;
 
@@ -45,13 +54,23 @@ export async function connectDirect(route: Route, settings: Settings, host: Know
   batchWrites(socket);
   const client = new ssh2.Client();
 
+  // sshd counts refusals against this machine, so the system's ssh is not left to offer the same keys again.
+  const refuseIfFinal = async (): Promise<undefined> => {
+    if (await areAll()) throw loginRefused(route, `${user}@${hostname}: Permission denied (publickey).`);
+  };
+
   return new Promise<Transport | undefined>((resolve, reject) => {
-    let hostAnswered = false;
+    let [hostAnswered, isTurnedAway] = [false, false];
+    socket.once("connect", () =>
+      socket.prependOnceListener("data", (text: Buffer) => (isTurnedAway = text.includes(notAllowedNow))),
+    );
     const fail = (error: Ssh2Error) => {
       const isNetwork = error.level === "client-socket" || error.level === "client-timeout";
       const hungUp = error.code === "ECONNRESET" || error.code === "EPIPE" || error.level === "protocol";
       const reason = `${hostname} port ${port}: ${error.message || error.code}`;
-      if (hungUp && !hostAnswered) reject(new HandshakeDropped(reason));
+      if (hungUp && !hostAnswered) reject(new HandshakeDropped(isTurnedAway ? notAllowedNow : reason));
+      else if (hungUp && keyWasAccepted) reject(accountBarred(route, reason));
+      else if (error.level === "client-authentication") resolve(refuseIfFinal());
       else if (isNetwork) reject(cannotConnect(route, reason));
       else resolve(undefined);
       socket.destroy();

@@ -53,6 +53,26 @@ export function loginRefused(route: Route, reason: string): FleetError {
   );
 }
 
+/** No key would help. */
+export class AccountBarredError extends LoginRefusedError {}
+
+export function accountBarred(route: Route, reason: string): FleetError {
+  return new AccountBarredError(
+    `The SSH login was refused after the key had been accepted: ${reason}`,
+    `on a Mac, allow the account under System Settings > General > Sharing > Remote Login. Elsewhere, see whether it has expired or PAM bars it. Then try ${sshCommand(route)}.`,
+  );
+}
+
+/** What sshd says, from 9.8, as it drops a connection. */
+export const notAllowedNow = "Not allowed at this time";
+
+export function penalised(reason: string): FleetError {
+  return new FleetError(
+    `The host's sshd is turning this machine away: ${reason}`,
+    "wait, for up to ten minutes. OpenSSH does this after a few failed logins to any account (PerSourcePenalties), and when too many are in progress.",
+  );
+}
+
 export function sshFailed(route: Route, reason: string): FleetError {
   return new FleetError(`ssh failed: ${reason}`, `make ${sshCommand(route)} work without a prompt.`);
 }

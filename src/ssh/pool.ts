@@ -1,7 +1,6 @@
 import { canonical } from "../hash.js";
 import { connect } from "./connect.js";
 import type { Connection, Route } from "./connection.js";
-import { LoginRefusedError } from "./failures.js";
 
 /** One connection per route. A failure is remembered too, so that an absent host costs one time-out in a run. */
 export class ConnectionPool {
@@ -13,13 +12,11 @@ export class ConnectionPool {
     return work(pool.connect).finally(() => pool.close());
   }
 
-  readonly connect = (route: Route): Promise<Connection> => {
+  readonly connect = (route: Route, again = false): Promise<Connection> => {
     const key = canonical(route);
     const known = this.connections.get(key);
-    if (known) return known;
-    const connection = connect(route);
-    // A refused login is not remembered: retrying is quick, and the account may be created later in the same run.
-    connection.catch((error) => error instanceof LoginRefusedError && this.connections.delete(key));
+    if (known && !again) return known;
+    const connection = known?.catch(() => connect(route)) ?? connect(route);
     this.connections.set(key, connection);
     return connection;
   };

@@ -1,6 +1,14 @@
 // ssh exits 255 whatever went wrong, so the cause is read from its log.
 import type { Route } from "./connection.js";
-import { cannotConnect, loginRefused, sshFailed, untrustedKey, type KeyFault } from "./failures.js";
+import {
+  accountBarred,
+  cannotConnect,
+  loginRefused,
+  notAllowedNow,
+  sshFailed,
+  untrustedKey,
+  type KeyFault,
+} from "./failures.js";
 import { HandshakeDropped } from "./transport.js";
 
 const KEY_FAULTS: [KeyFault, RegExp][] = [
@@ -27,6 +35,10 @@ export function failureIn(log: string, route: Route): Error {
   }
   const refusal = REFUSED.exec(messages);
   if (refusal) return loginRefused(route, refusal[0]);
+  const sinceKey = log.split("Server accepts key").slice(1).at(-1);
+  if (sinceKey && !sinceKey.includes("Authenticated to ") && HUNG_UP.test(messages))
+    return accountBarred(route, messages);
+  if (log.includes(notAllowedNow)) return new HandshakeDropped(notAllowedNow);
   if (NO_ROUTE.test(messages)) return cannotConnect(route, messages);
   if (CANNOT_WORK.test(messages)) return sshFailed(route, messages);
   if (DROPPED.test(messages)) return new HandshakeDropped(messages);
