@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import * as pulumi from "@pulumi/pulumi";
 import * as z from "zod";
 import type { Declaration, Machine } from "../../src/converge/declaration.js";
@@ -12,6 +11,7 @@ import type { Parsed } from "../spec/feature.js";
 import { mapValues } from "../spec/literals.js";
 import { runChecks, type Check } from "../spec/refuse.js";
 import { placeOnHost } from "./host.js";
+import { hasEmptyPassphrase } from "./passphrase.js";
 import { programError } from "./program-error.js";
 import { isKnown, type Rendered, type Result, type ScopeInputs } from "./scope.js";
 
@@ -127,9 +127,4 @@ export function configSecretsOf(declared: object): Record<string, pulumi.Output<
       return value ? [[key, value]] : [];
     }),
   );
-}
-
-function hasEmptyPassphrase(): boolean {
-  const { PULUMI_CONFIG_PASSPHRASE: passphrase, PULUMI_CONFIG_PASSPHRASE_FILE: file } = process.env;
-  return (passphrase ?? (file && readFileSync(file, "utf8").trim())) === "";
 }

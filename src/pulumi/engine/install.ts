@@ -7,7 +7,7 @@ import type { PulumiCommandOptions } from "@pulumi/pulumi/automation/index.js";
 import { FleetError, messageOf } from "../../errors.js";
 import { packageRoot } from "../../package.js";
 
-export const pinnedPulumi = "3.277.0";
+export const pinnedPulumi = "3.281.0";
 
 const sdkManifest = (): string => createRequire(import.meta.url).resolve("@pulumi/pulumi/package.json");
 

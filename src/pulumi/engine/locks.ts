@@ -4,6 +4,7 @@ import { spawnSync } from "node:child_process";
 import { hostname } from "node:os";
 import { FleetError } from "../../errors.js";
 import { pulumi, succeed } from "./pulumi.js";
+import { backendName } from "./stack-names.js";
 
 export interface StackLock {
   /** Who, and since when. */
@@ -54,7 +55,7 @@ export async function countPendingOperations(root: string, stack: string): Promi
 export async function clearPendingOperations(root: string, stack: string): Promise<StackLock[]> {
   // A refresh of no resource: it takes the lock and rewrites the state, and needs no host.
   const refresh = ["refresh", "--yes", "--skip-preview", "--clear-pending-creates", "--target", "**::no-resource::**"];
-  const { code, stdout, stderr } = await pulumi(root, [...refresh, "--stack", stack]);
+  const { code, stdout, stderr } = await pulumi(root, [...refresh, "--stack", backendName(root, stack)]);
   if (code === 0) return [];
   const output = [stdout, stderr].join("\n").trim();
   const locks = locksIn(output);
@@ -63,5 +64,5 @@ export async function clearPendingOperations(root: string, stack: string): Promi
 }
 
 export async function breakLocks(root: string, stack: string): Promise<void> {
-  await succeed(root, ["cancel", "--yes", "--stack", stack]);
+  await succeed(root, ["cancel", "--yes", "--stack", backendName(root, stack)]);
 }

@@ -9,6 +9,7 @@ import { FleetError } from "../../errors.js";
 import { projectPath } from "../../project.js";
 import { prepareEngine } from "./install.js";
 import { keepingFile } from "./stack-file.js";
+import { backendName, listArguments, noteListed } from "./stack-names.js";
 
 export const hostType = "hermes-fleet:index:HermesHost";
 
@@ -69,11 +70,15 @@ export async function listStacks(root: string): Promise<Map<string, number>> {
 }
 
 export async function stacksIn(root: string, invocation?: Invocation): Promise<Map<string, number>> {
-  const listed = JSON.parse(await succeed(root, ["stack", "ls", "--json"], invocation)) as {
+  const listed = JSON.parse(await succeed(root, listArguments(root), invocation)) as {
     name: string;
     resourceCount?: number;
   }[];
-  return new Map(listed.map(({ name, resourceCount = 0 }) => [name.split("/").at(-1)!, resourceCount]));
+  const names = noteListed(
+    root,
+    listed.map(({ name }) => name),
+  );
+  return new Map(names.map((name, index) => [name, listed[index]!.resourceCount ?? 0]));
 }
 
 /** Creates those of these stacks that the backend lacks, and lists them all. */
@@ -83,7 +88,7 @@ export async function ensureStacks(
 ): Promise<Map<string, number>> {
   const sizes = await listStacks(root);
   for (const { name, file } of stacks.filter((one) => !sizes.has(one.name))) {
-    await keepingFile(join(root, file), () => succeed(root, ["stack", "init", name, "--no-select"]));
+    await keepingFile(join(root, file), () => succeed(root, ["stack", "init", backendName(root, name), "--no-select"]));
     sizes.set(name, 0);
   }
   return sizes;

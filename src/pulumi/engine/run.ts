@@ -24,6 +24,7 @@ import { pruneHistory } from "./history.js";
 import { lockError, locksIn } from "./locks.js";
 import { hostType, pulumi } from "./pulumi.js";
 import { configArguments } from "./stack-file.js";
+import { backendName } from "./stack-names.js";
 
 export interface EngineRun {
   root: string;
@@ -63,7 +64,7 @@ export async function runEngine(run: EngineRun): Promise<string[] | undefined> {
   const targets = only ? [...(isNew ? [`${fleetUrn}::fleet`] : []), ...only.flatMap(hostUrns)] : [];
   const args = [
     ...(operation === "up" ? ["up", "--yes", "--skip-preview", "--continue-on-error"] : ["preview"]),
-    ...["--stack", stack, "--refresh", "--json", "--parallel", `${parallel}`, "--color", "never"],
+    ...["--stack", backendName(root, stack), "--refresh", "--json", "--parallel", `${parallel}`, "--color", "never"],
     ...targets.flatMap((urn) => ["--target", urn]),
   ];
 

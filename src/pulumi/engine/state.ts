@@ -7,6 +7,7 @@ import { usesIn, type Use } from "../../operations/secrets/uses.js";
 import { commandAt, type Job } from "../installer/job.js";
 import { decodeOutputs, type State } from "../provider/codec.js";
 import { hostType, listStacks, localBackend, projectName, stacksIn, succeed } from "./pulumi.js";
+import { backendName } from "./stack-names.js";
 
 export interface Recorded extends State {
   stack: string;
@@ -105,11 +106,11 @@ export async function dropFromState(root: string, { stack, urn, inputs }: Record
   const urns = ((await exportStack(root, stack)).resources ?? []).map((resource) => resource.urn);
   // Its installers go with it. The state lists a resource after those that it depends on.
   for (const one of urns.filter((one) => one === urn || commandAt(one)?.host === inputs.host.name).reverse()) {
-    await succeed(root, ["state", "delete", one, "--yes", "--stack", stack]);
+    await succeed(root, ["state", "delete", one, "--yes", "--stack", backendName(root, stack)]);
   }
 }
 
 export async function exportStack(root: string, stack: string, signal?: AbortSignal): Promise<Deployment> {
-  const exported = await succeed(root, ["stack", "export", "--stack", stack], { signal });
+  const exported = await succeed(root, ["stack", "export", "--stack", backendName(root, stack)], { signal });
   return (JSON.parse(exported) as { deployment?: Deployment }).deployment ?? {};
 }
