@@ -50,6 +50,8 @@ program
   .addOption(forWorkflows("--ssh-key-secret <name>", "the secret that holds its SSH key").default("FLEET_SSH_KEY"))
   .addOption(forWorkflows("--secret <name...>", "secrets to pass on, beyond those that the inventory names"))
   .addOption(forWorkflows("--notify <command>", "given to the scheduled drift and status"))
+  .addOption(forWorkflows("--environment <name>", "the GitHub environment that holds the secrets").default("fleet"))
+  .addOption(forWorkflows("--tailscale <tag>", "join your tailnet with this tag, such as tag:ci, to reach the hosts"))
   .addOption(forWorkflows("--approve-in <environment>", "apply only a plan that this environment's reviewers approve"))
   .addOption(forWorkflows("--branch <name>", "the branch that is applied"))
   .action(running(() => import("./commands/init.js")));

@@ -60,6 +60,11 @@ test("actionlint and shellcheck find nothing, and applying is one run at a time"
   const up = parse(repository.read(".github/workflows/fleet-up.yml"));
   expect(up).toMatchObject({ on: { push: { branches: ["trunk"] } }, concurrency: jobsOf("catch-up").away.concurrency });
   expect(up.jobs.stack.needs).toBe("canaries");
+  expect(up.on).toHaveProperty("workflow_dispatch");
+  expect(jobsOf("watch").watch.steps[0].with.ref).toBe("trunk");
+  const jobs = ["diff", "up", "watch", "catch-up"].flatMap((name) => Object.values(jobsOf(name)));
+  const withSecrets = jobs.filter((job) => JSON.stringify(job).includes("secrets."));
+  expect(new Set(withSecrets.map(({ environment }) => environment))).toEqual(new Set(["fleet"]));
 });
 
 test("a merge applies the canaries, then each stack", async () => {
@@ -80,13 +85,16 @@ test("catching up applies a laptop that has fallen behind, and no other host", a
 });
 
 test.each([
-  { when: "the last merge was applied", last: { conclusion: "success", head_sha: "head" }, open: true },
-  { when: "its canary failed", last: { conclusion: "failure", head_sha: "head" }, open: false },
-  { when: "it is still waiting", last: { conclusion: null, head_sha: "head" }, open: false },
-  { when: "a newer commit has had no run", last: { conclusion: "success", head_sha: "older" }, open: false },
-])("catching up is $open when $when", async ({ last, open }) => {
-  const github = { rest: { actions: { listWorkflowRuns: async () => ({ data: { workflow_runs: [last] } }) } } };
-  expect(await runScript(jobsOf("catch-up").gate, { github, context: { sha: "head" } })).toBe(open);
+  { when: "the last merge was applied", last: { conclusion: "success", head_sha: "head" }, commit: "head" },
+  { when: "its canary failed", last: { conclusion: "failure", head_sha: "head" }, commit: "" },
+  { when: "it is still waiting", last: { conclusion: null, head_sha: "head" }, commit: "" },
+  { when: "a newer commit has had no run", last: { conclusion: "success", head_sha: "older" }, commit: "" },
+])("catching up applies $commit when $when", async ({ last, commit }) => {
+  const { gate } = jobsOf("catch-up");
+  const actions = { listWorkflowRuns: ({ branch }) => ({ data: { workflow_runs: branch === "trunk" ? [last] : [] } }) };
+  const repos = { getBranch: ({ branch }) => ({ data: { commit: { sha: branch === "trunk" ? "head" : "other" } } }) };
+  const names = { github: { rest: { actions, repos } }, context: { sha: "default" }, process: gate.steps[0] };
+  expect(await runScript(gate, names)).toBe(commit);
 });
 
 test("the scheduled run fails on drift, reports it and the status, and notifies", async () => {
@@ -131,15 +139,16 @@ test("a pull request gets its diff as one comment, which later pushes update", a
 
 test("with --approve-in, the jobs apply the plan that the reviewer read, and no other", async () => {
   await shell("rm .github/workflows/fleet-up.yml");
-  await exits(0, repository.fleet("init", ...flags, ...backend, "--approve-in", "production"));
+  await exits(0, repository.fleet("init", ...flags, ...backend, "--approve-in", "production", "--tailscale", "tag:ci"));
   await shell(`${cached("actionlint")}/bin/actionlint`);
   await commit();
-  const { plan, canaries, stack } = jobsOf("up");
-  expect(canaries).toMatchObject({ needs: "plan", environment: "production" });
+  const { plan, approve, canaries, stack } = jobsOf("up");
+  expect([approve, canaries]).toMatchObject([{ needs: "plan", environment: "production" }, { needs: "approve" }]);
+  expect(stack.steps).toContainEqual(expect.objectContaining({ with: expect.objectContaining({ tags: "tag:ci" }) }));
   expect((await exits(0, run(plan))).summary).toContain("another-model");
 
   const rotated = { secrets: { ...secrets, MODEL_KEY: `${apiKey}-rotated` } };
-  expect((await exits(1, run(canaries, rotated))).output).toMatch(/h1: [^]*approved[^]*OPENROUTER_API_KEY/);
+  expect((await exits(1, run(canaries, rotated))).output).toMatch(/h1: [^]*approved[^]*MODEL_KEY/);
   expect(await read(canary, "cat ~/.hermes/config.yaml")).not.toContain("another-model");
 
   await exits(0, run(canaries));

@@ -89,7 +89,7 @@ async function askForHost(): Promise<string | undefined> {
 function addWorkflows(root: string, options: Options, backend: string): Created {
   const { files, secrets } = workflowFiles(loadInventory(root), options, backend);
   const notes = [
-    `add these secrets to the repository on GitHub: ${secrets.join(", ")}.`,
+    `on GitHub, add these secrets to the environment ${options.environment}, and limit it to the applied branch: ${secrets.join(", ")}.`,
     !pinsToolkit(root) &&
       "the jobs run `npm ci`, so first pin hermes-fleet here: `npm install --allow-git=all GIT_URL`.",
     !existsSync(join(root, knownHostsFile)) &&

@@ -15,6 +15,10 @@ export interface WorkflowChoices {
   branch?: string;
   /** The GitHub environment whose reviewers approve each plan. */
   approveIn?: string;
+  /** The GitHub environment that has the secrets. */
+  environment: string;
+  /** The tag with which a job joins the tailnet. */
+  tailscale?: string;
 }
 
 const backendSecrets: Partial<Record<string, string[]>> = {
@@ -23,6 +27,8 @@ const backendSecrets: Partial<Record<string, string[]>> = {
   azblob: ["AZURE_STORAGE_ACCOUNT", "AZURE_STORAGE_KEY"],
   https: ["PULUMI_ACCESS_TOKEN"],
 };
+
+const tailscaleSecrets = ["TS_OAUTH_CLIENT_ID", "TS_OAUTH_SECRET"];
 
 export function checkChoices({ sshKeySecret, secret = [] }: WorkflowChoices, backend = localBackend): void {
   if (/^file:\/\/[^/]/.test(backend)) {
@@ -45,7 +51,8 @@ export function workflowFiles(
   choices: WorkflowChoices,
   backend: string,
 ): { files: Files; secrets: string[] } {
-  const { runner, sshKeySecret, secret = [], notify, approveIn, branch = defaultBranch(inventory.root) } = choices;
+  const { runner, sshKeySecret, secret = [], notify, approveIn, environment, tailscale } = choices;
+  const { branch = defaultBranch(inventory.root) } = choices;
   const declared = sourcesIn(inventory.hosts.map(({ spec }) => spec)).flatMap((source) =>
     "env" in source ? source.env : [],
   );
@@ -53,11 +60,21 @@ export function workflowFiles(
   const forState = [...(backendSecrets[backend.split(":")[0]!] ?? []), "PULUMI_CONFIG_PASSPHRASE"];
   const hostEnv = [variable("FLEET_SSH_KEY", sshKeySecret), ...forHosts.map((name) => variable(name))];
   const stateEnv = [...forState.map((name) => variable(name)), `PULUMI_BACKEND_URL: ${text(backend)}`];
+  const steps = (more: object): string => renderTemplate("init/github/steps.yml", more).trim();
+  const toHosts = { tailscale: tailscale && text(tailscale) };
   const values = {
+    offlineSteps: steps({}),
+    steps: steps(toHosts),
+    applySteps: steps({ ...toHosts, fetchesPlan: approveIn }),
+    // A schedule starts on the default branch.
+    watchSteps: steps({ ...toHosts, ref: text(branch) }),
+    catchUpSteps: steps({ ...toHosts, ref: "${{ needs.gate.outputs.commit }}" }),
     runner: text(runner),
     branch: text(branch),
+    isOnBranch: JSON.stringify(`github.ref == 'refs/heads/${branch.replaceAll("'", "''")}'`),
     notify: notify && text(notify),
-    environment: approveIn && text(approveIn),
+    environment: text(environment),
+    approveIn: approveIn && text(approveIn),
     up: approveIn ? 'up --yes --plan "$RUNNER_TEMP/plan.json"' : "up --yes",
     hostEnv,
     stateEnv,
@@ -72,7 +89,9 @@ export function workflowFiles(
       ...Object.fromEntries(workflows),
       ".github/hermes-fleet.sh": templateSource("init/github/hermes-fleet.sh"),
     },
-    secrets: [...new Set([sshKeySecret, ...forHosts, ...forState].map(secretFor))],
+    secrets: [
+      ...new Set([sshKeySecret, ...forHosts, ...forState, ...(tailscale ? tailscaleSecrets : [])].map(secretFor)),
+    ],
   };
 }
 

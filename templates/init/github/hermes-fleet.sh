@@ -1,7 +1,7 @@
 #!/bin/sh
 # Runs hermes-fleet with the job's SSH key in an agent of its own, so that the key is never on the runner's disk.
 set -eu
-: "${FLEET_SSH_KEY:?is empty: add the private SSH key to the secrets of this repository}"
+: "${FLEET_SSH_KEY:?is empty: add the private SSH key to the secrets of the environment that this job names}"
 
 eval "$(ssh-agent -s)" >/dev/null
 trap 'ssh-agent -k >/dev/null' EXIT
