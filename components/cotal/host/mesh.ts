@@ -2,7 +2,7 @@
 import { parseJson } from "../../../src/json.js";
 import * as z from "zod";
 import { lastLines, scriptStep, writeBytes } from "../../../src/converge/index.js";
-import type { Machine, Observed, Planning, Probe, StatusCheck, Step } from "../../../src/converge/index.js";
+import type { Finding, Machine, Observed, Planning, Probe, StatusCheck, Step } from "../../../src/converge/index.js";
 import { FleetError } from "../../../src/errors.js";
 import { fingerprint } from "../../../src/hash.js";
 import { sh } from "../../../src/shell.js";
@@ -19,9 +19,23 @@ const recordSchema = z.object({ server: z.string(), root: z.string() });
 const show = (cotal: Cotal, { space }: Mesh, machine: Machine): string =>
   cotalCommand(cotal, machine, ["space", "show", space]);
 
+/** By the result of Cotal's own check of the broker. */
+const verdicts = new Map<string, [Finding["level"], string]>([
+  ["reachable", ["ok", "reachable"]],
+  ["unreachable", ["failing", "unreachable"]],
+  ["broker-stopped", ["failing", "not served, because its broker's process is stopped"]],
+  ["slow-link", ["warning", "slow: its broker did not answer Cotal in time"]],
+  ["not-checked", ["unknown", "joined, but Cotal did not check its broker"]],
+]);
+
 /** Undefined when Cotal did not say, as when it is not installed or does not know the mesh. */
-function reachability(cotal: Cotal, mesh: Mesh, machine: Machine, observed: Observed): string | undefined {
-  return /"check":\s*"(reachable|unreachable)"/.exec(observed.output(show(cotal, mesh, machine)))?.[1];
+function verdictOn(
+  cotal: Cotal,
+  mesh: Mesh,
+  machine: Machine,
+  observed: Observed,
+): [Finding["level"], string] | undefined {
+  return verdicts.get(/"check":\s*"([\w-]+)"/.exec(observed.output(show(cotal, mesh, machine)))?.[1] ?? "");
 }
 
 export function meshProbes(cotal: Cotal, machine: Machine): Probe[] {
@@ -73,7 +87,7 @@ function planJoining(cotal: Cotal, mesh: Remote, last: Joined, planning: Plannin
     // Removed by the swap and written anew by Cotal, so that a rollback puts back whatever was there.
     plan.replace({ path });
     plan.scripts.start.push(sh`mkdir -p ${root}/.cotal`, `${add(cotal, mesh, machine)} >&2`);
-  } else if (!cotal.parked && reachability(cotal, mesh, machine, observed) === "unreachable") {
+  } else if (!cotal.parked && verdictOn(cotal, mesh, machine, observed)?.[0] === "failing") {
     const next =
       "start the mesh, or fix the network route to it; to go on without it, remove cotal.mesh and its seats.";
     plan.refuse(`Cotal's mesh ${space} does not answer at ${server}.`, next);
@@ -155,10 +169,9 @@ export const meshCheck: StatusCheck = {
 
   findings({ cotal, machine }, observed, redactor) {
     if (!cotal?.mesh || cotal.parked) return [];
-    const found = reachability(cotal, cotal.mesh, machine, observed);
     const { error } = envelopeIn(observed.output(show(cotal, cotal.mesh, machine))) ?? {};
-    const state = found ?? `not joined: ${error ? redactor.text(error.message) : "Cotal gave no answer"}`;
-    const level = found === "reachable" ? "ok" : "failing";
+    const notJoined = `not joined: ${error ? redactor.text(error.message) : "Cotal gave no answer"}`;
+    const [level, state] = verdictOn(cotal, cotal.mesh, machine, observed) ?? ["failing", notJoined];
     return [{ topic: "cotal", level, text: `mesh ${cotal.mesh.space} is ${state}` }];
   },
 };

@@ -24,8 +24,11 @@ export function tokenOnHost(enrolment: Enrolment, observed: Observed): string | 
   return typeof token === "string" ? token : undefined;
 }
 
+/** Preloop gives UTC with no zone, which JavaScript would read as local time. */
+export const expiresAt = (text: string): number => Date.parse(text.replace(/T[\d:.]+$/, "$&Z"));
+
 const daysLeft = ({ expires_at: at }: Credential): number =>
-  at ? (Date.parse(at) - Date.now()) / 86_400_000 : Infinity;
+  at ? (expiresAt(at) - Date.now()) / 86_400_000 : Infinity;
 
 export interface Verdict {
   level: "works" | "expiring" | "dead" | "suspended";

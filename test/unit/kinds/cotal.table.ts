@@ -50,6 +50,12 @@ export default [
       then: { refusals: ["mesh acme does not answer"] },
     },
     {
+      when: "its broker's process is stopped",
+      scripts: { ...installed, "space show": '{"check": "broker-stopped"}' },
+      then: { refusals: ["mesh acme does not answer"] },
+    },
+    { when: "its link is slow", scripts: { ...installed, "space show": '{"check": "slow-link"}' }, then: {} },
+    {
       when: "the account has its own mesh of that name",
       was: undefined,
       files: joined({ root: "/srv/mesh" }),

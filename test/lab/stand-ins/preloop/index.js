@@ -14,7 +14,7 @@ export function buildWheels(folder) {
   return folder;
 }
 
-const inDays = (days) => new Date(Date.now() + days * 86_400_000).toISOString();
+const inDays = (days) => new Date(Date.now() + days * 86_400_000).toISOString().replace("Z", "");
 
 export async function startStandIn({ address = "127.0.0.1" } = {}) {
   const preloop = {
