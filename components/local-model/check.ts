@@ -2,6 +2,7 @@ import type { HostSpec } from "../spec/feature.js";
 import { under, type Refuse } from "../spec/refuse.js";
 import { engineOf, usesLocalModel, type LocalModelSpec } from "./schema.js";
 import { fileNamesOf, ggufPart } from "./weights.js";
+import { mlxBits } from "./host/cache-types.js";
 
 export function checkLocalModel(host: HostSpec, refuse: Refuse): void {
   if (!host.localModel) return;
@@ -44,5 +45,5 @@ function checkMlx({ engine, mlx, model, cacheType }: LocalModelSpec, refuse: Ref
   if (!names.includes("config.json") || !names.some((name) => name.endsWith(".safetensors"))) {
     refuse(["model", "sha256"], `must pin a folder's files by name, with config.json and the .safetensors: ${why}`);
   }
-  if (cacheType !== "f16") refuse(["cacheType"], `must be f16, the only cache that MLX's server has: ${why}`);
+  if (cacheType !== "f16" && !mlxBits[cacheType]) refuse(["cacheType"], `must be f16, q8_0 or q4_0: ${why}`);
 }

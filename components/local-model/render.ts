@@ -9,7 +9,7 @@ import { combine } from "../spec/combine.js";
 import type { Place } from "../spec/feature.js";
 import { seconds } from "../spec/fields.js";
 import { readText } from "../spec/project-files.js";
-import { isQuantised } from "./host/cache-types.js";
+import { isQuantised, mlxBits } from "./host/cache-types.js";
 import { keyPath } from "./host/key.js";
 import { storeOf } from "./host/kind.js";
 import { weightsPath, type Server, type Weights } from "./host/steps.js";
@@ -56,8 +56,8 @@ export function localModel(
       ...["--host", "127.0.0.1", "--port", `${port}`],
     ],
     workingDirectory: machine.home,
-    // MLX would download and load any model that a request names.
-    environment: isMlx ? { HF_HUB_OFFLINE: "1" } : {},
+    // MLX would download and load any model that a request names. To list models it needs a cache folder that exists.
+    environment: isMlx ? { HF_HUB_OFFLINE: "1", HF_HUB_CACHE: weightsPath(weights) } : {},
     // launchd would otherwise throttle its CPU and disk, as it does a background job's.
     launchd: { ProcessType: "Interactive" },
     watches: [server.folder, weights.folder, key],
@@ -67,12 +67,12 @@ export function localModel(
   if (parked) return { ...service, localModel: { server, weights } };
   return {
     ...service,
-    localModel: { server, weights, demand: { context, spareGiB, ...(!isMlx && { cacheType }) } },
+    localModel: { server, weights, demand: { context, spareGiB, cacheType, ...(isMlx && { isMlx }) } },
     modelProof: {
       service: Object.keys(service.services!)[0]!,
       port,
       model,
-      ...(!isMlx && { context }),
+      ...(isMlx ? { isMlx } : { context }),
       readyWithinSeconds: seconds(spec.readyWithin),
     },
   };
@@ -108,11 +108,13 @@ function mlx(spec: LocalModelSpec, store: string, root = findProject()): Server 
   return { folder: `${store}/mlx-${fingerprint(sha256)}`, requirements: { source, sha256 } };
 }
 
-function mlxCommand({ context, port }: LocalModelSpec, server: Server, weights: Weights): string[] {
+function mlxCommand({ context, port, cacheType }: LocalModelSpec, server: Server, weights: Weights): string[] {
+  const bits = mlxBits[cacheType];
   return [
     `${server.folder}/venv/bin/mlx_lm.server`,
     ...["--model", weightsPath(weights)],
     // MLX's defaults end an answer at 512 tokens, keep ten whole caches, and let any web page in.
     ...["--max-tokens", `${context}`, "--prompt-cache-size", "1", "--allowed-origins", `http://127.0.0.1:${port}`],
+    ...(bits ? ["--kv-bits", `${bits}`] : []),
   ];
 }

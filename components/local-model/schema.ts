@@ -45,7 +45,7 @@ export const localModelSchema = z.strictObject({
     .max(2 ** 24)
     .default(65_536)
     .describe("How many tokens a conversation may hold."),
-  cacheType: z.enum(cacheTypes).default("f16").describe("llama.cpp's KV cache. `q8_0` halves it; `q4_0` halves that."),
+  cacheType: z.enum(cacheTypes).default("f16").describe("The KV cache. `q8_0` halves it; `q4_0` halves that."),
   spareGiB: z.number().min(0).default(2).describe("Memory that the model and its KV cache must leave for all else."),
   port: z.int().min(1024).max(65_535).default(9931).describe("Where it listens, on 127.0.0.1 only."),
   readyWithin: duration.default("5m").describe("How long it has to produce a token before a change is rolled back."),

@@ -1,15 +1,17 @@
 // A local model on Linux and on a Mac, with stand-ins for its servers. Each test continues from the one before.
 import { once } from "node:events";
+import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { preview } from "../../src/operations/preview.js";
 import { ConnectionPool } from "../../src/ssh/pool.js";
 import { freePort } from "../lab/free-port.js";
 import { output } from "../lab/index.js";
+import { cached } from "../lab/cache.js";
 import { applyTo, driftOn, refusalOf, roundTripsOfDrift, statusNow, targetNamed } from "../support/direct.js";
 import { read, runOf } from "../support/fleet.js";
-import { ggufOf, metadataOf, qwen, qwenConfig } from "../support/gguf.js";
-import { hashOf, llamaArchive, mlxWheel, startDownloads } from "../support/local-model.js";
+import { ggufOf, metadataOf, qwen } from "../support/gguf.js";
+import { hashOf, llamaArchive, startDownloads } from "../support/local-model.js";
 import { gatewayRunOf, jobsOf, useMacs } from "../support/mac.js";
 
 const fleet = useMacs({ macs: [{ memoryGiB: 8 }], linux: 1 });
@@ -214,40 +216,67 @@ describe("on a Mac with 8 GiB", () => {
     expect(await drift(mac())).toEqual([]);
   });
 
-  test("a batch workload moves it to MLX, whose packages must match their hashes", async () => {
-    const wheel = hub.offer("mlx_lm-0.32.0-py3-none-any.whl", mlxWheel());
-    const path = `${await read(mac(), `curl -fsSLO ${wheel.url} && pwd`)}/${wheel.url.split("/").at(-1)}`;
-    const pin = (sha256) => fleet.project.write("mlx.txt", `mlx-lm @ file://${path} --hash=sha256:${sha256}\n`);
-    const files = { "config.json": JSON.stringify(qwenConfig), "model.safetensors": "weights" };
-    const sha256 = Object.entries(files).map(([name, bytes]) => [name, hub.offer(`qwen/${name}`, bytes).sha256]);
+  const mlxModel = (damage = {}) => {
+    const folder = cached("mlx/model");
+    const files = {
+      ...Object.fromEntries(readdirSync(folder).map((name) => [name, readFileSync(`${folder}/${name}`)])),
+      ...damage,
+    };
+    const sha256 = Object.entries(files).map(([name, bytes]) => [name, hub.offer(`tiny/${name}`, bytes).sha256]);
+    return { url: `${hub.url}/tiny`, sha256: Object.fromEntries(sha256) };
+  };
+  const askMlx = (path, options = "") =>
+    read(
+      mac(),
+      `curl -sS -H "Authorization: Bearer $(cat ${store}/key)" ${options} 127.0.0.1:${specOf(mac()).localModel.port}${path}`,
+    ).then(JSON.parse);
+
+  test("a batch workload moves it to MLX's real server, whose packages must match their hashes", async () => {
+    cpSync(cached("mlx/wheels"), `${mac().dir}/disk${mac().home}/wheels`, { recursive: true });
+    const requirements = `--find-links ${mac().home}/wheels\n${readFileSync(cached("mlx/requirements.txt"))}`;
+    const { port } = specOf(mac()).localModel;
     specOf(mac()).localModel = {
       workload: "batch",
-      model: { url: `${hub.url}/qwen`, sha256: Object.fromEntries(sha256) },
+      model: mlxModel(),
       mlx: { requirements: "mlx.txt" },
-      port: specOf(mac()).localModel.port,
+      cacheType: "q8_0",
+      port,
     };
-    pin("0".repeat(64));
+    fleet.project.write("mlx.txt", requirements.replace(/(mlx_lm.*sha256:)\w+/, `$1${"0".repeat(64)}`));
     expect(await refusalOf(fleet.project, mac())).toMatch(/hash mismatch/i);
-    pin(wheel.sha256);
+    fleet.project.write("mlx.txt", requirements);
     await up(mac());
     expect(await read(mac(), "cat ~/.hermes/config.yaml")).toContain("default_model");
-    expect(await verdictOn(mac())).toMatchObject({ level: "ok" });
+    expect(await read(mac(), "ps -axww -o command=")).toContain("--kv-bits 8");
     expect(await read(mac(), `ls ${store}`)).toMatch(/^key\nmlx-\w+\nmodel-\w+$/);
-    const { port } = targetNamed(fleet.project, mac().name).modelProof;
     expect(
       await read(mac(), `curl -s -o /dev/null -w '%{http_code}' -d '{}' 127.0.0.1:${port}/v1/chat/completions`),
     ).toBe("401");
+    expect((await askMlx("/v1/models")).data).toHaveLength(1);
     expect((await up(mac())).changes).toEqual([]);
   });
 
+  test("status leaves MLX's cached conversation where it is", async () => {
+    const body = JSON.stringify({ messages: [{ role: "user", content: "word ".repeat(40) }], max_tokens: 1 });
+    await askMlx("/v1/chat/completions", `-d '${body}'`);
+    expect(await verdictOn(mac())).toMatchObject({ level: "ok" });
+    const { usage } = await askMlx("/v1/chat/completions", `-d '${body}'`);
+    expect(usage.prompt_tokens_details.cached_tokens).toBeGreaterThan(200);
+  });
+
+  test("a model that MLX cannot load is rolled back without waiting for readyWithin", async () => {
+    const refusal = await withKeys(mac(), { model: mlxModel({ "model.safetensors": "garbled" }), readyWithin: "1h" });
+    expect(refusal).toMatch(/MLX could not load the model[^]*rolled back/);
+  });
+
   test("an edited package and a stray file of weights are drift, and are repaired with no download", async () => {
-    const gateway = await gatewayRunOf(mac());
-    await read(mac(), `echo '# edit' >>$(ls ${store}/mlx-*/venv/lib/*/site-packages/mlx_server.py)`);
-    await read(mac(), `cd ${weights} && echo garbled >extra.safetensors`);
+    const [gateway, server] = [await gatewayRunOf(mac()), `${store}/mlx-*/venv/lib/*/site-packages/mlx_lm/server.py`];
+    await read(mac(), `echo '# edit' >>$(ls ${server})`);
+    await read(mac(), `for folder in ${weights}; do echo garbled >$folder/extra.safetensors; done`);
     expect(await drift(mac())).toEqual(["mlx", "model"]);
     await up(mac());
-    expect(await read(mac(), `ls ${weights}`)).toBe("config.json\nmodel.safetensors");
-    expect(await read(mac(), `cat ${store}/mlx-*/venv/lib/*/site-packages/mlx_server.py`)).not.toContain("# edit");
+    expect(await read(mac(), `ls ${weights}`)).not.toContain("extra");
+    expect(await read(mac(), `tail -n 1 ${server}`)).not.toContain("# edit");
     expect(hub.downloads).toEqual([]);
     expect(await gatewayRunOf(mac())).toBe(gateway);
   });

@@ -1,4 +1,4 @@
-// A download server that can misbehave, and the stand-ins for llama.cpp and MLX, packed as their makers pack them.
+// A download server that can misbehave, and the stand-in for llama.cpp, packed as its makers pack it.
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { once } from "node:events";
@@ -68,17 +68,4 @@ export function llamaArchive() {
     "llama-b9222/llama_server.py": standIn("llama_server.py"),
     "llama-b9222/answering.py": standIn("answering.py"),
   });
-}
-
-export function mlxWheel() {
-  const info = "mlx_lm-0.32.0.dist-info";
-  const files = {
-    "mlx_server.py": standIn("mlx_server.py"),
-    "answering.py": standIn("answering.py"),
-    [`${info}/METADATA`]: "Metadata-Version: 2.1\nName: mlx-lm\nVersion: 0.32.0\n",
-    [`${info}/WHEEL`]: "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
-    [`${info}/entry_points.txt`]: "[console_scripts]\nmlx_lm.server = mlx_server:main\n",
-  };
-  const record = [...Object.keys(files), `${info}/RECORD`].map((path) => `${path},,\n`).join("");
-  return packed("wheel.zip", { ...files, [`${info}/RECORD`]: record });
 }

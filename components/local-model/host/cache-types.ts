@@ -18,3 +18,7 @@ export type CacheType = keyof typeof bytesPerBlock;
 export const cacheTypes = Object.keys(bytesPerBlock) as CacheType[];
 
 export const isQuantised = (type: CacheType): boolean => bytesPerBlock[type] < bytesPerBlock.f16;
+
+/** MLX's `--kv-bits` for the types that it has. With groups of 64 values, they take just what llama.cpp's do. */
+export const mlxBits: Partial<Record<CacheType, number>> = { q8_0: 8, q4_0: 4 };
+export const mlxGroup = 64;

@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { FleetError } from "../../../src/errors.js";
 import { listed } from "../../../src/wording.js";
-import { bytesPerBlock, isQuantised, valuesPerBlock, type CacheType } from "./cache-types.js";
+import { bytesPerBlock, isQuantised, mlxGroup, valuesPerBlock, type CacheType } from "./cache-types.js";
 import { shapeSchema, type Layer } from "./metadata.js";
 
 /** Hermes refuses a model whose context has fewer tokens than this. */
@@ -14,8 +14,8 @@ export type Facts = z.infer<typeof factsSchema>;
 
 export interface Demand {
   context: number;
-  /** Undefined for MLX, whose cache always keeps 16 bits for each value. */
-  cacheType?: CacheType;
+  cacheType: CacheType;
+  isMlx?: true;
   spareGiB: number;
 }
 
@@ -33,7 +33,7 @@ export function cacheBytes(layers: Layer[], context: number, type: CacheType = "
   return (values.reduce((sum, one) => sum + one, 0) * bytesPerBlock[type]) / valuesPerBlock;
 }
 
-export function describeNeed({ bytes, layers }: Facts, { context, cacheType = "f16" }: Demand): string {
+export function describeNeed({ bytes, layers }: Facts, { context, cacheType }: Demand): string {
   const cache = cacheBytes(layers, context, cacheType);
   return `it takes ${inGiB(bytes)}, and its ${cacheType} KV cache for ${context} tokens ${inGiB(cache)}`;
 }
@@ -48,9 +48,9 @@ export function refusalOf(facts: Facts, demand: Demand, memory: number): FleetEr
         : `set localModel.context to ${trainedContext} or less.`;
     return new FleetError(`the model was trained for ${trainedContext} tokens, and context is ${context}.`, next);
   }
-  if (cacheType && !canUse(cacheType, layers)) {
-    const problem = `this model's heads are no multiple of ${valuesPerBlock} wide, so its cache cannot be ${cacheType}.`;
-    return new FleetError(problem, "set localModel.cacheType to f16.");
+  const obstacle = obstacleTo(cacheType, layers, demand);
+  if (obstacle) {
+    return new FleetError(`${obstacle}, so its cache cannot be ${cacheType}.`, "set localModel.cacheType to f16.");
   }
   const room = Math.max(memory - spareGiB * GiB, 0);
   if (bytes + cacheBytes(layers, context, cacheType) <= room) return undefined;
@@ -61,16 +61,22 @@ export function refusalOf(facts: Facts, demand: Demand, memory: number): FleetEr
   );
 }
 
-function canUse(type: CacheType, layers: Layer[]): boolean {
-  return (
-    !isQuantised(type) || layers.every(({ key, value }) => key % valuesPerBlock === 0 && value % valuesPerBlock === 0)
-  );
+function obstacleTo(type: CacheType, layers: Layer[], { isMlx }: Demand): string | undefined {
+  if (!isQuantised(type)) return undefined;
+  const block = isMlx ? mlxGroup : valuesPerBlock;
+  if (layers.some(({ key, value }) => key % block !== 0 || value % block !== 0)) {
+    return `this model's heads are no multiple of ${block} wide`;
+  }
+  if (isMlx && layers.some(({ window }) => window)) return "MLX cannot quantise this model's sliding window";
+  const isLatent = layers.some(({ heads, key, value }) => heads === 1 && key !== value);
+  return isMlx && isLatent ? "MLX cannot quantise this model's latent attention" : undefined;
 }
 
-function adviceFor({ bytes, layers }: Facts, { context, cacheType }: Demand, room: number): string {
+function adviceFor({ bytes, layers }: Facts, demand: Demand, room: number): string {
+  const { context, cacheType } = demand;
   const needs = (tokens: number, type?: CacheType): number => bytes + cacheBytes(layers, tokens, type);
   const smaller = usualTypes.filter(
-    (type) => cacheType && bytesPerBlock[type] < bytesPerBlock[cacheType] && canUse(type, layers),
+    (type) => bytesPerBlock[type] < bytesPerBlock[cacheType] && !obstacleTo(type, layers, demand),
   );
   const ways = [cacheType, ...smaller].flatMap((type) => {
     const tokens = largest(context, (one) => needs(one, type) <= room);

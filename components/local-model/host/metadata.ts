@@ -41,20 +41,49 @@ export function shapeOfGguf(metadata: Record<string, unknown>): Shape {
 export function shapeOfConfig(whole: Record<string, unknown>): Shape {
   const config = isMap(whole.text_config) ? whole.text_config : whole;
   const field = fieldsOf((name) => config[name]);
-  const types: unknown[] = Array.isArray(config.layer_types) ? config.layer_types : [];
+  const types = layerTypesOf(config);
   const queries = Number(field("num_attention_heads"));
   const size = field("head_dim") ?? Number(field("hidden_size")) / queries;
-  const layers = indices(field("num_hidden_layers"), field("num_kv_shared_layers") ?? 0).flatMap((index): Layer[] => {
+  const count = field("num_hidden_layers") ?? types.length;
+  const layers = indices(count, field("num_kv_shared_layers") ?? 0).flatMap((index): Layer[] => {
     const type = types[index];
-    const isRecurrent = ["linear_attention", "mamba", "conv"].includes(type as string);
-    if (type ? isRecurrent : !isNth(index, field("full_attention_interval"))) return [];
+    const every = field("full_attention_interval") ?? field("layer_group_size");
+    if (type ? keepNoCache.includes(type) : !isNth(index, every)) return [];
+    if (field("kv_lora_rank")) return [latentLayer(field, String(config.model_type))];
     const slides = type ? type === "sliding_attention" : !isNth(index, field("sliding_window_pattern"));
     const window = slides ? field("sliding_window") : undefined;
     return [{ heads: field("num_key_value_heads", index) ?? queries, key: size, value: size, window }];
   });
-  const stretch = (isMap(config.rope_scaling) && Number(config.rope_scaling.factor)) || 1;
+  const rope = isMap(config.rope_scaling) ? config.rope_scaling : {};
   const positions = field("max_position_embeddings");
-  return checked({ trainedContext: positions && positions * stretch, layers });
+  // A config that names its original length may have the stretched one as its maximum already.
+  const stretched = (Number(rope.original_max_position_embeddings) || positions || 0) * (Number(rope.factor) || 1);
+  const isWhole = (rope.rope_type ?? rope.type) === "llama3";
+  return checked({ trainedContext: positions && (isWhole ? positions : Math.max(positions, stretched)), layers });
+}
+
+/** Layers whose state does not grow with the conversation. The letters are those of `hybrid_override_pattern`. */
+const keepNoCache = ["linear_attention", "mamba", "conv", "mlp", "moe", "M", "-", "E"];
+
+function layerTypesOf(config: Record<string, unknown>): string[] {
+  const { linear_attn_config: linear, num_hidden_layers: layers } = config;
+  if (isMap(linear) && Array.isArray(linear.kda_layers)) {
+    const { kda_layers: numbers } = linear;
+    return indices(Number(layers), 0).map((index) => (numbers.includes(index + 1) ? "linear_attention" : "attention"));
+  }
+  const types = config.hybrid_override_pattern ?? config.layers_block_type ?? config.layer_types;
+  return typeof types === "string" ? [...types] : Array.isArray(types) ? types.map(String) : [];
+}
+
+/** Latent attention keeps one compressed vector for each token, except in the models that MLX expands first. */
+function latentLayer(field: Field, model: string): Layer {
+  const size = (name: string): number => field(name) ?? 0;
+  if (!["deepseek_v2", "minicpm3", "youtu_llm"].includes(model)) {
+    return { heads: 1, key: size("kv_lora_rank") + size("index_head_dim"), value: size("qk_rope_head_dim") };
+  }
+  const heads = size("num_attention_heads");
+  const value = field("v_head_dim") ?? size("hidden_size") / heads;
+  return { heads, key: size("qk_nope_head_dim") + size("qk_rope_head_dim"), value };
 }
 
 /** A field is one number for all layers, or a list with one for each. */

@@ -1,4 +1,4 @@
-// A listening server may have no model yet, and MLX's /health always says ok. So readiness is tested with a token.
+// A listening server may have no model yet, and MLX's /health says ok while it loads. So readiness is tested with a token.
 import * as z from "zod";
 import { checkService, withOutput } from "../../../src/converge/confirm-started.js";
 import { holdProbe, isHostStopped } from "../../../src/converge/hold.js";
@@ -17,6 +17,7 @@ export interface ModelProof {
   model: string;
   /** The context that the server must report, if it reports one. */
   context?: number;
+  isMlx?: true;
   readyWithinSeconds: number;
 }
 
@@ -27,6 +28,7 @@ interface Answer {
 
 const [couldNotConnect, timedOut] = [7, 28];
 const statusWaitsSeconds = 10;
+const mlxWaitsSeconds = 15;
 
 const completionSchema = z.object({ usage: z.object({ completion_tokens: z.number().min(1) }) });
 const modelsSchema = z.object({ data: z.array(z.object({ meta: z.object({ n_ctx: z.number() }) })) });
@@ -46,6 +48,17 @@ function askForToken({ port, model }: ModelProof, seconds: number): string {
   const options = sh`--header 'Content-Type: application/json' --data ${body} --write-out '\\n%{http_code}'`;
   return `${withKey(curl(port, "/v1/chat/completions", seconds))} ${options} && echo " 0" || echo " $?"`;
 }
+
+/** MLX keeps one conversation's cache, which a request for a token would push out. */
+function askForHealth({ port }: ModelProof, seconds: number): string {
+  return `${withKey(curl(port, "/health", seconds))} --write-out '\\n%{http_code}' && echo " 0" || echo " $?"`;
+}
+
+const askInPassing = (proof: ModelProof): string =>
+  (proof.isMlx ? askForHealth : askForToken)(proof, statusWaitsSeconds);
+
+/** A request to an MLX whose model has failed to load may never be answered, and `/health` is what tells. */
+const hasDied = (health: string): boolean => /\n503 0\n$/.test(health);
 
 function answerIn(output: string): Answer {
   const [, body = "", status, code] = /^(?:([^]*)\n(\d+))? (\d+)\n$/.exec(output) ?? [];
@@ -97,7 +110,7 @@ function proveReady(proof: ModelProof): Step {
       const service: ServiceRef = { name, manager, path };
       let [problem, since] = ["", undefined as number | undefined];
       for await (const elapsed of poll(limit)) {
-        const seconds = Math.max(Math.ceil(limit - elapsed), 1);
+        const seconds = Math.min(Math.max(Math.ceil(limit - elapsed), 1), proof.isMlx ? mlxWaitsSeconds : limit);
         const output = await host.run(doing, askForToken(proof, seconds), { timeoutMs: (seconds + 60) * 1000 });
         const { state, restarts, startedAt } = await checkService(host, service);
         since ??= startedAt;
@@ -105,6 +118,9 @@ function proveReady(proof: ModelProof): Step {
           throw await withOutput(host, service, `${name} did not stay up.`, since ?? 0);
         const answer = answerIn(output);
         if (answer.state === "ready") return requireContext(host, proof);
+        if (proof.isMlx && hasDied(await host.run(doing, askForHealth(proof, statusWaitsSeconds)))) {
+          throw await withOutput(host, service, "MLX could not load the model.", since ?? 0);
+        }
         problem = `the model produced no token within ${limit}s: ${answer.text}.`;
       }
       throw await withOutput(host, service, problem, since ?? 0);
@@ -132,13 +148,17 @@ const levels: Record<Answer["state"], Finding["level"]> = {
 
 export const answerCheck: StatusCheck = {
   probes: ({ modelProof: proof, machine }) =>
-    proof ? [holdProbe(layoutOf(machine)), { script: askForToken(proof, statusWaitsSeconds) }] : [],
+    proof ? [holdProbe(layoutOf(machine)), { script: askInPassing(proof) }] : [],
 
   findings({ modelProof: proof, machine }, observed, redactor) {
     if (!proof) return [];
-    const { state, text } = answerIn(redactor.text(observed.output(askForToken(proof, statusWaitsSeconds))));
+    const output = redactor.text(observed.output(askInPassing(proof)));
+    const say = (level: Finding["level"], text: string): Finding[] => [{ topic: "model", level, text }];
+    if (proof.isMlx && hasDied(output)) return say("failing", "the local model has failed, and MLX needs a restart");
+    if (proof.isMlx && output.endsWith("\n200 0\n")) return say("ok", "MLX says that the local model is healthy");
+    const { state, text } = answerIn(output);
     if (isHostStopped(machine, observed) && state === "down") return [];
     const verdict = state === "ready" ? "is ready" : "gave no token";
-    return [{ topic: "model", level: levels[state], text: `the local model ${verdict}: ${text}` }];
+    return say(levels[state], `the local model ${verdict}: ${text}`);
   },
 };

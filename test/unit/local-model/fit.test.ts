@@ -99,3 +99,20 @@ test("a piece of a file is the same behind redirects, whether or not its server 
     { seed: 9 },
   );
 });
+
+test.for([
+  [131_072, { rope_type: "llama3", factor: 32, original_max_position_embeddings: 8192 }, 131_072],
+  [163_840, { type: "yarn", factor: 40, original_max_position_embeddings: 4096 }, 163_840],
+  [32_768, { type: "yarn", factor: 4, original_max_position_embeddings: 32_768 }, 131_072],
+  [32_768, { type: "linear", factor: 4 }, 131_072],
+])("%d positions with the scaling %j are a context of %d", ([max_position_embeddings, rope_scaling, context]) => {
+  const config = { num_hidden_layers: 1, num_attention_heads: 1, head_dim: 64, max_position_embeddings, rope_scaling };
+  expect(shapeOfConfig(config).trainedContext).toBe(context);
+});
+
+test("MLX is refused a quantised cache for a sliding window, and is not advised one", () => {
+  const sliding = facts({ layers: [{ heads: 8, key: 128, value: 128, window: 4096 }] });
+  const demand = { context: 65_536, spareGiB: 0, isMlx: true };
+  expect(refusalOf(sliding, { ...demand, cacheType: "q8_0" }, 64 * GiB).problem).toContain("sliding window");
+  expect(refusalOf(sliding, { ...demand, cacheType: "f16" }, 5.31 * GiB).next).not.toContain("q8_0");
+});

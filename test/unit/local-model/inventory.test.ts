@@ -45,7 +45,7 @@ test.for([
   ["an MLX model for llama.cpp", { ...llama, model: mlx.model }, apple, "must pin a GGUF model"],
   ["one part of a model", { ...llama, model: { url: `/m/${parts[0]}`, sha256 } }, {}, "all 2 parts"],
   ["a file outside the folder", { ...llama, model: folder("../a.gguf") }, {}, "plain file name"],
-  ["a small cache for MLX", { ...mlx, engine: "mlx", cacheType: "q4_0" }, apple, "must be f16"],
+  ["a cache that MLX lacks", { ...mlx, engine: "mlx", cacheType: "q5_0" }, apple, "must be f16, q8_0 or q4_0"],
   ["missing requirements", { ...mlx, engine: "mlx", mlx: { requirements: "gone.txt" } }, apple, "mlx.requirements"],
   ["an address that wins over ours", llama, { env: { CUSTOM_BASE_URL: "http://a" } }, "would send Hermes elsewhere"],
   [
