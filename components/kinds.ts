@@ -29,6 +29,7 @@ import { services } from "./service/host/services.js";
 import { keys } from "./settings/host/keys.js";
 import { files } from "./spec/host/files.js";
 import { desktop } from "./tcc/host/desktop.js";
+import { gatewayApp } from "./tcc/host/gateway-app.js";
 import { grants } from "./tcc/host/grants.js";
 import { signing } from "./tcc/host/signing.js";
 
@@ -53,6 +54,7 @@ export const kinds: Kinds = [
   pmset,
   signing,
   desktop,
+  gatewayApp,
   grants,
   // These go by all that is owned and written above.
   absent,

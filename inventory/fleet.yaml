@@ -15,6 +15,7 @@ groups:
 hosts:
   studio:
     ssh: ada@studio.example.net
+    admin: admin@studio.example.net
     platform: darwin-arm64
     groups: [macs]
     profiles:

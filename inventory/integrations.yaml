@@ -44,6 +44,7 @@ hosts:
   # docs/local-models.md
   offline:
     ssh: ada@offline.example.net
+    admin: admin@offline.example.net
     platform: darwin-arm64
     groups: [macs]
     env: { OPENROUTER_API_KEY: null }
@@ -51,6 +52,18 @@ hosts:
       model: { url: https://models.example.net/Qwen3.5-9B-Q4_K_M.gguf, sha256: *sha256 }
       llamaCpp: { tag: b9222, sha256: *sha256 }
       cacheType: q8_0
+
+  batch:
+    ssh: ada@batch.example.net
+    platform: darwin-arm64
+    env: { OPENROUTER_API_KEY: null }
+    localModel:
+      workload: batch
+      mlx: { requirements: inventory/mlx.txt }
+      cacheType: q8_0
+      model:
+        url: https://models.example.net/Qwen3.5-9B-mxfp4
+        sha256: { config.json: *sha256, model.safetensors: *sha256, tokenizer.json: *sha256 }
 
   # docs/docker.md
   boxed:

@@ -1,4 +1,4 @@
-# Holds real Macs to the contract that the simulated Mac passes. See docs/simulated-mac.md.
+# Runs the simulated Mac's contract, and the product, on real Macs. See docs/simulated-mac.md.
 name: macOS
 
 on:
@@ -15,18 +15,19 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        runner: [macos-15, macos-15-intel]
+        runner: [macos-15, macos-15-intel, macos-26]
     runs-on: ${{ matrix.runner }}
-    timeout-minutes: 20
+    timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - uses: actions/setup-node@v4
+      - uses: actions/setup-node@v6
         with:
           node-version: 22
           cache: npm
       - run: npm ci
+      - run: brew install uv
       - name: Let the runner log in to itself
         run: |
           if ! sudo launchctl print system/com.openssh.sshd >/dev/null; then

@@ -25,10 +25,10 @@ jobs:
     env:
       PULUMI_CONFIG_PASSPHRASE: ""
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - uses: actions/setup-node@v4
+      - uses: actions/setup-node@v6
         with:
           node-version: 22
           cache: npm

@@ -116,6 +116,7 @@ export function renderBackup(name: string, spec: WithFolder, place: Place, setti
       PATH: `/usr/bin:/bin:/usr/sbin:/sbin:/usr/local/bin:/opt/homebrew/bin:${machine.home}/.local/bin`,
     },
     schedule: { at },
+    localNetwork: spec.ship !== undefined,
     setting,
   };
   return { backups, ...renderService(service, place) };

@@ -11,6 +11,7 @@ import { overridesShape } from "../service/render.js";
 import type { Service } from "../service/service.js";
 import type { HostSpec, Place } from "../spec/feature.js";
 import { duration, oneLine, seconds, variableName } from "../spec/fields.js";
+import { gatewayAppOf, type GatewayAppHost } from "../tcc/gateway-app.js";
 import { hungAfterSchema, renderWatched, usualHungAfter } from "../watchdog/render.js";
 
 export const gatewaySchema = z
@@ -30,7 +31,7 @@ const systemPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
 
 type GatewaySpec = z.output<typeof gatewaySchema>;
 
-interface GatewayHost {
+interface GatewayHost extends GatewayAppHost {
   gateway: GatewaySpec;
   hermes: { version: string };
   adopt?: boolean;
@@ -67,9 +68,11 @@ export function environmentOf({ environment }: GatewaySpec, { machine, hermesHom
 export function gatewayOf(
   profile: string,
   { channels, profiles = [], reads }: Pick<GatewayRole, "channels" | "profiles"> & { reads?: Reads },
-  { gateway: spec, hermes, adopt }: GatewayHost,
+  host: GatewayHost,
   place: Place,
 ): Items {
+  const { gateway: spec, hermes, adopt } = host;
+  const app = gatewayAppOf(host, place.machine);
   const { healthyWithin, drainLimit, hungAfter, environment: _, ...overrides } = spec;
   const layout = layoutOf(place.machine);
   const home = servedFolder(place.hermesHome, profile);
@@ -92,7 +95,8 @@ export function gatewayOf(
       ...managedEnvironment(profile, reads, place.machine),
       ...environmentOf(spec, place),
     },
-    watches: [layout.current, ...readAtStart.map((name) => `${home}/${name}`)],
+    watches: [layout.current, ...readAtStart.map((name) => `${home}/${name}`), ...(app ? [app] : [])],
+    applet: app && `${app}/Contents/MacOS/applet`,
     gateway: {
       home,
       channels,

@@ -87,6 +87,7 @@ function jobRunner(names: string[], spec: HostSpec, place: Place): Items {
     environment: environmentOf(spec.gateway, place),
     watches: [layout.current, script],
     sandbox: defaultProfile,
+    localNetwork: true,
   };
   return combine([{ files: { [script]: templateFile("700", "run-jobs.sh", values) } }, renderService(service, place)]);
 }

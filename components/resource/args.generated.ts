@@ -414,7 +414,7 @@ interface HermesHostLocalModelArgs {
    */
   context?: Input<number>;
   /**
-   * llama.cpp's KV cache. `q8_0` halves it; `q4_0` halves that.
+   * The KV cache. `q8_0` halves it; `q4_0` halves that.
    * @default "f16"
    */
   cacheType?: Input<"f32" | "f16" | "bf16" | "q8_0" | "q5_1" | "q5_0" | "q4_1" | "q4_0" | "iq4_nl">;
@@ -538,6 +538,8 @@ interface HermesHostPmsetArgs {
   displaysleep?: Input<number>;
   /** Start again after a power cut. Laptops lack it. */
   autorestart?: Input<0 | 1>;
+  /** From macOS 26: start whenever power returns, even if it was off. */
+  autorestartatconnect?: Input<0 | 1>;
   /** Wake for network access. */
   womp?: Input<0 | 1>;
   /** Wake now and then for background work (Power Nap). */
@@ -589,7 +591,7 @@ interface HermesHostDesktopArgs {
 interface HermesHostGrantsArgs {
   /** What Hermes.app needs. */
   app?: Input<readonly Input<"fullDiskAccess" | "accessibility" | "screenRecording">[]>;
-  /** What the gateway needs. The app's grants do not cover it. */
+  /** What the gateway needs. With `signing`, it gets an app of its own to give them to. */
   gateway?: Input<readonly Input<"fullDiskAccess" | "accessibility" | "screenRecording">[]>;
   /** What the computer-use driver needs. `hermes.computerUse` implies both. */
   computerUse?: Input<readonly Input<"fullDiskAccess" | "accessibility" | "screenRecording">[]>;
@@ -1132,7 +1134,7 @@ export interface LocalModelArgs {
    */
   context?: Input<number>;
   /**
-   * llama.cpp's KV cache. `q8_0` halves it; `q4_0` halves that.
+   * The KV cache. `q8_0` halves it; `q4_0` halves that.
    * @default "f16"
    */
   cacheType?: Input<"f32" | "f16" | "bf16" | "q8_0" | "q5_1" | "q5_0" | "q4_1" | "q4_0" | "iq4_nl">;

@@ -123,7 +123,8 @@ export function confinementOf(sandbox: Sandbox, machine: Machine, release = layo
 /** Hermes's package manager builds venvs and fetches tools inside the release. */
 function guarded(machine: Machine, release: string): Confinement {
   const upkeep = ["installs/*/environments", "installs/*/pm-runtime", "tools"].map((path) => `${release}/${path}`);
-  return { readOnly: [], writable: [knownHostsOf(machine), ...upkeep], hidden: [], environment: {} };
+  const hidden = onMac(machine) ? [`${layoutOf(machine).root}/signing`] : [];
+  return { readOnly: [], writable: [knownHostsOf(machine), ...upkeep], hidden, environment: {} };
 }
 
 /** The agents of a host share one venv, so here it is read-only but for its locks, and only an apply builds one. */

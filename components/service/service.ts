@@ -41,6 +41,8 @@ export interface Service {
   schedule?: Schedule;
   /** On a Mac, it must reach other machines on the LAN. A gateway does by default. */
   localNetwork?: boolean;
+  /** On a Mac, the program of a signed app that starts the job's launcher, and to which privacy grants are given. */
+  applet?: string;
   /** Paths whose change restarts it. */
   watches?: string[];
   /** The name of the sandbox that it runs in, unless that is off. */

@@ -17,7 +17,7 @@ const schema = argsSchema(shape, (spec, refuse) => checkBundle(spec, spec.platfo
 /**
  * Hermes.app, from the bundle for the Mac's architecture. A copy that is open is left alone.
  * @example
- * const identity = new TccIdentity("studio", { ssh: "ada@studio", platform: "darwin-arm64" });
+ * const identity = new TccIdentity("studio", { ssh: "ada@studio", admin: "ops@studio", platform: "darwin-arm64" });
  * new DesktopApp("studio", { host: identity, arm64: { url, sha256 }, sign: true });
  */
 export class DesktopApp extends Scope {

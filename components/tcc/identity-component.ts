@@ -5,18 +5,21 @@ import type { OrHost } from "../resource/host.js";
 import { Scope } from "../resource/scope.js";
 import { macPlatform } from "../spec/account.js";
 import { expand, hostPath } from "../spec/fields.js";
-import { renderSigning, signingSchema } from "./signing.js";
+import { exposesKey, renderSigning, signingSchema } from "./signing.js";
 
-const schema = argsSchema({
+const shape = {
   platform: macPlatform,
   signing: signingSchema.default(true).describe("Your own certificate, or which certificate to replace."),
   hermesHome: hostPath.default("~/.hermes").describe("The home whose config.yaml names the identity."),
+};
+const schema = argsSchema(shape, ({ signing, admin }, refuse) => {
+  if (signing && !admin) refuse(["signing"], `${exposesKey}; set admin, so that root keeps it`);
 });
 
 /**
  * A code-signing certificate in a keychain of its own, made once and kept. Deleting the resource leaves it there.
  * @example
- * new TccIdentity("studio", { ssh: "ada@studio", platform: "darwin-arm64" });
+ * new TccIdentity("studio", { ssh: "ada@studio", admin: "ops@studio", platform: "darwin-arm64" });
  */
 export class TccIdentity extends Scope {
   /** @internal */

@@ -4,8 +4,9 @@ import { isMap } from "../../src/json.js";
 import type { HostSpec, Place } from "../spec/feature.js";
 import { under, type Refuse } from "../spec/refuse.js";
 import { checkBundle, desktopSchema, renderDesktop } from "./desktop.js";
+import { renderGatewayApp } from "./gateway-app.js";
 import { permissionNames } from "./host/clients.js";
-import { identityKey, renderSigning, signingSchema } from "./signing.js";
+import { exposesKey, identityKey, renderSigning, signingSchema } from "./signing.js";
 
 const permissions = z.array(z.enum(permissionNames)).optional();
 
@@ -17,7 +18,9 @@ export const tccShape = {
   grants: z
     .strictObject({
       app: permissions.describe("What Hermes.app needs."),
-      gateway: permissions.describe("What the gateway needs. The app's grants do not cover it."),
+      gateway: permissions.describe(
+        "What the gateway needs. With `signing`, it gets an app of its own to give them to.",
+      ),
       computerUse: permissions.describe("What the computer-use driver needs. `hermes.computerUse` implies both."),
     })
     .optional()
@@ -28,6 +31,10 @@ export function checkTcc(spec: HostSpec, refuse: Refuse): void {
   const { signing, desktop, hermes, config, platform } = spec;
   if (signing && isMap(config.desktop) && config.desktop.macos_signing_identity != null) {
     refuse(["config", ...identityKey.split(".")], "is set by signing; remove it, or set signing: false");
+  }
+  const sandboxes = [spec.sandbox, ...Object.values(spec.profiles).map(({ sandbox }) => sandbox ?? spec.sandbox)];
+  if (signing && !spec.admin && sandboxes.some((sandbox) => (sandbox ?? "off") === "off")) {
+    refuse(["signing"], `${exposesKey}; set admin, so that root keeps it, or give every agent a sandbox`);
   }
   if (desktop?.build && hermes.method !== "installer") refuse(["desktop", "build"], "needs hermes.method: installer");
   if (desktop && !desktop.build) checkBundle(desktop, platform, under(refuse, "desktop"));
@@ -56,10 +63,10 @@ export function tcc(spec: HostSpec, { machine, hermesHome }: Place): Items {
   const grants = {
     ...(hermes.computerUse && { computerUse: ["accessibility" as const, "screenRecording" as const] }),
     ...spec.grants,
-    ...(spec.grants?.gateway && { python: spec.grants.gateway }),
   };
   return {
     ...identity,
+    ...renderGatewayApp(spec, machine),
     ...(desktop && renderDesktop(desktop, machine, Boolean(signing), hermes.commit)),
     ...(Object.keys(grants).length > 0 && { grants }),
     keys: { [config]: { ...identity.keys?.[config], ...shellFiles(spec) } },

@@ -4,6 +4,7 @@ import { secretRefSchema } from "../../src/secrets/reference.js";
 
 const usualName = "Hermes Fleet Signing";
 export const identityKey = "desktop.macos_signing_identity";
+export const exposesKey = "would leave its keychain's password where an agent can read it";
 
 const identitySchema = z
   .strictObject({

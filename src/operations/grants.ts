@@ -25,7 +25,8 @@ export async function grantsOn(host: Host, grants?: Grants): Promise<Grant[]> {
  */
 export async function resetGrants(host: Host, client: Client, bundleId: string, named?: Permission): Promise<Grant[]> {
   const found = await grantsOn(host, { [client]: named ? [named] : permissionNames });
-  const chosen = found.filter(({ state }) => named ?? state === "stale").map(({ permission }) => permission);
+  const isOwn = (grant: Grant): boolean => grant.client === client;
+  const chosen = found.flatMap((one) => (isOwn(one) && (named ?? one.state === "stale") ? one.permission : []));
   if (chosen.length === 0) return [];
   const change = { kind: "grant", item: bundleId, action: "remove", cause: "pending" } as const;
   const changes = chosen.map((key) => ({ ...change, key }));
@@ -33,7 +34,7 @@ export async function resetGrants(host: Host, client: Client, bundleId: string, 
   await withLock(host, (run) =>
     withReceipts(host, { run, action: "tcc reset", changes }, async () => {
       for (const permission of chosen) await forget(host, permission, bundleId);
-      after = await grantsOn(host, { [client]: chosen });
+      after = (await grantsOn(host, { [client]: chosen })).filter(isOwn);
       const left = after.find(({ state }) => state !== "unknown");
       if (left) throw new FleetError(`tccutil reported success, but ${grantTitle(left)} is still ${left.state}.`);
     }),

@@ -42,8 +42,9 @@ give_up() {
   case $1 in
     *"error: 408"* | *"error: 429"* | *"error: 5"*) retry_later "$2 could not be downloaded: $1. Try again later" ;;
     *"error: 401"* | *"error: 403"*) fail "$2 needs a login: $1. Put a copy on the host, and give its path as the url" ;;
-    *"(22)"*) fail "$2 could not be downloaded: $1. Check its url" ;;
-    *"(23)"*) fail "$2 could not be written: $1. Make room on the disk" ;;
+    # Over HTTP/2, the curl of macOS exits 56 for these two, so its words count as well as its code.
+    *"(22)"* | *"returned error: "*) fail "$2 could not be downloaded: $1. Check its url" ;;
+    *"(23)"* | *"Failure writing output"*) fail "$2 could not be written: $1. Make room on the disk" ;;
     *) retry_later "$2 could not be downloaded: $1. Check that the host can reach its server" ;;
   esac
 }
@@ -62,7 +63,7 @@ peek() {
       need curl "$4"
       # A server that ignores the range would send it all, so it is cut off, which curl takes for a failed write.
       { _said=$({ request "$1" --include --range "$2-$3" | head -c "$(($3 + 65536))" >&3; } 2>&1); } 3>&1
-      case $_said in "" | *"(23)"*) ;; *) give_up "$_said" "$4" ;; esac
+      case $_said in "" | *"(23)"* | *"Failure writing output"*) ;; *) give_up "$_said" "$4" ;; esac
       ;;
   esac
 }

@@ -65,6 +65,7 @@ undo() {
   return 0
 }
 
+[ "${1:-}" != watch ] || stay_awake
 while [ -f "$transaction/guard.$token" ]; do
   if [ -f "$transaction/armed" ] && ! holds_lock "$token"; then
     mv "$transaction/armed" "$transaction/undoing"

@@ -4,7 +4,9 @@
 # Starting and stopping need no root. They go through files beside the job's launcher, which reads them:
 #   .stopped  while it exists, the job stays down, through reboots too
 #   .start    asks launchd for one start, as the plist's PathState
-#   .run      written by the launcher: its pid, its start time, how often it was restarted, and how its program ended
+#   .run      written by the launcher: its pid, its start time, how often it was restarted, how its program ended,
+#             and 1 while it waits to restart that
+#   .fired    touched whenever launchd starts a timer
 #   .loaded   the job's loaded_sum when we loaded it
 
 is_loaded() { launchctl print "$(launchd_domain "$1")/$2" >/dev/null 2>&1; }
@@ -77,7 +79,7 @@ release_job() { rm -f "$1.stopped"; }
 
 forget_run() { launcher_pid "$1" >/dev/null || rm -f "$1.run"; }
 
-forget_job() { rm -f "$1.stopped" "$1.start" "$1.run" "$1.confined" "$1.loaded" "$1.lock"; }
+forget_job() { rm -f "$1.stopped" "$1.start" "$1.run" "$1.confined" "$1.loaded" "$1.lock" "$1.fired"; }
 
 # start_job DOMAIN LABEL LAUNCHER. Returns once the program was started, which launchd may put off for its throttle.
 start_job() {
@@ -89,6 +91,8 @@ start_job() {
     if [ $((_waited % 10)) = 0 ]; then
       if [ "$1" = system ]; then : >"$3.start"; else launchctl kickstart "$_target" >/dev/null 2>&1 || true; fi
     fi
+    # launchd can miss the file's arrival, and only a new arrival makes it look again.
+    [ $((_waited % 10)) != 7 ] || rm -f "$3.start"
     [ $((_waited += 1)) -le $(((${_throttle:-10} + 20) * 5)) ] ||
       fail "launchd did not start $2: $(launchctl print "$_target" | sed -n -E 's/^.((job state|last exit code) = )/\1/p' | tr '\n' ' ')"
     sleep 0.2

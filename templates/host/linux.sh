@@ -12,6 +12,8 @@ hash_files() { sha256sum "$@"; }
 move_over() { mv -fT "$1" "$2"; }
 flush() { sync "$@"; }
 flush_tree() { sync -f "$1"; }
+stay_awake() { :; }
+has_git() { command -v git >/dev/null; }
 command_of() { tr '\0' ' ' <"/proc/$1/cmdline"; } 2>/dev/null
 
 # The rest set variables and use only what is built into sh: a process costs more than all that they do.

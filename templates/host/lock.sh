@@ -40,6 +40,7 @@ else
   exit 1
 fi
 rm -f "$lock.$token"
+[ "$answer" != held ] || stay_awake
 printf '%s\n' "$answer"
 
 while read -r _ && is_ours; do touch -c "$lock"; done

@@ -25,7 +25,7 @@ find_traps() {
 
 describe_plugin() {
   # Without a checkout, git is not started: a Mac may lack it.
-  may_walk "$plugin" && [ -d "$plugin/.git" ] && cd "$plugin" && [ -z "$(find_traps)" ] || return
+  may_walk "$plugin" && [ -d "$plugin/.git" ] && has_git && cd "$plugin" && [ -z "$(find_traps)" ] || return
   commit=$(commit_of)
   case $commit in '' | *[!0-9a-f]*) return 1 ;; esac
   # A host that lacks it has not been applied since agents are confined.

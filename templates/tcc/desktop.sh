@@ -61,8 +61,8 @@ require_right_app() {
 # A notarized app has a Team ID. Its grants outlast updates as it is, and signing it again would void them.
 sign_if_local() {
   [ -n "$sign" ] && printf '%s\n' "$details" | grep -qx 'TeamIdentifier=not set' || return 0
-  unlock || fail "the app is to be signed, but this Mac has no signing keychain that we can unlock"
-  sign_with "$(cat "$signing/sha1")" "$app" --deep --preserve-metadata=entitlements
+  require_unlocked
+  sign_with "$(cat "$signing/sha1")" "$app" --deep --preserve-metadata=entitlements,flags,runtime
 }
 
 clean_up

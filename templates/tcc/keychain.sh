@@ -1,6 +1,6 @@
 # shellcheck shell=sh
 # Our keychain. The login keychain is locked over SSH, and its password is not ours to know.
-: "${fleet:?}"
+: "${fleet:?}" "${roots_password:=}"
 keychain=$HOME/Library/Keychains/hermes-fleet.keychain-db
 signing=$fleet/signing
 
@@ -9,8 +9,14 @@ security_unseen() {
   for word; do printf '"%s" ' "$(printf %s "$word" | sed 's/["\\]/\\&/g')"; done | awk 1 | security -i >/dev/null
 }
 
+password() { printf %s "${roots_password:-$(cat "$signing/password")}"; }
+
 # The lock belongs to the SSH session, so each script that signs has to unlock.
-unlock() { [ -f "$keychain" ] && security_unseen unlock-keychain -p "$(cat "$signing/password")" "$keychain"; }
+unlock() { [ -f "$keychain" ] && security_unseen unlock-keychain -p "$(password)" "$keychain"; }
+
+require_unlocked() {
+  unlock || fail "the signing keychain is missing, or its password is; if root keeps that, set admin for this host"
+}
 
 search_list() { security list-keychains -d user | sed 's/^ *"//; s/"$//'; }
 

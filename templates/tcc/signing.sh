@@ -7,11 +7,22 @@ work=$signing/work
 
 create_keychain() {
   keep_copy "$keychain"
-  keep_copy "$signing/password"
+  # The sandbox hides only this folder.
+  [ ! -f "$signing/password" ] || cp "$signing/password" "$signing/password.$(date +%s)"
   security delete-keychain "$keychain" 2>/dev/null || rm -f "$keychain"
-  openssl rand -hex 24 >"$signing/password"
-  flush "$signing/password"
-  security_unseen create-keychain -p "$(cat "$signing/password")" "$keychain"
+  rm -f "$signing/password"
+  [ -n "$roots_password" ] || { openssl rand -hex 24 >"$signing/password" && flush "$signing/password"; }
+  security_unseen create-keychain -p "$(password)" "$keychain"
+}
+
+# The account may have kept the password until now.
+hand_over_to_root() {
+  [ -n "$roots_password" ] && [ -f "$signing/password" ] && [ -f "$keychain" ] || return 0
+  if ! unlock 2>/dev/null; then
+    security_unseen set-keychain-password -o "$(cat "$signing/password")" -p "$roots_password" "$keychain" || return 0
+    flush "$keychain"
+  fi
+  rm -f "$signing/password"
 }
 
 # `-s` replaces the whole list, so every keychain that is on it is named again.
@@ -41,7 +52,7 @@ import_identity() {
 
 # macOS lists identities that cannot sign, so only a signature is proof.
 prove() {
-  security_unseen set-key-partition-list -S apple-tool:,apple: -s -k "$(cat "$signing/password")" "$keychain"
+  security_unseen set-key-partition-list -S apple-tool:,apple: -s -k "$(password)" "$keychain"
   cp /usr/bin/true "$work/proof"
   sign_with "$sha1" "$work/proof" && return
   printf '%s\n' "$held_before" | grep -qx "$sha1" || security delete-identity -Z "$sha1" "$keychain"
@@ -61,8 +72,9 @@ rm -rf "$work"
 mkdir -p "$work" "${keychain%/*}"
 trap 'rm -rf "$work"' EXIT
 held_before=$(identities 2>/dev/null)
+hand_over_to_root
 if [ -n "$sha1" ]; then
-  unlock || fail "the password in $signing does not unlock $keychain"
+  require_unlocked
 else
   unlock 2>/dev/null || create_keychain
   if [ -n "$key" ]; then

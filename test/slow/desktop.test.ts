@@ -79,7 +79,7 @@ describe("an Intel Mac with no developer tools", () => {
     expect(started).toContain('["security", "-i"]');
     expect(started).not.toContain(key.split("\n")[2]);
     // The passwords of the keychain and of the PKCS#12 file are each 48 hex digits.
-    expect(await read(mac, "cat ~/.hermes-fleet/signing/password")).toMatch(/^[0-9a-f]{48}$/);
+    expect((await mac.root("cat /var/db/hermes-fleet/signing.*")).stdout.trim()).toMatch(/^[0-9a-f]{48}$/);
     expect(started).not.toMatch(/\b[0-9a-f]{48}\b/);
     expect(await requirementOf(mac)).toContain(`certificate root = H"${sha1}"`);
     expect(await read(mac, "cat ~/.hermes-fleet/saved/Hermes.app.*/Contents/Resources/app.asar")).toContain("0.1.0");
@@ -127,7 +127,7 @@ describe("an Apple silicon Mac", () => {
   const python = () => read(mac, "readlink -f ~/.hermes-fleet/current/python");
 
   test("gets an identity and a signed app from the components alone", async () => {
-    const args = { ssh: "m1", user: mac.user, platform: mac.platform, sshConfig: fleet.sshConfig };
+    const args = { ssh: "m1", user: mac.user, admin: mac.admin, platform: mac.platform, sshConfig: fleet.sshConfig };
     const bundle = await publish(mac, { signature: "ad-hoc" });
     project.write(
       "stacks/index.js",

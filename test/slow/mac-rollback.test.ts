@@ -7,7 +7,7 @@ import { gatewayRunOf, useMacs } from "../support/mac.js";
 
 const fleet = useMacs({
   macs: [
-    { name: "gui", autoLogin: true },
+    { name: "gui", autoLogin: true, bootoutEndsDescendants: true },
     { name: "system", consoleLogin: false },
   ],
 });
@@ -29,7 +29,8 @@ describe.each(["gui", "system"])("in the %s domain", (domain) => {
 
   /** Resolves once the new gateway runs, while the apply still waits for it to be healthy. */
   async function startBadChange(options = {}) {
-    const bad = changed({ env: neverConnects, gateway: { environment: { BAD: "1" }, drainLimit: "0s" } });
+    const gateway = { environment: { BAD: "1" }, launchd: { ThrottleInterval: 7 }, drainLimit: "0s" };
+    const bad = changed({ env: neverConnects, gateway, pmset: { womp: 1 } });
     const outcome = applyNow(bad, options).catch((error) => error);
     await expect.poll(() => read(mac, "cat ~/.hermes/gateway_state.json"), patience).toContain("retrying");
     return { outcome };
@@ -37,8 +38,12 @@ describe.each(["gui", "system"])("in the %s domain", (domain) => {
 
   async function expectUndone() {
     await expect.poll(() => read(mac, "ls ~/.hermes-fleet"), patience).not.toContain("transaction");
+    await expect
+      .poll(() => read(mac, "launchctl print system | grep -vF '=>'; launchctl list"), patience)
+      .not.toContain("fleet-guard");
     await expect.poll(async () => (await statusNow(good)).status, patience).toBe("serving");
     expect(await differences(good)).toEqual([]);
+    expect(await read(mac, "pmset -g custom")).toMatch(/womp +0/);
   }
 
   beforeAll(async () => {
@@ -80,8 +85,8 @@ describe.each(["gui", "system"])("in the %s domain", (domain) => {
 
     await mac.powerOn();
     await expect.poll(() => gatewayRunOf(mac), patience).not.toBe("");
-    expect(await read(mac, "mv ~/entry ~/.hermes-fleet/current/hermes; cat ~/starts")).toBe("started with BAD=");
     await expectUndone();
+    expect(await read(mac, "mv ~/entry ~/.hermes-fleet/current/hermes; sort -u ~/starts")).toBe("started with BAD=");
   });
 
   test("after a power cut in the middle of removing every job, the gateway comes back", async () => {

@@ -2,7 +2,7 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { ask } from "../lab/index.js";
 import { apiKey, read, realHermes } from "../support/fleet.js";
-import { assertionsOf, gatewayLabel, gatewayRunOf, jobsOf, printJob, useMacs } from "../support/mac.js";
+import { assertionsOf, gatewayLabel, gatewayRunOf, jobsOf, printJob, unusualLaunchd, useMacs } from "../support/mac.js";
 import { applyNow, differences, statusNow, targetNamed } from "../support/direct.js";
 
 const patience = { timeout: 90_000, interval: 500 };
@@ -11,6 +11,9 @@ const job = `gui/501/${gatewayLabel}`;
 const onlyTheGateway = ["agent gateway.plist", "gui gateway"];
 const bootOut = (target = job) =>
   `launchctl bootout ${target}; while launchctl print ${target} >/dev/null 2>&1; do sleep 0.2; done`;
+/** As someone might, with a plist that allows that domain. */
+const loadInBackground = `sed 's|<key>Label|<key>LimitLoadToSessionType</key><string>Background</string>&|' ${plist} >copy.plist
+  launchctl bootstrap user/501 copy.plist; launchctl kickstart user/501/${gatewayLabel}`;
 const signalGateway = (name) => `kill -${name} $(sed -n 's/^{"pid": *\\([0-9]*\\).*/\\1/p' ~/.hermes/gateway.pid)`;
 
 function useMac(options, hermes) {
@@ -48,12 +51,7 @@ describe.each([
   { when: "launchd is as usual", options: {} },
   {
     when: "launchd answers in each of the other reported ways",
-    options: {
-      ...{ bootstrapWithoutLogin: 5, printWithoutLogin: 112, bootstrapWhenDisabled: 119, bootstrapWhileStopping: 37 },
-      ...{ bootoutWhileRunning: 36, hidesLoadErrors: true, bootstrapLeavesJobWaiting: true, disableStopsJob: true },
-      ...{ kickstartWaitsForThrottle: true, overridesNeedLogin: true, printsDisabledAsBoolean: true },
-      ...{ printsExitReason: true, processGroupSignal: "SIGTERM", jobsGetHome: true, macosVersion: "26.1" },
-    },
+    options: unusualLaunchd,
   },
 ])("when $when", ({ options }) => {
   const { mac, target } = useMac(options);
@@ -80,12 +78,12 @@ describe.each([
     },
     {
       what: "the job is loaded in the user domain instead",
-      damage: `${bootOut()}; launchctl bootstrap user/501 ${plist}; launchctl kickstart user/501/${gatewayLabel}`,
+      damage: `${bootOut()}; ${loadInBackground}`,
       found: "domain",
     },
     {
       what: "the job is loaded in both",
-      damage: `launchctl bootstrap user/501 ${plist}; launchctl kickstart user/501/${gatewayLabel}`,
+      damage: loadInBackground,
       found: "domain",
     },
   ])("an apply ends with one supervised gateway after $what", async ({ damage, found }) => {
@@ -111,8 +109,69 @@ describe.each([
   });
 });
 
+describe("a Mac on macOS 26", () => {
+  const { mac, target } = useMac({ macosVersion: "26.1", autoLogin: true, developerTools: false });
+  const finding = async (topic) => (await statusNow(target())).findings.find((one) => one.topic === topic);
+  const backups = () => read(mac(), "ls ~/.hermes-fleet/backups 2>/dev/null | grep -c 'scheduled.zip$' || true");
+
+  test("is kept awake during an apply, and no longer", async () => {
+    let during;
+    await applyNow(target(), { progress: (doing) => doing.includes("installing") && (during ??= assertionsOf(mac())) });
+    expect(await during).toContain("PreventUserIdleSystemSleep");
+    await expect.poll(() => assertionsOf(mac()), patience).toEqual([]);
+  });
+
+  test("in on-demand-only mode, a crashed gateway returns, an interval fires, and status names the mode", async () => {
+    mac().set({ onDemandOnly: true });
+    onTestFinished(() => mac().set({ onDemandOnly: false }));
+    const ticker = { command: ["/bin/sh", "-c", "echo >>ticks; exit 3"], schedule: { everySeconds: 1 } };
+    await applyNow(target({ services: { ticker } }));
+    const before = await gatewayRunOf(mac());
+    await read(mac(), signalGateway("KILL"));
+    await expect.poll(() => gatewayRunOf(mac()), patience).not.toBeOneOf(["", before]);
+    await expect.poll(async () => Number(await read(mac(), "cat ticks | wc -l")), patience).toBeGreaterThan(1);
+    expect((await finding("launchd")).text).toContain("on-demand-only mode");
+    expect((await finding("services")).text).toBe("ticker is scheduled, but its last run exited 3");
+  });
+
+  test("a variable that launchd begins to add is no drift", async () => {
+    mac().set({ addsVariables: true });
+    expect(await differences(target())).toEqual([]);
+  });
+
+  test("counts as starting after a power cut with autorestartatconnect alone", async () => {
+    expect((await finding("reboot")).level).toBe("warning");
+    await applyNow(target({ services: {}, pmset: { autorestartatconnect: 1 } }));
+    expect((await finding("reboot")).level).toBe("ok");
+  });
+
+  test("takes a backup that fell due while it was off at the next boot, and none at a load or another boot", async () => {
+    const day = new Date(Date.now() + 14 * 86_400_000).getUTCDate();
+    await applyNow(
+      target({ backups: { schedule: `day ${Math.min(day, 28)} 03:00`, ship: ["/usr/bin/true", "{archive}"] } }),
+    );
+    const idle = async () => (await printJob(mac(), "ai.hermes.fleet.backup"))?.["last exit code"];
+    await mac().reboot();
+    await expect.poll(idle, patience).toBe("0");
+    expect(await backups()).toBe("0");
+    // Only a job that osascript starts may reach a server on the local network.
+    expect((await printJob(mac(), "ai.hermes.fleet.backup")).program).toBe("/usr/bin/osascript");
+
+    await read(mac(), "touch -t 202001010000 ~/.hermes-fleet/jobs/hermes-fleet-backup.fired");
+    await mac().reboot();
+    await expect.poll(backups, patience).toBe("1");
+  });
+
+  test("is refused a plugin for want of git, with no dialog", async () => {
+    const plugins = { notes: { git: "https://example.invalid/notes.git", commit: "a".repeat(40) } };
+    await expect(applyNow(target({ plugins }))).rejects.toThrow("xcode-select --install");
+    expect(mac().dialogs()).toEqual([]);
+  });
+});
+
 describe("a laptop", () => {
   const { mac, target } = useMac({ laptop: true });
+  const holder = async () => /pid (\d+)\(caffeinate/.exec(await read(mac(), "pmset -g assertions"))?.[1];
   const expectAwake = (awake) =>
     expect.poll(async () => (await assertionsOf(mac())).length, patience).toBe(awake ? 2 : 0);
 
@@ -136,7 +195,6 @@ describe("a laptop", () => {
   });
 
   test("stays awake for as long as the gateway runs, with one hold across its restarts", async () => {
-    const holder = async () => /pid (\d+)\(caffeinate/.exec(await read(mac(), "pmset -g assertions"))?.[1];
     await applyNow(target({ keepAwake: "while-running" }));
     await expectAwake(true);
     const [held, before] = [await holder(), await gatewayRunOf(mac())];
@@ -150,11 +208,10 @@ describe("a laptop", () => {
 
   test("gets a new caffeinate when one is killed", async () => {
     await applyNow(target({ keepAwake: "always" }));
-    const { pid } = await printJob(mac(), "ai.hermes.fleet.keep-awake");
-    await read(mac(), "kill $(pmset -g assertions | sed -n 's/^ *pid \\([0-9]*\\)(caffeinate.*/\\1/p' | uniq)");
-    await expect
-      .poll(async () => (await printJob(mac(), "ai.hermes.fleet.keep-awake")).pid, patience)
-      .not.toBeOneOf([pid, undefined]);
+    await expectAwake(true);
+    const killed = await holder();
+    await read(mac(), `kill ${killed}`);
+    await expect.poll(holder, patience).not.toBeOneOf([killed, undefined]);
     await expectAwake(true);
   });
 

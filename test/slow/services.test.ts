@@ -44,7 +44,7 @@ describe.each(["systemd", "gui", "system"])("under %s", (manager) => {
 
   test("given a schedule, it stops running and then runs at its times, through failures and a reboot", async () => {
     const ticks = async () => Number(await read(host(), "cat ticks | wc -l"));
-    const schedule = { everySeconds: manager === "systemd" ? 1 : 10 };
+    const schedule = { everySeconds: 1 };
     const target = declared({ command: ["/bin/sh", "-c", "echo >>ticks; exit 3"], schedule });
     await read(host(), ": >ticks");
     await applyNow(target);

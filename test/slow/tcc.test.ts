@@ -4,9 +4,10 @@ import { afterEach, beforeAll, expect, test } from "vitest";
 import { appPath, bundleId, keychain, publish, requirementOf, signerOf } from "../support/desktop.js";
 import { applyTo, driftOn, refusalOf, roundTripsOfDrift } from "../support/direct.js";
 import { exits, read } from "../support/fleet.js";
-import { printJob, useMacs } from "../support/mac.js";
+import { gatewayLabel, printJob, useMacs } from "../support/mac.js";
 
 const fleet = useMacs({ macs: [{ fullDiskAccess: true }] });
+const gatewayApp = "/Users/ada/.hermes-fleet/apps/Hermes Gateway.app";
 const driver = "/Applications/CuaDriver.app";
 let mac, project, spec, sha1: string;
 
@@ -34,8 +35,14 @@ test("one apply makes a certificate and signs a locally built app, with no dialo
   expect(await read(mac, `codesign -d --entitlements - ${appPath}`)).toContain("com.example.jit");
   expect(await read(mac, "security list-keychains -d user")).toMatch(/login\.keychain-db"\n.*hermes-fleet/);
   expect(await read(mac, "cat ~/.hermes/config.yaml")).toMatch(/macos_signing_identity: "?Hermes Fleet Signing/);
-  expect(await read(mac, "ls ~/.hermes-fleet/signing")).toBe("password\nsha1");
-  expect(project.transcript + project.state()).not.toContain(await read(mac, "cat ~/.hermes-fleet/signing/password"));
+  expect(await read(mac, `codesign -dv ${appPath} 2>&1`)).toContain("(runtime)");
+  expect((await printJob(mac)).program).toBe(`${gatewayApp}/Contents/MacOS/applet`);
+
+  const password = (await mac.root("cat /var/db/hermes-fleet/signing.ada")).stdout.trim();
+  expect(password).toMatch(/^\w{48}$/);
+  expect(project.transcript + project.state()).not.toContain(password);
+  expect(await read(mac, `grep -rl ${password} ~ || true`)).toBe("");
+  expect((await mac.run(`cp /usr/bin/true mine; codesign --force --sign ${sha1} mine`)).stderr).toContain("errSec");
 
   await read(mac, "touch /tmp/before");
   await exits(0, project.fleet("drift"));
@@ -44,10 +51,9 @@ test("one apply makes a certificate and signs a locally built app, with no dialo
 });
 
 test("tcc lists what a person must click, and claims no grant that it has not seen", async () => {
-  const python = await read(mac, "readlink -f ~/.hermes-fleet/current/python");
   await mac.makeApp(driver, { bundleId: "com.trycua.driver", signature: "ad-hoc" });
   await mac.grant("SystemPolicyAllFiles", `${mac.home}/Applications/Hermes.app`);
-  await mac.grant("SystemPolicyAllFiles", (await printJob(mac)).program);
+  await mac.grant("SystemPolicyAllFiles", "/usr/bin/osascript");
   await mac.grant("Accessibility", driver);
   await mac.deny("ScreenCapture", driver);
   await mac.makeApp(driver, { bundleId: "com.trycua.driver", signature: "ad-hoc", version: "2.0.0" });
@@ -55,20 +61,21 @@ test("tcc lists what a person must click, and claims no grant that it has not se
   const { hosts } = await exits(2, project.json("tcc"));
   expect(statesIn(hosts.m1)).toEqual([
     "app fullDiskAccess granted",
-    "gateway fullDiskAccess granted",
-    "python fullDiskAccess unknown",
+    "gateway fullDiskAccess unknown",
+    "osascript fullDiskAccess granted",
     "computerUse accessibility stale",
     "computerUse screenRecording denied",
   ]);
-  expect(hosts.m1.grants[2].todo).toContain(`add ${python} in System Settings`);
+  expect(hosts.m1.grants[1].todo).toContain(`add ${gatewayApp} in System Settings`);
+  expect(hosts.m1.grants[2].todo).toContain("remove /usr/bin/osascript from System Settings");
   expect(hosts.m1.grants[3].todo).toContain("hermes-fleet tcc reset com.trycua.driver --host m1");
 
   mac.set({ fullDiskAccess: false });
   const blind = await exits(2, project.fleet("tcc"));
-  expect(blind.stdout.match(/: (granted|denied|stale|unknown)$/gm)).toEqual(Array(5).fill(": unknown"));
+  expect(blind.stdout.match(/: (granted|denied|stale|unknown)$/gm)).toEqual(Array(4).fill(": unknown"));
   expect(blind.stdout).toContain("Allow full disk access for remote users");
   mac.set({ fullDiskAccess: true });
-  await mac.grant("SystemPolicyAllFiles", python);
+  await mac.grant("SystemPolicyAllFiles", gatewayApp);
 });
 
 test("tcc reset clears the stale grant of one app, and nothing else", async () => {
@@ -94,8 +101,9 @@ test("tcc profile writes what MDM may grant, and names the rest", async () => {
         CodeRequirement: `identifier "${bundleId}" and certificate leaf = H"${sha1}"`,
         Allowed: true,
       },
-      expect.objectContaining({ IdentifierType: "path", Identifier: "/usr/bin/osascript" }),
-      expect.objectContaining({ IdentifierType: "path", Identifier: expect.stringMatching(/\/python3\.11$/) }),
+      expect.objectContaining({
+        CodeRequirement: `identifier "ai.hermes.fleet.GatewayApp" and certificate leaf = H"${sha1}"`,
+      }),
     ],
   });
 });
@@ -112,7 +120,7 @@ test("an update of Hermes and of the app keeps the requirement, and so the grant
   expect(await read(mac, "hdiutil info; ls ~/.hermes-fleet/desktop | wc -l")).toBe("1");
   const { stdout } = await exits(0, project.fleet("status"));
   expect(stdout).toContain("Full Disk Access for Hermes.app: granted");
-  expect(stdout).toContain("Full Disk Access for the gateway's Python: granted");
+  expect(stdout).toContain("Full Disk Access for the gateway: granted");
   expect(stdout).toContain("warning: Screen Recording for the computer-use driver: denied");
 });
 
@@ -132,6 +140,20 @@ test("an app that was signed again ad hoc is drift, and is repaired once it is q
   await read(mac, `kill ${pid}`);
   await applyTo(project, mac);
   expect(await requirementOf(mac)).toContain(sha1);
+});
+
+test("a password that the account has is handed to root, and an edit of the gateway's app is repaired", async () => {
+  const roots = (await mac.root("cat /var/db/hermes-fleet/signing.ada")).stdout.trim();
+  await read(
+    mac,
+    `security set-keychain-password -o ${roots} -p old ${keychain}; echo old >~/.hermes-fleet/signing/password`,
+  );
+  await read(mac, `echo >>'${gatewayApp}/Contents/Resources/Scripts/main.scpt'`);
+  expect((await driftOn(project, mac)).changes).toMatchObject([{ kind: "signing" }, { item: gatewayApp }]);
+  expect((await applyTo(project, mac)).restarts).toEqual([gatewayLabel]);
+  expect(await read(mac, "ls ~/.hermes-fleet/signing ~/.hermes-fleet/apps")).not.toMatch(/password|scratch/);
+  expect((await mac.run(`security unlock-keychain -p old ${keychain}`)).code).not.toBe(0);
+  expect(await mac.isAllowed("SystemPolicyAllFiles", gatewayApp)).toBe(true);
 });
 
 test("status warns before the certificate expires", async () => {

@@ -8,6 +8,15 @@ import { Project } from "./project.js";
 
 export const gatewayLabel = "ai.hermes.fleet.gateway";
 
+/** Options of `startMac` with which launchd answers in each of the other reported ways. */
+export const unusualLaunchd = {
+  ...{ bootstrapWithoutLogin: 5, printWithoutLogin: 112, bootstrapWhenDisabled: 119, bootstrapWhileStopping: 37 },
+  ...{ bootoutWhileRunning: 36, hidesLoadErrors: true, bootstrapLeavesJobWaiting: true, disableStopsJob: true },
+  ...{ kickstartWaitsForThrottle: true, overridesNeedLogin: true, printsDisabledAsBoolean: true },
+  ...{ printsExitReason: true, processGroupSignal: "SIGTERM", jobsGetHome: true, macosVersion: "26.1" },
+  ...{ onDemandOnly: true, bootoutEndsDescendants: true, losesPathEvents: true, addsVariables: true },
+};
+
 /**
  * Like `useFleet`. `macs` holds the options of `startMac` for each Mac, and `linux` counts Linux hosts, which need root.
  * The result gets `macs`, `hosts` (Linux), `model`, `index` and `project`. Every Mac is declared with its `admin` login. Macs

@@ -37,6 +37,8 @@ function judge(item: ServiceItem, found: ServiceStatus, timer?: ServiceStatus): 
     if (timer && timer.state !== "running") return ["failing", "is not scheduled, because its timer is off"];
     return lastExit ? ["failing", `is scheduled, but its last run exited ${lastExit}`] : ["ok", "is scheduled"];
   }
+  if (state === "running" && found.lastRunFailed)
+    return ["failing", `is scheduled, but its last run exited ${lastExit}`];
   if (state === "running") return ["ok", "is running"];
   const exit = lastExit ? `; it last exited ${lastExit}` : "";
   return ["failing", `${state === "restarting" ? "keeps being restarted" : "is not running"}${exit}`];

@@ -9,6 +9,7 @@ export const pmsetSchema = z
     disksleep: minutes.describe("Idle minutes before the disks spin down; 0 is never."),
     displaysleep: minutes.describe("Idle minutes before the display sleeps; 0 is never."),
     autorestart: onOrOff.describe("Start again after a power cut. Laptops lack it."),
+    autorestartatconnect: onOrOff.describe("From macOS 26: start whenever power returns, even if it was off."),
     womp: onOrOff.describe("Wake for network access."),
     powernap: onOrOff.describe("Wake now and then for background work (Power Nap)."),
     standby: onOrOff.describe("Hibernate after a long sleep."),

@@ -1,5 +1,6 @@
 import { causeOf, namesIn, PlanPart, scriptStep } from "../../../src/converge/index.js";
-import type { Host, Kind, Layout } from "../../../src/converge/index.js";
+import type { Host, Kind, Layout, Step } from "../../../src/converge/index.js";
+import { planAsRoot, whileArmed } from "../../../src/converge/managers/launchd/guard.js";
 import { FleetError } from "../../../src/errors.js";
 import { sh } from "../../../src/shell.js";
 import { awakeCheck } from "./awake.js";
@@ -12,7 +13,7 @@ interface Setting {
   to: number;
 }
 
-// Original values are kept outside the manifest: the guard rolls that back, but has no root to undo a setting.
+// Original values are kept outside the manifest, and before the change, so that no failure can lose them.
 const originalOf = ({ root }: Layout, key: string): string => `${root}/pmset/${key}`;
 const readOriginals = (layout: Layout): string => sh`
   for file in ${originalOf(layout, "")}*; do ! read -r value <"$file" || echo "\${file##*/} $value"; done`;
@@ -88,9 +89,11 @@ function noteOriginal(key: string, value: number, plan: PlanPart, layout: Layout
 function planSettings(settings: Setting[], plan: PlanPart): void {
   if (settings.length === 0) return;
   const back = settings.map(({ key, from, to }) => ({ key, from: to, to: from }));
-  plan.steps.afterSwap.push({ doing: "changing the power settings", run: (host) => write(host, settings) });
-  plan.steps.undo.push({ doing: "putting the power settings back", run: (host) => write(host, back) });
+  const change: Step = { doing: "changing the power settings", run: (host) => write(host, settings) };
+  planAsRoot(plan, "pmset", change, back.map(commandFor));
 }
+
+const commandFor = ({ key, to }: Setting): string => sh`pmset ${key === "disablesleep" ? "-a" : "-c"} ${key} ${to} >&2`;
 
 /** pmset can exit 0 having changed nothing, so each value is read back. */
 async function write(host: Host, settings: Setting[]): Promise<void> {
@@ -98,11 +101,9 @@ async function write(host: Host, settings: Setting[]): Promise<void> {
     const current = parseSettings(await host.run("reading the power settings", showSettings));
     return settings.filter(({ key, to }) => current[key] !== to);
   };
-  const commands = (await unmet()).map(
-    ({ key, to }) => sh`pmset ${key === "disablesleep" ? "-a" : "-c"} ${key} ${to} >&2`,
-  );
+  const commands = (await unmet()).map(commandFor);
   if (commands.length === 0) return;
-  await host.runAsRoot("changing the power settings", commands.join("\n"));
+  await host.runAsRoot("changing the power settings", [whileArmed(host.machine), ...commands].join("\n"));
   const [left] = await unmet();
   if (left)
     throw new FleetError(`pmset did not set ${left.key} to ${left.to}.`, "see whether a device profile fixes it.");

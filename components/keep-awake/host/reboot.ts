@@ -2,6 +2,7 @@ import { onMac, type Finding, type StatusCheck, type Target } from "../../../src
 import { parseSettings, showSettings } from "./pmset-settings.js";
 
 const showFileVault = "fdesetup isactive";
+const showOnDemand = `launchctl print "$(launchd_domain gui)" | grep '^.on-demand count = [1-9]'`;
 const showAutoLogin = "defaults read /Library/Preferences/com.apple.loginwindow autoLoginUser";
 
 export interface BootFacts {
@@ -14,10 +15,10 @@ export interface BootFacts {
 
 const applies = ({ machine, services = {} }: Target): boolean => onMac(machine) && Object.keys(services).length > 0;
 
-/** Whether a Mac serves again after a power cut, with nobody there. */
+/** Whether a Mac starts its jobs again with nobody there, as after a power cut. */
 export const rebootCheck: StatusCheck = {
   probes: (target) =>
-    applies(target) ? [showFileVault, showAutoLogin, showSettings].map((script) => ({ script })) : [],
+    applies(target) ? [showFileVault, showAutoLogin, showSettings, showOnDemand].map((script) => ({ script })) : [],
 
   findings(target, observed) {
     if (!applies(target)) return [];
@@ -25,11 +26,18 @@ export const rebootCheck: StatusCheck = {
     const facts: BootFacts = {
       fileVault: { true: true, false: false }[observed.output(showFileVault).trim()],
       autoLoginUser: observed.output(showAutoLogin).trim(),
-      autorestart: settings && (settings.autorestart ?? "absent"),
+      autorestart: settings && (settings.autorestartatconnect || (settings.autorestart ?? "absent")),
     };
     const needsLogin = Object.values(target.services!).some(({ manager }) => manager === "gui");
-    return [judgeReboot(facts, needsLogin ? target.machine.user : undefined)];
+    const reboot = judgeReboot(facts, needsLogin ? target.machine.user : undefined);
+    return needsLogin && observed.succeeded(showOnDemand) ? [reboot, onDemandOnly] : [reboot];
   },
+};
+
+const onDemandOnly: Finding = {
+  topic: "launchd",
+  level: "warning",
+  text: "launchd is in on-demand-only mode, so it would not restart a job that is killed, and may miss timers; log out and in again",
 };
 
 /** `desktopUser` must be logged in for the jobs to run. The system domain needs nobody. */

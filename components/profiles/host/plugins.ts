@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { actionOf, causeOf, hostScript, namesIn, planEach } from "../../../src/converge/index.js";
+import { actionOf, causeOf, hostScript, namesIn, onMac, planEach } from "../../../src/converge/index.js";
 import type { Host, Kind, Layout, Planning, Secrets, StagingStep } from "../../../src/converge/index.js";
 import { ownerOf, probesWherever, whereNow } from "../../../src/converge/profile-location.js";
 import { fingerprint } from "../../../src/hash.js";
@@ -124,6 +124,11 @@ function fetch(name: string, plugin: Plugin, staged: string, secrets: Secrets): 
     rm -rf ${staged} && mkdir -p ${staged} && cd ${staged}
     git init --quiet && git remote add -- origin ${git}`;
   async function scriptFor(host: Host): Promise<string> {
+    const remedy = onMac(host.machine) ? "a person must run `xcode-select --install` on that Mac" : "install it";
+    await host.run(
+      "looking for git",
+      sh`has_git || fail ${`plugin ${name} needs git, which the host lacks: ${remedy}`}`,
+    );
     if (plugin.tag !== undefined) {
       return begin(plugin.git) + checkOutFolder(plugin, `refs/tags/${plugin.tag}`, `tag ${plugin.tag}`);
     }

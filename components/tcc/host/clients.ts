@@ -9,17 +9,18 @@ export const permissions = {
 export type Permission = keyof typeof permissions;
 export const permissionNames = Object.keys(permissions) as Permission[];
 
-/**
- * A client with no bundle id is known to macOS by its path. The gateway is two: macOS holds a launchd job's own program
- * responsible for what it starts, and yet grants are reported to lapse when Python moves.
- */
+/** A client with no bundle id is known to macOS by its path. */
 export const clients = {
   app: { title: "Hermes.app", bundleId: "com.nousresearch.hermes" },
-  gateway: { title: "the gateway", bundleId: undefined },
+  gateway: { title: "the gateway", bundleId: "ai.hermes.fleet.GatewayApp" },
   python: { title: "the gateway's Python", bundleId: undefined },
+  osascript: { title: "osascript", bundleId: undefined },
   computerUse: { title: "the computer-use driver", bundleId: "com.trycua.driver" },
 };
 export type Client = keyof typeof clients;
 export const clientNames = Object.keys(clients) as Client[];
 
 export type Grants = Partial<Record<Client, Permission[]>>;
+
+/** These run any script, so a grant to one serves whoever starts it. It is never asked for, and is named if found. */
+export const isInterpreter = (client: Client): boolean => client === "python" || client === "osascript";

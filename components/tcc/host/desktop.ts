@@ -1,12 +1,13 @@
 import { randomBytes } from "node:crypto";
 import { posix } from "node:path";
 import * as z from "zod";
-import { downloadLimit, downloadStep } from "../../../src/converge/download.js";
+import { downloadLimit } from "../../../src/converge/download.js";
 import { hostScript, layoutOf, scriptStep, type StagingStep, type Step } from "../../../src/converge/index.js";
-import type { Change, Kind, Layout, Observed, Planning, StatusCheck } from "../../../src/converge/index.js";
+import type { Change, Host, Kind, Layout, Observed, Planning, StatusCheck } from "../../../src/converge/index.js";
 import { fingerprint } from "../../../src/hash.js";
 import { sh } from "../../../src/shell.js";
 import { clients } from "./clients.js";
+import { signingStep } from "./keychain.js";
 import { provedPath } from "./signing.js";
 
 export interface Desktop {
@@ -182,8 +183,7 @@ function moveAside(path: string, folder: string, { plan }: Planning): void {
 }
 
 function stage({ url = "", sha256 = "", teamId = "", commit = "", sign }: Desktop, staging: string): StagingStep {
-  return downloadStep(staging, "preparing the desktop app", ({ machine }) => [
-    hostScript("tcc/keychain"),
+  const lines = ({ machine }: Host): string[] => [
     hostScript("tcc/app"),
     hostScript("tcc/desktop", {
       staging,
@@ -195,7 +195,8 @@ function stage({ url = "", sha256 = "", teamId = "", commit = "", sign }: Deskto
       commit,
       sign: sign ? "yes" : "",
     }),
-  ]);
+  ];
+  return signingStep(staging, "preparing the desktop app", lines, sign);
 }
 
 function prune(layout: Layout, keep: string): Step {

@@ -1,7 +1,15 @@
 import { hostScript, layoutOf } from "../../../src/converge/index.js";
 import type { Kind, Observed, Probe, StatusCheck, Target } from "../../../src/converge/index.js";
 import { sh } from "../../../src/shell.js";
-import { clientNames, clients, permissions, type Client, type Grants, type Permission } from "./clients.js";
+import {
+  clientNames,
+  clients,
+  isInterpreter,
+  permissions,
+  type Client,
+  type Grants,
+  type Permission,
+} from "./clients.js";
 
 export interface Grant {
   client: Client;
@@ -20,20 +28,23 @@ const databaseOpens = (): string => withGrants("query 'SELECT count(*) FROM acce
 
 export const canReadGrants = (observed: Observed): boolean => observed.succeeded(databaseOpens());
 
-function describeClient(client: Client, { machine, desktop, services = {} }: Target): string {
-  const plist = Object.values(services).find(({ gateway }) => gateway)?.path ?? "";
+function describeClient(client: Client, { machine, desktop, gatewayApp }: Target): string {
   const { current, tools } = layoutOf(machine);
   const installedAs = (app: string): string[] => [`/Applications/${app}`, `${machine.home}/Applications/${app}`];
   const places = {
     app: sh`${desktop ? [desktop.path] : installedAs("Hermes.app")}`,
-    gateway: sh`"$(plutil -extract ProgramArguments.0 raw -o - ${plist})"`,
+    gateway: sh`${gatewayApp ? [gatewayApp.path] : []}`,
+    osascript: "/usr/bin/osascript",
     python: sh`"$(readlink -f ${current}/python)"`,
     computerUse: sh`${installedAs("CuaDriver.app")} ${tools}/tools/cua-driver-*/CuaDriver.app`,
   };
   return withGrants(`${sh`describe_client ${clients[client].bundleId ?? ""}`} ${places[client]}`);
 }
 
-const clientsIn = (grants: Grants): Client[] => clientNames.filter((client) => grants[client]?.length);
+const askedOf = (client: Client, grants: Grants): Permission[] => [
+  ...new Set(grants[isInterpreter(client) ? "gateway" : client]),
+];
+const clientsIn = (grants: Grants): Client[] => clientNames.filter((client) => askedOf(client, grants).length > 0);
 
 export function grantProbes(target: Target, grants = target.grants ?? {}): Probe[] {
   const scripts = clientsIn(grants).map((client) => describeClient(client, target));
@@ -43,11 +54,12 @@ export function grantProbes(target: Target, grants = target.grants ?? {}): Probe
 export function readGrants(target: Target, observed: Observed, grants = target.grants ?? {}): Grant[] {
   return clientsIn(grants).flatMap((client) => {
     const [path, requirement, ...rows] = observed.output(describeClient(client, target)).split("\n");
-    return [...new Set(grants[client])].map((permission): Grant => {
+    return askedOf(client, grants).flatMap((permission): Grant[] => {
       const row = rows.find((line) => line.startsWith(`kTCCService${permissions[permission].service} `));
       const grant = { client, permission, state: stateOf(row), path: path || undefined };
-      const todo = todoFor(grant, target.name, canReadGrants(observed));
-      return { ...grant, requirement: requirement || undefined, todo };
+      if (isInterpreter(client) && grant.state !== "granted") return [];
+      const todo = todoFor(grant, target, canReadGrants(observed));
+      return [{ ...grant, requirement: requirement || undefined, todo }];
     });
   });
 }
@@ -60,19 +72,21 @@ function stateOf(row = ""): Grant["state"] {
   return fit === "fits" ? "granted" : fit === "stale" ? "stale" : "unknown";
 }
 
-function todoFor({ client, permission, state, path }: Grant, host: string, readable: boolean): string | undefined {
+function todoFor({ client, permission, state, path }: Grant, target: Target, readable: boolean): string | undefined {
   const { title, bundleId } = clients[client];
-  if (state === "granted") return undefined;
-  if (!path) return `install ${title} first`;
   const pane = `System Settings > Privacy & Security > ${permissions[permission].title}`;
+  if (isInterpreter(client)) return `remove ${path} from ${pane}, since whoever starts that program gets the grant`;
+  if (state === "granted") return undefined;
+  if (client === "gateway" && !target.gatewayApp) {
+    return "set signing: true and domain: gui, so that the gateway gets an app of its own to give this to";
+  }
+  if (!path) return `install ${title} first`;
   if (!readable) {
     return `check that ${path} is on in ${pane}. To let us see it, turn on "Allow full disk access for remote users" under Remote Login`;
   }
   if (state === "denied") return `turn on ${path} in ${pane}`;
   if (state === "unknown") return `add ${path} in ${pane}, unless MDM grants it`;
-  return bundleId
-    ? `run \`hermes-fleet tcc reset ${bundleId} --host ${host}\`, then add ${path} in ${pane}`
-    : `remove ${path} from ${pane}, and add it again`;
+  return `run \`hermes-fleet tcc reset ${bundleId} --host ${target.name}\`, then add ${path} in ${pane}`;
 }
 
 export function grantTitle({ client, permission }: Grant): string {
@@ -87,7 +101,7 @@ export const grantsCheck: StatusCheck = {
   findings: (target, observed) =>
     readGrants(target, observed).map((grant) => ({
       topic: "grant",
-      level: levels[grant.state],
+      level: isInterpreter(grant.client) ? "warning" : levels[grant.state],
       text: `${grantTitle(grant)}: ${grant.state}${grant.todo ? "; see `hermes-fleet tcc`" : ""}`,
     })),
 };

@@ -1,7 +1,7 @@
 import Handlebars from "handlebars";
 import { sha256 } from "../../../src/hash.js";
 import { renderTemplate } from "../../../src/templates.js";
-import { clients, permissionNames, permissions } from "./clients.js";
+import { clients, isInterpreter, permissionNames, permissions } from "./clients.js";
 import { grantTitle, type Grant } from "./grants.js";
 
 export interface PrivacyProfile {
@@ -32,7 +32,8 @@ export function privacyProfile(host: string, grants: Grant[]): PrivacyProfile {
   return { text, leftOut };
 }
 
-function obstacleTo({ permission, path, requirement }: Grant): string | undefined {
+function obstacleTo({ client, permission, path, requirement }: Grant): string | undefined {
+  if (isInterpreter(client)) return "anyone can run it";
   if (!permissions[permission].mdmMayGrant) return "Apple lets only a person grant it";
   if (!path) return "it is not installed";
   if (!requirement) return "it is not signed";
@@ -40,9 +41,8 @@ function obstacleTo({ permission, path, requirement }: Grant): string | undefine
   return undefined;
 }
 
-function entryOf({ client, path = "", requirement = "" }: Grant): object {
-  const { bundleId } = clients[client];
-  return { identifier: xml(bundleId ?? path), type: bundleId ? "bundleID" : "path", requirement: xml(requirement) };
+function entryOf({ client, requirement = "" }: Grant): object {
+  return { identifier: xml(clients[client].bundleId!), requirement: xml(requirement) };
 }
 
 /** The same content gives the same UUID, so that MDM sees a change only when there is one. */

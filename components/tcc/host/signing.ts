@@ -1,9 +1,11 @@
 import * as z from "zod";
-import { hostScript, scriptStep, type StagingStep } from "../../../src/converge/index.js";
+import { hostScript, type StagingStep } from "../../../src/converge/index.js";
 import type { Change, Finding, Kind, Layout, Observed, Planning, StatusCheck } from "../../../src/converge/index.js";
 import { FleetError } from "../../../src/errors.js";
 import type { SecretRef } from "../../../src/secrets/reference.js";
 import { certificatesIn, readSupplied, sha1Of, type Supplied } from "./certificate.js";
+import { signingStep } from "./keychain.js";
+import type { Target } from "../../../src/converge/index.js";
 
 export interface Signing {
   /** The certificate's common name. */
@@ -31,12 +33,23 @@ const readKeychain = (): string =>
     identities`);
 const readCertificates = (): string => withKeychain('date +%s; security find-certificate -a -p "$keychain"');
 
-function keychainIn(observed: Observed): { proved?: string; identities: string[]; opens: boolean; searched: boolean } {
+interface Keychain {
+  proved?: string;
+  identities: string[];
+  /** Its password is known to be in the account, or may be with root. */
+  opens: boolean;
+  /** Root could keep its password, and does not yet. */
+  isExposed: boolean;
+  searched: boolean;
+}
+
+function keychainIn(observed: Observed, { login }: Target): Keychain {
   const [proved, flags = "", ...identities] = observed.output(readKeychain()).split("\n");
   return {
     proved: proved || undefined,
     identities: identities.filter(Boolean),
-    opens: flags.includes("password"),
+    opens: flags.includes("password") || login.admin !== undefined,
+    isExposed: flags.includes("password") && login.admin !== undefined,
     searched: flags.includes("searched"),
   };
 }
@@ -48,10 +61,11 @@ const warnWithinDays = 90;
 const signingCheck: StatusCheck = {
   probes: ({ signing }) => (signing ? [{ script: readKeychain() }, { script: readCertificates() }] : []),
 
-  findings({ signing }, observed) {
+  findings(target, observed) {
+    const { signing } = target;
     if (!signing) return [];
     const finding = (level: Finding["level"], text: string): Finding[] => [{ topic: "signing", level, text }];
-    const { proved, identities, opens } = keychainIn(observed);
+    const { proved, identities, opens } = keychainIn(observed, target);
     const answer = observed.output(readCertificates());
     const certificate = certificatesIn(answer).find((one) => sha1Of(one) === proved);
     if (!proved || !certificate || !opens || !identities.includes(proved)) {
@@ -91,7 +105,7 @@ export const signing: Kind<Signing, Applied> = {
       return applied;
     }
 
-    const { proved, identities, opens, searched } = keychainIn(observed);
+    const { proved, identities, opens, isExposed, searched } = keychainIn(observed, planning.target);
     const known = proved ?? applied?.sha1 ?? identities[0];
     const usable = known !== undefined && opens && identities.includes(known);
     const found = usable ? known : undefined;
@@ -121,6 +135,9 @@ export const signing: Kind<Signing, Applied> = {
       const missing = searched ? "not yet proved to sign" : "off the keychain search list";
       report({ observed: missing, cause: applied ? "edited" : "pending" });
       plan.steps.stage.push(setUp({ name, sha1: found }));
+    } else if (isExposed) {
+      report({ observed: "the account has its keychain's password", declared: "root has it" });
+      plan.steps.stage.push(setUp({ name, sha1: found }));
     }
     return { sha1: found, name };
   },
@@ -144,11 +161,10 @@ function howToReplace(sha1: string): string {
 function lostCertificate(sha1: string, { root }: Layout): FleetError {
   return new FleetError(
     `signing certificate ${sha1} is gone, or its keychain's password is. A new one would void the app's privacy grants.`,
-    `restore ~/Library/Keychains/hermes-fleet.keychain-db and ${root}/signing; or ${howToReplace(sha1)}`,
+    `restore ~/Library/Keychains/hermes-fleet.keychain-db and ${root}/signing; set admin again, if root keeps the password; or ${howToReplace(sha1)}`,
   );
 }
 
 function setUp(variables: Record<string, string>): StagingStep {
-  const script = `${hostScript("tcc/keychain")}\n${hostScript("tcc/signing", variables)}`;
-  return { makes: label.item, ...scriptStep("setting up the signing certificate", script, { timeoutMs: 3 * 60_000 }) };
+  return signingStep(label.item, "setting up the signing certificate", () => [hostScript("tcc/signing", variables)]);
 }

@@ -24,6 +24,8 @@ export interface ServiceStatus {
   /** How often the manager has restarted it since it was last started on purpose. */
   restarts: number;
   lastExit?: number;
+  /** It is a launcher that runs its program at intervals, and `lastExit` is that of the program. */
+  lastRunFailed?: boolean;
 }
 
 /** What a plan does to one service. `item` is undefined when the service is being removed. */

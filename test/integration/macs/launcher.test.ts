@@ -14,7 +14,7 @@ import { awkwardArgument, awkwardLine, awkwardName } from "../../support/awkward
 const roles = {
   gateway: { gateway: { home: "/", channels: [], healthyWithinSeconds: 1, drainSeconds: 0 } },
   service: {},
-  timer: { schedule: { everySeconds: 60 } },
+  timer: { schedule: { at: [{ minute: 0 }] } },
 };
 const patience = { timeout: 20_000 };
 
@@ -44,14 +44,34 @@ function install(script: string, more: Partial<Service> = {}, folder = "home") {
 test.each([
   { role: "gateway", script: "exit 78", tells: 0 },
   { role: "gateway", script: "exit 0", tells: 0 },
-  { role: "gateway", script: "exit 75", tells: 75 },
-  { role: "gateway", script: "kill -KILL $$", tells: 137 },
-  { role: "service", script: "exit 0", tells: 75 },
-  { role: "service", script: "exit 78", tells: 78 },
   { role: "timer", script: "exit 0", tells: 0 },
   { role: "timer", script: "exit 3", tells: 3 },
 ] as const)("after a $role's `$script`, launchd is told $tells", async ({ role, script, tells }) => {
   expect(await install(script, roles[role]).start().exit).toBe(tells);
+});
+
+test.each([
+  { role: "gateway", script: "exit 75", code: 75 },
+  { role: "gateway", script: "kill -KILL $$", code: 137 },
+  { role: "service", script: "exit 0", code: 0 },
+  { role: "service", script: "exit 78", code: 78 },
+] as const)(
+  "after a $role's `$script`, the launcher starts it again, until it is stopped",
+  async ({ role, script, code }) => {
+    const job = install(script, { ...roles[role], launchd: { ThrottleInterval: 2 } });
+    const { child, exit } = job.start();
+    const run = () => fs.promises.readFile(`${job.path}.run`, "utf8");
+    await expect.poll(run, patience).toMatch(new RegExp(`^${child.pid} \\d+ 1 ${code} 1\n`));
+    fs.writeFileSync(`${job.path}.stopped`, "");
+    expect(await exit).toBe(0);
+  },
+);
+
+test("an interval is kept by the launcher, whose record has the last run's exit code and no restarts", async () => {
+  const job = install("echo ran; exit 3", { schedule: { everySeconds: 1 } });
+  const { child } = job.start();
+  await expect.poll(() => job.log().match(/ran/g)?.length, patience).toBeGreaterThan(2);
+  await expect.poll(() => fs.readFileSync(`${job.path}.run`, "utf8")).toMatch(new RegExp(`^${child.pid} \\d+ 0 3\n`));
 });
 
 const listens = `for name in HUP USR1 USR2; do trap "echo got $name" $name; done
@@ -123,7 +143,7 @@ test("a second launcher waits for the first, and one that is killed takes its pr
 });
 
 test("each line of output gets a time, and a full log is rotated, keeping three", async () => {
-  const job = install("printf 'one\\ntw'; sleep 0.1; echo o >&2");
+  const job = install("printf 'one\\ntw'; sleep 0.1; echo o >&2", roles.timer);
   fs.mkdirSync(dirname(job.logFile));
   for (const number of [1, 2, 3]) fs.writeFileSync(`${job.logFile}.${number}`, `was ${number}`);
   fs.writeFileSync(job.logFile, Buffer.alloc(5 * 1024 * 1024));
@@ -138,7 +158,7 @@ test("awkward arguments, values and folders reach the program unchanged", async 
   for (const [words, VALUE, folder] of fc.sample(situation, { seed: 4, numRuns: 30 })) {
     const job = install(
       'printf "%s\\0" "$PWD" "$VALUE" "$@" >seen',
-      { command: ["sh", ...words], environment: { VALUE } },
+      { ...roles.timer, command: ["sh", ...words], environment: { VALUE } },
       folder,
     );
     await job.start().exit;

@@ -37,7 +37,6 @@ test("the gateway's agent is supervised as Hermes's own is, under our label", ()
     ThrottleInterval: 30,
     ExitTimeOut: 60,
     SoftResourceLimits: { NumberOfFiles: 4096 },
-    LimitLoadToSessionType: ["Aqua", "Background"],
     WorkingDirectory: "/Users/ada/.hermes",
     StandardOutPath: "/Users/ada/.hermes-fleet/logs/gateway.log",
     StandardErrorPath: "/Users/ada/.hermes-fleet/logs/gateway.log",
@@ -68,7 +67,7 @@ test("a daemon's plist, which only root can roll back, does not change with the 
 });
 
 test.each([
-  { schedule: { everySeconds: 90 }, keys: { StartInterval: 90 } },
+  { schedule: { everySeconds: 90 }, keys: { KeepAlive: { SuccessfulExit: false } } },
   {
     schedule: {
       at: [
@@ -77,19 +76,20 @@ test.each([
       ],
     },
     keys: {
+      EnvironmentVariables: { HERMES_FLEET_TIMES: "0,3,0, 5,,,1" },
       StartCalendarInterval: [
         { Minute: 0, Hour: 3, Weekday: 0 },
         { Minute: 5, Day: 1 },
       ],
     },
   },
-])("a timer for $schedule is neither started at load nor kept alive", ({ schedule, keys }) => {
+])("a timer for $schedule starts its launcher at load, and does not rest on StartInterval", ({ schedule, keys }) => {
   const plists = plistsOf(
     ...(["gui", "system"] as const).map((domain) => renderLaunchAgent({ ...relay, schedule }, machine, domain)),
   );
   for (const plist of plists) {
-    expect(plist).toMatchObject(keys);
-    expect(Object.keys(plist).filter((key) => /RunAtLoad|KeepAlive/.test(key))).toEqual([]);
+    expect(plist).toMatchObject({ ...keys, RunAtLoad: true });
+    expect(["StartInterval" in plist, "KeepAlive" in plist]).toEqual([false, "everySeconds" in schedule]);
   }
 });
 

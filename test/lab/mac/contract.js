@@ -8,14 +8,16 @@ function realMac(destination) {
   return { ssh, stop() {} };
 }
 
-/** Scripts run in /bin/sh in a scratch folder, which `close` removes. */
-export async function openContractMac() {
+/** Scripts run in /bin/sh in a scratch folder, which `close` removes. `options` are for a simulated Mac. */
+export async function openContractMac(options = { mirror: false }) {
   const destination = process.env.HERMES_FLEET_TEST_MAC;
-  const mac = destination ? realMac(destination) : await startMac({ mirror: false });
+  const mac = destination ? realMac(destination) : await startMac(options);
   const scratch = (await output(mac.ssh(`cd "$(mktemp -d /tmp/hermes-fleet-contract.XXXXXX)" && pwd -P`))).trim();
   const runScript = (script) => mac.ssh(`/bin/sh -c 'eval "$(cat)"'`, { input: `cd ${scratch} || exit\n${script}` });
   return {
     scratch,
+    /** As an inventory has them. */
+    login: { ssh: destination ?? mac.name, sshConfig: mac.sshConfig },
     ssh: (command) => mac.ssh(command),
     run: runScript,
     /** What a script printed on either stream, without the last newline. */

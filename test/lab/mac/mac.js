@@ -74,7 +74,7 @@ export class Mac {
 
   /** The mains fail and return. Resolves with whether the Mac started again, which `pmset autorestart` decides. */
   async powerCut() {
-    const restarts = /^ autorestart +1$/m.test(await output(this.run("pmset -g")));
+    const restarts = /^ autorestart(atconnect)? +1$/m.test(await output(this.run("pmset -g")));
     await this.powerOff({ hard: true });
     if (restarts) await this.powerOn();
     return restarts;

@@ -53,6 +53,10 @@ const variants = {
   pmsetRejectsUnsupported: false,
   intelHasRosettaKeys: false,
   sandboxIsIgnored: false,
+  onDemandOnly: false,
+  bootoutEndsDescendants: false,
+  losesPathEvents: false,
+  addsVariables: false,
 };
 
 export const defaults = { ...machine, ...variants };

@@ -24,3 +24,16 @@ test.for([
   expect(grant!.state).toBe(state);
   expect(grant!.todo ?? "").toMatch(todo);
 });
+
+test("a gateway with no app of its own is told how to get one, and a grant to osascript is to be removed", () => {
+  const declared: Target = { ...target, grants: { gateway: ["accessibility"] } };
+  const scripts = {
+    " /usr/bin/osascript": "/usr/bin/osascript\napple\nkTCCServiceAccessibility 2 fits",
+    "SELECT count": true,
+  };
+  const observed = new MockObserved(new Map(), scripts).ask(grantProbes(declared));
+  expect(readGrants(declared, observed).map(({ todo }) => todo)).toEqual([
+    expect.stringMatching(/^set signing: true/),
+    expect.stringMatching(/^remove \/usr\/bin\/osascript from/),
+  ]);
+});

@@ -5,7 +5,8 @@ import { mac, table } from "../../support/planning.js";
 const sleepsAfter = (minutes: number) => ({ "pmset -g custom": `AC Power:\n sleep ${minutes}\n` });
 const original = { "/pmset/": "sleep 10\n" };
 const never = { pmset: { sleep: 0 } };
-const sets = { afterSwap: ["changing the power settings"], undo: ["putting the power settings back"] };
+const waits = ["waiting for root's guard"];
+const sets = { afterSwap: ["changing the power settings"], undo: waits, afterConfirm: waits };
 
 export default [
   table("pmset", pmset, { machine: mac, applied: never, now: never, scripts: { ...sleepsAfter(0), ...original } }, [

@@ -1,5 +1,6 @@
 import { expect } from "vitest";
 import { desktop } from "../../../components/tcc/host/desktop.js";
+import { gatewayApp } from "../../../components/tcc/host/gateway-app.js";
 import { grants } from "../../../components/tcc/host/grants.js";
 import { signing } from "../../../components/tcc/host/signing.js";
 import { mac, table } from "../../support/planning.js";
@@ -18,6 +19,12 @@ const stage = ["preparing the desktop app"];
 const tidy = ["removing the previous desktop app"];
 const moveAside = (folder: string) => expect.stringContaining(`${path} to ~/.hermes-fleet/${folder}/`);
 const moveIn = expect.stringMatching(/^~\/.hermes-fleet\/desktop\/.* to \/Applications\/Hermes.app$/);
+
+const own = { gatewayApp: { path: `${mac.home}/apps/Own.app`, script: "run()" } };
+const movesOwnIn = {
+  moves: ["~/apps/scratch/Own.app to ~/apps/Own.app"],
+  tidy: ["removing the gateway's previous app"],
+};
 
 export default [
   table(
@@ -105,6 +112,25 @@ export default [
       now: {},
       scripts: { "printf 'writable '": "writable exists\none TEAM\n" },
       then: { changes: [`remove ${path} (pending)`], moves: [moveAside("desktop")], tidy },
+    },
+  ]),
+
+  table("gatewayApp", gatewayApp, { machine: mac, now: own, applied: own }, [
+    {
+      when: "the Mac is new",
+      applied: undefined,
+      then: { changes: ["add ~/apps/Own.app (pending)"], stage: ["making the gateway's app"], ...movesOwnIn },
+    },
+    { when: "nothing changed", scripts: { [`exists ${mac.home}/apps/Own.app`]: "exists" }, then: {} },
+    {
+      when: "someone deleted it, and another has been staged",
+      scripts: { [`exists ${mac.home}/apps/scratch`]: "exists" },
+      then: { changes: ["add ~/apps/Own.app (edited)"], ...movesOwnIn },
+    },
+    {
+      when: "it left the inventory",
+      now: {},
+      then: { changes: ["remove ~/apps/Own.app (pending)"], tidy: movesOwnIn.tidy },
     },
   ]),
 

@@ -78,7 +78,7 @@ describe("outputs", () => {
       args: { ...linux, port: 9000, model: { url: "/models/a.gguf", sha256 }, llamaCpp: { tag: "b9222", sha256 } },
       outputs: { apiUrl: "http://127.0.0.1:9000/v1", settings: { base_url: "http://127.0.0.1:9000/v1" } },
     },
-    { type: "TccIdentity", args: mac, outputs: { identity: "Hermes Fleet Signing" } },
+    { type: "TccIdentity", args: { ...mac, admin: "ops@box" }, outputs: { identity: "Hermes Fleet Signing" } },
     {
       type: "DesktopApp",
       args: { ...mac, arm64: { url: "/Hermes.zip", sha256 } },

@@ -23,6 +23,7 @@ test.for([
   ["a short hash to replace", mac("signing: { replace: abc }"), "40 hex digits"],
   ["two identities", mac("signing: true\nconfig: { desktop: { macos_signing_identity: Mine } }"), "is set by signing"],
   ["a grant that does not exist", mac("grants: { app: [fullDisk] }"), "fullDiskAccess"],
+  ["a signing key that the agent could use", mac("signing: true"), "set admin, so that root keeps it"],
   ["signing on Linux", box("signing: true"), "applies only to Macs"],
   ["browser tools from PyPI", box("hermes: { browser: true }"), "has no effect with method: pypi"],
   ["an option as a branch", box(`hermes: { ${fromInstaller}, branch: --force }`), "must be the name of a branch"],
@@ -52,8 +53,26 @@ test("computer use implies its two grants", () => {
 });
 
 test("zsh's files are a default on Macs alone, which the operator's own setting replaces", () => {
-  expect(shellFiles(mac("signing: true"))).toEqual(expect.arrayContaining(["~/.profile", "~/.zprofile", "~/.zshrc"]));
+  expect(shellFiles(mac("signing: true\nsandbox: guarded"))).toEqual(
+    expect.arrayContaining(["~/.profile", "~/.zprofile", "~/.zshrc"]),
+  );
   expect(shellFiles(mac("config: { terminal: { shell_init_files: [] } }"))).toEqual([]);
   expect(shellFiles(mac("config: { terminal: { auto_source_bashrc: false } }"))).toBeUndefined();
   expect(shellFiles(box("canary: true"))).toBeUndefined();
+});
+
+test("the profiles' jobs runner is started by osascript, and so may reach the local network", () => {
+  const { services } = declared(mac("profiles: { coder: { jobs: { news: { schedule: every 1h, prompt: Read. } } } }"));
+  expect(services!["ai.hermes.fleet.jobs"]!.definition).toContain("/usr/bin/osascript");
+});
+
+test.each([
+  ["signing: true\ngrants: { gateway: [fullDiskAccess] }", true],
+  ["signing: true\ngrants: { app: [fullDiskAccess] }", false],
+  ["grants: { gateway: [fullDiskAccess] }", false],
+  ["signing: true\ndomain: system\ngrants: { gateway: [fullDiskAccess] }", false],
+])("with %j, that the gateway runs under an app of its own is %s", (keys, hasApp) => {
+  const { services, gatewayApp } = declared(mac(`admin: ops@box\n${keys}`));
+  const { definition } = services!["ai.hermes.fleet.gateway"]!;
+  expect([gatewayApp !== undefined, definition.includes("Hermes Gateway.app")]).toEqual([hasApp, hasApp]);
 });

@@ -3,9 +3,12 @@ import { posix } from "node:path";
 import { sha256 } from "../../../hash.js";
 import { sh } from "../../../shell.js";
 import type { ServiceItem } from "../../declaration.js";
+import type { Host } from "../../host.js";
+import { layoutOf } from "../../layout.js";
 import { PlanPart, type Write } from "../../plan.js";
 import type { ManagerContext, ServiceUpdate } from "../manager.js";
-import { asRoot, asUser, installPlist, removeDaemon, requireRoot, restorePlist } from "./daemon.js";
+import { asRoot, asUser, installPlist, removeDaemon, requireOurs, requireRoot, restorePlist } from "./daemon.js";
+import { planAsRoot, whileArmed } from "./guard.js";
 import { domains, launchdStateOf, straysOf, type AnyDomain, type LaunchdState } from "./read.js";
 
 interface JobChange {
@@ -106,8 +109,9 @@ function startAgent({ job, loads, starts }: JobChange): string[] {
   ];
 }
 
-function planDaemon({ job, item, wasUp, loads, starts }: JobChange, { plan, observed }: ManagerContext): void {
+function planDaemon({ job, item, wasUp, loads, starts }: JobChange, { plan, observed, machine }: ManagerContext): void {
   const { label } = job;
+  const layout = layoutOf(machine);
   const rewrites = takeWrite(plan, job.plist.system);
   if (!rewrites && !loads && !job.disabled) {
     plan.scripts.start.push(release(job), ...when(starts, start(job, "system")));
@@ -116,35 +120,31 @@ function planDaemon({ job, item, wasUp, loads, starts }: JobChange, { plan, obse
 
   const doing = `installing the daemon ${label}`;
   needRoot(plan);
-  plan.steps.afterSwap.push({
-    doing,
-    async run(host) {
-      await asUser(host, doing, [...when(rewrites?.keepCopy, sh`keep_copy ${job.plist.system}`), release(job)]);
-      await asRoot(host, doing, job, [
-        ...when(loads, unload(job, "system")),
-        ...when(rewrites, ...installPlist(job, item!.definition)),
-        loads ? load(job, "system") : sh`enable_job system ${label}`,
-      ]);
-      await asUser(host, doing, [...when(loads, noteLoaded(job, "system")), ...when(starts, start(job, "system"))]);
-    },
-  });
-
+  const install = async (host: Host): Promise<void> => {
+    await asUser(host, doing, [...when(rewrites?.keepCopy, sh`keep_copy ${job.plist.system}`), release(job)]);
+    await asRoot(host, doing, job, [
+      whileArmed(machine),
+      ...when(loads, unload(job, "system")),
+      ...when(rewrites, ...installPlist(job, item!.definition)),
+      loads ? load(job, "system") : sh`enable_job system ${label}`,
+    ]);
+    await asUser(host, doing, [...when(loads, noteLoaded(job, "system")), ...when(starts, start(job, "system"))]);
+  };
   const before = rewrites && observed.file(job.plist.system);
-  const undoing = `putting back the daemon ${label}`;
-  plan.steps.undo.push({
-    doing: undoing,
-    async run(host) {
-      if (!job.hasPlist.system) return asRoot(host, undoing, job, removeDaemon(job));
-      const reload = `${sh`is_loaded system ${label}`} || ${load(job, "system")}`;
-      await asRoot(host, undoing, job, [
-        ...(before ? [restorePlist(job, sha256(before.bytes))] : []),
-        ...when(job.loaded.system, reload),
-      ]);
-      const restarts = wasUp && item?.state === "running";
-      const resume = [noteLoaded(job, "system"), ...when(restarts, start(job, "system"))];
-      if (job.loaded.system) await asUser(host, undoing, resume);
-    },
-  });
+  const putBack = [
+    ...(before ? [restorePlist(job, sha256(before.bytes))] : []),
+    ...when(job.loaded.system, `${sh`is_loaded system ${label}`} || ${load(job, "system")}`),
+    ...when(job.loaded.system && wasUp && item?.state === "running", sh`launchctl kickstart system/${label}`),
+  ];
+  planAsRoot(plan, label, { doing, run: install }, [
+    requireOurs(job),
+    ...(job.hasPlist.system ? putBack : removeDaemon(job)),
+  ]);
+
+  // The sum of the old definition holds again once root has loaded that.
+  const [sum, kept] = [`${job.launcher}.loaded`, `${layout.transaction}/loaded.${label}`];
+  plan.scripts.stop.push(sh`[ ! -f ${sum} ] || cp ${sum} ${kept}`);
+  plan.scripts.undoStop.push(sh`[ ! -f ${kept} ] || cp ${kept} ${sum}`);
 }
 
 /** Takes a file out of the swap, which runs as the agent and so cannot write a daemon's plist. */

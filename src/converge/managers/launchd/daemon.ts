@@ -15,9 +15,11 @@ export async function asUser(host: Host, doing: string, lines: string[]): Promis
   if (lines.length > 0) await host.run(doing, [hostScript("host/launchd"), ...lines].join("\n"), switchLimit);
 }
 
+export const requireOurs = (job: Job): string =>
+  sh`! is_anothers_daemon ${job.plist.system} ${`>${xmlText(job.launcher)}<`} || fail ${`${job.label} belongs to another account`}`;
+
 export async function asRoot(host: Host, doing: string, job: Job, lines: string[]): Promise<void> {
-  const ours = sh`! is_anothers_daemon ${job.plist.system} ${`>${xmlText(job.launcher)}<`} || fail ${`${job.label} belongs to another account`}`;
-  await host.runAsRoot(doing, [hostScript("host/launchd"), ours, ...lines].join("\n"), switchLimit);
+  await host.runAsRoot(doing, [hostScript("host/launchd"), requireOurs(job), ...lines].join("\n"), switchLimit);
 }
 
 /** Checks the admin login early, so that a failure comes while the old services still run. */

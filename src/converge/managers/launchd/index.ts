@@ -3,14 +3,10 @@ import { sh } from "../../../shell.js";
 import { hostScript } from "../../scripts.js";
 import type { ServiceManager } from "../manager.js";
 import { planJob } from "./change.js";
+import { startGuard } from "./guard.js";
 import { jobOf } from "./job.js";
 import { launchdStateOf, probeFor, statusOf } from "./read.js";
 
-// A Mac has neither setsid nor flock. The lock outlives the exec, and keeps a second guard from starting.
-const detach = `use POSIX; $^F = 99; open my $lock, ">>", shift or die "$!\\n";
-  flock $lock, 6 or exit; exit if fork // die "$!\\n"; setsid;
-  open STDIN, "<", "/dev/null"; open STDOUT, ">", "/dev/null"; open STDERR, ">", "/dev/null"; exec @ARGV`;
-const untilDone = 'while [ -f "$0" ] && ! /bin/sh "$0" watch; do sleep 2; done';
 // Launchers keep their programs waiting during a rollback, until this says that the files are in place again.
 const markRestored = ': >"$fleet/transaction/restored"';
 
@@ -86,9 +82,5 @@ export const launchd: ServiceManager = {
   },
 
   // At boot, the first launcher to find the transaction open runs `arm` again.
-  guard: (_machine, guard) => ({
-    install: ":",
-    start: sh`/usr/bin/perl -e ${detach} "$fleet/transaction/watching" /bin/sh -c ${untilDone} ${guard}`,
-    disarm: ":",
-  }),
+  guard: (machine, guard) => ({ install: ":", start: startGuard(machine, guard), disarm: ":" }),
 };

@@ -28,7 +28,7 @@ export interface LaunchdState extends Job {
   stale: boolean;
   /** The job has moved to `gui`. Its old daemon is idle, and is removed once the open change is confirmed. */
   daemonLeaving: boolean;
-  run: { pid?: number; startedAt?: number; restarts: number; exit?: number };
+  run: { pid?: number; startedAt?: number; restarts: number; exit?: number; awaitsRestart?: boolean };
 }
 
 const notLoaded = 113;
@@ -78,7 +78,8 @@ export function launchdStateOf(service: ServiceRef, observed: Observed, machine:
     const fields = output.matchAll(new RegExp(`^${where}\t(.+?) = (.*)$`, "gm"));
     loaded[where] = Object.fromEntries([...fields].map(([, name, value]) => [name!, value]));
   }
-  const [pid, startedAt, restarts = 0, exit] = /^run ([\d ]+)$/m.exec(output)?.[1]?.split(" ").map(Number) ?? [];
+  const [pid, startedAt, restarts = 0, exit, pausing] =
+    /^run ([\d ]+)$/m.exec(output)?.[1]?.split(" ").map(Number) ?? [];
   return {
     ...job,
     domain,
@@ -90,7 +91,7 @@ export function launchdStateOf(service: ServiceRef, observed: Observed, machine:
     stopped: says("stopped"),
     stale: says("stale"),
     daemonLeaving: says("daemon leaving"),
-    run: { pid: says("alive") ? pid : undefined, startedAt, restarts, exit },
+    run: { pid: says("alive") ? pid : undefined, startedAt, restarts, exit, awaitsRestart: pausing === 1 },
   };
 }
 
@@ -106,7 +107,7 @@ export function statusOf(launchdState: LaunchdState): ServiceStatus {
   const printed = [domain, ...strays].map((where) => loaded[where]).find((job) => job?.pid) ?? loaded[domain];
   const lastExit = (run.exit ?? Number.parseInt(printed?.["last exit code"] ?? "")) || undefined;
   return {
-    state: stateOf(printed, launchdState.stopped, lastExit),
+    state: printed?.pid && run.awaitsRestart ? "restarting" : stateOf(printed, launchdState.stopped, lastExit),
     enabled: !launchdState.disabled && !launchdState.stopped,
     stale: launchdState.stale,
     overrides: [],
@@ -115,6 +116,7 @@ export function statusOf(launchdState: LaunchdState): ServiceStatus {
     startedAt: run.startedAt,
     restarts: run.restarts,
     lastExit,
+    ...(run.pid && run.exit && !run.awaitsRestart && { lastRunFailed: true }),
   };
 }
 

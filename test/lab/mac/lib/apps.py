@@ -60,7 +60,7 @@ def _sign(path, signature, team, entitlements):
     if signature in ("notarized", "developer-id"):
         code.sign(signing.developer_id(team), entitlements=entitlements, runtime=True)
     elif signature == "ad-hoc":
-        code.sign(None, entitlements=entitlements)
+        code.sign(None, entitlements=entitlements, runtime=True)
     elif signature == "ad-hoc-identifier":
         code.sign(None, entitlements=entitlements, requirement=f'identifier "{code.info["CFBundleIdentifier"]}"')
     elif signature != "none":

@@ -90,6 +90,11 @@ class Keychain:
         if _hash(password) != self.data["password"]:
             raise KeychainError(WRONG_PASSWORD)
 
+    def change_password(self, old, new):
+        self.check_password(old)
+        self.data["password"] = _hash(new)
+        self.save()
+
     def unlock(self, password):
         self.check_password(password)
         open(self._unlocked, "w").close()

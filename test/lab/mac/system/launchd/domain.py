@@ -44,6 +44,10 @@ class Domain:
         self.jobs = {}
         self.tearing_down = False
 
+    @property
+    def is_on_demand_only(self):
+        return self.kind == "gui" and bool(lab.setting("onDemandOnly"))
+
     def load(self, path, start=True):
         if self.tearing_down:
             raise Refusal(124)

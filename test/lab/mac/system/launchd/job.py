@@ -38,7 +38,8 @@ class Job:
             self.exit_timeout = min(self.exit_timeout, GUI_EXIT_TIMEOUT_CAP)
         self.pid = self.wait_status = self.started_at = None
         self.runs = 0
-        self.terminating = self.unloading = self.spawn_failed = False
+        self.terminating = self.unloading = self.spawn_failed = self.pended = False
+        self._path_arrivals, self._had_path = 0, False
         self._next_spawn = self._next_interval = self._kill = None
         self._changed = asyncio.Event()
         if definition.interval > 0:
@@ -50,9 +51,12 @@ class Job:
             return "SIGTERMed" if self.terminating else "running"
         return "spawn scheduled" if self._next_spawn else "not running"
 
-    def request_start(self):
+    def request_start(self, on_demand=False):
         """Starts the job as soon as its throttle allows. A request made while it runs is lost."""
         if self.pid or self._next_spawn or self.unloading:
+            return
+        if self.domain.is_on_demand_only and not on_demand:
+            self.pended = True
             return
         if self.started_at is None:
             delay = FIRST_SPAWN_DELAY
@@ -69,10 +73,18 @@ class Job:
             return
         if lab.setting("kickstartWaitsForThrottle"):
             runs = self.runs
-            self.request_start()
+            self.request_start(on_demand=True)
             await self._until(lambda: self.runs > runs or self.unloading)
         else:
             self._spawn()
+
+    def look_at_paths(self):
+        """With losesPathEvents, every other arrival of a file goes unseen."""
+        has_path = self.definition.path_condition_holds()
+        self._path_arrivals += has_path and not self._had_path
+        self._had_path = has_path
+        if has_path and not (lab.setting("losesPathEvents") and self._path_arrivals % 2):
+            self.request_start()
 
     def terminate(self):
         if self.pid and not self.terminating:
@@ -84,6 +96,8 @@ class Job:
     def unload(self):
         """The label stays registered until the process has gone."""
         self.unloading = True
+        if lab.setting("bootoutEndsDescendants"):
+            spawn.kill_descendants(self.definition.label, but=self.pid)
         for timer in (self._next_spawn, self._next_interval):
             if timer:
                 timer.cancel()
@@ -113,6 +127,7 @@ class Job:
             self._next_spawn.cancel()
         self._next_spawn = None
         self.runs += 1
+        self.pended = False
         self.started_at = time.monotonic()
         self.pid, started = spawn.start(
             lambda: spawn.become_job(self.definition, self.account, self.domain.session_type), self._exited

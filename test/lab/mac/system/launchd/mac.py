@@ -94,15 +94,14 @@ class Mac:
         self._minute = int(lab.now() // 60)
         for job in self._jobs():
             if job.definition.is_due(time.localtime(seconds)):
-                job.request_start()
+                job.request_start(on_demand=True)
 
     async def watch_clock_and_paths(self):
         while True:
             await asyncio.sleep(0.25)
             jobs = self._jobs()
             for job in jobs:
-                if job.definition.path_condition_holds():
-                    job.request_start()
+                job.look_at_paths()
             if not any(job.definition.calendar for job in jobs):
                 self._minute = None
             elif self._minute is None:

@@ -43,6 +43,7 @@ def service(job):
     def optional(title, key):
         return [f"{title} = {definition.plist[key]}"] if key in definition.plist else []
 
+    added = {"OSLogRateLimit": "64"} if lab.setting("addsVariables") else {}
     lines = [
         f"active count = {1 if job.pid else 0}",
         f"path = {definition.path}",
@@ -57,7 +58,7 @@ def service(job):
         *optional("stderr path", "StandardErrorPath"),
         *_block("default environment", _pairs({"PATH": DEFAULT_PATH})),
         "",
-        *_block("environment", _pairs(definition.environment)),
+        *_block("environment", _pairs(added | definition.environment)),
         "",
         f"domain = {domain.name}" + (" [100012]" if domain.kind == "gui" else ""),
         *(optional("username", "UserName") if domain.kind == "system" else []),
@@ -65,6 +66,7 @@ def service(job):
         f"exit timeout = {job.exit_timeout}",
         f"runs = {job.runs}",
         *([f"pid = {job.pid}", "immediate reason = speculative"] if job.pid else []),
+        *(["pended nondemand spawn = speculative"] if job.pended else []),
         *_last_exit(job),
         "",
         *_triggers(definition),
@@ -90,7 +92,8 @@ def disabled(overrides):
 
 def domain(domain):
     services = [f"{job.pid or 0:8} {_last_status(job):6} \t{label}" for label, job in domain.jobs.items()]
-    lines = [f"type = {domain.kind}", f"session = {domain.session_type}", "", *_block("services", services), ""]
+    mode = f"on-demand count = {int(domain.is_on_demand_only)}"
+    lines = [f"type = {domain.kind}", mode, f"session = {domain.session_type}", "", *_block("services", services), ""]
     return "\n".join(_block(domain.name, lines + _overrides(domain.overrides)))
 
 

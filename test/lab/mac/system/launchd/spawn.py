@@ -3,6 +3,7 @@
 import os
 import resource
 import signal
+from contextlib import suppress
 from pathlib import Path
 
 import lab
@@ -50,6 +51,15 @@ def send(pid, number):
         os.kill(pid, number)
     except ProcessLookupError:
         pass
+
+
+def kill_descendants(label, but):
+    """They are known by the variable that they inherited, since one that detached has launchd for its parent."""
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            if f"XPC_SERVICE_NAME={label}".encode() in (process / "environ").read_bytes().split(b"\0"):
+                if int(process.name) != but:
+                    send(int(process.name), signal.SIGKILL)
 
 
 def forget_session(pid):
