@@ -85,7 +85,9 @@ function inDocker(spec: HostSpec): Pick<Release, "image" | "options"> {
     ...(lockedAgentsOf(spec).length > 0 ? [managedVariable] : []),
   ].sort();
   // Docker ignores a tag when there is a digest, so the tag is dropped.
-  return { image: hermes.image?.replace(/:[^:/]+@/, "@"), ...(variables.length > 0 && { options: { variables } }) };
+  const image = hermes.image?.replace(/:[^:/]+@/, "@");
+  // A release keeps the script that runs its containers, so a new script has to make a new release.
+  return { image, options: { runner: "2", ...(variables.length > 0 && { variables }) } };
 }
 
 /** The pinned release, and the commands that run it. */

@@ -80,6 +80,8 @@ export interface Release {
     packages?: string[];
     /** The variables that pass from the service into a container. A rollback restores them with the release. */
     variables?: string[];
+    /** The version of the script that runs an image's containers. */
+    runner?: string;
   };
 }
 

@@ -15,10 +15,16 @@ mounts='' name='' neighbour='' label=''
 
 # The image's own entry point is passed over: it would change the data's owner, and supervise gateways itself.
 # Hermes leaves the modes of its files to the umask when it is in a container.
-plainly='umask 077; exec "$@"'
+# That entry point also tells the browser tool where the image has Chromium.
+# shellcheck disable=SC2016 # The container's shell expands these.
+set_up='umask 077
+browser=$(cat /etc/hermes/agent-browser-executable-path 2>/dev/null ||
+  find "${PLAYWRIGHT_BROWSERS_PATH:-/nonexistent}" -type f -perm -100 \( -name chrome -o -name "*headless?shell" \) 2>/dev/null | sed 1q)
+[ -z "$browser" ] || export AGENT_BROWSER_EXECUTABLE_PATH="${AGENT_BROWSER_EXECUTABLE_PATH:-$browser}"'
+plainly=$set_up'; exec "$@"'
 # A container outlives its client, but the engine closes its standard input. That is taken as the order to die.
 # shellcheck disable=SC2016 # The container's shell expands these.
-on_a_lifeline='umask 077; exec 3<&0; (read -r _ <&3; kill -s KILL $$) & exec "$@" </dev/null 3<&-'
+on_a_lifeline=$set_up'; exec 3<&0; (read -r _ <&3; kill -s KILL $$) & exec "$@" </dev/null 3<&-'
 
 die() { printf '%s\n' "$*" >&2 && exit 1; }
 
@@ -26,6 +32,16 @@ csv_field() { printf '"%s"' "$(printf %s "$1" | sed 's/"/""/g')"; }
 
 # Folders keep their paths, so that a path in the config or in an archive means the same under every method.
 share() { mounts=$mounts"type=bind,$(csv_field "source=$1"),$(csv_field "target=$1")${2:+,$2}$newline"; }
+
+# ssh, and so git over SSH, refuses to run for a user that /etc/passwd lacks, and looks there for the home folder.
+share_account() {
+  account=$release/passwd.$(printf %s "$1" | cksum | tr -d ' ')
+  if [ ! -s "$account" ]; then
+    printf '%s\n' root:x:0:0::/root:/bin/sh "$(id -un):x:$uid:$(id -g)::$1:/bin/sh" >"$account.$$" &&
+      mv -f "$account.$$" "$account" || return
+  fi
+  mounts=$mounts"type=bind,$(csv_field "source=$account"),target=/etc/passwd,readonly=true$newline"
+}
 
 is_running() { [ "$(docker container inspect --format '{{.State.Running}}' "$1" 2>/dev/null)" = true ]; }
 
@@ -84,7 +100,7 @@ run_hermes() {
   root=$HERMES_HOME
   case ${root%/*} in */profiles) root=${root%/profiles/*} ;; esac
   read_command "$root" "$@"
-  mkdir -p "$root" && share "$root" || exit
+  mkdir -p "$root" && share "$root" && share_account "$root" || exit
   case ${HERMES_MANAGED_DIR:-} in
     "${release%/releases/*}"/managed/*) share "$HERMES_MANAGED_DIR" readonly=true && variables="$variables HERMES_MANAGED_DIR" ;;
   esac
@@ -104,7 +120,9 @@ run_hermes() {
 
   # Only these names pass, because `docker inspect` shows every value. Secrets stay in .env.
   export HERMES_HOME HERMES_WRITE_SAFE_ROOT="${HERMES_WRITE_SAFE_ROOT:-$root}"
-  variables="$variables HERMES_HOME HERMES_WRITE_SAFE_ROOT HERMES_SUPERVISED_CHILD HERMES_GATEWAY_EXTERNAL_SUPERVISOR
+  # The image's own folder for packages that Hermes installs as it goes belongs to another user.
+  export HERMES_LAZY_INSTALL_TARGET="${HERMES_LAZY_INSTALL_TARGET:-$root/.cache/lazy-packages}"
+  variables="$variables HERMES_HOME HERMES_WRITE_SAFE_ROOT HERMES_LAZY_INSTALL_TARGET HERMES_SUPERVISED_CHILD HERMES_GATEWAY_EXTERNAL_SUPERVISOR
     HERMES_GATEWAY_MAX_STARTS HERMES_GATEWAY_ADAPTER_DISCONNECT_TIMEOUT NO_COLOR TERM TZ"
   # Jobs are scheduled in local time, which in a container would be UTC.
   zone=$(readlink /etc/localtime 2>/dev/null)

@@ -12,6 +12,8 @@ pull() {
   printf '%s\n' "$said"
   case $said in
     *oomanyrequests* | *"Too Many Requests"*) retry_later "the registry limits this host's pulls: log in to it, or wait" ;;
+    *"keychain cannot be accessed"* | *"interaction is not allowed"*)
+      fail "Docker keeps its logins in the keychain, which is locked over SSH: pull the image once at the Mac itself" ;;
     *[Uu]nauthorized* | *denied* | *"authentication required"* | *credentials*)
       fail "the registry refused the pull: check the image's name, and run \`docker login\` as this user on the host" ;;
     *"no matching manifest"* | *"no match for platform"*) fail "the image is not built for this host's processor" ;;

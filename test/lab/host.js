@@ -102,10 +102,10 @@ export class Host {
   }
 
   #settings() {
-    const { image, cgroup, bridge, number: labNumber } = this.#lab;
+    const { image, layers, cgroup, bridge, number: labNumber } = this.#lab;
     const rootUid = statSync(image).uid;
     return {
-      IMAGE: image,
+      IMAGE: layers.join(":"),
       DISK: this.disk,
       CGROUP: join(cgroup, this.name),
       BRIDGE: bridge,

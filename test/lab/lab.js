@@ -15,16 +15,20 @@ import { Host } from "./host.js";
 const keepLabScript = fileURLToPath(new URL("linux/keep-lab", import.meta.url));
 const maxHosts = 250;
 
-/** Boots `hosts` Linux hosts, h1 to hN, on a network of their own. Needs root and scripts/setup. */
-export async function startLab({ hosts: count = 1 } = {}) {
+/**
+ * Boots `hosts` Linux hosts, h1 to hN, on a network of their own. Needs root and scripts/setup. With `newer` they are
+ * this year's Linux, and with `docker` they have its packages. Those two need `scripts/setup --full`.
+ */
+export async function startLab({ hosts: count = 1, newer = false, docker = false } = {}) {
   if (!Number.isInteger(count) || count < 1 || count > maxHosts) {
     throw new Error(`A lab has 1 to ${maxHosts} hosts, not ${count}.`);
   }
   if (process.getuid() !== 0) throw new Error("The lab's Linux hosts need root.");
 
-  const image = cached("lab/image");
+  const image = cached(newer ? "lab/newer-image" : "lab/image");
+  const layers = [...(docker ? [cached("lab/docker")] : []), image];
   const { claimed, release } = await claimMachine();
-  const lab = { ...claimed, image, sshConfig: join(claimed.dir, "ssh_config") };
+  const lab = { ...claimed, image, layers, sshConfig: join(claimed.dir, "ssh_config") };
   const hosts = Array.from({ length: count }, (_, index) => new Host(lab, index + 1));
   try {
     await prepare(lab, hosts);

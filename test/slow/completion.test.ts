@@ -18,7 +18,7 @@ const offers = {
   zsh: `zmodload zsh/zpty; zpty shell zsh -fi
     zpty -w shell 'autoload compinit; compinit -uD; source <(hermes-fleet completion zsh)'
     zpty -w shell 'every() { _main_complete; compstate[insert]=all }; zle -C every complete-word every'
-    zpty -w shell 'note() { local typed=\${#\${=BUFFER}}; zle every; print -l \${\${=BUFFER}[typed,-1]} >offered }; zle -N note; bindkey "^I" note'
+    zpty -w shell 'note() { local typed=\${#\${=BUFFER}}; zle every; print -rl -- \${\${=BUFFER}[typed,-1]} >offered }; zle -N note; bindkey "^I" note'
     zpty -w -n shell "$LINE"$'\\t'
     for try in {1..200}; do [[ -s offered ]] && break; zpty -rt shell >/dev/null; sleep 0.1; done; cat offered; rm offered`,
 };

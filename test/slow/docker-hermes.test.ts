@@ -1,13 +1,13 @@
-// Real Hermes in the stand-in for Docker, and the faults that take long to play out.
+// Real Hermes on Debian's Docker engine, and the faults that take long to play out.
 import { beforeAll, expect, test } from "vitest";
 import { ConnectionPool } from "../../src/ssh/pool.js";
 import { ask, output, standInVersions } from "../lab/index.js";
-import { containersOn, engineFolder, imageOf, inDocker, installDocker } from "../support/docker.js";
+import { breakRegistry, containersOn, imageOf, inDocker, mendRegistry, startDocker } from "../support/docker.js";
 import { apiKey, read, useFleet } from "../support/fleet.js";
 import { applyNow, differences, statusNow, targetNamed } from "../support/direct.js";
 
 const { healthy, newerSchema } = standInVersions;
-const fleet = useFleet({ hosts: 2, hermes: inDocker(healthy) });
+const fleet = useFleet({ hosts: 2, hermes: inDocker(healthy), docker: true });
 const patience = { timeout: 120_000, interval: 1000 };
 
 function declared(name: string, keys: object = {}) {
@@ -17,10 +17,10 @@ function declared(name: string, keys: object = {}) {
 const stateOf = async (name: string) => (await statusNow(declared(name))).status;
 
 beforeAll(async () => {
-  for (const [index, versions] of [["0.19.0"], [healthy, newerSchema]].entries()) {
-    await installDocker(fleet.hosts[index], versions);
-    await output(fleet.hosts[index].root("usermod -aG docker agent"));
-    await fleet.hosts[index].reboot();
+  for (const host of fleet.hosts) {
+    await startDocker(host);
+    await output(host.root("usermod -aG docker agent"));
+    await host.reboot();
   }
 });
 
@@ -78,9 +78,13 @@ test.each([
 ])("a registry that answers %s is tried three times, and the gateway stays as it was", async (answer, message) => {
   const host = fleet.hosts[1];
   const before = await containersOn(host);
-  await output(host.root(`cd ${engineFolder} && echo ${answer} >registry-answer && : >pulls`));
-  await expect(applyNow(declared("h2", { hermes: inDocker(newerSchema) }))).rejects.toThrow(message);
-  expect(await output(host.root(`cd ${engineFolder} && rm registry-answer && wc -l <pulls`))).toBe("3\n");
+  const steps: string[] = [];
+  await breakRegistry(host, answer);
+  const applying = applyNow(declared("h2", { hermes: inDocker(newerSchema) }), {
+    progress: (doing) => steps.push(doing),
+  });
+  await expect(applying.finally(() => mendRegistry(host))).rejects.toThrow(message);
+  expect(steps.filter((doing) => doing.includes("trying again"))).toHaveLength(2);
   expect(await containersOn(host)).toEqual(before);
 });
 

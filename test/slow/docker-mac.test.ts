@@ -2,7 +2,7 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { standInVersions } from "../lab/index.js";
-import { containersOn, imageOf, inDocker, installDockerDesktop, pulledOn } from "../support/docker.js";
+import { containersOn, imageOf, inDocker, installDockerDesktop, pulledOn } from "../support/docker-desktop.js";
 import { read } from "../support/fleet.js";
 import { gatewayLabel, useMacs } from "../support/mac.js";
 import { applyNow, differences, statusNow, targetNamed } from "../support/direct.js";
@@ -18,6 +18,9 @@ test("an agent is installed, repaired, updated after a backup, and removed", asy
   const engine = await installDockerDesktop(mac, versions);
   onTestFinished(engine.stop);
 
+  writeFileSync(`${engine.folder}/locked-keychain`, "");
+  await expect(applyNow(target())).rejects.toThrow("keychain, which is locked over SSH");
+  rmSync(`${engine.folder}/locked-keychain`);
   writeFileSync(`${engine.folder}/no-host-networking`, "");
   await expect(applyNow(target())).rejects.toThrow("turn on host networking");
   rmSync(`${engine.folder}/no-host-networking`);

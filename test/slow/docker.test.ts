@@ -1,4 +1,4 @@
-// Hermes in a container on Linux, against the stand-in for Docker.
+// Hermes in a container on Linux, on Debian's Docker engine and registry.
 import { expect, test } from "vitest";
 import { output, standInVersions } from "../lab/index.js";
 import {
@@ -11,12 +11,20 @@ import {
   statusNow,
   targetNamed,
 } from "../support/direct.js";
-import { containersOn, engineFolder, imageOf, inDocker, installDocker, pulledOn } from "../support/docker.js";
+import {
+  breakRegistry,
+  containersOn,
+  imageOf,
+  inDocker,
+  mendRegistry,
+  pulledOn,
+  startDocker,
+} from "../support/docker.js";
 import { apiKey, exits, gatewayUnit, read, tinyHermes, useFleet } from "../support/fleet.js";
 
 const { healthy, crashing, newerSchema } = standInVersions;
 const versions = [healthy, crashing, newerSchema];
-const fleet = useFleet({ hermes: inDocker(healthy) });
+const fleet = useFleet({ hermes: inDocker(healthy), docker: true });
 const patience = { timeout: 60_000, interval: 300 };
 const home = "/home/agent/.hermes";
 
@@ -30,8 +38,10 @@ const memory = () => onHost("cat .hermes/memories/MEMORY.md");
 test("a host with no engine, or no right to use it, is refused", async () => {
   const { project, hosts } = fleet;
   const [host] = hosts;
+  await asRoot("mv /usr/bin/docker /srv/");
   expect(await refusalOf(project, host)).toContain("the host has no docker command");
-  await installDocker(host, versions);
+  await asRoot("mv /srv/docker /usr/bin/");
+  await startDocker(host);
   expect(await refusalOf(project, host)).toMatch(/agent may not use the Docker engine[^]*usermod -aG docker agent/);
   await asRoot("usermod -aG docker agent");
   await host.reboot();
@@ -56,10 +66,11 @@ test("a move from PyPI is refused while the home cannot follow, and then keeps t
   expect(await memory()).toBe("monday");
   expect(await onHost("ls .hermes-fleet/backups")).toMatch(/-update\.zip$/m);
   const [gateway] = JSON.parse(await onHost("docker container inspect hermes-fleet-1000-default"));
-  expect(gateway.Mounts).toEqual([{ Source: home, Destination: home }]);
+  const binds = gateway.Mounts.filter(({ Type }) => Type === "bind");
+  expect(binds.map(({ Destination }) => Destination).sort()).toEqual(["/etc/passwd", home]);
   expect(gateway.Config.Env).toContain("GREETING=it's $5, ok");
   expect(await onHost("cat .hermes/.env")).toContain(apiKey);
-  expect(await asRoot(`cat ${engineFolder}/history; ps axww`)).not.toContain(apiKey);
+  expect(JSON.stringify(gateway) + (await asRoot("ps axww"))).not.toContain(apiKey);
   expect(await onHost("stat -c '%U %a' .hermes/gateway.pid")).toBe("agent 600");
   expect(await onHost("~/.local/bin/hermes --version")).toContain(healthy);
   expect((await host.run("~/.local/bin/hermes gateway run")).stderr).toContain("a gateway already runs");
@@ -67,6 +78,16 @@ test("a move from PyPI is refused while the home cannot follow, and then keeps t
   expect((await applyTo(project, host)).changes).toEqual([]);
   expect(await containersOn(host)).toEqual([gateway.Id]);
   expect(await roundTripsOfDrift(project, host)).toBe(1);
+});
+
+test("inside, the account is known to ssh, the folder for packages is writable, and the browser is found", async () => {
+  const [{ State }] = JSON.parse(await onHost("docker container inspect hermes-fleet-1000-default"));
+  const variables = await asRoot(`tr '\\0' '\\n' </proc/$(pgrep -o -P ${State.Pid})/environ`);
+  expect(variables).toMatch(/^AGENT_BROWSER_EXECUTABLE_PATH=\/opt\/hermes\/.*\/chrome-headless-shell$/m);
+  const script = 'ssh -G localhost | grep -E "^user(knownhostsfile)? " && mkdir -p "$HERMES_LAZY_INSTALL_TARGET"';
+  expect(await onHost(`docker exec hermes-fleet-1000-default sh -c '${script}'`)).toMatch(
+    new RegExp(`^user agent\\nuserknownhostsfile ${home}/.ssh/known_hosts`),
+  );
 });
 
 test("a container ends with its client, and drift finds a lost image, which an apply pulls again", async () => {
@@ -78,16 +99,16 @@ test("a container ends with its client, and drift finds a lost image, which an a
   const releases = await onHost("ls .hermes-fleet/releases");
   await onHost(`docker image rm ${imageOf(healthy)}`);
   expect(await differences(target())).toEqual(["hermes", `${gatewayUnit} state`]);
-  await asRoot(`echo 401 >${engineFolder}/registry-answer`);
+  await breakRegistry(host, 401);
   expect(await refusalOf(project, host)).toContain("run `docker login`");
-  await asRoot(`rm ${engineFolder}/registry-answer`);
+  await mendRegistry(host);
   await applyTo(project, host);
   expect(await state()).toBe("serving");
   expect(await onHost("ls .hermes-fleet/releases")).toBe(releases);
 });
 
 test("an engine that is down is no loss of the image, and the gateway returns with it", async () => {
-  await asRoot("systemctl stop docker");
+  await asRoot("systemctl stop docker.socket docker");
   const { changes, problem } = await driftOn(fleet.project, fleet.hosts[0]);
   expect(problem).toContain("the Docker engine does not answer");
   expect(changes.filter(({ kind }) => kind === "release")).toEqual([]);
@@ -121,7 +142,7 @@ test("an update drains, migrates and prunes, and rollback and stop work without 
   expect(await onHost("cat .hermes/config.yaml")).toContain("added_by_schema_34");
   expect(await pulledOn(host, versions)).toEqual([healthy, newerSchema]);
 
-  await asRoot(`echo down >${engineFolder}/registry-answer`);
+  await breakRegistry(host, "down");
   await exits(0, project.fleet("rollback"));
   expect(await onHost("docker container inspect hermes-fleet-1000-default")).toContain(imageOf(healthy));
   await exits(0, project.fleet("stop"));
@@ -144,7 +165,7 @@ test("the timer backs up and ships, jobs are written, and an archive is restored
   await exits(0, runTimer());
   const archive = await onHost("ls /srv/far");
   expect(archive).toMatch(/^hermes-\w+-scheduled\.zip$/);
-  expect(await asRoot(`grep -c '"scheduled"' ${engineFolder}/history`)).toBe("1\n");
+  expect(await onHost("docker events --since 1m --until 0s --filter event=start")).toContain(imageOf(healthy));
   await asRoot("chmod 0 /srv/far");
   await exits(1, runTimer());
   expect(await onHost("cat /srv/a*/last-shipment.json")).toMatch(/cp exited with 1: .*Permission denied/);

@@ -1,78 +1,61 @@
-// Gives a lab host or a simulated Mac the stand-in for Docker, with a registry that holds some versions of Hermes.
-import { execFileSync, spawn } from "node:child_process";
-import { once } from "node:events";
-import { mkdirSync, readFileSync } from "node:fs";
-import { fileURLToPath } from "node:url";
-import { expect } from "vitest";
+// Debian's Docker engine and registry on a lab host that was started with `docker: true`.
+import { readFileSync } from "node:fs";
 import { sha256 } from "../../src/hash.js";
 import { sh } from "../../src/shell.js";
-import { cached } from "../lab/cache.js";
-import { hostPaths, output } from "../lab/index.js";
+import { cached, output } from "../lab/index.js";
 import { read } from "./fleet.js";
 
-const standIn = (name) => fileURLToPath(new URL(`../lab/stand-ins/docker/${name}`, import.meta.url));
-const systemCalls = fileURLToPath(new URL("../lab/mac/lib", import.meta.url));
-const write = (path, text) => sh`printf %s ${text} >${path} && chmod 755 ${path}`;
-const client = (python) => write("/usr/local/bin/docker", `#!${python} -IS\n${readFileSync(standIn("client.py"))}`);
-const requirement = (version) => `hermes-agent[messaging,mcp]==${version}`;
+const digests = JSON.parse(readFileSync(`${cached("lab/docker")}/srv/registry/digests.json`, "utf8"));
 
-export const imageOf = (version) => `registry.test/hermes@sha256:${sha256(version)}`;
+/** The registry lacks the image of a version that set-up did not build. */
+export const imageOf = (version) => `127.0.0.1:5000/hermes@${digests[version] ?? `sha256:${sha256(version)}`}`;
 export const inDocker = (version) => ({ version, method: "docker", image: imageOf(version) });
 
-/** The engine's folder on a Linux host. */
-export const engineFolder = "/var/lib/docker";
+const settings = `version: 0.1
+storage: { filesystem: { rootdirectory: /srv/registry } }
+http: { addr: "127.0.0.1:5000" }`;
+const unit = `[Service]
+ExecStart=/usr/bin/docker-registry serve /srv/registry/settings.yml
+[Install]
+WantedBy=multi-user.target`;
+const untilListening = "until curl -s -o /dev/null 127.0.0.1:5000/v2/; do sleep 0.1; done";
 
-/** The engine is a system service, as Docker's package makes it. Nobody is in the docker group yet. */
-export async function installDocker(host, versions) {
-  const unit = `[Service]\nExecStart=/usr/bin/python3 -B /opt/docker/engine.py ${engineFolder} /run/docker.sock
-[Install]\nWantedBy=multi-user.target\n`;
-  const files = [...["engine.py", "container.py", "build-image.sh"].map(standIn), `${systemCalls}/linux.py`];
-  const script = [
-    `set -e; groupadd docker; mkdir /opt/docker; install -d -o agent ${engineFolder}/registry`,
-    ...files.map((path) => write(`/opt/docker/${path.split("/").at(-1)}`, readFileSync(path, "utf8"))),
-    client("/usr/bin/python3"),
-    sh`printf %s ${unit} >/etc/systemd/system/docker.service`,
-    "systemctl enable --now --quiet docker",
-    "until docker version >/dev/null 2>&1; do sleep 0.1; done",
-  ];
-  await output(host.root(script.join("\n")));
-  for (const version of versions) {
-    const folder = `${engineFolder}/registry/${sha256(version)}`;
-    await read(
-      host,
-      sh`/opt/docker/build-image.sh ${folder} ${requirement(version)} ${hostPaths.uv} ${hostPaths.wheels}`,
-    );
-  }
+/** Nobody is in the docker group yet. */
+export async function startDocker(host) {
+  await output(
+    host.root(sh`set -e; groupadd --system docker
+      printf %s ${settings} >/srv/registry/settings.yml
+      printf %s ${unit} >/etc/systemd/system/registry.service
+      systemctl enable --now --quiet docker registry || { journalctl -n 40 -u docker -u containerd >&2; exit 1; }
+      /bin/sh -c ${untilListening}`),
+  );
 }
 
-/** The engine runs outside the Mac, as in Docker Desktop's virtual machine. Resolves with its `folder` and `stop`. */
-export async function installDockerDesktop(mac, versions) {
-  const [folder, disk] = [`${mac.dir}/docker`, `${mac.dir}/disk`];
-  for (const version of versions) {
-    const image = `${folder}/registry/${sha256(version)}`;
-    const args = [image, requirement(version), cached("hermes/bin/uv"), cached("hermes/wheels")];
-    execFileSync(standIn("build-image.sh"), args, { env: { HOME: mac.dir } });
-  }
-  await output(mac.root(client("/System/Linux/bin/python3")));
-  const sockets = `${disk}${mac.home}/.docker/run`;
-  mkdirSync(sockets, { recursive: true });
-  const engine = spawn("/usr/bin/python3", ["-B", standIn("engine.py"), folder, `${sockets}/docker.sock`, disk], {
-    env: { PYTHONPATH: systemCalls },
-    stdio: ["pipe", "inherit", "inherit"],
-  });
-  const ended = once(engine, "close");
-  const answers = async () => (await mac.run("/usr/local/bin/docker version")).code;
-  await expect.poll(answers, { timeout: 60_000 }).toBe(0);
-  return { folder, stop: () => (engine.stdin.end(), ended) };
+/** Puts a server that gives only this HTTP status in the registry's place, or nothing if that is "down". */
+export async function breakRegistry(host, status) {
+  const server = `from http.server import *
+class Refusal(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.send_response(${status})
+        if ${status} == 401: self.send_header("WWW-Authenticate", 'Basic realm="registry"')
+        self.end_headers()
+    do_HEAD = do_GET
+ThreadingHTTPServer(("127.0.0.1", 5000), Refusal).serve_forever()`;
+  const replace = `${sh`systemd-run --quiet --collect --unit broken-registry python3 -c ${server}`}; ${untilListening}`;
+  await output(host.root(`set -e; systemctl stop registry; ${status === "down" ? "" : replace}`));
 }
 
-const lines = async (host, args) => (await read(host, `/usr/local/bin/docker ${args}`)).split("\n").filter(Boolean);
+export async function mendRegistry(host) {
+  await output(host.root(`systemctl stop broken-registry 2>/dev/null; systemctl start registry && ${untilListening}`));
+}
+
+const lines = async (host, args) => (await read(host, `docker ${args}`)).split("\n").filter(Boolean);
 
 /** The ids of the running containers. Each start has another. */
-export const containersOn = (host) => lines(host, "container ls --quiet");
+export const containersOn = (host) => lines(host, "container ls --quiet --no-trunc");
 
 /** Which of these versions the engine has an image of. */
 export async function pulledOn(host, versions) {
-  const ids = await lines(host, "image ls --quiet");
-  return versions.filter((version) => ids.includes(sha256(version).slice(0, 12)));
+  const pulled = await lines(host, "image ls --digests --format '{{.Digest}}'");
+  return versions.filter((version) => pulled.includes(digests[version]));
 }

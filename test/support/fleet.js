@@ -27,10 +27,10 @@ export async function withIndex(fleet, hermes, address) {
 export const rolloutFor = (hermes, proveKeys = hermes.version in hermesReleases) => ({ proveKeys });
 
 /** Starts everything before the file's tests and removes it after them. The result is filled in by then. */
-export function useFleet({ hosts = 1, hermes = tinyHermes, env = {}, proveKeys } = {}) {
+export function useFleet({ hosts = 1, hermes = tinyHermes, env = {}, proveKeys, ...system } = {}) {
   const fleet = {};
   beforeAll(async () => {
-    fleet.lab = await startLab({ hosts });
+    fleet.lab = await startLab({ hosts, ...system });
     fleet.hosts = fleet.lab.hosts;
     fleet.model = await startModel({ address: fleet.lab.controllerAddress });
     fleet.project = new Project({ TEST_API_KEY: apiKey, ...env });

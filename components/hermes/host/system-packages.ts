@@ -1,5 +1,6 @@
 // What installing Hermes needs from the system. It is looked for only when a release is about to be installed.
 import { onMac, type Change, type Planning, type Release, type StagingStep } from "../../../src/converge/index.js";
+import { FleetError } from "../../../src/errors.js";
 import { sh } from "../../../src/shell.js";
 
 interface Need {
@@ -56,14 +57,21 @@ interface Missing {
   manager?: "apt" | "dnf";
   /** The manager's names for them, or ours if the host has neither manager. */
   packages: string[];
+  /** Why the manager cannot help. */
+  problem?: FleetError;
 }
+
+/** apt has one Python for each release of the system. */
+const aptsPython = `! has apt-get ||
+  { readlink /usr/bin/python3 || apt-cache depends python3; } 2>/dev/null | sed -n 's/.*python\\(3\\.[0-9]*\\)$/apt has \\1/p'`;
 
 /** For Linux: prints the package manager, and a line for each need that is not met. */
 export function packageProbe({ method }: Pick<Release, "method">): string {
   const checks = Object.entries(needs)
     .filter(([, { only = method }]) => only === method)
     .map(([name, { present }]) => `{ ${present}; } || echo ${name}`);
-  return ["(", helpers, "if has apt-get; then echo apt; elif has dnf; then echo dnf; fi", ...checks, ")"].join("\n");
+  const manager = "if has apt-get; then echo apt; elif has dnf; then echo dnf; fi";
+  return ["(", helpers, manager, ...checks, ...(method === "pypi" ? [aptsPython] : []), ")"].join("\n");
 }
 
 export function missingPackages(probed: string): Missing {
@@ -71,6 +79,12 @@ export function missingPackages(probed: string): Missing {
   const manager = (["apt", "dnf"] as const).find((name) => lines.includes(name));
   const unmet = Object.entries(needs).filter(([name]) => lines.includes(name));
   if (unmet.every(([, { alongOnly }]) => alongOnly)) return { manager, packages: [] };
+  const [, version] = /^apt has (3\.(?!1[123]$)\d+)$/m.exec(probed) ?? [];
+  if (version && lines.includes("python")) {
+    const problem = `installing from PyPI needs uv or a Python from 3.11 to 3.13, and this system's is ${version}.`;
+    const next = "install uv there, which fetches a Python of its own; or set hermes.method: installer.";
+    return { manager, packages: [], problem: new FleetError(problem, next) };
+  }
   return { manager, packages: unmet.flatMap(([name, need]) => (manager ? need[manager] : [name])) };
 }
 
@@ -88,7 +102,8 @@ export async function planSystemPackages(release: Release, planning: Planning): 
 
   const script = packageProbe(release);
   const missing = missingPackages((await lookFurther([{ script }])).output(script));
-  const { manager, packages } = missing;
+  const { manager, packages, problem } = missing;
+  if (problem) plan.refusals.push(problem);
   if (packages.length === 0) return;
   if (manager && target.login.admin) {
     plan.changes.push(...packageChanges(missing));
@@ -122,8 +137,7 @@ function installPackages(manager: "apt" | "dnf", packages: string[]): StagingSte
 async function planOnMac(method: "installer" | "pypi", { plan, lookFurther }: Planning): Promise<void> {
   const { present, problem, next } = {
     installer: {
-      // Without the developer tools, Apple's git is a stub that opens a dialog.
-      present: `[ -d "$(xcode-select -p)" ] || [ "$(command -v git)" != /usr/bin/git ]`,
+      present: "has_git",
       problem: "upstream's installer needs git, and this Mac has no command line developer tools.",
       next: "a person must run `xcode-select --install` on that Mac, and accept its dialog.",
     },

@@ -4,7 +4,7 @@ import { sh } from "../../shell.js";
 import { renderTemplate } from "../../templates.js";
 import type { Machine } from "../declaration.js";
 import { ScriptError, type Host } from "../host.js";
-import { writeBytes } from "../scripts.js";
+import { hostScript, writeBytes } from "../scripts.js";
 import type { ServiceManager, ServiceRef, ServiceStatus, ServiceUpdate } from "./manager.js";
 import { unitPath, unitWords } from "./systemd-syntax.js";
 
@@ -119,7 +119,9 @@ export const systemd: ServiceManager = {
     // journald cannot tell the unit of a process that has already exited, but it keeps the identifier.
     const matches = [`SYSLOG_IDENTIFIER=${posix.parse(name).name}`, "+", `USER_UNIT=${name}`];
     // systemd notes each process that it clears away, such as the watchdog, which would crowd out the cause.
-    return sh`journalctl --user --since=${`@${since}`} --lines=40 --output=cat --quiet ${matches} | grep -avF ${`${name}: Killing process `}`;
+    const fromJournal = sh`journalctl --user --since=${`@${since}`} --lines=40 --output=cat --quiet ${matches} | grep -avF ${`${name}: Killing process `}`;
+    const mayRead = '[ -n "$(journalctl --user --lines=1 --quiet 2>/dev/null)" ]';
+    return `if ${mayRead}; then ${fromJournal}; else (\n${hostScript("host/rerun-unit", { unit: name })}); fi`;
   },
 
   guard(machine, guard, before) {

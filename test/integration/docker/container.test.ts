@@ -21,7 +21,7 @@ test("any home and any arguments reach Docker as they were given", () => {
     const env = { PATH: `${folder}:/usr/bin:/bin`, HOME: folder, HERMES_HOME: home };
     const printed = execFileSync("sh", ["-c", script, "container", "hermes", ...words], { env, encoding: "utf8" });
     const args = printed.split("\0").slice(0, -1);
-    expect(csvFields(args[args.indexOf("--mount") + 1])).toEqual(["type=bind", `source=${home}`, `target=${home}`]);
+    expect(csvFields(args[args.lastIndexOf("--mount") + 1])).toEqual(["type=bind", `source=${home}`, `target=${home}`]);
     expect(args.slice(args.indexOf("/opt/hermes/.venv/bin/hermes") + 1)).toEqual(words);
   });
   fc.assert(property, { seed: 9, numRuns: 12 });

@@ -21,7 +21,7 @@ IMAGE_ENV = {
 IMAGE_ENTRYPOINT = "/opt/hermes/docker/entrypoint-dispatch.sh"
 
 
-def start(request, image, root, streams, neighbour, shares_network, in_vm):
+def start(request, image, root, streams, neighbour, shares_network):
     """Returns the pid of the container's first process, as the engine sees it."""
     if neighbour:
         linux.call("setns", os.open(f"/proc/{neighbour}/ns/pid", os.O_RDONLY), 0)
@@ -36,7 +36,7 @@ def start(request, image, root, streams, neighbour, shares_network, in_vm):
         linux.call("unshare", linux.NEW_MOUNTS | (0 if shares_network else NEW_NETWORK))
         build_root(root, image, request["mount"])
         os.closerange(3, 256)
-        become(*map(int, (request["user"] or "0:0").split(":")), in_vm)
+        become(*map(int, (request["user"] or "0:0").split(":")))
         os.chdir(request["workdir"] or "/opt/hermes")
         if request["init"] and not neighbour:
             fork_under_init()
@@ -80,14 +80,9 @@ def build_root(root, image, mounts):
     linux.switch_root(root)
 
 
-def become(uid, gid, in_vm):
+def become(uid, gid):
     """A virtual machine's shared folders belong to whoever asks, which one mapped id imitates."""
-    if in_vm:
-        linux.become(uid, gid, 0)
-    else:
-        os.setgroups([])
-        os.setgid(gid)
-        os.setuid(uid)
+    linux.become(uid, gid, 0)
     linux.die_with_parent()
 
 

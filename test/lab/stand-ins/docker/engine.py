@@ -1,12 +1,11 @@
-"""A stand-in for the Docker engine, after Docker's reference. Usage: engine.py FOLDER SOCKET [SHARED_DISK]
+"""A stand-in for Docker Desktop's engine, after Docker's reference. Usage: engine.py FOLDER SOCKET SHARED_DISK
 
-FOLDER/registry/DIGEST is what an image has in /opt/hermes. FOLDER/registry-answer makes pulls fail.
-With SHARED_DISK it plays a Mac's virtual machine, and runs outside that Mac until its standard input closes. There,
-FOLDER/no-host-networking makes --network host mean the virtual machine's own.
+It plays a Mac's virtual machine, and runs outside that Mac until its standard input closes.
+FOLDER/registry/DIGEST is what an image has in /opt/hermes. FOLDER/locked-keychain makes pulls fail as they do over
+SSH, and FOLDER/no-host-networking makes --network host mean the virtual machine's own.
 """
 
 import contextlib
-import fcntl
 import json
 import os
 import select
@@ -21,14 +20,9 @@ import container
 import linux
 
 FOLDER, SOCKET = Path(sys.argv[1]), Path(sys.argv[2])
-SHARED_DISK = sys.argv[3] if len(sys.argv) > 3 else ""
+SHARED_DISK = sys.argv[3]
 IMAGES, CONTAINERS = FOLDER / "images", FOLDER / "containers"
-REGISTRY_ERRORS = {
-    "down": 'Get "https://registry.test/v2/": dial tcp 127.0.0.1:443: connect: connection refused',
-    "401": 'Head "https://registry.test/v2/hermes/manifests": unauthorized: authentication required',
-    "429": "toomanyrequests: You have reached your pull rate limit.",
-    "500": "received unexpected HTTP status: 500 Internal Server Error",
-}
+LOCKED = "error getting credentials - err: exit status 1, out: `keychain cannot be accessed because the current session does not allow user interaction.`"
 
 
 class Refusal(Exception):
@@ -74,10 +68,8 @@ def version(format):
 
 def pull(operands, quiet):
     [reference] = operands
-    with open(FOLDER / "pulls", "a") as log:
-        print(reference, file=log)
-    if (FOLDER / "registry-answer").exists():
-        raise Refusal(REGISTRY_ERRORS[(FOLDER / "registry-answer").read_text().strip()])
+    if (FOLDER / "locked-keychain").exists():
+        raise Refusal(LOCKED)
     if not (FOLDER / "registry" / (digest_of(reference) or "tag")).exists():
         raise Refusal(f"manifest for {reference} not found: manifest unknown: manifest unknown")
     (IMAGES / digest_of(reference)).touch()
@@ -153,7 +145,7 @@ def run(request, client, descriptors):
         raise Refusal(f'Conflict. The container name "/{path.name}" is already in use.') from None
     try:
         shares_network = request["network"] == "host" and not (FOLDER / "no-host-networking").exists()
-        pid = container.start(request, image.as_posix(), f"{FOLDER}/root", descriptors[:3], neighbour, shares_network, bool(SHARED_DISK))
+        pid = container.start(request, image.as_posix(), f"{FOLDER}/root", descriptors[:3], neighbour, shares_network)
         config = {
             "Image": reference,
             "Cmd": request["operands"][1:],
@@ -164,9 +156,6 @@ def run(request, client, descriptors):
         state = {"Running": True, "Pid": pid}
         record = json.dumps({"Id": identifier, "Name": path.name, "State": state, "Config": config, "Mounts": mounts})
         path.write_text(record)
-        with open(FOLDER / "history", "a") as history:
-            fcntl.flock(history, fcntl.LOCK_EX)
-            print(record, file=history, flush=True)
         return wait_for(pid, client, descriptors[3:])
     finally:
         path.unlink()
@@ -210,8 +199,6 @@ def listen():
     server.bind(SOCKET.name)
     server.listen()
     SOCKET.chmod(0o660)
-    if not SHARED_DISK:
-        shutil.chown(SOCKET, group="docker")
     return server
 
 
@@ -219,11 +206,10 @@ def main():
     shutil.rmtree(CONTAINERS, ignore_errors=True)
     for folder in (IMAGES, CONTAINERS, FOLDER / "root"):
         folder.mkdir(parents=True, exist_ok=True)
-    if SHARED_DISK:
-        linux.become(0, 0, 0)
+    linux.become(0, 0, 0)
     server = listen()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
-    while server in select.select([server, *([sys.stdin] if SHARED_DISK else [])], [], [])[0]:
+    while server in select.select([server, sys.stdin], [], [])[0]:
         with server.accept()[0] as client:
             if not os.fork():
                 server.close()

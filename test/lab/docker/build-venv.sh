@@ -1,5 +1,5 @@
 #!/bin/sh
-# Makes what an image has in /opt/hermes. Usage: build-image.sh FOLDER REQUIREMENT UV WHEELS
+# Makes what an image has in /opt/hermes. Usage: build-venv.sh FOLDER REQUIREMENT UV WHEELS
 set -eu
 umask 022
 venv=$1/.venv
