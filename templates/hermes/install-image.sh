@@ -11,7 +11,7 @@ pull() {
   said=$(export_install_env && docker pull --quiet "$image" 2>&1) && return
   printf '%s\n' "$said"
   case $said in
-    *oomanyrequests* | *"Too Many Requests"*) retry_later "the registry limits this host's pulls: log in to it, or wait" ;;
+    *oomanyrequests* | *"Too Many Requests"* | *"HTTP 429"*) retry_later "the registry limits this host's pulls: log in to it, or wait" ;;
     *"keychain cannot be accessed"* | *"interaction is not allowed"*)
       fail "Docker keeps its logins in the keychain, which is locked over SSH: pull the image once at the Mac itself" ;;
     *[Uu]nauthorized* | *denied* | *"authentication required"* | *credentials*)

@@ -3,12 +3,17 @@
 # daemon, so a reboot starts it again. All that the account's files can tell it is whether to wait, undo or leave.
 : "${fleet:?}" "${token:?}" "${folder:?}" "${label:?}" "${plist:?}" "${changing:?}"
 
-names_this_run() { [ -f "$1" ] && head -c 64 "$1" | grep -qF -e "$token"; }
+# It looks in the order in which close_transaction moves the file, so that it cannot miss it.
+is_confirmed() {
+  for file in "$fleet/transaction/confirmed" "$fleet/transaction.closed/confirmed" "$fleet/confirmed"; do
+    if [ -f "$file" ] && head -c 64 "$file" | grep -qF -e "$token"; then return 0; fi
+  done
+  return 1
+}
 
 stay_awake
-while [ -f "$fleet/transaction/guard.$token" ]; do sleep 0.5; done
-# In the order in which close_transaction moves the file, so that it cannot be missed.
-if ! names_this_run "$fleet/transaction.closed/confirmed" && ! names_this_run "$fleet/confirmed"; then
+while [ -f "$fleet/transaction/guard.$token" ] && ! is_confirmed; do sleep 0.5; done
+if ! is_confirmed; then
   while kill -0 "$(cat "$changing")"; do sleep 0.5; done 2>/dev/null
   for part in "$folder"/*.undo; do
     [ ! -f "$part" ] || /bin/sh "$part"

@@ -6,7 +6,7 @@ import { writeBytes } from "../../src/converge/scripts.js";
 import { askPython } from "../integration/formats/python.js";
 import { standInVersions } from "../lab/index.js";
 import { applyNow, targetNamed } from "../support/direct.js";
-import { inDocker, installDockerDesktop } from "../support/docker.js";
+import { inDocker, installDockerDesktop } from "../support/docker-desktop.js";
 import { exits, read } from "../support/fleet.js";
 import { useMacs } from "../support/mac.js";
 

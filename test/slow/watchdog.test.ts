@@ -5,13 +5,13 @@ import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { sh } from "../../src/shell.js";
 import { ask, output, startModel } from "../lab/index.js";
 import { applyTo, differences, statusNow, targetNamed } from "../support/direct.js";
-import { containersOn, inDocker, installDocker } from "../support/docker.js";
+import { containersOn, inDocker, startDocker } from "../support/docker.js";
 import { apiKey, pinned, read, realHermes, tinyHermes } from "../support/fleet.js";
 import { useMacs } from "../support/mac.js";
 
 vi.setConfig({ maxConcurrency: 20, testTimeout: 600_000 });
 
-const fleet = useMacs({ macs: [{ name: "gui" }, { name: "system", consoleLogin: false }], linux: 3 });
+const fleet = useMacs({ macs: [{ name: "gui" }, { name: "system", consoleLogin: false }], linux: 3, docker: true });
 const limit = 90;
 const ports = { default: 8642, busy: 8643, stuck: 8644, asleep: 8645 };
 const folderOf = (profile) => `~/.hermes${profile === "default" ? "" : `/profiles/${profile}`}`;
@@ -71,7 +71,7 @@ const setUp = {
   },
   async docker() {
     const host = fleet.hosts[2];
-    await installDocker(host, [tinyHermes.version]);
+    await startDocker(host);
     await output(host.root("usermod -aG docker agent"));
     await host.reboot();
     return declareAndApply(host, { hermes: inDocker(tinyHermes.version) });

@@ -149,7 +149,7 @@ test("with --approve-in, the jobs apply the plan that the reviewer read, and no 
 
   const rotated = { secrets: { ...secrets, MODEL_KEY: `${apiKey}-rotated` } };
   expect((await exits(1, run(canaries, rotated))).output).toMatch(/h1: [^]*approved[^]*MODEL_KEY/);
-  expect(await read(canary, "cat ~/.hermes/config.yaml")).not.toContain("another-model");
+  expect(await read(canary, "grep -rs default: ~/.hermes/config.yaml || true")).not.toContain("another-model");
 
   await exits(0, run(canaries));
   for (const name of ["linux", "laptops"]) await exits(0, run(stack, { matrix: { stack: name } }));

@@ -22,14 +22,14 @@ export const unusualLaunchd = {
  * The result gets `macs`, `hosts` (Linux), `model`, `index` and `project`. Every Mac is declared with its `admin` login. Macs
  * share this machine's network, so each has an `apiPort` of its own.
  */
-export function useMacs({ macs = [{}], linux = 0, hermes = tinyHermes, env = {}, proveKeys, reply } = {}) {
+export function useMacs({ macs = [{}], linux = 0, hermes = tinyHermes, env = {}, proveKeys, reply, docker } = {}) {
   const fleet = { macs: [], hosts: [] };
   beforeAll(async () => {
     for (const [index, options] of macs.entries()) {
       const mac = await startMac({ name: `m${index + 1}`, timeScale: 0.1, ...options });
       fleet.macs.push(Object.assign(mac, { apiPort: await freePort() }));
     }
-    if (linux > 0) fleet.hosts = (fleet.lab = await startLab({ hosts: linux })).hosts;
+    if (linux > 0) fleet.hosts = (fleet.lab = await startLab({ hosts: linux, docker })).hosts;
     fleet.model = await startModel({ address: fleet.lab?.controllerAddress ?? "127.0.0.1", ...(reply && { reply }) });
 
     const project = (fleet.project = new Project({ TEST_API_KEY: apiKey, ...env }));
