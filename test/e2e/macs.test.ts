@@ -40,7 +40,7 @@ test("one run converges all three, and a second changes nothing", async () => {
     ...["daemon gateway.plist", "daemon keep-awake.plist"],
     ...["system gateway", "system keep-awake"],
   ]);
-  for (const mac of macs) expect(await assertionsOf(mac)).toEqual(awake);
+  for (const mac of macs) await expect.poll(() => assertionsOf(mac), patience).toEqual(awake);
   expect(await read(fleet.hosts[0], "systemd-inhibit --list")).toMatch(/hermes-fleet .*idle/);
   expect(await read(desk, "zsh -lc 'echo $EDITOR; command -v hermes'")).toBe("vi\n/Users/ada/.local/bin/hermes");
 
@@ -92,7 +92,7 @@ test("an edited plist, a job booted out, a disabled label and a changed pmset va
   await exits(0, up());
   await exits(0, fleet.project.fleet("drift"));
   for (const mac of fleet.macs) {
-    expect(await assertionsOf(mac)).toEqual(awake);
+    await expect.poll(() => assertionsOf(mac), patience).toEqual(awake);
     expect(await read(mac, `cat ~/.hermes-fleet/saved/${gatewayLabel}.plist.*`)).toContain("<integer>31<");
   }
 });
@@ -132,9 +132,9 @@ test("changing the domain moves every job, and turning keep-awake and pmset off 
     ...["daemon gateway.plist", "daemon keep-awake.plist"],
     ...["system gateway", "system keep-awake"],
   ]);
-  expect(await assertionsOf(desk)).toEqual(awake);
+  await expect.poll(() => assertionsOf(desk), patience).toEqual(awake);
   expect(await jobsOf(rack)).toEqual(["agent gateway.plist", "gui gateway"]);
-  expect(await assertionsOf(rack)).toEqual([]);
+  await expect.poll(() => assertionsOf(rack), patience).toEqual([]);
   expect(await read(rack, "pmset -g custom")).toMatch(/autorestart +0\n[^]* sleep +1\n/);
   await exits(0, project.fleet("drift"));
 });

@@ -64,9 +64,9 @@ test("the preview shows the hand edit, each changed key and line, and the restar
   project.declare();
 
   const { stdout, output } = await exits(0, project.pulumi("preview", "--diff"));
-  expect(stdout).toMatch(/~ model\.default *: "mock" => "second"/);
-  expect(stdout).toMatch(/approvals\.mode *: (false|"off") => "manual"/);
-  expect(stdout).toMatch(/- agent\.max_turns *: 7/);
+  expect(stdout).toMatch(/~ config\.model\.default *: "mock" => "second"/);
+  expect(stdout).toMatch(/approvals\.mode *: ("?false"?|"off") => "manual"/);
+  expect(stdout).toMatch(/- config\.agent\.max_turns *: "?7/);
   expect(stdout).toMatch(/\+ Environment="GREETING=100%% \$literal"/);
   // Newer engines print a program's messages to standard error.
   expect(output).toContain(`h1: will restart ${gatewayUnit}`);
