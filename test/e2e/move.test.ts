@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ask, cached, output } from "../lab/index.js";
 import { apiKey, exits, read, realHermes, runOf } from "../support/fleet.js";
-import { useMacs } from "../support/mac.js";
+import { printJob, useMacs } from "../support/mac.js";
 
 const fleet = useMacs({ macs: [{ consoleLogin: false }], linux: 1, hermes: realHermes });
 const patiently = { timeout: 60_000, interval: 500 };
@@ -69,6 +69,10 @@ test("the conversation moves from Linux to a Mac, which takes its own backups wi
   await exits(0, project.fleet("drift"));
 
   await mac.reboot();
+  // A timer's launcher also runs at boot, to see whether a time was missed.
+  await expect
+    .poll(() => printJob(mac, "ai.hermes.fleet.backup", "system"), patiently)
+    .toMatchObject({ "last exit code": "0" });
   await mac.calendarTime(new Date("2030-01-01T03:00:00Z"));
   const lastRun = async () => (await mac.run("cat .hermes-fleet/backups/last-run.json")).stdout;
   await expect.poll(lastRun, patiently).toMatch(/^{"workedAt": \d+}/);
