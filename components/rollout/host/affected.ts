@@ -3,6 +3,7 @@ import { gatewaysOf } from "../../../src/converge/gateway/declared.js";
 import { parseShared, placeOf, type Planning } from "../../../src/converge/index.js";
 import { BrokenFileError } from "../../../src/formats/index.js";
 import { joinKey, splitKey } from "../../../src/formats/key-path.js";
+import { dig } from "../../../src/hermes/channels.js";
 import { modelSettingsIn, variablesIn, type ConfigLookup } from "../../../src/hermes/model-settings.js";
 import type { DeclaredAgent } from "../../agents/declared.js";
 
@@ -52,7 +53,7 @@ export function effectOn(agent: DeclaredAgent, planning: Planning): Effect | und
   if (!isFirst && changesModel) causes.push("model");
 
   const servers = serversOf(agent)
-    .filter((name) => !provedElsewhere.some((feature) => feature === name && target[feature]))
+    .filter((name) => !provedElsewhere.some((feature) => feature === name && dig(target, feature)))
     .map((name) => {
       const section = joinKey(["mcp_servers", name]);
       const values = Object.entries(agent.config).filter(([key]) => isWithin(key, section));
