@@ -14,7 +14,7 @@ check_heartbeat() {
   # The file outlives its writer.
   find_gateway_pid "$1"
   _text=${lineage:+$(read_small "$_beat" 4096)}
-  case $_text in *"\"pid\": $_pid,"*) ;; *) echo none && return ;; esac
+  case $_text in *"\"pid\": ${_pid:-},"*) ;; *) echo none && return ;; esac
 
   # A release with this key writes its heartbeat from the threads that run turns, which can all be busy. Another thread
   # stamps its report each minute, and a third ends the process if its event loop is stuck.
