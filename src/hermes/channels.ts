@@ -1,3 +1,4 @@
+import { cached } from "../cache.js";
 import { isMap } from "../json.js";
 import { channelKindsOf, IDENTITY_ALSO_AT, type ChannelKind } from "./channel-table.js";
 import { modelSdksOf, type ModelUser } from "./model-sdks.js";
@@ -87,13 +88,18 @@ export function isShortApiKey(key: unknown): boolean {
   return typeof key === "string" && key !== "" && key.trim().length < shortestApiKey;
 }
 
+/** By version and key names, which most of a fleet's agents share. */
+const namedKinds = new Map<string, ChannelKind[]>();
+
 /** Only channels that the settings mention can be enabled. Skipping the rest speeds up every profile's checks. */
 function kindsNamedIn({ config, env }: Settings, version: string): ChannelKind[] {
   const blocks = [config, config?.platforms, config?.gateway, dig(config, "gateway.platforms")].filter(isMap);
   const names = new Set([...blocks, env ?? {}].flatMap(Object.keys));
   const isNamed = (groups: string[][] = []) => groups.some((group) => group.some((key) => names.has(key)));
-  return channelKindsOf(version).filter(
-    ({ name, enabledBy, forcedBy }) => names.has(name) || isNamed(enabledBy) || isNamed(forcedBy),
+  return cached(namedKinds, JSON.stringify([version, ...names]), () =>
+    channelKindsOf(version).filter(
+      ({ name, enabledBy, forcedBy }) => names.has(name) || isNamed(enabledBy) || isNamed(forcedBy),
+    ),
   );
 }
 

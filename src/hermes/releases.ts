@@ -1,4 +1,5 @@
 // Everything that differs between Hermes releases. No other file compares versions.
+import { memoized } from "../cache.js";
 
 export interface Abilities {
   /** A draining gateway counts API turns and scheduled jobs as work in flight, and not only chat turns. */
@@ -165,9 +166,9 @@ const table: [since: string, Abilities][] = [
 
 const byNumbers = new Intl.Collator("en", { numeric: true });
 
-export function abilitiesOf(version: string): Abilities {
-  return table.find(([since]) => byNumbers.compare(version, since) >= 0)?.[1] ?? v019;
-}
+export const abilitiesOf = memoized(
+  (version: string): Abilities => table.find(([since]) => byNumbers.compare(version, since) >= 0)?.[1] ?? v019,
+);
 
 /** The oldest release that has an ability. */
 export function firstWith(ability: keyof Abilities): string | undefined {
