@@ -4,8 +4,8 @@ export function cached<Key, Value>(map: Map<Key, Value>, key: Key, make: () => N
   return map.get(key)!;
 }
 
-/** Wraps a function of one argument, so that it runs once for each argument in the life of the process. */
-export function memoized<Key, Value>(make: (key: Key) => Value): (key: Key) => Value {
+/** Wraps a function of one argument, so that it runs once for each argument, unless `answers` is changed. */
+export function memoized<Key, Value>(make: (key: Key) => Value): ((key: Key) => Value) & { answers: Map<Key, Value> } {
   const answers = new Map<Key, Value>();
-  return (key) => cached(answers, key, () => make(key));
+  return Object.assign((key: Key) => cached(answers, key, () => make(key)), { answers });
 }

@@ -4,6 +4,7 @@ import type { local } from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
 import { stillDiffers } from "../../src/operations/still-differs.js";
 import { jobFormat, type Answer, type Job, type Subject } from "../../src/pulumi/installer/job.js";
+import type { HostOutcome } from "../../src/pulumi/members.js";
 import { installerFunction } from "../../src/pulumi/provider/inputs.js";
 import { changeLines, printable } from "../../src/report/changes.js";
 import { programError } from "../resource/program-error.js";
@@ -14,12 +15,6 @@ const interpreter = [
   ...["node", "--input-type=module", "--eval"],
   'await import(new URL("bin/hermes-fleet-installer.js", import.meta.resolve("hermes-fleet/package.json")))',
 ];
-
-/** A host's result so far. After `failed`, its later resources are not registered; with `pending`, they do not run. */
-export interface HostOutcome {
-  failed?: true;
-  pending?: string;
-}
 
 export interface InstallerCommand {
   resource: pulumi.CustomResource;

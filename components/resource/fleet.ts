@@ -6,16 +6,19 @@ import { overridesOfRun, targetsVariable } from "../../src/events.js";
 import { canonical } from "../../src/hash.js";
 import { loadInventory, type Inventory, type InventoryHost } from "../../src/inventory/load.js";
 import { claimsOf, type Claim } from "../../src/inventory/single-owner.js";
-import { isSkipReason } from "../../src/operations/host-status.js";
 import { findProject } from "../../src/project.js";
 import { commandName } from "../../src/pulumi/installer/job.js";
-import { canaryFunction, requireSecretsFunction, splitTarget, type Inputs } from "../../src/pulumi/provider/inputs.js";
+import {
+  inTurns,
+  memberOf,
+  pendingProblem,
+  waveProblem,
+  type HostOutcome,
+  type Member,
+} from "../../src/pulumi/members.js";
+import { canaryFunction, requireSecretsFunction } from "../../src/pulumi/provider/inputs.js";
 import { printable } from "../../src/report/changes.js";
-import { targetIn } from "../declare.js";
-import { installerCommand, type HostOutcome, type InstallerCommand as Step } from "../extras/command.js";
-import { inWaves } from "../rollout/render.js";
-import type { HostSpec } from "../spec/feature.js";
-import { withoutLiterals } from "../spec/literals.js";
+import { installerCommand, type InstallerCommand as Step } from "../extras/command.js";
 import { configSecretsOf, secretMap } from "./from-args.js";
 import { HermesScope, type HermesHost } from "./hermes-host.js";
 import { accountOf, hermesOf } from "./host.js";
@@ -38,10 +41,9 @@ export class Fleet extends pulumi.ComponentResource {
     const isPreview = pulumi.runtime.isDryRun();
     const after = (earlier: Promise<void>, check: () => Promise<void>): Promise<void> =>
       isPreview ? earlier : onlyIf(earlier.then(check));
-    const canaries = members.filter(({ canary }) => canary);
 
     let turn = after(Promise.resolve(), () => this.requireSecrets(members, claims));
-    for (const wave of [canaries, ...inWaves(members.filter(({ canary }) => !canary))]) {
+    for (const wave of inTurns(members)) {
       withoutStackTraces(() => wave.forEach((member) => this.add(member, turn)));
       turn = after(turn, () => this.requirePassed(wave));
     }
@@ -54,7 +56,7 @@ export class Fleet extends pulumi.ComponentResource {
   private add({ spec, host, declared, installers, canary }: Member, turn: Promise<void>): void {
     const isPreview = pulumi.runtime.isDryRun();
     const inputsFor = (items: Items, turn: Promise<HostOutcome>): ScopeInputs => ({
-      host: turn.then(() => ({ ...host, inInventory: true })),
+      host: turn.then(() => host),
       declared: items,
       secrets: secretMap(configSecretsOf(items)),
       mayWait: !canary,
@@ -92,17 +94,10 @@ export class Fleet extends pulumi.ComponentResource {
     this.outcomes.set(host.name, progress);
   }
 
-  /** Stops the rollout if a host of this wave failed. An unreachable host passes, unless it is a canary. */
   private async requirePassed(wave: Member[]): Promise<void> {
-    const passed = await Promise.all(
-      wave.map(async (member) => {
-        const { failed, pending } = await this.outcomes.get(member.host.name)!;
-        return !failed && (!member.canary || ((await this.serves(member)) && !pending));
-      }),
-    );
-    const failed = wave.filter((_, index) => !passed[index]).map(({ host }) => host.name);
-    if (failed.length > 0)
-      throw programError(`The rollout stopped at ${failed.join(", ")}. No later host was changed.`);
+    const outcomeOf = ({ host }: Member): Promise<HostOutcome> => this.outcomes.get(host.name)!;
+    const problem = await waveProblem(wave, outcomeOf, (canary) => this.serves(canary));
+    if (problem) throw programError(problem);
   }
 
   private async serves({ host, declared }: Member): Promise<boolean> {
@@ -125,16 +120,15 @@ export class Fleet extends pulumi.ComponentResource {
     if (problem) throw programError(problem);
   }
 
-  /** An unreachable host must not block the others, so the run fails for it only after every host has finished. */
   private failIfAnyPending(): void {
-    const all = [...this.outcomes].map(async ([name, progress]) => {
-      const { pending } = await unlessFailed(progress);
-      if (pending) await pulumi.log.warn(printable(`${name}: ${pending}`), this.hosts[name]);
-      return pending && !isSkipReason(pending) ? [name] : [];
+    const all = [...this.outcomes].map(async ([name, progress]): Promise<[string, HostOutcome]> => {
+      const outcome = await unlessFailed(progress);
+      if (outcome.pending) await pulumi.log.warn(printable(`${name}: ${outcome.pending}`), this.hosts[name]);
+      return [name, outcome];
     });
-    void Promise.all(all).then((lists) => {
-      const names = lists.flat();
-      if (names.length > 0) throw programError(`Not applied: ${names.join(", ")}. A later run catches up.`);
+    void Promise.all(all).then((outcomes) => {
+      const problem = pendingProblem(outcomes);
+      if (problem) throw programError(problem);
     });
   }
 }
@@ -171,25 +165,10 @@ async function outcomeOf({ pending }: Scope): Promise<HostOutcome> {
 type Reply = { problem?: string };
 type Options = Parameters<typeof installerCommand>[3];
 
-interface Member extends Pick<Inputs, "host" | "declared"> {
-  spec: HostSpec;
-  /** Apart from `declared`, since each is a resource of its own. */
-  installers: NonNullable<Items["installers"]>;
-  canary: boolean;
-  waveSize?: number;
-}
-
 function readFleet(): { members: Member[]; claims: Claim[] } {
   try {
     const inventory = loadInventory(findProject());
-    const members = hostsOfStack(inventory).map((host): Member => {
-      const { spec, literals } = withoutLiterals(host.spec);
-      const { installers = {}, ...target } = targetIn(inventory, { ...host, spec });
-      const inputs = splitTarget(target);
-      if (literals.length > 0) inputs.host.hasLiterals = true;
-      const canary = host.spec.canary && !overridesOfRun().includes("canaries");
-      return { ...inputs, spec, installers, canary, waveSize: host.spec.rollout.waveSize };
-    });
+    const members = hostsOfStack(inventory).map((host) => memberOf(inventory, host, overridesOfRun()));
     return { members, claims: claimsOf(inventory.hosts) };
   } catch (error) {
     throw error instanceof FleetError ? programError(error.message) : error;

@@ -46,11 +46,14 @@ function licencesOf(inputs) {
   });
 }
 
+// Large, and used only to fetch an engine.
+const pulumiInstaller = "@pulumi/pulumi/automation/*";
+
 const built = await Promise.all([
-  bundle({ cli: "src/cli/main.ts" }, "@pulumi/*"),
+  bundle({ cli: "src/cli/main.ts" }, pulumiInstaller),
   // A program must register its resources with the copy of the SDK that Pulumi started it with.
   bundle({ index: "components/index.ts" }, "@pulumi/*"),
-  bundle({ provider: "src/pulumi/provider/main.ts" }),
+  bundle({ provider: "src/pulumi/provider/main.ts" }, pulumiInstaller),
 ]);
 const inputs = built.flatMap(({ metafile }) => Object.keys(metafile.inputs));
 const files = new Map(built.flatMap(({ outputFiles }) => outputFiles.map(({ path, text }) => [basename(path), text])));

@@ -24,9 +24,3 @@ export function selectForRescue(options: Pick<Options, "host" | "stack">): Selec
 function chosenFrom(inventory: Inventory, options: Pick<Options, "host" | "stack">): Selection {
   return { inventory, hosts: selectHosts(inventory, { hosts: options.host, stacks: options.stack }) };
 }
-
-/** The stacks that have a chosen host. */
-export function stacksOf({ inventory, hosts }: Selection): Inventory["stacks"] {
-  const names = new Set(hosts.map(({ stack }) => stack));
-  return inventory.stacks.filter(({ name }) => names.has(name));
-}

@@ -1,8 +1,9 @@
 // The order in which hosts take their turns, and who is waiting for whom.
-import { inWaves } from "../../components/rollout/render.js";
 import type { FleetEvent } from "../events.js";
 import type { InventoryHost } from "../inventory/load.js";
-import type { EngineRun } from "../pulumi/engine/run.js";
+import { inTurns } from "../pulumi/members.js";
+import type { Pass } from "../pulumi/stack-runner.js";
+import { hostsOf } from "./passes.js";
 import { someOf } from "./progress.js";
 
 export interface Wave {
@@ -13,12 +14,13 @@ export interface Wave {
 
 /** The canaries, then each wave, as the Pulumi program orders the hosts of one stack. */
 export function wavesOf(hosts: InventoryHost[], canariesFirst = true): Wave[] {
-  const isCanary = ({ spec }: InventoryHost): boolean => canariesFirst && spec.canary;
-  const others = hosts
-    .filter((host) => !isCanary(host))
-    .map((host) => ({ ...host, waveSize: host.spec.rollout.waveSize }));
-  const waves = inWaves(others).map((hosts, index, all) => ({ name: `wave ${index + 1} of ${all.length}`, hosts }));
-  return [{ hosts: hosts.filter(isCanary) }, ...waves];
+  const [canaries = [], ...waves] = inTurns(
+    hosts.map((host) => ({ ...host, canary: canariesFirst && host.spec.canary, waveSize: host.spec.rollout.waveSize })),
+  );
+  return [
+    { hosts: canaries },
+    ...waves.map((hosts, index) => ({ name: `wave ${index + 1} of ${waves.length}`, hosts })),
+  ];
 }
 
 /** A run of the engine on one stack, and the hosts of the runs that come after it. */
@@ -48,11 +50,12 @@ export function waitsIn(waves: Wave[], done: ReadonlySet<string>, run?: StackRun
   return waits;
 }
 
-export type Pass = Pick<EngineRun, "stack" | "only">;
-
-/** Follows the engine's passes by their events, to tell who is waiting. It decides nothing. */
+/** Follows the passes by their events, to tell who is waiting. It decides nothing. */
 export class Queue {
-  private running?: { waves: Wave[]; run: StackRun; reported: Set<string>; busy: Set<string> };
+  private readonly running = new Map<Pass, { waves: Wave[]; reported: Set<string> }>();
+  private readonly busy = new Set<string>();
+  /** Passes begin in order. */
+  private begun = 0;
 
   constructor(
     private readonly passes: Pass[],
@@ -61,22 +64,31 @@ export class Queue {
   ) {}
 
   begin(pass: Pass): void {
-    const hostsOf = ({ stack, only }: Pass): InventoryHost[] =>
-      this.hosts.filter((host) => host.stack === stack && (only?.includes(host.name) ?? true));
-    const run = { stack: pass.stack, later: this.passes.slice(this.passes.indexOf(pass) + 1).flatMap(hostsOf) };
-    this.running = { waves: wavesOf(hostsOf(pass), this.canariesFirst), run, reported: new Set(), busy: new Set() };
+    this.begun = this.passes.indexOf(pass) + 1;
+    this.running.set(pass, { waves: wavesOf(hostsOf(pass, this.hosts), this.canariesFirst), reported: new Set() });
+  }
+
+  end(pass: Pass): void {
+    this.running.delete(pass);
   }
 
   /** A host's installers may run before or after its own result. */
   onEvent({ type, host }: Exclude<FleetEvent, { type: "planned" }>): void {
-    if (type === "progress") this.running?.busy.add(host);
-    else this.running?.busy.delete(host);
-    if (type === "result" || type === "same") this.running?.reported.add(host);
+    if (type === "progress") this.busy.add(host);
+    else this.busy.delete(host);
+    if (type === "result" || type === "same") for (const { reported } of this.running.values()) reported.add(host);
   }
 
   waits(): Map<string, string> {
-    if (!this.running) return new Map();
-    const { waves, run, reported, busy } = this.running;
-    return waitsIn(waves, new Set([...reported].filter((host) => !busy.has(host))), run);
+    const running = [...this.running];
+    const isActive = (host: InventoryHost): boolean => running.some(([pass]) => hostsOf(pass, [host]).length > 0);
+    const later = this.passes.slice(this.begun).flatMap((pass) => hostsOf(pass, this.hosts));
+    const waiting = later.filter((host) => !isActive(host));
+    return new Map(
+      running.flatMap(([{ stack }, { waves, reported }]) => {
+        const done = new Set([...reported].filter((host) => !this.busy.has(host)));
+        return [...waitsIn(waves, done, { stack, later: waiting })];
+      }),
+    );
   }
 }

@@ -17,7 +17,7 @@ const COMMAND_DEADLINE_S = 60;
 const MOST_OUTPUT_BYTES = 1024 * 1024;
 const fewAtOnce = pLimit(4);
 // Cached for the process, failures included, so a password manager is asked once however many hosts share a secret.
-const readings = new Map<string, Promise<Reading>>();
+const readings = { file: new Map<string, Promise<Reading>>(), command: new Map<string, Promise<Reading>>() };
 
 export class SecretResolver {
   // A `#` field is hidden at run time too, so printing a resolver shows no secret.
@@ -48,7 +48,12 @@ export class SecretResolver {
 export function readOnce(root: string, source: { file: string } | { command: Command }): Promise<Reading> {
   const read = (): Promise<Reading> =>
     "file" in source ? load(projectPath(root, source.file)) : (askCli(source.command) ?? run(source.command, root));
-  return cached(readings, JSON.stringify([root, source]), () => fewAtOnce(read));
+  return cached(readings["file" in source ? "file" : "command"], JSON.stringify([root, source]), () => fewAtOnce(read));
+}
+
+/** For a command that has waited for its operator, who may have edited one. */
+export function forgetSecretFiles(): void {
+  readings.file.clear();
 }
 
 function ifSet(value: unknown): Reading {

@@ -1,10 +1,12 @@
 import { canonical } from "../hash.js";
 import { connect } from "./connect.js";
 import type { Connection, Route } from "./connection.js";
+import { connectionClosed } from "./failures.js";
 
 /** One connection per route. A failure is remembered too, so that an absent host costs one time-out in a run. */
 export class ConnectionPool {
   private readonly connections = new Map<string, Promise<Connection>>();
+  private isClosed = false;
 
   /** Runs `work` with a pool of its own, which is closed afterwards. */
   static async use<Result>(work: (connect: ConnectionPool["connect"]) => Promise<Result>): Promise<Result> {
@@ -13,6 +15,7 @@ export class ConnectionPool {
   }
 
   readonly connect = (route: Route, again = false): Promise<Connection> => {
+    if (this.isClosed) return Promise.reject(connectionClosed());
     const key = canonical(route);
     const known = this.connections.get(key);
     if (known && !again) return known;
@@ -21,9 +24,20 @@ export class ConnectionPool {
     return connection;
   };
 
+  /** After a long wait, forgets each failure, and each connection that no longer answers. */
+  async dropDead(): Promise<void> {
+    const checks = [...this.connections].map(async ([key, connecting]) => {
+      const connection = await connecting.catch(() => undefined);
+      const options = { doing: "checking the connection", timeoutMs: 10_000 };
+      if (await connection?.run(":", options).catch(() => undefined)) return;
+      connection?.close();
+      this.connections.delete(key);
+    });
+    await Promise.all(checks);
+  }
+
   async close(): Promise<void> {
-    for (const settled of await Promise.allSettled(this.connections.values())) {
-      if (settled.status === "fulfilled") settled.value.close();
-    }
+    this.isClosed = true;
+    await Promise.allSettled([...this.connections.values()].map(async (connecting) => (await connecting).close()));
   }
 }

@@ -8,7 +8,7 @@ export async function run(options: RolloutOptions & { out?: string }): Promise<R
   const { out, host, stack } = options;
   const selection = select(options);
   const approval = out === undefined ? undefined : newApproval();
-  const report = await rollOut("preview", selection, options, approval);
+  const report = await rollOut("preview", selection, options, { approval });
   if (!approval) return report;
   await writePlan(out!, selection.inventory.root, { ...approval, filter: { host, stack } });
   console.error(`Saved the plan. To apply it, run: hermes-fleet up --plan ${out}`);

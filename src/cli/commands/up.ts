@@ -1,11 +1,13 @@
 import { targetsOf } from "../../../components/declare.js";
 import { Secrets, sourcesIn } from "../../converge/index.js";
 import { claimsOf, clashByValue } from "../../inventory/single-owner.js";
-import { newApproval, type Approval } from "../../operations/approval/of-run.js";
+import { newApproval } from "../../operations/approval/of-run.js";
 import { readPlan } from "../../operations/approval/plan-file.js";
 import { findProject } from "../../project.js";
+import type { Connections } from "../../pulumi/stack-runner.js";
 import { printable } from "../../report/changes.js";
-import { SecretResolver } from "../../secrets/resolve.js";
+import { forgetSecretFiles, SecretResolver } from "../../secrets/resolve.js";
+import type { ConnectionPool } from "../../ssh/pool.js";
 import { confirm, requireTerminal } from "../confirm.js";
 import { rollOut, type RolloutOptions } from "../rollout.js";
 import type { Report } from "../run.js";
@@ -19,17 +21,30 @@ export async function run(given: RolloutOptions & { plan?: string }): Promise<Re
   const { lines, warnings } = remarksOn(selection);
   for (const line of lines) console.error(printable(line));
   await requireSecrets(selection);
-  const approval = saved ?? (options.yes ? undefined : await askForApproval(selection, options));
-  const report = await rollOut("up", selection, options, approval);
+  const report = await (saved || options.yes
+    ? rollOut("up", selection, options, { approval: saved })
+    : askAndApply(selection, options));
   return { ...report, json: { ...report.json, warnings } };
 }
 
-async function askForApproval(selection: Selection, options: RolloutOptions): Promise<Approval> {
+async function askAndApply(selection: Selection, options: RolloutOptions): Promise<Report> {
   requireTerminal();
-  const approval = newApproval();
-  console.error(printable((await rollOut("preview", selection, options, approval)).text));
-  await confirm("Apply these changes?");
-  return approval;
+  // No more than `--parallel` hosts stay connected while the prompt waits.
+  const connections: Connections | undefined = selection.hosts.length <= options.parallel ? new Map() : undefined;
+  const session = { approval: newApproval(), connections };
+  const eachPool = (work: (pool: ConnectionPool) => Promise<void>): Promise<unknown> =>
+    Promise.all([...(connections?.values() ?? [])].map(work));
+  try {
+    console.error(printable((await rollOut("preview", selection, options, session)).text));
+    await confirm("Apply these changes?");
+    // What was edited meanwhile is read again, so that the apply can refuse it by name.
+    forgetSecretFiles();
+    const current = select(options);
+    await Promise.all([requireSecrets(current), eachPool((pool) => pool.dropDead())]);
+    return await rollOut("up", current, options, session);
+  } finally {
+    await eachPool((pool) => pool.close());
+  }
 }
 
 /** Each stack checks its own secrets, but by then an earlier stack has been changed. */

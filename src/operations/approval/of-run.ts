@@ -1,4 +1,4 @@
-// The approval that this run of the engine is bound to. The CLI names it in a variable, and plain `pulumi` has none.
+// The approval that this run is bound to. The engine's children find it through a variable. Plain `pulumi` has none.
 import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { memoized } from "../../cache.js";
@@ -20,9 +20,16 @@ export const newApproval = (): Approval => ({ salt: randomUUID(), effects: {}, r
 
 const read = memoized((path: string) => JSON.parse(readFileSync(path, "utf8")) as Approval);
 
+let bound: Approval | undefined;
+
+/** For a provider that runs in the CLI's own process. */
+export function bindTo(approval: Approval | undefined): void {
+  bound = approval;
+}
+
 export function approvalOfRun(): Approval | undefined {
   const path = process.env[approvalVariable];
-  return path ? read(path) : undefined;
+  return bound ?? (path ? read(path) : undefined);
 }
 
 /** An installer's declaration has that one installer, and nothing else. */

@@ -36,5 +36,5 @@ export function ownerCheck(caller: Caller = {}): Controller["checkOwner"] {
 }
 
 async function stateHas(root: string, token: string): Promise<boolean> {
-  return [...(await peekAtState(root)).values()].flat().some(({ id }) => id === token);
+  return [...(await peekAtState(root)).values()].some(({ resources = [] }) => resources.some(({ id }) => id === token));
 }

@@ -5,7 +5,6 @@ import { Host, replaceFile, type Controller, type Target } from "../../converge/
 import { withLock } from "../../converge/lock.js";
 import { formatManifest, manifestPath, type Manifest } from "../../converge/manifest.js";
 import { FleetError } from "../../errors.js";
-import { unattendedVariable } from "../../events.js";
 import { fleetIdOf } from "../../fleet-id.js";
 import type { Inventory, InventoryHost } from "../../inventory/load.js";
 import { inventoryAt } from "../../inventory/on-demand.js";
@@ -33,8 +32,7 @@ export async function successorOf(host: HostInput, stack: string, root: string):
 
 /** With nobody to see the preview, a host that is merely missing from the inventory may be a mistake. */
 export async function requireRemovable({ name, inInventory }: HostInput, root: string): Promise<void> {
-  if (!inInventory || !process.env[unattendedVariable]) return;
-  if (isRemovable(name, await inventoryAt(root))) return;
+  if (!inInventory || isRemovable(name, await inventoryAt(root))) return;
   throw new FleetError(
     "the inventory no longer has this host, and does not list it under removed, so it was left running.",
     `put its entry back, or add "removed: [${name}]" to the inventory, or run up without --yes.`,

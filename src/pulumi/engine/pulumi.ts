@@ -11,7 +11,12 @@ import { prepareEngine } from "./install.js";
 import { keepingFile } from "./stack-file.js";
 import { backendName, listArguments, noteListed } from "./stack-names.js";
 
+export const stackType = "pulumi:pulumi:Stack";
+export const fleetType = "hermes-fleet:index:Fleet";
 export const hostType = "hermes-fleet:index:HermesHost";
+
+/** The name of the inventory's host that a resource stands for, if it stands for one. */
+export const hostAt = (urn: string): string | undefined => urn.split(`:Fleet$${hostType}::`)[1];
 
 export interface Invocation {
   signal?: AbortSignal;
@@ -62,11 +67,16 @@ export async function pulumi(
 
 /** How many resources each of the backend's stacks has. */
 export async function listStacks(root: string): Promise<Map<string, number>> {
+  await prepareBackend(root);
+  return stacksIn(root);
+}
+
+/** All that `pulumi` needs before it can run in this project. */
+export async function prepareBackend(root: string): Promise<void> {
   await prepareEngine(root);
   const folder = localBackend(root);
   // Pulumi does not make a file backend's folder, and git does not keep an empty one.
   if (folder) mkdirSync(folder, { recursive: true });
-  return stacksIn(root);
 }
 
 export async function stacksIn(root: string, invocation?: Invocation): Promise<Map<string, number>> {
@@ -87,11 +97,15 @@ export async function ensureStacks(
   stacks: { name: string; file: string }[],
 ): Promise<Map<string, number>> {
   const sizes = await listStacks(root);
-  for (const { name, file } of stacks.filter((one) => !sizes.has(one.name))) {
-    await keepingFile(join(root, file), () => succeed(root, ["stack", "init", backendName(root, name), "--no-select"]));
-    sizes.set(name, 0);
+  for (const stack of stacks.filter((one) => !sizes.has(one.name))) {
+    await createStack(root, stack);
+    sizes.set(stack.name, 0);
   }
   return sizes;
+}
+
+export function createStack(root: string, { name, file }: { name: string; file: string }): Promise<void> {
+  return keepingFile(join(root, file), () => succeed(root, ["stack", "init", backendName(root, name), "--no-select"]));
 }
 
 export async function succeed(root: string, args: string[], invocation?: Invocation): Promise<string> {

@@ -22,7 +22,7 @@ import { commandName, commandType } from "../installer/job.js";
 import { removalOf } from "../installer/results.js";
 import { pruneHistory } from "./history.js";
 import { lockError, locksIn } from "./locks.js";
-import { hostType, pulumi } from "./pulumi.js";
+import { fleetType, hostType, pulumi } from "./pulumi.js";
 import { configArguments } from "./stack-file.js";
 import { backendName } from "./stack-names.js";
 
@@ -48,14 +48,17 @@ export interface EngineRun {
 /** The few fields of Pulumi's engine events that we read. */
 interface EngineEvent {
   diagnosticEvent?: { severity: string; message: string };
-  resourcePreEvent?: { metadata: { op: string; urn: string; type: string } };
+  resourcePreEvent?: { metadata: { op: string; urn: string } };
 }
 
-/** Runs the engine on one stack. Returns what it said if it failed. */
-export async function runEngine(run: EngineRun): Promise<string[] | undefined> {
-  const { root, operation, stack, file, only, isNew, parallel, overrides, isUnattended, approval, onEvent } = run;
+/**
+ * Runs the engine on one stack, and returns what it said if it failed. With `inlinePort`, the engine finds the program
+ * and the provider there. Otherwise it starts the project's own.
+ */
+export async function runEngine(run: EngineRun, inlinePort?: number): Promise<string[] | undefined> {
+  const { root, operation, stack, file, only, isNew, parallel } = run;
   // As patterns, because the engine refuses to refresh a plain URN that is not in the stack yet.
-  const fleetUrn = "**::hermes-fleet:index:Fleet";
+  const fleetUrn = `**::${fleetType}`;
   const hostUrns = (name: string): string[] => [
     `${fleetUrn}$${hostType}::${name}`,
     `${fleetUrn}$${commandType}::${commandName(name, "*")}`,
@@ -66,35 +69,24 @@ export async function runEngine(run: EngineRun): Promise<string[] | undefined> {
     ...(operation === "up" ? ["up", "--yes", "--skip-preview", "--continue-on-error"] : ["preview"]),
     ...["--stack", backendName(root, stack), "--refresh", "--json", "--parallel", `${parallel}`, "--color", "never"],
     ...targets.flatMap((urn) => ["--target", urn]),
+    ...(inlinePort ? ["--client", `127.0.0.1:${inlinePort}`] : []),
   ];
 
   const errors: string[] = [];
   const onLine = (line: string): void => {
     const { diagnosticEvent, resourcePreEvent } = line.startsWith('{"') ? (JSON.parse(line) as EngineEvent) : {};
     if (diagnosticEvent?.severity === "error") errors.push(diagnosticEvent.message.trim());
-    const { op, type, urn = "" } = resourcePreEvent?.metadata ?? {};
-    // A preview never asks the provider about a delete.
-    if (operation === "preview" && (op === "delete" || op === "delete-replaced")) {
-      onEvent({ type: "planned", removal: `${stack}/${urn.slice(urn.lastIndexOf("::") + 2)}` });
-    }
-    if (operation === "preview" && op === "delete") removalOf(urn).forEach(onEvent);
-    if (operation === "preview" && op === "delete" && type === hostType) {
-      onEvent({ type: "result", ...resultOf(urn.slice(urn.lastIndexOf("::") + 2), "removed") });
-    }
+    const { op, urn = "" } = resourcePreEvent?.metadata ?? {};
+    if (operation === "preview" && op === "delete") reportRemoval(run, urn);
+    if (operation === "preview" && op === "delete-replaced") run.onEvent(plannedRemoval(stack, urn));
   };
-  const { code, stderr } = await listening(root, onEvent, (sockets, folder) => {
-    const approvalFile = join(folder, "approval.json");
-    if (approval) writeFileSync(approvalFile, JSON.stringify(approval));
-    const env = {
-      ...sockets,
-      [overridesVariable]: overrides.join(),
-      [unattendedVariable]: isUnattended ? "1" : "",
-      [approvalVariable]: approval ? approvalFile : "",
-      PULUMI_ENABLE_STREAMING_JSON_PREVIEW: "true",
-      ...(only && { [targetsVariable]: only.join() }),
-    };
-    return pulumi(root, [...args, ...configArguments(join(root, file), folder)], { env, onLine });
-  });
+  const folder = await mkdtemp(join(tmpdir(), "hermes-fleet-"));
+  const start = (env: Record<string, string>): ReturnType<typeof pulumi> =>
+    pulumi(root, [...args, ...configArguments(join(root, file), folder)], { env, onLine });
+  const running = inlinePort
+    ? start({ PULUMI_DEBUG_PROVIDERS: `hermes-fleet:${inlinePort}` })
+    : withChildren(run, folder, start);
+  const { code, stderr } = await running.finally(() => rm(folder, { recursive: true }));
   if (operation === "up") pruneHistory(root, stack);
   if (code === 0) return undefined;
   const locks = locksIn(stderr);
@@ -102,14 +94,28 @@ export async function runEngine(run: EngineRun): Promise<string[] | undefined> {
   return [...errors, stderr.trim()].filter(Boolean);
 }
 
-/** The provider is the engine's child, not ours, so it reports and asks through sockets, which variables name. */
-async function listening<T>(
-  root: string,
-  onEvent: (event: FleetEvent) => void,
-  work: (sockets: Record<string, string>, folder: string) => Promise<T>,
+const nameIn = (urn: string): string => urn.slice(urn.lastIndexOf("::") + 2);
+
+const plannedRemoval = (stack: string, urn: string): FleetEvent => ({
+  type: "planned",
+  removal: `${stack}/${nameIn(urn)}`,
+});
+
+/** A preview never asks the provider about a delete. */
+export function reportRemoval({ stack, onEvent }: EngineRun, urn: string): void {
+  onEvent(plannedRemoval(stack, urn));
+  removalOf(urn).forEach(onEvent);
+  if (urn.endsWith(`${hostType}::${nameIn(urn)}`)) onEvent({ type: "result", ...resultOf(nameIn(urn), "removed") });
+}
+
+/** The engine's children learn of the run from variables, and report and ask through sockets in `folder`. */
+async function withChildren<T>(
+  { root, only, overrides, isUnattended, approval, onEvent }: EngineRun,
+  folder: string,
+  start: (env: Record<string, string>) => Promise<T>,
 ): Promise<T> {
-  const folder = await mkdtemp(join(tmpdir(), "hermes-fleet-"));
-  const [events, secrets] = [join(folder, "events"), join(folder, "secrets")];
+  const [events, secrets, approvalFile] = [join(folder, "events"), join(folder, "secrets"), join(folder, "approval")];
+  if (approval) writeFileSync(approvalFile, JSON.stringify(approval));
   const relay = relayServer((command) => readOnce(root, { command }));
   const server = createServer((client) => {
     // A provider that is killed leaves half a line.
@@ -117,10 +123,17 @@ async function listening<T>(
   });
   try {
     await Promise.all([once(server.listen(events), "listening"), once(relay.listen(secrets), "listening")]);
-    return await work({ [eventsVariable]: events, [relayVariable]: secrets }, folder);
+    return await start({
+      [eventsVariable]: events,
+      [relayVariable]: secrets,
+      [overridesVariable]: overrides.join(),
+      [unattendedVariable]: isUnattended ? "1" : "",
+      [approvalVariable]: approval ? approvalFile : "",
+      PULUMI_ENABLE_STREAMING_JSON_PREVIEW: "true",
+      ...(only && { [targetsVariable]: only.join() }),
+    });
   } finally {
     relay.close();
     await once(server.close(), "close");
-    await rm(folder, { recursive: true });
   }
 }

@@ -3,10 +3,11 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import pLimit from "p-limit";
 import { memoized } from "../../cache.js";
+import { FleetError } from "../../errors.js";
 import { usesIn, type Use } from "../../operations/secrets/uses.js";
 import { commandAt, type Job } from "../installer/job.js";
-import { decodeOutputs, type State } from "../provider/codec.js";
-import { hostType, listStacks, localBackend, projectName, stacksIn, succeed } from "./pulumi.js";
+import { decodeOutputs, type Properties, type State } from "../provider/codec.js";
+import { hostAt, listStacks, localBackend, projectName, stacksIn, succeed } from "./pulumi.js";
 import { backendName } from "./stack-names.js";
 
 export interface Recorded extends State {
@@ -15,28 +16,41 @@ export interface Recorded extends State {
   id: string;
 }
 
-interface Resource {
+export interface Resource {
   urn: string;
   id?: string;
   type: string;
-  outputs?: { __state?: unknown; pending?: unknown; stdin?: unknown };
+  inputs?: Properties;
+  outputs?: Properties;
 }
 
-type Deployment = { resources?: Resource[]; pending_operations?: unknown[] };
-type Stacks = Map<string, Resource[]>;
+export type Deployment = { resources?: Resource[]; pending_operations?: unknown[] };
+type Stacks = Map<string, Deployment>;
 
 const peekLimitMs = 20_000;
 
 /** Every host of every stack, apart from those whose whole record is encrypted. */
 export async function recordedHosts(root: string): Promise<Recorded[]> {
-  return hostsIn(readFolder(root) ?? (await exportAll(root, await listStacks(root))));
+  return hostsIn(await readStacks(root));
+}
+
+/** The state as it is now, of those stacks that exist and are wanted. */
+export async function readStacks(root: string, isWanted: (stack: string) => boolean = () => true): Promise<Stacks> {
+  return readFolder(root, isWanted) ?? exportAll(root, [...(await listStacks(root)).keys()].filter(isWanted));
+}
+
+/** Whether a file backend has a lock on the stack. Other backends show theirs only to the engine. */
+export function hasLockFile(root: string, stack: string): boolean {
+  const backend = localBackend(root);
+  const folder = backend && join(backend, ".pulumi/locks/organization", projectName(root), stack);
+  return folder !== undefined && existsSync(folder) && readdirSync(folder).some((file) => file.endsWith(".json"));
 }
 
 /** The state as this process first saw it. It installs nothing, and a backend that cannot be read counts as empty. */
 export const peekAtState = memoized(async (root: string): Promise<Stacks> => {
   const signal = AbortSignal.timeout(peekLimitMs);
   try {
-    return readFolder(root) ?? (await exportAll(root, await stacksIn(root, { signal }), signal));
+    return readFolder(root) ?? (await exportAll(root, [...(await stacksIn(root, { signal })).keys()], signal));
   } catch {
     return new Map();
   }
@@ -46,16 +60,16 @@ export const peekAtHosts = memoized(async (root: string): Promise<Recorded[]> =>
 
 /** The inventory's hosts that the state has, by their URNs, which even an encrypted record shows. */
 export async function namesInState(root: string): Promise<{ host: string; stack: string }[]> {
-  return [...(await peekAtState(root))].flatMap(([stack, resources]) =>
+  return [...(await peekAtState(root))].flatMap(([stack, { resources = [] }]) =>
     resources.flatMap(({ urn }) => {
-      const [, host] = urn.split(`:Fleet$${hostType}::`);
+      const host = hostAt(urn);
       return host ? [{ host, stack }] : [];
     }),
   );
 }
 
 /** A file backend is read in place, since `drift` takes less time than starting Pulumi for each stack would. */
-function readFolder(root: string): Stacks | undefined {
+function readFolder(root: string, isWanted: (stack: string) => boolean = () => true): Stacks | undefined {
   const backend = localBackend(root);
   if (!backend) return undefined;
   if (!existsSync(join(backend, ".pulumi/stacks"))) return new Map();
@@ -63,24 +77,28 @@ function readFolder(root: string): Stacks | undefined {
   const files = existsSync(folder) ? readdirSync(folder).filter((file) => /\.json(\.gz|\.zst)?$/.test(file)) : [];
   // An older layout, and compressed checkpoints, are left to Pulumi.
   if (files.length === 0 || files.some((file) => !file.endsWith(".json"))) return undefined;
-  return new Map(
-    files.map((file) => {
-      const { checkpoint } = JSON.parse(readFileSync(join(folder, file), "utf8")) as {
-        checkpoint: { latest?: Deployment };
-      };
-      return [file.replace(/\.json$/, ""), checkpoint.latest?.resources ?? []];
-    }),
-  );
+  const read = (stack: string): Deployment => {
+    const text = readFileSync(join(folder, `${stack}.json`), "utf8");
+    try {
+      return (JSON.parse(text) as { checkpoint: { latest?: Deployment } }).checkpoint.latest ?? {};
+    } catch {
+      const next = `put Pulumi's previous copy, ${join(folder, stack)}.json.bak, in its place.`;
+      throw new FleetError(`The state of stack ${stack} is damaged.`, next);
+    }
+  };
+  const stacks = files.map((file) => file.replace(/\.json$/, "")).filter(isWanted);
+  return new Map(stacks.map((stack) => [stack, read(stack)]));
 }
 
-async function exportAll(root: string, sizes: Map<string, number>, signal?: AbortSignal): Promise<Stacks> {
-  const each = async (stack: string) => [stack, (await exportStack(root, stack, signal)).resources ?? []] as const;
-  return new Map(await pLimit(4).map([...sizes.keys()], each));
+async function exportAll(root: string, stacks: string[], signal?: AbortSignal): Promise<Stacks> {
+  return new Map(
+    await pLimit(4).map(stacks, async (stack) => [stack, await exportStack(root, stack, signal)] as const),
+  );
 }
 
 function hostsIn(stacks: Stacks): Recorded[] {
   const recorded: Recorded[] = [];
-  for (const [stack, resources] of stacks) {
+  for (const [stack, { resources = [] }] of stacks) {
     for (const { urn, id = "", type, outputs: { __state, pending } = {} } of resources) {
       if (!type.startsWith("hermes-fleet:") || typeof __state !== "string") continue;
       const reason = typeof pending === "string" ? pending : undefined;

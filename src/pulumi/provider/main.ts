@@ -1,9 +1,9 @@
 import { connect } from "node:net";
-import { main } from "@pulumi/pulumi/provider/server.js";
-import { eventsVariable, type FleetEvent } from "../../events.js";
-import { packageVersion } from "../../package.js";
+import { eventsVariable, overridesOfRun, unattendedVariable, type FleetEvent } from "../../events.js";
 import { findProject } from "../../project.js";
+import { serve } from "../grpc.js";
 import type { FleetProvider } from "./provider.js";
+import { providerService } from "./service.js";
 
 const socketPath = process.env[eventsVariable];
 // If the CLI goes away, the current change still has to finish.
@@ -17,19 +17,22 @@ process.on("SIGINT", () => undefined);
 const engine = process.ppid;
 setInterval(() => process.ppid !== engine && process.exit(1), 1000).unref();
 
-// Loaded when first called: every run waits for a second provider to start, and never calls that one.
-const root = findProject();
-let loading: Promise<FleetProvider> | undefined;
-const loaded = (): Promise<FleetProvider> =>
-  (loading ??= import("./provider.js").then(({ FleetProvider }) => new FleetProvider(root, emit)));
-
-const methods: Pick<FleetProvider, keyof FleetProvider> = {
-  invoke: async (...args) => (await loaded()).invoke(...args),
-  read: async (...args) => (await loaded()).read(...args),
-  check: async (...args) => (await loaded()).check(...args),
-  diff: async (...args) => (await loaded()).diff(...args),
-  create: async (...args) => (await loaded()).create(...args),
-  update: async (...args) => (await loaded()).update(...args),
-  delete: async (...args) => (await loaded()).delete(...args),
+const context = {
+  root: findProject(),
+  overrides: overridesOfRun(),
+  isUnattended: Boolean(process.env[unattendedVariable]),
+  emit,
 };
-await main({ version: packageVersion, ...methods }, process.argv.slice(2));
+
+// Loaded when first called: every run waits for a second provider to start, and never calls that one.
+let loading: Promise<FleetProvider> | undefined;
+async function load(): Promise<FleetProvider> {
+  const [{ FleetProvider }, { ConnectionPool }] = await Promise.all([
+    import("./provider.js"),
+    import("../../ssh/pool.js"),
+  ]);
+  return new FleetProvider({ ...context, connect: new ConnectionPool().connect });
+}
+
+// The engine reads the port from standard output.
+console.log(`${(await serve(providerService(() => (loading ??= load())))).port}`);

@@ -1,10 +1,9 @@
 import { randomUUID } from "node:crypto";
-import type { provider as sdk } from "@pulumi/pulumi";
 import pLimit, { type LimitFunction } from "p-limit";
 import { cached } from "../../cache.js";
 import { Host, Secrets, type Change, type Controller } from "../../converge/index.js";
 import { messageOf, UnreachableError } from "../../errors.js";
-import { overridesOfRun, resultOf, type FleetEvent, type HostResult } from "../../events.js";
+import { resultOf, type FleetEvent, type HostResult } from "../../events.js";
 import { canonical } from "../../hash.js";
 import { clashByValue } from "../../inventory/single-owner.js";
 import { apply, type Outcome, type Request } from "../../operations/apply.js";
@@ -19,7 +18,6 @@ import { examine, preview } from "../../operations/preview.js";
 import { usesIn, without } from "../../operations/secrets/uses.js";
 import { canaryFault } from "../../operations/status/status.js";
 import { SecretResolver } from "../../secrets/resolve.js";
-import { ConnectionPool } from "../../ssh/pool.js";
 import { answer } from "../installer/check.js";
 import {
   decodeArguments,
@@ -47,9 +45,21 @@ import { observedInputs } from "./observed-inputs.js";
 import { Owners, stackIn } from "./owners.js";
 import { profilesLeft, withFormers } from "./previous-inputs.js";
 
+/** What one run of the engine gives its provider. */
+export interface Context extends Pick<Controller, "root" | "connect" | "overrides"> {
+  /** Nobody has seen a preview. */
+  isUnattended: boolean;
+  emit: (event: FleetEvent) => void;
+}
+
+/** A resource as a refresh leaves it. */
+export interface Reading {
+  inputs: Properties;
+  outputs: Properties;
+}
+
 /** A thin shell over `converge`. Every resource type of the package is one scope on one host. */
 export class FleetProvider {
-  private readonly pool = new ConnectionPool();
   /** Scopes on one host share its lock, so they take turns. */
   private readonly queues = new Map<string, LimitFunction>();
   /** URNs that this run read and found clean. */
@@ -63,49 +73,70 @@ export class FleetProvider {
   /** URNs that this run has yet to apply. A delete for one ends a replacement that may be on the same machine. */
   private readonly unfinished = new Set<string>();
   private readonly owners: Owners;
+  private readonly root: string;
+  private readonly emit: Context["emit"];
 
-  constructor(
-    private readonly root: string,
-    private readonly emit: (event: FleetEvent) => void,
-  ) {
-    this.owners = new Owners(root);
+  constructor(private readonly context: Context) {
+    ({ root: this.root, emit: this.emit } = context);
+    this.owners = new Owners(this.root);
   }
 
-  async invoke(token: string, properties: Properties): Promise<sdk.InvokeResult> {
-    if (token === planFunction) {
-      const inputs = await withLiterals(decodeArguments<Inputs>(properties), this.root);
-      const result = await this.owners.requireKnownAccount(inputs, this.controllerFor(inputs)).then(
-        () =>
-          preview(targetFrom(inputs), this.controllerFor(inputs), (found) =>
-            this.emit({ type: "planned", effects: effectsToApprove(found) }),
-          ),
-        (error: unknown) => resultOfError(inputs.host, error),
-      );
-      if (!result.problem) result.notes.push(...this.owners.notesOn(inputs.host));
-      return { outputs: withoutUndefined(this.report(result)) };
-    }
+  async invoke(token: string, properties: Properties): Promise<Properties> {
+    if (token === planFunction) return withoutUndefined(await this.plan(decodeArguments(properties)));
+    if (token === canaryFunction)
+      return withoutUndefined({ problem: await this.checkCanary(decodeArguments(properties)) });
     if (token === installerFunction) {
       const subject = decodeArguments<Parameters<typeof answer>[0]>(properties);
       const reply = await this.owners.requireKnownAccount(subject, this.controllerFor(subject)).then(
         () => answer(subject, this.controllerFor(subject), this.emit),
         (error: unknown) => ({ problem: messageOf(error) }),
       );
-      return { outputs: withoutUndefined(reply) };
-    }
-    if (token === canaryFunction) {
-      const inputs = await withLiterals(decodeArguments<Inputs>(properties), this.root);
-      const fault = await canaryFault(targetFrom(inputs), this.controllerFor(inputs));
-      return { outputs: withoutUndefined({ problem: fault && this.report(fault).problem }) };
+      return withoutUndefined(reply);
     }
     const { references, claims = [], stack, secrets } = decodeArguments<SecretsQuestion>(properties);
     const problem =
       (await Secrets.resolve(references, { root: this.root })).missing() ??
       (await clashByValue(claims, new SecretResolver(this.root, secrets), stack));
-    return { outputs: withoutUndefined({ problem: problem?.message }) };
+    return withoutUndefined({ problem: problem?.message });
+  }
+
+  /** Reports what an apply would do. */
+  async plan(given: Inputs): Promise<HostResult> {
+    const inputs = await withLiterals(given, this.root);
+    const result = await this.owners.requireKnownAccount(inputs, this.controllerFor(inputs)).then(
+      () =>
+        preview(targetFrom(inputs), this.controllerFor(inputs), (found) =>
+          this.emit({ type: "planned", effects: effectsToApprove(found) }),
+        ),
+      (error: unknown) => resultOfError(inputs.host, error),
+    );
+    if (!result.problem) result.notes.push(...this.owners.notesOn(inputs.host));
+    return this.report(result);
+  }
+
+  /** Reports and returns why a canary has not passed, if it has not. */
+  async checkCanary(given: Inputs): Promise<string | undefined> {
+    const inputs = await withLiterals(given, this.root);
+    const fault = await canaryFault(targetFrom(inputs), this.controllerFor(inputs));
+    return fault && this.report(fault).problem;
+  }
+
+  /** Learns what the state knows of a resource, as a read or a diff does. */
+  remember(id: string, state: State): void {
+    this.owners.remember(id, state);
+  }
+
+  /** Whether this run has read the resource, and found nothing to apply. */
+  isClean(urn: string): boolean {
+    return this.clean.has(urn);
+  }
+
+  reportSame(urn: string, host: string): void {
+    this.emit({ type: "same", host, notes: this.clean.get(urn) });
   }
 
   /** Never throws: one failed read would abort the run for every host. */
-  async read(id: string, urn: string, properties: Properties): Promise<sdk.ReadResult> {
+  async read(id: string, urn: string, properties: Properties): Promise<Reading> {
     const state = { ...decodeOutputs(properties), pending: undefined as string | undefined };
     const { inputs, sealed } = state;
     let changes: readonly Change[] = [];
@@ -127,41 +158,41 @@ export class FleetProvider {
     }
     const observed = observedInputs(inputs, changes);
     if (changes.length > 0) this.drifted.set(urn, observed);
-    return { id, props: encodeOutputs(state, properties), inputs: encodeInputs({ ...observed }, sealed) };
+    return { outputs: encodeOutputs(state, properties), inputs: encodeInputs({ ...observed }, sealed) };
   }
 
-  async check(urn: string, _olds: Properties, news: Properties): Promise<sdk.CheckResult> {
+  /** Returns why the resource's `host` is refused, if it is. */
+  async check(urn: string, news: Properties): Promise<string | undefined> {
     this.checked.add(urn);
     const host = decodeHost(news);
     const other = host && (await this.owners.declare(urn, host));
-    if (!other) return { inputs: news };
-    const reason = `${other} already declares ${host.scope} for this account, and each would remove the other's items. Keep one of them, or give this one another name or profile where it takes one.`;
-    return { inputs: news, failures: [{ property: "host", reason }] };
+    return (
+      other &&
+      `${other} already declares ${host.scope} for this account, and each would remove the other's items. Keep one of them, or give this one another name or profile where it takes one.`
+    );
   }
 
-  /** Leaves the comparison to the engine, which then shows it key by key. */
-  diff(id: string, urn: string, olds: Properties, news: Properties): Promise<sdk.DiffResult> {
+  /** Undefined leaves the comparison to the engine, which then shows it key by key. */
+  diff(id: string, urn: string, olds: Properties, news: Properties): "update" | "replace" | undefined {
     const state = decodeOutputs(olds);
     const { inputs, pending } = state;
     this.owners.remember(id, state);
     // The old scope goes first, since the new one may want its paths and ports.
-    if ((decodeHost(news) ?? inputs.host).scope !== inputs.host.scope) {
-      return Promise.resolve({ changes: true, replaces: ["host"], deleteBeforeReplace: true });
-    }
-    const isSame = this.clean.has(urn) && this.checked.has(urn) && sameInputs(inputs, news);
-    if (isSame) this.emit({ type: "same", host: inputs.host.name, notes: this.clean.get(urn) });
+    if ((decodeHost(news) ?? inputs.host).scope !== inputs.host.scope) return "replace";
+    if (this.clean.has(urn) && this.checked.has(urn) && sameInputs(inputs, news))
+      this.reportSame(urn, inputs.host.name);
     // The program now declares what the host already has. The engine sees no difference, but the state is behind.
     const found = this.checked.has(urn) && this.drifted.get(urn);
-    return Promise.resolve({ changes: pending || (found && sameInputs(found, news)) ? true : undefined });
+    return pending || (found && sameInputs(found, news)) ? "update" : undefined;
   }
 
-  async create(urn: string, properties: Properties): Promise<sdk.CreateResult> {
+  async create(urn: string, properties: Properties): Promise<{ id: string; outputs: Properties }> {
     const [id, state] = [randomUUID(), decodeInputs(properties)];
     this.owners.creating(state.inputs.host);
-    return { id, outs: await this.converge(id, urn, { ...state, untouched: true }) };
+    return { id, outputs: await this.converge(id, urn, { ...state, untouched: true }) };
   }
 
-  async update(id: string, urn: string, olds: Properties, news: Properties): Promise<sdk.UpdateResult> {
+  async update(id: string, urn: string, olds: Properties, news: Properties): Promise<Properties> {
     const old = decodeOutputs(olds);
     const { inputs: before, untouched, seenAt, unwithdrawn = [], formers } = old;
     this.owners.remember(id, old);
@@ -171,7 +202,7 @@ export class FleetProvider {
     const dropped = untouched
       ? []
       : without([...usesIn(before.declared), ...unwithdrawn], usesIn(state.inputs.declared));
-    return { outs: await this.converge(id, urn, { ...state, unwithdrawn: dropped.length > 0 ? dropped : undefined }) };
+    return this.converge(id, urn, { ...state, unwithdrawn: dropped.length > 0 ? dropped : undefined });
   }
 
   async delete(id: string, urn: string, properties: Properties): Promise<void> {
@@ -188,7 +219,7 @@ export class FleetProvider {
         this.report(resultOf(name, "released", { notes }));
         return;
       }
-      await requireRemovable(inputs.host, this.root);
+      if (this.context.isUnattended) await requireRemovable(inputs.host, this.root);
       requireApprovedRemoval(stackIn(urn), urn.slice(urn.lastIndexOf("::") + 2));
       const host = await this.connect(inputs);
       if (!(await isAt(host, location, id))) throw movedAway(inputs.host, location);
@@ -238,7 +269,7 @@ export class FleetProvider {
     }
   }
 
-  private connect(inputs: Inputs, id?: string): Promise<Host> {
+  connect(inputs: Inputs, id?: string): Promise<Host> {
     return Host.connect(targetFrom(inputs), this.controllerFor(inputs, id));
   }
 
@@ -252,9 +283,9 @@ export class FleetProvider {
     const progress = (doing: string): void => this.emit({ type: "progress", host: host.name, doing });
     return {
       root: this.root,
-      connect: this.pool.connect,
+      connect: this.context.connect,
       pulumiSecrets: secrets,
-      overrides: overridesOfRun(),
+      overrides: this.context.overrides,
       checkOwner: this.owners.ownerCheckFor(host, id),
       progress,
     };
@@ -266,10 +297,7 @@ export class FleetProvider {
   }
 
   private fail(host: HostInput, error: unknown): Error {
-    const failure = new Error(`${host.name}: ${this.report(resultOfError(host, error, true)).problem}`);
-    // The SDK prints a stack along with the message, and the operator has no use for ours.
-    failure.stack = "";
-    return failure;
+    return new Error(`${host.name}: ${this.report(resultOfError(host, error, true)).problem}`);
   }
 }
 

@@ -1,0 +1,70 @@
+// Which stacks a rollout visits, and which of them must wait for others.
+import pLimit from "p-limit";
+import type { InventoryHost } from "../inventory/load.js";
+import type { EngineRun } from "../pulumi/engine/run.js";
+import type { Pass, PassFacts } from "../pulumi/stack-runner.js";
+import type { Selection } from "./selection.js";
+
+/** Each is a process of about 100 MB. */
+const mostEngines = 8;
+
+export function hostsOf({ stack, only }: Pass, hosts: InventoryHost[]): InventoryHost[] {
+  return hosts.filter((host) => host.stack === stack && (only?.includes(host.name) ?? true));
+}
+
+/** A pass for each stack of the chosen hosts. If `isTargeted`, it leaves the stack's other hosts alone. */
+export function passesOver(
+  { inventory, hosts }: Selection,
+  isTargeted: boolean,
+  hasResources: (stack: string) => boolean = () => false,
+): Pass[] {
+  const stacks = [...new Set(hosts.map(({ stack }) => stack))];
+  if (isTargeted) return stacks.map((stack) => ({ stack, only: hostsOf({ stack }, hosts).map(({ name }) => name) }));
+  // A stack that has lost its last host still has that host to remove. It runs last, after any stack that took it in.
+  const emptied = inventory.stacks
+    .map(({ name }) => name)
+    .filter((name) => !stacks.includes(name) && hasResources(name));
+  return [...stacks, ...emptied].map((stack) => ({ stack }));
+}
+
+/**
+ * The passes of one step run side by side, and the steps one after another. These run alone:
+ * - a program of the user's own, which may depend on another stack;
+ * - a rollout in waves, which is meant to bound how many hosts change at once;
+ * - last, a stack that lets a host go, since another may be taking that machine over.
+ */
+export function inSteps(
+  passes: Pass[],
+  operation: EngineRun["operation"],
+  hosts: InventoryHost[],
+  factsOf: (pass: Pass) => PassFacts,
+): Pass[][] {
+  const groupOf = (pass: Pass): string => {
+    const { program, removes } = factsOf(pass);
+    if (program === "own") return "alone";
+    if (operation === "preview") return program;
+    if (removes) return "last";
+    return hostsOf(pass, hosts).some(({ spec }) => spec.rollout.waveSize && !spec.canary) ? "alone" : program;
+  };
+  const groups = passes.map(groupOf);
+  const among = (group: string): Pass[] => passes.filter((_, index) => groups[index] === group);
+  // Inline programs share one limit, and the others each take a part of it, so the two kinds do not mix.
+  const together = [among("inline"), among("stock")].filter(({ length }) => length > 0);
+  return [...together, ...[...among("alone"), ...among("last")].map((pass) => [pass])];
+}
+
+/** Runs enough passes at once to keep `parallel` hosts busy. `share` is a pass's part of that number. */
+export async function sideBySide<Result>(
+  passes: Pass[],
+  hosts: InventoryHost[],
+  parallel: number,
+  work: (pass: Pass, share: number) => Promise<Result>,
+): Promise<Result[]> {
+  const meanSize = passes.flatMap((pass) => hostsOf(pass, hosts)).length / passes.length;
+  const lanes = Math.min(passes.length, mostEngines, parallel, 1 + Math.ceil(parallel / meanSize));
+  const limit = pLimit(lanes);
+  const running = passes.map((pass) => limit(work, pass, Math.floor(parallel / lanes)));
+  // One stack's error must not cut off the hosts that another is changing.
+  await Promise.allSettled(running);
+  return Promise.all(running);
+}
