@@ -102,7 +102,8 @@ export class StackRunner {
     try {
       const state = await this.stateOf(stack);
       const isNew = (state.resources?.length ?? 0) < 2;
-      const run = { ...this.settings, ...pass, root, file: this.fileOf(stack), isNew, onEvent };
+      const salt = state.secrets_providers?.state?.salt;
+      const run = { ...this.settings, ...pass, root, file: this.fileOf(stack), isNew, salt, onEvent };
       const said = await (this.factsOf(pass).program === "inline"
         ? this.runInline(run, state)
         : this.beforeEngine(stack).then(() => runEngine({ ...run, parallel: share })));

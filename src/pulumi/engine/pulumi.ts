@@ -47,7 +47,8 @@ export async function pulumi(
 ): Promise<{ code: number; stdout: string; stderr: string }> {
   const child = spawn("pulumi", [...args, "--non-interactive"], {
     cwd: root,
-    env: { ...process.env, ...engineVariables(), ...env },
+    // The engine makes a new checkpoint at every step, and would spend much of its time collecting the old ones.
+    env: { GOGC: "400", ...process.env, ...engineVariables(), ...env },
     stdio: ["ignore", "pipe", "pipe"],
     signal,
   });

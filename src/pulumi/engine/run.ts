@@ -36,6 +36,8 @@ export interface EngineRun {
   only?: string[];
   /** The stack has never been applied. */
   isNew: boolean;
+  /** The salt of the passphrase that the state was last written with. */
+  salt?: string;
   parallel: number;
   overrides: Override[];
   /** Nobody has seen a preview. */
@@ -56,7 +58,7 @@ interface EngineEvent {
  * and the provider there. Otherwise it starts the project's own.
  */
 export async function runEngine(run: EngineRun, inlinePort?: number): Promise<string[] | undefined> {
-  const { root, operation, stack, file, only, isNew, parallel } = run;
+  const { root, operation, stack, file, only, isNew, salt, parallel } = run;
   // As patterns, because the engine refuses to refresh a plain URN that is not in the stack yet.
   const fleetUrn = `**::${fleetType}`;
   const hostUrns = (name: string): string[] => [
@@ -82,7 +84,7 @@ export async function runEngine(run: EngineRun, inlinePort?: number): Promise<st
   };
   const folder = await mkdtemp(join(tmpdir(), "hermes-fleet-"));
   const start = (env: Record<string, string>): ReturnType<typeof pulumi> =>
-    pulumi(root, [...args, ...configArguments(join(root, file), folder)], { env, onLine });
+    pulumi(root, [...args, ...configArguments(join(root, file), folder, salt)], { env, onLine });
   const running = inlinePort
     ? start({ PULUMI_DEBUG_PROVIDERS: `hermes-fleet:${inlinePort}` })
     : withChildren(run, folder, start);

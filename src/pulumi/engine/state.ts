@@ -24,7 +24,12 @@ export interface Resource {
   outputs?: Properties;
 }
 
-export type Deployment = { resources?: Resource[]; pending_operations?: unknown[] };
+export interface Deployment {
+  resources?: Resource[];
+  pending_operations?: unknown[];
+  secrets_providers?: { state?: { salt?: string } };
+}
+
 type Stacks = Map<string, Deployment>;
 
 const peekLimitMs = 20_000;
