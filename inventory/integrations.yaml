@@ -74,7 +74,7 @@ hosts:
       commit: null
       image: nousresearch/hermes-agent@sha256:ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff
 
-  # docs/services.md and docs/installers.md
+  # docs/services.md
   workshop:
     ssh: agent@workshop.example.net
     admin: ops@workshop.example.net

@@ -12,7 +12,7 @@ A \`secret\` is a reference such as \`{ secret: { env: NAME } }\`, with one of \
 const sections = [
   ["defaults", "map", "", "Host keys that every host starts from."],
   ["groups.NAME", "map", "", "Host keys for the hosts that list this group."],
-  ["roles.NAME", "map", "", "Host or profile keys for whatever lists this [role](roles.md) under `roles`."],
+  ["roles.NAME", "map", "", "Host or profile keys for whatever lists this [role](inventory.md#roles) under `roles`."],
   ["hosts.NAME", "map", "", "One host's own keys, and `groups`, the list of its groups."],
   ["x-NAME", "any", "", "Ignored. A place for YAML anchors."],
 ];

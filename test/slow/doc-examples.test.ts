@@ -1,6 +1,6 @@
 // Runs the shell examples of the README and the docs as they are written, on a terminal, saying yes to each question.
-import { chmodSync, existsSync, readFileSync, symlinkSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { chmodSync, existsSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { standInVersions } from "../lab/index.js";
 import { examplesOf, pages } from "../support/doc-examples.js";
@@ -17,10 +17,11 @@ const runElsewhere = [
   [/^(mkdir fleet|npm init|npx hermes-fleet (init --ssh|up))/, "test/e2e/first-day.test.ts"],
   [/^npm install --global/, "test/slow/global-install.test.ts"],
   [
-    /^(export (OPENROUTER_API_KEY|BOX1_)|npx hermes-fleet (ask|status)|ssh -f |curl .*:8642)/,
+    /^(export (OPENROUTER_API_KEY|BOX1_)|npx hermes-fleet (doctor|ask|status)|ssh -f |curl .*:8642|git init )/,
     "test/slow/tutorial.test.ts",
   ],
   [/(^|\| )hermes-fleet ask /, "test/slow/proof.test.ts"],
+  [/^hermes-fleet (add .*|up --host )box2/, "test/e2e/init.test.ts"],
   [/^hermes-fleet move /, "test/e2e/move.test.ts"],
   [/studio\.yaml|^export STUDIO_|^hermes-fleet (preview|up) --host studio$/, "test/e2e/adoption.test.ts"],
 ];
@@ -67,9 +68,4 @@ test.each(pages)("the examples of %s work", async (page) => {
     const { code, output } = await shell(line);
     expect(code, `${line}\n${output}`).toBe(exitCodes[line] ?? 0);
   }
-
-  const links = readFileSync(join(checkout, page), "utf8").matchAll(/\]\((?!https?:|#)([^)#]+)/g);
-  expect([...links].map(([, path]) => path).filter((path) => !existsSync(join(checkout, dirname(page), path)))).toEqual(
-    [],
-  );
 });

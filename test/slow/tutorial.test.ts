@@ -1,4 +1,5 @@
-// Follows docs/tutorial.md, with its own YAML and commands. Only the addresses and the credentials are the lab's.
+// Follows docs/getting-started.md with its own YAML and commands, but for the installs, which first-day.test.ts runs.
+// Only the addresses and the credentials are the lab's.
 import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
@@ -11,7 +12,7 @@ import { exits } from "../support/fleet.js";
 import { Folder } from "../support/folder.js";
 import { checkout } from "../support/project.js";
 
-const page = "docs/tutorial.md";
+const page = "docs/getting-started.md";
 const [modelKey, token] = ["model-marker-6b1f09d4", "1001:bot-marker-3c9e51b7a0d2"];
 
 test("an empty host becomes a Telegram bot and an API address that answer", async () => {
@@ -20,7 +21,7 @@ test("an empty host becomes a Telegram bot and an API address that answer", asyn
   const address = lab.controllerAddress;
   const model = await startModel({ address, rejectKey: (key) => key !== modelKey });
   const telegram = await startTelegram({ address, tokens: [token] });
-  const folder = new Folder();
+  const folder = new Folder({ GIT_AUTHOR_NAME: "test", GIT_COMMITTER_NAME: "test", EMAIL: "test@example.invalid" });
   onTestFinished(async () => {
     folder.remove();
     await Promise.all([model.close(), telegram.close()]);
@@ -37,7 +38,7 @@ test("an empty host becomes a Telegram bot and an API address that answer", asyn
       .replace(/-L 8642(.*) agent@box1.example.net (.*)/, `-L ${port}$1 -F ${lab.sshConfig} h1 $2 >/dev/null 2>&1`)
       .replace("http://127.0.0.1:8642", `http://127.0.0.1:${port}`);
   const shell = (lines: string[]) => exits(0, folder.run("sh", "-ec", lines.map(inTheLab).join("\n")));
-  const [init, ...rest] = examplesOf(page);
+  const [init, ...rest] = examplesOf(page).filter((line) => !/^(mkdir|npm) /.test(line));
   symlinkSync(join(checkout, "bin/hermes-fleet.js"), join(folder.root, "hermes-fleet"));
   await shell([init]);
 
@@ -56,5 +57,7 @@ test("an empty host becomes a Telegram bot and an API address that answer", asyn
   await expect
     .poll(() => telegram.replies(token).join("\n"), { timeout: 120_000, interval: 500 })
     .toContain("heard: Good morning");
+  const committed = await exits(0, folder.run("git", "show", "HEAD"));
+  expect(committed.stdout).toContain("BOX1_BOT");
   expect(folder.transcript).not.toContain("-marker-");
 }, 600_000);
