@@ -38,9 +38,9 @@ test("an empty host becomes a Telegram bot and an API address that answer", asyn
       .replace(/-L 8642(.*) agent@box1.example.net (.*)/, `-L ${port}$1 -F ${lab.sshConfig} h1 $2 >/dev/null 2>&1`)
       .replace("http://127.0.0.1:8642", `http://127.0.0.1:${port}`);
   const shell = (lines: string[]) => exits(0, folder.run("sh", "-ec", lines.map(inTheLab).join("\n")));
-  const [init, ...rest] = examplesOf(page).filter((line) => !/^(mkdir|npm) /.test(line));
+  const [init, doctor, ...rest] = examplesOf(page).filter((line) => !/^(mkdir|npm) /.test(line));
   symlinkSync(join(checkout, "bin/hermes-fleet.js"), join(folder.root, "hermes-fleet"));
-  await shell([init]);
+  await shell([init, doctor]);
 
   const { config, env } = parse(/```yaml\n([^`]*)```/.exec(readFileSync(join(checkout, page), "utf8"))![1]).hosts.box1;
   folder.edit({
