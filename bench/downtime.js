@@ -3,7 +3,7 @@
 import { hermesReleases, output, startIndex, startLab } from "../test/lab/index.js";
 import { fleet } from "./support/commands.js";
 import { atMost, printTable, Samples } from "./support/measure.js";
-import { projectOn, setTurns } from "./support/work.js";
+import { declareRestart, projectOn } from "./support/work.js";
 
 const [rounds = 3] = process.argv.slice(2).map(Number);
 const lab = await startLab({ hosts: 1 });
@@ -30,8 +30,8 @@ print(wait_until(answers) - stopped, stopped - drained)`;
 const up = () => fleet(project, "up", "--yes");
 const restart = () => output(host.run("systemctl --user restart hermes-fleet-gateway.service"));
 
-function changeConfig(round) {
-  setTurns(project, 50 + round);
+function changeConfig() {
+  declareRestart(project);
   return up();
 }
 

@@ -4,19 +4,21 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { output, startLab } from "../test/lab/index.js";
 import { Project } from "../test/support/project.js";
-import { contendersFolder, run, withPeakMemory } from "./support/commands.js";
+import { node, run } from "./support/commands.js";
 import { atMost, printTable, Samples } from "./support/measure.js";
+import { peakMemoryOf } from "./support/usage.js";
 
 const [megabytes = 1024, rounds = 3] = process.argv.slice(2).map(Number);
 const lab = await startLab({ hosts: 1 });
 const samples = new Samples(lab);
 const scratch = new Project();
 const copy = join(scratch.root, "copy");
+const program = join(import.meta.dirname, "contenders/fetch.js");
 
 try {
   const made = await output(lab.hosts[0].run(`head -c ${megabytes}M /dev/urandom | tee large.zip | sha256sum`));
   const fetch = (...flags) =>
-    withPeakMemory(scratch, join(contendersFolder, "fetch.js"), lab.sshConfig, made.slice(0, 64), copy, ...flags);
+    peakMemoryOf(lab, () => node(scratch, program, lab.sshConfig, made.slice(0, 64), copy, ...flags));
   const contenders = {
     // Flushed, as a fetched copy is.
     "ssh cat": () => run(scratch, "sh", "-c", 'ssh -F "$0" h1 cat large.zip >"$1" && sync "$1"', lab.sshConfig, copy),

@@ -1,126 +1,62 @@
-// hermes-fleet beside pyinfra, Ansible with Mitogen, the floor and Pulumi's idle engine, all on the same hosts.
-// usage: scripts/bench peers [HOSTS] [ROUNDS] [ROUNDS OF WHAT IS SLOW]
+// Many hosts in one stack, beside pyinfra on the same hosts.
+// usage: scripts/bench peers [HOSTS] [ROUNDS] [ROUNDS OF PYINFRA] [ROUNDS OF THE CHANGE]
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { startLab } from "../test/lab/index.js";
-import { checkout } from "../test/support/project.js";
-import { idleEngine } from "./contenders/idle-engine/index.js";
-import { Ansible, filesOn, Pyinfra } from "./contenders/peers.js";
-import { barChart } from "./support/chart.js";
-import { drift, fleet, floor, noOpUp } from "./support/commands.js";
-import { atDistance } from "./support/delay.js";
+import { findsNothing, Pyinfra } from "./contenders/peers.js";
+import { changeWithBoth } from "./support/change.js";
+import { drift, noOpUp } from "./support/commands.js";
 import { atLeast, atMost, printTable, Samples } from "./support/measure.js";
-import { setTurns, survey, wipe, workOn } from "./support/work.js";
+import { firstUp, init } from "./support/repository.js";
+import { peakMemoryOf } from "./support/usage.js";
+import { declareRestart, filesOn, survey, workOn } from "./support/work.js";
 
-const [hosts = 50, rounds = 5, slowRounds = 1] = process.argv.slice(2).map(Number);
-const [us, pyinfra, mitogen, idle] = ["hermes-fleet", "pyinfra", "Ansible with Mitogen", "Idle Pulumi engine"];
-const [first, change, noOp, check, farCheck] = ["First run", "Config change", "No-op", "Check", "Check at 50 ms"];
+const [hosts = 50, rounds = 3, pyinfraRounds = 2, changeRounds = 1] = process.argv.slice(2).map(Number);
+const [us, py] = ["hermes-fleet", "pyinfra"];
+const [check, noOp, change] = ["Check", "Nothing to do", "A change with a restart"];
+const watched = "drift, with its memory sampled";
 
 const lab = await startLab({ hosts });
 const samples = new Samples(lab);
-const projects = [];
-const keep = (project) => (projects.push(project), project);
+const [project, pyinfra] = [workOn(lab), new Pyinfra(lab)];
 
-/** By step: the files that hermes-fleet wrote, and all that it left on the hosts. Every later run must match them. */
-const expected = {};
-
-/** Makes the hosts anew with one tool, and then changes their config. */
-async function provision(tool, project, apply, prepare) {
-  await wipe(lab);
-  let earlierRuns = [];
-  for (const step of [first, change]) {
-    prepare(step);
-    await samples.take(`${step}: ${tool}`, () => apply(project));
-    const { holdings, runs } = await survey(lab);
-    expected[step] ??= { holdings, files: await filesOn(lab.hosts[0]) };
-    assert.deepEqual(holdings, expected[step].holdings, `${tool} left the hosts in another state`);
-    assert.equal(new Set([...earlierRuns, ...runs]).size, earlierRuns.length + 2 * hosts, `${tool} missed a start`);
-    earlierRuns = runs;
-  }
-  return project;
-}
-
-function provisionWithUs() {
-  const project = keep(workOn(lab));
-  const prepare = (step) => setTurns(project, step === first ? 50 : 51);
-  return provision(us, project, () => fleet(project, "up", "--yes"), prepare);
-}
-
-function provisionWith(tool, peer) {
-  const prepare = (step) => peer.want(expected[step].files);
-  return provision(tool, peer, () => peer.apply(), prepare);
-}
-
-async function findsNothing(run) {
-  assert.equal((await run).changed, false, "a peer found something to change");
-}
-
-/** Every tool finds the hosts as it wants them, so they can take turns with no wipe between. */
-async function readOnly(project) {
-  const far = await atDistance(lab, 50);
-  const [engine, farProject] = [await idleEngine(hosts), workOn(far)].map(keep);
-  const [py, farPy, ansible, farAnsible] = [Pyinfra, Ansible]
-    .flatMap((Peer) => [new Peer(lab), new Peer(far)])
-    .map(keep);
-  setTurns(farProject, 51);
-  for (const peer of [py, farPy, ansible, farAnsible]) peer.want(expected[change].files);
-
+async function changeNothing() {
   const before = await survey(lab);
+  // Sampling costs CPU time, so this run is not the one that is compared.
+  await samples.take(watched, () => peakMemoryOf(lab, () => drift(project)));
   const contenders = {
-    [`${check}: Floor`]: () => floor(project, lab),
     [`${check}: ${us}`]: () => drift(project),
-    [`${check}: ${pyinfra}`]: () => findsNothing(py.check()),
-    [`${check}: ${mitogen}`]: () => findsNothing(ansible.check()),
-    [`${farCheck}: Floor`]: () => floor(project, lab, far.hosts),
-    [`${farCheck}: ${us}`]: () => drift(farProject),
-    [`${farCheck}: ${pyinfra}`]: () => findsNothing(farPy.check()),
-    [`${farCheck}: ${mitogen}`]: () => findsNothing(farAnsible.check()),
-    [`${noOp}: ${idle}`]: () => noOpUp(engine),
+    [`${check}: ${py}`]: () => findsNothing(pyinfra.check()),
     [`${noOp}: ${us}`]: () => noOpUp(project),
-    [`${noOp}: ${pyinfra}`]: () => findsNothing(py.apply()),
-    [`${noOp}: ${mitogen}`]: () => findsNothing(ansible.apply()),
+    [`${noOp}: ${py}`]: () => findsNothing(pyinfra.apply()),
   };
-  const roundsOf = (name) => (name.endsWith(mitogen) ? slowRounds : name.endsWith(pyinfra) ? slowRounds + 1 : rounds);
-  await samples.interleave(rounds, contenders, roundsOf);
+  await samples.interleave(rounds, contenders, (name) => (name.endsWith(py) ? pyinfraRounds : rounds));
   assert.deepEqual(await survey(lab), before, "a check or a no-op changed the hosts");
 }
 
 function report() {
-  const over = (step, tool, other) => samples.ratio(`${step}: ${tool}`, `${step}: ${other}`);
-  const engineAndFloor = samples.seconds(`${noOp}: ${idle}`) + samples.seconds(`${check}: Floor`);
-  samples.print(`${hosts} hosts. First runs install the tiny stand-in for Hermes.`);
+  const speed = (step) => samples.ratio(`${step}: ${py}`, `${step}: ${us}`);
+  const cpu = samples.ratio(`${change}: ${us}`, `${change}: ${py}`, "controller");
+  samples.print(`${hosts} hosts, with the tiny stand-in for Hermes and three profiles each`);
   printTable("Targets", [
-    ...[check, farCheck].flatMap((step) => [
-      atMost(`${step}, times the floor`, over(step, us, "Floor"), 1.3),
-      atLeast(`${step}, times as fast as ${pyinfra}`, over(step, pyinfra, us), 5),
-      atLeast(`${step}, times as fast as ${mitogen}`, over(step, mitogen, us), 15),
-    ]),
-    atMost(`${noOp}, times the idle engine plus the floor`, samples.seconds(`${noOp}: ${us}`) / engineAndFloor, 1),
-    atLeast(`${noOp}, times as fast as ${pyinfra}`, over(noOp, pyinfra, us), 2.5),
-    ...[first, change].map((step) => atLeast(`${step}, times as fast as ${pyinfra}`, over(step, pyinfra, us), 2)),
-    atMost("Peak memory of drift, MB", samples.peakMegabytes(`${check}: ${us}`), 150),
+    atMost(`The controller's CPU for a change, times ${py}'s`, cpu, 1),
+    atLeast(`up with nothing to do, times as fast as ${py}`, speed(noOp), 4),
+    atLeast(`drift, times as fast as ${py}`, speed(check), 5),
+    atMost("Peak memory of drift, MB", samples.peakMegabytes(watched), 150),
   ]);
-
-  const bars = (step, ...least) => [
-    step,
-    Object.fromEntries([...least, us, pyinfra, mitogen].map((tool) => [tool, samples.seconds(`${step}: ${tool}`)])),
-  ];
-  const groups = [bars(check, "Floor"), bars(farCheck, "Floor"), bars(noOp, idle), bars(change), bars(first)];
-  const chart = join(checkout, "dist/performance.svg");
-  writeFileSync(chart, barChart(`Seconds for ${hosts} hosts; shorter is better`, Object.fromEntries(groups), us));
-  console.log(`\nThe chart is ${chart}`);
 }
 
 try {
-  await readOnly(await provisionWithUs());
-  for (let round = 0; round < slowRounds; round++) {
-    await provisionWith(pyinfra, keep(new Pyinfra(lab)));
-    await provisionWith(mitogen, keep(new Ansible(lab)));
-    await provisionWithUs();
+  await init(project, lab);
+  await samples.take(`First run: ${us}`, () => firstUp(project));
+  pyinfra.want(await filesOn(lab.hosts[0]));
+  await changeNothing();
+  const edit = () => declareRestart(project);
+  for (let round = 0; round < changeRounds; round++) {
+    await changeWithBoth({ lab, samples, project, pyinfra }, change, { edit, restarts: true });
   }
   report();
 } finally {
-  for (const project of projects) project.remove();
+  project.remove();
+  pyinfra.remove();
   await lab.stop();
 }

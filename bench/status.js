@@ -1,4 +1,4 @@
-// `status` beside `drift`, on hosts whose logs and receipts are as long as `status` ever reads.
+// `status`, `agents` and `audit` beside `drift`, on hosts whose logs and receipts are as long as `status` ever reads.
 // usage: scripts/bench status [HOSTS] [ROUNDS]
 import { startLab } from "../test/lab/index.js";
 import { fleet } from "./support/commands.js";
@@ -37,6 +37,7 @@ try {
     drift: () => fleet(project, "drift"),
     status: () => fleet(project, "status"),
     agents: () => fleet(project, "agents"),
+    audit: () => fleet(project, "audit"),
   });
   samples.print(`${hosts} hosts, with three profiles each`);
   printTable("Target", [atMost("status, times the time of drift", samples.ratio("status", "drift"), 1.5)]);

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { cpSync, readdirSync } from "node:fs";
 import { join, posix } from "node:path";
-import { cached, output, standInVersions } from "../../test/lab/index.js";
+import { cached, standInVersions } from "../../test/lab/index.js";
 import { Project } from "../../test/support/project.js";
 import { run } from "../support/commands.js";
 import { paths, profiles } from "../support/work.js";
@@ -10,7 +10,7 @@ import { paths, profiles } from "../support/work.js";
 const home = "/home/agent";
 const release = `${home}/.hermes-fleet/current`;
 
-const work = {
+const workWith = (version) => ({
   home,
   profiles,
   folders: [...new Set(paths.map(posix.dirname))],
@@ -18,24 +18,21 @@ const work = {
   hermes: `${release}/hermes`,
   install: [
     `uv venv --quiet --no-project ${release}/venv`,
-    `uv pip install --quiet --python ${release}/venv/bin/python 'hermes-agent[messaging]==${standInVersions.healthy}'`,
+    `uv pip install --quiet --python ${release}/venv/bin/python 'hermes-agent[messaging]==${version}'`,
     `ln -s venv/bin/hermes ${release}/hermes`,
   ].join(" && "),
-};
+});
 
-/** The work's files as a host has them, by path. In turn, since sshd drops logins when ten are under way. */
-export async function filesOn(host) {
-  const files = {};
-  for (const path of paths) files[path] = await output(host.run(`cat ${path}`));
-  return files;
+export async function findsNothing(run) {
+  assert.equal((await run).changed, false, "a peer found something to change");
 }
 
 class Peer extends Project {
-  constructor(folder, { hosts, sshConfig }, env) {
+  constructor(folder, { hosts, sshConfig }, version = standInVersions.healthy, env = {}) {
     super({ LC_ALL: "C.UTF-8", ...env });
     const names = hosts.map(({ name }) => name);
     cpSync(join(import.meta.dirname, folder), this.root, { recursive: true });
-    this.write("work.json", JSON.stringify({ ...work, sshConfig, hosts: names }));
+    this.write("work.json", JSON.stringify({ ...workWith(version), sshConfig, hosts: names }));
     this.write("hosts", names.join("\n"));
   }
 
@@ -45,8 +42,8 @@ class Peer extends Project {
 }
 
 export class Pyinfra extends Peer {
-  constructor(lab) {
-    super("pyinfra", lab);
+  constructor(lab, version) {
+    super("pyinfra", lab, version);
   }
 
   #deploy(...flags) {
@@ -71,10 +68,10 @@ export class Pyinfra extends Peer {
 }
 
 export class Ansible extends Peer {
-  constructor(lab) {
+  constructor(lab, version) {
     const lib = cached("peers/ansible/lib");
     const plugins = join(lib, readdirSync(lib)[0], "site-packages/ansible_mitogen/plugins/strategy");
-    super("ansible", lab, { ANSIBLE_STRATEGY_PLUGINS: plugins });
+    super("ansible", lab, version, { ANSIBLE_STRATEGY_PLUGINS: plugins });
     this.env.ANSIBLE_HOME = join(this.root, ".ansible");
   }
 

@@ -1,18 +1,18 @@
 // Taking samples, and printing them beside their targets.
-import { hostsCpuCounter, machineCpuSeconds } from "./cpu.js";
+import { usageOf } from "./usage.js";
 
-export function median(values) {
+function median(values) {
   const sorted = values.toSorted((a, b) => a - b);
   return (sorted[Math.floor((sorted.length - 1) / 2)] + sorted[Math.floor(sorted.length / 2)]) / 2;
 }
 
-/** Samples by name. With a lab, the machine's CPU time is split between its hosts and everything else. */
+/** Samples by name. With a lab, each has the CPU time of the hosts and of the controller. */
 export class Samples {
   #runs = new Map();
-  #hostsCpuSeconds;
+  #lab;
 
   constructor(lab) {
-    this.#hostsCpuSeconds = lab && hostsCpuCounter(lab);
+    this.#lab = lab;
   }
 
   add(name, sample) {
@@ -22,11 +22,10 @@ export class Samples {
 
   /** Times some work, which may resolve with its peak `megabytes`. */
   async take(name, work) {
-    const read = () => [performance.now() / 1000, machineCpuSeconds(), this.#hostsCpuSeconds?.()];
-    const before = read();
-    const { megabytes } = (await work()) ?? {};
-    const [seconds, machine, hosts] = read().map((value, index) => value - before[index]);
-    this.add(name, { seconds, hosts, controller: machine - (hosts || 0), megabytes });
+    if (this.#lab) return this.add(name, await usageOf(this.#lab, work));
+    const start = performance.now();
+    await work();
+    this.add(name, { seconds: (performance.now() - start) / 1000 });
   }
 
   /** Gives each contender a turn in every round, so that a slow spell of the machine hits them all. */
@@ -42,16 +41,17 @@ export class Samples {
     return this.#runs.get(name).map((run) => run[field]);
   }
 
-  seconds(name) {
-    return median(this.#values(name, "seconds"));
+  /** The median, by the clock or, with "controller" or "hosts", of CPU time. */
+  seconds(name, field = "seconds") {
+    return median(this.#values(name, field));
   }
 
   peakMegabytes(name) {
     return Math.max(...this.#values(name, "megabytes"));
   }
 
-  ratio(name, other) {
-    return this.seconds(name) / this.seconds(other);
+  ratio(name, other, field) {
+    return this.seconds(name, field) / this.seconds(other, field);
   }
 
   print(title) {
@@ -62,8 +62,8 @@ export class Samples {
         Runs: seconds.length,
         "Median s": figure(median(seconds)),
         "Range s": `${figure(Math.min(...seconds))} to ${figure(Math.max(...seconds))}`,
-        "Controller CPU s": figure(median(this.#values(name, "controller"))),
-        "Hosts' CPU s": figure(median(this.#values(name, "hosts"))),
+        "Controller CPU s": figure(this.seconds(name, "controller")),
+        "Hosts' CPU s": figure(this.seconds(name, "hosts")),
         "Peak MB": figure(this.peakMegabytes(name)),
       };
     });
@@ -75,6 +75,7 @@ export const figure = (value) => (Number.isFinite(value) ? `${Number(value.toPre
 
 export const atMost = (what, result, limit) => verdict(what, result, `at most ${limit}`, result <= limit);
 export const atLeast = (what, result, limit) => verdict(what, result, `at least ${limit}`, result >= limit);
+export const withoutTarget = (what, result) => ({ "": what, Result: figure(result), Target: "", Verdict: "" });
 
 function verdict(what, result, target, isMet) {
   return { "": what, Result: figure(result), Target: target, Verdict: isMet ? "met" : "MISSED" };

@@ -11,11 +11,17 @@ export const profiles = [
   { folder: ".hermes", unit: "hermes-fleet-gateway.service", running: true },
   { folder: ".hermes/profiles/coder", unit: "hermes-fleet-gateway-coder.service", running: true },
   { folder: ".hermes/profiles/.off/archivist", unit: idleUnit, running: false },
-].map((profile) => ({
-  ...profile,
-  files: ["config.yaml", ".env", "SOUL.md"].map((name) => `${profile.folder}/${name}`),
-  unitFile: `${unitFolder}/${profile.unit}`,
-}));
+].map((profile) => {
+  const settings = ["config.yaml", ".env"].map((name) => `${profile.folder}/${name}`);
+  const unitFile = `${unitFolder}/${profile.unit}`;
+  // Hermes reads a persona afresh, so no tool restarts for one.
+  return {
+    ...profile,
+    files: [...settings, `${profile.folder}/SOUL.md`],
+    unitFile,
+    restartsFor: [...settings, unitFile],
+  };
+});
 
 export const paths = profiles.flatMap(({ files, unitFile }) => [...files, unitFile]);
 export const runningUnits = profiles.filter(({ running }) => running).map(({ unit }) => unit);
@@ -47,12 +53,9 @@ export function declareHosts(project, hosts) {
 }
 
 /** A project that gives these hosts the whole work. */
-export function workOn(lab) {
-  const project = projectOn(lab);
-  const persona = (name) => {
-    project.write(`personas/${name}.md`, `You are the ${name}. Say what you did, and what you could not do.\n`);
-    return `personas/${name}.md`;
-  };
+export function workOn(lab, version) {
+  const project = projectOn(lab, version);
+  const persona = (name) => setPersona(project, name, "Say what you did, and what you could not do.");
   Object.assign(project.inventory.defaults, {
     persona: persona("assistant"),
     profiles: {
@@ -64,13 +67,21 @@ export function workOn(lab) {
       [`~/${unitFolder}/${idleUnit}`]: { content: "[Service]\nExecStart=/usr/bin/git -C %h/notes gc\n", mode: "644" },
     },
   });
-  setTurns(project, 50);
+  declareRestart(project);
   return project;
 }
 
-/** The config change. Profiles inherit it, so it rewrites three files and restarts both gateways. */
-export function setTurns(project, turns, level = project.inventory.defaults) {
-  level.config = { ...level.config, agent: { max_turns: turns } };
+/** Returns the persona's path. */
+export function setPersona(project, name, advice) {
+  project.write(`personas/${name}.md`, `You are the ${name}. ${advice}\n`);
+  return `personas/${name}.md`;
+}
+
+let restartsDeclared = 0;
+
+/** Gives a new value to a key that needs a restart. Profiles inherit it, so it rewrites three files and restarts both gateways. */
+export function declareRestart(project) {
+  project.inventory.defaults.config.agent = { max_turns: 50 + restartsDeclared++ };
   project.declare();
 }
 
@@ -79,15 +90,18 @@ export function onEach({ hosts }, script) {
   return pLimit(4).map(hosts, (host) => output(host.root(`set -e\n${script}`)));
 }
 
-/** Takes the hosts back to before anyone's first run. */
-export function wipe(lab) {
-  return onEach(
-    lab,
-    `loginctl disable-linger agent
-    systemctl stop user@1000.service
-    cd /home/agent
-    rm -rf .hermes .hermes-fleet .local/bin/hermes .config/systemd`,
+/** The work's files as a host has them, by path. */
+export async function filesOn(host) {
+  const texts = await output(
+    host.root(`set -e; for path in ${paths.join(" ")}; do cat "/home/agent/$path"; printf '\\0'; done`),
   );
+  return Object.fromEntries(paths.map((path, index) => [path, texts.split("\0")[index]]));
+}
+
+/** Overwrites these files on every host. They keep their owner and mode, and nothing restarts. */
+export function putBack(lab, files) {
+  const write = ([path, text]) => `echo ${Buffer.from(text).toString("base64")} | base64 -d >/home/agent/${path}`;
+  return onEach(lab, Object.entries(files).map(write).join("\n"));
 }
 
 /** For each host: what must be the same whoever did the work, and the runs of its units, which a restart changes. */

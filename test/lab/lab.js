@@ -43,6 +43,8 @@ export async function startLab({ hosts: count = 1, newer = false, docker = false
     dir: lab.dir,
     /** For `ssh -F`. Logs in as `agent`; `ops@h1` works too. */
     sshConfig: lab.sshConfig,
+    /** The cgroup that holds every host. Whatever is put below it goes with the lab. */
+    cgroup: lab.cgroup,
     /** Where the hosts reach this machine. */
     controllerAddress: `${lab.subnet}.254`,
     /** Kills the hosts and removes every trace of them. */

@@ -23,7 +23,7 @@
     - name: Set the units
       vars:
         rewritten: "{{ written.results | select('changed') | map(attribute='item.path') }}"
-        restarts: "{{ rewritten | intersect(item.files + [item.unitFile]) | length > 0 }}"
+        restarts: "{{ rewritten | intersect(item.restartsFor) | length > 0 }}"
       ansible.builtin.systemd_service:
         name: "{{ item.unit }}"
         scope: user

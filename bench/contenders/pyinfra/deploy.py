@@ -34,7 +34,7 @@ for profile in work["profiles"]:
     unit, running = profile["unit"], profile["running"]
     started = systemd.service(name=f"Set {unit}", service=unit, running=running, enabled=running or None, user_mode=True)
     if running:
-        inputs = [written[path] for path in [*profile["files"], profile["unitFile"]]]
+        inputs = [written[path] for path in profile["restartsFor"]]
         systemd.service(
             name=f"Restart {unit}",
             service=unit,

@@ -1,1 +1,0 @@
-process.on("exit", () => console.error("peak", process.resourceUsage().maxRSS * 1.024));
