@@ -1,4 +1,4 @@
-// A large fleet, as four accounts on each machine, against its first stack alone. Every gateway really runs.
+// A large fleet, as four accounts on each machine, against its first stack alone. Every host is really applied.
 // usage: scripts/bench scale [MACHINES] [STACKS] [ROUNDS] [ROUNDS OF THE WHOLE FLEET]
 import assert from "node:assert/strict";
 import { cpSync, readFileSync, rmSync } from "node:fs";
@@ -18,7 +18,6 @@ const few = many / stacks;
 const commands = { drift, "up with nothing to do": noOpUp };
 
 const freeMegabytes = () => /MemAvailable: +(\d+)/.exec(readFileSync("/proc/meminfo", "utf8"))[1] / 1000;
-const freeAtFirst = freeMegabytes();
 const lab = await startLab({ hosts: machines });
 const samples = new Samples(lab);
 const large = projectOn({ ...lab, hosts: [] });
@@ -40,16 +39,28 @@ function hostsOn({ name }) {
   return accounts.map((user, index) => [`${name}-${user}`, host(user, index)]);
 }
 
+/**
+ * A thousand idle gateways would take a whole core, which real hosts do not take from the controller. Frozen, they are
+ * still active processes with the same files, and that is all that `drift` and an `up` with nothing to do read.
+ */
+function freezeGateways(hosts) {
+  const units = "/sys/fs/cgroup/user.slice/*/user@*.service/app.slice/hermes-fleet-gateway.service";
+  return onEach({ hosts }, `for unit in ${units}; do echo 1 >"$unit/cgroup.freeze"; done`);
+}
+
 /** One stack at a time, because the hosts share this machine's cores and memory. */
 async function grow(number) {
   const size = machines / stacks;
-  const hosts = Object.fromEntries(lab.hosts.slice((number - 1) * size, number * size).flatMap(hostsOn));
+  const added = lab.hosts.slice((number - 1) * size, number * size);
+  const hosts = Object.fromEntries(added.flatMap(hostsOn));
   Object.assign(large.inventory.hosts, hosts);
   large.declare();
   addStack(large, `part${number}`, Object.keys(hosts));
   await samples.take(`First run, a stack of ${few} hosts`, () => firstUp(large, "--stack", `part${number}`));
+  // The first machine has the host that is changed later.
+  await freezeGateways(added.filter(({ name }) => name !== "h1"));
   const free = Math.round(freeMegabytes());
-  console.error(`  ${number * few} hosts are running, and ${free} MB are free`);
+  console.error(`  ${number * few} hosts are applied, and ${free} MB are free`);
   assert.ok(free > 1000, "this machine is running out of memory: give fewer MACHINES");
 }
 
@@ -80,6 +91,7 @@ async function changeOneHost(project) {
 
 function report() {
   samples.print(`${many} hosts on ${machines} machines in ${stacks} stacks, with the tiny stand-in and one profile`);
+  console.log("\nThe gateways of every machine but the first were frozen once they had started.");
   printTable(
     "Targets",
     Object.keys(commands).flatMap((name) => {
@@ -90,7 +102,6 @@ function report() {
       ];
     }),
   );
-  console.log(`\nThe lab took about ${Math.round(freeAtFirst - freeMegabytes())} MB of memory.`);
 }
 
 try {
