@@ -4,8 +4,8 @@ import type { Approval } from "../operations/approval/of-run.js";
 import { isRemovable } from "../operations/ownership/rules.js";
 import type { EngineRun } from "../pulumi/engine/run.js";
 import { addInstallers, inRunningOrder } from "../pulumi/installer/results.js";
-import { StackRunner, type Connections } from "../pulumi/stack-runner.js";
-import { inSteps, passesOver, sideBySide } from "./passes.js";
+import { StackRunner, type Connections, type Pass } from "../pulumi/stack-runner.js";
+import { canaryGate, hostsOf, passesFor, passesOver, scheduleOf, sideBySide } from "./passes.js";
 import { showProgress } from "./progress.js";
 import { rolloutReport } from "./rollout-report.js";
 import type { Options, Report } from "./run.js";
@@ -46,18 +46,17 @@ export async function rollOut(
   const isWanted = (stack: string): boolean =>
     hosts.some((host) => host.stack === stack) || (!options.host && (options.stack?.includes(stack) ?? true));
   const runner = await StackRunner.open(inventory, isWanted, settings, connections);
-  const main = passesOver(selection, Boolean(options.host), (stack) => runner.hasResources(stack));
+  const passes = options.host ? passesFor(hosts) : passesOver(selection, (stack) => runner.hasResources(stack));
   const canaries = overrides.includes("canaries") ? [] : hosts.filter(({ spec }) => spec.canary);
-  // Within one stack, the program keeps this order itself.
-  const first = operation === "up" && main.length > 1 ? passesOver({ inventory, hosts: canaries }, true) : [];
-  const phases = [first, main].map((passes) => inSteps(passes, operation, hosts, (pass) => runner.factsOf(pass)));
+  const { first, main, isGated } = scheduleOf(passes, { hosts, canaries }, settings, (pass) => runner.factsOf(pass));
+  const gate = isGated ? canaryGate(passes.filter((pass) => hostsOf(pass, canaries).length > 0)) : undefined;
 
   const results = new Map<string, HostResult>();
   const installed: HostResult[] = [];
   const begun = new Set<string>();
   const errors: string[] = [];
   const names = hosts.map(({ name }) => name);
-  const queue = new Queue(phases.flat(2), hosts, canaries.length > 0);
+  const queue = new Queue([...first, ...main].flat(), hosts, canaries.length > 0);
   // A preview reads every host of a stack at once.
   const waits = (): Map<string, string> => (operation === "up" ? queue.waits() : new Map<string, string>());
   const progress = await showProgress(names, waits, options.json);
@@ -89,18 +88,23 @@ export async function rollOut(
     interrupted = true;
     runner.stop();
   };
+  const runPass = async (pass: Pass, share: number): Promise<string[]> => {
+    const afterCanaries = gate && ((): Promise<boolean> => gate(pass, true));
+    try {
+      if (interrupted) return [];
+      queue.begin(pass, isGated ? canaries : undefined);
+      return await runner.run(pass, { share, isLast: passes.includes(pass), onEvent, afterCanaries });
+    } finally {
+      // This counts only for a pass that ended before it came to the gate.
+      void gate?.(pass, false);
+      queue.end(pass);
+    }
+  };
   process.on("SIGINT", onInterrupt);
   try {
-    for (const steps of phases) {
+    for (const steps of [first, main]) {
       if (errors.length > 0) break;
-      for (const step of steps) {
-        const said = await sideBySide(step, hosts, parallel, async (pass, share) => {
-          if (interrupted) return [];
-          queue.begin(pass);
-          return runner.run(pass, { share, isLast: main.includes(pass), onEvent }).finally(() => queue.end(pass));
-        });
-        errors.push(...said.flat());
-      }
+      for (const step of steps) errors.push(...(await sideBySide(step, hosts, parallel, runPass)).flat());
     }
   } finally {
     process.off("SIGINT", onInterrupt);

@@ -63,9 +63,11 @@ export class Queue {
     private readonly canariesFirst: boolean,
   ) {}
 
-  begin(pass: Pass): void {
+  /** `gate` has the canaries of every stack, if the pass waits for them all. */
+  begin(pass: Pass, gate?: InventoryHost[]): void {
     this.begun = this.passes.indexOf(pass) + 1;
-    this.running.set(pass, { waves: wavesOf(hostsOf(pass, this.hosts), this.canariesFirst), reported: new Set() });
+    const hosts = new Set([...(gate ?? []), ...hostsOf(pass, this.hosts)]);
+    this.running.set(pass, { waves: wavesOf([...hosts], this.canariesFirst), reported: new Set() });
   }
 
   end(pass: Pass): void {

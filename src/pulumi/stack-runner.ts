@@ -11,7 +11,7 @@ import { createStack, hostAt, prepareBackend } from "./engine/pulumi.js";
 import { runEngine, type EngineRun } from "./engine/run.js";
 import { hasLockFile, peekAtState, readStacks, type Deployment } from "./engine/state.js";
 import { hasPlainConfig, hasStockProgram, isPlainState } from "./inline/eligible.js";
-import { InlineProgram } from "./inline/program.js";
+import { InlineProgram, type Surroundings } from "./inline/program.js";
 import { commandAt } from "./installer/job.js";
 import { memberOf } from "./members.js";
 import { FleetProvider } from "./provider/provider.js";
@@ -30,7 +30,7 @@ export type Connections = Map<string, ConnectionPool>;
 
 type Settings = Pick<EngineRun, "operation" | "parallel" | "overrides" | "approval" | "isUnattended">;
 
-interface PassOptions extends Pick<EngineRun, "onEvent"> {
+interface PassOptions extends Pick<EngineRun, "onEvent">, Pick<Surroundings, "afterCanaries"> {
   /** How many hosts it may work on at once, if it cannot share the limit. */
   share: number;
   /** No later pass visits this stack. */
@@ -96,7 +96,7 @@ export class StackRunner {
   }
 
   /** Returns what went wrong. */
-  async run(pass: Pass, { share, isLast, onEvent }: PassOptions): Promise<string[]> {
+  async run(pass: Pass, { share, isLast, onEvent, afterCanaries }: PassOptions): Promise<string[]> {
     const { root } = this.inventory;
     const { stack } = pass;
     try {
@@ -105,7 +105,7 @@ export class StackRunner {
       const salt = state.secrets_providers?.state?.salt;
       const run = { ...this.settings, ...pass, root, file: this.fileOf(stack), isNew, salt, onEvent };
       const said = await (this.factsOf(pass).program === "inline"
-        ? this.runInline(run, state)
+        ? this.runInline(run, state, afterCanaries)
         : this.beforeEngine(stack).then(() => runEngine({ ...run, parallel: share })));
       return said?.length === 0 ? [`pulumi failed on stack ${stack}`] : (said ?? []);
     } finally {
@@ -123,14 +123,23 @@ export class StackRunner {
     await Promise.all([...this.pools.values()].map((pool) => pool.close()));
   }
 
-  private runInline(run: EngineRun, state: Deployment): Promise<string[] | undefined> {
+  private runInline(
+    run: EngineRun,
+    state: Deployment,
+    afterCanaries: Surroundings["afterCanaries"],
+  ): Promise<string[] | undefined> {
     const { inventory, limit } = this;
     const { root, stack, only, overrides, isUnattended, onEvent: emit } = run;
     const hosts = inventory.hosts.filter((host) => host.stack === stack && (only?.includes(host.name) ?? true));
     const members = hosts.map((host) => memberOf(inventory, host, overrides));
     const { connect } = cached(this.pools, stack, () => new ConnectionPool());
     const provider = new FleetProvider({ root, connect, overrides, isUnattended, emit });
-    const program = new InlineProgram(run, members, state, { provider, limit, signal: this.interruption.signal });
+    const program = new InlineProgram(run, members, state, {
+      provider,
+      limit,
+      signal: this.interruption.signal,
+      afterCanaries,
+    });
     if (run.operation === "preview") return program.preview();
     // Only the engine can say who has the lock.
     return program.up(() => this.beforeEngine(stack), hasLockFile(root, stack));

@@ -3,8 +3,8 @@ import { cpSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { beforeAll, expect, test } from "vitest";
-import { output } from "../lab/index.js";
-import { exits, gatewayUnit, read, useFleet } from "../support/fleet.js";
+import { output, standInVersions } from "../lab/index.js";
+import { exits, gatewayUnit, read, receiptsOf, useFleet } from "../support/fleet.js";
 
 const fleet = useFleet({ hosts: 3 });
 const stacks = ["a", "b"];
@@ -91,6 +91,20 @@ test("only a stack with work is run, and each host is logged in to once", async 
   expect((await logins()).map((count, index) => count - before[index])).toEqual([1, 1, 1]);
 });
 
+test("a canary that fails holds back the other stack too, whose hosts stay in the state", async () => {
+  const { project, hosts } = fleet;
+  const [stored, receipts] = [storedHosts(), await Promise.all(hosts.slice(1).map(receiptsOf))];
+  const crashing = structuredClone(project.inventory);
+  const healthy = project.inventory;
+  crashing.defaults.hermes.version = standInVersions.crashing;
+  project.declare(crashing);
+  const { json } = await exits(1, project.json("up", "--yes"));
+  project.declare(healthy);
+  expect([json.hosts.map(({ status }) => status), json.errors]).toEqual([["failed", "skipped", "skipped"], []]);
+  expect(await Promise.all(hosts.slice(1).map(receiptsOf))).toEqual(receipts);
+  expect(storedHosts()).toEqual(stored);
+});
+
 const declare = (change) => () => (change(), fleet.project.declare());
 const motd = (name, text) => read(lab(name), `echo ${text} >motd`);
 let keptEntry;
@@ -144,9 +158,11 @@ const names = Object.keys(situations);
 const [order] = fc.sample(fc.shuffledSubarray(names, { minLength: names.length }), { seed: 22, numRuns: 1 });
 const beside = fc.constantFrom("nothing happens", "nothing happens", "a file is edited by hand", names[1], names[2]);
 const filter = fc.constantFrom([], [], [], ["--stack", "b"], ["--host", "h1,h3"]);
+// A filter would leave h2 out.
+const changesMembers = (situation) => /^a host (moves|is renamed|is dropped)/.test(situation);
 const extras = fc.sample(fc.tuple(beside, filter), { seed: 22, numRuns: names.length });
 
-test.each(order.map((first, index) => [first, ...extras[index]]))(
+test.each(order.map((first, index) => [first, extras[index][0], changesMembers(first) ? [] : extras[index][1]]))(
   "when %s and %s, with %j",
   async (first, second, flags) => {
     round++;

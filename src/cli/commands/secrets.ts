@@ -31,7 +31,9 @@ export async function run(options: Options): Promise<Report> {
     exitCode: has("old", "edited", "missing") ? 2 : has("unknown") ? 3 : 0,
     text: [
       ...(secrets.length > 0 ? secrets.flatMap(describe) : ["No secret is declared."]),
-      ...remarks.map(({ host, status, notes }) => hostBlock(host, status, notes)),
+      ...remarks.map(({ host, status, notes }) =>
+        hostBlock(host, status === "read" ? "checked, with notes" : status, notes),
+      ),
     ].join("\n"),
     json: { secrets, hosts: hosts.map(({ statuses: _, ...host }) => host) },
   };

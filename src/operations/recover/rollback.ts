@@ -140,7 +140,9 @@ function planRelease(
     observed,
     declared: description,
   });
-  plan.notes.push(`hermes is ${description} again, in place of ${observed}`);
+  // Two releases of one version differ in their packages.
+  const replaced = observed === description ? "with the packages that it had before" : `in place of ${observed}`;
+  plan.notes.push(`hermes is ${description} again, ${replaced}`);
   plan.replace({ path: layout.current, link: `${layout.releases}/${folder}` });
   applied.release = { folder, description, previous: applied.release?.folder, home: applied.release?.home };
   const archives = archivesOfHome(target.backups, hostState.observed);

@@ -14,7 +14,7 @@ const exitForBadConfig = 78;
 
 const usualReasons: Partial<Record<Liveness["state"], string>> = {
   unloaded: "the service manager does not have it, so nothing keeps it running; apply to put it back",
-  stopped: "it was stopped, and stays so; apply to start it",
+  stopped: "it was stopped, and stays so; apply to start it, or run `hermes-fleet start` if it is held",
   "crash-looping": "it keeps exiting, and being started again",
 };
 

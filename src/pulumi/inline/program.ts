@@ -17,6 +17,8 @@ export interface Surroundings {
   limit: LimitFunction;
   /** After Ctrl-C, no further host is begun. */
   signal: AbortSignal;
+  /** Called once this stack's canaries have passed. The other hosts wait for it, and go on only if it is true. */
+  afterCanaries?: () => Promise<boolean>;
 }
 
 interface Declared extends Member {
@@ -25,6 +27,9 @@ interface Declared extends Member {
 }
 
 type Stored = Resource & { id: string; outputs: Properties };
+
+/** The other stack reports why. */
+const heldBack = "A canary of another stack has not passed.";
 
 const keyOf = (urn: string, outputs: Properties): string => canonical([urn, outputs]);
 
@@ -70,13 +75,14 @@ export class InlineProgram {
     if (hasWork) {
       const [{ runInline }] = await Promise.all([import("./language-host.js"), beforeEngine()]);
       const readAhead: ReadAhead = (urn, outputs) => this.readings.get(keyOf(urn, outputs));
-      return runInline(this.run, provider, readAhead, (register) => this.rollOut(register));
+      const said = await runInline(this.run, provider, readAhead, (register) => this.rollOut(register));
+      return said?.[0] === heldBack ? undefined : said;
     }
     const problem = await this.rollOut((name) => {
       provider.reportSame(this.stored.get(name)!.urn, name);
       return Promise.resolve({});
     });
-    return problem === undefined ? undefined : [problem];
+    return problem === undefined || problem === heldBack ? undefined : [problem];
   }
 
   /** Whether the engine would change anything. It answers as soon as it knows, while the other hosts are read. */
@@ -109,7 +115,7 @@ export class InlineProgram {
   }
 
   private async rollOut(register: Register): Promise<string | undefined> {
-    const { provider, signal } = this.around;
+    const { provider, signal, afterCanaries } = this.around;
     const outcomes: [string, HostOutcome][] = [];
     const outcomeOf = async (member: Declared): Promise<HostOutcome> => {
       const { name } = member.host;
@@ -118,10 +124,11 @@ export class InlineProgram {
       return outcome;
     };
     const serves = async (canary: Declared): Promise<boolean> => !(await provider.checkCanary(inputsOf(canary)));
-    for (const wave of inTurns(this.members)) {
+    for (const [turn, wave] of inTurns(this.members).entries()) {
       const problem = await waveProblem(wave, outcomeOf, serves);
       // Any ending but a failure would have the engine delete the hosts that were not reached.
       if (problem) return signal.aborted ? "The rollout was interrupted." : problem;
+      if (turn === 0 && afterCanaries && !(await afterCanaries())) return heldBack;
     }
     return pendingProblem(outcomes);
   }

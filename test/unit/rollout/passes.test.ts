@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { inSteps, sideBySide } from "../../../src/cli/passes.js";
+import { canaryGate, inSteps, scheduleOf, sideBySide } from "../../../src/cli/passes.js";
 import { isPlainState } from "../../../src/pulumi/inline/eligible.js";
 
 const hostIn = (stack, spec = {}) => ({ name: `${stack}1`, stack, spec: { rollout: {}, ...spec } });
@@ -40,6 +40,36 @@ test.each([
     return share;
   });
   expect([most, ...new Set(shares)]).toEqual([row.atOnce, row.share]);
+});
+
+test.each([
+  { when: "all can run at once", first: "", isGated: true },
+  { when: "there is no canary", canaries: "", first: "" },
+  { when: "they cannot all run at once", parallel: 2, first: "a" },
+  { when: "one needs the engine's program", programs: { c: "stock" }, canaries: "ab", first: "ab" },
+  { when: "all need the engine's program", programs: { a: "stock", b: "stock", c: "stock" }, first: "a" },
+  { when: "one lets a host go", removes: "c", first: "a" },
+])("how the canaries go first when $when", ({ canaries = "a", parallel = 50, programs = {}, removes, ...row }) => {
+  const hosts = [..."abc"].map((stack) => hostIn(stack, { canary: canaries.includes(stack) }));
+  const factsOf = ({ stack }) => ({ program: programs[stack] ?? "inline", removes: removes === stack });
+  const chosen = { hosts, canaries: hosts.filter(({ spec }) => spec.canary) };
+  const passes = hosts.map(({ stack }) => ({ stack }));
+  const { first, isGated } = scheduleOf(passes, chosen, { operation: "up", parallel }, factsOf);
+  expect(first.flat()).toEqual([...row.first].map((stack) => ({ stack, only: [`${stack}1`] })));
+  expect(isGated).toBe(row.isGated ?? false);
+});
+
+test.each([
+  { calls: "a+ c+", verdict: "waits" },
+  { calls: "a+ b+", verdict: true },
+  { calls: "a+ a- c- b+", verdict: true },
+  { calls: "b-", verdict: false },
+  { calls: "a- a+ b+", verdict: false },
+])("a gate for the canaries of a and b, after $calls: $verdict", async ({ calls, verdict }) => {
+  const passes = { a: { stack: "a" }, b: { stack: "b" }, c: { stack: "c" } };
+  const gate = canaryGate([passes.a, passes.b]);
+  const answers = calls.split(" ").map(([stack, sign]) => gate(passes[stack], sign === "+"));
+  expect(await Promise.race([answers[0], new Promise((resolve) => setImmediate(resolve, "waits"))])).toBe(verdict);
 });
 
 test("one stack's error waits for the others to finish", async () => {
