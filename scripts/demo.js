@@ -1,4 +1,4 @@
-// The example fleet, applied by plain `pulumi up` to throw-away hosts that run real Hermes with a mock model.
+// The example fleet, applied to throw-away hosts that run real Hermes with a mock model.
 import { randomBytes } from "node:crypto";
 import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -14,14 +14,11 @@ const cleanUps = [() => project.remove()];
 
 const heading = (text) => console.log(`\n== ${text}`);
 
-/** Shows a command and its output as it runs, and stops the demo if it does not end as expected. */
-async function show(line, expectedCode = 0) {
+/** Shows a `hermes-fleet` command and its output as it runs, and stops the demo if it does not end as expected. */
+async function show(args, expectedCode = 0) {
+  const line = `hermes-fleet ${args}`;
   console.log(`\n$ ${line}`);
-  const [program, ...args] = line.split(" ");
-  const { child, finished } = project.start(
-    program === "pulumi" ? program : join(checkout, "bin/hermes-fleet.js"),
-    args,
-  );
+  const { child, finished } = project.start(join(checkout, "bin/hermes-fleet.js"), args.split(" "));
   for (const stream of [child.stdout, child.stderr]) stream.pipe(process.stdout);
   const { code } = await finished;
   if (code !== expectedCode) throw new Error(`"${line}" exited with ${code}, not ${expectedCode}.`);
@@ -31,6 +28,13 @@ async function started(starting) {
   const thing = await starting;
   cleanUps.unshift(() => (thing.stop ?? thing.close).call(thing));
   return thing;
+}
+
+/** Waits for all even if one fails, so that the clean-up knows of every one that did start. */
+async function allStarted(starting) {
+  const things = starting.map((one) => one && started(one));
+  await Promise.allSettled(things);
+  return Promise.all(things);
 }
 
 /** The example as it stands, but for what the lab must differ in: addresses, the mirror's commit, and the model. */
@@ -58,9 +62,11 @@ async function declareExample(machines, sshConfigs, model) {
 
 try {
   heading("Starting throw-away hosts");
-  const studio = await started(startMac({ name: "studio", arch: "arm64" }));
-  const mini = await started(startMac({ name: "mini", arch: "x64", consoleLogin: false }));
-  const lab = process.getuid() === 0 ? await started(startLab({ hosts: 1 })) : undefined;
+  const [lab, studio, mini] = await allStarted([
+    process.getuid() === 0 ? startLab({ hosts: 1 }) : undefined,
+    startMac({ name: "studio", arch: "arm64" }),
+    startMac({ name: "mini", arch: "x64", consoleLogin: false }),
+  ]);
   console.log(lab ? "Two simulated Macs and a Linux host." : "Two simulated Macs. A Linux host would need root.");
   const model = await started(startModel({ address: lab?.controllerAddress }));
   const machines = { studio, mini, ...(lab && { box1: lab.hosts[0] }) };
@@ -69,30 +75,29 @@ try {
     [studio, mini, lab].flatMap((one) => one?.sshConfig ?? []),
     model,
   );
-  const stacks = [...(lab ? ["linux"] : []), "mac-arm64", "mac-x64"];
 
   heading("Applying the inventory");
-  await show("hermes-fleet check");
-  await show("hermes-fleet env");
-  for (const stack of stacks) await show(`pulumi up --yes --skip-preview --stack ${stack}`);
-  await show("hermes-fleet status");
+  await show("check");
+  await show("up --yes");
+  await show("status");
 
   heading("Asking each agent");
-  for (const [name, machine] of Object.entries(machines)) {
-    console.log(`${name} answers: ${await ask(machine, { key, port: machine.apiPort, text: `hello, ${name}` })}`);
-  }
+  const answers = Object.entries(machines).map(async ([name, machine]) => {
+    return `${name} answers: ${await ask(machine, { key, port: machine.apiPort, text: `hello, ${name}` })}`;
+  });
+  console.log((await Promise.all(answers)).join("\n"));
 
   heading("A second run changes nothing");
-  for (const stack of stacks) await show(`pulumi up --yes --skip-preview --expect-no-changes --stack ${stack}`);
+  await show("up --yes");
 
   heading("Someone turns approvals off on studio, by hand");
   await output(studio.run("perl -pi -e 's/(mode: *)\\S+/$1off/' ~/.hermes/config.yaml"));
-  await show("hermes-fleet drift", 2);
-  await show("pulumi preview --diff --stack mac-arm64");
+  await show("drift", 2);
+  await show("preview");
 
   heading("Repairing it");
-  await show("pulumi up --yes --skip-preview --stack mac-arm64");
-  await show("hermes-fleet drift");
+  await show("up --yes");
+  await show("drift");
 } finally {
   heading("Cleaning up");
   for (const cleanUp of cleanUps) await cleanUp();

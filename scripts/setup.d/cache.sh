@@ -1,14 +1,17 @@
 # shellcheck shell=bash
 # The cache: every part is built in a folder of its own, then published by renaming a link to it.
 
+# Fixed here, so that a folder of other links, such as the demo's, shares the builds.
+builds=$HERMES_FLEET_CACHE/builds
+
 # cached NAME RECIPE [INPUT...]
 # Makes <cache>/NAME point at what scripts/setup.d/RECIPE builds in an empty folder. It builds again only when the
 # recipe or an INPUT changes. An INPUT is a file or folder of the checkout, or @NAME for another part of the cache.
 cached() (
-  local name=$1 recipe=scripts/setup.d/$2 link=$HERMES_FLEET_CACHE/$1 build
+  local name=$1 recipe=scripts/setup.d/$2 build
   shift 2
-  build=$HERMES_FLEET_CACHE/builds/${name//\//-}-$(fingerprint "$recipe" "$@")
-  mkdir -p "${build%/*}" "${link%/*}"
+  build=$builds/${name//\//-}-$(fingerprint "$recipe" "$@")
+  mkdir -p "$builds"
 
   exec 9>"$build.lock"
   flock 9
@@ -23,11 +26,20 @@ cached() (
     fi
     touch "$build.done"
   fi
-  if [[ $(readlink "$link") != "$build" ]]; then
-    ln -sfn "$build" "$build.link"
-    mv -T "$build.link" "$link"
-  fi
+  publish "$name" "$build"
 )
+
+# serve_as NAME OTHER
+# Makes the part OTHER serve as NAME too.
+serve_as() { publish "$1" "$(readlink "$HERMES_FLEET_CACHE/$2")"; }
+
+publish() {
+  local link=$HERMES_FLEET_CACHE/$1 build=$2
+  if [[ $(readlink "$link") == "$build" ]]; then return; fi
+  mkdir -p "${link%/*}"
+  ln -sfn "$build" "$link.$BASHPID"
+  mv -T "$link.$BASHPID" "$link"
+}
 
 fingerprint() {
   local input
