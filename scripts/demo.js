@@ -26,7 +26,7 @@ async function show(args, expectedCode = 0) {
 
 async function started(starting) {
   const thing = await starting;
-  cleanUps.unshift(() => (thing.stop ?? thing.close).call(thing));
+  cleanUps.push(() => (thing.stop ?? thing.close).call(thing));
   return thing;
 }
 
@@ -100,5 +100,5 @@ try {
   await show("drift");
 } finally {
   heading("Cleaning up");
-  for (const cleanUp of cleanUps) await cleanUp();
+  await Promise.all(cleanUps.map((cleanUp) => cleanUp()));
 }
