@@ -1,6 +1,6 @@
 import { asFleetError, FleetError, UnreachableError } from "../errors.js";
 import { Redactor } from "../secrets/redact.js";
-import type { Connection, Route, Session } from "../ssh/connection.js";
+import type { Connection, Route, RunOptions, Session } from "../ssh/connection.js";
 import { routeIn } from "../ssh/routes.js";
 import type { Change } from "./change.js";
 import type { Machine, Target } from "./declaration.js";
@@ -26,9 +26,7 @@ export interface Controller {
   progress?: (doing: string) => void;
 }
 
-export interface Limits {
-  timeoutMs?: number;
-}
+export type Limits = Partial<Pick<RunOptions, "timeoutMs" | "keepsShell">>;
 
 const usualTimeoutMs = 60_000;
 const shownLines = 20;
@@ -103,9 +101,9 @@ export class Host {
     connection: Connection,
     doing: string,
     script: string,
-    { timeoutMs = usualTimeoutMs, asRoot }: Limits & { asRoot?: boolean },
+    { timeoutMs = usualTimeoutMs, asRoot, keepsShell }: Limits & { asRoot?: boolean },
   ): Promise<Buffer> {
-    const options = { doing, timeoutMs, asRoot };
+    const options = { doing, timeoutMs, asRoot, keepsShell };
     const { code, stdout, stderr } = await connection.run(`${prelude(this.machine, this.target)}\n${script}`, options);
     if (code !== 0) throw new ScriptError(doing, code, this.redactor.text(stderr));
     return stdout;

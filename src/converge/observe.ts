@@ -7,7 +7,7 @@ import { largestFile } from "./limits.js";
 export type Probe = { file: string } | { script: string };
 
 export interface Reader {
-  runForBytes(doing: string, script: string): Promise<Buffer>;
+  runForBytes(doing: string, script: string, options: { keepsShell: boolean }): Promise<Buffer>;
 }
 
 export interface ObservedFile {
@@ -119,9 +119,9 @@ async function ask(host: Reader, scripts: string[]): Promise<Reply[]> {
   // Random, so that nothing on the host can end a reply early.
   const boundary = randomUUID();
   const framed = scripts.map((script) => `{\n${script}\n} 2>/dev/null\nprintf '${boundary}%3d' "$?"`);
-  // `dd` joins the many small writes, each of which would be a packet.
+  // `dd` joins the many small writes, each of which would be a packet. It ends only when nothing more can write.
   const script = `{\n${framed.join("\n")}\n} | dd ibs=65536 obs=65536 2>/dev/null`;
-  const replies = split(await host.runForBytes("reading the host", script), boundary);
+  const replies = split(await host.runForBytes("reading the host", script, { keepsShell: true }), boundary);
   if (replies.length !== scripts.length) throw new FleetError("the host's answer was cut short.");
   return replies;
 }

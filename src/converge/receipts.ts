@@ -61,7 +61,7 @@ const commitOf = memoized(async (root: string): Promise<Pick<Receipt, "commit" |
 
 /** Appends a receipt. It throws if the line cannot be written, so that no change goes unrecorded. */
 export async function writeReceipt(host: Host, entry: Entry): Promise<void> {
-  await host.run("writing a receipt", await receiptScript(host, entry));
+  await host.run("writing a receipt", await receiptScript(host, entry), { keepsShell: true });
 }
 
 /** Never throws, so that a failure to write the receipt does not hide the error that it records. */

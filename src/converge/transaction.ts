@@ -32,14 +32,16 @@ export class Transaction {
     };
     const script = [
       sh`holds_lock ${token} || fail "the lock was lost"`,
-      sh`rm -rf ${draft} && mkdir ${draft} && echo ${token} >${draft}/armed`,
-      ...Object.entries(parts).map(([name, body]) => writeBytes(`${draft}/${name}`, standalone(host, body))),
+      sh`{ ! exists ${draft} || rm -rf ${draft}; } && mkdir ${draft} && echo ${token} >${draft}/armed`,
+      // Each part runs by itself, so each starts with the prelude, which is sent only once.
+      sh`_prelude=${prelude(host.machine, host.target)}`,
+      ...Object.entries(parts).map(([name, body]) => sh`printf '%s\\n' "$_prelude" ${body} >${draft}/${name}`),
       sh`flush ${draft}/* ${draft}`,
       install,
       sh`mv ${draft} ${folder}`,
       `${start} || { close_transaction; exit 1; }`,
     ];
-    await host.run("arming the rollback guard", script.join("\n"));
+    await host.run("arming the rollback guard", script.join("\n"), { keepsShell: true });
     return new Transaction(host, token, folder);
   }
 
@@ -67,7 +69,7 @@ export class Transaction {
   /** Stops services, moves every file into place and starts them. False if a shared file changed since it was read. */
   async swap(change: Swap): Promise<boolean> {
     const file = `${this.folder}/swap`;
-    const swap = standalone(this.host, swapScript(this.folder, change));
+    const swap = `${prelude(this.host.machine, this.host.target)}\n${swapScript(this.folder, change)}\n`;
     const script = [writeBytes(file, swap), sh`/bin/sh ${file}`].join("\n");
     const output = await this.host.run("swapping in the change", script, switchLimit);
     return !output.includes(editedMeanwhile);
@@ -80,7 +82,7 @@ export class Transaction {
       flush ${this.folder}
       close_transaction`;
     try {
-      await this.host.run("confirming the change", script);
+      await this.host.run("confirming the change", script, { keepsShell: true });
     } catch (error) {
       if (error instanceof UnreachableError || !(await this.wasConfirmed(error))) throw error;
       // If this fails too, the guard closes the transaction once our lock has gone.
@@ -106,8 +108,4 @@ export class Transaction {
     await this.host.run("rolling back", sh`mv ${this.folder}/armed ${this.folder}/undoing 2>/dev/null || true`);
     await Transaction.settle(this.host);
   }
-}
-
-function standalone(host: Host, script: string): string {
-  return `${prelude(host.machine, host.target)}\n${script}\n`;
 }

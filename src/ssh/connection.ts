@@ -20,6 +20,11 @@ export interface RunOptions {
   timeoutMs: number;
   /** Runs the script through `sudo -n`. */
   asRoot?: boolean;
+  /**
+   * The next script may run in the same shell. This one must leave no process that writes to its output, and change
+   * nothing that a login reads. `open` and `asRoot` ignore it.
+   */
+  keepsShell?: boolean;
 }
 
 export interface Result {

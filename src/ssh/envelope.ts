@@ -17,13 +17,25 @@ export function markerFor(nonce: string): string {
   return `started-${nonce}\n`;
 }
 
+/** On both streams of a shell that is kept, this and three digits of exit code follow the script's own output. */
+export function endMarkerFor(nonce: string): string {
+  return `ended-${nonce}`;
+}
+
+export type Input = "empty" | "open";
+
+export function keepsShell(options: RunOptions, input: Input): boolean {
+  return Boolean(options.keepsShell) && !options.asRoot && input === "empty";
+}
+
 /**
  * sh reads a group to its closing brace before it runs any of it, so a script that is cut short never starts, and
  * whatever is sent after the marker is left for the script to read.
  */
-export function envelope(script: string, nonce: string, options: RunOptions, input: "empty" | "open"): string {
+export function envelope(script: string, nonce: string, options: RunOptions, input: Input): string {
   // Stdout gets the marker last: the controller may disconnect on seeing it, and a later write would end the shell.
   const marker = `printf 'started-%s\\n' ${nonce}`;
+  const end = `printf 'ended-%s%03d' ${nonce} $1`;
   // A login file that asks a question takes a blank line as its answer, and not the opening brace.
   return `${"\n".repeat(8)}{
 (${watchdog(options)}) </dev/null >/dev/null 2>&1 &
@@ -31,7 +43,7 @@ ${marker} >&2; ${marker}
 (eval ${quote(` ${script}`)})${input === "empty" ? " </dev/null" : ""}
 set -- $?
 kill $! 2>/dev/null
-exit $1
+${keepsShell(options, input) ? `${end} >&2; ${end}; set --` : "exit $1"}
 }
 `;
 }
@@ -43,8 +55,10 @@ function watchdog({ timeoutMs, asRoot }: RunOptions): string {
   // Never `kill 0`: under a server that gives sessions no group of their own, that would stop the server.
   const targets = asRoot ? ["-$$", "-$PPID", "$$"] : ["-$$", "$$"];
   const send = (signal: string) => targets.map((target) => `kill -s ${signal} -- ${target}`).join(" || ");
+  // Until `sleep` has started, `$!` may still name an earlier script's watchdog.
   return `
-trap 'kill -s KILL $!; exit' TERM
+earlier=$!
+trap '[ "$!" = "$earlier" ] || kill -s KILL $!; exit' TERM
 sleep ${seconds} &
 wait $! || exit
 trap '' TERM

@@ -6,14 +6,15 @@ import { text } from "node:stream/consumers";
 import { finished } from "node:stream/promises";
 import { FleetError } from "../errors.js";
 import type { RunOptions, Session } from "./connection.js";
-import { envelope, markerFor, shellCommand } from "./envelope.js";
+import { endMarkerFor, envelope, keepsShell, markerFor, shellCommand, type Input } from "./envelope.js";
 import { AfterMarker, type Tail } from "./output.js";
-import { ignore, type Command, type Transport } from "./transport.js";
+import { untilMarker, type IdleShell } from "./shared-shell.js";
+import { ignore, SessionRefused, type Command, type Transport } from "./transport.js";
 
 export interface Job {
   script: string;
   options: RunOptions;
-  input: "empty" | "open";
+  input: Input;
   /** Collects the last output, for the message about a missed deadline. */
   tail: Tail;
   /** Rejects when the job must be given up. */
@@ -23,10 +24,14 @@ export interface Job {
 }
 
 /** Resolves once the script is running. */
-export async function execute(transport: Transport, job: Job): Promise<Session> {
+export async function execute(transport: Transport, idle: IdleShell, job: Job): Promise<Session> {
   const nonce = randomBytes(12).toString("hex");
   const wrapped = envelope(job.script, nonce, job.options, job.input);
-  const command = await start(transport, job);
+  const isKept = keepsShell(job.options, job.input);
+  if (job.options.asRoot) idle.end();
+  const used = idle.take();
+  const shell = used ?? (await start(transport, job));
+  const command = isKept ? untilMarker(shell, endMarkerFor(nonce)) : shell;
   command.stdin.on("error", ignore).write(wrapped);
   if (job.input === "empty") command.stdin.end();
 
@@ -43,6 +48,7 @@ export async function execute(transport: Transport, job: Job): Promise<Session> 
   });
   const result = Promise.race([exit, job.cancelled]).then(
     ([code, stderr]) => {
+      if (isKept) idle.keep(shell);
       stdout.end();
       // Input that the script did not read is discarded. The exit code says whether the script failed.
       stdin.unpipe().resume();
@@ -57,6 +63,8 @@ export async function execute(transport: Transport, job: Job): Promise<Session> 
   );
 
   const started = await Promise.race([once(stdout, "marker"), result]);
+  // The idle shell had ended. Without the marker, none of the script ran, so it can be sent again.
+  if ("code" in started && used) throw new SessionRefused("the shell had ended");
   if ("code" in started) throw notStarted(job.options, started.code, String(stderr.noise) || String(stdout.noise));
   if (job.input === "open") {
     stdin.pipe(command.stdin);

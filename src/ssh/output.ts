@@ -51,3 +51,39 @@ export class AfterMarker extends Transform {
     return seen.subarray(at + this.marker.length);
   }
 }
+
+/** Passes on everything before a marker, and emits `exit` with the code of three digits that follows it. */
+export class UntilMarker extends Transform {
+  private readonly marker: Buffer;
+  /** What may be the start of the marker. Undefined once the marker has passed. */
+  private held: Buffer | undefined = Buffer.alloc(0);
+
+  constructor(marker: string) {
+    super();
+    this.marker = Buffer.from(marker);
+  }
+
+  override _transform(chunk: Buffer, _encoding: string, done: TransformCallback): void {
+    if (!this.held) return done();
+    const seen = this.held.length > 0 ? Buffer.concat([this.held, chunk]) : chunk;
+    const at = this.startIn(seen);
+    const code = seen.toString("latin1", at + this.marker.length, at + this.marker.length + 3);
+    this.held = code.length < 3 ? seen.subarray(at) : undefined;
+    if (at > 0) this.push(seen.subarray(0, at));
+    if (!this.held) this.emit("exit", Number(code));
+    done();
+  }
+
+  override _flush(done: TransformCallback): void {
+    done(null, this.held);
+  }
+
+  /** Where the marker starts, even if only a part of it has come. Otherwise, the length. */
+  private startIn(seen: Buffer): number {
+    const whole = seen.indexOf(this.marker);
+    if (whole >= 0) return whole;
+    let at = Math.max(0, seen.length - this.marker.length);
+    while (at < seen.length && this.marker.compare(seen, at, seen.length, 0, seen.length - at) !== 0) at++;
+    return at;
+  }
+}

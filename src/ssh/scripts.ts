@@ -8,6 +8,7 @@ import { STOPPED_WITHIN_MS } from "./envelope.js";
 import { execute, type Job } from "./execution.js";
 import { connectionClosed } from "./failures.js";
 import { Tail } from "./output.js";
+import { IdleShell } from "./shared-shell.js";
 import { ignore, SessionRefused, SILENCE_SECONDS, type Transport } from "./transport.js";
 
 /** Stock sshd allows ten sessions on a connection. Two are left free for checking whether the host still answers. */
@@ -20,6 +21,7 @@ const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
 export class ScriptConnection implements Connection {
   private readonly sessions = pLimit(SESSIONS);
   private readonly cancellers = new Set<(error: Error) => void>();
+  private readonly idle = new IdleShell();
   private isClosed = false;
 
   constructor(private readonly transport: Transport) {}
@@ -40,6 +42,7 @@ export class ScriptConnection implements Connection {
     if (this.isClosed) return;
     this.isClosed = true;
     for (const cancel of this.cancellers) cancel(connectionClosed());
+    this.idle.end();
     this.transport.close();
   }
 
@@ -85,7 +88,7 @@ export class ScriptConnection implements Connection {
   private async executeWhenFree(job: Job): Promise<Session> {
     for (let attempt = 0; ; attempt++) {
       try {
-        return await execute(this.transport, job);
+        return await execute(this.transport, this.idle, job);
       } catch (error) {
         if (!(error instanceof SessionRefused)) throw error;
         const pauseMs = SESSION_RETRY_MS[attempt];

@@ -5,7 +5,7 @@ import { userInfo } from "node:os";
 import { createInterface } from "node:readline";
 import { quote } from "../shell.js";
 import type { Route } from "./connection.js";
-import { cannotConnect, connectionLost, sshArguments } from "./failures.js";
+import { cannotConnect, connectionClosed, connectionLost, sshArguments } from "./failures.js";
 import { filesIn } from "./known-hosts.js";
 import { DEFAULT_CONNECT_SECONDS, type Settings } from "./settings.js";
 import { failureIn, messagesIn } from "./system-log.js";
@@ -125,6 +125,8 @@ function transportThrough(master: ChildProcessWithoutNullStreams, socket: string
   // Without its master, a client would log in by itself. The proxy command makes it fail instead.
   const client = ["-F", "/dev/null", "-T", "-S", socket, "-o", "ProxyCommand=false", "host"];
 
+  let isClosed = false;
+
   function start(line: string): Command {
     const child = spawn("ssh", [...client, line], { detached: true });
     const command = commandOf(child);
@@ -156,11 +158,15 @@ function transportThrough(master: ChildProcessWithoutNullStreams, socket: string
     start(line) {
       const command = start(line);
       const ended = command.ended.then(async (code) => {
+        if (code === SSH_FAILED && isClosed) throw connectionClosed();
         if (code === SSH_FAILED) await confirmHostAnswers();
         return code;
       });
       return Promise.resolve({ ...command, ended });
     },
-    close: () => commandOf(master).abandon(),
+    close() {
+      isClosed = true;
+      commandOf(master).abandon();
+    },
   };
 }

@@ -15,6 +15,7 @@ const bench = new SshBench();
 const server = await bench.sshd();
 const gate = await bench.sshd();
 const options = { doing: "testing", timeoutMs: 60_000 };
+const kept = { ...options, keepsShell: true };
 const eventually = (check: () => void) => vi.waitFor(check, { timeout: 15_000, interval: 200 });
 const commandLines = () => execFileSync("ps", ["-A", "-ww", "-o", "args="], { encoding: "utf8" });
 afterAll(() => bench.stop());
@@ -187,6 +188,35 @@ describe.concurrent.each(["direct", "through a jump host", "local"])("a script r
   test("misses its deadline when a job that it left behind holds its output open", async () => {
     await expect(host.run("sleep 12 &", { ...options, timeoutMs: 500 })).rejects.toThrow(DeadlineError);
     expect((await host.run("true", options)).code).toBe(0);
+  });
+
+  test("shares a kept shell, until a script does not keep it", async () => {
+    await connected(route, async (own) => {
+      const first = await own.run("echo $$; printf err >&2; exit 3", kept);
+      expect(first).toMatchObject({ code: 3, stderr: "err" });
+      expect((await own.run("head -c 3000000 /dev/zero", kept)).stdout).toHaveLength(3_000_000);
+      expect(await own.run("echo $$", options)).toEqual({ code: 0, stdout: first.stdout, stderr: "" });
+      expect((await own.run("echo $$", kept)).stdout).not.toEqual(first.stdout);
+    });
+  });
+
+  test("runs once in a new shell, if the kept one has been killed", async () => {
+    await connected(route, async (own) => {
+      const log = bench.path();
+      process.kill(Number((await own.run("echo $$", kept)).stdout), "SIGKILL");
+      expect(String((await own.run(`echo ran >>${log}; cat ${log}`, kept)).stdout)).toBe("ran\n");
+    });
+  });
+
+  test("has its own deadline in a kept shell", async () => {
+    await connected(route, async (own) => {
+      const name = randomUUID();
+      await own.run("true", { ...kept, timeoutMs: 1500 });
+      expect((await own.run("sleep 2.5", kept)).code).toBe(0);
+      await expect(own.run(`sh -c 'sleep 300; :' ${name}`, { ...kept, timeoutMs: 500 })).rejects.toThrow(DeadlineError);
+      expect(commandLines()).not.toContain(name);
+      expect((await own.run("true", kept)).code).toBe(0);
+    });
   });
 
   test("leaves a detached job running, and no timer", async () => {

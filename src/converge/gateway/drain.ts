@@ -29,7 +29,8 @@ export function drainBy<Gateway extends { role: GatewayRole }>(
 ): Step[] {
   const toDrain = gateways.filter(({ role }) => role.drainSeconds > 0);
   const run = async (host: Host): Promise<void> => {
-    await host.run("draining the gateway", toDrain.map(({ role }) => mark(markerOf(role))).join("\n"));
+    const marks = toDrain.map(({ role }) => mark(markerOf(role)));
+    await host.run("draining the gateway", marks.join("\n"), { keepsShell: true });
     let waiting = toDrain;
     let reportedWork = 0;
     const isFrozen = frozenCheck(host);
