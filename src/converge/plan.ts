@@ -149,14 +149,17 @@ export interface Plan extends Lists<Flat> {
   readonly steps: Lists<PlanPart["steps"]>;
 }
 
+const listNames = Object.keys(new PlanPart()).filter((name) => !["scripts", "steps", "relocations"].includes(name));
+const [scriptNames, phases] = [Object.keys(noScripts()), Object.keys(noSteps())];
+
 /** Joins parts, or whole plans, in order. */
 export function joinPlans(...parts: Plan[]): Plan {
   const whole = new PlanPart();
-  for (const { scripts, steps, relocations, ...lists } of parts) {
-    append(whole, lists);
-    append(whole.scripts, scripts);
-    append(whole.steps, steps);
-    if (relocations.length > 0) relocate(whole, relocations);
+  for (const part of parts) {
+    append(whole, part, listNames);
+    append(whole.scripts, part.scripts, scriptNames);
+    append(whole.steps, part.steps, phases);
+    if (part.relocations.length > 0) relocate(whole, part.relocations);
   }
   const writes = new Map<string, Write>();
   for (const write of whole.writes.splice(0)) {
@@ -170,9 +173,10 @@ export function joinPlans(...parts: Plan[]): Plan {
   return whole;
 }
 
-function append(whole: object, lists: object): void {
-  for (const [name, items] of Object.entries(lists) as [string, unknown[]][]) {
-    for (const item of items) (whole as Record<string, unknown[]>)[name]!.push(item);
+function append(whole: object, part: object, names: string[]): void {
+  for (const name of names) {
+    const items = (part as Record<string, unknown[]>)[name]!;
+    if (items.length > 0) for (const item of items) (whole as Record<string, unknown[]>)[name]!.push(item);
   }
 }
 

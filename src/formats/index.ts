@@ -1,3 +1,5 @@
+import { serialize } from "node:v8";
+import { cached } from "../cache.js";
 import { catching } from "../errors.js";
 import { sha256 } from "../hash.js";
 import { envFormat } from "./env.js";
@@ -12,9 +14,16 @@ const parsed = new Map<string, WeakRef<SharedFile>>();
 
 function parseYaml(bytes: Buffer): SharedFile {
   const hash = sha256(bytes);
-  const file = parsed.get(hash)?.deref() ?? withMembers(yamlFormat.parse(bytes));
+  const file = parsed.get(hash)?.deref() ?? withCachedEdits(withMembers(yamlFormat.parse(bytes)));
   parsed.set(hash, new WeakRef(file));
   return file;
+}
+
+/** An edit parses the file again for each key, and every plan of every such host asks for the same one. */
+function withCachedEdits(file: SharedFile): SharedFile {
+  const texts = new Map<string, string>();
+  // Not JSON, in which a removal, null and an infinite number would look alike.
+  return { ...file, edit: (edits) => cached(texts, serialize(edits).toString("latin1"), () => file.edit(edits)) };
 }
 
 export function formatOf(path: string): Format {

@@ -173,12 +173,14 @@ function planKey(key: string, subject: Subject, edits: Edits, planning: Planning
   const { plan, secrets, salt } = planning;
   const wanted = declared[key]!;
   const last = owns(applied, key) ? applied[key] : undefined;
-  const foundHash = hashOf(file.get(key), salt);
+  const found = file.get(key);
+  const foundHash = hashOf(found, salt);
+  const hashOfWanted = (value: Json): string => (value === found ? foundHash : hashOf(value, salt))!;
   plan.claims.push(`${key} in ${path}`);
 
   if (isIssuedRef(wanted)) return planIssued(key, wanted, subject, edits, planning);
   if (!isSecretRef(wanted)) {
-    const hash = hashOf(wanted, salt)!;
+    const hash = hashOfWanted(wanted);
     if (foundHash !== hash) {
       report(key, subject, wanted, planning);
       edits.set(key, wanted);
@@ -203,7 +205,7 @@ function planKey(key: string, subject: Subject, edits: Edits, planning: Planning
     plan.refuse(`${key} ${shown} cannot be written: ${problem}`, "change it at its source.");
     return last;
   }
-  const hash = hashOf(secret.value, salt)!;
+  const hash = hashOfWanted(secret.value);
   if (foundHash !== hash) {
     const change = report(key, subject, shown, planning);
     if (last && last.hash !== hash) change.isRotation = true;

@@ -18,3 +18,9 @@ test("owning some members of a list leaves the others, in their order", () => {
     { seed: 1 },
   );
 });
+
+test("edits of one file that JSON would spell alike are not taken for each other", () => {
+  const file = parse("limit: 1\nother: 2\n");
+  const values = [null, undefined, 5, "5", null];
+  expect(values.map((value) => parse(file.edit(new Map([["limit", value]]))).get("limit"))).toEqual(values);
+});
