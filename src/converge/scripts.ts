@@ -40,7 +40,7 @@ function printBytes(content: string | Buffer): string {
 export function writeOver(path: string, content: string | Buffer): string {
   const draft = '"$fleet/draft.$$"';
   const write = `${printBytes(content)} >${draft} && move_to ${draft} ${quote(path)}`;
-  return `mkdir -p "$fleet" && ${write} || { rm -f ${draft}; exit 1; }`;
+  return `{ [ -d "$fleet" ] || mkdir -p "$fleet"; } && ${write} || { rm -f ${draft}; exit 1; }`;
 }
 
 /** Shell that replaces one of our own files in one step. */

@@ -1,15 +1,20 @@
 # shellcheck shell=sh
 # Lists the units, plists and cron lines that are not ours and may run a Hermes gateway. Each line starts with a word for its kind.
 
-# scripts_named TEXT: prints each word of it that is a script of the user's own, and mentions a gateway of Hermes.
-scripts_named() {
+_newline='
+'
+
+# find_scripts TEXT: sets _scripts to a line for each word of it that is a script of the user's own, and mentions a
+# gateway of Hermes.
+find_scripts() {
+  _scripts=''
   set -f
   for _word in $1; do
     _word=${_word#[-@+!\"\']} _word=${_word%[\"\']}
     case $_word in %h/* | \~/* | \$HOME/* | \$\{HOME\}/*) _word=$HOME/${_word#*/} ;; esac
     case $_word in
       /bin/* | /sbin/* | /lib/* | /usr/bin/* | /usr/sbin/* | /usr/lib* | /System/* | */hermes | */python*) ;;
-      /*) if [ -f "$_word" ] && head -c 65536 "$_word" | grep -Iq 'hermes.* gateway'; then printf '%s\n' "$_word"; fi ;;
+      /*) if [ -f "$_word" ] && head -c 65536 "$_word" | grep -Iq 'hermes.* gateway'; then _scripts=$_scripts$_word$_newline; fi ;;
     esac
   done
   set +f
@@ -17,31 +22,43 @@ scripts_named() {
 
 # Only the lines that say what runs, and where. The others may hold secrets.
 print_scripts() {
-  scripts_named "$1" | while IFS= read -r _script; do
+  find_scripts "$1"
+  printf %s "$_scripts" | while IFS= read -r _script; do
     head -c 65536 "$_script" | sed -n -E 's/^[[:space:]]*([^#]*(hermes.* gateway|HERMES_HOME=).*|(\.|source) .*)/script \1/p'
   done
 }
 
-# Prints each file once: those that mention Hermes, and those that run a script which does.
-list_candidates() {
-  _pattern=$1
+is_our_job() { case ${1##*/} in hermes-fleet-* | ai.hermes.fleet.*) ;; *) false ;; esac }
+
+add_candidate() {
+  case $_newline$candidates in *"$_newline$1$_newline"*) ;; *) candidates=$candidates$1$_newline ;; esac
+}
+
+# find_candidates PATTERN FILE...: sets candidates to a line for each file that mentions Hermes, or runs a script
+# which does. Every drift check runs this, so it uses no pipe: each part of one would be a process.
+find_candidates() {
+  _pattern=$1 candidates=''
   shift
-  {
-    grep -D skip -ils hermes "$@"
-    grep -D skip -sHE "$_pattern" "$@" | while IFS= read -r _line; do
-      case $_line in */hermes-fleet-* | */ai.hermes.fleet.* | *"=/usr/lib/"* | *"=/lib/"*) continue ;; esac
-      _words=${_line#*:} _words=${_words#*[=>]}
-      [ -z "$(scripts_named "${_words%%<*}")" ] || printf '%s\n' "${_line%%:*}"
-    done
-  } | {
-    _seen=
-    while IFS= read -r _file; do
-      case ${_file##*/} in hermes-fleet-* | ai.hermes.fleet.*) continue ;; esac
-      case $_seen in *"|$_file|"*) continue ;; esac
-      _seen="$_seen|$_file|"
-      printf '%s\n' "$_file"
-    done
-  }
+  for _file; do
+    shift
+    is_our_job "$_file" || [ ! -f "$_file" ] || set -- "$@" "$_file"
+  done
+  [ $# -gt 0 ] || return 0
+  _mentions=$(exec grep -D skip -ils hermes "$@")
+  _commands=$(exec grep -D skip -sHE "$_pattern" "$@")
+  _blanks=$IFS IFS=$_newline
+  set -f
+  for _file in $_mentions; do add_candidate "$_file"; done
+  # shellcheck disable=SC2086 # It is split at newlines alone.
+  set -- $_commands
+  set +f
+  IFS=$_blanks
+  for _line; do
+    case $_line in */hermes-fleet-* | */ai.hermes.fleet.* | *"=/usr/lib/"* | *"=/lib/"*) continue ;; esac
+    _words=${_line#*:} _words=${_words#*[=>]}
+    find_scripts "${_words%%<*}"
+    [ -z "$_scripts" ] || add_candidate "${_line%%:*}"
+  done
 }
 
 print_variable_files() {
@@ -57,7 +74,9 @@ print_variable_files() {
 }
 
 list_units() {
-  list_candidates '^ *ExecStart *=' "$HOME"/.config/systemd/user/*.service /etc/systemd/system/*.service |
+  find_candidates '^ *ExecStart *=' "$HOME"/.config/systemd/user/*.service /etc/systemd/system/*.service
+  [ -n "$candidates" ] || return 0
+  printf %s "$candidates" |
     while IFS= read -r file; do
       name=${file##*/} manager=--user
       case $file in /etc/*) manager=--system ;; esac
@@ -75,7 +94,9 @@ list_units() {
 }
 
 list_plists() {
-  list_candidates "<string>(/Users|/opt|/usr/local|$HOME)/" "$HOME"/Library/LaunchAgents/*.plist /Library/Launch*/*.plist |
+  find_candidates "<string>(/Users|/opt|/usr/local|$HOME)/" "$HOME"/Library/LaunchAgents/*.plist /Library/Launch*/*.plist
+  [ -n "$candidates" ] || return 0
+  printf %s "$candidates" |
     while IFS= read -r file; do
       printf 'file %s\ntext %s\n' "$file" "$(plutil -convert json -o - "$file" | tr -d '\n')"
       print_scripts "$(plutil -convert json -o - "$file" | tr -d '\n\134' | sed -n 's/.*"ProgramArguments" *: *\[\([^]]*\)\].*/\1/p' | tr ',"' '  ')"
@@ -91,7 +112,8 @@ list_plists() {
 
 # Each line counts as a script of its own. One that only looks for a gateway's process starts none.
 list_cron_lines() {
-  crontab -l </dev/null | sed -E 's/(p?grep|pkill) [^|&;]*//g' | {
+  command -v crontab >/dev/null && _table=$(exec crontab -l </dev/null) || return 0
+  printf '%s\n' "$_table" | sed -E 's/(p?grep|pkill) [^|&;]*//g' | {
     _home=
     while read -r _entry; do
       case $_entry in

@@ -35,9 +35,25 @@ trace_gateway() {
   done
 }
 
+# The same, for probes: those of one script that ask about one folder share the answer.
+_traces=''
+trace_gateway_once() {
+  case $_traces in
+    *"//$1//"*)
+      lineage=${_traces#*"//$1//"} lineage=${lineage%%/*}
+      contained=${lineage#*,} lineage=${lineage%,*}
+      ;;
+    *)
+      trace_gateway "$1"
+      _traces="$_traces//$1//$lineage,$contained"
+      ;;
+  esac
+}
+
 find_gateway_pid() {
   _pid=''
-  _line=$(read_small "$1/gateway.pid" 4096 2>/dev/null) || return 0
+  # As read_small, with one process instead of two.
+  { is_readable "$1/gateway.pid" && _line=$(exec head -c 4096 "$1/gateway.pid"); } 2>/dev/null || return 0
   case $_line in *'"pid":'*) _pid=${_line#*'"pid":'} ;; esac
   _pid=${_pid#"${_pid%%[! ]*}"}
   _pid=${_pid%%[!0-9]*}
@@ -60,7 +76,7 @@ note_origin() {
 # The folder goes by a rename and the guard after it, so that a crash leaves neither half a transaction nor an
 # unguarded one.
 close_transaction() {
-  rm -rf "$fleet/transaction.closed"
+  ! exists "$fleet/transaction.closed" || rm -rf "$fleet/transaction.closed"
   mv "$fleet/transaction" "$fleet/transaction.closed" || return
   /bin/sh "$fleet/transaction.closed/disarm"
   # It names the run, for a controller that did not hear how its confirmation went.

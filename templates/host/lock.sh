@@ -5,7 +5,7 @@ token=$1 holder=$2 lock=$fleet/lock
 
 is_ours() { { read -r _ && read -r found; } 2>/dev/null <"$lock" && [ "$found" = "$token" ]; }
 
-mkdir -p "$fleet" || exit
+[ -d "$fleet" ] || mkdir -p "$fleet" || exit
 printf '%s\n' "$$" "$token" "$holder" >"$lock.$token" || { rm -f "$lock.$token" && exit 1; }
 
 names_a_process() {

@@ -45,7 +45,8 @@ flush_originals() {
 
 # unchanged PATH HASH: an empty hash means that there was no file.
 unchanged() {
-  if [ -e "$1" ]; then is_readable "$1" && [ "$(hash_start_of "$1")" = "$2" ]; else [ -z "$2" ]; fi
+  [ -e "$1" ] || { [ -z "$2" ]; return; }
+  is_readable "$1" && _sum=$(head -c "${largest_file:?}" "$1" | hash_files) && [ "${_sum%% *}" = "$2" ]
 }
 
 # move_folder FROM TO: noted before it is made. The notes count down, so that the guard meets the last one first.

@@ -27,7 +27,7 @@ const listResidents = (home: string, machine: Machine): string =>
     sh`for folder in ${home} ${home}/profiles/*; do`,
     `[ -d "$folder" ] || continue`,
     `supervisor=`,
-    `trace_gateway "$folder"`,
+    `trace_gateway_once "$folder"`,
     `set -- $lineage`,
     `[ $# = 0 ] || ${onMac(machine) ? `supervisor=$(\n${printJob}\n)` : 'find_unit "$1"'}`,
     `printf '%s\\t%s\\t%s\\n' "$*" "$supervisor" "$folder"`,

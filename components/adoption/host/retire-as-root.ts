@@ -7,7 +7,7 @@ import { switchLimit } from "../../../src/converge/managers/manager.js";
 import { sh } from "../../../src/shell.js";
 import type { Definition } from "./definitions.js";
 
-const listMarkers = '[ ! -d "$fleet/transaction" ] || ls "$fleet/retiring"';
+const listMarkers = '[ ! -d "$fleet/transaction" ] || [ ! -d "$fleet/retiring" ] || ls "$fleet/retiring"';
 
 export const markersProbe: Probe = { script: listMarkers };
 

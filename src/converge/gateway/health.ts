@@ -53,7 +53,7 @@ export interface Reading {
 }
 
 const reportPath = (home: string): string => `${home}/gateway_state.json`;
-const traceWriter = (home: string): string => sh`trace_gateway ${home}; echo "$lineage $contained"`;
+const traceWriter = (home: string): string => sh`trace_gateway_once ${home}; echo "$lineage $contained"`;
 
 export function healthProbes(home: string): Probe[] {
   return [{ file: reportPath(home) }, { script: traceWriter(home) }];

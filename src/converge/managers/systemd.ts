@@ -139,7 +139,7 @@ export const systemd: ServiceManager = {
       install: [
         // A crash just outside a transaction leaves its unit behind.
         sh`rm -f ${posix.dirname(path)}/hermes-fleet-guard.*.service ${posix.dirname(link)}/hermes-fleet-guard.*.service`,
-        sh`mkdir -p ${posix.dirname(link)}`,
+        sh`[ -d ${posix.dirname(link)} ] || mkdir -p ${posix.dirname(link)}`,
         writeBytes(path, unit),
         sh`ln -sf ${path} ${link}`,
         sh`flush ${path} ${posix.dirname(link)}`,

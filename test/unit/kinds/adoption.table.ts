@@ -3,7 +3,9 @@ import { services } from "../../../components/service/host/services.js";
 import { home, table } from "../../support/planning.js";
 import { gateway, units } from "./hosts.js";
 
-const running = (pid: number, supervisor = "") => ({ 'trace_gateway "$folder"': `${pid}\t${supervisor}\t${home}\n` });
+const running = (pid: number, supervisor = "") => ({
+  'trace_gateway_once "$folder"': `${pid}\t${supervisor}\t${home}\n`,
+});
 const stockUnit = (hermesHome: string) => ({
   list_units: [
     "file /home/agent/.config/systemd/user/hermes-gateway.service",
