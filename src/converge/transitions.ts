@@ -1,6 +1,8 @@
 // The one rule for what starts, restarts and stops. `diff`, `preview` and every command use it.
 import { readAtStart, servedFolder } from "../hermes/profile-folders.js";
-import type { ServiceItem } from "./declaration.js";
+import { abilitiesOf } from "../hermes/releases.js";
+import type { Declaration, ServiceItem } from "./declaration.js";
+import { layoutOf } from "./layout.js";
 
 /** A service that is up. Leave `restartOn` out to say that it must restart, as after a hand edit. */
 export type Supervised = Pick<ServiceItem, "manager" | "state" | "watches" | "gateway"> &
@@ -11,17 +13,28 @@ export interface Transition {
   action: "start" | "restart" | "stop";
 }
 
-/** `applied` has the services that are up, and `declared` those that should be, both by name. It is pure. */
+/** The keys that an apply sets or removes. Together, those of one file are one entry among the changed paths. */
+export interface KeyChanges {
+  target: Pick<Declaration, "machine" | "release">;
+  keys: { path: string; key: string; isSecret?: boolean }[];
+}
+
+/**
+ * `applied` has the services that are up, and `declared` those that should be, both by name. Without `keyChanges`, any
+ * change to a watched file restarts. It is pure.
+ */
 export function transitionsOf(
   applied: Record<string, Supervised>,
   declared: Record<string, Supervised>,
   changedPaths: readonly string[],
+  keyChanges?: KeyChanges,
 ): Transition[] {
-  const hasChanged = (watched: string): boolean => changedPaths.some((path) => `${path}/`.startsWith(`${watched}/`));
   const actionFor = (was?: Supervised, is?: Supervised): Transition["action"] | undefined => {
     if (!is) return "stop";
     if (is.state === "waiting") return was?.state === "running" ? "stop" : undefined;
     if (was?.state !== "running") return "start";
+    const paths = keyChanges ? unseenBy(is, changedPaths, keyChanges) : changedPaths;
+    const hasChanged = (watched: string): boolean => paths.some((path) => `${path}/`.startsWith(`${watched}/`));
     return isRedefined(was, is) || watchedBy(was, is).some(hasChanged) ? "restart" : undefined;
   };
   return Object.keys({ ...applied, ...declared })
@@ -30,6 +43,21 @@ export function transitionsOf(
       const action = actionFor(applied[name], declared[name]);
       return action ? { name, action } : [];
     });
+}
+
+/** The changed paths, less each `config.yaml` in which a gateway will see every change without a restart. */
+function unseenBy(service: Supervised, paths: readonly string[], { target, keys }: KeyChanges): readonly string[] {
+  // A Cotal seat is a gateway too, but runs a Hermes of its own, and so does not watch the host's release.
+  const runsRelease = service.gateway && service.watches?.includes(layoutOf(target.machine).current);
+  if (!runsRelease || !target.release) return paths;
+  const { readsAfresh } = abilitiesOf(target.release.version);
+  const isSeen = (path: string): boolean => {
+    const changed = keys.filter((one) => one.path === path);
+    return changed.length > 0 && changed.every(({ key, isSecret }) => !isSecret && readsAfresh.includes(key));
+  };
+  // A path that is listed twice has changed for another reason too, such as a profile that returns to service.
+  const isListedOnce = (path: string): boolean => paths.indexOf(path) === paths.lastIndexOf(path);
+  return paths.filter((path) => !(path.endsWith("/config.yaml") && isSeen(path) && isListedOnce(path)));
 }
 
 /** systemd can load a new definition without a restart, if the settings are the same. launchd cannot. */

@@ -24,5 +24,5 @@ export function profileAt(folder: string): { hermesHome: string; profile: string
 export const profileOf = (folder: string): string => profileAt(folder)?.profile ?? defaultProfile;
 export const hermesHomeOf = (folder: string): string => profileAt(folder)?.hermesHome ?? folder;
 
-/** What a gateway reads from a profile's folder when it starts, and may not look at again. */
+/** What a gateway reads from a profile's folder when it starts, and may not look at again. See `readsAfresh`. */
 export const readAtStart = ["config.yaml", ".env", "skills", "plugins"];

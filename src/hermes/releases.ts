@@ -60,6 +60,11 @@ export interface Abilities {
   sharesDataWithSeats: boolean;
   /** Well-known keys of `config.yaml` that the release does not read. */
   unknownKeys: readonly string[];
+  /**
+   * Keys of `config.yaml` that a running gateway reads for each turn, so that setting or removing one needs no restart.
+   * None may decide access, or which model answers: those count on a restart, for its drain and its proof.
+   */
+  readsAfresh: readonly string[];
 }
 
 const webhookChannels: readonly string[] = [
@@ -72,6 +77,17 @@ const webhookChannels: readonly string[] = [
   "webhook",
   "wecom_callback",
   "whatsapp_cloud",
+];
+
+/** Only for a release whose source was read for this. test/slow/read-afresh.test.ts must show each key on each. */
+const readsAfresh: readonly string[] = [
+  "agent.reasoning_effort",
+  "compression.enabled",
+  "compression.threshold",
+  "display.runtime_footer.enabled",
+  "display.runtime_footer.fields",
+  "display.show_reasoning",
+  "display.tool_progress",
 ];
 
 const v019: Abilities = {
@@ -110,7 +126,10 @@ const v019: Abilities = {
     "runtime.nofile_soft_limit",
     "updates.check",
   ],
+  readsAfresh: [],
 };
+
+const v018: Abilities = { ...v019, countsAllWork: false, sharesApiServer: false };
 
 const v021: Abilities = {
   ...v019,
@@ -156,12 +175,14 @@ const v022: Abilities = {
 /** Newest first. Each row applies from its version up to the row above it. */
 const table: [since: string, Abilities][] = [
   ["0.23.0", { ...v022, startsOwnGateway: true }],
+  ["0.22.2", { ...v022, readsAfresh }],
   ["0.22.0", v022],
   ["0.21.5", v0215],
   ["0.21.0", v021],
   ["0.20.0", { ...v019, sharesDataWithSeats: false, unknownKeys: [] }],
-  ["0.19.0", v019],
-  ["0.0.0", { ...v019, countsAllWork: false, sharesApiServer: false }],
+  ["0.19.0", { ...v019, readsAfresh }],
+  ["0.18.2", { ...v018, readsAfresh }],
+  ["0.0.0", v018],
 ];
 
 const byNumbers = new Intl.Collator("en", { numeric: true });

@@ -14,7 +14,7 @@ const coder = (more = {}) => ({ coder: { config: { agent: { max_turns: 5 } }, ..
 const choices = {
   parked: [false, false, false, true],
   hermes: [{}, {}, { version: standInVersions.newerSchema }],
-  config: [{}, { agent: { max_turns: 7 } }],
+  config: [{}, { agent: { max_turns: 7 } }, { display: { tool_progress: "new" } }],
   persona: [undefined, "one.md", "two.md"],
   skills: [undefined, "skills-one", "skills-two"],
   jobs: [undefined, { digest: { schedule: "0 9 * * *", prompt: "Sum up." } }],
@@ -34,6 +34,7 @@ const choices = {
     coder({ standalone: true }),
     coder({ persona: "one.md" }),
     coder({ skills: "skills-one" }),
+    coder({ config: { agent: { max_turns: 5, reasoning_effort: "high" } } }),
     coder({ env: { EDITOR: "ed" } }),
     { ...coder(), writer: {} },
   ],

@@ -81,7 +81,7 @@ export function recordOf(item: ServiceItem): AppliedService {
 }
 
 function planOwn(refs: ServiceRef[], declared: Declared, applied: Applied, planning: Planning): void {
-  const { machine, observed, plan, earlier } = planning;
+  const { machine, observed, plan, earlier, target } = planning;
   const manager = managerOf(machine);
   const statuses = manager.read(refs, observed, machine);
   const wanted = refs.filter(({ name }) => declared[name]);
@@ -102,7 +102,10 @@ function planOwn(refs: ServiceRef[], declared: Declared, applied: Applied, plann
     return { ...ref, state, gateway, was };
   });
 
-  const transitions = transitionsOf(up, declared, earlier.changedPaths);
+  const keys = earlier.changes.flatMap(({ at, item, key, isSecret }) =>
+    at?.[0] === "keys" && key ? { path: item, key, isSecret } : [],
+  );
+  const transitions = transitionsOf(up, declared, earlier.changedPaths, { target, keys });
   const updates = subjects.flatMap((subject): ServiceUpdate[] => {
     const [item, action] = [declared[subject.name], transitions.find(({ name }) => name === subject.name)?.action];
     const differs = !item || action || plan.changes.some((change) => change.item === subject.name);

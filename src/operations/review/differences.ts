@@ -31,7 +31,7 @@ export interface Render {
 
 export interface Differences {
   differences: Difference[];
-  /** The files whose content changes, by absolute path. */
+  /** The files whose content changes, by absolute path, each once. */
   paths: string[];
 }
 
@@ -88,7 +88,7 @@ export class Comparer {
         key: one.key && short(one.key),
         diff: one.diff && short(one.diff),
       })),
-      paths: [...inKeys, ...files.filter(({ key }) => !key)].map(({ item }) => item),
+      paths: [...new Set([...inKeys, ...files.filter(({ key }) => !key)].map(({ item }) => item))],
     };
   }
 

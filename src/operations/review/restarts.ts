@@ -2,9 +2,12 @@
 import { kinds } from "../../../components/kinds.js";
 import { inWaves } from "../../../components/rollout/render.js";
 import type { Target } from "../../converge/declaration.js";
+import { namesIn } from "../../converge/kind.js";
 import { layoutOf } from "../../converge/layout.js";
-import { interruptionsIn, transitionsOf, type Interruptions } from "../../converge/transitions.js";
+import { interruptionsIn, transitionsOf, type Interruptions, type KeyChanges } from "../../converge/transitions.js";
+import { canonical } from "../../hash.js";
 import type { InventoryHost } from "../../inventory/load.js";
+import { isSecretRef } from "../../secrets/reference.js";
 
 /** Hosts that are changed together. The next step begins when they are done. */
 export interface Step {
@@ -15,7 +18,18 @@ export interface Step {
 export function interruptionsBetween(before: Target, after: Target, changedFiles: string[]): Interruptions {
   const site = { machine: after.machine, layout: layoutOf(after.machine) };
   const others = kinds.flatMap((kind) => kind.pathsChanged?.(before[kind.section], after[kind.section], site) ?? []);
-  return interruptionsIn(transitionsOf(before.services ?? {}, after.services ?? {}, [...changedFiles, ...others]));
+  const [paths, keyChanges] = [[...changedFiles, ...others], { target: after, keys: keysBetween(before, after) }];
+  return interruptionsIn(transitionsOf(before.services ?? {}, after.services ?? {}, paths, keyChanges));
+}
+
+function keysBetween({ keys: before = {} }: Target, { keys: after = {} }: Target): KeyChanges["keys"] {
+  return namesIn(before, after).flatMap((path) =>
+    namesIn(before[path], after[path]).flatMap((key) => {
+      const [was, is] = [before[path]?.[key], after[path]?.[key]];
+      if (was === is || canonical(was) === canonical(is)) return [];
+      return { path, key, isSecret: isSecretRef(was) || isSecretRef(is) };
+    }),
+  );
 }
 
 /** The order of `up`: every stack's canaries, then each stack's other hosts in waves. */

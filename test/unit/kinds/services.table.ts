@@ -13,6 +13,8 @@ const enable = (name: string) => `link ${link(name)} to ${unit(name)}`;
 
 const plain = "config: { model: { default: a } }";
 const otherModel = "config: { model: { default: b } }";
+const showing = (progress: string, model = "a") =>
+  `config: { model: { default: ${model} }, display: { tool_progress: ${progress} } }`;
 const serving = {
   files: { [`${home}/gateway_state.json`]: report },
   scripts: { ...units({ [gateway]: "active" }), ...reporter },
@@ -52,6 +54,17 @@ export default [
     },
     { when: "nothing changed", then: {} },
     { when: "a setting changed", now: otherModel, then: restarted },
+    { when: "a key is set that Hermes reads afresh", now: showing("all"), then: {} },
+    { when: "such a key changed", was: showing("all"), now: showing("new"), then: {} },
+    { when: "such a key is removed", was: showing("all"), then: {} },
+    { when: "such a key changed along with the model", now: showing("all", "b"), then: restarted },
+    { when: "such a key changed along with a variable", now: `${showing("all")}\nenv: { A: b }`, then: restarted },
+    {
+      when: "such a key changed, and its file did for another reason too",
+      now: showing("all"),
+      earlier: { changedPaths: [`${home}/config.yaml`] },
+      then: restarted,
+    },
     { when: "the release changed", earlier: { changedPaths: [`${fleet}/current`] }, then: restarted },
     { when: "a file changed that it does not read", earlier: { changedPaths: ["/home/agent/notes"] }, then: {} },
     {
