@@ -112,7 +112,7 @@ list_plists() {
 
 # Each line counts as a script of its own. One that only looks for a gateway's process starts none.
 list_cron_lines() {
-  command -v crontab >/dev/null && _table=$(exec crontab -l </dev/null) || return 0
+  command -v crontab >/dev/null && _table=$(crontab -l </dev/null) || return 0
   printf '%s\n' "$_table" | sed -E 's/(p?grep|pkill) [^|&;]*//g' | {
     _home=
     while read -r _entry; do
