@@ -16,15 +16,20 @@ export const installEnv = { UV_OFFLINE: "1", UV_FIND_LINKS: hostPaths.wheels };
 export const hermesReleases = {
   "0.18.2": release("0.18.2"),
   "0.19.0": release("0.19.0"),
-  "0.22.2": { ...release("0.22.2"), hasPackageManager: true },
-  "0.22.3": { ...release("0.22.3"), hasPackageManager: true },
+  // The demo's repository ends before these.
+  ...(git("tag", "--list", "v0.22.*") && {
+    "0.22.2": { ...release("0.22.2"), hasPackageManager: true },
+    "0.22.3": { ...release("0.22.3"), hasPackageManager: true },
+  }),
 };
 
 /** Versions in the wheelhouse that are not Hermes, but start in milliseconds and keep its files and signals. */
 export const standInVersions = { healthy: "0.19.900", crashing: "0.19.901", newerSchema: "0.19.902" };
 
 function release(version) {
-  const args = ["--git-dir", cached("hermes/hermes-agent.git"), "rev-parse", `v${version}`];
-  const commit = execFileSync("git", args, { encoding: "utf8" }).trim();
-  return { commit, installer: `/opt/mirror/installers/${version}/install.sh` };
+  return { commit: git("rev-parse", `v${version}`), installer: `/opt/mirror/installers/${version}/install.sh` };
+}
+
+function git(...args) {
+  return execFileSync("git", ["--git-dir", cached("hermes/hermes-agent.git"), ...args], { encoding: "utf8" }).trim();
 }

@@ -57,7 +57,7 @@ describe.each([realHermes, pmHermes])("Hermes $version", (hermes) => {
     declare({});
     fleet.project.declare();
     const { notes } = await driftOn(fleet.project, fleet.hosts[0]);
-    expect(notes).toContain("profile default is tested with one real turn (first apply)");
+    expect(notes).toContain("an apply tests profile default with one real turn (first apply)");
     expect(await refusal()).toMatch(/profile default did not answer: .*401[^]*The change was rolled back\./);
     expect(await onHost("pgrep -fc '[g]ateway run' || true")).toBe("0");
     expect(await onHost("find .config/systemd/user .hermes-fleet/manifests ! -type d 2>/dev/null || true")).toBe("");

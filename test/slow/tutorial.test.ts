@@ -48,7 +48,7 @@ test("an empty host becomes a Telegram bot and an API address that answer", asyn
     "hosts.box1.env": { ...telegram.env, OPENROUTER_BASE_URL: model.url, ...env },
   });
   const { stdout } = await shell(rest);
-  expect(stdout).toContain("profile default is tested with one real turn (first apply)");
+  expect(stdout).toContain("an apply tests profile default with one real turn (first apply)");
   expect(stdout).toContain("box1: serving");
   expect(stdout).toContain("anthropic/claude-sonnet-4 heard: Who are you?");
   expect(stdout).toMatch(/"content": ?"anthropic\/claude-sonnet-4 heard: Hello"/);

@@ -51,8 +51,8 @@ export const proof: Kind<NonNullable<Host["target"]["proof"]>> = {
     for (const { agent, effect } of demands) {
       const { causes = [], servers = [] } = effect ?? {};
       const subject = `profile ${agent.profile}`;
-      if (causes.length > 0) plan.notes.push(`${subject} is tested with one real turn (${causes.join(", ")})`);
-      for (const { name } of servers) plan.notes.push(`the MCP server ${name} of ${subject} is tested by connecting`);
+      if (causes.length > 0) plan.notes.push(`an apply tests ${subject} with one real turn (${causes.join(", ")})`);
+      for (const { name } of servers) plan.notes.push(`an apply connects to the MCP server ${name} of ${subject}`);
     }
     // Servers first, because they cost no tokens.
     const servers = demands.flatMap((demand) => (demand.effect?.servers ?? []).map((one) => checkServer(demand, one)));
