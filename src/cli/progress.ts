@@ -41,6 +41,7 @@ export async function showProgress(hosts: string[], waits: () => Map<string, str
   return {
     step(host, doing) {
       const last = steps.get(host);
+      if (last?.doing === doing) return;
       const continues = last && doing.startsWith(`${last.name}: `);
       steps.set(host, continues ? { ...last, doing } : { name: doing, doing, since: performance.now() });
       display.step(host, doing);

@@ -31,7 +31,9 @@ const canary = "canary: true\nrollout: { prompt: ping }";
 
 const turns = (causes: Record<string, string>) => ({
   verify: [`waiting for an answer from ${Object.keys(causes).join(", ")}`],
-  notes: Object.entries(causes).map(([profile, cause]) => `an apply tests profile ${profile} with one real turn (${cause})`),
+  notes: Object.entries(causes).map(
+    ([profile, cause]) => `an apply tests profile ${profile} with one real turn (${cause})`,
+  ),
 });
 const serverTest = { verify: ["testing the MCP servers"], notes: ["MCP server notes of profile default"] };
 

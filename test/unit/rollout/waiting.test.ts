@@ -69,3 +69,10 @@ test("a drain's time runs on as its work falls, and a short step is not repeated
     "a: draining: 1 in flight (20s so far)",
   ]);
 });
+
+test("steps that follow each other with the same words take one line", async () => {
+  const { lines, progress } = await plainLog(["a"], new Map());
+  for (const doing of ["waiting", "waiting", "starting", "waiting"]) progress.step("a", doing);
+  await progress.finish();
+  expect(lines).toEqual(["a: waiting", "a: starting", "a: waiting"]);
+});
