@@ -85,7 +85,9 @@ function readFolder(root: string, isWanted: (stack: string) => boolean = () => t
   const read = (stack: string): Deployment => {
     const text = readFileSync(join(folder, `${stack}.json`), "utf8");
     try {
-      return (JSON.parse(text) as { checkpoint: { latest?: Deployment } }).checkpoint.latest ?? {};
+      const { checkpoint } = JSON.parse(text) as { checkpoint: Partial<Record<"latest" | "Latest", Deployment>> };
+      // Pulumi 3.125 writes the capital after an import or a `state delete`, and reads both.
+      return checkpoint.latest ?? checkpoint.Latest ?? {};
     } catch {
       const next = `put Pulumi's previous copy, ${join(folder, stack)}.json.bak, in its place.`;
       throw new FleetError(`The state of stack ${stack} is damaged.`, next);
