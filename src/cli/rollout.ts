@@ -5,6 +5,7 @@ import { isRemovable } from "../operations/ownership/rules.js";
 import type { EngineRun } from "../pulumi/engine/run.js";
 import { addInstallers, inRunningOrder } from "../pulumi/installer/results.js";
 import { StackRunner, type Connections, type Pass } from "../pulumi/stack-runner.js";
+import { skipOptimizerFor } from "./optimizer.js";
 import { canaryGate, hostsOf, passesFor, passesOver, scheduleOf, sideBySide } from "./passes.js";
 import { showProgress } from "./progress.js";
 import { rolloutReport } from "./rollout-report.js";
@@ -40,6 +41,7 @@ export async function rollOut(
   { approval, connections }: Session = {},
 ): Promise<Report> {
   const { inventory, hosts } = selection;
+  skipOptimizerFor(hosts);
   const { parallel } = options;
   const overrides = overridesIn(options);
   const settings = { operation, parallel, overrides, approval, isUnattended: Boolean(options.yes) };

@@ -66,7 +66,7 @@ export function manifestProbes(layout: Layout, scope: string): Probe[] {
 export function parseManifests(kinds: Sections, layout: Layout, scope: string, observed: Observed): Manifests {
   const file = observed.fileOrProblem(manifestPath(layout, scope));
   const own = file && !(file instanceof FleetError) ? parseManifest(kinds, file.bytes.toString()) : undefined;
-  const others = observed.output(readOthers(layout, scope)).split("\n");
+  const others = observed.output(readOthers(layout, scope)).split("\n").filter(Boolean);
   return { own, damaged: Boolean(file && !own), others: others.flatMap((line) => parseManifest(kinds, line) ?? []) };
 }
 

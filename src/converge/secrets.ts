@@ -48,6 +48,11 @@ export class Secrets {
 }
 
 export function sourcesIn(value: unknown): SecretSource[] {
-  if (isSecretRef(value)) return [value.secret];
-  return typeof value === "object" && value !== null ? Object.values(value).flatMap(sourcesIn) : [];
+  const sources: SecretSource[] = [];
+  const visit = (one: unknown): void => {
+    if (isSecretRef(one)) sources.push(one.secret);
+    else if (typeof one === "object" && one !== null) Object.values(one).forEach(visit);
+  };
+  visit(value);
+  return sources;
 }

@@ -4,12 +4,14 @@ import { driftSheet, driftText } from "../../report/drift.js";
 import { monitorDrift } from "../../report/monitoring.js";
 import { notesText } from "../../report/sheet.js";
 import { eachHost } from "../each-host.js";
+import { skipOptimizerFor } from "../optimizer.js";
 import type { Options, Report } from "../run.js";
 import { select } from "../selection.js";
 import { undeclaredHosts, undeclaredNotes } from "../undeclared.js";
 
 export async function run(options: Options): Promise<Report> {
   const selection = select(options);
+  skipOptimizerFor(selection.hosts);
   const [hosts, undeclared] = await Promise.all([
     eachHost(selection, options, driftOf),
     undeclaredHosts(selection, options),

@@ -76,7 +76,9 @@ export async function runEngine(run: EngineRun, inlinePort?: number): Promise<st
 
   const errors: string[] = [];
   const onLine = (line: string): void => {
-    const { diagnosticEvent, resourcePreEvent } = line.startsWith('{"') ? (JSON.parse(line) as EngineEvent) : {};
+    // Most events hold a host's whole state, several times over.
+    const isWanted = line.startsWith('{"') && (operation === "preview" || line.includes('"diagnosticEvent"'));
+    const { diagnosticEvent, resourcePreEvent } = isWanted ? (JSON.parse(line) as EngineEvent) : {};
     if (diagnosticEvent?.severity === "error") errors.push(diagnosticEvent.message.trim());
     const { op, urn = "" } = resourcePreEvent?.metadata ?? {};
     if (operation === "preview" && op === "delete") reportRemoval(run, urn);
