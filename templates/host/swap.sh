@@ -20,7 +20,9 @@ require_small() {
 remember() {
   slot=$transaction/originals/$1
   [ ! -s "$slot/path" ] || return 0
-  [ -d "$slot" ] || mkdir -p "$slot"
+  # Never -p: if the guard has closed the transaction meanwhile, that would bring back a folder that nothing closes.
+  [ -d "$transaction/originals" ] || mkdir "$transaction/originals" || exit
+  [ -d "$slot" ] || mkdir "$slot" || exit
   if exists "$slot/old"; then rm -f "$slot/old"; fi
   require_file "$2" "${3:-}"
   # With -R and -P, a link or a pipe is copied as such, and never opened.
