@@ -29,7 +29,8 @@ export function confirmStarted(service: ServiceRef): Step {
 
 /** Builds an error that includes the service's last output, which usually shows the real cause. */
 export async function withOutput(host: Host, service: ServiceRef, problem: string, since: number): Promise<FleetError> {
-  const script = managerOf(host.machine).output(service, since, host.machine);
+  const { launchedAt = since } = await checkService(host, service);
+  const script = managerOf(host.machine).output(service, Math.min(since, launchedAt), host.machine);
   const output = host.redactor.text((await observe(host, [{ script }])).output(script));
   return new FleetError(output.trim() ? `${problem} Its last output:\n${lastLines(output)}` : problem);
 }

@@ -70,7 +70,8 @@ test("they stay hidden when a failing gateway prints them", async () => {
   const { project } = fleet;
   Object.assign(project.inventory.hosts.h1, {
     hermes: { version: standInVersions.crashing },
-    gateway: { systemd: { Service: { ExecStartPre: "/bin/cat .env config.yaml" } } },
+    // The pause puts what it prints in an earlier second than the gateway's own start.
+    gateway: { systemd: { Service: { ExecStartPre: "/bin/sh -c 'cat .env config.yaml; sleep 1'" } } },
   });
   project.declare();
   const { stdout } = await exits(1, cli("up", "--yes"));

@@ -21,6 +21,8 @@ export interface ServiceStatus {
   pid?: number;
   /** When the process started, in seconds by the host's clock. */
   startedAt?: number;
+  /** When the manager began that start, if it runs other commands before the process. */
+  launchedAt?: number;
   /** How often the manager has restarted it since it was last started on purpose. */
   restarts: number;
   lastExit?: number;

@@ -9,7 +9,7 @@ import type { ServiceManager, ServiceRef, ServiceStatus, ServiceUpdate } from ".
 import { unitPath, unitWords } from "./systemd-syntax.js";
 
 const properties =
-  "Id,LoadState,ActiveState,SubState,NeedDaemonReload,MainPID,NRestarts,ExecMainStatus,ExecMainStartTimestamp";
+  "Id,LoadState,ActiveState,SubState,NeedDaemonReload,MainPID,NRestarts,ExecMainStatus,ExecMainStartTimestamp,ConditionTimestamp";
 
 const namesOf = (services: ServiceRef[]): string[] => services.map((service) => service.name);
 const showUnits = (services: ServiceRef[]): string =>
@@ -179,13 +179,19 @@ function parseShow(output: string): Unit[] {
     .map((block) => Object.fromEntries([...block.matchAll(/^(\w+)=(.*)$/gm)].map(([, name, value]) => [name!, value])));
 }
 
+function secondsOf(timestamp = ""): number | undefined {
+  const [, day, time] = /(\d{4}-\d\d-\d\d) (\d\d:\d\d:\d\d) UTC/.exec(timestamp) ?? [];
+  return day ? Date.parse(`${day}T${time}Z`) / 1000 : undefined;
+}
+
 function statusOf(unit: Unit): Omit<ServiceStatus, "enabled" | "overrides"> {
-  const started = /(\d{4}-\d\d-\d\d) (\d\d:\d\d:\d\d) UTC/.exec(unit.ExecMainStartTimestamp ?? "");
   return {
     state: stateOf(unit),
     stale: unit.NeedDaemonReload === "yes",
     pid: Number(unit.MainPID) || undefined,
-    startedAt: started ? Date.parse(`${started[1]}T${started[2]}Z`) / 1000 : undefined,
+    startedAt: secondsOf(unit.ExecMainStartTimestamp),
+    // systemd tests a unit's conditions first of all, even if it has none.
+    launchedAt: secondsOf(unit.ConditionTimestamp),
     restarts: Number(unit.NRestarts ?? 0),
     lastExit: Number(unit.ExecMainStatus) || undefined,
   };
