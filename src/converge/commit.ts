@@ -89,16 +89,18 @@ class Attempt {
     const { host, operation } = this;
     let plan = await this.prepare(operation.plan);
     const transaction = await Transaction.begin(host, operation.receipt.run, plan);
+    const { guarded } = transaction;
     try {
-      if (!host.controller.overrides?.includes("drain")) await runSteps(host, plan.steps.drain);
-      await runSteps(host, plan.steps.beforeSwap);
+      if (!host.controller.overrides?.includes("drain")) await runSteps(guarded, plan.steps.drain);
+      await runSteps(guarded, plan.steps.beforeSwap);
       if (operation.whileDown) plan = await this.takeDown(transaction, plan, operation.whileDown);
       if (plan.migratedFiles.length > 0) await transaction.remember(plan.migratedFiles);
-      await runSteps(host, plan.steps.migrate);
+      await runSteps(guarded, plan.steps.migrate);
       const { checks, backup, drain, beforeSwap, migrate } = plan.steps;
       const isOutdated = [checks, backup, drain, beforeSwap, migrate].some(({ length }) => length > 0);
       plan = await this.swap(transaction, isOutdated ? await this.replan() : plan);
-      this.unproved = await runSteps(host, [...plan.steps.afterSwap, ...plan.steps.health, ...plan.steps.verify]);
+      this.unproved = await runSteps(guarded, plan.steps.afterSwap);
+      this.unproved.push(...(await runSteps(host, [...plan.steps.health, ...plan.steps.verify])));
       await operation.beforeConfirm?.();
       this.state = "confirming";
       await transaction.confirm();

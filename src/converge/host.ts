@@ -44,12 +44,12 @@ export function adminRoute({ login: { admin, sshConfig } }: Pick<Target, "login"
 export class Host {
   readonly machine: Machine;
   readonly layout: Layout;
-  readonly redactor = new Redactor();
 
   private constructor(
     readonly target: Target,
     readonly controller: Controller,
     readonly connection: Connection,
+    readonly redactor = new Redactor(),
   ) {
     this.machine = target.machine;
     this.layout = layoutOf(target.machine);
@@ -58,6 +58,11 @@ export class Host {
   static async connect(target: Target, controller: Controller): Promise<Host> {
     const { root, connect } = controller;
     return new Host(target, controller, await logIn(connect, routeTo(target, root), adminRoute(target, root)));
+  }
+
+  /** The same host, with another `run`. */
+  runningBy(run: Host["run"]): Host {
+    return Object.assign(new Host(this.target, this.controller, this.connection, this.redactor), { run });
   }
 
   progress(doing: string): void {

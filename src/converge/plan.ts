@@ -176,7 +176,7 @@ export function joinPlans(...parts: Plan[]): Plan {
 function append(whole: object, part: object, names: string[]): void {
   for (const name of names) {
     const items = (part as Record<string, unknown[]>)[name]!;
-    if (items.length > 0) for (const item of items) (whole as Record<string, unknown[]>)[name]!.push(item);
+    for (const item of items) (whole as Record<string, unknown[]>)[name]!.push(item);
   }
 }
 

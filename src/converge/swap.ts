@@ -17,9 +17,6 @@ export function swapScript(folder: string, { scripts, moves, writes }: Swap): st
   return [
     hostScript("host/swap"),
     "set -e",
-    // The pid is written before the check, so the guard either waits for this process or has already begun to undo.
-    sh`echo $$ >${folder}/swapping`,
-    "require_armed",
     ...requireSafe({ moves, writes }),
     ...prepare(folder, writes),
     ...requireUnchanged,

@@ -1,20 +1,32 @@
+import pLimit from "p-limit";
 import { messageOf, UnreachableError } from "../errors.js";
 import { fingerprint } from "../hash.js";
 import { sh } from "../shell.js";
-import type { Host } from "./host.js";
+import type { Host, Limits } from "./host.js";
 import { managerOf } from "./managers/index.js";
 import { switchLimit } from "./managers/manager.js";
 import type { Plan } from "./plan.js";
 import { hostScript, prelude, writeBytes } from "./scripts.js";
 import { editedMeanwhile, swapScript, type Swap } from "./swap.js";
 
+const alreadyUndone = "the host has already undone this change";
+
 /** A change that the host undoes by itself unless it is confirmed. The host's side is `templates/host/guard.sh`. */
 export class Transaction {
+  /**
+   * The host, for steps that change what the guard undoes. A script may outlive its controller, so the guard waits for
+   * each one that is run here, and none starts once the guard has begun.
+   */
+  readonly guarded: Host;
+
   private constructor(
     private readonly host: Host,
     private readonly token: string,
     private readonly folder: string,
-  ) {}
+  ) {
+    const inTurn = pLimit(1);
+    this.guarded = host.runningBy((...run) => inTurn(() => this.runWhileArmed(...run)));
+  }
 
   static async begin(host: Host, token: string, plan: Plan): Promise<Transaction> {
     const folder = host.layout.transaction;
@@ -26,6 +38,7 @@ export class Transaction {
       [guard]: hostScript("host/guard", { token }),
       arm: ["set -e", install, start].join("\n"),
       disarm,
+      prelude: "",
       undrain: plan.scripts.undrain.join("\n"),
       "undo-stop": "",
       "undo-start": "",
@@ -45,12 +58,16 @@ export class Transaction {
     return new Transaction(host, token, folder);
   }
 
-  /** Waits until an unconfirmed change is undone, and starts its guard again in case that has gone. */
+  /**
+   * Waits until an unconfirmed change is undone, and starts its guard again in case that has gone. A folder with
+   * neither a guard nor a state is no change, and has nothing to undo.
+   */
   static async settle(host: Host): Promise<void> {
     const folder = host.layout.transaction;
     const script = sh`
       waited=0
       while [ -d ${folder} ]; do
+        if [ ! -f ${folder}/arm ] && [ ! -f ${folder}/armed ] && [ ! -f ${folder}/undoing ]; then rm -rf ${folder} && break; fi
         if [ "$waited" = 3 ] && [ ! -f ${folder}/confirmed ]; then /bin/sh ${folder}/arm || [ ! -d ${folder} ]; fi
         if [ "$waited" = 3 ] && [ -f ${folder}/confirmed ]; then close_transaction; fi
         sleep 1
@@ -62,23 +79,29 @@ export class Transaction {
   /** Keeps these files as they are now, before a step changes them in place. */
   async remember(paths: readonly string[]): Promise<void> {
     const lines = paths.map((path) => sh`remember_shared ${fingerprint(path)} ${path}`);
-    const script = [hostScript("host/swap"), "require_armed", ...lines].join("\n");
-    await this.host.run("keeping the files to be changed", script);
+    await this.guarded.run("keeping the files to be changed", [hostScript("host/swap"), ...lines].join("\n"));
   }
 
   /** Stops services, moves every file into place and starts them. False if a shared file changed since it was read. */
   async swap(change: Swap): Promise<boolean> {
-    const file = `${this.folder}/swap`;
-    const swap = `${prelude(this.host.machine, this.host.target)}\n${swapScript(this.folder, change)}\n`;
-    const script = [writeBytes(file, swap), sh`/bin/sh ${file}`].join("\n");
-    const output = await this.host.run("swapping in the change", script, switchLimit);
+    const output = await this.guarded.run("swapping in the change", swapScript(this.folder, change), switchLimit);
     return !output.includes(editedMeanwhile);
+  }
+
+  /** The script runs from a file, because the guard knows its process by that name. */
+  private runWhileArmed(doing: string, script: string, limits?: Limits): Promise<string> {
+    const { folder, token } = this;
+    const file = `${folder}/step.${token}`;
+    const requireArmed = sh`[ -f ${folder}/guard.${token} ] && [ -f ${folder}/armed ] || fail ${alreadyUndone}`;
+    // The pid is written before the check, so the guard either waits for this process or has already begun to undo.
+    const step = [sh`. ${folder}/prelude`, "set -e", sh`echo $$ >${file}.pid`, requireArmed, script, ""].join("\n");
+    return this.host.run(doing, [requireArmed, writeBytes(file, step), sh`/bin/sh ${file}`].join("\n"), limits);
   }
 
   /** Throws only if the change is not confirmed. The rename confirms it, even if the rest of the script fails. */
   async confirm(): Promise<void> {
     const script = sh`
-      mv ${this.folder}/armed ${this.folder}/confirmed 2>/dev/null || fail "the host has already undone this change"
+      mv ${this.folder}/armed ${this.folder}/confirmed 2>/dev/null || fail ${alreadyUndone}
       flush ${this.folder}
       close_transaction`;
     try {

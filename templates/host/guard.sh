@@ -8,8 +8,8 @@ transaction=$fleet/transaction
 
 run_part() { /bin/sh "$transaction/$1"; }
 
-swap_is_running() {
-  read -r pid <"$transaction/swapping" && case $(command_of "$pid") in *"$transaction/swap"*) ;; *) false ;; esac
+step_is_running() {
+  read -r pid <"$transaction/step.$token.pid" && command_has "$pid" "$transaction/step.$token"
 } 2>/dev/null
 
 # The paths in the notes had no link in them. Whatever has since come to lie in their way is renamed, and not lost.
@@ -50,7 +50,7 @@ move_back() (
 )
 
 undo() {
-  while swap_is_running; do sleep 1; done
+  while step_is_running; do sleep 1; done
   run_part undo-stop
   for slot in "$transaction"/originals/*; do
     restore "$slot" || return

@@ -3,8 +3,6 @@
 : "${fleet:?}"
 transaction=$fleet/transaction
 
-require_armed() { [ -f "$transaction/armed" ] || fail "the host has already undone this change"; }
-
 # require_file PATH [find_real]: sets real, and fails unless there is nothing there that we could not put back.
 require_file() {
   require_place "$@"
@@ -20,9 +18,7 @@ require_small() {
 remember() {
   slot=$transaction/originals/$1
   [ ! -s "$slot/path" ] || return 0
-  # Never -p: if the guard has closed the transaction meanwhile, that would bring back a folder that nothing closes.
-  [ -d "$transaction/originals" ] || mkdir "$transaction/originals" || exit
-  [ -d "$slot" ] || mkdir "$slot" || exit
+  [ -d "$slot" ] || mkdir -p "$slot"
   if exists "$slot/old"; then rm -f "$slot/old"; fi
   require_file "$2" "${3:-}"
   # With -R and -P, a link or a pipe is copied as such, and never opened.

@@ -2,8 +2,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { freePort } from "../lab/free-port.js";
+import { standInVersions } from "../lab/index.js";
 import { applyTo, driftOn, refusalOf, statusNow, targetNamed } from "../support/direct.js";
-import { exits, read, runOf, useFleet } from "../support/fleet.js";
+import { exits, read, runOf, tinyHermes, useFleet } from "../support/fleet.js";
 
 const fleet = useFleet();
 const onHost = (script: string) => read(fleet.hosts[0], script);
@@ -93,6 +94,34 @@ test("a change whose confirming script fails after its rename stands, and is not
   await asRoot(`cat >/usr/local/bin/sync <<'END'\n${failing}\nEND\nchmod 755 /usr/local/bin/sync`);
   onTestFinished(() => asRoot("rm /usr/local/bin/sync"));
   spec().env = { LATER: "1" };
+  await apply();
+  expect((await driftOn(fleet.project, fleet.hosts[0])).status).toBe("clean");
+});
+
+test.each([
+  { step: "drains", command: "mv", at: "*.drain_request.json" },
+  { step: "keeps the originals", command: "mkdir", at: "*/transaction/originals*" },
+  { step: "migrates", command: "mkdir", at: "*/saved" },
+])("an update that loses its lock while it $step is undone only after that script", async ({ command, at }) => {
+  const stalling = `#!/bin/sh
+    case "$*" in ${at}) /usr/bin/mkdir /tmp/stalled && rm /home/agent/.hermes-fleet/lock && sleep 4 ;; esac
+    exec /usr/bin/${command} "$@"`;
+  await asRoot(`cat >/usr/local/bin/${command} <<'END'\n${stalling}\nEND\nchmod 755 /usr/local/bin/${command}`);
+  onTestFinished(() => asRoot(`rm -rf /usr/local/bin/${command} /tmp/stalled`));
+  onTestFinished(() => void delete spec().hermes);
+  await onHost("sed -i '/^_config_version/d' .hermes/config.yaml; echo '_config_version: 32' >>.hermes/config.yaml");
+  const state = () => onHost("cat .hermes/config.yaml; ls -d .hermes/.drain* .hermes-fleet/transaction || true");
+  const before = await state();
+
+  spec().hermes = { ...tinyHermes, version: standInVersions.newerSchema };
+  await expect(apply()).rejects.toThrow(/rolled back, and the previous gateway serves again/);
+  expect(await onHost("ls -d /tmp/stalled")).toBe("/tmp/stalled");
+  expect(await state()).toBe(before);
+});
+
+test("a transaction's folder that a late script made, and no guard owns, holds up no change", async () => {
+  await onHost("mkdir -p .hermes-fleet/transaction/originals/slot");
+  spec().env = { LATER: "3" };
   await apply();
   expect((await driftOn(fleet.project, fleet.hosts[0])).status).toBe("clean");
 });
