@@ -401,10 +401,15 @@ def mend(record):
     head, *lines = read_text(record).splitlines() or [""]
     pid, _, verdict = head.partition(" ")
     proofs = [(access, path, identity(path)) for access, path in (line.split(" ", 1) for line in lines)]
-    if not proofs or not os.path.exists(f"/proc/{pid}/ns/user") or identity(f"/proc/{pid}/ns/user") == identity("/proc/self/ns/user"):
+    try:
+        namespaces = [os.open(f"/proc/{pid}/ns/{name}", os.O_RDONLY) for name in ("user", "mnt")]
+    except (FileNotFoundError, ProcessLookupError, PermissionError):
+        # The process has ended, or is ending. Its next start makes a new sandbox.
+        return
+    if not proofs or identity(namespaces[0]) == identity("/proc/self/ns/user"):
         return
     rewritten = os.open(record, os.O_WRONLY)
-    for namespace in [os.open(f"/proc/{pid}/ns/{name}", os.O_RDONLY) for name in ("user", "mnt")]:
+    for namespace in namespaces:
         call("entering the sandbox", libc.setns, namespace, 0)
     for number, (access, path, outside) in enumerate(proofs):
         if outside is None or not (os.access(path, os.W_OK) if access == "read" else identity(path) == outside):

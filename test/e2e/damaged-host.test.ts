@@ -1,6 +1,7 @@
 // A host whose disk, files or lock are in a bad way. Each test leaves it serving.
 import { setTimeout as sleep } from "node:timers/promises";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
+import { templateSource } from "../../src/templates.js";
 import { freePort } from "../lab/free-port.js";
 import { standInVersions } from "../lab/index.js";
 import { applyTo, driftOn, refusalOf, statusNow, targetNamed } from "../support/direct.js";
@@ -124,6 +125,17 @@ test("a transaction's folder that a late script made, and no guard owns, holds u
   spec().env = { LATER: "3" };
   await apply();
   expect((await driftOn(fleet.project, fleet.hosts[0])).status).toBe("clean");
+});
+
+test("a service that is just ending has no sandbox to mend, which is no failure", async () => {
+  const record = "$XDG_RUNTIME_DIR/hermes-fleet/ending";
+  onTestFinished(() => onHost(`rm -f ${record}`));
+  // Its parent never collects it, so it stays a zombie, with one of its namespaces left.
+  await onHost(`
+    sh -c 'unshare --user sleep 0.5 & printf "%s confined\\nread /home\\n" $! >${record}; exec sleep 30' >/dev/null 2>&1 &
+    until read -r pid _ <${record} && grep -q zombie /proc/$pid/status; do sleep 0.1; done 2>/dev/null`);
+  const mend = `.hermes-fleet/current/venv/bin/python - mend <<'END'\n${templateSource("sandbox/confine.py")}\nEND`;
+  expect(await fleet.hosts[0].run(mend)).toMatchObject({ code: 0, stderr: "" });
 });
 
 test("receipts are bounded, and status says what the copies that we keep take", async () => {
