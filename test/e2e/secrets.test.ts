@@ -68,14 +68,16 @@ test("they stay hidden when someone pastes them into our keys and files", async 
 
 test("they stay hidden when a failing gateway prints them", async () => {
   const { project } = fleet;
+  // The report has only the last 20 lines, so this prints few, and only once. The pause puts them in an earlier second
+  // than the gateway's own start.
+  const ExecStartPre = "/bin/sh -c 'grep -hi -e key -e FROM_ .env config.yaml; sleep 1'";
   Object.assign(project.inventory.hosts.h1, {
     hermes: { version: standInVersions.crashing },
-    // The pause puts what it prints in an earlier second than the gateway's own start.
-    gateway: { systemd: { Service: { ExecStartPre: "/bin/sh -c 'cat .env config.yaml; sleep 1'" } } },
+    gateway: { systemd: { Service: { ExecStartPre, RestartSec: 300 } } },
   });
   project.declare();
   const { stdout } = await exits(1, cli("up", "--yes"));
-  expect(stdout).toMatch(/FROM_FILE=.*\[redacted\][^]*Traceback[^]*rolled back/);
+  expect(stdout).toMatch(/FROM_FILE=.*\[redacted\][^]*api_key: .*\[redacted\][^]*Traceback[^]*rolled back/);
   expect(await leaksOf(Object.values(markers))).toEqual([]);
 });
 
