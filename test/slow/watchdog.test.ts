@@ -184,7 +184,9 @@ test.each(Object.keys(setUp))("%s: then serves and matches, with one watchdog fo
     const found = await status(host);
     return found.status === "serving" ? found.status : found;
   };
-  await expect.poll(verdict, { timeout: 90_000, interval: 3000 }).toBe("serving");
+  // On 0.22 a gateway may also exit as it starts beside another. After two exits, it counts as crash-looping until it
+  // has stayed up for twice the time between them.
+  await expect.poll(verdict, { timeout: 540_000, interval: 3000 }).toBe("serving");
   expect(await differences(targetNamed(fleet.project, host.name))).toEqual([]);
   const watched = (await read(host, "ps -xww -o command=")).match(/watch-gateway\S* \w+ \d+/g);
   expect(new Set(watched).size).toBe((await status(host)).gateways.length);
