@@ -62,3 +62,8 @@ export function overridesOfRun(): Override[] {
 export function resultOf(host: string, status: HostResult["status"], details: Partial<HostResult> = {}): HostResult {
   return { host, status, changes: [], restarts: [], stops: [], notes: [], ...details };
 }
+
+/** The result of a host that a stack lets go of, because the inventory has it under another name or in another stack. */
+export function releasedTo({ name, stack }: { name: string; stack: string }, host: string): HostResult {
+  return resultOf(host, "released", { notes: [`it is now ${name} in stack ${stack}`] });
+}

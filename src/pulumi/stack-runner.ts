@@ -2,9 +2,10 @@
 import pLimit, { type LimitFunction } from "p-limit";
 import { cached } from "../cache.js";
 import { sourcesIn } from "../converge/secrets.js";
-import type { Inventory } from "../inventory/load.js";
+import type { Inventory, InventoryHost } from "../inventory/load.js";
 import { inventoryAt } from "../inventory/on-demand.js";
 import { bindTo } from "../operations/approval/of-run.js";
+import { successorOf } from "../operations/ownership/removal.js";
 import { ConnectionPool } from "../ssh/pool.js";
 import { linkToolkit } from "./engine/install.js";
 import { createStack, hostAt, prepareBackend } from "./engine/pulumi.js";
@@ -14,6 +15,7 @@ import { hasPlainConfig, hasStockProgram, isPlainState } from "./inline/eligible
 import { InlineProgram, type Surroundings } from "./inline/program.js";
 import { commandAt } from "./installer/job.js";
 import { memberOf } from "./members.js";
+import { decodeHost } from "./provider/codec.js";
 import { FleetProvider } from "./provider/provider.js";
 
 export type Pass = Pick<EngineRun, "stack" | "only">;
@@ -103,7 +105,8 @@ export class StackRunner {
       const state = await this.stateOf(stack);
       const isNew = (state.resources?.length ?? 0) < 2;
       const salt = state.secrets_providers?.state?.salt;
-      const run = { ...this.settings, ...pass, root, file: this.fileOf(stack), isNew, salt, onEvent };
+      const successors = this.settings.operation === "preview" ? await this.successorsIn(state, pass) : undefined;
+      const run = { ...this.settings, ...pass, root, file: this.fileOf(stack), isNew, salt, successors, onEvent };
       const said = await (this.factsOf(pass).program === "inline"
         ? this.runInline(run, state, afterCanaries)
         : this.beforeEngine(stack).then(() => runEngine({ ...run, parallel: share })));
@@ -143,6 +146,21 @@ export class StackRunner {
     if (run.operation === "preview") return program.preview();
     // Only the engine can say who has the lock.
     return program.up(() => this.beforeEngine(stack), hasLockFile(root, stack));
+  }
+
+  private async successorsIn({ resources = [] }: Deployment, { stack, only }: Pass): Promise<EngineRun["successors"]> {
+    if (only) return undefined;
+    const { root, hosts } = this.inventory;
+    const declared = new Set(hosts.filter((host) => host.stack === stack).map(({ name }) => name));
+    const successors = new Map<string, InventoryHost>();
+    for (const { urn, inputs = {} } of resources) {
+      const name = hostAt(urn);
+      const host = name === undefined || declared.has(name) ? undefined : decodeHost(inputs);
+      // An old address that ssh can no longer resolve fails that host's apply, and must not end the whole preview.
+      const successor = host && (await successorOf(host, stack, root).catch(() => undefined));
+      if (successor) successors.set(host.name, successor);
+    }
+    return successors;
   }
 
   private async beforeEngine(stack: string): Promise<void> {

@@ -1,7 +1,7 @@
 // Whatever happens to a host's name, stack, address or state, its gateway keeps running.
 import { appendFileSync, cpSync, mkdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { beforeAll, describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { exits, read, runOf, useFleet } from "../support/fleet.js";
 import { checkout } from "../support/project.js";
 
@@ -68,11 +68,24 @@ describe("nothing restarts", () => {
     const { project, hosts } = fleet;
     declareHosts({ moved: { ssh: hosts[0].address } });
     project.write("stacks/Pulumi.other.yaml", "config:\n  hermes-fleet:hosts: [mov*]\n");
+    const { hosts: previewed } = await exits(0, project.json("preview"));
+    expect(previewed.box).toMatchObject({ status: "released", notes: ["it is now moved in stack other"] });
     expect((await exits(0, up("linux"))).stdout).toContain("1 deleted");
     await expectUndisturbed();
 
     await exits(0, project.fleet("up", "--yes"));
     expect(await owner()).toMatchObject({ name: "moved", stack: "other" });
+    await expectUndisturbed();
+  });
+
+  test("when it moves to another stack, which a preview does not call a removal, nor approve as one", async () => {
+    const { project } = fleet;
+    const assign = (pattern) =>
+      project.write("stacks/Pulumi.other.yaml", `config:\n  hermes-fleet:hosts: [${pattern}]\n`);
+    onTestFinished(() => assign("mov*"));
+    assign("none*");
+    expect((await exits(0, project.json("preview", "--out", "move.plan"))).hosts.moved.status).toBe("unchanged");
+    expect(readFileSync(join(project.root, "move.plan"), "utf8")).not.toContain("other/moved");
     await expectUndisturbed();
   });
 

@@ -81,6 +81,7 @@ test("nor does a replacement or a move between stacks, and then nothing is left 
   expect((await exits(0, pulumiUp("--replace", "**::renamed/tool"))).output).toContain("1 replaced");
   await exits(0, pulumiUp("--expect-no-changes"));
   project.write("stacks/Pulumi.other.yaml", "config:\n  hermes-fleet:hosts: [renamed]\n");
+  expect((await run(0, "preview")).hosts.renamed).toMatchObject({ status: "unchanged", changes: [] });
   await run(0, "up", "--yes");
   expect(await runsOn(hosts[0])).toEqual([]);
 });

@@ -10,19 +10,21 @@ import {
   approvalVariable,
   eventsVariable,
   overridesVariable,
+  releasedTo,
   resultOf,
   targetsVariable,
   unattendedVariable,
   type FleetEvent,
 } from "../../events.js";
+import type { InventoryHost } from "../../inventory/load.js";
 import type { Approval } from "../../operations/approval/of-run.js";
 import { relayServer, relayVariable } from "../../secrets/relay.js";
 import { readOnce } from "../../secrets/resolve.js";
-import { commandName, commandType } from "../installer/job.js";
+import { commandAt, commandName, commandType } from "../installer/job.js";
 import { removalOf } from "../installer/results.js";
 import { pruneHistory } from "./history.js";
 import { lockError, locksIn } from "./locks.js";
-import { fleetType, hostType, pulumi } from "./pulumi.js";
+import { fleetType, hostAt, hostType, pulumi } from "./pulumi.js";
 import { configArguments } from "./stack-file.js";
 import { backendName } from "./stack-names.js";
 
@@ -44,6 +46,8 @@ export interface EngineRun {
   isUnattended: boolean;
   /** What a preview is to give the effects for, or what an apply must keep to. */
   approval?: Approval;
+  /** For a preview: what each host that has left this stack's inventory is now, if it was only renamed or moved. */
+  successors?: Map<string, InventoryHost>;
   onEvent: (event: FleetEvent) => void;
 }
 
@@ -106,7 +110,11 @@ const plannedRemoval = (stack: string, urn: string): FleetEvent => ({
 });
 
 /** A preview never asks the provider about a delete. */
-export function reportRemoval({ stack, onEvent }: EngineRun, urn: string): void {
+export function reportRemoval({ stack, successors, onEvent }: EngineRun, urn: string): void {
+  const command = commandAt(urn);
+  if (command && successors?.get(command.host)?.spec.installers?.[command.installer]) return;
+  const successor = successors?.get(hostAt(urn) ?? "");
+  if (successor) return onEvent({ type: "result", ...releasedTo(successor, nameIn(urn)) });
   onEvent(plannedRemoval(stack, urn));
   removalOf(urn).forEach(onEvent);
   if (urn.endsWith(`${hostType}::${nameIn(urn)}`)) onEvent({ type: "result", ...resultOf(nameIn(urn), "removed") });

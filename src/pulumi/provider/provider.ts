@@ -3,7 +3,7 @@ import pLimit, { type LimitFunction } from "p-limit";
 import { cached } from "../../cache.js";
 import { Host, Secrets, type Change, type Controller } from "../../converge/index.js";
 import { messageOf, UnreachableError } from "../../errors.js";
-import { resultOf, type FleetEvent, type HostResult } from "../../events.js";
+import { releasedTo, resultOf, type FleetEvent, type HostResult } from "../../events.js";
 import { canonical } from "../../hash.js";
 import { clashByValue } from "../../inventory/single-owner.js";
 import { apply, type Outcome, type Request } from "../../operations/apply.js";
@@ -215,8 +215,7 @@ export class FleetProvider {
       const successor = await successorOf(inputs.host, stackIn(urn), this.root);
       if (successor && location) await release(inputs.host, { id, location }, successor, this.controllerFor(inputs));
       if (successor || !location) {
-        const notes = successor ? [`it is now ${successor.name} in stack ${successor.stack}`] : [];
-        this.report(resultOf(name, "released", { notes }));
+        this.report(successor ? releasedTo(successor, name) : resultOf(name, "released"));
         return;
       }
       if (this.context.isUnattended) await requireRemovable(inputs.host, this.root);
