@@ -2,15 +2,12 @@
 import pLimit from "p-limit";
 import type { InventoryHost } from "../inventory/load.js";
 import type { EngineRun } from "../pulumi/engine/run.js";
-import type { Pass, PassFacts } from "../pulumi/stack-runner.js";
+import { hostsOf, type Pass } from "../pulumi/pass.js";
+import type { PassFacts } from "../pulumi/stack-runner.js";
 import type { Selection } from "./selection.js";
 
 /** Each is a process of about 100 MB. */
 const mostEngines = 8;
-
-export function hostsOf({ stack, only }: Pass, hosts: InventoryHost[]): InventoryHost[] {
-  return hosts.filter((host) => host.stack === stack && (only?.includes(host.name) ?? true));
-}
 
 /** A pass for each stack of these hosts, which leaves its other hosts alone. */
 export function passesFor(hosts: InventoryHost[]): Pass[] {

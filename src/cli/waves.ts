@@ -2,8 +2,7 @@
 import type { FleetEvent } from "../events.js";
 import type { InventoryHost } from "../inventory/load.js";
 import { inTurns } from "../pulumi/members.js";
-import type { Pass } from "../pulumi/stack-runner.js";
-import { hostsOf } from "./passes.js";
+import { hostsOf, type Pass } from "../pulumi/pass.js";
 import { someOf } from "./progress.js";
 
 export interface Wave {

@@ -15,10 +15,9 @@ import { hasPlainConfig, hasStockProgram, isPlainState } from "./inline/eligible
 import { InlineProgram, type Surroundings } from "./inline/program.js";
 import { commandAt } from "./installer/job.js";
 import { memberOf } from "./members.js";
+import { hostsOf, type Pass } from "./pass.js";
 import { decodeHost } from "./provider/codec.js";
 import { FleetProvider } from "./provider/provider.js";
-
-export type Pass = Pick<EngineRun, "stack" | "only">;
 
 export interface PassFacts {
   /** `stock` is the program that `init` writes, on a stack that needs the engine to run it. */
@@ -85,7 +84,7 @@ export class StackRunner {
   factsOf({ stack, only }: Pass): PassFacts {
     const { root } = this.inventory;
     const state = this.states.get(stack) ?? {};
-    const hosts = this.inventory.hosts.filter((host) => host.stack === stack);
+    const hosts = hostsOf({ stack }, this.inventory.hosts);
     const stored = (state.resources ?? []).flatMap(({ urn }) => hostAt(urn) ?? commandAt(urn)?.host ?? []);
     const removes = !only && stored.some((name) => !hosts.some((host) => host.name === name));
     if (!this.isStock) return { program: "own", removes };
@@ -132,9 +131,8 @@ export class StackRunner {
     afterCanaries: Surroundings["afterCanaries"],
   ): Promise<string[] | undefined> {
     const { inventory, limit } = this;
-    const { root, stack, only, overrides, isUnattended, onEvent: emit } = run;
-    const hosts = inventory.hosts.filter((host) => host.stack === stack && (only?.includes(host.name) ?? true));
-    const members = hosts.map((host) => memberOf(inventory, host, overrides));
+    const { root, stack, overrides, isUnattended, onEvent: emit } = run;
+    const members = hostsOf(run, inventory.hosts).map((host) => memberOf(inventory, host, overrides));
     const { connect } = cached(this.pools, stack, () => new ConnectionPool());
     const provider = new FleetProvider({ root, connect, overrides, isUnattended, emit });
     const program = new InlineProgram(run, members, state, {
@@ -151,7 +149,7 @@ export class StackRunner {
   private async successorsIn({ resources = [] }: Deployment, { stack, only }: Pass): Promise<EngineRun["successors"]> {
     if (only) return undefined;
     const { root, hosts } = this.inventory;
-    const declared = new Set(hosts.filter((host) => host.stack === stack).map(({ name }) => name));
+    const declared = new Set(hostsOf({ stack }, hosts).map(({ name }) => name));
     const successors = new Map<string, InventoryHost>();
     for (const { urn, inputs = {} } of resources) {
       const name = hostAt(urn);
