@@ -22,7 +22,14 @@ export async function startPreloop({ address }) {
   const ended = once(child, "close");
   let log = "";
   for (const stream of [child.stdout, child.stderr]) stream.on("data", (chunk) => (log = (log + chunk).slice(-20_000)));
-  const close = () => (child.stdin.end(), ended);
+  const stop = () => (child.stdin.end(), ended);
+
+  /** Fails if the server ended by itself, which a test sees only as a refused connection. */
+  async function close() {
+    const died = child.exitCode !== null;
+    const [code] = await stop();
+    if (died) throw new Error(`Preloop ended by itself, with exit code ${code}:\n${log}`);
+  }
 
   async function call(token, method, path, body) {
     const headers = { "content-type": "application/json", ...(token && { authorization: `Bearer ${token}` }) };
@@ -42,7 +49,7 @@ export async function startPreloop({ address }) {
     const { key } = await call(session, "POST", "/auth/api-keys", { name: "fleet" });
     return { url, key, api: (...args) => call(key, ...args), person: (...args) => call(session, ...args), close };
   } catch (error) {
-    await close();
+    await stop();
     throw error;
   }
 }
