@@ -2,11 +2,10 @@
 import { existsSync } from "node:fs";
 import { userInfo } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
-import pLimit, { type LimitFunction } from "p-limit";
-import { cached } from "../cache.js";
 import type { Connection, Route } from "./connection.js";
 import { LOCAL } from "./destination.js";
 import { cannotConnect, notAllowedNow, penalised } from "./failures.js";
+import { withinHandshakeLimits } from "./handshakes.js";
 import { knownHost } from "./known-hosts.js";
 import { connectLocal } from "./local.js";
 import { ScriptConnection } from "./scripts.js";
@@ -14,10 +13,7 @@ import { expandPath, settingsOf, type Settings } from "./settings.js";
 import { connectSystem } from "./system.js";
 import { HandshakeDropped, type Transport } from "./transport.js";
 
-/** Stock sshd starts to drop handshakes when ten are in progress. */
-const HANDSHAKES_PER_SERVER = 8;
 const HANDSHAKE_RETRY_MS = [200, 400, 800, 1600, 3200];
-const handshakes = new Map<string, LimitFunction>();
 
 const SYSTEM_ONLY_OPTIONS = [
   "proxyjump",
@@ -34,10 +30,9 @@ const SYSTEM_ONLY_OPTIONS = [
 export async function connect(route: Route): Promise<Connection> {
   if (route.ssh === LOCAL) return new ScriptConnection(connectLocal());
   const settings = await settingsOf(route);
-  const limit = handshakeLimitFor(settings);
   for (let attempt = 0; ; attempt++) {
     try {
-      return new ScriptConnection(await limit(() => logIn(route, settings)));
+      return await withinHandshakeLimits(settings, async () => new ScriptConnection(await logIn(route, settings)));
     } catch (error) {
       if (!(error instanceof HandshakeDropped)) throw error;
       const pauseMs = HANDSHAKE_RETRY_MS[attempt];
@@ -73,10 +68,4 @@ function needsSystemSsh(settings: Settings): boolean {
     options.pubkeyauthentication === "false" ||
     identityFiles.some((path) => existsSync(`${expandPath(path, settings)}-cert.pub`))
   );
-}
-
-/** Hosts behind one jump host share its limit. */
-function handshakeLimitFor({ hostname, port, options }: Settings): LimitFunction {
-  const server = options.proxyjump?.split(",")[0] ?? options.proxycommand ?? `${hostname} ${port}`;
-  return cached(handshakes, server, () => pLimit(HANDSHAKES_PER_SERVER));
 }

@@ -23,6 +23,7 @@ export class ScriptConnection implements Connection {
   private readonly cancellers = new Set<(error: Error) => void>();
   private readonly idle = new IdleShell();
   private isClosed = false;
+  private hasRunScript = false;
 
   constructor(private readonly transport: Transport) {}
 
@@ -44,6 +45,11 @@ export class ScriptConnection implements Connection {
     for (const cancel of this.cancellers) cancel(connectionClosed());
     this.idle.end();
     this.transport.close();
+  }
+
+  /** Resolves once the server has started a command, and so is done with the login, or once the connection is gone. */
+  async loginFinished(): Promise<void> {
+    if (!this.hasRunScript && !this.isClosed) await this.confirmHostAnswers().catch(ignore);
   }
 
   private queue(script: string, options: RunOptions, input: Job["input"]): Promise<Session> {
@@ -77,6 +83,7 @@ export class ScriptConnection implements Connection {
 
     try {
       const session = await this.executeWhenFree({ script, options, input, tail, cancelled, exitError });
+      this.hasRunScript = true;
       onStart(session);
       await session.finished;
     } finally {

@@ -2,10 +2,11 @@ import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { chmodSync, existsSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, describe, expect, test, vi } from "vitest";
 import { FleetError, UnreachableError } from "../../src/errors.js";
 import { connect } from "../../src/ssh/connect.js";
-import type { Route } from "../../src/ssh/connection.js";
+import type { Connection, Route } from "../../src/ssh/connection.js";
 import { closedPort, SshBench, user } from "../support/sshd.js";
 
 const bench = new SshBench();
@@ -23,8 +24,9 @@ afterAll(() => bench.stop());
 const route = (changes = {}): Route => bench.route({ port, known: [server.known, gate.known], ...changes });
 const keyed = (...args: string[]) => route({ identity: bench.authorize(bench.key(...args)).path });
 
-async function homeAt(route: Route): Promise<string> {
-  const host = await connect(route);
+const homeAt = (route: Route): Promise<string> => connect(route).then(homeOn);
+
+async function homeOn(host: Connection): Promise<string> {
   const { stdout } = await host.run("echo $HOME", { doing: "testing", timeoutMs: 60_000 }).finally(() => host.close());
   return String(stdout).trim();
 }
@@ -194,12 +196,40 @@ describe.concurrent.each([
     expect(network.calls).toBe(3);
   });
 
-  test("is made 24 times at once within stock limits", async () => {
-    const [target, hop] = [await bench.sshd(), await bench.sshd()];
+  test("is made 24 times at once within stock limits, though sshd is slow and none is used yet", async () => {
+    const [target, hop] = [await bench.stalledSshd(), await bench.sshd()];
     const burst = bench.route({ ...target, ...via, top: bench.hop("gate", hop), known: [target.known, hop.known] });
-    const homes = await Promise.all(Array.from({ length: 24 }, () => homeAt(burst)));
-    expect(homes).toEqual(Array(24).fill(target.home));
+    let loggedIn = 0;
+    const connecting = Promise.all(Array.from({ length: 24 }, () => connect(burst).finally(() => loggedIn++)));
+    try {
+      await eventually(() => expect(loggedIn).toBeGreaterThanOrEqual(8));
+      await sleep(1000);
+      expect(loggedIn).toBe(8);
+    } finally {
+      target.resume();
+    }
+    expect(await Promise.all((await connecting).map(homeOn))).toEqual(Array(24).fill(target.home));
+    await eventually(() => expect(target.log.filter((line) => line.startsWith("Accepted"))).toHaveLength(24));
     expect([...target.log, ...hop.log].join()).not.toContain("MaxStartups");
+  });
+
+  test("costs no extra session when the earlier ones have been used", async () => {
+    const own = await bench.sshd({ hostKeys, config: ["LogLevel VERBOSE"] });
+    const hosts = [];
+    for (let count = 0; count < 10; count++) {
+      hosts.push(await connect(behind(own)));
+      await hosts[count].run(":", { doing: "testing", timeoutMs: 60_000 });
+    }
+    for (const host of hosts) host.close();
+    await eventually(() => expect(own.log.filter((line) => line.startsWith("Starting session"))).toHaveLength(10));
+  });
+
+  test("is made although the unused ones before it were lost", async () => {
+    const network = await bench.network(port);
+    const lost = await Promise.all(Array.from({ length: 8 }, () => connect(behind(network))));
+    network.cut();
+    expect(await homeAt(behind(network))).toBe(server.home);
+    for (const host of lost) host.close();
   });
 });
 

@@ -1,8 +1,8 @@
 // Real OpenSSH servers on loopback ports, with keys and configs in a folder of their own.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { connect, createServer } from "node:net";
+import { constants, mkdirSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync, writeSync } from "node:fs";
+import { connect, createServer, Socket } from "node:net";
 import { tmpdir, userInfo } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
@@ -68,7 +68,7 @@ export class SshBench {
   }
 
   /** Starts sshd with stock limits and an empty home folder. `config` lines win over the rest. */
-  async sshd({ hostKeys = [this.key()], config = [], env = [] } = {}) {
+  async sshd({ hostKeys = [this.key()], config = [], env = [], logPipe } = {}) {
     // As root, sshd will not start without the folder that it confines logins to.
     if (process.getuid() === 0 && process.platform === "linux") mkdirSync("/run/sshd", { recursive: true });
     const [port, home] = [await closedPort(), this.path()];
@@ -83,17 +83,41 @@ export class SshBench {
       "StrictModes no",
       "PidFile none",
     ];
-    const child = spawn("/usr/sbin/sshd", ["-D", "-e", "-f", this.file(lines.join("\n"))]);
+    const logging = logPipe ? ["-E", logPipe] : ["-e"];
+    const child = spawn("/usr/sbin/sshd", ["-D", ...logging, "-f", this.file(lines.join("\n"))]);
     this.#cleanups.push(() => child.kill());
+    const output = logPipe ? spawn("head", ["-n", "1", logPipe]).stdout : child.stderr;
     const log = [];
     await new Promise((resolve, reject) => {
       child.on("error", reject).on("close", () => reject(new Error(`sshd ended: ${log.join("\n")}`)));
-      createInterface(child.stderr).on("line", (line) => {
+      createInterface(output).on("line", (line) => {
         log.push(line);
         if (line.startsWith("Server listening")) resolve();
       });
     });
     return { port, home, log, hostKey: hostKeys[0], known: `[127.0.0.1]:${port} ${hostKeys[0].public}` };
+  }
+
+  /**
+   * An sshd whose log is a full pipe until `resume`. As on a busy machine, it tells each client that the login
+   * succeeded, and then stalls while it still counts that login against `MaxStartups`.
+   */
+  async stalledSshd() {
+    const logPipe = this.path();
+    execFileSync("mkfifo", [logPipe]);
+    const fd = openSync(logPipe, constants.O_RDWR | constants.O_NONBLOCK);
+    const server = await this.sshd({ logPipe });
+    try {
+      for (;;) writeSync(fd, "\n");
+    } catch (error) {
+      if (error.code !== "EAGAIN") throw error;
+    }
+    const resume = () => {
+      const output = new Socket({ fd, writable: false });
+      this.#cleanups.push(() => output.destroy());
+      createInterface(output).on("line", (line) => line && server.log.push(line));
+    };
+    return { ...server, resume };
   }
 
   /** Starts ssh-agent with these keys, and returns its socket. */
