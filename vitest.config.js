@@ -23,7 +23,7 @@ export default defineConfig({
     maxWorkers: availableParallelism() + 1,
     projects: [
       ...sharingModules("unit", ["inventory/schemas"], { pool: "threads" }),
-      ...sharingModules("integration", ["init/fetch-pulumi", "secrets/resolve"]),
+      ...sharingModules("integration", ["init/fetch-pulumi", "operate/follow", "secrets/resolve"]),
       { test: { name: "e2e", include: ["test/e2e/**/*.test.ts"], ...onHosts } },
       { test: { name: "slow", include: ["test/slow/**/*.test.ts"], ...onHosts } },
     ],

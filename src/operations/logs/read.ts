@@ -21,13 +21,15 @@ export interface Reading {
 /** What the files that have secrets were like when each host's redactor last learnt from them. */
 const keySums = new WeakMap<Host, string>();
 
-/** Whatever the sources have not given yet, in one round trip. `count` limits a source's first reading. */
+/** Whatever the sources have not given yet. `count` limits a source's first reading. */
 export async function readLogs(host: Host, sources: Source[], count: number): Promise<Reading> {
   const scripts = sources.map((source) => source.script(count));
   // Last, so that a secret which changed before a line was written is seen to have changed.
   const sumKeys = sh`for file in ${Object.keys(host.target.keys ?? {})}; do read_small "$file"; done | cksum`;
   const probes = [...scripts, sumKeys].map((script) => ({ script }));
-  const observed = await observe(host, probes);
+  let observed = await observe(host, probes);
+  // A log may have rotated while it was being read.
+  if (!scripts.every((script) => observed.succeeded(script))) observed = await observe(host, probes);
   const sum = observed.output(sumKeys);
   // After the first reading too, since a secret may have been added after the host was reached.
   if (sum !== keySums.get(host)) await inspect(host);

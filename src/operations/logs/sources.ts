@@ -12,7 +12,7 @@ export interface Source {
   kind: "agent" | "service";
   /** For messages. */
   name: string;
-  /** Shell that prints the last lines at first, and from then on whatever is new. */
+  /** Shell that prints the last lines at first, and from then on whatever is new. Fails if the log rotates under it. */
   script(lines: number): string;
   take(output: string): Stamped[];
 }
@@ -72,10 +72,11 @@ function fileSource(path: string): Reader {
         elif [ "$3" -gt "$2" ]; then tail -c "+$(($2 + 1))" "$1" | head -c "$(($3 - $2))"; fi
       }
       set -- 0 - - - - 0
-      if [ -e "$log" ]; then is_readable "$log" && [ -r "$log" ] && set -- $(ls -Lin "$log") || exit 1; fi
+      if [ -e "$log" ]; then is_readable "$log" && [ -r "$log" ] && row=$(ls -Lin "$log") && set -- $row || exit 1; fi
       inode=$1 size=$6
       echo "$inode $size $(date '+%z %s')"
       ${place ? sinceLast(place) : sh`between "$log" 0 "$size" | tail -n ${lines}`}
+      [ "$inode" = 0 ] || { set -- $(ls -Li "$log") 0; [ "$1" = "$inode" ]; }
     )`,
     take(output) {
       const [header = "", ...lines] = output.replace("\n", () => `\n${unfinished}`).split("\n");
